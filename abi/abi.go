@@ -1,0 +1,94 @@
+// Package abi is version 1 of the contract between Baton and its plugins, as Go types.
+//
+// A plugin declares an [Identity], a [Scope] and a [Transfers] table, receives a [Turn] and
+// answers with an [Outcome]. It hands work on in an [Envelope]. Most plugin authors use these
+// types through the Go SDK; docs/abi.md is the reference for every language.
+//
+// Guests link this package, so it depends on the standard library alone. Validation, which only
+// the host needs, is in the validate package below it.
+package abi
+
+// Module is the name under which a plugin imports the host's functions.
+const Module = "baton_v1"
+
+// The functions that a plugin exports. Only ExportHandle is required.
+const (
+	ExportHandle    = "baton_handle"
+	ExportDescribe  = "baton_describe"
+	ExportScope     = "baton_scope"
+	ExportTransfers = "baton_transfers"
+	ExportAccept    = "baton_accept"
+)
+
+// The capabilities that a plugin can import, one function each.
+const (
+	ImportLog      = "log"
+	ImportEmit     = "emit"
+	ImportMatch    = "match"
+	ImportModel    = "model"
+	ImportHTTP     = "http"
+	ImportKV       = "kv"
+	ImportTool     = "tool"
+	ImportDelegate = "delegate"
+)
+
+// Transfer targets that need no declaration, and that no agent may be named.
+const (
+	TargetRouter = "router"
+	TargetHuman  = "human"
+)
+
+// Code names an error, a refusal or a failure. The host may add codes.
+type Code string
+
+// Codes in the reply to a host call.
+const (
+	CodeDenied      Code = "denied"
+	CodeInvalid     Code = "invalid"
+	CodeLimit       Code = "limit"
+	CodeConflict    Code = "conflict"
+	CodeUnavailable Code = "unavailable"
+)
+
+// Codes for a refused crossing.
+const (
+	CodeEnvelopeInvalid   Code = "envelope_invalid"
+	CodeEnvelopeVague     Code = "envelope_vague"
+	CodeEnvelopeTooLarge  Code = "envelope_too_large"
+	CodeTargetNotDeclared Code = "target_not_declared"
+	CodeHandoffRejected   Code = "handoff_rejected"
+	CodeHandoffLoop       Code = "handoff_loop"
+	CodeResultInvalid     Code = "result_invalid"
+	CodeApprovalRequired  Code = "approval_required"
+	CodeApprovalDenied    Code = "approval_denied"
+	CodeApprovalExpired   Code = "approval_expired"
+)
+
+// Codes for an agent that failed.
+const (
+	CodeTrap           Code = "trap"
+	CodeTimeout        Code = "timeout"
+	CodeOutOfFuel      Code = "out_of_fuel"
+	CodeOutOfMemory    Code = "out_of_memory"
+	CodeOutcomeInvalid Code = "outcome_invalid"
+	CodeAgentError     Code = "agent_error"
+)
+
+// CodeScopeBreach marks an agent that answered a message which plainly belonged to another.
+const CodeScopeBreach Code = "scope_breach"
+
+// Error is the host's refusal of a host call.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// Problem is one fault in something that a plugin wrote. Field is a path such as
+// "claims[0].source", or empty when the fault is in the whole.
+type Problem struct {
+	Code   Code   `json:"code"`
+	Field  string `json:"field"`
+	Reason string `json:"reason"`
+}

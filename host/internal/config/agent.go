@@ -1,0 +1,62 @@
+package config
+
+import "time"
+
+// Agent is the operator's settings for one agent. A zero field takes its value from `defaults`.
+type Agent struct {
+	// Digest refuses any other bytes under this name.
+	Digest string `yaml:"digest"`
+	// Mode "routed" sends every turn through the router, whatever the plugin declares.
+	Mode        string   `yaml:"mode"`
+	Description string   `yaml:"description"`
+	Examples    []string `yaml:"examples"`
+
+	Grants  *Grants           `yaml:"grants"`
+	Roles   map[string]string `yaml:"roles"`
+	History History           `yaml:"history"`
+	Handoff Receiving         `yaml:"handoff"`
+	Limits  Limits            `yaml:"limits"`
+	Model   Model             `yaml:"model"`
+	Config  map[string]any    `yaml:"config"`
+}
+
+// Grants is what the operator allows an agent. It has no effect beyond what the agent needs.
+type Grants struct {
+	Model bool     `yaml:"model,omitempty" json:"model,omitempty"`
+	KV    bool     `yaml:"kv,omitempty" json:"kv,omitempty"`
+	HTTP  []string `yaml:"http,omitempty" json:"http,omitempty"`
+	// Secrets maps the plugin's name for a secret to the operator's.
+	Secrets  map[string]string `yaml:"secrets,omitempty" json:"secrets,omitempty"`
+	Context  []string          `yaml:"context,omitempty" json:"context,omitempty"`
+	Tools    []string          `yaml:"tools,omitempty" json:"tools,omitempty"`
+	Delegate []string          `yaml:"delegate,omitempty" json:"delegate,omitempty"`
+}
+
+// History says how much of a conversation an agent reads.
+type History struct {
+	Last *int `yaml:"last"`
+	// Others adds the turns of other agents.
+	Others *bool `yaml:"others"`
+}
+
+// Receiving tightens or loosens the rules for envelopes sent to one agent.
+type Receiving struct {
+	Require     []string `yaml:"require"`
+	TokenBudget int      `yaml:"token_budget"`
+}
+
+// Limits bounds one agent.
+type Limits struct {
+	Memory Size `yaml:"memory"`
+	// Timeout bounds a call by the clock, waits included.
+	Timeout time.Duration `yaml:"timeout"`
+	// CPU bounds the guest's own work in a call, and is turned into fuel.
+	CPU          time.Duration `yaml:"cpu"`
+	Concurrency  int           `yaml:"concurrency"`
+	TokensPerDay int           `yaml:"tokens_per_day"`
+	KVKeys       int           `yaml:"kv_keys"`
+	KVSize       Size          `yaml:"kv_size"`
+}
+
+// Size is a number of bytes, written as 64MiB, 512KiB or a plain number.
+type Size int64
