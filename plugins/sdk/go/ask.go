@@ -1,0 +1,126 @@
+package baton
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/abi"
+)
+
+const defaultMaxCalls = 6
+
+// Prompt is what an agent tells the model. The host adds the conversation, the agent's declaration
+// and envelope, and the tools with which the model transfers or finishes.
+type Prompt struct {
+	System string
+	Tools  []Tool
+	// Stream sends the model's text to the user as it comes.
+	Stream bool
+	// MaxCalls bounds the tool loop. Zero means 6.
+	MaxCalls int
+}
+
+// Tool is a function of the agent's own that the model may call. [NewTool] makes one.
+type Tool struct {
+	spec abi.Function
+	run  func(arguments string) (any, error)
+}
+
+// NewTool makes a tool whose arguments, described by the JSON Schema parameters, are decoded into
+// an A. An empty schema means no arguments. The schema guides the model but does not bind it, so
+// run must check what it gets.
+//
+// The model reads what run returns: a string as it is, another value as JSON, and an error as
+// text, so that it can try again. If run returns an [Outcome], the turn ends with that instead.
+func NewTool[A any](name, description, parameters string, run func(A) (any, error)) Tool {
+	schema := json.RawMessage(cmp.Or(parameters, `{"type":"object","properties":{}}`))
+	return Tool{
+		spec: abi.Function{Name: name, Description: description, Parameters: schema},
+		run: func(text string) (any, error) {
+			var arguments A
+			if err := read("the arguments", []byte(strings.TrimSpace(text)), &arguments); err != nil {
+				return nil, err
+			}
+			return run(arguments)
+		},
+	}
+}
+
+// Ask lets the model answer the turn, running the prompt's tools until the model replies,
+// transfers or finishes. Noticing a change of topic costs no extra call. The outcome is ready to
+// return; it is a [Fail] that names the cause if the model cannot be reached or never stops.
+func (t *Turn) Ask(prompt Prompt) Outcome {
+	return t.Steps(func() Prompt { return prompt })
+}
+
+// Steps is [Turn.Ask] for an agent whose prompt and tools depend on its state. It calls current
+// before each model call, so a tool that moves the state takes effect within the same turn.
+func (t *Turn) Steps(current func() Prompt) Outcome {
+	var exchange []abi.ChatMessage
+	for calls := 0; ; calls++ {
+		prompt := current()
+		if calls >= cmp.Or(prompt.MaxCalls, defaultMaxCalls) {
+			return Fail(fmt.Errorf("the model was still calling tools after %d calls; simplify the tools, or raise Prompt.MaxCalls", calls))
+		}
+		reply, err := t.Model(prompt.request(exchange))
+		if err != nil {
+			return Fail(fmt.Errorf("ask the model: %w", err))
+		}
+		if reply.Outcome != nil {
+			return *reply.Outcome
+		}
+		if len(reply.Message.ToolCalls) == 0 {
+			return Fail(errors.New("ask the model: the host gave neither an outcome nor a tool call"))
+		}
+		exchange = append(exchange, reply.Message)
+		for _, toolCall := range reply.Message.ToolCalls {
+			if isHostTool(toolCall.Function.Name) {
+				continue
+			}
+			result, err := prompt.run(toolCall.Function)
+			if outcome, ends := result.(Outcome); ends && err == nil {
+				return outcome
+			}
+			exchange = append(exchange, abi.ChatMessage{Role: abi.RoleTool, ToolCallID: toolCall.ID, Content: toolText(result, err)})
+		}
+	}
+}
+
+// isHostTool reports whether the host answers calls of this name, on the next request.
+func isHostTool(name string) bool {
+	return strings.HasPrefix(name, "transfer_to_") || name == "finish" || name == "return_result"
+}
+
+func (p Prompt) request(exchange []abi.ChatMessage) abi.ModelRequest {
+	request := abi.ModelRequest{System: p.System, Append: exchange, Stream: p.Stream, Transfers: true}
+	for _, tool := range p.Tools {
+		request.Tools = append(request.Tools, abi.Tool{Type: "function", Function: tool.spec})
+	}
+	return request
+}
+
+func (p Prompt) run(function abi.FunctionCall) (any, error) {
+	for _, tool := range p.Tools {
+		if tool.spec.Name == function.Name {
+			return tool.run(function.Arguments)
+		}
+	}
+	return nil, fmt.Errorf("there is no tool named %q at this step", function.Name)
+}
+
+func toolText(result any, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	if text, ok := result.(string); ok {
+		return text
+	}
+	data, err := json.Marshal(result)
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return string(data)
+}

@@ -1,0 +1,74 @@
+package baton
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/wire"
+)
+
+// Is reports whether err is the host's refusal with the given code, such as [abi.CodeDenied].
+func Is(err error, code abi.Code) bool {
+	refusal, ok := errors.AsType[*abi.Error](err)
+	return ok && refusal.Code == code
+}
+
+// Log writes to the agent's log, at level "debug", "info", "warn" or "error". A line that the host
+// refuses is dropped.
+func (t *Turn) Log(level, message string) {
+	_, _ = call[struct{}](t.host.Log, abi.LogRequest{Level: level, Message: message})
+}
+
+// Emit streams text to the user now. The outcome's text follows it.
+func (t *Turn) Emit(text string) error {
+	_, err := wire.DecodeReply(t.host.Emit(wire.EncodeText(text)))
+	return err
+}
+
+// Match says where text falls in the agent's own declaration. It costs no model call.
+func (t *Turn) Match(text string) (abi.MatchReply, error) {
+	ok, err := wire.DecodeReply(t.host.Match(wire.EncodeText(text)))
+	if err != nil {
+		return abi.MatchReply{}, err
+	}
+	return wire.DecodeMatch(ok)
+}
+
+// Model makes one call to the operator's model. Most agents want [Turn.Ask].
+func (t *Turn) Model(request abi.ModelRequest) (abi.ModelReply, error) {
+	return call[abi.ModelReply](t.host.Model, request)
+}
+
+// HTTP makes a request to a granted URL. Any status is a reply, not an error. A turn can be run
+// again, so send [abi.Turn.ID] as the idempotency key of a request that changes something.
+func (t *Turn) HTTP(request abi.HTTPRequest) (abi.HTTPReply, error) {
+	return call[abi.HTTPReply](t.host.HTTP, request)
+}
+
+// CallTool calls a tool, named "server/tool", of one of the operator's MCP servers.
+func (t *Turn) CallTool(name string, arguments any) (abi.ToolReply, error) {
+	request := abi.ToolRequest{Name: name}
+	if arguments != nil {
+		var err error
+		if request.Arguments, err = json.Marshal(arguments); err != nil {
+			return abi.ToolReply{}, fmt.Errorf("write the arguments of %s: %w", name, err)
+		}
+	}
+	return call[abi.ToolReply](t.host.Tool, request)
+}
+
+// call takes the import as an argument, so that the linker keeps only those that are used.
+func call[Reply any](host func([]byte) []byte, request any) (reply Reply, err error) {
+	data, err := json.Marshal(request)
+	if err != nil {
+		return reply, fmt.Errorf("write a request to the host: %w", err)
+	}
+	ok, err := wire.DecodeReply(host(data))
+	if err != nil {
+		return reply, err
+	}
+	err = read("the host's reply", ok, &reply)
+	return reply, err
+}

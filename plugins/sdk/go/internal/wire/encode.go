@@ -1,0 +1,71 @@
+package wire
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/baton/baton/abi"
+)
+
+// EncodeOutcome writes the answer of baton_handle. Raw values go out as they are, for the host to
+// judge.
+func EncodeOutcome(o *abi.Outcome) []byte {
+	out := make([]byte, 0, 128+len(o.Text)+len(o.Data)+len(o.Envelope)+len(o.Result)+len(o.Message)+len(o.State))
+	out = appendString(append(out, `{"kind":`...), string(o.Kind))
+	out = appendText(out, `,"text":`, o.Text)
+	out = appendRaw(out, `,"data":`, o.Data)
+	out = appendText(out, `,"to":`, o.To)
+	out = appendRaw(out, `,"envelope":`, o.Envelope)
+	out = appendRaw(out, `,"result":`, o.Result)
+	out = appendText(out, `,"message":`, o.Message)
+	out = appendRaw(out, `,"state":`, o.State)
+	return append(out, '}')
+}
+
+// EncodeText writes the request of match or emit.
+func EncodeText(text string) []byte {
+	out := append(make([]byte, 0, 32+len(text)), `{"text":`...)
+	return append(appendString(out, text), '}')
+}
+
+func appendText(out []byte, key, text string) []byte {
+	if text == "" {
+		return out
+	}
+	return appendString(append(out, key...), text)
+}
+
+func appendRaw(out []byte, key string, value []byte) []byte {
+	if len(value) == 0 {
+		return out
+	}
+	return append(append(out, key...), value...)
+}
+
+// appendString quotes s. Like encoding/json, it replaces each byte that is not UTF-8.
+func appendString(out []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	start := 0
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' {
+			continue
+		}
+		if _, size := utf8.DecodeRuneInString(s[i:]); size > 1 {
+			i += size - 1
+			continue
+		}
+		out = append(out, s[start:i]...)
+		start = i + 1
+		switch n := strings.IndexByte("\"\\\n\r\t", c); {
+		case n >= 0:
+			out = append(out, '\\', `"\nrt`[n])
+		case c < ' ':
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xf])
+		default:
+			out = append(out, `\ufffd`...)
+		}
+	}
+	return append(append(out, s[start:]...), '"')
+}
