@@ -1,0 +1,183 @@
+package model
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/baton/baton/abi"
+)
+
+const (
+	// maxAnswerBytes bounds the text and tool calls of one answer.
+	maxAnswerBytes = 512 << 10
+	maxToolCalls   = 64
+	// maxReportedTokens keeps a provider's absurd count from overflowing a budget.
+	maxReportedTokens = 1 << 24
+
+	finishLength   = "length"
+	finishFiltered = "content_filter"
+	finishError    = "error"
+)
+
+// answer gathers a model's message from the pieces of one attempt.
+type answer struct {
+	onText func(string)
+	// shown is set once text has gone to onText, after which there is no second attempt.
+	shown    bool
+	thoughts thoughtFilter
+	text     strings.Builder
+	calls    []*partialCall
+	size     int
+	finish   string
+	in, out  int
+}
+
+type partialCall struct {
+	abi.ToolCall
+	index     *int
+	arguments strings.Builder
+}
+
+func newAnswer(onText func(string)) *answer { return &answer{onText: onText} }
+
+func (a *answer) grow(n int) error {
+	if a.size += n; a.size > maxAnswerBytes {
+		return tooLarge(maxAnswerBytes)
+	}
+	return nil
+}
+
+func (a *answer) addText(text string) error {
+	if err := a.grow(len(text)); err != nil {
+		return err
+	}
+	a.show(a.thoughts.pass(text))
+	return nil
+}
+
+func (a *answer) show(text string) {
+	if text == "" {
+		return
+	}
+	a.text.WriteString(text)
+	if a.onText != nil {
+		a.shown = true
+		a.onText(text)
+	}
+}
+
+// addCall joins a fragment to its tool call.
+func (a *answer) addCall(index *int, part abi.ToolCall) error {
+	if err := a.grow(len(part.ID) + len(part.Function.Name) + len(part.Function.Arguments) + len(part.ExtraContent)); err != nil {
+		return err
+	}
+	call := a.continued(index, part)
+	if call == nil {
+		if len(a.calls) == maxToolCalls {
+			return &Error{Cause: ErrTooLarge, Detail: fmt.Sprintf("over %d tool calls", maxToolCalls)}
+		}
+		call = &partialCall{index: index}
+		a.calls = append(a.calls, call)
+	}
+	if call.ID == "" {
+		call.ID = part.ID
+	}
+	if call.Function.Name == "" {
+		call.Function.Name = part.Function.Name
+	}
+	if present(part.ExtraContent) {
+		call.ExtraContent = part.ExtraContent
+	}
+	call.arguments.WriteString(part.Function.Arguments)
+	return nil
+}
+
+// continued finds the call that a fragment belongs to: the latest with its index, or without an
+// index the latest with its id, or else the very latest. A new id starts a new call, and so does a
+// name where there is no id to go by.
+func (a *answer) continued(index *int, part abi.ToolCall) *partialCall {
+	for i := len(a.calls) - 1; i >= 0; i-- {
+		call := a.calls[i]
+		if index != nil && (call.index == nil || *call.index != *index) {
+			continue
+		}
+		if part.ID != "" && call.ID != "" && part.ID != call.ID {
+			continue
+		}
+		if part.ID == "" && part.Function.Name != "" && call.Function.Name != "" &&
+			(index == nil || call.ID == "" || part.Function.Name != call.Function.Name) {
+			return nil
+		}
+		return call
+	}
+	return nil
+}
+
+// count keeps the latest usage, not the sum: some providers repeat it in each chunk.
+func (a *answer) count(in, out int) {
+	if in > 0 || out > 0 {
+		a.in, a.out = min(max(in, 0), maxReportedTokens), min(max(out, 0), maxReportedTokens)
+	}
+}
+
+// close ends an answer that arrived whole.
+func (a *answer) close() error {
+	switch a.finish {
+	case finishFiltered:
+		return &Error{Cause: ErrFiltered}
+	case finishError:
+		return &Error{Cause: ErrCutShort, Detail: "the provider ended it with an error"}
+	}
+	a.show(a.thoughts.flush())
+	return nil
+}
+
+// message returns the answer, with an id on each call that no other call in the request has.
+func (a *answer) message(request Request) abi.ChatMessage {
+	message := abi.ChatMessage{Role: abi.RoleAssistant, Content: a.text.String()}
+	if len(a.calls) == 0 {
+		return message
+	}
+	taken := map[string]bool{"": true}
+	for _, earlier := range request.Messages {
+		taken[earlier.ToolCallID] = true
+	}
+	for _, partial := range a.calls {
+		call := partial.ToolCall
+		call.Type = "function"
+		if call.Function.Arguments = partial.arguments.String(); strings.TrimSpace(call.Function.Arguments) == "" {
+			call.Function.Arguments = "{}"
+		}
+		for n := len(taken); taken[call.ID]; n++ {
+			// Nine letters and digits, which is all that Mistral's templates accept.
+			call.ID = fmt.Sprintf("c%08x", crc32.ChecksumIEEE(fmt.Append(nil, n, call.Function.Name)))
+		}
+		taken[call.ID] = true
+		message.ToolCalls = append(message.ToolCalls, call)
+	}
+	return message
+}
+
+// usage is what the provider reported, or else an estimate of four bytes a token. An attempt that
+// failed before the model began costs nothing.
+func (a *answer) usage(request Request, succeeded bool) Usage {
+	usage := Usage{In: a.in, Out: a.out}
+	if usage.Out == 0 {
+		usage.Out = (a.size + 3) / 4
+	}
+	if usage.In == 0 && (succeeded || a.size > 0) {
+		size := len(request.ResponseSchema)
+		for _, message := range request.Messages {
+			size += 16 + len(message.Content)
+			for _, call := range message.ToolCalls {
+				size += len(call.Function.Name) + len(call.Function.Arguments)
+			}
+		}
+		for _, tool := range request.Tools {
+			size += len(tool.Function.Name) + len(tool.Function.Description) + len(tool.Function.Parameters)
+		}
+		usage.In = (size + 3) / 4
+	}
+	return usage
+}

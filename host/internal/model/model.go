@@ -1,0 +1,53 @@
+// Package model talks to the operator's model, over OpenAI's protocol.
+//
+// Call [New] once for each configured model, then [Client.Complete] or [Client.Embed]. The client
+// hides the ways in which providers differ, retries what is worth retrying, and fails with an
+// [*Error] that names the cause and never holds the API key.
+package model
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/baton/baton/abi"
+)
+
+// Completer answers one request. With onText, the answer's text is also passed to it piece by
+// piece, on the calling goroutine, and the pieces add up to the reply's content.
+type Completer interface {
+	Complete(ctx context.Context, request Request, onText func(string)) (Reply, error)
+}
+
+// Request is one call to a model.
+type Request struct {
+	Messages []abi.ChatMessage
+	Tools    []abi.Tool
+	// RequireTool asks for a tool call in place of text. Some providers ignore it.
+	RequireTool bool
+	// ResponseSchema asks for JSON of that shape. Some providers ignore it, so check the answer.
+	ResponseSchema json.RawMessage
+	// MaxTokens caps the answer, within the operator's own cap. Zero adds no cap.
+	MaxTokens int
+}
+
+// Reply is a model's answer. Each of its tool calls has an id of its own.
+type Reply struct {
+	Message abi.ChatMessage
+	// Truncated is set when the model ran into the cap on tokens.
+	Truncated bool
+	// Usage is set beside an error too.
+	Usage Usage
+}
+
+// Usage counts calls and tokens. Retries belong to their call. Tokens are estimated when the
+// provider reports none.
+type Usage struct {
+	Calls int `json:"calls"`
+	In    int `json:"in"`
+	Out   int `json:"out"`
+}
+
+// Add returns the sum of both.
+func (u Usage) Add(other Usage) Usage {
+	return Usage{u.Calls + other.Calls, u.In + other.In, u.Out + other.Out}
+}
