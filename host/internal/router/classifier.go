@@ -1,0 +1,91 @@
+package router
+
+// postings is a sparse matrix, stored by feature.
+type postings struct {
+	starts  []int32
+	entries []entry
+}
+
+func (p postings) of(feature int32) []entry { return p.entries[p.starts[feature]:p.starts[feature+1]] }
+
+// invert turns vectors over features into lists, one for each feature, of the vectors that have it.
+func invert(vectors [][]entry, features int) postings {
+	starts := make([]int32, features+2)
+	for _, v := range vectors {
+		for _, e := range v {
+			starts[e.at+2]++
+		}
+	}
+	for i := 2; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	entries := make([]entry, starts[features+1])
+	for i, v := range vectors {
+		for _, e := range v {
+			entries[starts[e.at+1]] = entry{int32(i), e.value}
+			starts[e.at+1]++
+		}
+	}
+	return postings{starts[:features+1], entries}
+}
+
+// A classifier is the local tier: many small linear models, scored in one pass.
+type classifier struct {
+	vocabulary
+	weights postings
+	models  int
+	agents  []agentModels
+}
+
+// agentModels locates an agent's models: first its whole scope, then its topics, then its rows.
+type agentModels struct {
+	whole    int
+	topics   []string
+	rows     []int
+	handicap float64
+}
+
+// scores holds what every model makes of one text: about 1 for a declared example, and about 0 for
+// an unrelated text.
+type scores struct {
+	*classifier
+	values []float32
+}
+
+func (k *classifier) score(words []word, inConversation bool) scores {
+	values := make([]float32, k.models)
+	for _, feature := range k.vector(terms(words, inConversation)) {
+		for _, e := range k.weights.of(feature.at) {
+			values[e.at] += e.value * feature.value
+		}
+	}
+	return scores{k, values}
+}
+
+const wholeShare = 0.65
+
+// scope returns the evidence that the text is in an agent's scope, and the nearest topic.
+func (s scores) scope(agent int) (evidence float64, topic string) {
+	m := &s.agents[agent]
+	var best, bestNamed float32
+	for i, name := range m.topics {
+		value := s.values[m.whole+1+i]
+		best = max(best, value)
+		if name != "" && value > bestNamed {
+			bestNamed, topic = value, name
+		}
+	}
+	return wholeShare*float64(s.values[m.whole]) + (1-wholeShare)*float64(best) - m.handicap, topic
+}
+
+// table returns the row of an agent's transfer table that fits the text best, or -1.
+func (s scores) table(agent int) (evidence float64, row int) {
+	m := &s.agents[agent]
+	row = -1
+	for i, r := range m.rows {
+		if value := float64(s.values[m.whole+1+len(m.topics)+i]); value > evidence {
+			evidence, row = value, r
+		}
+	}
+	return evidence, row
+}

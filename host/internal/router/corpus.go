@@ -1,0 +1,139 @@
+package router
+
+import (
+	"math"
+	"strings"
+)
+
+// A sample is one text to learn from.
+type sample struct {
+	text   string
+	terms  []term
+	vector []entry
+	agent  int     // whose scope it is in; nobody for the background and for transfer tables
+	weight float32 // its share of its group
+}
+
+// A group is a set of samples that say the same thing: a topic, or a row of a transfer table.
+type group struct {
+	agent   int
+	topic   string
+	row     int // the index in Transfers, or -1 for a part of the scope
+	samples []*sample
+}
+
+// A corpus is every declaration, cleaned and turned into vectors.
+type corpus struct {
+	vocabulary
+	scopes     [][]group // by agent
+	tables     [][]group // by agent
+	background []*sample
+}
+
+func newCorpus(profiles []Profile) *corpus {
+	c := &corpus{scopes: make([][]group, len(profiles)), tables: make([][]group, len(profiles))}
+	for a, p := range profiles {
+		c.scopes[a], c.tables[a] = groupsOf(a, p)
+	}
+	c.background = samplesOf(nobody, english().background, map[string]bool{})
+	for _, s := range c.background {
+		s.weight = 1
+	}
+	c.countFeatures()
+	for _, s := range c.background {
+		s.vector, s.terms = c.vector(s.terms), nil
+	}
+	for a := range profiles {
+		for _, groups := range [][]group{c.scopes[a], c.tables[a]} {
+			for _, g := range groups {
+				for _, s := range g.samples {
+					s.vector, s.terms = c.vector(s.terms), nil
+				}
+			}
+		}
+	}
+	return c
+}
+
+var spaced = strings.NewReplacer("_", " ", "-", " ")
+
+func groupsOf(agent int, p Profile) (scope, table []group) {
+	seen := map[string]bool{}
+	for _, t := range p.Topics {
+		texts := append([]string{spaced.Replace(t.Topic), t.Description}, t.Examples...)
+		if samples := samplesOf(agent, texts, seen); len(samples) > 0 {
+			scope = append(scope, group{agent: agent, topic: t.Topic, row: -1, samples: samples})
+		}
+	}
+	if samples := samplesOf(agent, append([]string{spaced.Replace(p.Name), p.Description}, p.Examples...), seen); len(samples) > 0 {
+		scope = append(scope, group{agent: agent, row: -1, samples: samples})
+	}
+	for i, row := range p.Transfers {
+		texts := append(strings.Split(row.When, ","), row.Examples...)
+		if samples := samplesOf(nobody, texts, seen); len(samples) > 0 {
+			table = append(table, group{agent: agent, row: i, samples: samples})
+		}
+	}
+	return scope, table
+}
+
+const groupBudget = 12
+
+func samplesOf(agent int, texts []string, seen map[string]bool) []*sample {
+	var samples []*sample
+	for _, text := range texts {
+		words := split(text)
+		if key := canonical(words); key != "" && !seen[key] {
+			seen[key] = true
+			samples = append(samples, &sample{text: text, terms: terms(words, false), agent: agent})
+		}
+	}
+	for _, s := range samples {
+		s.weight = min(1, float32(groupBudget)/float32(len(samples)))
+	}
+	return samples
+}
+
+const idfPow = 0.7
+const unseenW = 1
+
+// countFeatures fills the vocabulary. Transfer tables do not count towards rarity, so that a table
+// cannot change how any other agent scores.
+func (c *corpus) countFeatures() {
+	c.ids = map[uint64]int32{}
+	var counts []float64
+	total := 0.0
+	count := func(samples []*sample, share float64) {
+		for _, s := range samples {
+			total += share * float64(s.weight)
+			for _, t := range s.terms {
+				id, ok := c.ids[t.hash]
+				if !ok {
+					id = int32(len(counts))
+					c.ids[t.hash], counts = id, append(counts, 0)
+				}
+				counts[id] += share * float64(s.weight)
+			}
+		}
+	}
+	count(c.background, 1)
+	for _, groups := range c.scopes {
+		for _, g := range groups {
+			count(g.samples, 1)
+		}
+	}
+	for _, groups := range c.tables {
+		for _, g := range groups {
+			count(g.samples, 0)
+		}
+	}
+	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), idfPow)) }
+	c.unseen = rarity(0) * float32(unseenW)
+	c.rarity = make([]float32, len(counts))
+	for id, n := range counts {
+		c.rarity[id] = rarity(n)
+		if n == 0 {
+			c.rarity[id] = c.unseen
+		}
+	}
+}

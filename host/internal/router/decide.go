@@ -1,0 +1,185 @@
+package router
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+const (
+	floor      = 0.17
+	steepness  = 20
+	sharpness  = 4
+	softening  = 0.1
+	stayBonus  = 0.15
+	stayFloor  = 0.25
+	askedFloor = 0.05
+	stranger   = 0.03
+	carry      = 0.3
+)
+
+const maxCandidates = 5
+
+// A situation is a query, read once for all the tiers.
+type situation struct {
+	Query
+	message
+	text     string // the message with the task
+	current  int
+	excluded []bool
+}
+
+func (r *Router) situate(q Query) situation {
+	s := situation{Query: q, text: clip(q.Message, maxText/2), current: r.index(q.Current), excluded: make([]bool, len(r.profiles))}
+	if q.Task != "" {
+		s.text = clip(q.Task, maxText/4) + "\n" + s.text
+	}
+	s.message = readMessage(strings.TrimSpace(s.text))
+	for _, name := range q.Exclude {
+		if a := r.index(name); a != nobody {
+			s.excluded[a] = true
+		}
+	}
+	if s.current != nobody && s.excluded[s.current] {
+		s.current = nobody
+	}
+	return s
+}
+
+// last returns the newest exchange, or a blank one.
+func (q Query) last() Exchange {
+	if len(q.Recent) == 0 {
+		return Exchange{}
+	}
+	return q.Recent[len(q.Recent)-1]
+}
+
+// A reading is the evidence for each agent, and its nearest topic.
+type reading struct {
+	evidence []float64
+	topics   []string
+}
+
+func (r *Router) readLocally(s situation) reading {
+	scores := r.local.score(s.words, s.current != nobody)
+	read := reading{make([]float64, len(r.profiles)), make([]string, len(r.profiles))}
+	for a := range r.profiles {
+		read.evidence[a], read.topics[a] = scores.scope(a)
+	}
+	return read
+}
+
+// decide turns evidence into a decision. It also returns every agent's chance.
+func (r *Router) decide(s situation, read reading, tier string) (Decision, []float64) {
+	evidence := slices.Clone(read.evidence)
+	if s.current != nobody {
+		r.favourCurrent(s, evidence)
+	}
+	best := nobody
+	for a, e := range evidence {
+		if !s.excluded[a] && (best == nobody || e > evidence[best]) {
+			best = a
+		}
+	}
+	d := Decision{Tier: tier, Confidence: 1, Reason: "No agent is left that could take the message."}
+	if best == nobody {
+		return d, nil
+	}
+	inScope := 1 / (1 + math.Exp(-steepness*(evidence[best]-floor)))
+	chances := shares(evidence, s.excluded, inScope)
+	for _, a := range top(chances, maxCandidates) {
+		if chance := round(chances[a], 1000); chance > 0 || a == best && evidence[a] > 0 {
+			d.Candidates = append(d.Candidates, Candidate{r.profiles[a].Name, read.topics[a], chance})
+		}
+	}
+	if evidence[best] < floor {
+		d.Confidence, d.Reason = round(1-inScope, 1000), "The message is not near enough to any agent's scope."
+		return d, chances
+	}
+	d.Agent, d.Confidence = r.profiles[best].Name, round(chances[best], 1000)
+	switch {
+	case best == s.current && read.evidence[best] < floor:
+		d.Reason = fmt.Sprintf("Nothing shows a change of subject, so the conversation stays with %s.", d.Agent)
+	case best == s.current:
+		d.Reason = fmt.Sprintf("The message is in the scope of %s, which has the conversation.", d.Agent)
+	case s.current != nobody:
+		d.Reason = fmt.Sprintf("The subject changed: the message is much nearer to the scope of %s than of %s.", d.Agent, s.Current)
+	default:
+		d.Reason = fmt.Sprintf("The message is nearest to the scope of %s.", d.Agent)
+	}
+	return d, chances
+}
+
+// favourCurrent adds what the conversation says: most messages continue it, above all those that
+// answer a question. A request on a subject that the agent knows nothing of gets no favour.
+func (r *Router) favourCurrent(s situation, evidence []float64) {
+	asked := endsInQuestion(strings.TrimSpace(s.last().Reply))
+	form := s.form()
+	if evidence[s.current] < stranger && (form == request || form == statement && !asked) && !s.echoes() {
+		return
+	}
+	least := stayFloor
+	if asked && form == dependent {
+		least += askedFloor
+	}
+	evidence[s.current] = max(evidence[s.current]+stayBonus, least)
+}
+
+// echoes reports whether the message takes up a word of the recent exchanges.
+func (s situation) echoes() bool {
+	for _, x := range s.Recent[max(0, len(s.Recent)-maxRecent):] {
+		if x.Agent != s.Current {
+			continue
+		}
+		for _, said := range split(clip(x.User, maxQuoted) + " " + clip(x.Reply, maxQuoted)) {
+			if said.kind == content && !said.unspaced && !english().details[said.stem] &&
+				slices.ContainsFunc(s.words, func(w word) bool { return w.stem == said.stem }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const (
+	maxRecent = 3   // exchanges that are read
+	maxQuoted = 400 // bytes that are read of each side of an exchange
+)
+
+// shares divides total among the agents. It goes by the ratios of their evidence and not by the
+// differences, since all evidence is lower where many scopes lie close together.
+func shares(evidence []float64, excluded []bool, total float64) []float64 {
+	chances := make([]float64, len(evidence))
+	sum := 0.0
+	for a, e := range evidence {
+		if !excluded[a] {
+			chances[a] = math.Pow(max(0, e+softening), sharpness)
+			sum += chances[a]
+		}
+	}
+	for a := range chances {
+		if sum > 0 {
+			chances[a] *= total / sum
+		}
+	}
+	return chances
+}
+
+// top returns the positions of the n greatest positive values, greatest first.
+func top(values []float64, n int) []int {
+	best := make([]int, 0, n+1)
+	for i, v := range values {
+		at := len(best)
+		for at > 0 && v > values[best[at-1]] {
+			at--
+		}
+		if v > 0 && at < n {
+			best = slices.Insert(best, at, i)
+			best = best[:min(n, len(best))]
+		}
+	}
+	return best
+}
+
+func round(x, steps float64) float64 { return math.Round(x*steps) / steps }

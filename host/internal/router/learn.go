@@ -1,0 +1,207 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	cost         = 2
+	negativeCost = 0.5
+	negMargin    = 0.02
+	maxNegatives = 100
+	handicap     = 0.03
+	passes       = 8
+)
+
+// A lesson is what one linear model learns from: it should score 1 on the positives, and 0 on the
+// counter-examples and on whatever resembles them in other scopes and in the background.
+type lesson struct {
+	agent     int
+	positives []*sample
+	counter   []*sample
+	rivals    bool // whether other agents' scopes count against it
+}
+
+// learn trains a model for each topic, each whole scope and each row of a transfer table.
+func learn(ctx context.Context, profiles []Profile) (*classifier, error) {
+	c := newCorpus(profiles)
+	k := &classifier{vocabulary: c.vocabulary, agents: make([]agentModels, len(profiles))}
+	var lessons []lesson
+	for a := range profiles {
+		scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
+		m := &k.agents[a]
+		m.whole, m.handicap = len(lessons), handicap*math.Log(max(1, float64(len(scope))/10))
+		lessons = append(lessons, lesson{a, scope, table, true})
+		for _, g := range c.scopes[a] {
+			m.topics = append(m.topics, g.topic)
+			lessons = append(lessons, lesson{a, g.samples, table, true})
+		}
+		for _, g := range c.tables[a] {
+			m.rows = append(m.rows, g.row)
+			lessons = append(lessons, lesson{a, g.samples, scope, false})
+		}
+	}
+	pool := newPool(c)
+	weights := make([][]entry, len(lessons))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 4) {
+		workers.Go(func() {
+			l := newLearner(pool)
+			for i := int(next.Add(1)) - 1; i < len(lessons) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				weights[i] = l.fit(lessons[i])
+			}
+		})
+	}
+	workers.Wait()
+	k.models, k.weights = len(lessons), invert(weights, len(c.rarity))
+	return k, ctx.Err()
+}
+
+func samplesIn(groups []group) []*sample {
+	var samples []*sample
+	for _, g := range groups {
+		samples = append(samples, g.samples...)
+	}
+	return samples
+}
+
+// A pool holds every sample that can count against another agent, indexed by feature.
+type pool struct {
+	samples    []*sample
+	background []*sample
+	byFeature  postings
+}
+
+func newPool(c *corpus) *pool {
+	p := &pool{samples: slices.Clone(c.background), background: c.background}
+	for _, groups := range c.scopes {
+		p.samples = append(p.samples, samplesIn(groups)...)
+	}
+	vectors := make([][]entry, len(p.samples))
+	for i, s := range p.samples {
+		vectors[i] = s.vector
+	}
+	p.byFeature = invert(vectors, len(c.rarity))
+	return p
+}
+
+// A learner fits one model after another, reusing its memory.
+type learner struct {
+	*pool
+	slot     []int32 // by feature: its position in features, plus one
+	features []int32
+	centroid []float32
+	nearness []float32 // by sample of the pool
+	arena    []entry
+	points   []point
+}
+
+// A point is a sample cut down to the features of the positives.
+type point struct {
+	x                   []entry
+	sign, margin        float32
+	slack, length, dual float32
+}
+
+func newLearner(p *pool) *learner {
+	return &learner{pool: p, slot: make([]int32, len(p.byFeature.starts)), nearness: make([]float32, len(p.samples))}
+}
+
+// fit trains a support vector machine with squared hinge loss, by dual coordinate descent. It has
+// no bias, and weighs only the features of its own positives. So a message that shares nothing with
+// them scores 0 in a marketplace of any size, and the weights stay sparse.
+func (l *learner) fit(task lesson) []entry {
+	l.features, l.centroid, l.arena, l.points = l.features[:0], l.centroid[:0], l.arena[:0], l.points[:0]
+	for _, s := range task.positives {
+		for _, e := range s.vector {
+			if l.slot[e.at] == 0 {
+				l.features, l.centroid = append(l.features, e.at), append(l.centroid, 0)
+				l.slot[e.at] = int32(len(l.features))
+			}
+			l.centroid[l.slot[e.at]-1] += e.value * s.weight
+		}
+		l.add(s, 1, 1, float32(cost))
+	}
+	for _, s := range slices.Concat(task.counter, l.negatives(task)) {
+		l.add(s, -1, -float32(negMargin), float32(negativeCost))
+	}
+	w := make([]float32, len(l.features))
+	order := rand.New(rand.NewPCG(1, 1))
+	order.Shuffle(len(l.points), func(i, j int) { l.points[i], l.points[j] = l.points[j], l.points[i] })
+	for range int(passes) {
+		for i := range l.points {
+			l.points[i].descend(w)
+		}
+	}
+	weights := make([]entry, len(w))
+	for i, feature := range l.features {
+		weights[i], l.slot[feature] = entry{feature, w[i]}, 0
+	}
+	return weights
+}
+
+func (l *learner) add(s *sample, sign, margin, cost float32) {
+	start := len(l.arena)
+	p := point{sign: sign, margin: margin, slack: 1 / (2 * cost * s.weight)}
+	for _, e := range s.vector {
+		if slot := l.slot[e.at]; slot != 0 {
+			l.arena = append(l.arena, entry{slot - 1, e.value})
+			p.length += e.value * e.value
+		}
+	}
+	if p.x = l.arena[start:]; len(p.x) > 0 {
+		l.points = append(l.points, p)
+	}
+}
+
+func (p *point) descend(w []float32) {
+	var score float32
+	for _, e := range p.x {
+		score += w[e.at] * e.value
+	}
+	gradient := p.sign*score - p.margin + p.slack*p.dual
+	dual := max(0, p.dual-gradient/(p.length+p.slack))
+	if step := (dual - p.dual) * p.sign; step != 0 {
+		p.dual = dual
+		for _, e := range p.x {
+			w[e.at] += step * e.value
+		}
+	}
+}
+
+// negatives returns the samples of the pool that are nearest to the positives. The rest would score
+// about 0 anyway, and leaving them out keeps training linear in the number of agents.
+func (l *learner) negatives(task lesson) []*sample {
+	if !task.rivals {
+		return l.background
+	}
+	const common = 1000 // a feature in more samples than this is slow to follow and finds nothing near
+	for i, feature := range l.features {
+		if list := l.byFeature.of(feature); len(list) <= common {
+			for _, e := range list {
+				l.nearness[e.at] += e.value * l.centroid[i]
+			}
+		}
+	}
+	var near []entry
+	for i, n := range l.nearness {
+		if n > 0 && l.samples[i].agent != task.agent {
+			near = append(near, entry{int32(i), n})
+		}
+	}
+	clear(l.nearness)
+	slices.SortFunc(near, func(a, b entry) int { return cmp.Or(cmp.Compare(b.value, a.value), cmp.Compare(a.at, b.at)) })
+	var chosen []*sample
+	for _, e := range near[:min(len(near), int(maxNegatives)+4*len(task.positives))] {
+		chosen = append(chosen, l.samples[e.at])
+	}
+	return chosen
+}

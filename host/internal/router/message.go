@@ -1,0 +1,111 @@
+package router
+
+import (
+	"slices"
+	"strings"
+)
+
+// A message is a user's text, read for its form and not for its topic.
+type message struct {
+	words    []word
+	question bool
+}
+
+func readMessage(text string) message {
+	return message{words: split(text), question: endsInQuestion(text)}
+}
+
+func endsInQuestion(text string) bool {
+	return strings.ContainsAny(text[max(0, len(text)-4):], "?？؟")
+}
+
+// isFollowUp reports whether the message names nothing, as "yes", "the second one" and "4411" do.
+func (m message) isFollowUp() bool {
+	return !slices.ContainsFunc(m.words, func(w word) bool { return w.kind == content })
+}
+
+// A form says how far a message can be understood without the conversation.
+type form int
+
+const (
+	dependent form = iota // "how much is it?", "12 Baker Street"
+	statement             // "my laptop screen is cracked", which may yet answer a question
+	request               // "who won the cup?", "play some jazz"
+)
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for _, w := range strings.Fields(words) {
+		set[w] = true
+	}
+	return set
+}
+
+var (
+	pointsBack = setOf("it its that this these those they them their he she him her his there then one ones other another else same instead too also either")
+	opensAsk   = setOf("what whats which who when where why how is are do does did can could will would should tell give show help find")
+	opensReply = setOf("yes yeah yep yup no nope nah sure right correct")
+	wishes     = setOf("want need like wanna looking")
+	objects    = setOf("a an the some me my us")
+)
+
+// form tells a message that opens a subject of its own from one that leans on what came before.
+// Only the first kind can be foreign to an agent merely by matching nothing in its scope.
+func (m message) form() form {
+	words := m.words
+	for len(words) > 0 && (words[0].kind == filler || words[0].text == "and" || words[0].text == "but") {
+		if opensReply[words[0].text] {
+			return dependent
+		}
+		words = words[1:]
+	}
+	var subjects, characters, functions int
+	for i, w := range words {
+		switch {
+		case pointsBack[w.text] && !isDeterminer(words, i):
+			return dependent
+		case w.unspaced:
+			characters++
+		case w.kind == function:
+			functions++
+		case w.kind == content && len(w.text) > 2 && !english().details[w.stem]:
+			subjects++
+		}
+	}
+	subjects += characters / 4
+	switch {
+	case subjects == 0:
+		return dependent
+	case opensAsk[words[0].text] && len(words) > 2, m.question && subjects > 1:
+		return request
+	case subjects > 1 && len(words) > 2 && words[0].kind == content && objects[words[1].text]:
+		return request
+	case subjects > 1 && slices.ContainsFunc(words[:min(3, len(words))], func(w word) bool { return wishes[w.text] }):
+		return statement
+	case subjects > 2 && (functions > 1 || characters > 0):
+		return statement
+	}
+	return dependent
+}
+
+// isDeterminer finds the "this" of "this weekend", which points at nothing said before.
+func isDeterminer(words []word, i int) bool {
+	return words[i].text == "this" && i+1 < len(words) &&
+		slices.Contains([]string{"week", "weekend", "month", "year", "morning", "afternoon", "evening"}, words[i+1].text)
+}
+
+// picksFrom reports whether the message is a short answer in the words of the question before it,
+// as "the API keys" is after "Shall I show your invoices or your API keys?".
+func (m message) picksFrom(reply string) bool {
+	const longest = 5
+	if len(m.words) > longest || m.question || !strings.ContainsAny(reply, "?？؟") || m.form() == request {
+		return false
+	}
+	offered := split(clip(reply, maxQuoted))
+	for _, w := range m.words {
+		if w.kind == content && !slices.ContainsFunc(offered, func(o word) bool { return o.stem == w.stem }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,155 @@
+// Package router decides which agent takes a message. Call [Train] once for a set of agents, then
+// [Router.Route] for each message that has no owner yet.
+//
+// There are three tiers. The local one is a linear classifier over the agents' declarations, and
+// needs no network. Embeddings, when configured, are blended with it. A model is asked only about
+// what those two leave in doubt. [Router.Match] and [Router.Watch] use the local tier alone.
+package router
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/model"
+)
+
+// Profile is what the router knows of one agent.
+type Profile struct {
+	Name        string
+	Description string
+	Topics      []abi.Topic
+	// Examples are the operator's, for an agent that declares too little.
+	Examples  []string
+	Transfers []Row
+	Otherwise Row
+	Declared  bool
+}
+
+// Row is one row of a transfer table.
+type Row struct {
+	When     string
+	Examples []string
+	// Role is the target as the vendor wrote it.
+	Role string
+	// Agent is what Role resolves to, or "" for the router or a human.
+	Agent string
+}
+
+// Embedder turns texts into vectors, one for each text. Name identifies the model in the cache.
+type Embedder interface {
+	Embed(ctx context.Context, texts []string) ([][]float32, error)
+	Name() string
+}
+
+// Options turns the upper tiers on. The zero value is the local tier alone.
+type Options struct {
+	// UseModel is one of config.UseModel*; "" means unsure.
+	UseModel string
+	Model    model.Completer
+	Embedder Embedder
+	// CacheDir keeps the vectors of declarations between runs; "" keeps none.
+	CacheDir string
+}
+
+// Query is a message to place, with what is known of its conversation.
+type Query struct {
+	Message string
+	// Task is the task of the envelope that came with the message, if any.
+	Task string
+	// Current is the agent that the pointer names, if any.
+	Current string
+	// Recent holds the last exchanges, oldest first. Three are enough.
+	Recent []Exchange
+	// Exclude names agents that must not be chosen.
+	Exclude []string
+}
+
+// Exchange is one earlier turn: what the User said, which Agent took it, and its Reply.
+type Exchange struct{ User, Agent, Reply string }
+
+// The values of [Decision.Tier].
+const (
+	TierLocal      = "local"
+	TierEmbeddings = "embeddings"
+	TierModel      = "model"
+)
+
+// Decision says who takes a message, and why. Agent is "" for nobody.
+type Decision struct {
+	Agent string `json:"agent"`
+	Tier  string `json:"tier"`
+	// Confidence estimates the chance that Agent is right.
+	Confidence float64 `json:"confidence"`
+	// Reason is one sentence. It never quotes the message or a model.
+	Reason string `json:"reason"`
+	// Candidates are the likeliest agents, best first, as the tiers below the model saw them.
+	Candidates []Candidate `json:"candidates,omitempty"`
+	// Notes name each tier that should have served and could not.
+	Notes []string    `json:"notes,omitempty"`
+	Usage model.Usage `json:"usage,omitzero"`
+}
+
+// Candidate is an agent, its nearest topic, and the chance from 0 to 1 that the message is its own.
+// A topic's name is a vendor's text.
+type Candidate struct {
+	Agent string  `json:"agent"`
+	Topic string  `json:"topic,omitempty"`
+	Score float64 `json:"score"`
+}
+
+// Router places messages among a fixed set of agents. It is safe for concurrent use, and holds
+// nothing that needs closing.
+type Router struct {
+	profiles []Profile // sorted by name
+	byName   map[string]int
+	local    *classifier
+	options  Options
+}
+
+// Train builds a router. The result does not depend on the order of profiles, which the caller must
+// not change afterwards. It fails on a blank or repeated name, or when ctx ends; embeddings that
+// are down are no error.
+func Train(ctx context.Context, profiles []Profile, options Options) (*Router, error) {
+	r := &Router{profiles: slices.Clone(profiles), byName: map[string]int{}, options: options}
+	slices.SortFunc(r.profiles, func(a, b Profile) int { return strings.Compare(a.Name, b.Name) })
+	for i, p := range r.profiles {
+		if _, repeated := r.byName[p.Name]; repeated || p.Name == "" {
+			return nil, fmt.Errorf("train the router: the agent name %q is blank or repeated; give each agent its own", p.Name)
+		}
+		r.byName[p.Name] = i
+	}
+	var err error
+	if r.local, err = learn(ctx, r.profiles); err != nil {
+		return nil, fmt.Errorf("train the router: %w", err)
+	}
+	return r, nil
+}
+
+// Route places a message. It always decides: a tier that is down is named in the notes, and the one
+// below serves.
+func (r *Router) Route(ctx context.Context, q Query) Decision {
+	s := r.situate(q)
+	if s.current != nobody && (s.isFollowUp() || s.picksFrom(q.last().Reply)) {
+		const confidence = 0.98
+		return Decision{
+			Agent: q.Current, Tier: TierLocal, Confidence: confidence,
+			Reason:     fmt.Sprintf("The message is a follow-up, so it stays with %s.", q.Current),
+			Candidates: []Candidate{{Agent: q.Current, Score: confidence}},
+		}
+	}
+	d, _ := r.decide(s, r.readLocally(s), TierLocal)
+	return d
+}
+
+// index returns an agent's position in profiles, or nobody.
+func (r *Router) index(name string) int {
+	if i, ok := r.byName[name]; ok {
+		return i
+	}
+	return nobody
+}
+
+const nobody = -1
