@@ -2,6 +2,7 @@ package validate
 
 import (
 	"encoding/json"
+	"math/big"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -43,6 +44,11 @@ func (e *estimate) walk(s *jsonschema.Schema, v any, depth int) {
 		}
 		e.match(s.Pattern, v)
 	case json.Number:
+		for _, bound := range [...]*big.Rat{s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum, s.MultipleOf} {
+			if bound != nil {
+				e.steps += 2*weight(v) + (bound.Num().BitLen()+bound.Denom().BitLen())/128
+			}
+		}
 		e.steps += weight(v) - 1
 	case map[string]any:
 		e.object(s, v, depth+1)

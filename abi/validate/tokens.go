@@ -1,7 +1,10 @@
 package validate
 
 import (
+	"hash/maphash"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tiktoken-go/tokenizer/codec"
 )
@@ -14,12 +17,41 @@ var o200k = sync.OnceValue(codec.NewO200kBase)
 
 // Tokens counts the o200k_base tokens of text. The first call loads the vocabulary.
 func Tokens(text string) int {
-	if text == "" {
-		return 0
+	// No token runs on from an ASCII letter or digit into a space or a quotation mark, so the text
+	// can be cut there and each word counted alone. Most words have been seen before.
+	n, start := 0, 0
+	for i := 1; i < len(text); i++ {
+		if c := text[i-1]; (text[i] == ' ' || text[i] == '"') && ('a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9') {
+			n += wordTokens(text[start:i])
+			start = i
+		}
 	}
-	n, err := o200k().Count(text)
+	return n + wordTokens(text[start:])
+}
+
+type countedWord struct {
+	text   string
+	tokens int
+}
+
+var (
+	wordSeed = maphash.MakeSeed()
+	// Each word has one slot, and replaces whatever was there.
+	recentWords [1 << 13]atomic.Pointer[countedWord]
+)
+
+func wordTokens(word string) int {
+	const longestRemembered = 32
+	slot := &recentWords[maphash.String(wordSeed, word)%uint64(len(recentWords))]
+	if known := slot.Load(); known != nil && known.text == word {
+		return known.tokens
+	}
+	n, err := o200k().Count(word)
 	if err != nil {
-		return len(text) // no text has more tokens than bytes
+		return len(word) // no text has more tokens than bytes
+	}
+	if len(word) <= longestRemembered {
+		slot.Store(&countedWord{strings.Clone(word), n})
 	}
 	return n
 }
