@@ -1,0 +1,139 @@
+package memory
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const reserveFlags = unix.MAP_NORESERVE
+
+// keepPagesSmall stops one written byte from costing a huge page.
+func keepPagesSmall(space []byte) { _ = unix.Madvise(space, unix.MADV_NOHUGEPAGE) }
+
+// Best returns the fastest strategy that works here. It tries each one, since
+// some kernels and container runtimes hide the page map or fill it with zeros.
+func Best() Strategy { return best() }
+
+var best = sync.OnceValue(func() Strategy {
+	for _, strategy := range []Strategy{Dirty, Discard} {
+		if works(strategy) {
+			return strategy
+		}
+	}
+	return Compare
+})
+
+func works(strategy Strategy) bool {
+	want := append(bytes.Repeat([]byte{1}, 2*pageSize), zeroPage...)
+	image := NewImage(want[:2*pageSize], strategy)
+	defer image.Close()
+	r, err := NewRegion(image, len(want))
+	if err != nil {
+		return false
+	}
+	defer r.Close()
+	if image.strategy != strategy || r.Grow(len(want)) != nil {
+		return false
+	}
+	if strategy == Dirty && r.readPageMap() != nil {
+		return false
+	}
+	r.space[0], r.space[2*pageSize] = 2, 2
+	return r.Reset() == nil && bytes.Equal(r.space, want)
+}
+
+// share puts data in a file in memory, and maps that for reading.
+func share(data []byte) (_ *os.File, shared []byte, err error) {
+	fd, err := unix.MemfdCreate("guest-snapshot", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, nil, err
+	}
+	file := os.NewFile(uintptr(fd), "guest-snapshot")
+	err = file.Truncate(int64(len(data)))
+	for at := 0; at < len(data) && err == nil; at += pageSize {
+		start := at
+		for at < len(data) && !bytes.Equal(data[at:at+pageSize], zeroPage) {
+			at += pageSize
+		}
+		_, err = file.WriteAt(data[start:at], int64(start))
+	}
+	if err == nil {
+		shared, err = unix.Mmap(fd, 0, len(data), unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, shared, nil
+}
+
+// overlay maps file over part, copy-on-write.
+func overlay(part []byte, file *os.File) error {
+	_, err := unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&part[0]), uintptr(len(part)),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED|unix.MAP_NORESERVE)
+	return err
+}
+
+func discard(part []byte) error { return unix.Madvise(part, unix.MADV_DONTNEED) }
+
+// pageMap stays open for the life of the process.
+var pageMap = sync.OnceValues(func() (int, error) {
+	return unix.Open("/proc/self/pagemap", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+})
+
+func (r *Region) readPageMap() error {
+	const entrySize = 8
+	fd, err := pageMap()
+	if err != nil {
+		return err
+	}
+	pages := r.size / pageSize
+	r.entries = slices.Grow(r.entries[:0], pages)[:pages]
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(&r.entries[0])), pages*entrySize)
+	firstPage := uintptr(unsafe.Pointer(&r.space[0])) / uintptr(pageSize)
+	n, err := unix.Pread(fd, raw, int64(firstPage)*entrySize)
+	if err == nil && n != len(raw) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// private reports whether a page map entry is of a page that the region has
+// its own copy of, in memory or in swap.
+func private(entry uint64) bool {
+	const present, swapped, fileBacked = 1 << 63, 1 << 62, 1 << 61
+	return entry&swapped != 0 || entry&(present|fileBacked) == present
+}
+
+// A page that is copied back stays private, which saves the next call a fault
+// but has it copied again whether or not that call wrote it. So the copies are
+// dropped when there are many, and now and then.
+const (
+	maxKeptBytes = 4 << 20
+	discardEvery = 512
+)
+
+func (r *Region) restoreDirty() error {
+	r.resets++
+	if r.resets%discardEvery == 0 || r.readPageMap() != nil {
+		return discard(r.Bytes())
+	}
+	kept := 0
+	for page, entry := range r.entries {
+		if !private(entry) {
+			continue
+		}
+		if kept += pageSize; kept > maxKeptBytes {
+			return discard(r.Bytes())
+		}
+		at := page * pageSize
+		copy(r.space[at:], r.original(at))
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package wasm
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// readCustom notes what the name and producers sections say. A custom section
+// has no meaning to the program, so a fault in one only loses that information.
+func (m *Module) readCustom(r reader) {
+	var ignored error
+	defer catch(&ignored)
+	switch r.name() {
+	case "name":
+		for r.left() > 0 {
+			if id, content := r.byte(), r.sized(); id == 1 {
+				m.names = content
+			}
+		}
+	case "go:buildid":
+		if m.Toolchain == "" {
+			m.Toolchain = "Go"
+		}
+	case "producers":
+		m.readProducers(r)
+	}
+}
+
+// readProducers prefers a compiler's name to a language's.
+func (m *Module) readProducers(r reader) {
+	for range r.count(8, "producer fields") {
+		field := r.name()
+		for range r.count(32, "producers") {
+			name, version := r.name(), r.name()
+			first := m.Toolchain == "" || m.Toolchain == "Go"
+			if field == "language" && first || field == "processed-by" && (first || name == "rustc" || name == "TinyGo") {
+				m.Toolchain = printable(strings.TrimSpace(name + " " + version))
+			}
+		}
+	}
+}
+
+// FunctionName names a function for a stack trace: by the name section, by its
+// export, or by its index. The result is short and printable.
+func (m *Module) FunctionName(function uint32) string {
+	if name := m.debugName(function); name != "" {
+		return printable(name)
+	}
+	for _, e := range m.Exports {
+		if e.Function == function {
+			return printable(e.Name)
+		}
+	}
+	return fmt.Sprintf("func[%d]", function)
+}
+
+func (m *Module) debugName(function uint32) string {
+	var ignored error
+	defer catch(&ignored)
+	r := m.names
+	for range r.count(maxFunctions+maxImports, "names") {
+		if index, name := r.u32(), r.bytes(int(r.u32())); index == function {
+			return string(name[:min(len(name), maxName)])
+		}
+	}
+	return ""
+}
+
+func printable(s string) string {
+	const longest = 200
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, s[:min(len(s), longest)])
+}

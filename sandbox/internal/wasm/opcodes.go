@@ -1,0 +1,112 @@
+package wasm
+
+const (
+	opUnreachable  = 0x00
+	opNop          = 0x01
+	opBlock        = 0x02
+	opLoop         = 0x03
+	opIf           = 0x04
+	opElse         = 0x05
+	opEnd          = 0x0b
+	opBr           = 0x0c
+	opBrIf         = 0x0d
+	opBrTable      = 0x0e
+	opReturn       = 0x0f
+	opCall         = 0x10
+	opCallIndirect = 0x11
+	opDrop         = 0x1a
+	opSelect       = 0x1b
+	opSelectTyped  = 0x1c
+	opLocalGet     = 0x20
+	opLocalSet     = 0x21
+	opLocalTee     = 0x22
+	opGlobalGet    = 0x23
+	opGlobalSet    = 0x24
+	opTableGet     = 0x25
+	opTableSet     = 0x26
+	opFirstAccess  = 0x28 // i32.load
+	opLastAccess   = 0x3e // i64.store32
+	opMemorySize   = 0x3f
+	opMemoryGrow   = 0x40
+	opI32Const     = 0x41
+	opI64Const     = 0x42
+	opF32Const     = 0x43
+	opF64Const     = 0x44
+	opFirstNumeric = 0x45 // i32.eqz
+	opI64LtS       = 0x53
+	opF32Eq        = 0x5b
+	opF64Eq        = 0x61
+	opI64Add       = 0x7c
+	opI64Sub       = 0x7d
+	opI64ShrU      = 0x88
+	opI64ExtendU   = 0xad
+	opLastNumeric  = 0xc4 // i64.extend32_s
+	opRefNull      = 0xd0
+	opRefIsNull    = 0xd1
+	opRefFunc      = 0xd2
+	prefixBulk     = 0xfc
+	prefixVector   = 0xfd
+
+	emptyBlock = 0x40
+)
+
+// Opcodes after prefixBulk. Those below bulkMemoryInit are saturating conversions.
+const (
+	bulkMemoryInit = 8 + iota
+	bulkDataDrop
+	bulkMemoryCopy
+	bulkMemoryFill
+	bulkTableInit
+	bulkElemDrop
+	bulkTableCopy
+	bulkTableGrow
+	bulkTableSize
+	bulkTableFill
+)
+
+// Opcodes after prefixVector.
+const (
+	vectorConst     = 0x0c
+	vectorShuffle   = 0x0d
+	vectorF32Eq     = 0x41
+	vectorF64Eq     = 0x47
+	vectorBitselect = 0x52
+)
+
+// scalarNaN returns the type of the result if the opcode can make a NaN whose
+// bits depend on the engine or the processor, and otherwise 0.
+func scalarNaN(opcode byte) ValueType {
+	switch {
+	case opcode >= 0x8d && opcode <= 0x97, opcode == 0xb6: // f32.ceil to f32.max, demote
+		return F32
+	case opcode >= 0x9b && opcode <= 0xa5, opcode == 0xbb: // f64.ceil to f64.max, promote
+		return F64
+	}
+	return 0
+}
+
+// vectorNaN is scalarNaN for the lanes of a vector.
+func vectorNaN(opcode uint32) ValueType {
+	switch {
+	case opcode == 0x5e, opcode >= 0x67 && opcode <= 0x6a, opcode >= 0xe3 && opcode <= 0xe9:
+		return F32
+	case opcode == 0x5f, opcode == 0x74, opcode == 0x75, opcode == 0x7a, opcode == 0x94, opcode >= 0xef && opcode <= 0xf5:
+		return F64
+	}
+	return 0
+}
+
+// laterFeature names the proposal that an opcode outside Wasm 2.0 belongs to.
+func laterFeature(opcode byte) string {
+	switch opcode {
+	case 0x06, 0x07, 0x08, 0x09, 0x0a, 0x18, 0x19, 0x1f:
+		return "exception handling"
+	case 0x12, 0x13:
+		return "tail calls"
+	case 0x14, 0x15, 0xd3, 0xd4, 0xd5, 0xd6, 0xfb:
+		return "garbage collection or typed references"
+	case 0xfe:
+		return "atomics (threads)"
+	}
+	return ""
+}

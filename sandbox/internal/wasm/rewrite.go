@@ -1,0 +1,328 @@
+package wasm
+
+import (
+	"slices"
+	"strconv"
+)
+
+// HookModule is the module from which a rewritten module imports its hooks.
+const HookModule = "sandbox"
+
+// The hooks, in the order in which they are imported.
+const (
+	// HookRefuel is called when the fuel global falls below zero.
+	HookRefuel = iota
+	// HookGrowMemory and HookGrowTable see the operand of a grow instruction
+	// and return the one that it is to use.
+	HookGrowMemory
+	HookGrowTable
+	hookCount
+)
+
+// Hooks are the imports that Rewrite adds.
+var Hooks = [hookCount]Import{
+	HookRefuel:     {HookModule, "refuel", Signature{}},
+	HookGrowMemory: {HookModule, "grow_memory", Signature{[]ValueType{I32}, []ValueType{I32}}},
+	HookGrowTable:  {HookModule, "grow_table", Signature{[]ValueType{I32}, []ValueType{I32}}},
+}
+
+// The globals that a rewritten module exports, by the number in GlobalExport.
+const (
+	// GlobalFuel is the fuel left before the next HookRefuel.
+	GlobalFuel = iota
+	// GlobalStack is what is left of StackBudget. The module traps when it
+	// falls below zero.
+	GlobalStack
+	// GlobalTainted becomes 1 when the module changes something that the host
+	// cannot copy: a table, a segment, or a global that is not a number.
+	GlobalTainted
+	// GlobalState is the first of the module's own mutable numbers.
+	GlobalState
+)
+
+// MemoryExport is the name under which a rewritten module exports its memory.
+const MemoryExport = "memory"
+
+// GlobalExport is the name under which a rewritten module exports a global.
+func GlobalExport(n int) string { return "g" + strconv.Itoa(n) }
+
+// FunctionExport is the name under which a rewritten module exports the
+// function that had this index in the original.
+func FunctionExport(function uint32) string { return "f" + strconv.Itoa(int(function)) }
+
+// Rewritten is a module that meters itself. No export name, and no custom
+// section, of the original is in it.
+//
+// It neither copies its active data segments nor runs its start function: the
+// host does both once, before it takes a snapshot. Its memory has no maximum,
+// since HookGrowMemory decides.
+type Rewritten struct {
+	Binary  []byte
+	Globals []ValueType // of the exported globals
+}
+
+// OriginalFunction turns a function index of the rewritten module into that of
+// m, or reports false for an import.
+func (m *Module) OriginalFunction(rewritten uint32) (uint32, bool) {
+	return rewritten - hookCount, int(rewritten) >= len(m.Imports)+hookCount
+}
+
+// A rewriter holds what the rewriting of one module adds. Types and globals go
+// after the module's own, where its checked indices cannot reach. Hooks go
+// after its imports, and function renumbers around them.
+type rewriter struct {
+	*Module
+	allTypes       []Signature
+	resultTypes    map[uint32]int // for a type with several results, the type that only returns them
+	references     []uint32       // the functions that ref.func names, each kept in a global
+	referenceOf    map[uint32]int
+	mutableGlobals int
+	work           int64
+}
+
+// Rewrite checks the module's instructions and returns it with metering added.
+// An error is a refusal, worded for the module's author.
+func (m *Module) Rewrite() (_ *Rewritten, err error) {
+	defer catch(&err)
+	w := &rewriter{
+		Module: m, allTypes: slices.Clone(m.types), mutableGlobals: GlobalState,
+		resultTypes: map[uint32]int{}, referenceOf: map[uint32]int{},
+	}
+	for _, hook := range Hooks {
+		w.allTypes = append(w.allTypes, hook.Signature)
+	}
+	for _, g := range m.globals {
+		if g.mutable {
+			w.mutableGlobals++
+		}
+	}
+	code := w.codeSection() // first, since it adds types and globals
+	exports, globals := w.exportSection()
+
+	out := make(buffer, 0, len(code)+len(code)/8+1024)
+	out.put([]byte(magic + version)...)
+	section := func(id byte, content []byte) {
+		if len(content) > 0 {
+			out.put(id)
+			out.sized(content)
+		}
+	}
+	section(sectionType, w.typeSection())
+	section(sectionImport, w.importSection())
+	section(sectionFunction, w.functionSection())
+	section(sectionTable, m.tableSection)
+	section(sectionMemory, w.memorySection())
+	section(sectionGlobal, w.globalSection())
+	section(sectionExport, exports)
+	section(sectionElement, w.elementSection())
+	dataCount, data := w.dataSections()
+	section(sectionDataCount, dataCount)
+	section(sectionCode, code)
+	section(sectionData, data)
+	return &Rewritten{Binary: out, Globals: globals}, nil
+}
+
+func (w *rewriter) function(original uint32) uint32 {
+	if int(original) < len(w.Imports) {
+		return original
+	}
+	return original + hookCount
+}
+
+func (w *rewriter) hook(n int) uint32       { return uint32(len(w.Imports) + n) }
+func (w *rewriter) hostGlobal(n int) uint32 { return uint32(len(w.globals) + n) }
+
+// reference returns a constant global that holds a reference to the function.
+// wazero allocates on each ref.func, for the life of the instance and outside
+// any limit, so the code reads this global instead.
+func (w *rewriter) reference(function uint32) uint32 {
+	n, ok := w.referenceOf[function]
+	if !ok {
+		n = len(w.references)
+		atMost(n+1, maxGlobals, "functions named by ref.func")
+		w.referenceOf[function] = n
+		w.references = append(w.references, function)
+	}
+	return w.hostGlobal(GlobalState + n)
+}
+
+// putResultType appends the type of a block that returns what typ returns.
+func (w *rewriter) putResultType(b *buffer, typ uint32) {
+	switch results := w.types[typ].Results; len(results) {
+	case 0:
+		b.put(emptyBlock)
+	case 1:
+		b.put(byte(results[0]))
+	default:
+		if _, ok := w.resultTypes[typ]; !ok {
+			w.resultTypes[typ] = len(w.allTypes)
+			w.allTypes = append(w.allTypes, Signature{Results: results})
+		}
+		b.signed(int64(w.resultTypes[typ]))
+	}
+}
+
+func (w *rewriter) typeSection() (b buffer) {
+	b.count(len(w.allTypes))
+	for _, t := range w.allTypes {
+		b.put(0x60)
+		for _, list := range [][]ValueType{t.Params, t.Results} {
+			b.count(len(list))
+			for _, v := range list {
+				b.put(byte(v))
+			}
+		}
+	}
+	return b
+}
+
+func (w *rewriter) importSection() (b buffer) {
+	put := func(i Import, typ uint32) {
+		b.sized([]byte(i.Module))
+		b.sized([]byte(i.Name))
+		b.op(kindFunction, typ)
+	}
+	b.count(len(w.Imports) + hookCount)
+	for n, i := range w.Imports {
+		if i.Module == HookModule {
+			refuse("the import %q is not one that the host provides", i.Module+"."+i.Name)
+		}
+		put(i, w.functions[n])
+	}
+	for n, hook := range Hooks {
+		put(hook, uint32(len(w.types)+n))
+	}
+	return b
+}
+
+func (w *rewriter) functionSection() (b buffer) {
+	b.count(len(w.bodies))
+	for _, typ := range w.functions[len(w.Imports):] {
+		b.u32(typ)
+	}
+	return b
+}
+
+func (w *rewriter) memorySection() (b buffer) {
+	if w.Memory != nil {
+		b.put(1, 0)
+		b.u32(w.Memory.Min)
+	}
+	return b
+}
+
+func (w *rewriter) putConstant(b *buffer, c constant) {
+	if c.instruction == nil {
+		b.op(opRefFunc, w.function(c.function))
+	}
+	b.put(c.instruction...)
+	b.put(opEnd)
+}
+
+func (w *rewriter) globalSection() (b buffer) {
+	b.count(len(w.globals) + GlobalState + len(w.references))
+	for _, g := range w.globals {
+		b.put(byte(g.typ), 0)
+		if g.mutable {
+			b[len(b)-1] = 1
+		}
+		w.putConstant(&b, g.init)
+	}
+	for _, initial := range [GlobalState]int64{GlobalStack: StackBudget} {
+		b.put(byte(I64), 1)
+		b.i64(initial)
+		b.put(opEnd)
+	}
+	for _, function := range w.references {
+		b.put(byte(funcRef), 0)
+		w.putConstant(&b, constant{function: function})
+	}
+	return b
+}
+
+func (w *rewriter) exportSection() (b buffer, globals []ValueType) {
+	var entries buffer
+	count := 0
+	export := func(name string, kind byte, index uint32) {
+		count++
+		entries.sized([]byte(name))
+		entries.op(kind, index)
+	}
+	exportGlobal := func(typ ValueType, index uint32) {
+		export(GlobalExport(len(globals)), kindGlobal, index)
+		globals = append(globals, typ)
+	}
+	for n := range GlobalState {
+		exportGlobal(I64, w.hostGlobal(n))
+	}
+	for i, g := range w.globals {
+		if g.mutable && g.typ.isNumber() {
+			exportGlobal(g.typ, uint32(i))
+		}
+	}
+	if w.Memory != nil {
+		export(MemoryExport, kindMemory, 0)
+	}
+	var functions []uint32
+	for _, e := range w.Exports {
+		functions = append(functions, e.Function)
+	}
+	if w.Start != nil {
+		functions = append(functions, *w.Start)
+	}
+	slices.Sort(functions)
+	for _, f := range slices.Compact(functions) {
+		export(FunctionExport(f), kindFunction, w.function(f))
+	}
+	b.count(count)
+	b.put(entries...)
+	return b, globals
+}
+
+func (w *rewriter) elementSection() (b buffer) {
+	b.count(len(w.elements))
+	for _, e := range w.elements {
+		b.put(e.header...)
+		b.count(len(e.items))
+		for _, item := range e.items {
+			if e.expressions {
+				w.putConstant(&b, item)
+			} else {
+				b.u32(w.function(item.function))
+			}
+		}
+	}
+	return b
+}
+
+// dataSections keeps the segments only if instructions may name them. An active
+// one becomes passive and empty, which is how it looks once it has been copied.
+func (w *rewriter) dataSections() (count, data buffer) {
+	if !w.hasDataCount {
+		return nil, nil
+	}
+	count.count(len(w.Data))
+	data.count(len(w.Data))
+	for _, s := range w.Data {
+		if s.Active {
+			s.Bytes = nil
+		}
+		data.put(1)
+		data.sized(s.Bytes)
+	}
+	return count, data
+}
+
+func (w *rewriter) codeSection() buffer {
+	size := 0
+	for _, body := range w.bodies {
+		size += body.left()
+	}
+	b := make(buffer, 0, size+size/4+16)
+	b.count(len(w.bodies))
+	f := &function{rewriter: w}
+	for i, body := range w.bodies {
+		b.sized(f.rewrite(uint32(len(w.Imports)+i), body))
+	}
+	return b
+}
