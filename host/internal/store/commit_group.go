@@ -1,0 +1,202 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxGroup        = 256
+	maxQueuedWrites = 8192
+	postgresWriters = 4
+)
+
+// job is one write. Jobs that wait together share a transaction, and so one disk sync.
+type job struct {
+	run func(session) error
+	// leased marks the write of a lease's holder. It touches only that conversation's rows,
+	// so it cannot deadlock with its group, and it may be rolled back and run again.
+	leased bool
+	// at, usage and edges are added to the daily totals if run succeeds.
+	at    time.Time
+	usage []Usage
+	edges []Edge
+	// erases marks a job after which a scrub is owed.
+	erases bool
+
+	err  error
+	done chan struct{}
+}
+
+// committer groups writes. No timer is involved: a group is whatever arrived while the
+// one before it was being written.
+type committer struct {
+	db       database
+	postgres bool
+	queue    chan *job
+	running  sync.WaitGroup
+
+	mu      sync.RWMutex
+	stopped bool
+}
+
+func startCommitter(db database) *committer {
+	c := &committer{db: db, queue: make(chan *job, maxQueuedWrites)}
+	writers := 1
+	if _, c.postgres = db.(*postgres); c.postgres {
+		writers = postgresWriters
+	}
+	for range writers {
+		c.running.Go(c.work)
+	}
+	return c
+}
+
+func (c *committer) stop() {
+	c.mu.Lock()
+	c.stopped = true
+	close(c.queue)
+	c.mu.Unlock()
+	c.running.Wait()
+}
+
+// submit heeds ctx only until the job is accepted, so that its result is never in doubt.
+func (c *committer) submit(ctx context.Context, j *job) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	j.done = make(chan struct{})
+	if err := c.accept(j); err != nil {
+		return err
+	}
+	<-j.done
+	return j.err
+}
+
+func (c *committer) accept(j *job) error {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.stopped {
+		return errClosed
+	}
+	if c.postgres && !j.leased {
+		c.running.Go(func() {
+			j.err = c.db.transact(j.attempt)
+			close(j.done)
+		})
+		return nil
+	}
+	select {
+	case c.queue <- j:
+		return nil
+	default:
+		return fmt.Errorf("%w: %d writes are waiting for the database", ErrBusy, maxQueuedWrites)
+	}
+}
+
+func (c *committer) work() {
+	var group []*job
+	for first := range c.queue {
+		group = c.gather(append(group[:0], first))
+		err := c.db.transact(func(q session) error { return runGroup(q, group, false) })
+		if errors.Is(err, errIsolate) {
+			err = c.db.transact(func(q session) error { return runGroup(q, group, true) })
+		}
+		for _, j := range group {
+			if j.err == nil {
+				j.err = err
+			}
+			close(j.done)
+		}
+		clear(group)
+	}
+}
+
+func (c *committer) gather(group []*job) []*job {
+	for len(group) < maxGroup {
+		select {
+		case j, ok := <-c.queue:
+			if !ok {
+				return group
+			}
+			group = append(group, j)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+var errIsolate = errors.New("a job failed outside a savepoint")
+
+// runGroup runs leased jobs first and without savepoints, which are slow. If one fails,
+// the group starts over with isolate set, before any other job has had its only run.
+func runGroup(q session, group []*job, isolate bool) (err error) {
+	if q.lane, err = takeLane(q); err != nil {
+		return err
+	}
+	for _, leased := range []bool{true, false} {
+		for _, j := range group {
+			if j.leased != leased {
+				continue
+			}
+			if isolate || !leased {
+				err = j.attemptInSavepoint(q)
+			} else if err = j.attempt(q); err != nil && !errors.Is(err, ErrUnavailable) {
+				err = errIsolate
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if err := addTotals(q, group); err != nil {
+		return err
+	}
+	// This row is shared by all groups, so it is locked last.
+	if slices.ContainsFunc(group, func(j *job) bool { return j.erases && j.err == nil }) {
+		return increment(q, "erasures")
+	}
+	return nil
+}
+
+func takeLane(q session) (lane int64, err error) {
+	if !q.postgres {
+		return 0, nil
+	}
+	err = q.row(`SELECT lane FROM lanes ORDER BY lane LIMIT 1 FOR UPDATE SKIP LOCKED`)(&lane)
+	if errors.Is(err, ErrNotFound) {
+		err = q.row(`SELECT lane FROM lanes WHERE lane = 0 FOR UPDATE`)(&lane)
+	}
+	return lane, err
+}
+
+// attempt keeps a caller's panic from ending the goroutine that writes for everyone.
+func (j *job) attempt(q session) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = fmt.Errorf("a write panicked: %v\n%s", v, debug.Stack())
+		}
+	}()
+	return j.run(q)
+}
+
+// attemptInSavepoint leaves the job's failure in j.err, and returns only the group's.
+func (j *job) attemptInSavepoint(q session) error {
+	if err := q.exec(`SAVEPOINT job`); err != nil {
+		return err
+	}
+	if j.err = j.attempt(q); errors.Is(j.err, ErrUnavailable) {
+		return j.err
+	} else if j.err != nil {
+		if err := q.exec(`ROLLBACK TO SAVEPOINT job`); err != nil {
+			return err
+		}
+	}
+	return q.exec(`RELEASE SAVEPOINT job`)
+}

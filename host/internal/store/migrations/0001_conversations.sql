@@ -1,0 +1,150 @@
+-- Times are microseconds since 1970, and 0 stands for none.
+
+-- One row for each chain. An erased conversation keeps its id and head, and has no salt.
+CREATE TABLE conversations (
+    chain      INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    owner      TEXT NOT NULL DEFAULT '',
+    user_id    TEXT NOT NULL DEFAULT '',
+    active     TEXT NOT NULL DEFAULT '',
+    status     TEXT NOT NULL DEFAULT '',
+    turns      INTEGER NOT NULL DEFAULT 0,
+    salt       BLOB,
+    created_at INTEGER NOT NULL DEFAULT 0,
+    updated_at INTEGER NOT NULL DEFAULT 0,
+    head_seq   INTEGER NOT NULL DEFAULT 0,
+    head_hash  BLOB
+);
+CREATE INDEX conversations_by_user ON conversations (user_id, owner);
+INSERT INTO conversations (chain, id) VALUES (0, '@system');
+
+-- Each lane numbers its chains without gaps. A transaction holds one lane, so writers
+-- need not wait for one shared counter.
+CREATE TABLE lanes (
+    lane   INTEGER PRIMARY KEY,
+    chains INTEGER NOT NULL
+);
+INSERT INTO lanes (lane, chains) VALUES (0, 0);
+-- postgres: INSERT INTO lanes (lane, chains) SELECT n, 0 FROM generate_series(1, 255) AS n;
+
+CREATE TABLE events (
+    id      SERIAL PRIMARY KEY,
+    chain   INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    turn    INTEGER NOT NULL,
+    kind    TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    digest  BLOB NOT NULL,
+    hash    BLOB NOT NULL,
+    salt    BLOB,
+    payload BLOB
+);
+CREATE UNIQUE INDEX events_by_chain ON events (chain, seq);
+
+-- An index of the events of kind 'turn'. The keys are stored as digests.
+CREATE TABLE turns (
+    chain           INTEGER NOT NULL,
+    number          INTEGER NOT NULL,
+    parent          INTEGER NOT NULL,
+    seq             INTEGER NOT NULL,
+    at              INTEGER NOT NULL,
+    idempotency_key BLOB,
+    resume_key      BLOB,
+    PRIMARY KEY (chain, number)
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX turns_by_idempotency_key ON turns (chain, idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX turns_by_resume_key ON turns (resume_key, at) WHERE resume_key IS NOT NULL;
+
+-- postgres: CREATE UNLOGGED TABLE leases (id TEXT PRIMARY KEY, token TEXT NOT NULL, expires timestamptz NOT NULL);
+
+CREATE TABLE counters (
+    name  TEXT PRIMARY KEY,
+    value INTEGER NOT NULL
+) WITHOUT ROWID;
+INSERT INTO counters (name, value) VALUES ('generation', 0), ('erasures', 0), ('scrubbed', 0);
+
+CREATE TABLE daily_usage (
+    day         INTEGER NOT NULL,
+    agent       TEXT NOT NULL,
+    vendor      TEXT NOT NULL,
+    lane        INTEGER NOT NULL,
+    turns       INTEGER NOT NULL,
+    model_calls INTEGER NOT NULL,
+    tokens_in   INTEGER NOT NULL,
+    tokens_out  INTEGER NOT NULL,
+    defects     INTEGER NOT NULL,
+    failures    INTEGER NOT NULL,
+    breaches    INTEGER NOT NULL,
+    denials     INTEGER NOT NULL,
+    fuel        INTEGER NOT NULL,
+    PRIMARY KEY (day, agent, vendor, lane)
+) WITHOUT ROWID;
+
+CREATE TABLE daily_edges (
+    day        INTEGER NOT NULL,
+    from_agent TEXT NOT NULL,
+    to_agent   TEXT NOT NULL,
+    via        TEXT NOT NULL,
+    lane       INTEGER NOT NULL,
+    crossings  INTEGER NOT NULL,
+    PRIMARY KEY (day, from_agent, to_agent, via, lane)
+) WITHOUT ROWID;
+
+CREATE TABLE kv (
+    user_id TEXT NOT NULL,
+    owner   TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    size    INTEGER NOT NULL,
+    digest  BLOB NOT NULL,
+    value   BLOB NOT NULL,
+    PRIMARY KEY (user_id, owner, agent, key)
+);
+
+CREATE TABLE approvals (
+    position     SERIAL PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    conversation TEXT NOT NULL,
+    turn         INTEGER NOT NULL,
+    from_agent   TEXT NOT NULL,
+    to_agent     TEXT NOT NULL,
+    digest       TEXT NOT NULL,
+    message      TEXT NOT NULL,
+    envelope     BLOB,
+    why          TEXT NOT NULL,
+    status       TEXT NOT NULL,
+    created_at   INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL,
+    decided_at   INTEGER NOT NULL DEFAULT 0,
+    decided_by   TEXT NOT NULL DEFAULT '',
+    reason       TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX approvals_by_conversation ON approvals (conversation);
+CREATE INDEX approvals_by_status ON approvals (status, position);
+
+CREATE TABLE outbox (
+    position     SERIAL PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    conversation TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    attempts     INTEGER NOT NULL DEFAULT 0,
+    due_at       INTEGER NOT NULL,
+    body         BLOB
+);
+CREATE INDEX outbox_by_conversation ON outbox (conversation);
+CREATE INDEX outbox_by_due_time ON outbox (due_at);
+
+CREATE TABLE standings (
+    agent   TEXT PRIMARY KEY,
+    digest  TEXT NOT NULL,
+    recent  TEXT NOT NULL,
+    demoted BOOLEAN NOT NULL,
+    reason  TEXT NOT NULL,
+    since   INTEGER NOT NULL
+);
+
+CREATE TABLE modules (
+    digest TEXT PRIMARY KEY,
+    wasm   BLOB NOT NULL
+);

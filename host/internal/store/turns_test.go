@@ -1,0 +1,142 @@
+package store_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+func TestTurnsComeBackAsCommitted(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		l := acquire(t, s, "c")
+		salt := l.Conversation().Salt
+		equal(t, len(salt), 32)
+		_, err := s.Conversation(ctx, "c")
+		is(t, err, store.ErrNotFound)
+
+		early := []trail.Event{{Turn: 1, Kind: "http", Agent: "billing", Payload: []byte(`{"url":"u"}`)}}
+		ok(t, l.Append(ctx, ann, early))
+		equal(t, events(t, s, store.EventFilter{Conversation: "c"}), early)
+		first := nextTurn(l, "one")
+		first.Who = store.Who{User: "too late"}
+		first.Events[1].Payload = []byte("{ \"b\" : \"<\\u0000\xff\x00>\",\n\"a\":1.0 }")
+		ok(t, l.Commit(ctx, first))
+		equal(t, conversation(t, s, "c"), l.Conversation())
+		l.Release()
+		for range 40 {
+			turn(t, s, "c", "again", func(c *store.Commit) { c.Parent = 1 })
+		}
+
+		c := conversation(t, s, "c")
+		equal(t, c, store.Conversation{ID: "c", Owner: ann.Owner, User: ann.User, Active: "billing", Status: "ok",
+			Turns: 41, Salt: salt, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt})
+		turns, err := s.Turns(ctx, "c", []int{3, 99, 1, 3})
+		ok(t, err)
+		equal(t, numbers(turns), []int{1, 3})
+		equal(t, turns[0], store.Turn{Number: 1, At: first.Events[1].At, Record: first.Events[1].Payload})
+		equal(t, turns[1].Parent, 1)
+		all, err := s.TurnsAfter(ctx, "c", 0, 0)
+		ok(t, err)
+		equal(t, len(all), 41)
+		turns, err = s.Turns(ctx, "c", numbers(all))
+		ok(t, err)
+		equal(t, turns, all)
+		turns, err = s.TurnsAfter(ctx, "c", 2, 2)
+		ok(t, err)
+		equal(t, numbers(turns), []int{3, 4})
+	})
+}
+
+func TestKeysFindTheirTurn(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		long := strings.Repeat("k\x00", 5000)
+		keyed := func(c *store.Commit) { c.IdempotencyKey, c.ResumeKey = long, "r" }
+		turn(t, s, "a", "one", keyed)
+		turn(t, s, "b", "one")
+		turn(t, s, "b", "two", keyed)
+		is(t, tryTurn(t, s, "b", "three", keyed), store.ErrConflict)
+
+		found, err := s.TurnByIdempotencyKey(t.Context(), "b", long)
+		ok(t, err)
+		equal(t, found.Number, 2)
+		id, number, err := s.FindResume(t.Context(), "r")
+		ok(t, err)
+		equal(t, fmt.Sprint(id, number), "b2")
+		for _, key := range []string{"", "other"} {
+			_, err = s.TurnByIdempotencyKey(t.Context(), "b", key)
+			is(t, err, store.ErrNotFound)
+			_, _, err = s.FindResume(t.Context(), key)
+			is(t, err, store.ErrNotFound)
+		}
+	})
+}
+
+func TestARefusedCommitStoresNothingAndKeepsTheLease(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		l := acquire(t, s, "c")
+		for _, bad := range []struct {
+			want error
+			edit func(*store.Commit)
+		}{
+			{store.ErrInvalid, func(c *store.Commit) { c.Events = nil }},
+			{store.ErrInvalid, func(c *store.Commit) { c.Events = c.Events[:1] }},
+			{store.ErrInvalid, func(c *store.Commit) { c.Events[0].Kind = trail.KindTombstone }},
+			{store.ErrInvalid, func(c *store.Commit) { c.Parent = 1 }},
+			{store.ErrInvalid, func(c *store.Commit) { c.User = strings.Repeat("u", store.MaxKey+1) }},
+			{store.ErrInvalid, func(c *store.Commit) { c.NewApproval = &store.Approval{} }},
+			{store.ErrConflict, func(c *store.Commit) { c.Number = 2 }},
+			{store.ErrConflict, func(c *store.Commit) { c.Outbox = []store.Notice{{ID: "n"}, {ID: "n"}} }},
+		} {
+			c := nextTurn(l, "bad")
+			c.Usage = []store.Usage{{Agent: "billing", Turns: 1}}
+			bad.edit(&c)
+			is(t, l.Commit(t.Context(), c), bad.want)
+		}
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		is(t, l.Commit(cancelled, nextTurn(l, "late")), context.Canceled)
+		equal(t, len(events(t, s, store.EventFilter{})), 0)
+		usage, err := s.Usage(t.Context(), time.Time{}, time.Time{})
+		ok(t, err)
+		equal(t, len(usage), 0)
+
+		ok(t, l.Commit(t.Context(), nextTurn(l, "good")))
+		l.Release()
+		is(t, l.Commit(t.Context(), nextTurn(l, "released")), store.ErrLeaseLost)
+		equal(t, conversation(t, s, "c").Turns, 1)
+	})
+}
+
+func TestAnyBytesAreSafeAsText(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		texts := []string{"a\x00b", "a\x00c", "a", "\xff\xfe", "\x0100", "\x01", `'; DROP TABLE events; --`, `%_\`, "$1 ?", "é😀",
+			strings.Repeat("\x00", store.MaxKey/3)}
+		for _, text := range texts {
+			var sent []trail.Event
+			turn(t, s, text, text, func(c *store.Commit) {
+				c.Who, c.Active, c.Events[0].Agent, c.Events[0].Kind = store.Who{Owner: text, User: text}, text, text, text
+				c.Usage = []store.Usage{{Agent: text, Vendor: strings.Repeat(text, 1000), TokensIn: 1}}
+				c.NewApproval = &store.Approval{ID: text, Message: text, Envelope: json.RawMessage(text)}
+				sent = c.Events
+			})
+			c := conversation(t, s, text)
+			equal(t, []string{c.ID, c.Owner, c.User, c.Active}, []string{text, text, text, text})
+			equal(t, events(t, s, store.EventFilter{Conversation: text}), sent)
+			equal(t, events(t, s, store.EventFilter{Agent: text, Kinds: []string{text}}), sent[:1])
+			a, err := s.Approval(t.Context(), text)
+			ok(t, err)
+			equal(t, a.Message+string(a.Envelope), text+text)
+		}
+		for _, id := range []string{"", trail.System, strings.Repeat("\x00", store.MaxKey/3+1)} {
+			_, err := s.Acquire(t.Context(), id)
+			is(t, err, store.ErrInvalid)
+		}
+	})
+}

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Usage is what an agent used, and what went wrong with it.
+type Usage struct {
+	Agent, Vendor                          string
+	Turns, ModelCalls, TokensIn, TokensOut int64
+	Defects, Failures, Breaches, Denials   int64
+	Fuel                                   uint64
+}
+
+// Edge counts the moves from one agent to another.
+type Edge struct {
+	From, To, Via string
+	Count         int64
+}
+
+// maxAmount caps what one turn adds to a total, so that a provider's absurd count of
+// tokens cannot overflow it.
+const maxAmount = 1 << 44
+
+func amount(n int64) int64 { return min(max(n, 0), maxAmount) }
+
+func (u *Usage) add(v Usage) {
+	u.Turns += amount(v.Turns)
+	u.ModelCalls += amount(v.ModelCalls)
+	u.TokensIn += amount(v.TokensIn)
+	u.TokensOut += amount(v.TokensOut)
+	u.Defects += amount(v.Defects)
+	u.Failures += amount(v.Failures)
+	u.Breaches += amount(v.Breaches)
+	u.Denials += amount(v.Denials)
+	u.Fuel += min(v.Fuel, maxAmount)
+}
+
+func day(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
+
+// checkTotals refuses early what would fail addTotals, and with it a whole group.
+func checkTotals(usage []Usage, edges []Edge) (err error) {
+	for _, u := range usage {
+		err = errors.Join(err, checkKeys("an agent's name", u.Agent))
+	}
+	for _, e := range edges {
+		err = errors.Join(err, checkKeys("an edge's name", e.From, e.To, e.Via))
+	}
+	return err
+}
+
+// vendorKey shortens a vendor's name, which is a plugin's own word, to fit the index.
+func vendorKey(vendor string) string {
+	characters := 0
+	for i := range vendor {
+		if characters++; characters > MaxKey/4 {
+			return vendor[:i]
+		}
+	}
+	return vendor
+}
+
+// addTotals writes each total once for a whole group. Rows are kept by lane, so that
+// groups on PostgreSQL do not wait for each other.
+func addTotals(q session, group []*job) error {
+	type key struct {
+		day     int64
+		a, b, c string
+	}
+	usage, edges := map[key]Usage{}, map[key]int64{}
+	for _, j := range group {
+		if j.err != nil {
+			continue
+		}
+		for _, u := range j.usage {
+			k := key{day: day(j.at), a: u.Agent, b: vendorKey(u.Vendor)}
+			total := usage[k]
+			total.add(u)
+			usage[k] = total
+		}
+		for _, e := range j.edges {
+			edges[key{day(j.at), e.From, e.To, e.Via}] += amount(e.Count)
+		}
+	}
+	for k, u := range usage {
+		err := q.exec(`INSERT INTO daily_usage AS d (day, agent, vendor, lane,
+				turns, model_calls, tokens_in, tokens_out, defects, failures, breaches, denials, fuel)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			ON CONFLICT (day, agent, vendor, lane) DO UPDATE SET turns = d.turns + excluded.turns,
+				model_calls = d.model_calls + excluded.model_calls, tokens_in = d.tokens_in + excluded.tokens_in,
+				tokens_out = d.tokens_out + excluded.tokens_out, defects = d.defects + excluded.defects,
+				failures = d.failures + excluded.failures, breaches = d.breaches + excluded.breaches,
+				denials = d.denials + excluded.denials, fuel = d.fuel + excluded.fuel`,
+			k.day, k.a, k.b, q.lane, u.Turns, u.ModelCalls, u.TokensIn, u.TokensOut,
+			u.Defects, u.Failures, u.Breaches, u.Denials, int64(u.Fuel))
+		if err != nil {
+			return err
+		}
+	}
+	for k, count := range edges {
+		err := q.exec(`INSERT INTO daily_edges AS d (day, from_agent, to_agent, via, lane, crossings)
+			VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (day, from_agent, to_agent, via, lane) DO UPDATE SET crossings = d.crossings + excluded.crossings`,
+			k.day, k.a, k.b, k.c, q.lane, count)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// days gives the first and last UTC day that the period touches.
+func days(since, until time.Time) (first, last int64) {
+	if until.IsZero() {
+		return day(since), math.MaxInt64
+	}
+	return day(since), day(until.Add(-time.Nanosecond))
+}
+
+// Usage sums, by agent and vendor, each UTC day that [since, until) touches. A zero time
+// leaves that end open.
+func (s *Store) Usage(ctx context.Context, since, until time.Time) (all []Usage, err error) {
+	sums := ""
+	for _, name := range []string{"turns", "model_calls", "tokens_in", "tokens_out", "defects", "failures", "breaches", "denials", "fuel"} {
+		sums += fmt.Sprintf(", CAST(sum(%s) AS BIGINT)", name)
+	}
+	first, last := days(since, until)
+	err = s.read(ctx, func(q session) error {
+		all, err = collect(q, func(scan scanner) (u Usage, err error) {
+			err = scan(&u.Agent, &u.Vendor, &u.Turns, &u.ModelCalls, &u.TokensIn, &u.TokensOut,
+				&u.Defects, &u.Failures, &u.Breaches, &u.Denials, &u.Fuel)
+			return u, err
+		}, `SELECT agent, vendor`+sums+` FROM daily_usage WHERE day BETWEEN $1 AND $2
+			GROUP BY agent, vendor ORDER BY agent, vendor`, first, last)
+		return err
+	})
+	return all, err
+}
+
+// Edges sums the moves between agents over the same days as [Store.Usage].
+func (s *Store) Edges(ctx context.Context, since, until time.Time) (all []Edge, err error) {
+	first, last := days(since, until)
+	err = s.read(ctx, func(q session) error {
+		all, err = collect(q, func(scan scanner) (e Edge, err error) {
+			err = scan(&e.From, &e.To, &e.Via, &e.Count)
+			return e, err
+		}, `SELECT from_agent, to_agent, via, CAST(sum(crossings) AS BIGINT) FROM daily_edges WHERE day BETWEEN $1 AND $2
+			GROUP BY from_agent, to_agent, via ORDER BY from_agent, to_agent, via`, first, last)
+		return err
+	})
+	return all, err
+}
+
+// TokensToday counts the tokens, in and out, of the agent's turns committed this UTC day.
+func (s *Store) TokensToday(ctx context.Context, agent string) (tokens int64, err error) {
+	err = s.lookUp(ctx, func(q session) error {
+		return q.row(`SELECT CAST(coalesce(sum(tokens_in + tokens_out), 0) AS BIGINT) FROM daily_usage
+			WHERE day = $1 AND agent = $2`, day(now()), agent)(&tokens)
+	})
+	return tokens, err
+}
