@@ -7,7 +7,7 @@ type Agent struct {
 	// Digest refuses any other bytes under this name.
 	Digest string `yaml:"digest"`
 	// Mode "routed" sends every turn through the router, whatever the plugin declares.
-	Mode        string   `yaml:"mode"`
+	Mode        string   `yaml:"mode" enum:"declared,routed"`
 	Description string   `yaml:"description"`
 	Examples    []string `yaml:"examples"`
 
@@ -34,29 +34,26 @@ type Grants struct {
 
 // History says how much of a conversation an agent reads.
 type History struct {
-	Last *int `yaml:"last"`
+	Last *int `yaml:"last" min:"0" max:"1000"`
 	// Others adds the turns of other agents.
 	Others *bool `yaml:"others"`
 }
 
 // Receiving tightens or loosens the rules for envelopes sent to one agent.
 type Receiving struct {
-	Require     []string `yaml:"require"`
-	TokenBudget int      `yaml:"token_budget"`
+	Require     []string `yaml:"require" enum:"task,inputs,constraints,done_criteria,decisions,claims,not_checked"`
+	TokenBudget int      `yaml:"token_budget" min:"1"`
 }
 
 // Limits bounds one agent.
 type Limits struct {
-	Memory Size `yaml:"memory"`
+	Memory Size `yaml:"memory" min:"64KiB" max:"4GiB"`
 	// Timeout bounds a call by the clock, waits included.
-	Timeout time.Duration `yaml:"timeout"`
+	Timeout time.Duration `yaml:"timeout" min:"1ms"`
 	// CPU bounds the guest's own work in a call, and is turned into fuel.
-	CPU          time.Duration `yaml:"cpu"`
-	Concurrency  int           `yaml:"concurrency"`
-	TokensPerDay int           `yaml:"tokens_per_day"`
-	KVKeys       int           `yaml:"kv_keys"`
-	KVSize       Size          `yaml:"kv_size"`
+	CPU          time.Duration `yaml:"cpu" min:"1us"`
+	Concurrency  int           `yaml:"concurrency" min:"0"`
+	TokensPerDay int           `yaml:"tokens_per_day" min:"0"`
+	KVKeys       int           `yaml:"kv_keys" min:"1"`
+	KVSize       Size          `yaml:"kv_size" min:"1"`
 }
-
-// Size is a number of bytes, written as 64MiB, 512KiB or a plain number.
-type Size int64

@@ -1,4 +1,8 @@
 // Package config reads baton.yaml: what the operator runs, grants and limits.
+//
+// A new key is a field here. Its tags give its checks: enum, min and max as in package textfile, and
+// path:"true" for a path relative to the file. Its default goes in defaults.go, and a rule that
+// involves other keys in check.go. A field of [Agent] is merged by [Config.For] with no more code.
 package config
 
 import "time"
@@ -8,14 +12,14 @@ type Config struct {
 	// File is where this was read from, or empty when there was no file.
 	File string `yaml:"-"`
 
-	Plugins  string `yaml:"plugins"`
-	Data     string `yaml:"data"`
+	Plugins  string `yaml:"plugins" path:"true"`
+	Data     string `yaml:"data" path:"true"`
 	Database string `yaml:"database"`
-	Engine   string `yaml:"engine"`
+	Engine   string `yaml:"engine" enum:"wazero,wasmtime"`
 
 	Entry       string            `yaml:"entry"`
 	Fallback    string            `yaml:"fallback"`
-	IdleTimeout time.Duration     `yaml:"idle_timeout"`
+	IdleTimeout time.Duration     `yaml:"idle_timeout" min:"1ms"`
 	Roles       map[string]string `yaml:"roles"`
 
 	Model   Model   `yaml:"model"`
@@ -44,10 +48,10 @@ type Model struct {
 	APIKeyEnv string `yaml:"api_key_env"`
 	// APIVersion is set for Azure only.
 	APIVersion  string        `yaml:"api_version"`
-	Temperature *float64      `yaml:"temperature"`
-	MaxTokens   int           `yaml:"max_tokens"`
+	Temperature *float64      `yaml:"temperature" min:"0" max:"2"`
+	MaxTokens   int           `yaml:"max_tokens" min:"0"`
 	Timeout     time.Duration `yaml:"timeout"`
-	Retries     *int          `yaml:"retries"`
+	Retries     *int          `yaml:"retries" min:"0" max:"10"`
 }
 
 // The values of Router.UseModel and Router.Watch.
@@ -63,17 +67,17 @@ const (
 
 // Router says how a message finds its agent, and how closely declared agents are watched.
 type Router struct {
-	UseModel   string `yaml:"use_model"`
+	UseModel   string `yaml:"use_model" enum:"never,unsure,always"`
 	Embeddings Model  `yaml:"embeddings"`
-	Watch      string `yaml:"watch"`
+	Watch      string `yaml:"watch" enum:"off,flag,divert"`
 	Demote     Demote `yaml:"demote"`
 }
 
 // Demote is the threshold for demotion: Breaches among the last Window foreign messages that an
 // agent was given.
 type Demote struct {
-	Breaches int `yaml:"breaches"`
-	Window   int `yaml:"window"`
+	Breaches int `yaml:"breaches" min:"1"`
+	Window   int `yaml:"window" min:"1" max:"1000"`
 }
 
 // The values of Handoff.OnDefect.
@@ -85,21 +89,21 @@ const (
 
 // Handoff holds the rules for every crossing.
 type Handoff struct {
-	TokenBudget int    `yaml:"token_budget"`
-	MaxHops     int    `yaml:"max_hops"`
-	OnDefect    string `yaml:"on_defect"`
+	TokenBudget int    `yaml:"token_budget" min:"1"`
+	MaxHops     int    `yaml:"max_hops" min:"1" max:"100"`
+	OnDefect    string `yaml:"on_defect" enum:"route,human,fail"`
 }
 
 // Turn bounds one turn, over all the agents that take part in it.
 type Turn struct {
-	Timeout       time.Duration `yaml:"timeout"`
-	MessageSize   Size          `yaml:"message_size"`
-	HostCalls     int           `yaml:"host_calls"`
-	ModelCalls    int           `yaml:"model_calls"`
-	Tokens        int           `yaml:"tokens"`
-	DelegateDepth int           `yaml:"delegate_depth"`
-	DelegateWidth int           `yaml:"delegate_width"`
-	Delegations   int           `yaml:"delegations"`
+	Timeout       time.Duration `yaml:"timeout" min:"1ms"`
+	MessageSize   Size          `yaml:"message_size" min:"1" max:"16MiB"`
+	HostCalls     int           `yaml:"host_calls" min:"1"`
+	ModelCalls    int           `yaml:"model_calls" min:"1"`
+	Tokens        int           `yaml:"tokens" min:"1"`
+	DelegateDepth int           `yaml:"delegate_depth" min:"1" max:"16"`
+	DelegateWidth int           `yaml:"delegate_width" min:"1"`
+	Delegations   int           `yaml:"delegations" min:"1"`
 }
 
 // Replies is the wording of what the host itself says to a user.
@@ -118,9 +122,9 @@ type Replies struct {
 type ApprovalRule struct {
 	From            string        `yaml:"from"`
 	To              string        `yaml:"to"`
-	BelowConfidence float64       `yaml:"below_confidence"`
+	BelowConfidence float64       `yaml:"below_confidence" min:"0" max:"1"`
 	OlderThan       time.Duration `yaml:"older_than"`
-	ExpiresIn       time.Duration `yaml:"expires_in"`
+	ExpiresIn       time.Duration `yaml:"expires_in" min:"1ms"`
 }
 
 // Webhook is where approvals and escalations are announced.
@@ -132,11 +136,13 @@ type Webhook struct {
 // MCPServer is started with Command, or reached at URL.
 type MCPServer struct {
 	Command []string `yaml:"command"`
+	// Dir is where the command runs: by default, the folder of the file.
+	Dir string `yaml:"dir" path:"true"`
 	// PassEnv names the variables that the command inherits, beyond PATH and HOME.
 	PassEnv  []string      `yaml:"pass_env"`
 	URL      string        `yaml:"url"`
 	TokenEnv string        `yaml:"token_env"`
-	Timeout  time.Duration `yaml:"timeout"`
+	Timeout  time.Duration `yaml:"timeout" min:"1ms"`
 }
 
 // Secret is sent only to URLs under For. Without Env, the caller gives its value with each turn.
@@ -149,8 +155,8 @@ type Secret struct {
 type Audit struct {
 	// Retention erases a conversation this long after its last turn; zero keeps it.
 	Retention       time.Duration `yaml:"retention"`
-	CheckpointEvery time.Duration `yaml:"checkpoint_every"`
-	SigningKey      string        `yaml:"signing_key"`
+	CheckpointEvery time.Duration `yaml:"checkpoint_every" min:"1ms"`
+	SigningKey      string        `yaml:"signing_key" path:"true"`
 }
 
 // Server holds the settings of `baton serve`.

@@ -1,0 +1,279 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/egress"
+	"github.com/baton/baton/host/internal/textfile"
+)
+
+// checker holds the rules that a field's tags cannot state. It quotes names, and never a URL.
+type checker struct {
+	c *Config
+	*textfile.Document
+}
+
+func (k checker) all() {
+	c := k.c
+	k.required("plugins", c.Plugins, "a folder")
+	k.required("data", c.Data, "a folder")
+	k.optional("database", c.Database, checkDatabase)
+	k.report("server.listen", checkListen(c.Server.Listen))
+	k.optional("entry", c.Entry, checkName)
+	if c.Fallback != "human" {
+		k.optional("fallback", c.Fallback, checkName)
+	}
+	k.roles("roles", c.Roles)
+	k.namedModel("model", c.Model)
+	k.namedModel("router.embeddings", c.Router.Embeddings)
+	if c.Router.UseModel == UseModelAlways && c.Model.Name == "" {
+		k.Faultf("router.use_model", "always needs a model; set model.name")
+	}
+	if d := c.Router.Demote; d.Breaches > d.Window {
+		k.Faultf("router.demote", "%d breaches cannot happen in a window of %d; lower breaches or widen window", d.Breaches, d.Window)
+	}
+	k.replies()
+	k.webhook()
+	for i, rule := range c.Approvals {
+		k.approval(fmt.Sprintf("approvals[%d]", i), rule)
+	}
+	for name, server := range c.MCP {
+		k.mcp(name, server)
+	}
+	for name, secret := range c.Secrets {
+		k.optional("secrets."+name+".env", secret.Env, checkVariable)
+		if k.required("secrets."+name+".for", secret.For, "the URL prefix that the secret may be sent to") {
+			k.report("secrets."+name+".for", checkPrefix(secret.For))
+		}
+	}
+	k.agents()
+}
+
+func (k checker) report(path string, err error) {
+	if err != nil {
+		k.Faultf(path, "%v", err)
+	}
+}
+
+func (k checker) optional(path, value string, check func(string) error) {
+	if value != "" {
+		k.report(path, check(value))
+	}
+}
+
+func (k checker) required(path, value, what string) bool {
+	given := strings.TrimSpace(value) != ""
+	if !given {
+		k.Faultf(path, "missing: give %s", what)
+	}
+	return given
+}
+
+func (k checker) roles(path string, roles map[string]string) {
+	for role, agent := range roles {
+		if role == "router" || role == "human" {
+			k.Faultf(path+"."+role, "the role %s is built in, and cannot be given to an agent", role)
+		}
+		if agent != "router" && agent != "human" {
+			k.report(path+"."+role, checkName(agent))
+		}
+	}
+}
+
+func (k checker) model(path string, m Model) {
+	k.optional(path+".base_url", m.BaseURL, checkURL)
+	k.optional(path+".api_key_env", m.APIKeyEnv, checkVariable)
+}
+
+// namedModel lets a name that expands to nothing turn a model off, but not one that was forgotten.
+func (k checker) namedModel(path string, m Model) {
+	k.model(path, m)
+	if m != (Model{}) && !k.Has(path+".name") {
+		k.required(path+".name", m.Name, "the model's name")
+	}
+}
+
+func (k checker) replies() {
+	r := k.c.Replies
+	for key, text := range map[string]string{
+		"unrouted": r.Unrouted, "failed": r.Failed, "reset": r.Reset, "done": r.Done,
+		"pending_approval": r.PendingApproval, "not_approved": r.NotApproved, "escalated": r.Escalated,
+	} {
+		k.required("replies."+key, text, "some words, since every turn ends with text")
+	}
+}
+
+func (k checker) webhook() {
+	w := k.c.Webhook
+	k.optional("webhook.url", w.URL, checkURL)
+	k.optional("webhook.secret_env", w.SecretEnv, checkVariable)
+	if w.URL != "" {
+		k.required("webhook.secret_env", w.SecretEnv, "the name of the variable that holds the signing secret")
+	}
+}
+
+func (k checker) approval(path string, rule ApprovalRule) {
+	if rule.From != "*" {
+		k.report(path+".from", checkName(rule.From))
+	}
+	if k.required(path+".to", rule.To, "the agent that needs approval") {
+		k.report(path+".to", checkName(rule.To))
+	}
+}
+
+func (k checker) mcp(name string, server MCPServer) {
+	path := "mcp." + name
+	switch {
+	case name == "" || strings.Contains(name, "/"):
+		k.Faultf(path, "a server's name cannot be empty or have a /, since a tool is named server/tool")
+	case (len(server.Command) == 0) == (server.URL == ""):
+		k.Faultf(path, "give either command or url")
+	case server.URL != "" && (k.Has(path+".pass_env") || k.Has(path+".dir")):
+		k.Faultf(path, "pass_env and dir go with command; a server at a url takes token_env")
+	case server.URL == "" && server.TokenEnv != "":
+		k.Faultf(path+".token_env", "this goes with url; a command takes pass_env")
+	case server.URL == "":
+		k.required(path+".command[0]", server.Command[0], "the program to run")
+	}
+	k.optional(path+".url", server.URL, checkURL)
+	k.optional(path+".token_env", server.TokenEnv, checkVariable)
+	for i, variable := range server.PassEnv {
+		k.report(fmt.Sprintf("%s.pass_env[%d]", path, i), checkVariable(variable))
+	}
+}
+
+func (k checker) agents() {
+	defaults := k.c.Defaults
+	k.agent("defaults", defaults)
+	for _, path := range []string{"defaults.digest", "defaults.description", "defaults.examples"} {
+		if k.Has(path) {
+			k.Faultf(path, "this describes one agent; move it under agents.NAME")
+		}
+	}
+	for name, agent := range k.c.Agents {
+		path := "agents." + name
+		k.report(path, checkName(name))
+		k.agent(path, agent)
+		if agent.Model != (Model{}) && !k.Has(path+".model.name") && !k.Has("model.name") {
+			k.required(path+".model.name", k.c.For(name).Model.Name, "the model's name, here or under model")
+		}
+		if k.Has(path+".limits.tokens_per_day") && agent.Limits.TokensPerDay == 0 && defaults.Limits.TokensPerDay != 0 {
+			k.Faultf(path+".limits.tokens_per_day", "0 cannot lift the limit under defaults; give a large number")
+		}
+	}
+}
+
+var digestSyntax = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+func (k checker) agent(path string, agent Agent) {
+	if k.Has(path+".digest") && !digestSyntax.MatchString(agent.Digest) {
+		k.Faultf(path+".digest", "expected sha256: and 64 hex digits in lower case, as `baton inspect` prints")
+	}
+	k.roles(path+".roles", agent.Roles)
+	k.model(path+".model", agent.Model)
+	if agent.Grants != nil {
+		k.c.checkGrants(*agent.Grants, func(field string, err error) { k.report(path+".grants."+field, err) })
+	}
+}
+
+// CheckGrants applies the file's rules to grants from elsewhere, such as an install.
+func (c *Config) CheckGrants(g Grants) error {
+	var errs []error
+	c.checkGrants(g, func(field string, err error) {
+		if err != nil {
+			errs = append(errs, &textfile.Fault{Path: field, Message: err.Error()})
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func (c *Config) checkGrants(g Grants, report func(field string, err error)) {
+	for i, prefix := range g.HTTP {
+		report(fmt.Sprintf("http[%d]", i), checkPrefix(prefix))
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.Secrets)) {
+		report("secrets."+name, checkDeclared("secrets", c.Secrets, g.Secrets[name]))
+	}
+	for i, tool := range g.Tools {
+		err := errors.New("expected server/tool, naming one tool")
+		if server, name, _ := strings.Cut(tool, "/"); name != "" && !strings.Contains(name, "*") {
+			err = checkDeclared("mcp", c.MCP, server)
+		}
+		report(fmt.Sprintf("tools[%d]", i), err)
+	}
+}
+
+// checkDeclared does not quote the name, in case it is a secret's value written by mistake.
+func checkDeclared[T any](section string, declared map[string]T, name string) error {
+	if _, ok := declared[name]; ok {
+		return nil
+	}
+	if near := textfile.Nearest(name, slices.Sorted(maps.Keys(declared))); near != "" {
+		return fmt.Errorf("names nothing under the top-level key %s; did you mean %q?", section, near)
+	}
+	return fmt.Errorf("names nothing under the top-level key %s; declare it there", section)
+}
+
+// checkName does not quote a URL, which is no name and may hold a password.
+func checkName(name string) error {
+	if strings.Contains(name, "://") {
+		return errors.New("expected an agent's name, found a URL")
+	}
+	return validate.Name(name)
+}
+
+func checkPrefix(prefix string) error {
+	_, err := egress.ParsePrefix(prefix)
+	return err
+}
+
+func checkVariable(name string) error {
+	if !variableName.MatchString(name) {
+		return errors.New("expected the name of an environment variable, such as API_KEY, not its value or ${API_KEY}")
+	}
+	return nil
+}
+
+func checkURL(raw string) error {
+	if u, err := url.Parse(raw); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("expected a URL that starts with https:// or http://")
+	}
+	return nil
+}
+
+func checkDatabase(raw string) error {
+	if !strings.HasPrefix(raw, "postgres://") && !strings.HasPrefix(raw, "postgresql://") {
+		return errors.New("expected a URL that starts with postgres://; leave it out to use SQLite")
+	}
+	if _, err := url.Parse(raw); err != nil {
+		return errors.New("the URL is malformed; percent-encode any of / ? # % or a space in its password")
+	}
+	return nil
+}
+
+func checkEngine(name string) error {
+	if name != "wazero" && name != "wasmtime" {
+		return fmt.Errorf("expected one of wazero, wasmtime, found %q", name)
+	}
+	return nil
+}
+
+func checkListen(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return fmt.Errorf("expected a host and a port, such as 127.0.0.1:8080, found %q", address)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package config
+
+import "time"
+
+// The defaults of what a file may hold any number of.
+const (
+	DefaultApprovalExpiry = 24 * time.Hour
+	DefaultMCPTimeout     = 30 * time.Second
+)
+
+// Default returns the configuration of an empty file, its paths still relative.
+func Default() *Config {
+	return &Config{
+		Plugins:     "plugins",
+		Data:        ".baton",
+		Engine:      "wazero",
+		IdleTimeout: 30 * time.Minute,
+		Router:      Router{UseModel: UseModelUnsure, Watch: WatchFlag, Demote: Demote{Breaches: 8, Window: 12}},
+		Handoff:     Handoff{TokenBudget: 2000, MaxHops: 8, OnDefect: OnDefectRoute},
+		Turn: Turn{
+			Timeout:       5 * time.Minute,
+			MessageSize:   32 << 10,
+			HostCalls:     1000,
+			ModelCalls:    32,
+			Tokens:        400_000,
+			DelegateDepth: 3,
+			DelegateWidth: 8,
+			Delegations:   32,
+		},
+		Replies: Replies{
+			Unrouted:        "Sorry, I can't help with that. Here is what I can help with:",
+			Failed:          "Sorry, something went wrong on our side. Please try again.",
+			Reset:           "Let's start again. What can I help you with?",
+			Done:            "That's done. Is there anything else I can help with?",
+			PendingApproval: "A person needs to approve this first. I'll carry on once they have decided.",
+			NotApproved:     "Sorry, that wasn't approved, so I haven't gone ahead.",
+			Escalated:       "I've passed this to a person, who will take it from here.",
+		},
+		Audit:    Audit{CheckpointEvery: time.Hour},
+		Server:   Server{Listen: "127.0.0.1:8080"},
+		Defaults: defaultAgent(),
+	}
+}
+
+func defaultAgent() Agent {
+	return Agent{
+		History: History{Last: new(20), Others: new(false)},
+		Limits:  Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, KVKeys: 1000, KVSize: 1 << 20},
+	}
+}
+
+// fillEntries gives defaults to the entries of lists and maps, which Default cannot know.
+func (c *Config) fillEntries() {
+	for i, rule := range c.Approvals {
+		c.Approvals[i] = overlay(ApprovalRule{From: "*", ExpiresIn: DefaultApprovalExpiry}, rule)
+	}
+	for name, server := range c.MCP {
+		c.MCP[name] = overlay(MCPServer{Dir: ".", Timeout: DefaultMCPTimeout}, server)
+	}
+}

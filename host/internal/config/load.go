@@ -1,0 +1,174 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/baton/baton/host/internal/textfile"
+)
+
+// FileName is the file that is read from the working folder when no other is named.
+const FileName = "baton.yaml"
+
+// Flags are the command line's settings. An empty one was not given.
+type Flags struct{ Config, Plugins, Data, Engine, Listen string }
+
+// Load reads the configuration: flags beat BATON_* variables, which beat the file, which beats the
+// defaults. A file that was named must exist. A path in the file is relative to the file, and any
+// other to the working folder. The error has a line for each mistake, and never holds a password.
+func Load(flags Flags, getenv func(string) string) (*Config, error) {
+	if getenv == nil {
+		getenv = noVariables
+	}
+	name, data, err := read(cmp.Or(flags.Config, getenv("BATON_CONFIG")))
+	if err != nil {
+		return nil, err
+	}
+	c, err := parse(name, data, filepath.Dir(name), getenv)
+	if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		if c.File, err = filepath.Abs(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.override(flags, getenv); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Parse reads the content of a file in dir. It uses getenv, which may be nil, only for ${NAME}.
+func Parse(data []byte, dir string, getenv func(string) string) (*Config, error) {
+	if getenv == nil {
+		getenv = noVariables
+	}
+	return parse(FileName, data, dir, getenv)
+}
+
+func noVariables(string) string { return "" }
+
+// read returns an empty name if no file was named and the usual one is absent.
+func read(named string) (name string, data []byte, err error) {
+	name = cmp.Or(named, FileName)
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		if named != "" {
+			return "", nil, fmt.Errorf("the configuration %s does not exist; check --config and BATON_CONFIG, or run `baton init`", name)
+		}
+		// Running without the operator's approvals and limits must not happen by a slip.
+		if _, err := os.Lstat(name); err == nil {
+			return "", nil, fmt.Errorf("%s is a link to a file that does not exist; mend or remove it", name)
+		}
+		if _, err := os.Stat("baton.yml"); err == nil {
+			return "", nil, fmt.Errorf("found baton.yml but no %s; rename it, or pass --config baton.yml", name)
+		}
+		return "", nil, nil
+	}
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, textfile.MaxYAMLSize+1))
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot read the configuration: %w; --config takes a YAML file", err)
+	}
+	return name, data, nil
+}
+
+func parse(name string, data []byte, dir string, getenv func(string) string) (*Config, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := Default()
+	document := textfile.ReadYAML(name, data, c, func(text string) (string, error) { return expand(text, getenv) })
+	if err := document.Err(); err != nil {
+		return nil, err
+	}
+	c.fillEntries()
+	checker{c, document}.all()
+	if err := document.Err(); err != nil {
+		return nil, err
+	}
+	resolvePaths(reflect.ValueOf(c).Elem(), dir)
+	return c, nil
+}
+
+func (c *Config) override(flags Flags, getenv func(string) string) error {
+	checked := func(check func(string) error) func(string) (string, error) {
+		return func(value string) (string, error) { return value, check(value) }
+	}
+	var errs []error
+	for _, o := range []struct {
+		key, flag string
+		field     *string
+		read      func(string) (string, error)
+	}{
+		{"plugins", flags.Plugins, &c.Plugins, filepath.Abs},
+		{"data", flags.Data, &c.Data, filepath.Abs},
+		{"engine", flags.Engine, &c.Engine, checked(checkEngine)},
+		{"database", "", &c.Database, checked(checkDatabase)},
+		{"listen", flags.Listen, &c.Server.Listen, checked(checkListen)},
+	} {
+		source, value := "--"+o.key, o.flag
+		if value == "" {
+			source = "BATON_" + strings.ToUpper(o.key)
+			value = getenv(source)
+		}
+		if value == "" {
+			continue
+		}
+		var err error
+		if *o.field, err = o.read(value); err != nil {
+			errs = append(errs, &textfile.Fault{Path: source, Message: err.Error()})
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// resolvePaths makes absolute each field under v that is tagged as a path.
+func resolvePaths(v reflect.Value, dir string) {
+	switch v.Kind() {
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.Tag.Get("path") == "" {
+				resolvePaths(value, dir)
+			} else if value.String() != "" {
+				value.SetString(resolvePath(value.String(), dir))
+			}
+		}
+	case reflect.Pointer:
+		resolvePaths(v.Elem(), dir)
+	case reflect.Slice:
+		for _, item := range v.Seq2() {
+			resolvePaths(item, dir)
+		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			entry := reflect.New(value.Type()).Elem()
+			entry.Set(value)
+			resolvePaths(entry, dir)
+			v.SetMapIndex(key, entry)
+		}
+	}
+}
+
+func resolvePath(path, dir string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

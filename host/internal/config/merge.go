@@ -1,0 +1,49 @@
+package config
+
+import "reflect"
+
+// For returns an agent's settings: its own, over `defaults`, over the built-in ones. Maps are merged
+// key by key; a list, and Grants, are replaced whole. Grants is nil if neither place has any.
+// History.Last and History.Others are never nil. The caller must not change what the result points to.
+func (c *Config) For(agent string) Agent {
+	base := defaultAgent()
+	base.Handoff.TokenBudget = c.Handoff.TokenBudget
+	own := c.Agents[agent]
+	merged := overlay(overlay(base, c.Defaults), own)
+	merged.Model = c.Model.under(c.Defaults.Model).under(own.Model)
+	return merged
+}
+
+// under merges a model, but never lends one endpoint's key to another.
+func (m Model) under(top Model) Model {
+	if top.BaseURL != "" && m.BaseURL != top.BaseURL {
+		m.APIKeyEnv, m.APIVersion = "", ""
+	}
+	return overlay(m, top)
+}
+
+// overlay returns base with whatever top sets.
+func overlay[T any](base, top T) T {
+	overlayValue(reflect.ValueOf(&base).Elem(), reflect.ValueOf(top))
+	return base
+}
+
+func overlayValue(base, top reflect.Value) {
+	switch {
+	case top.IsZero():
+	case top.Kind() == reflect.Struct:
+		for i := range top.NumField() {
+			overlayValue(base.Field(i), top.Field(i))
+		}
+	case top.Kind() == reflect.Map && !base.IsNil():
+		merged := reflect.MakeMap(top.Type())
+		for _, layer := range []reflect.Value{base, top} {
+			for key, value := range layer.Seq2() {
+				merged.SetMapIndex(key, value)
+			}
+		}
+		base.Set(merged)
+	default:
+		base.Set(top)
+	}
+}

@@ -1,0 +1,85 @@
+package textfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// MaxYAMLSize is the size in bytes of the largest YAML file that is read.
+const MaxYAMLSize = 1 << 20
+
+const maxFaults = 20
+
+// YAML decodes one document into the value that v points to, which keeps whatever the document
+// leaves out. An empty document is valid. The error joins a [*Fault] for each mistake, such as an
+// unknown or repeated key, and calls the file name.
+//
+// A field is named by its yaml tag, else its json tag, else its name in lower case. These tags
+// check a value that is written:
+//
+//	enum:"a,b"     a string, or each string of a list, is one of these
+//	min:"1" max:"8"  a number, size or duration is within these, written as the value is
+//
+// A [time.Duration] may also be written in days, as in 30d. A field of type any gets what
+// encoding/json could have given it, but with whole numbers as int64. A type decodes itself with
+// UnmarshalText, UnmarshalJSON or UnmarshalYAML(func(any) error) error.
+func YAML(name string, raw []byte, v any) error {
+	return ReadYAML(name, raw, v, nil).Err()
+}
+
+// Document is a decoded file: where its values stand, and what is wrong with them.
+type Document struct {
+	name   string
+	expand func(string) (string, error)
+	lines  map[string]int
+	faults []*Fault
+}
+
+// ReadYAML is [YAML] for callers with checks of their own. Unless expand is nil, it rewrites each
+// value, never a key, after the document is parsed.
+func ReadYAML(name string, raw []byte, v any, expand func(string) (string, error)) *Document {
+	d := &Document{name: name, expand: expand, lines: map[string]int{}}
+	root, fault := parseYAML(raw)
+	if fault != nil {
+		fault.File = name
+		d.faults = append(d.faults, fault)
+		return d
+	}
+	d.decode(root, reflect.ValueOf(v).Elem(), "", "")
+	return d
+}
+
+// Has reports whether the file gives the key at a path, such as "approvals[0].to".
+func (d *Document) Has(path string) bool { return d.lines[path] > 0 }
+
+// Faultf records a mistake at a path, with its line or else that of the nearest key above it.
+func (d *Document) Faultf(path, format string, args ...any) {
+	at := path
+	for at != "" && !d.Has(at) {
+		at = at[:max(0, strings.LastIndexAny(at, ".["))]
+	}
+	d.faultAt(d.lines[at], path, fmt.Sprintf(format, args...))
+}
+
+func (d *Document) faultAt(line int, path, message string) {
+	d.faults = append(d.faults, &Fault{File: d.name, Line: line, Path: path, Message: message})
+}
+
+// Err joins the faults so far in the order of their lines, or is nil if there are none.
+func (d *Document) Err() error {
+	slices.SortStableFunc(d.faults, func(a, b *Fault) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Path, b.Path))
+	})
+	var errs []error
+	for _, fault := range d.faults[:min(len(d.faults), maxFaults)] {
+		errs = append(errs, fault)
+	}
+	if more := len(d.faults) - maxFaults; more > 0 {
+		errs = append(errs, fmt.Errorf("and %d more", more))
+	}
+	return errors.Join(errs...)
+}
