@@ -10,6 +10,9 @@ import (
 // Goodbye is what an agent says when it is done.
 const Goodbye = "You're welcome. Goodbye!"
 
+// plainly is the confidence from which the classifier overrules the cues.
+const plainly = 0.75
+
 // Rule places a message that has one of its cues: in the agent's own Topic, or with the role To.
 type Rule struct {
 	Topic, To string
@@ -46,7 +49,7 @@ func Place(t *baton.Turn, said Words, rules []Rule) (topic, to string) {
 		return "", ""
 	case match.Verdict == abi.VerdictMine:
 		return cmp.Or(own, match.Topic), ""
-	case match.Verdict == abi.VerdictTransfer && (match.To != abi.TargetRouter || first.Cues == nil):
+	case match.Verdict == abi.VerdictTransfer && (first.Cues == nil || match.Confidence >= plainly):
 		return "", match.To
 	case first.Cues != nil:
 		return first.Topic, first.To
