@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/textfile"
 )
 
 // maxFile bounds each file of a suite.
@@ -154,6 +155,9 @@ func read(path string) ([]byte, error) {
 	}
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("%s is over %d MiB; split the suite", path, maxFile>>20)
+	}
+	if data, err = textfile.Decode(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }

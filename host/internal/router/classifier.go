@@ -1,5 +1,7 @@
 package router
 
+import "math"
+
 // postings is a sparse matrix, stored by feature.
 type postings struct {
 	starts  []int32
@@ -76,6 +78,22 @@ func (s scores) scope(agent int) (evidence float64, topic string) {
 		}
 	}
 	return wholeShare*float64(s.values[m.whole]) + (1-wholeShare)*float64(best) - m.handicap, topic
+}
+
+// nearestTopics names up to n of an agent's topics, nearest first.
+func (s scores) nearestTopics(agent, n int) []string {
+	m := &s.agents[agent]
+	ranks := make([]float64, len(m.topics))
+	for i, name := range m.topics {
+		if name != "" {
+			ranks[i] = math.Exp(float64(s.values[m.whole+1+i]))
+		}
+	}
+	var names []string
+	for _, i := range top(ranks, n) {
+		names = append(names, m.topics[i])
+	}
+	return names
 }
 
 // table returns the row of an agent's transfer table that fits the text best, or -1.

@@ -55,6 +55,20 @@ func newCorpus(profiles []Profile) *corpus {
 	return c
 }
 
+// texts returns what was kept of each agent's scope, by topic.
+func (c *corpus) texts() [][][]string {
+	texts := make([][][]string, len(c.scopes))
+	for a, groups := range c.scopes {
+		texts[a] = make([][]string, len(groups))
+		for i, g := range groups {
+			for _, s := range g.samples {
+				texts[a][i] = append(texts[a][i], clip(s.text, maxQuoted))
+			}
+		}
+	}
+	return texts
+}
+
 var spaced = strings.NewReplacer("_", " ", "-", " ")
 
 func groupsOf(agent int, p Profile) (scope, table []group) {

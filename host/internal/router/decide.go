@@ -1,6 +1,7 @@
 package router
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -8,15 +9,16 @@ import (
 )
 
 const (
-	floor      = 0.17
-	steepness  = 20
-	sharpness  = 4
-	softening  = 0.1
-	stayBonus  = 0.15
-	stayFloor  = 0.25
-	askedFloor = 0.05
-	stranger   = 0.03
-	carry      = 0.3
+	floor          = 0.2
+	runnerUpShare  = 0.25
+	steepness      = 20
+	sharpness      = 4
+	softening      = 0.1
+	stayBonus      = 0.17
+	stayFloor      = 0.27
+	askedFloor     = 0.1
+	stranger       = 0.03
+	dependentBonus = 0.08
 )
 
 const maxCandidates = 5
@@ -47,6 +49,8 @@ func (r *Router) situate(q Query) situation {
 	return s
 }
 
+func (q Query) recent() []Exchange { return q.Recent[max(0, len(q.Recent)-maxRecent):] }
+
 // last returns the newest exchange, or a blank one.
 func (q Query) last() Exchange {
 	if len(q.Recent) == 0 {
@@ -59,19 +63,49 @@ func (q Query) last() Exchange {
 type reading struct {
 	evidence []float64
 	topics   []string
+	tier     string
 }
 
 func (r *Router) readLocally(s situation) reading {
 	scores := r.local.score(s.words, s.current != nobody)
-	read := reading{make([]float64, len(r.profiles)), make([]string, len(r.profiles))}
+	read := reading{make([]float64, len(r.profiles)), make([]string, len(r.profiles)), TierLocal}
 	for a := range r.profiles {
 		read.evidence[a], read.topics[a] = scores.scope(a)
 	}
 	return read
 }
 
-// decide turns evidence into a decision. It also returns every agent's chance.
-func (r *Router) decide(s situation, read reading, tier string) (Decision, []float64) {
+// blendEmbeddings adds the second tier's evidence, if there is such a tier and a text to embed.
+func (r *Router) blendEmbeddings(ctx context.Context, s situation, read *reading) error {
+	if r.embeddings == nil || len(s.words) == 0 {
+		return nil
+	}
+	evidence, topics, err := r.embeddings.read(ctx, s.text)
+	if err != nil {
+		return err
+	}
+	for a, e := range evidence {
+		m := &r.local.agents[a]
+		read.evidence[a] = (1-denseShare)*read.evidence[a] + denseShare*e
+		if topics[a] >= 0 && m.topics[topics[a]] != "" {
+			read.topics[a] = m.topics[topics[a]]
+		}
+	}
+	read.tier = TierEmbeddings
+	return nil
+}
+
+func followUp(current string) Decision {
+	const confidence = 0.95
+	return Decision{
+		Agent: current, Tier: TierLocal, Confidence: confidence,
+		Reason:     fmt.Sprintf("The message is a follow-up, so it stays with %s.", current),
+		Candidates: []Candidate{{Agent: current, Score: confidence}},
+	}
+}
+
+// decide turns evidence into a decision.
+func (r *Router) decide(s situation, read reading) Decision {
 	evidence := slices.Clone(read.evidence)
 	if s.current != nobody {
 		r.favourCurrent(s, evidence)
@@ -82,20 +116,28 @@ func (r *Router) decide(s situation, read reading, tier string) (Decision, []flo
 			best = a
 		}
 	}
-	d := Decision{Tier: tier, Confidence: 1, Reason: "No agent is left that could take the message."}
+	d := Decision{Tier: read.tier, Confidence: 1, Reason: "No agent is left that could take the message."}
 	if best == nobody {
-		return d, nil
+		return d
 	}
-	inScope := 1 / (1 + math.Exp(-steepness*(evidence[best]-floor)))
+	// Scopes that lie close together split the evidence, so the runner-up's counts against nobody.
+	runnerUp := 0.0
+	for a, e := range evidence {
+		if a != best && !s.excluded[a] {
+			runnerUp = max(runnerUp, e)
+		}
+	}
+	presence := evidence[best] + runnerUpShare*runnerUp
+	inScope := 1 / (1 + math.Exp(-steepness*(presence-floor)))
 	chances := shares(evidence, s.excluded, inScope)
 	for _, a := range top(chances, maxCandidates) {
 		if chance := round(chances[a], 1000); chance > 0 || a == best && evidence[a] > 0 {
 			d.Candidates = append(d.Candidates, Candidate{r.profiles[a].Name, read.topics[a], chance})
 		}
 	}
-	if evidence[best] < floor {
+	if presence < floor {
 		d.Confidence, d.Reason = round(1-inScope, 1000), "The message is not near enough to any agent's scope."
-		return d, chances
+		return d
 	}
 	d.Agent, d.Confidence = r.profiles[best].Name, round(chances[best], 1000)
 	switch {
@@ -108,7 +150,7 @@ func (r *Router) decide(s situation, read reading, tier string) (Decision, []flo
 	default:
 		d.Reason = fmt.Sprintf("The message is nearest to the scope of %s.", d.Agent)
 	}
-	return d, chances
+	return d
 }
 
 // favourCurrent adds what the conversation says: most messages continue it, above all those that
@@ -119,16 +161,19 @@ func (r *Router) favourCurrent(s situation, evidence []float64) {
 	if evidence[s.current] < stranger && (form == request || form == statement && !asked) && !s.echoes() {
 		return
 	}
-	least := stayFloor
-	if asked && form == dependent {
-		least += askedFloor
+	favour := 0.0
+	if form == dependent {
+		favour += dependentBonus
 	}
-	evidence[s.current] = max(evidence[s.current]+stayBonus, least)
+	if asked && !s.question && !s.asksForSomething() {
+		favour += askedFloor
+	}
+	evidence[s.current] = max(evidence[s.current]+stayBonus, stayFloor) + favour
 }
 
 // echoes reports whether the message takes up a word of the recent exchanges.
 func (s situation) echoes() bool {
-	for _, x := range s.Recent[max(0, len(s.Recent)-maxRecent):] {
+	for _, x := range s.recent() {
 		if x.Agent != s.Current {
 			continue
 		}

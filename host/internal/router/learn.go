@@ -30,11 +30,11 @@ type lesson struct {
 }
 
 // learn trains a model for each topic, each whole scope and each row of a transfer table.
-func learn(ctx context.Context, profiles []Profile) (*classifier, error) {
-	c := newCorpus(profiles)
-	k := &classifier{vocabulary: c.vocabulary, agents: make([]agentModels, len(profiles))}
+// If ctx ends, the result is of no use.
+func learn(ctx context.Context, c *corpus) *classifier {
+	k := &classifier{vocabulary: c.vocabulary, agents: make([]agentModels, len(c.scopes))}
 	var lessons []lesson
-	for a := range profiles {
+	for a := range c.scopes {
 		scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
 		m := &k.agents[a]
 		m.whole, m.handicap = len(lessons), handicap*math.Log(max(1, float64(len(scope))/10))
@@ -62,7 +62,7 @@ func learn(ctx context.Context, profiles []Profile) (*classifier, error) {
 	}
 	workers.Wait()
 	k.models, k.weights = len(lessons), invert(weights, len(c.rarity))
-	return k, ctx.Err()
+	return k
 }
 
 func samplesIn(groups []group) []*sample {

@@ -88,6 +88,11 @@ func (m message) form() form {
 	return dependent
 }
 
+// asksForSomething reports whether the message has a wish in it, which an answer seldom has.
+func (m message) asksForSomething() bool {
+	return slices.ContainsFunc(m.words, func(w word) bool { return wishes[w.text] })
+}
+
 // isDeterminer finds the "this" of "this weekend", which points at nothing said before.
 func isDeterminer(words []word, i int) bool {
 	return words[i].text == "this" && i+1 < len(words) &&

@@ -36,6 +36,8 @@ type Row struct {
 	Role string
 	// Agent is what Role resolves to, or "" for the router or a human.
 	Agent string
+	// Human is set when the operator resolves Role to a human.
+	Human bool
 }
 
 // Embedder turns texts into vectors, one for each text. Name identifies the model in the cache.
@@ -103,10 +105,12 @@ type Candidate struct {
 // Router places messages among a fixed set of agents. It is safe for concurrent use, and holds
 // nothing that needs closing.
 type Router struct {
-	profiles []Profile // sorted by name
-	byName   map[string]int
-	local    *classifier
-	options  Options
+	profiles    []Profile // sorted by name
+	byName      map[string]int
+	local       *classifier
+	options     Options
+	embeddings  *embeddings // nil if none are configured
+	modelOutage outage
 }
 
 // Train builds a router. The result does not depend on the order of profiles, which the caller must
@@ -121,8 +125,12 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		}
 		r.byName[p.Name] = i
 	}
-	var err error
-	if r.local, err = learn(ctx, r.profiles); err != nil {
+	c := newCorpus(r.profiles)
+	r.local = learn(ctx, c)
+	if options.Embedder != nil && len(profiles) > 0 {
+		r.embeddings = startEmbeddings(ctx, options, c.texts())
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("train the router: %w", err)
 	}
 	return r, nil
@@ -132,16 +140,26 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 // below serves.
 func (r *Router) Route(ctx context.Context, q Query) Decision {
 	s := r.situate(q)
+	read := r.readLocally(s)
+	var d Decision
 	if s.current != nobody && (s.isFollowUp() || s.picksFrom(q.last().Reply)) {
-		const confidence = 0.98
-		return Decision{
-			Agent: q.Current, Tier: TierLocal, Confidence: confidence,
-			Reason:     fmt.Sprintf("The message is a follow-up, so it stays with %s.", q.Current),
-			Candidates: []Candidate{{Agent: q.Current, Score: confidence}},
-		}
+		d = followUp(q.Current)
+	} else if err := r.blendEmbeddings(ctx, s, &read); err != nil {
+		d = r.decide(s, read)
+		d.Notes = []string{"embeddings were left out, because they are down: " + describe(err)}
+	} else {
+		d = r.decide(s, read)
 	}
-	d, _ := r.decide(s, r.readLocally(s), TierLocal)
+	if r.wantsModel(d) {
+		return r.consult(ctx, s, read, d)
+	}
 	return d
+}
+
+// RouteLocally places a conversation's first message with the local tier alone, at no network call.
+func (r *Router) RouteLocally(message string) Decision {
+	s := r.situate(Query{Message: message})
+	return r.decide(s, r.readLocally(s))
 }
 
 // index returns an agent's position in profiles, or nobody.
