@@ -1,0 +1,217 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+func remember(tb testing.TB, s *store.Store, owner, user, key, text string) {
+	tb.Helper()
+	request := abi.KVRequest{Op: abi.KVSet, Key: key, Value: fmt.Appendf(nil, "%q", text)}
+	_, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, request, store.KVQuota{})
+	ok(tb, err)
+}
+
+func remembers(tb testing.TB, s *store.Store, owner, user string) bool {
+	tb.Helper()
+	reply, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, abi.KVRequest{Op: abi.KVList}, store.KVQuota{})
+	ok(tb, err)
+	return len(reply.Keys) > 0
+}
+
+func TestAnErasedIDStartsAfresh(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		extras := func(c *store.Commit) {
+			c.IdempotencyKey, c.ResumeKey = "i", "r"
+			c.NewApproval, c.Outbox = &store.Approval{ID: "a"}, []store.Notice{{ID: "n"}}
+		}
+		turn(t, s, "c", "one", by("key", "c"), extras)
+		turn(t, s, "c", "two")
+		remember(t, s, "key", "c", "k", "v")
+		remember(t, s, "other key", "c", "k", "v")
+		old := conversation(t, s, "c")
+
+		ok(t, s.Erase(ctx, "c", "asked"))
+		is(t, s.Erase(ctx, "c", "asked"), store.ErrNotFound)
+		is(t, s.Erase(ctx, "unknown", "asked"), store.ErrNotFound)
+		is(t, s.Erase(ctx, trail.System, "asked"), store.ErrInvalid)
+		_, err := s.Conversation(ctx, "c")
+		is(t, err, store.ErrNotFound)
+		_, _, err = s.FindResume(ctx, "r")
+		is(t, err, store.ErrNotFound)
+		equal(t, list(t, s, store.ConversationFilter{}), "")
+		equal(t, []bool{remembers(t, s, "key", "c"), remembers(t, s, "other key", "c")}, []bool{false, true})
+		chain := events(t, s, store.EventFilter{Conversation: "c"})
+		for _, e := range chain[:4] {
+			equal(t, e.Payload == nil && e.Salt == nil, true)
+		}
+		equal(t, string(chain[4].Payload), `{"reason":"asked","turns":2}`)
+		equal(t, verifyAll(t, s), 2)
+
+		// The same keys and ids would conflict if any had survived.
+		turn(t, s, "c", "anew", extras)
+		fresh := conversation(t, s, "c")
+		equal(t, fmt.Sprint(fresh.Turns, " ", fresh.User, " ", bytes.Equal(fresh.Salt, old.Salt)), "1 user-1 false")
+		equal(t, verifyAll(t, s), 2)
+		remember(t, s, ann.Owner, ann.User, "k", "v")
+		ok(t, s.Erase(ctx, "c", "again"))
+		equal(t, remembers(t, s, ann.Owner, ann.User), true)
+		equal(t, verifyAll(t, s), 2)
+	})
+}
+
+func TestEraseUserAndIdle(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		for _, c := range [][3]string{{"a", "k1", "u1"}, {"b", "k1", "u1"}, {"c", "k2", "u1"}, {"d", "k1", "u2"}} {
+			turn(t, s, c[0], "hello", by(c[1], c[2]))
+			remember(t, s, c[1], c[2], "k", "v")
+		}
+		count, err := s.EraseUser(t.Context(), "k1", "u1", "asked")
+		ok(t, err)
+		equal(t, count, 2)
+		equal(t, list(t, s, store.ConversationFilter{}), "d c")
+		equal(t, []bool{remembers(t, s, "k1", "u1"), remembers(t, s, "k2", "u1"), remembers(t, s, "k1", "u2")}, []bool{false, true, true})
+		count, err = s.EraseIdle(t.Context(), conversation(t, s, "d").UpdatedAt, "retention")
+		ok(t, err)
+		equal(t, count, 1)
+		equal(t, list(t, s, store.ConversationFilter{}), "d")
+		equal(t, verifyAll(t, s), 5)
+	})
+}
+
+func TestEraseWaitsForTheRunningTurn(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		turn(t, s, "c", "one")
+		l := acquire(t, s, "c")
+		brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		is(t, s.Erase(brief, "c", "asked"), context.DeadlineExceeded)
+		ok(t, l.Commit(t.Context(), nextTurn(l, "two")))
+	})
+}
+
+func filesHold(tb testing.TB, dir string, text []byte) bool {
+	tb.Helper()
+	files, err := os.ReadDir(dir)
+	ok(tb, err)
+	for _, file := range files {
+		// Closing this one would drop SQLite's locks on some systems. It holds no content.
+		if strings.HasSuffix(file.Name(), "-shm") {
+			continue
+		}
+		content, err := os.ReadFile(filepath.Join(dir, file.Name()))
+		ok(tb, err)
+		if bytes.Contains(content, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// Rows of many sizes, erased a few at a time, make SQLite move the others between pages.
+func TestErasedContentIsInNoFile(t *testing.T) {
+	o := storetest.SQLite(t)
+	s := storetest.Open(t, o)
+	other := storetest.Open(t, o)
+	random := rand.New(rand.NewPCG(1, 2))
+	const users = 24
+	mark := func(user int) string { return fmt.Sprintf("SECRET%02d", user) }
+	for round := range 12 {
+		var group errgroup.Group
+		for _, user := range random.Perm(users) {
+			text := strings.Repeat(mark(user), 1+random.IntN(60)*random.IntN(3)*random.IntN(9))
+			remember(t, s, "key", mark(user), fmt.Sprint(mark(user), random.IntN(8)), text)
+			group.Go(func() error {
+				return tryTurn(t, s, fmt.Sprint(user, "-", round%4), text, by("key", mark(user)), func(c *store.Commit) {
+					c.NewApproval = &store.Approval{ID: fmt.Sprint(user, "-", round), Message: text}
+					c.Outbox = []store.Notice{{Body: []byte(text)}}
+				})
+			})
+		}
+		ok(t, group.Wait())
+	}
+	for _, user := range random.Perm(users) {
+		id := fmt.Sprint(user, "-0")
+		secrets := [][]byte{[]byte(mark(user)), conversation(t, other, id).Salt, events(t, other, store.EventFilter{Conversation: id})[0].Salt}
+		equal(t, filesHold(t, o.Dir, secrets[0]), true)
+		_, err := s.EraseUser(t.Context(), "key", mark(user), "asked")
+		ok(t, err)
+		for _, secret := range secrets {
+			if filesHold(t, o.Dir, secret) {
+				t.Errorf("%q is still in the files", secret)
+			}
+		}
+	}
+	equal(t, verifyAll(t, other), 4*users+1)
+	checkIntegrity(t, o)
+}
+
+func TestErasingWhileTurnsGoOn(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		stores := []*store.Store{storetest.Open(t, o), storetest.Open(t, o)}
+		var group errgroup.Group
+		for worker := range 8 {
+			group.Go(func() (err error) {
+				s, id := stores[worker%2], fmt.Sprint("c", worker)
+				for i := 1; i <= 20 && err == nil; i++ {
+					err = tryTurn(t, s, id, strings.Repeat("SECRET "+id, i*5))
+					if err == nil && worker < 4 && i%10 == 0 {
+						err = s.Erase(t.Context(), id, "asked")
+					}
+				}
+				return err
+			})
+		}
+		ok(t, group.Wait())
+		equal(t, verifyAll(t, stores[0]), 9)
+		for worker := 0; o.Dir != "" && worker < 8; worker++ {
+			equal(t, filesHold(t, o.Dir, fmt.Append(nil, "SECRET c", worker)), worker >= 4)
+		}
+		checkIntegrity(t, o)
+	})
+}
+
+func TestAnInterruptedScrubIsFinishedLater(t *testing.T) {
+	o := storetest.SQLite(t)
+	s := storetest.Open(t, o)
+	turn(t, s, "c", "SECRET")
+	reader, err := storetest.SQL(t, o).Begin()
+	ok(t, err)
+	ok(t, reader.QueryRow(`SELECT count(*) FROM events`).Scan(new(int)))
+	ctx, cancel := context.WithCancel(t.Context())
+	erased := make(chan error)
+	go func() { erased <- s.Erase(ctx, "c", "asked") }()
+	for list(t, s, store.ConversationFilter{}) != "" {
+		time.Sleep(time.Millisecond)
+	}
+	cancel()
+	is(t, <-erased, context.Canceled)
+	equal(t, filesHold(t, o.Dir, []byte("SECRET")), true)
+	ok(t, reader.Rollback())
+	ok(t, storetest.Open(t, o).Scrub(t.Context()))
+	equal(t, filesHold(t, o.Dir, []byte("SECRET")), false)
+}
+
+func checkIntegrity(tb testing.TB, o store.Options) {
+	tb.Helper()
+	if o.URL == "" {
+		var verdict string
+		ok(tb, storetest.SQL(tb, o).QueryRow(`PRAGMA integrity_check`).Scan(&verdict))
+		equal(tb, verdict, "ok")
+	}
+}
