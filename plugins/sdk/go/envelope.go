@@ -49,7 +49,12 @@ func (e *Envelope) DoneWhen(criteria ...string) *Envelope {
 
 // Decided records something that is settled, so that the receiver need not settle it again.
 func (e *Envelope) Decided(decision, reason string) *Envelope {
-	e.fields.Decisions = append(e.fields.Decisions, abi.Decision{Decision: decision, Reason: reason})
+	return e.Decision(abi.Decision{Decision: decision, Reason: reason})
+}
+
+// Decision adds decisions as they are. With no arguments it states that there are none.
+func (e *Envelope) Decision(decisions ...abi.Decision) *Envelope {
+	e.fields.Decisions = append(stated(e.fields.Decisions), decisions...)
 	return e
 }
 

@@ -57,5 +57,9 @@ func (t *Turn) set(request abi.KVRequest, value any) (err error) {
 }
 
 func (t *Turn) kv(request abi.KVRequest) (abi.KVReply, error) {
-	return call[abi.KVReply](t.host.KV, request)
+	reply, err := call[abi.KVReply](t.host.KV, request)
+	if string(reply.Value) == "null" {
+		reply.Value = nil
+	}
+	return reply, err
 }

@@ -1,0 +1,162 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/vectors"
+)
+
+type vector struct {
+	Name, Text, Import string
+	Expect             json.RawMessage
+}
+
+func load(tb testing.TB, file string) (cases []vector) {
+	data, err := vectors.Files.ReadFile(file)
+	if err = errors.Join(err, json.Unmarshal(data, &cases)); err != nil || len(cases) == 0 {
+		tb.Fatalf("%s: %d cases, %v", file, len(cases), err)
+	}
+	return cases
+}
+
+// sameJSON compares two values as JSON, and not as bytes.
+func sameJSON(t *testing.T, got, want any) {
+	t.Helper()
+	var values [2]any
+	for i, v := range []any{got, want} {
+		data, err := json.Marshal(v)
+		if err = errors.Join(err, json.Unmarshal(data, &values[i])); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !reflect.DeepEqual(values[0], values[1]) {
+		t.Errorf("got  %v\nwant %v", values[0], values[1])
+	}
+}
+
+func TestTurnVectors(t *testing.T) {
+	for _, v := range load(t, "turns.json") {
+		t.Run(v.Name, func(t *testing.T) {
+			var got, want abi.Turn
+			if err := errors.Join(DecodeTurn([]byte(v.Text), &got), json.Unmarshal(v.Expect, &want)); err != nil {
+				t.Fatal(err)
+			}
+			sameJSON(t, got, want)
+		})
+	}
+}
+
+// TestEveryField fails when the ABI gains a field that the hand-written code does not know.
+func TestEveryField(t *testing.T) {
+	var want, got abi.Turn
+	fill(reflect.ValueOf(&want).Elem())
+	data, _ := json.Marshal(want)
+	if err := DecodeTurn(data, &got); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("turn: %v\ngot  %+v\nwant %+v", err, got, want)
+	}
+	var match abi.MatchReply
+	fill(reflect.ValueOf(&match).Elem())
+	data, _ = json.Marshal(match)
+	if got, err := DecodeMatch(data); err != nil || got != match {
+		t.Errorf("match: got %+v, %v; want %+v", got, err, match)
+	}
+	var outcome abi.Outcome
+	fill(reflect.ValueOf(&outcome).Elem())
+	sameJSON(t, json.RawMessage(EncodeOutcome(&outcome)), outcome)
+}
+
+func fill(v reflect.Value) {
+	if u, ok := v.Addr().Interface().(json.Unmarshaler); ok { // A time, or raw JSON.
+		_ = u.UnmarshalJSON([]byte(`"2026-06-02T09:00:00Z"`))
+		return
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i))
+		}
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem())
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0))
+	case reflect.Map:
+		item := reflect.New(v.Type().Elem()).Elem()
+		fill(item)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.ValueOf("key"), item)
+	case reflect.String:
+		v.SetString(v.Type().Name() + "\n")
+	case reflect.Bool:
+		v.SetBool(true)
+	default:
+		v.Set(reflect.ValueOf(7).Convert(v.Type()))
+	}
+}
+
+func TestMalformedInput(t *testing.T) {
+	for _, text := range []string{
+		``, `[]`, `{`, `{"id"}`, `{"id":1}`, `{"id":"a`, `{"id":"a\"}`, `{"id":"\x"}`, `{"id":"\u12"}`, `{"id":"a",}`, `{} x`,
+		`{"history":{}}`, `{"history_omitted":1.5}`, `{"delegated":1}`, `{"state":}`, `{"state":[1}`, `{"rejection":3}`,
+		`{"envelope":{"claims":[{"checked_at":"today"}]}}`,
+	} {
+		if err := DecodeTurn([]byte(text), new(abi.Turn)); err == nil {
+			t.Errorf("%s was read as a turn", text)
+		}
+	}
+	if _, err := DecodeReply([]byte(`{}`)); err == nil {
+		t.Error("an empty object was read as a reply")
+	}
+}
+
+// FuzzDecodeTurn checks that no input panics, and that whatever a host can write is read as
+// encoding/json reads it.
+func FuzzDecodeTurn(f *testing.F) {
+	for _, v := range load(f, "turns.json") {
+		if len(v.Text) < 4096 {
+			f.Add([]byte(v.Text))
+		}
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_ = DecodeTurn(data, new(abi.Turn))
+		_, _ = DecodeReply(data)
+		_, _ = DecodeMatch(data)
+		var turn, got, want abi.Turn
+		if json.Unmarshal(data, &turn) != nil {
+			return
+		}
+		written, err := json.MarshalIndent(turn, "", " ")
+		if err != nil || bytes.Contains(written, []byte(": null")) { // Null is absent here, and raw there.
+			return
+		}
+		if err := errors.Join(DecodeTurn(written, &got), json.Unmarshal(written, &want)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %v\ngot  %+v\nwant %+v", written, err, got, want)
+		}
+	})
+}
+
+func FuzzStrings(f *testing.F) {
+	for _, seed := range []string{"plain", `\ud83d\ude00 \ud83d \ude00\ud83d\u0041`, `\"\\\/\b\f\n\r\t\\`, "\x00\x1f\x7f\xff\xed\xa0\x80é\ufffd"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		sameJSON(t, json.RawMessage(EncodeText(text)), abi.EmitRequest{Text: text})
+
+		// The same text again, as the inside of a JSON string.
+		quoted := bytes.ToValidUTF8([]byte(`"`+text+`"`), nil)
+		var want string
+		if json.Unmarshal(quoted, &want) != nil {
+			return
+		}
+		r := &reader{data: quoted}
+		if got := r.string(); got != want || r.finish() != nil {
+			t.Errorf("%s: got %q, %v; want %q", quoted, got, r.err, want)
+		}
+	})
+}

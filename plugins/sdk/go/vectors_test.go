@@ -1,0 +1,144 @@
+//go:build !wasip1
+
+package baton
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/vectors"
+)
+
+type vector struct {
+	Name, Text, Import string
+	Expect             abi.Reply
+	Outcome            json.RawMessage
+}
+
+func decode[T any](t *testing.T, data []byte) (v T) {
+	t.Helper()
+	if err := json.Unmarshal(data, &v); err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func eachVector(t *testing.T, file string, check func(*testing.T, vector)) {
+	data, err := vectors.Files.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, v := range decode[[]vector](t, data) {
+		t.Run(v.Name, func(t *testing.T) { check(t, v) })
+	}
+}
+
+func asJSON(t *testing.T, v any) any {
+	data, err := json.Marshal(v)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return decode[any](t, data)
+}
+
+func TestReplyVectors(t *testing.T) {
+	eachVector(t, "replies.json", func(t *testing.T, v vector) {
+		turn := &Turn{host: func(string, []byte) []byte { return []byte(v.Text) }}
+		var got any
+		var err error
+		switch v.Import {
+		case abi.ImportLog:
+			got, err = call[struct{}](turn.host.Log, nil)
+		case abi.ImportEmit:
+			got, err = struct{}{}, turn.Emit("")
+		case abi.ImportMatch:
+			got, err = turn.Match("")
+		case abi.ImportModel:
+			got, err = turn.Model(abi.ModelRequest{})
+		case abi.ImportHTTP:
+			got, err = turn.HTTP(abi.HTTPRequest{})
+		case abi.ImportKV:
+			got, err = turn.kv(abi.KVRequest{})
+		case abi.ImportTool:
+			got, err = turn.CallTool("", nil)
+		case abi.ImportDelegate:
+			var reply abi.DelegateReply
+			reply.Results, err = turn.Delegate()
+			got = reply
+		}
+		if refusal, _ := errors.AsType[*abi.Error](err); v.Expect.Error != nil {
+			if refusal == nil || *refusal != *v.Expect.Error {
+				t.Errorf("got %v, want %v", err, v.Expect.Error)
+			}
+			return
+		}
+		want := reflect.New(reflect.TypeOf(got)).Interface()
+		if err := errors.Join(err, json.Unmarshal(v.Expect.OK, want)); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := asJSON(t, got), asJSON(t, want); !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %v\nwant %v", got, want)
+		}
+	})
+}
+
+func TestWriteVectors(t *testing.T) {
+	eachVector(t, "writes.json", func(t *testing.T, v vector) {
+		agent := Agent{Handle: func(turn *Turn) Outcome { return write(t, turn, decode[abi.Outcome](t, v.Outcome)) }}
+		got := agent.answer([]byte(`{}`), nil)
+		if !reflect.DeepEqual(decode[any](t, got), decode[any](t, v.Outcome)) {
+			t.Errorf("got  %s\nwant %s", got, v.Outcome)
+		}
+	})
+}
+
+// write makes an outcome through the public API alone.
+func write(t *testing.T, turn *Turn, want abi.Outcome) (o Outcome) {
+	switch want.Kind {
+	case abi.KindReply:
+		o = Reply(want.Text)
+	case abi.KindDone:
+		o = Done(want.Text)
+	case abi.KindError:
+		o = Fail(errors.New(want.Message))
+	case abi.KindResult:
+		r := decode[abi.Result](t, want.Result)
+		o = Result(r.Status, r.Value, r.Changed, r.Unverified)
+	case abi.KindTransfer:
+		o = Transfer(want.To, build(t, want.Envelope))
+		o.Text = want.Text
+	}
+	if want.Data != nil {
+		o = WithData(o, want.Data)
+	}
+	if string(want.State) == "null" {
+		turn.Forget()
+	} else if want.State != nil {
+		_ = turn.Remember(new(decode[any](t, want.State)))
+	}
+	return o
+}
+
+func build(t *testing.T, data json.RawMessage) *Envelope {
+	if data == nil {
+		return nil
+	}
+	want := decode[abi.Envelope](t, data)
+	e := NewEnvelope(want.Task).Constraint(want.Constraints...).DoneWhen(want.DoneCriteria...)
+	for name, value := range decode[map[string]any](t, want.Inputs) {
+		e.Input(name, value)
+	}
+	if want.Decisions != nil {
+		e.Decision(want.Decisions...)
+	}
+	if want.Claims != nil {
+		e.Claim(want.Claims...)
+	}
+	if want.NotChecked != nil {
+		e.NotChecked(want.NotChecked...)
+	}
+	return e
+}
