@@ -93,6 +93,9 @@ func NewRegion(image *Image, limit int) (*Region, error) {
 // Bytes returns the memory at its present size.
 func (r *Region) Bytes() []byte { return r.space[:r.size:r.size] }
 
+// Base returns the address of the memory, even if it is empty.
+func (r *Region) Base() *byte { return &r.space[0] }
+
 // Grow makes the memory at least size bytes long.
 func (r *Region) Grow(size int) error {
 	if size > len(r.space) {

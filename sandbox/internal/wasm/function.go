@@ -101,7 +101,7 @@ func (f *function) instruction() {
 		return
 	case opCallIndirect:
 		f.noteCall(f.types[r.index(len(f.types), "type")])
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
 	case opLocalGet, opLocalTee:
 		r.index(f.locals, "local")
 	case opLocalSet:
@@ -113,9 +113,9 @@ func (f *function) instruction() {
 			f.taint()
 		}
 	case opTableGet:
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
 	case opTableSet:
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
 		f.taint()
 	case opMemorySize:
 		f.readMemoryIndex()
@@ -219,14 +219,14 @@ func (f *function) bulk(length knownValue) {
 		f.readMemoryIndex()
 	case bulkTableInit:
 		r.index(len(f.elements), "element segment")
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
 	case bulkElemDrop:
 		r.index(len(f.elements), "element segment")
 	case bulkTableCopy:
-		r.index(f.tables, "table")
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
+		r.index(len(f.tableSizes), "table")
 	case bulkTableGrow, bulkTableSize, bulkTableFill:
-		r.index(f.tables, "table")
+		r.index(len(f.tableSizes), "table")
 	default:
 		if opcode > bulkTableFill {
 			r.malformed("unknown opcode 0xfc %d", opcode)

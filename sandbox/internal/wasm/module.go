@@ -65,7 +65,7 @@ type Module struct {
 
 	types        []Signature
 	functions    []uint32 // the type of each, imports first
-	tables       int
+	tableSizes   []uint32
 	tableSection []byte
 	globals      []global
 	elements     []element

@@ -172,7 +172,7 @@ func (m *Module) readTable(r *reader) {
 	if size > MaxTableEntries {
 		refuse("the module declares %d table entries, and the limit is %d", size, MaxTableEntries)
 	}
-	m.tables++
+	m.tableSizes = append(m.tableSizes, size)
 	m.TableEntries += int(size)
 	atMost(m.TableEntries, MaxTableEntries, "table entries")
 }
@@ -252,7 +252,7 @@ func (m *Module) readExport(r *reader, seen map[string]bool) {
 		f := r.index(len(m.functions), "function")
 		m.Exports = append(m.Exports, Export{name, f, m.signature(f)})
 	case kindTable:
-		r.index(m.tables, "table")
+		r.index(len(m.tableSizes), "table")
 	case kindMemory:
 		r.index(m.memories(), "memory")
 		m.Memory.Exported = m.Memory.Exported || name == "memory"
@@ -268,11 +268,12 @@ func (m *Module) readElement(r *reader) int {
 	const notActive, namesTable, expressions = 1, 2, 4
 	start := r.pos
 	mode := r.index(8, "element mode")
+	var table, offset uint32
 	if mode&notActive == 0 {
 		if mode&namesTable != 0 {
-			r.index(m.tables, "table")
+			table = r.index(len(m.tableSizes), "table")
 		}
-		m.readOffset(r)
+		offset = m.readOffset(r)
 	}
 	e := element{expressions: mode&expressions != 0}
 	if mode&(notActive|namesTable) != 0 {
@@ -290,6 +291,10 @@ func (m *Module) readElement(r *reader) int {
 		} else {
 			e.items[i].function = r.index(len(m.functions), "function")
 		}
+	}
+	// wazero would leave such a table half filled, where wasmtime refuses it.
+	if mode&notActive == 0 && (len(m.tableSizes) == 0 || uint64(offset)+uint64(len(e.items)) > uint64(m.tableSizes[table])) {
+		r.malformed("an element segment lies outside its table")
 	}
 	m.elements = append(m.elements, e)
 	return len(e.items)
