@@ -1,0 +1,78 @@
+package egress
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+)
+
+// Policy is what one agent may reach in one turn. The zero Policy allows nothing.
+type Policy struct {
+	// Prefixes are the URLs that may be requested: those both needed and granted.
+	Prefixes []Prefix
+	// Granted is all that the operator granted, needed or not. It allows no URL, but lets a name in
+	// Prefixes resolve to a private address that a grant names.
+	Granted []Prefix
+	// Secrets are keyed by the plugin's name for them.
+	Secrets map[string]Secret
+}
+
+// Secret is sent only to URLs under For. Value is empty if it was not given for this turn.
+type Secret struct {
+	Value string `json:"-"`
+	For   Prefix
+}
+
+// String leaves the value out, so that printing a Policy gives nothing away.
+func (s Secret) String() string { return "a secret for " + s.For.String() }
+
+// Check returns the refusal that [Client.Do] would give without touching the network, if any.
+func (p Policy) Check(request abi.HTTPRequest) *abi.Error {
+	_, refusal := p.admit(request)
+	return refusal
+}
+
+func (p Policy) allows(t target) bool {
+	return slices.ContainsFunc(p.Prefixes, func(prefix Prefix) bool { return prefix.holds(t) })
+}
+
+// sharesHostWithSecret reports whether t's server may ever have been sent a secret.
+func (p Policy) sharesHostWithSecret(t target) bool {
+	for _, secret := range p.Secrets {
+		if secret.For.host == t.host {
+			return true
+		}
+	}
+	return false
+}
+
+func (p Policy) describe() string {
+	if len(p.Prefixes) == 0 {
+		return "no URL"
+	}
+	const mostListed = 8
+	var list []string
+	for _, prefix := range p.Prefixes[:min(len(p.Prefixes), mostListed)] {
+		list = append(list, prefix.String())
+	}
+	if len(p.Prefixes) > mostListed {
+		list = append(list, "...")
+	}
+	return "only " + strings.Join(list, ", ")
+}
+
+// namedAddresses returns, sorted, the special addresses at which t may be requested: those that a
+// grant names, with the same scheme and port and a path that covers t's.
+func (p Policy) namedAddresses(t target) []netip.Addr {
+	var named []netip.Addr
+	for _, prefix := range slices.Concat(p.Prefixes, p.Granted) {
+		if t.host = prefix.host; prefix.holds(t) {
+			named = append(named, literalAddresses(prefix.host)...)
+		}
+	}
+	named = slices.DeleteFunc(named, public)
+	slices.SortFunc(named, netip.Addr.Compare)
+	return slices.Compact(named)
+}

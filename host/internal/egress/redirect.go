@@ -1,0 +1,50 @@
+package egress
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+)
+
+func isRedirect(response *http.Response) bool {
+	return slices.Contains([]int{301, 302, 303, 307, 308}, response.StatusCode) && response.Header.Get("Location") != ""
+}
+
+// redirect turns r into the request that the response asks for, if the policy allows that one.
+func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
+	location := response.Header.Get("Location")
+	var next target
+	resolved, err := r.target.url().Parse(location)
+	if err == nil {
+		next, err = parseTarget(resolved.String())
+	}
+	if err != nil {
+		return refuse(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.origin)
+	}
+	for name, secret := range policy.Secrets {
+		if !secret.For.holds(next) && newScrubber(map[string]Secret{name: secret}).finds(location) {
+			return refuse(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.origin)
+		}
+	}
+	if !policy.allows(next) {
+		return refuse(abi.CodeDenied, "%v redirected to a URL at %v that is not allowed: this agent needs and was granted %s",
+			r.target.origin, next.origin, policy.describe())
+	}
+
+	status := response.StatusCode
+	toGet := status == http.StatusSeeOther && r.method != http.MethodHead || status < http.StatusSeeOther && r.method == http.MethodPost
+	if toGet {
+		r.method, r.body = http.MethodGet, nil
+	}
+	// A header that is dropped stays dropped, even if a later redirect leads back.
+	r.headers = slices.DeleteFunc(r.headers, func(h header) bool {
+		return slices.ContainsFunc(h.scope, func(p Prefix) bool { return !p.holds(next) }) ||
+			next.origin != r.target.origin && (h.name == "authorization" || h.name == "cookie") ||
+			toGet && strings.HasPrefix(h.name, "content-") ||
+			rangeHeader.MatchString(h.dashed()) && policy.sharesHostWithSecret(next)
+	})
+	r.target = next
+	return nil
+}
