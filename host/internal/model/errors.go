@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -110,9 +111,12 @@ func (c *Client) describe(e *Error) *Error {
 // redact removes each word that shares a run of characters with the key. That also catches a key
 // which the provider has masked in the middle, cut short or escaped.
 func redact(text, key string) string {
-	run := min(len(key), 8)
-	if run == 0 {
+	const run = 8
+	if key == "" {
 		return text
+	}
+	if len(key) < run { // a placeholder for a local server, such as "x", is part of many a word
+		return regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(key, ""))+`($|\W)`).ReplaceAllString(text, "$1[redacted]$2")
 	}
 	words := strings.Split(text, " ")
 	for i, word := range words {

@@ -33,13 +33,12 @@ var parameterNames = []struct {
 }
 
 // refusedParameter finds the parameter that a provider said it does not support, among those sent.
-// A complaint about a value does not count: one plugin's bad schema must not change others' calls.
 func refusedParameter(failure *Error, sent parameter) parameter {
 	text := strings.ToLower(failure.Detail)
 	unsupported := slices.ContainsFunc(
 		[]string{"unsupported", "not support", "unrecognized", "unknown", "not permitted", "unavailable"},
 		func(phrase string) bool { return strings.Contains(text, phrase) })
-	if failure.Cause != ErrRejected || !unsupported || strings.Contains(text, "invalid schema") {
+	if failure.Cause != ErrRejected || !unsupported {
 		return 0
 	}
 	for _, p := range parameterNames {

@@ -20,10 +20,14 @@ const (
 func (c *Client) retry(caller context.Context, attempt func(context.Context, *exchange) error) error {
 	ctx, cancel := context.WithTimeout(caller, c.settings.Timeout)
 	defer cancel()
+	refused := parameter(c.refused.Load())
 	for retries := 0; ; {
-		x := &exchange{refused: parameter(c.refused.Load())}
+		x := &exchange{refused: refused}
 		err := attempt(ctx, x)
 		if err == nil {
+			// A plugin can provoke any refusal with a schema of its own, and must not change others'
+			// calls by it. So only what helped is kept, and never the parameter that holds its schema.
+			c.refused.Or(uint32(refused &^ paramResponseFormat))
 			return nil
 		}
 		if caller.Err() != nil {
@@ -36,8 +40,8 @@ func (c *Client) retry(caller context.Context, attempt func(context.Context, *ex
 		if x.final {
 			return c.describe(failure)
 		}
-		if refused := refusedParameter(failure, x.sent); refused != 0 {
-			c.refused.Or(uint32(refused))
+		if p := refusedParameter(failure, x.sent); p != 0 {
+			refused |= p
 			continue
 		}
 		pause, asked := retryAfter(x.header, time.Now())

@@ -102,14 +102,14 @@ func (s *splitter) shape(node any, path string) map[string]any {
 				out[keyword] = shapes
 			}
 		case "type", "required", "enum", "const", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
-			if plain(value) {
+			if plain(value) && fits(keyword, value) {
 				out[keyword] = value
 			} else {
 				s.note(path, keyword, value)
 			}
 		case "minLength", "maxLength", "minItems", "maxItems":
 			number, _ := value.(json.Number)
-			if n, err := number.Int64(); err == nil && n <= maxCount {
+			if n, err := number.Int64(); err == nil && n >= 0 && n <= maxCount {
 				out[keyword] = value
 			} else {
 				s.note(path, keyword, value)
@@ -168,13 +168,46 @@ func withItems(shape map[string]any) map[string]any {
 	return shape
 }
 
+// fits reports whether a value suits its keyword in today's JSON Schema, the only draft that
+// providers read.
+func fits(keyword string, value any) bool {
+	list, isList := value.([]any)
+	names := func(allowed ...string) bool {
+		for i, item := range list {
+			name, ok := item.(string)
+			if !ok || slices.Contains(list[:i], item) || allowed != nil && !slices.Contains(allowed, name) {
+				return false
+			}
+		}
+		return true
+	}
+	switch keyword {
+	case "type":
+		if !isList {
+			list = []any{value}
+		}
+		return names("object", "array", "string", "number", "integer", "boolean", "null")
+	case "required":
+		return isList && len(list) <= maxForeignNodes && names()
+	case "enum":
+		return len(list) > 0
+	case "const":
+		return true
+	case "format":
+		_, ok := value.(string)
+		return ok
+	}
+	_, ok := value.(json.Number)
+	return ok
+}
+
 // plain reports whether a value, or each in a list of them, is a number, a constant or an identifier.
 func plain(value any) bool {
 	switch value := value.(type) {
 	case string:
 		return plainWord.MatchString(value)
 	case []any:
-		return len(value) > 0 && !slices.ContainsFunc(value, func(item any) bool {
+		return !slices.ContainsFunc(value, func(item any) bool {
 			_, nested := item.([]any)
 			return nested || !plain(item)
 		})

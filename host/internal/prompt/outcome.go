@@ -31,11 +31,7 @@ func (q *question) read(answer model.Reply) (abi.ModelReply, *abi.Error) {
 		return abi.ModelReply{Message: message}, nil
 	}
 	if len(own) > 0 {
-		outcome := q.conclude(message.Content, own, nil)
-		if q.silent(outcome, message) && !q.spokeEarlier() {
-			return abi.ModelReply{}, refuse(abi.CodeUnavailable, "the model's answer is empty: it called %s with nothing to tell the user; try again, or use a stronger model", finishTool)
-		}
-		return abi.ModelReply{Message: message, Outcome: outcome}, nil
+		return abi.ModelReply{Message: message, Outcome: q.conclude(message.Content, own, nil)}, nil
 	}
 	switch {
 	case len(stray) > 0:
@@ -79,7 +75,8 @@ func (q *question) resume() (abi.ModelReply, bool) {
 	}
 	outcome := q.conclude(message.Content, waiting, results)
 	// With nothing to tell the user yet, the model had better see what its tools returned.
-	return abi.ModelReply{Message: message, Outcome: outcome}, !q.silent(outcome, message)
+	silent := outcome.Kind == abi.KindDone && outcome.Text == "" && blank(message.Content)
+	return abi.ModelReply{Message: message, Outcome: outcome}, !silent
 }
 
 // conclude turns calls of the host's tools into an outcome. A result or a transfer outranks finish.
@@ -122,11 +119,6 @@ func (q *question) follow(text, unsaid, more string) string {
 		return "\n\n" + more
 	}
 	return paragraphs(unsaid, more)
-}
-
-// silent reports whether a message finishes without a word to the user.
-func (q *question) silent(outcome *abi.Outcome, message abi.ChatMessage) bool {
-	return outcome.Kind == abi.KindDone && outcome.Text == "" && blank(message.Content)
 }
 
 // spokeEarlier reports whether the user was streamed text in an earlier round of this tool loop.

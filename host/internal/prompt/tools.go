@@ -68,21 +68,29 @@ func (q *question) hostTools() (tools []abi.Tool, notes string) {
 		if len(words) > 0 {
 			quotes = append(quotes, quote("notes on "+transferPrefix+label(role), role, words))
 		}
-		tools = append(tools, function(transferPrefix+role, "Hand the conversation to "+role+".", envelopeSchema(role, inputs, target.Require)))
+		tools = append(tools, function(transferPrefix+role, "Hand the conversation to "+role+".", envelopeSchema(inputs, target.Require, q.hasEvidence() && role != abi.TargetRouter)))
 	}
 	tools = append(tools, function(finishTool, "End your part, with your last words to the user.",
 		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`))
 	return tools, strings.Join(quotes, "\n")
 }
 
-func envelopeSchema(role, inputs string, require []string) string {
+// hasEvidence reports whether the agent has anything to put in an envelope's optional fields: tools
+// of its own, or such fields from its sender. Without that a weak model invents claims to fill
+// them, and they double the size of each tool.
+func (q *question) hasEvidence() bool {
+	e := q.Turn.Envelope
+	return len(q.request.Tools) > 0 || e != nil && len(e.Decisions)+len(e.Claims)+len(e.NotChecked) > 0
+}
+
+func envelopeSchema(inputs string, require []string, offerOptional bool) string {
 	var optional, required string
 	for _, field := range optionalFields {
 		needed := slices.Contains(require, field.name)
 		if needed {
 			required += `,"` + field.name + `"`
 		}
-		if needed || role != abi.TargetRouter { // the router reads only the task
+		if needed || offerOptional {
 			optional += `,"` + field.name + `":` + field.schema
 		}
 	}
