@@ -1,0 +1,138 @@
+package store_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/store/storetest"
+)
+
+// held reports whether the conversation's lease cannot be had just now.
+func held(tb testing.TB, s *store.Store, id string) bool {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(tb.Context(), 30*time.Millisecond)
+	defer cancel()
+	l, err := s.Acquire(ctx, id)
+	if err == nil {
+		l.Release()
+		return false
+	}
+	is(tb, err, context.DeadlineExceeded)
+	return true
+}
+
+func TestTwoStoresTakeTurns(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		stores := []*store.Store{storetest.Open(t, o), storetest.Open(t, o)}
+		var group errgroup.Group
+		for i := range 60 {
+			group.Go(func() error { return tryTurn(t, stores[i%2], "c", "hello") })
+		}
+		ok(t, group.Wait())
+		equal(t, conversation(t, stores[0], "c").Turns, 60)
+		equal(t, verifyAll(t, stores[1]), 2)
+
+		l := acquire(t, stores[0], "c")
+		equal(t, held(t, stores[1], "c"), true)
+		turn(t, stores[1], "another", "hello")
+		ok(t, stores[0].Close())
+		turn(t, stores[1], "c", "after the close")
+		is(t, l.Commit(t.Context(), nextTurn(l, "closed")), store.ErrUnavailable)
+		is(t, stores[0].Ping(t.Context()), store.ErrUnavailable)
+		is(t, tryTurn(t, stores[0], "new", "closed"), store.ErrUnavailable)
+	})
+}
+
+func TestAMovedHeadFencesOffTheCommit(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		s, db := storetest.Open(t, o), storetest.SQL(t, o)
+		turn(t, s, "old", "one")
+		old, fresh := acquire(t, s, "old"), acquire(t, s, "new")
+		_, err := db.Exec(`UPDATE conversations SET head_hash = salt WHERE id = 'old';
+			INSERT INTO conversations (chain, id) VALUES (99, 'new')`)
+		ok(t, err)
+		is(t, old.Commit(t.Context(), nextTurn(old, "late")), store.ErrLeaseLost)
+		is(t, fresh.Commit(t.Context(), nextTurn(fresh, "late")), store.ErrLeaseLost)
+		equal(t, len(events(t, s, store.EventFilter{})), 2)
+	})
+}
+
+func TestPostgresLeasesAreRenewedAndFenced(t *testing.T) {
+	o := storetest.Postgres(t)
+	s, other, db := storetest.Open(t, o), storetest.Open(t, o), storetest.SQL(t, o)
+	l := acquire(t, s, "c\x00")
+	expiry := func() (at time.Time) {
+		ok(t, db.QueryRow(`SELECT expires FROM leases`).Scan(&at))
+		return at
+	}
+	first := expiry()
+	eventually(t, func() bool { return expiry().After(first) })
+
+	_, err := db.Exec(`UPDATE leases SET expires = now() - interval '1 second', token = 'of a frozen process'`)
+	ok(t, err)
+	successor := acquire(t, other, "c\x00")
+	is(t, l.Commit(t.Context(), nextTurn(l, "late")), store.ErrLeaseLost)
+	l.Release()
+	ok(t, successor.Commit(t.Context(), nextTurn(successor, "hello")))
+}
+
+func eventually(tb testing.TB, holds func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatal("the condition never held")
+		}
+	}
+}
+
+func TestACancelledCommitSaysWhetherItWasStored(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		l, stored := acquire(t, s, "c"), 0
+		for i := range 40 {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*20*time.Microsecond)
+			if err := l.Commit(ctx, nextTurn(l, "hello")); err == nil {
+				stored++
+			} else {
+				is(t, err, context.DeadlineExceeded)
+			}
+			cancel()
+			equal(t, len(events(t, s, store.EventFilter{Turn: stored + 1})), 0)
+		}
+		equal(t, conversation(t, s, "c").Turns, stored)
+	})
+}
+
+func TestABadCommitDoesNotFailItsGroup(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		var wg sync.WaitGroup
+		for i := range 90 {
+			wg.Go(func() {
+				var want error
+				err := tryTurn(t, s, fmt.Sprint(i), "hello", func(c *store.Commit) {
+					c.Usage = []store.Usage{{Agent: "billing", Turns: 1}}
+					if i%3 == 0 {
+						c.Outbox, want = []store.Notice{{ID: fmt.Sprint(i)}, {ID: fmt.Sprint(i)}}, store.ErrConflict
+					}
+				})
+				if err = errors.Join(err, s.UpdateStanding(t.Context(), "billing", lengthen)); !errors.Is(err, want) {
+					t.Errorf("commit %d: got %v, want %v", i, err, want)
+				}
+			})
+		}
+		wg.Wait()
+		equal(t, verifyAll(t, s), 61)
+		usage, err := s.Usage(t.Context(), time.Time{}, time.Time{})
+		ok(t, err)
+		equal(t, usage, []store.Usage{{Agent: "billing", Turns: 60}})
+		standings, err := s.Standings(t.Context())
+		ok(t, err)
+		equal(t, len(standings[0].Recent), 90)
+	})
+}

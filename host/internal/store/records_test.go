@@ -1,0 +1,192 @@
+package store_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+func TestAnApprovalIsDecidedOnce(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ctx, noon := t.Context(), time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+		want := store.Approval{ID: "a1", Conversation: "c", Turn: 1, From: "billing", To: "refunds", Digest: "sha256:1", Message: "m",
+			Envelope: []byte(`{ }`), Why: "rule", Status: "pending", CreatedAt: noon, ExpiresAt: noon.Add(time.Hour)}
+		turn(t, s, "c", "one", func(c *store.Commit) { c.NewApproval = &want })
+		turn(t, s, "d", "one", func(c *store.Commit) {
+			c.CancelApproval, c.NewApproval = "a1", &store.Approval{ID: "a2", ExpiresAt: noon.Add(2 * time.Hour)}
+		})
+		got, err := s.Approval(ctx, "a1")
+		ok(t, err)
+		equal(t, got, want)
+		_, err = s.Approval(ctx, "unknown")
+		is(t, err, store.ErrNotFound)
+		equal(t, approvals(t, s, store.ApprovalFilter{ExpiredBy: noon.Add(time.Hour)}), "a1 pending;")
+
+		l := acquire(t, s, "c")
+		decision := func() []trail.Event { return []trail.Event{{Kind: "approval"}} }
+		is(t, l.Decide(ctx, "a2", "approved", "", "", decision()), store.ErrConflict)
+		is(t, l.Decide(ctx, "a1", "pending", "", "", decision()), store.ErrInvalid)
+		ok(t, l.Decide(ctx, "a1", "denied", "key-2", "too large", decision()))
+		is(t, l.Decide(ctx, "a1", "approved", "", "", decision()), store.ErrConflict)
+		l.Release()
+		turn(t, s, "c", "two", func(c *store.Commit) { c.CancelApproval = "a1" })
+		turn(t, s, "d", "two", func(c *store.Commit) { c.CancelApproval, c.NewApproval = "a2", &store.Approval{ID: "a3"} })
+
+		got, err = s.Approval(ctx, "a1")
+		ok(t, err)
+		equal(t, fmt.Sprint(got.DecidedBy, ", ", got.Reason, ", ", got.DecidedAt.IsZero()), "key-2, too large, false")
+		equal(t, approvals(t, s, store.ApprovalFilter{}), "a1 denied;a2 cancelled;a3 pending;")
+		equal(t, approvals(t, s, store.ApprovalFilter{Conversation: "d", Status: "pending"}), "a3 pending;")
+		equal(t, approvals(t, s, store.ApprovalFilter{Status: "pending", ExpiredBy: time.Now()}), "")
+		equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 1)
+		equal(t, verifyAll(t, s), 3)
+	})
+}
+
+func approvals(tb testing.TB, s *store.Store, f store.ApprovalFilter) (all string) {
+	tb.Helper()
+	for f.Limit = 1; ; {
+		page, next, err := s.Approvals(tb.Context(), f)
+		ok(tb, err)
+		for _, a := range page {
+			all += a.ID + " " + a.Status + ";"
+		}
+		if f.Cursor = next; next == "" {
+			return all
+		}
+	}
+}
+
+func TestANoticeIsClaimedByOneAtATime(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		ctx, stores := t.Context(), []*store.Store{storetest.Open(t, o), storetest.Open(t, o)}
+		s := stores[0]
+		claim := func(hold time.Duration) []store.Notice {
+			notices, err := s.ClaimNotices(ctx, 10, hold)
+			ok(t, err)
+			return notices
+		}
+		turn(t, s, "c", "one", func(c *store.Commit) { c.Outbox = []store.Notice{{ID: "n", Kind: "escalated", Body: []byte(`{ }`)}} })
+		equal(t, claim(0), []store.Notice{{ID: "n", Conversation: "c", Kind: "escalated", Body: []byte(`{ }`), Attempts: 1}})
+		equal(t, claim(time.Hour)[0].Attempts, 2)
+		equal(t, len(claim(time.Hour)), 0)
+		ok(t, s.RescheduleNotice(ctx, "n", time.Now().Add(-time.Second)))
+		equal(t, claim(0)[0].Attempts, 3)
+		ok(t, s.NoticeDelivered(ctx, "n"))
+		_, err := s.NextNoticeDue(ctx)
+		is(t, err, store.ErrNotFound)
+
+		turn(t, s, "c", "two", func(c *store.Commit) { c.Outbox = make([]store.Notice, 40) })
+		var claimed sync.Map
+		var group errgroup.Group
+		for i := range 8 {
+			group.Go(func() error {
+				notices, err := stores[i%2].ClaimNotices(ctx, 5, time.Hour)
+				for _, n := range notices {
+					if _, twice := claimed.LoadOrStore(n.ID, true); twice || len(notices) != 5 {
+						t.Errorf("%s was claimed twice, or among %d", n.ID, len(notices))
+					}
+				}
+				return err
+			})
+		}
+		ok(t, group.Wait())
+		equal(t, len(claim(0)), 0)
+	})
+}
+
+func TestTotals(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ctx, start := t.Context(), time.Now()
+		for _, id := range []string{"a", "b"} {
+			turn(t, s, id, "hello", func(c *store.Commit) {
+				c.Usage = []store.Usage{
+					{Agent: "billing", Vendor: "Acme", Turns: 1, ModelCalls: 2, TokensIn: 3, TokensOut: 4, Defects: 5, Failures: 6, Breaches: 7, Denials: 8, Fuel: 9},
+					{Agent: "absurd", TokensIn: math.MaxInt64, TokensOut: -1, Fuel: math.MaxUint64},
+				}
+				c.Edges = []store.Edge{{From: "a", To: "b", Via: "transfer", Count: 1}, {From: "a", To: "b", Via: "transfer", Count: 2}}
+			})
+		}
+		usage, err := s.Usage(ctx, start, time.Now())
+		ok(t, err)
+		equal(t, usage, []store.Usage{
+			{Agent: "absurd", TokensIn: 1 << 45, Fuel: 1 << 45},
+			{Agent: "billing", Vendor: "Acme", Turns: 2, ModelCalls: 4, TokensIn: 6, TokensOut: 8, Defects: 10, Failures: 12, Breaches: 14, Denials: 16, Fuel: 18},
+		})
+		edges, err := s.Edges(ctx, time.Time{}, time.Time{})
+		ok(t, err)
+		equal(t, edges, []store.Edge{{From: "a", To: "b", Via: "transfer", Count: 6}})
+		midnight := start.Truncate(24 * time.Hour)
+		for _, period := range [][2]time.Time{{{}, midnight}, {midnight.Add(48 * time.Hour), {}}} {
+			usage, err = s.Usage(ctx, period[0], period[1])
+			ok(t, err)
+			equal(t, len(usage), 0)
+		}
+		tokens, err := s.TokensToday(ctx, "billing")
+		ok(t, err)
+		if time.Since(midnight) < 24*time.Hour {
+			equal(t, tokens, 14)
+		}
+	})
+}
+
+func lengthen(s *store.Standing) []trail.Event {
+	s.Recent += "1"
+	return nil
+}
+
+func TestStandingsAndTheSystemChain(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		ctx, stores := t.Context(), []*store.Store{storetest.Open(t, o), storetest.Open(t, o)}
+		s, since := stores[0], time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
+		var group errgroup.Group
+		for i := range 20 {
+			group.Go(func() error { return stores[i%2].Record(ctx, trail.Event{Kind: "install"}) })
+			group.Go(func() error {
+				return stores[i%2].UpdateStanding(ctx, "billing", func(st *store.Standing) []trail.Event {
+					if lengthen(st); len(st.Recent) != 10 {
+						return nil
+					}
+					st.Digest, st.Demoted, st.Reason, st.Since = "sha256:1", true, "strays", since
+					return []trail.Event{{Kind: "demoted"}}
+				})
+			})
+		}
+		ok(t, group.Wait())
+		err := s.UpdateStanding(ctx, "billing", func(*store.Standing) []trail.Event { panic("a bug") })
+		equal(t, strings.Contains(fmt.Sprint(err), "a bug"), true)
+
+		standings, err := s.Standings(ctx)
+		ok(t, err)
+		equal(t, standings, []store.Standing{{Agent: "billing", Digest: "sha256:1", Recent: strings.Repeat("1", 20), Demoted: true, Reason: "strays", Since: since}})
+		generation, err := s.Generation(ctx)
+		ok(t, err)
+		equal(t, generation, 1)
+		head, err := s.VerifyChain(ctx, trail.System)
+		ok(t, err)
+		equal(t, head.Seq, 21)
+	})
+}
+
+func TestModules(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		wasm := bytes.Repeat([]byte("\x00asm\xff"), 1<<17)
+		ok(t, s.PutModule(t.Context(), "sha256:1", wasm))
+		ok(t, s.PutModule(t.Context(), "sha256:1", wasm[:5]))
+		got, err := s.Module(t.Context(), "sha256:1")
+		ok(t, err)
+		equal(t, bytes.Equal(got, wasm), true)
+		_, err = s.Module(t.Context(), "sha256:2")
+		is(t, err, store.ErrNotFound)
+	})
+}
