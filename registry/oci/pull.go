@@ -1,0 +1,182 @@
+package oci
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+
+	"github.com/baton/baton/registry/signing"
+)
+
+// layerTypes holds the CNCF type, and those that older tools wrote.
+var layerTypes = []string{
+	MediaTypeLayer, "application/vnd.module.wasm.content.layer.v1+wasm", "application/vnd.wasm.content.layer.v1+wasm",
+}
+
+// Artifact is a module that was pulled.
+type Artifact struct {
+	Wasm []byte
+	// Digest is the module's, and ManifestDigest its manifest's. Keep the second to pull the same
+	// bytes again, as [Reference.Digest], or to notice a moved tag, as [Options.ExpectManifest].
+	Digest, ManifestDigest string
+	// Signatures holds those that verify, one for each key, sorted by key id. It may be empty.
+	Signatures []Signed
+	// Rejected says why each other signature does not count. One that matches [signing.ErrChanged]
+	// was made for other bytes. They do not fail the pull, since they prove nothing either way.
+	Rejected []error
+}
+
+// Signed is a signature that verified, with its signer.
+type Signed struct {
+	Signature signing.Signature
+	Signer    signing.Signer
+}
+
+// Resolve returns the digest of the manifest that ref names now, without fetching the module.
+func Resolve(ctx context.Context, ref Reference, options Options) (string, error) {
+	source, err := openSource(ctx, ref, options)
+	if err != nil {
+		return "", explain(ctx, ref, err)
+	}
+	descriptor, err := source.Resolve(ctx, ref.target())
+	return descriptor.Digest.String(), explain(ctx, ref, err)
+}
+
+// Pull fetches a module and its signatures into memory. Sizes are checked before each download,
+// and digests after.
+func Pull(ctx context.Context, ref Reference, options Options) (*Artifact, error) {
+	artifact, err := pull(ctx, ref, options)
+	return artifact, explain(ctx, ref, err)
+}
+
+func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error) {
+	source, err := openSource(ctx, ref, options)
+	if err != nil {
+		return nil, err
+	}
+	root, err := source.Resolve(ctx, ref.target())
+	if err != nil {
+		return nil, err
+	}
+	if want := options.ExpectManifest; want != "" && want != root.Digest.String() {
+		return nil, fmt.Errorf("%w: it named %s, and now names %s; pull the first by its digest, or review the second as an upgrade",
+			ErrTagMoved, want, root.Digest)
+	}
+	layer, err := onlyLayer(ctx, source, root, layerTypes...)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.checkSize(layer.Size); err != nil {
+		return nil, err
+	}
+	wasm, err := fetch(ctx, source, layer, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkMagic(wasm); err != nil {
+		return nil, err
+	}
+	// The layer's own digest may be of another algorithm.
+	artifact := &Artifact{Wasm: wasm, Digest: content.NewDescriptorFromBytes("", wasm).Digest.String(), ManifestDigest: root.Digest.String()}
+	if err := artifact.fetchSignatures(ctx, source, root); err != nil {
+		return nil, fmt.Errorf("fetching its signatures: %w", err)
+	}
+	return artifact, nil
+}
+
+// fetch is the only way in which this package reads content, so none goes unverified.
+func fetch(ctx context.Context, source content.Fetcher, descriptor ocispec.Descriptor, progress func(done, total int64)) ([]byte, error) {
+	if descriptor.Size < 0 || descriptor.Digest.Validate() != nil {
+		return nil, fmt.Errorf("%w: the manifest has a malformed size or digest; push it again with baton push", ErrNotWasm)
+	}
+	body, err := source.Fetch(ctx, descriptor)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := content.ReadAll(withProgress(body, descriptor.Size, progress), descriptor)
+	if err != nil && !errors.Is(err, content.ErrMismatchedDigest) && !errors.Is(err, content.ErrTrailingData) && !errors.Is(err, ErrCutShort) {
+		return nil, fmt.Errorf("%w: try again (%s)", ErrCutShort, err.Error())
+	}
+	return data, err
+}
+
+// onlyLayer reads a manifest, which must have one layer, of one of these types.
+func onlyLayer(ctx context.Context, source content.Fetcher, root ocispec.Descriptor, types ...string) (layer ocispec.Descriptor, err error) {
+	const advice = "name a plugin that was published with baton push"
+	if root.MediaType != ocispec.MediaTypeImageManifest {
+		return layer, fmt.Errorf("%w: it has the type %.100q; %s", ErrNotWasm, root.MediaType, advice)
+	}
+	if root.Size > MaxManifestSize {
+		return layer, fmt.Errorf("%w: the manifest is %d bytes, and the limit is %d; %s", ErrTooLarge, root.Size, MaxManifestSize, advice)
+	}
+	data, err := fetch(ctx, source, root, nil)
+	if err != nil {
+		return layer, err
+	}
+	var manifest ocispec.Manifest
+	switch {
+	case json.Unmarshal(data, &manifest) != nil:
+		return layer, fmt.Errorf("%w: the manifest is malformed; %s", ErrNotWasm, advice)
+	case len(manifest.Layers) != 1:
+		return layer, fmt.Errorf("%w: it has %d layers, not one; %s", ErrNotWasm, len(manifest.Layers), advice)
+	case !slices.Contains(types, manifest.Layers[0].MediaType):
+		return layer, fmt.Errorf("%w: its layer has the type %.100q, not %s; %s", ErrNotWasm, manifest.Layers[0].MediaType, types[0], advice)
+	}
+	return manifest.Layers[0], nil
+}
+
+func (a *Artifact) fetchSignatures(ctx context.Context, source oras.ReadOnlyGraphTarget, root ocispec.Descriptor) error {
+	// Without annotations, as a signature names its subject.
+	subject := ocispec.Descriptor{MediaType: root.MediaType, Digest: root.Digest, Size: root.Size}
+	referrers, err := registry.Referrers(ctx, source, subject, MediaTypeSignature)
+	if err != nil {
+		return err
+	}
+	if len(referrers) > MaxSignatures {
+		return fmt.Errorf("%w: there are %d, and the limit is %d; delete some from the registry", ErrTooLarge, len(referrers), MaxSignatures)
+	}
+	for _, referrer := range referrers {
+		signed, err := a.fetchSignature(ctx, source, referrer)
+		switch {
+		case err == nil:
+			a.Signatures = append(a.Signatures, signed)
+		case errors.Is(err, signing.ErrInvalid), errors.Is(err, signing.ErrChanged):
+			a.Rejected = append(a.Rejected, err)
+		case errors.Is(err, ErrNotWasm), errors.Is(err, ErrTooLarge), errors.Is(err, errdef.ErrNotFound):
+			a.Rejected = append(a.Rejected, fmt.Errorf("%w: the referrer %.80q is gone, or is not a signature", signing.ErrInvalid, referrer.Digest))
+		default:
+			return err // a passing fault must not make a signed module look unsigned
+		}
+	}
+	slices.SortFunc(a.Signatures, func(x, y Signed) int { return strings.Compare(x.Signer.ID, y.Signer.ID) })
+	a.Signatures = slices.CompactFunc(a.Signatures, func(x, y Signed) bool { return x.Signer.ID == y.Signer.ID })
+	return nil
+}
+
+func (a *Artifact) fetchSignature(ctx context.Context, source content.Fetcher, referrer ocispec.Descriptor) (Signed, error) {
+	layer, err := onlyLayer(ctx, source, referrer, MediaTypeSignature)
+	if err != nil || layer.Size > signing.MaxFileSize {
+		return Signed{}, cmp.Or(err, ErrTooLarge)
+	}
+	data, err := fetch(ctx, source, layer, nil)
+	if err != nil {
+		return Signed{}, err
+	}
+	signature, err := signing.Parse(data)
+	if err != nil {
+		return Signed{}, err
+	}
+	signer, err := signature.Verify(a.Wasm)
+	return Signed{signature, signer}, err
+}

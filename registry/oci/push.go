@@ -1,0 +1,151 @@
+package oci
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"time"
+
+	"github.com/opencontainers/image-spec/specs-go"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/registry/signing"
+)
+
+// Module is what [Push] publishes.
+type Module struct {
+	Wasm []byte
+	// Identity labels the manifest, for a registry's own pages. Baton never reads the labels back.
+	Identity abi.Identity
+	// Signatures must each be of Wasm. They join any that the same manifest already has.
+	Signatures []signing.Signature
+}
+
+// Pushed says what a tag names now.
+type Pushed struct {
+	// Digest is the module's, and ManifestDigest its manifest's.
+	Digest, ManifestDigest string
+	// Replaced is the manifest digest that the tag named before, if it named another.
+	Replaced string
+}
+
+// Push publishes a module under ref's tag, making a layout folder if need be. The tag is written
+// last, so nobody sees the module without its signatures, and a push that fails leaves the tag as
+// it was. The same module always gives the same manifest, so a push can be repeated.
+func Push(ctx context.Context, ref Reference, module Module, options Options) (Pushed, error) {
+	pushed, err := push(ctx, ref, module, options)
+	return pushed, explain(ctx, ref, err)
+}
+
+func push(ctx context.Context, ref Reference, module Module, options Options) (Pushed, error) {
+	if ref.Tag == "" || ref.Digest != "" {
+		return Pushed{}, errors.New("a push takes a tag, not a digest; write NAME:TAG")
+	}
+	if err := errors.Join(checkMagic(module.Wasm), options.checkSize(int64(len(module.Wasm)))); err != nil {
+		return Pushed{}, err
+	}
+	for _, signature := range module.Signatures {
+		if _, err := signature.Verify(module.Wasm); err != nil {
+			return Pushed{}, err
+		}
+	}
+	target, err := openDestination(ctx, ref, options)
+	if err != nil {
+		return Pushed{}, err
+	}
+	previous, err := target.Resolve(ctx, ref.Tag)
+	if err != nil && !errors.Is(err, errdef.ErrNotFound) {
+		return Pushed{}, err
+	}
+	w := writer{target: target}
+	layer := w.put(ctx, MediaTypeLayer, module.Wasm, options.Progress)
+	if name := module.Identity.Name; name != "" {
+		layer.Annotations = map[string]string{ocispec.AnnotationTitle: name + ".wasm"}
+	}
+	config := w.putJSON(ctx, MediaTypeConfig, map[string]any{
+		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
+	})
+	manifest := w.putManifest(ctx, ocispec.Manifest{Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity)})
+	for _, signature := range module.Signatures {
+		w.putManifest(ctx, ocispec.Manifest{
+			ArtifactType: MediaTypeSignature, Subject: &manifest,
+			Config: w.putJSON(ctx, ocispec.MediaTypeEmptyJSON, struct{}{}),
+			Layers: []ocispec.Descriptor{w.put(ctx, MediaTypeSignature, signature.Encode(), nil)},
+		})
+	}
+	if w.err != nil {
+		return Pushed{}, w.err
+	}
+	if err := target.Tag(ctx, manifest, ref.Tag); err != nil {
+		return Pushed{}, err
+	}
+	pushed := Pushed{Digest: layer.Digest.String(), ManifestDigest: manifest.Digest.String()}
+	if previous.Digest != manifest.Digest {
+		pushed.Replaced = previous.Digest.String()
+	}
+	return pushed, nil
+}
+
+func labels(id abi.Identity) map[string]string {
+	all := map[string]string{
+		ocispec.AnnotationVersion: id.Version, ocispec.AnnotationDescription: id.Description, ocispec.AnnotationVendor: id.Vendor,
+	}
+	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
+	return all
+}
+
+func checkMagic(wasm []byte) error {
+	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
+		return fmt.Errorf("%w: the content is not a Wasm module; name a plugin made by baton build", ErrNotWasm)
+	}
+	return nil
+}
+
+// writer stores content until its first error.
+type writer struct {
+	target oras.Target
+	err    error
+}
+
+func (w *writer) put(ctx context.Context, mediaType string, data []byte, progress func(done, total int64)) ocispec.Descriptor {
+	descriptor := content.NewDescriptorFromBytes(mediaType, data)
+	present := false
+	// A manifest is always sent, since that is also what lists a signature among the referrers.
+	if w.err == nil && mediaType != ocispec.MediaTypeImageManifest {
+		present, w.err = w.target.Exists(ctx, descriptor)
+	}
+	if w.err != nil {
+		return descriptor
+	}
+	var body io.Reader = bytes.NewReader(data)
+	if progress != nil && present {
+		progress(descriptor.Size, descriptor.Size)
+	} else if progress != nil {
+		body = withProgress(io.NopCloser(body), descriptor.Size, progress)
+	}
+	if !present {
+		if err := w.target.Push(ctx, descriptor, body); !errors.Is(err, errdef.ErrAlreadyExists) {
+			w.err = err
+		}
+	}
+	return descriptor
+}
+
+func (w *writer) putJSON(ctx context.Context, mediaType string, v any) ocispec.Descriptor {
+	data, err := json.Marshal(v)
+	w.err = errors.Join(w.err, err)
+	return w.put(ctx, mediaType, data, nil)
+}
+
+func (w *writer) putManifest(ctx context.Context, manifest ocispec.Manifest) ocispec.Descriptor {
+	manifest.Versioned, manifest.MediaType = specs.Versioned{SchemaVersion: 2}, ocispec.MediaTypeImageManifest
+	return w.putJSON(ctx, manifest.MediaType, manifest)
+}

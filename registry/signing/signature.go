@@ -1,0 +1,138 @@
+package signing
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/baton/baton/abi/validate"
+)
+
+var (
+	// ErrUnsigned means that a module has no signature file.
+	ErrUnsigned = errors.New("the module is not signed")
+	// ErrChanged means that a signature is genuine, but of other bytes.
+	ErrChanged = errors.New("the module has changed since it was signed")
+	// ErrInvalid means that a signature is malformed, or was not made by the key that it carries.
+	ErrInvalid = errors.New("the signature is invalid")
+)
+
+// domain starts every signed message, so that a signature made for another purpose with the same
+// key, such as an audit checkpoint, can never pass for a plugin's.
+const domain = "baton-plugin-signature-v1\n"
+
+var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+// Signature is a detached signature, as stored in FILE.sig and in a registry. None of its fields
+// is to be believed before [Signature.Verify].
+type Signature struct {
+	// Version is 1.
+	Version int `json:"version"`
+	// Algorithm is "ed25519".
+	Algorithm string `json:"algorithm"`
+	// Digest is the module's: "sha256:" and 64 hex digits.
+	Digest string `json:"digest"`
+	// PublicKey is the signer's, in PKIX form. In JSON it is the line between the markers of its PEM.
+	PublicKey []byte `json:"public_key"`
+	// Value signs "baton-plugin-signature-v1", a line feed, and Digest.
+	Value []byte `json:"signature"`
+}
+
+// Signer is the key behind a verified signature.
+type Signer struct {
+	// ID is the [KeyID] of Key.
+	ID  string
+	Key ed25519.PublicKey
+}
+
+func digest(wasm []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(wasm)) }
+
+// Sign signs a module. The same key and module always give the same signature.
+func Sign(key ed25519.PrivateKey, wasm []byte) Signature {
+	s := Signature{Version: 1, Algorithm: "ed25519", Digest: digest(wasm), PublicKey: publicDER(key.Public().(ed25519.PublicKey))}
+	s.Value = ed25519.Sign(key, []byte(domain+s.Digest))
+	return s
+}
+
+// Verify returns the key that signed wasm, or an error that matches [ErrChanged] or [ErrInvalid].
+// Anyone can sign anything: the caller must still check that it trusts the signer.
+func (s Signature) Verify(wasm []byte) (Signer, error) {
+	key, err := s.key()
+	if err != nil {
+		return Signer{}, err
+	}
+	if !ed25519.Verify(key, []byte(domain+s.Digest), s.Value) {
+		return Signer{}, fmt.Errorf("%w: it was not made by the key that it carries; get it again from the vendor", ErrInvalid)
+	}
+	if actual := digest(wasm); actual != s.Digest {
+		return Signer{}, fmt.Errorf("%w: the signature is for %s, and the module is %s; get it again from the vendor, or sign it again if it is yours",
+			ErrChanged, s.Digest, actual)
+	}
+	return Signer{KeyID(key), key}, nil
+}
+
+// key checks the form of s, and returns the key that it claims.
+func (s Signature) key() (ed25519.PublicKey, error) {
+	if s.Version != 1 || s.Algorithm != "ed25519" {
+		return nil, fmt.Errorf("%w: it has version %d and algorithm %.20q, not 1 and ed25519; make it with baton sign, or upgrade baton",
+			ErrInvalid, s.Version, s.Algorithm)
+	}
+	key, err := parsePublicDER(s.PublicKey)
+	if err != nil || !digestPattern.MatchString(s.Digest) || len(s.Value) != ed25519.SignatureSize {
+		return nil, fmt.Errorf("%w: its digest, public_key or signature is damaged; get it again from the vendor", ErrInvalid)
+	}
+	return key, nil
+}
+
+// Encode returns s as JSON.
+func (s Signature) Encode() []byte {
+	data, _ := json.MarshalIndent(s, "", "  ") // its fields cannot fail
+	return append(data, '\n')
+}
+
+// Parse reads a signature without verifying it. An error matches [ErrInvalid].
+func Parse(data []byte) (Signature, error) {
+	var s Signature
+	if err := validate.Decode(data, &s); err != nil {
+		return Signature{}, fmt.Errorf("%w: %w; make it with baton sign", ErrInvalid, err)
+	}
+	if _, err := s.key(); err != nil {
+		return Signature{}, err
+	}
+	return s, nil
+}
+
+// Path returns where the signature of the module at modulePath is kept.
+func Path(modulePath string) string { return modulePath + ".sig" }
+
+// ReadFile reads the signature beside a module without verifying it. If there is none, the error
+// matches [ErrUnsigned].
+func ReadFile(modulePath string) (Signature, error) {
+	path := Path(modulePath)
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return Signature{}, fmt.Errorf("%w: there is no %s; get it from the vendor, or make it with baton sign", ErrUnsigned, path)
+	}
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > MaxFileSize) {
+		return Signature{}, fmt.Errorf("%s: %w: it is not a file of at most %d bytes; make it with baton sign", path, ErrInvalid, MaxFileSize)
+	}
+	return readAs(path, Parse)
+}
+
+// WriteFile puts s beside a module, replacing any earlier signature in one step, so that a host
+// that watches the folder never reads half of it.
+func WriteFile(modulePath string, s Signature) error {
+	temporary := Path(modulePath) + "." + rand.Text()
+	if err := create(temporary, s.Encode(), 0o644); err != nil {
+		return err
+	}
+	if err := os.Rename(temporary, Path(modulePath)); err != nil {
+		return errors.Join(err, os.Remove(temporary))
+	}
+	return nil
+}
