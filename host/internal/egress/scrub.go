@@ -28,6 +28,11 @@ type pattern struct {
 
 type span struct{ start, end int }
 
+// Scrub replaces a secret in text, in each of the encodings that [Client.Do] looks for.
+func Scrub(text, secret string) string {
+	return newScrubber(map[string]Secret{"": {Value: secret}}).clean(text)
+}
+
 func newScrubber(secrets map[string]Secret) *scrubber {
 	s := &scrubber{}
 	for _, secret := range secrets {
