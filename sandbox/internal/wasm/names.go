@@ -7,11 +7,12 @@ import (
 )
 
 // readCustom notes what the name and producers sections say. A custom section
-// has no meaning to the program, so a fault in one only loses that information.
+// has no meaning to the program, so a fault in its content only loses that.
 func (m *Module) readCustom(r reader) {
+	name := r.name()
 	var ignored error
 	defer catch(&ignored)
-	switch r.name() {
+	switch name {
 	case "name":
 		for r.left() > 0 {
 			if id, content := r.byte(), r.sized(); id == 1 {
