@@ -65,7 +65,3 @@ func yieldPage[T any](yield func(T, error) bool, page []T, err error) bool {
 	}
 	return true
 }
-
-func splitChain(chain int64) (lane, ordinal int64) {
-	return chain >> laneShift, chain & (1<<laneShift - 1)
-}

@@ -140,40 +140,51 @@ func runGroup(q session, group []*job, isolate bool) (err error) {
 	if q.lane, err = takeLane(q); err != nil {
 		return err
 	}
-	for _, leased := range []bool{true, false} {
-		for _, j := range group {
-			if j.leased != leased {
-				continue
-			}
-			if isolate || !leased {
-				err = j.attemptInSavepoint(q)
-			} else if err = j.attempt(q); err != nil && !errors.Is(err, ErrUnavailable) {
-				err = errIsolate
-			}
-			if err != nil {
+	if !isolate {
+		if err := runLeased(q, group); errors.Is(err, ErrUnavailable) {
+			return err
+		} else if err != nil {
+			return errIsolate
+		}
+	}
+	for _, j := range group {
+		if isolate || !j.leased {
+			if err := j.attemptInSavepoint(q); err != nil {
 				return err
 			}
 		}
+	}
+	return finishGroup(q, group)
+}
+
+func runLeased(q session, group []*job) error {
+	q = q.pipelined()
+	for _, j := range group {
+		if j.leased {
+			if err := j.attempt(q); err != nil {
+				return err
+			}
+		}
+	}
+	return q.flush()
+}
+
+// finishGroup writes once what its jobs have in common.
+func finishGroup(q session, group []*job) error {
+	q = q.pipelined()
+	if err := q.lane.save(q); err != nil {
+		return err
 	}
 	if err := addTotals(q, group); err != nil {
 		return err
 	}
 	// This row is shared by all groups, so it is locked last.
 	if slices.ContainsFunc(group, func(j *job) bool { return j.erases && j.err == nil }) {
-		return increment(q, "erasures")
+		if err := increment(q, "erasures"); err != nil {
+			return err
+		}
 	}
-	return nil
-}
-
-func takeLane(q session) (lane int64, err error) {
-	if !q.postgres {
-		return 0, nil
-	}
-	err = q.row(`SELECT lane FROM lanes ORDER BY lane LIMIT 1 FOR UPDATE SKIP LOCKED`)(&lane)
-	if errors.Is(err, ErrNotFound) {
-		err = q.row(`SELECT lane FROM lanes WHERE lane = 0 FOR UPDATE`)(&lane)
-	}
-	return lane, err
+	return q.flush()
 }
 
 // attempt keeps a caller's panic from ending the goroutine that writes for everyone.
@@ -191,9 +202,11 @@ func (j *job) attemptInSavepoint(q session) error {
 	if err := q.exec(`SAVEPOINT job`); err != nil {
 		return err
 	}
+	chains := q.lane.chains
 	if j.err = j.attempt(q); errors.Is(j.err, ErrUnavailable) {
 		return j.err
 	} else if j.err != nil {
+		q.lane.chains = chains
 		if err := q.exec(`ROLLBACK TO SAVEPOINT job`); err != nil {
 			return err
 		}

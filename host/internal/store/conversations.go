@@ -30,9 +30,6 @@ type chainRow struct {
 	live bool
 }
 
-// A chain's number is its lane, shifted by laneShift, plus its ordinal in that lane.
-const laneShift = 40
-
 const selectChainRows = `SELECT c.chain, c.id, c.owner, c.user_id, c.active, c.status, c.turns, c.salt,
 	c.created_at, c.updated_at, c.head_seq, c.head_hash FROM conversations c`
 
@@ -49,14 +46,7 @@ func readChainRow(q session, id string) (chainRow, error) {
 
 // insertChainRow gives r the next number of the session's lane.
 func insertChainRow(q session, r *chainRow) error {
-	var ordinal int64
-	if err := q.exec(`UPDATE lanes SET chains = chains + 1 WHERE lane = $1`, q.lane); err != nil {
-		return err
-	}
-	if err := q.row(`SELECT chains FROM lanes WHERE lane = $1`, q.lane)(&ordinal); err != nil {
-		return err
-	}
-	r.chain = q.lane<<laneShift + ordinal
+	r.chain = q.lane.nextChain()
 	return q.change(ErrLeaseLost, `INSERT INTO conversations
 		(chain, id, owner, user_id, active, status, turns, salt, created_at, updated_at, head_seq, head_hash)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO NOTHING`,
@@ -105,7 +95,7 @@ func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page 
 	if err := checkKeys("the text to search for", by.Search); err != nil {
 		return nil, "", err
 	}
-	err = s.read(ctx, func(q session) error {
+	err = s.scan(ctx, func(q session) error {
 		var last string
 		// A search's SQL finds too much, so it may take several batches to fill a page.
 		for batch := size + 1; ; batch = min(4*batch, 10*MaxPage) {

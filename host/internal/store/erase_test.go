@@ -123,13 +123,12 @@ func filesHold(tb testing.TB, dir string, text []byte) bool {
 	return false
 }
 
-// Rows of many sizes, erased a few at a time, make SQLite move the others between pages.
 func TestErasedContentIsInNoFile(t *testing.T) {
 	o := storetest.SQLite(t)
 	s := storetest.Open(t, o)
 	other := storetest.Open(t, o)
 	random := rand.New(rand.NewPCG(1, 2))
-	const users = 24
+	const users = 8
 	mark := func(user int) string { return fmt.Sprintf("SECRET%02d", user) }
 	for round := range 12 {
 		var group errgroup.Group
@@ -159,6 +158,47 @@ func TestErasedContentIsInNoFile(t *testing.T) {
 	}
 	equal(t, verifyAll(t, other), 4*users+1)
 	checkIntegrity(t, o)
+}
+
+// Values that change size make SQLite move rows between pages, which leaves copies that
+// secure_delete does not know of.
+func TestErasureReachesCopiesOfRowsThatMoved(t *testing.T) {
+	o := storetest.SQLite(t)
+	s := storetest.Open(t, o)
+	random := rand.New(rand.NewPCG(1, 2))
+	const users = 16
+	mark := func(user int) string { return fmt.Sprintf("SECRET%02d", user) }
+	for range 40 {
+		for _, user := range random.Perm(users) {
+			text := strings.Repeat(mark(user), 1+random.IntN(50)*random.IntN(3))
+			remember(t, s, "key", fmt.Sprint("u", user), fmt.Sprint(random.IntN(20)), text)
+		}
+	}
+	for _, user := range random.Perm(users) {
+		equal(t, filesHold(t, o.Dir, []byte(mark(user))), true)
+		_, err := s.EraseUser(t.Context(), "key", fmt.Sprint("u", user), "asked")
+		ok(t, err)
+		equal(t, filesHold(t, o.Dir, []byte(mark(user))), false)
+	}
+	checkIntegrity(t, o)
+}
+
+func TestPostgresKeepsNoSamplesOfContent(t *testing.T) {
+	o := storetest.Postgres(t)
+	s, db := storetest.Open(t, o), storetest.SQL(t, o)
+	for i := range 3 {
+		turn(t, s, fmt.Sprint(i), "SECRET", by("key", "SECRET"), func(c *store.Commit) {
+			c.NewApproval = &store.Approval{ID: fmt.Sprint(i), Message: "SECRET", Envelope: []byte("SECRET")}
+			c.Outbox = []store.Notice{{Body: []byte("SECRET")}}
+		})
+		remember(t, s, "key", "SECRET", fmt.Sprint("SECRET", i), "SECRET")
+	}
+	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox`)
+	ok(t, err)
+	var samples string
+	ok(t, db.QueryRow(`SELECT string_agg(s::text, '') FROM pg_stats s WHERE schemaname = current_schema()`).Scan(&samples))
+	equal(t, strings.Contains(samples, "billing"), true)
+	equal(t, strings.Contains(samples, "SECRET") || strings.Contains(samples, fmt.Sprintf("%x", "SECRET")), false)
 }
 
 func TestErasingWhileTurnsGoOn(t *testing.T) {

@@ -135,7 +135,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 	var lane int64
 	j.leased = true
 	j.run = func(q session) error {
-		lane = q.lane
+		lane = q.lane.number
 		if err := l.moveRow(q, &next); err != nil {
 			return err
 		}
@@ -157,10 +157,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 // moveRow is the fence: it fails if anyone else holds the lease or has moved the head.
 func (l *Lease) moveRow(q session, next *chainRow) error {
 	if q.postgres {
-		err := q.row(`SELECT 1 FROM leases WHERE id = $1 AND token = $2`, next.ID, l.token)(new(int64))
-		if errors.Is(err, ErrNotFound) {
-			return ErrLeaseLost
-		} else if err != nil {
+		if err := q.change(ErrLeaseLost, `SELECT 1 FROM leases WHERE id = $1 AND token = $2`, next.ID, l.token); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -122,6 +124,22 @@ func TestPostgresGoesAwayAndReturns(t *testing.T) {
 			equal(t, verifyAll(t, s), 2)
 		})
 	}
+}
+
+func TestSQLiteGoesAwayAndReturns(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not let an open file move")
+	}
+	o := storetest.SQLite(t)
+	s := storetest.Open(t, o)
+	turn(t, s, "c", "one")
+	ok(t, os.Rename(o.Dir, o.Dir+".moved"))
+	is(t, s.Ping(t.Context()), store.ErrUnavailable)
+	is(t, tryTurn(t, s, "c", "lost"), store.ErrUnavailable)
+	ok(t, os.Rename(o.Dir+".moved", o.Dir))
+	ok(t, s.Ping(t.Context()))
+	turn(t, s, "c", "two")
+	equal(t, conversation(t, s, "c").Turns, 2)
 }
 
 func TestACommitThatLosesItsConnectionLearnsItsFate(t *testing.T) {

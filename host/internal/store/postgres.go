@@ -54,7 +54,7 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "baton"
 	}
-	d := &postgres{db: stdlib.OpenDB(*config), held: map[string]string{}}
+	d := &postgres{db: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(preferIndexes)), held: map[string]string{}}
 	d.db.SetMaxOpenConns(postgresConnections)
 	d.db.SetMaxIdleConns(postgresConnections)
 	d.db.SetConnMaxIdleTime(5 * time.Minute)
@@ -62,12 +62,21 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 		d.db.Close()
 		return nil, fmt.Errorf("cannot open the PostgreSQL database %q at %s: %w", config.Database, config.Host, err)
 	}
-	d.pulse = stdlib.OpenDB(*config)
+	d.pulse = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(preferIndexes))
 	d.alive, d.giveUp = context.WithCancelCause(context.Background())
 	beating, stop := context.WithCancel(context.Background())
 	d.stop = stop
 	d.heartbeat.Go(func() { d.beat(beating) })
 	return d, nil
+}
+
+// preferIndexes keeps a plan that was made while a table was small, and then cached, from
+// scanning that table once it has grown. The leases table always looks small.
+func preferIndexes(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
+	defer cancel()
+	_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET jit = off`)
+	return err
 }
 
 func (d *postgres) prepare(ctx context.Context) error {
@@ -168,6 +177,9 @@ func (d *postgres) backup(context.Context, string) error {
 
 // explainPostgres takes any failure that is not the server's verdict on a statement for an outage.
 func explainPostgres(err error) error {
+	if own, ok := errors.AsType[*unmet](err); ok {
+		return own.error
+	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if failure.Code == "23505" {
 			return fmt.Errorf("%w: %w", ErrConflict, err)

@@ -27,8 +27,9 @@ type session struct {
 	ctx      context.Context
 	runner   runner
 	postgres bool
-	// lane is the row of the lanes table that a group of commits holds.
-	lane int64
+	// lane and pipeline are set only within a group of commits.
+	lane     *lane
+	pipeline *pipeline
 }
 
 // scanner reads the current row into pointers.
@@ -45,15 +46,16 @@ func (q session) pick(sqlite, postgres string) string {
 	return sqlite
 }
 
-func (q session) exec(query string, args ...any) error {
-	_, err := q.runner.ExecContext(q.ctx, query, encode(args)...)
-	return q.explain(err)
-}
+func (q session) exec(query string, args ...any) error { return q.change(nil, query, args...) }
 
 // change runs a statement that must affect a row, and returns otherwise if it does not.
 func (q session) change(otherwise error, query string, args ...any) error {
+	if q.pipeline != nil {
+		q.pipeline.add(otherwise, query, encode(args))
+		return nil
+	}
 	result, err := q.runner.ExecContext(q.ctx, query, encode(args)...)
-	if err != nil {
+	if err != nil || otherwise == nil {
 		return q.explain(err)
 	}
 	rows, err := result.RowsAffected()
@@ -65,6 +67,9 @@ func (q session) change(otherwise error, query string, args ...any) error {
 
 // each calls fn for every row. fn must not use the session.
 func (q session) each(fn func(scanner) error, query string, args ...any) error {
+	if err := q.flush(); err != nil {
+		return err
+	}
 	rows, err := q.runner.QueryContext(q.ctx, query, encode(args)...)
 	if err != nil {
 		return q.explain(err)

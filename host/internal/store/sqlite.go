@@ -35,6 +35,7 @@ const (
 // sqlite has one connection that writes and a few that read.
 type sqlite struct {
 	path  string
+	file  fs.FileInfo
 	locks *filelock.File
 
 	readers        *sql.DB
@@ -83,6 +84,9 @@ func (d *sqlite) connect(ctx context.Context) (err error) {
 	}
 	defer d.locks.Unlock(setupLock)
 	if err := makePrivate(d.path); err != nil {
+		return err
+	}
+	if d.file, err = os.Stat(d.path); err != nil {
 		return err
 	}
 	d.writers, err = sql.Open("sqlite", d.source("journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
@@ -164,7 +168,19 @@ func (d *sqlite) snapshot(ctx context.Context, fn func(session) error) error {
 	return fn(q)
 }
 
+// checkPresent notices a file that was deleted or replaced, to which SQLite would go on
+// committing turns that nobody could read again.
+func (d *sqlite) checkPresent() error {
+	if file, err := os.Stat(d.path); err != nil || !os.SameFile(file, d.file) {
+		return fmt.Errorf("%w: %s was moved or replaced; put it back, or restart baton", ErrUnavailable, d.path)
+	}
+	return nil
+}
+
 func (d *sqlite) transact(fn func(session) error) error {
+	if err := d.checkPresent(); err != nil {
+		return err
+	}
 	return d.withWriter(func(q session) error {
 		if err := d.takeWriteLock(func() error { return q.exec(`BEGIN IMMEDIATE`) }); err != nil {
 			return err

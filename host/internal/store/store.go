@@ -14,6 +14,8 @@ import (
 	"sync"
 )
 
+const maxScans = 4
+
 // Options says where the data lives.
 type Options struct {
 	// Dir is the folder of the SQLite database, baton.db. It is created if need be.
@@ -31,7 +33,9 @@ type Store struct {
 	commits *committer
 	// scrubbing admits one scrub at a time, so that concurrent erasures share one.
 	scrubbing chan struct{}
-	close     func() error
+	// scanning admits a few long reads, so that they cannot take every connection from turns.
+	scanning chan struct{}
+	close    func() error
 }
 
 // database is what differs between SQLite and PostgreSQL.
@@ -53,7 +57,7 @@ type database interface {
 
 // Open opens the database, creating or upgrading its tables. The caller must Close it.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	s := &Store{scrubbing: make(chan struct{}, 1)}
+	s := &Store{scrubbing: make(chan struct{}, 1), scanning: make(chan struct{}, maxScans)}
 	var err error
 	if o.URL != "" {
 		s.db, err = openPostgres(ctx, o.URL)
@@ -77,8 +81,13 @@ func (s *Store) Close() error { return s.close() }
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.Generation(ctx)
-	return err
+	if _, err := s.Generation(ctx); err != nil {
+		return err
+	}
+	if d, local := s.db.(*sqlite); local {
+		return d.checkPresent()
+	}
+	return nil
 }
 
 // Backup writes a consistent copy of a SQLite database to a new file, while turns go on.
@@ -86,10 +95,21 @@ func (s *Store) Ping(ctx context.Context) error {
 // error that matches [errors.ErrUnsupported].
 func (s *Store) Backup(ctx context.Context, path string) error { return s.db.backup(ctx, path) }
 
-// read runs fn's queries outside any transaction. To see one state across several of
-// them, use s.db.snapshot.
+// read runs fn's queries outside any transaction.
 func (s *Store) read(ctx context.Context, fn func(session) error) error {
 	return s.db.pool(ctx, fn)
+}
+
+// scan is read for queries that may go through a whole table. All of fn's queries see
+// one state of the database.
+func (s *Store) scan(ctx context.Context, fn func(session) error) error {
+	select {
+	case s.scanning <- struct{}{}:
+		defer func() { <-s.scanning }()
+		return s.db.snapshot(ctx, fn)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // write runs fn at most once, in a transaction that is rolled back if fn fails. On SQLite

@@ -95,7 +95,7 @@ func addTotals(q session, group []*job) error {
 				tokens_out = d.tokens_out + excluded.tokens_out, defects = d.defects + excluded.defects,
 				failures = d.failures + excluded.failures, breaches = d.breaches + excluded.breaches,
 				denials = d.denials + excluded.denials, fuel = d.fuel + excluded.fuel`,
-			k.day, k.a, k.b, q.lane, u.Turns, u.ModelCalls, u.TokensIn, u.TokensOut,
+			k.day, k.a, k.b, q.lane.number, u.Turns, u.ModelCalls, u.TokensIn, u.TokensOut,
 			u.Defects, u.Failures, u.Breaches, u.Denials, int64(u.Fuel))
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func addTotals(q session, group []*job) error {
 		err := q.exec(`INSERT INTO daily_edges AS d (day, from_agent, to_agent, via, lane, crossings)
 			VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (day, from_agent, to_agent, via, lane) DO UPDATE SET crossings = d.crossings + excluded.crossings`,
-			k.day, k.a, k.b, k.c, q.lane, count)
+			k.day, k.a, k.b, k.c, q.lane.number, count)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 // index of turns agree with the chain. It returns the head that it checked. The error is
 // a [*trail.Fault] if something was tampered with, or [ErrNotFound].
 func (s *Store) VerifyChain(ctx context.Context, id string) (head trail.Head, err error) {
-	err = s.db.snapshot(ctx, func(q session) error {
+	err = s.scan(ctx, func(q session) error {
 		row, err := readChainRow(q, id)
 		if err != nil {
 			return named(err, "conversation", id)
@@ -144,7 +144,7 @@ const maxCensusFaults = 100
 // events that belong to no conversation. Someone who also renumbers the chains and their
 // lane's count escapes it, and is caught only by a checkpoint.
 func (s *Store) VerifyCensus(ctx context.Context) (faults []*trail.Fault, err error) {
-	err = s.db.snapshot(ctx, func(q session) error {
+	err = s.scan(ctx, func(q session) error {
 		if faults, err = findGaps(q); err != nil {
 			return err
 		}

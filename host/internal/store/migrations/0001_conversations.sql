@@ -148,3 +148,13 @@ CREATE TABLE modules (
     digest TEXT PRIMARY KEY,
     wasm   BLOB NOT NULL
 );
+
+-- ANALYZE would copy samples of these columns to where erasure does not reach.
+-- postgres: ALTER TABLE conversations ALTER user_id SET STATISTICS 0, ALTER salt SET STATISTICS 0;
+-- postgres: ALTER TABLE events ALTER salt SET STATISTICS 0, ALTER payload SET STATISTICS 0;
+-- postgres: ALTER TABLE turns ALTER idempotency_key SET STATISTICS 0, ALTER resume_key SET STATISTICS 0;
+-- postgres: ALTER TABLE kv ALTER user_id SET STATISTICS 0, ALTER key SET STATISTICS 0,
+-- postgres:     ALTER digest SET STATISTICS 0, ALTER value SET STATISTICS 0;
+-- postgres: ALTER TABLE approvals ALTER message SET STATISTICS 0, ALTER envelope SET STATISTICS 0,
+-- postgres:     ALTER why SET STATISTICS 0, ALTER reason SET STATISTICS 0;
+-- postgres: ALTER TABLE outbox ALTER body SET STATISTICS 0;
