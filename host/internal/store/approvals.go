@@ -22,15 +22,23 @@ const (
 
 // Approval is a move into an agent that is held for a person's decision.
 type Approval struct {
-	ID, Conversation string
-	Turn             int
+	ID           string `json:"id"`
+	Conversation string `json:"conversation"`
+	Turn         int    `json:"turn"`
+	From         string `json:"from"`
+	To           string `json:"to"`
 	// Digest is that of the receiver's module.
-	From, To, Digest, Message string
-	Envelope                  json.RawMessage
-	Why, Status               string
+	Digest   string          `json:"digest"`
+	Message  string          `json:"message"`
+	Envelope json.RawMessage `json:"envelope,omitempty"`
+	Why      string          `json:"why"`
+	Status   string          `json:"status"`
 
-	CreatedAt, ExpiresAt, DecidedAt time.Time
-	DecidedBy, Reason               string
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	DecidedBy string    `json:"decided_by,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
 }
 
 func insertApproval(q session, conversation string, turn int, a Approval) error {
