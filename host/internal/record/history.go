@@ -1,0 +1,50 @@
+package record
+
+import (
+	"github.com/baton/baton/abi"
+)
+
+// HistoryRef stands for a history on the trail, which thus holds each message once.
+//
+// Replay rebuilds a guest's input from it, so the bytes that [HistoryRef.Messages] and
+// [WithHistory] give for a stored reference must never change.
+type HistoryRef struct {
+	Turns []int `json:"turns"`
+	// Skip is how many of those turns' messages were cut from the front.
+	Skip   int  `json:"skip,omitempty"`
+	Others bool `json:"others,omitempty"`
+}
+
+// Messages returns the history that reader was given. turns are those that the reference names.
+func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
+	messages := make([]abi.Message, 0, 2*len(turns))
+	for _, turn := range turns {
+		messages = append(messages, abi.Message{Role: abi.RoleUser, Text: turn.Message})
+		for _, part := range turn.Parts {
+			switch {
+			case part.Agent == reader:
+				messages = append(messages, abi.Message{Role: abi.RoleAssistant, Text: part.Text, TransferredTo: part.TransferredTo})
+			case h.Others && part.Text != "":
+				messages = append(messages, abi.Message{Role: abi.RoleAssistant, Text: part.Text, Agent: part.Agent})
+			}
+		}
+	}
+	return messages[min(max(h.Skip, 0), len(messages)):]
+}
+
+// WithHistory returns the input that a guest reads: a recorded turn, with its history put back.
+func WithHistory(input []byte, history []abi.Message) ([]byte, error) {
+	if len(history) == 0 || len(input) == 0 {
+		return input, nil
+	}
+	encoded, err := Encode(history)
+	if err != nil {
+		return nil, err
+	}
+	const key = `,"history":`
+	whole := make([]byte, 0, len(input)+len(key)+len(encoded))
+	whole = append(whole, input[:len(input)-1]...)
+	whole = append(whole, key...)
+	whole = append(whole, encoded...)
+	return append(whole, '}'), nil
+}

@@ -1,0 +1,86 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/baton/baton/abi"
+)
+
+// The values of Result.Status.
+const (
+	StatusOK              = "ok"
+	StatusUnrouted        = "unrouted"
+	StatusPendingApproval = "pending_approval"
+	StatusEscalated       = "escalated"
+	StatusFailed          = "failed"
+)
+
+// The values of Step.Via.
+const (
+	ViaDirect   = "direct"
+	ViaEntry    = "entry"
+	ViaRouter   = "router"
+	ViaPointer  = "pointer"
+	ViaTransfer = "transfer"
+	ViaDivert   = "divert"
+	ViaFallback = "fallback"
+	ViaApproval = "approval"
+	// ViaDelegate marks an edge in the usage figures; a delegate is never on a turn's path.
+	ViaDelegate = "delegate"
+)
+
+// Result is what the caller of a turn gets.
+type Result struct {
+	Conversation string `json:"conversation"`
+	Turn         int    `json:"turn"`
+	Status       string `json:"status"`
+	// Agent is the agent whose answer, or failure, ended the turn.
+	Agent string `json:"agent"`
+	// Active is the pointer after the turn, or empty.
+	Active string          `json:"active"`
+	Text   string          `json:"text"`
+	Data   json.RawMessage `json:"data,omitempty"`
+	// Path lists the agents whose handler ran, delegates aside.
+	Path        []Step       `json:"path"`
+	Delegations []Delegation `json:"delegations,omitempty"`
+	Defects     []Fault      `json:"defects"`
+	Approval    *Pending     `json:"approval,omitempty"`
+	Usage       Usage        `json:"usage"`
+}
+
+// Step is one agent on a turn's path, and how the turn reached it.
+type Step struct {
+	Agent string `json:"agent"`
+	Via   string `json:"via"`
+}
+
+// Delegation is one task given to another agent. Status is its result's, or the error's code.
+type Delegation struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Status string `json:"status"`
+}
+
+// Fault is one defect of a turn, and the agent at fault.
+type Fault struct {
+	Agent   string   `json:"agent"`
+	Code    abi.Code `json:"code"`
+	Field   string   `json:"field"`
+	Message string   `json:"message"`
+}
+
+// Pending names the approval that a turn waits for.
+type Pending struct {
+	ID        string    `json:"id"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Usage is what a turn spent. ModelCalls includes RouterModelCalls.
+type Usage struct {
+	ModelCalls       int `json:"model_calls"`
+	RouterCalls      int `json:"router_calls"`
+	RouterModelCalls int `json:"router_model_calls"`
+	TokensIn         int `json:"tokens_in"`
+	TokensOut        int `json:"tokens_out"`
+}

@@ -1,0 +1,91 @@
+package record
+
+import (
+	"encoding/json"
+	"maps"
+	"time"
+
+	"github.com/baton/baton/abi"
+)
+
+// The values of Turn.Cause.
+const (
+	CauseMessage  = "message"
+	CauseReset    = "reset"
+	CauseApproval = "approval"
+)
+
+// Turn is the whole record of one turn. It is never changed once stored.
+type Turn struct {
+	// Parent is the turn that this one follows, or zero.
+	Parent int       `json:"parent"`
+	At     time.Time `json:"at"`
+	Cause  string    `json:"cause"`
+	// Message is the user's; a turn that an approval started repeats the one that was held.
+	Message string  `json:"message"`
+	Parts   []Part  `json:"parts,omitempty"`
+	Result  Result  `json:"result"`
+	Session Session `json:"session"`
+	// Request is a hash of the request, kept with an idempotency key.
+	Request string `json:"request,omitempty"`
+}
+
+// Part is what one agent said in a turn.
+type Part struct {
+	Agent         string `json:"agent"`
+	Text          string `json:"text,omitempty"`
+	TransferredTo string `json:"transferred_to,omitempty"`
+}
+
+// Session is where a conversation stands after a turn.
+type Session struct {
+	// Active is the pointer, and Envelope what its agent was handed.
+	Active    string           `json:"active,omitempty"`
+	Envelope  *abi.Envelope    `json:"envelope,omitempty"`
+	Inherited []abi.Constraint `json:"inherited,omitempty"`
+	Escalated bool             `json:"escalated,omitempty"`
+	Held      *Held            `json:"held,omitempty"`
+
+	States map[string]State `json:"states,omitempty"`
+	// Threads has the turns of each agent, and under [Everyone] those of all agents.
+	Threads map[string]Thread `json:"threads,omitempty"`
+}
+
+// Everyone is the key of the thread that holds every agent's turns.
+const Everyone = "*"
+
+// Clone returns a copy whose maps can be changed. Slices are shared, and are replaced rather than
+// appended to.
+func (s Session) Clone() Session {
+	states, threads := map[string]State{}, map[string]Thread{}
+	maps.Copy(states, s.States)
+	maps.Copy(threads, s.Threads)
+	s.States, s.Threads = states, threads
+	return s
+}
+
+// State is an agent's own data, with the version that wrote it.
+type State struct {
+	Value   json.RawMessage `json:"value"`
+	Version string          `json:"version,omitempty"`
+}
+
+// Thread lists the latest turns that a history is built from, so that a turn costs the same however
+// long the conversation is.
+type Thread struct {
+	Turns []int `json:"turns"`
+	// Messages counts all the thread's messages, those of dropped turns too.
+	Messages int `json:"messages"`
+}
+
+// Held is a move that waits for approval.
+type Held struct {
+	Approval string `json:"approval"`
+	// Sender made the transfer to Role. It is empty when the host chose the receiver.
+	Sender   string        `json:"sender,omitempty"`
+	Role     string        `json:"role,omitempty"`
+	Envelope *abi.Envelope `json:"envelope,omitempty"`
+	GaveAway []string      `json:"gave_away,omitempty"`
+	// Context keeps the keys that some agent is granted, for the turn that the decision starts.
+	Context map[string]json.RawMessage `json:"context,omitempty"`
+}

@@ -1,0 +1,46 @@
+package roster
+
+import (
+	"fmt"
+
+	"github.com/baton/baton/host/internal/survey"
+)
+
+// Entrances tells a survey how agents are reached other than by the router and by transfers.
+func (r *Roster) Entrances() survey.Entry {
+	entrances := survey.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}}
+	for _, agent := range r.Agents {
+		for _, role := range agent.Plugin.Identity.Needs.Delegate {
+			if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
+				role = receiver.Name
+			}
+			entrances.Delegates[agent.Name] = append(entrances.Delegates[agent.Name], role)
+		}
+	}
+	return entrances
+}
+
+// Check lists what is wrong with the marketplace: refused plugins, what is wrong between the agents,
+// and the problems of each.
+func (r *Roster) Check() []survey.Finding {
+	findings := []survey.Finding{}
+	for _, refusal := range r.Refused {
+		findings = append(findings, survey.Finding{
+			Severity: survey.Error, Code: "plugin_refused",
+			Message: fmt.Sprintf("%s: %v", refusal.Path, refusal.Err), Hint: "Mend the file, or remove it.",
+		})
+	}
+	findings = append(findings, survey.Check(r.Profiles, r.Router, r.Entrances())...)
+	for _, agent := range r.Agents {
+		if agent.Declared() || len(agent.Problems) == 0 {
+			continue
+		}
+		first := agent.Problems[0]
+		findings = append(findings, survey.Finding{
+			Severity: survey.Warning, Code: "agent_routed", Agent: agent.Name,
+			Message: fmt.Sprintf("every turn of %s goes through the router: %s: %s", agent.Name, first.Field, first.Message),
+			Hint:    "`baton agents` lists all its problems.",
+		})
+	}
+	return findings
+}
