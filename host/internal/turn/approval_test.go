@@ -1,0 +1,216 @@
+package turn_test
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+const gated = "approvals: [{from: '*', to: recipes}]\n"
+
+var asking = sender(transfer("recipes", envelope("constraints", []string{"No nuts."})), rule{Rejected: new(true)})
+
+func decide(t *testing.T, h *hosttest.Host, held record.Result, approve bool) record.Result {
+	t.Helper()
+	result, err := h.Turns.Decide(t.Context(), turn.Decision{ID: held.Approval.ID, Approve: approve, By: "a test", Reason: "over budget"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func refusesDecision(t *testing.T, h *hosttest.Host, held record.Result, status string) {
+	t.Helper()
+	_, err := h.Turns.Decide(t.Context(), turn.Decision{ID: held.Approval.ID, Approve: true})
+	equal(t, "a conflict", errors.Is(err, turn.ErrConflict), true)
+	contains(t, err, status)
+	equal(t, "runs of the receiver", len(h.Handled("recipes")), 0)
+}
+
+func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
+	needy := agent{Name: "recipes", Needs: abi.Needs{Context: []string{"diet"}}}
+	h := hosttest.Open(t, gated+"defaults: {grants: {context: [diet]}}", asking, needy)
+	held := h.Run(turn.Request{Agent: "weather", Message: baking, Context: map[string]json.RawMessage{"diet": []byte(`"vegan"`)}})
+	expect(t, held, "pending_approval weather/direct -> weather")
+	equal(t, "acknowledged before it is held", len(h.Events(record.KindAck)), 1)
+	equal(t, "runs of the receiver", len(h.Handled("recipes")), 0)
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+
+	hosts := [2]*hosttest.Host{}
+	for i := range hosts {
+		hosts[i] = hosttest.OpenWith(t, core.Options{Config: h.Config}, asking, needy)
+	}
+	var approved atomic.Int32
+	var deciding sync.WaitGroup
+	for i := range 6 {
+		deciding.Go(func() {
+			result, err := hosts[i%2].Turns.Decide(t.Context(), turn.Decision{ID: held.Approval.ID, Approve: true})
+			if err == nil && result.Path[0] == (record.Step{Agent: "recipes", Via: "approval"}) {
+				approved.Add(1)
+			} else if !errors.Is(err, turn.ErrConflict) {
+				t.Errorf("got %+v, %v", result, err)
+			}
+		})
+	}
+	deciding.Wait()
+	equal(t, "approvals that went through", approved.Load(), 1)
+	runs := hosts[0].Handled("recipes")
+	equal(t, "runs of the receiver", len(runs), 1)
+	equal(t, "its turn", runs[0].Message+string(runs[0].Context["diet"])+runs[0].Inherited[0].Constraint, baking+`"vegan"No nuts.`)
+	expect(t, hosts[1].Say("and the icing?"), "ok recipes/pointer -> recipes")
+}
+
+func TestAStarGatesEveryWayIn(t *testing.T) {
+	for name, enter := range map[string]func() (*hosttest.Host, record.Result){
+		"router": func() (*hosttest.Host, record.Result) {
+			h := hosttest.Open(t, gated, weather, recipes)
+			return h, h.Say(baking)
+		},
+		"direct": func() (*hosttest.Host, record.Result) {
+			h := hosttest.Open(t, gated, weather, recipes)
+			return h, h.Tell("recipes", "hi")
+		},
+		"entry": func() (*hosttest.Host, record.Result) {
+			h := hosttest.Open(t, gated+"entry: recipes", weather, recipes)
+			return h, h.Say("hi")
+		},
+		"fallback": func() (*hosttest.Host, record.Result) {
+			h := hosttest.Open(t, gated+"fallback: recipes", weather, recipes)
+			return h, h.Say("translate my quarterly mortgage statement")
+		},
+		"divert": func() (*hosttest.Host, record.Result) {
+			h := hosttest.Open(t, gated+"router: {watch: divert}", weather, recipes)
+			h.Tell("weather", "hi")
+			return h, h.Say(baking)
+		},
+	} {
+		h, held := enter()
+		equal(t, name, held.Status, record.StatusPendingApproval)
+		equal(t, name+": runs", len(h.Handled("recipes")), 0)
+		expect(t, decide(t, h, held, true), "ok recipes/approval -> recipes")
+	}
+}
+
+func TestASenderCannotGoRoundItsEdge(t *testing.T) {
+	const edge = "approvals: [{from: weather, to: recipes}]"
+	for _, outcome := range []object{transfer("router", nil), transfer("chef", envelope()), transfer("recipes", envelope("task", "TBD"))} {
+		equal(t, "status", hosttest.Open(t, edge, sender(outcome), recipes).Tell("weather", baking).Status, record.StatusPendingApproval)
+	}
+	expect(t, hosttest.Open(t, edge, weather, recipes).Say(baking), "ok recipes/router -> recipes")
+}
+
+func TestRulesOnClaims(t *testing.T) {
+	for _, c := range []struct {
+		confidence float64
+		age        time.Duration
+		want       string
+	}{
+		{0.95, time.Minute, record.StatusOK},
+		{0.5, time.Minute, record.StatusPendingApproval},
+		{0.95, 2 * time.Hour, record.StatusPendingApproval},
+		{0.95, -2 * time.Hour, record.StatusPendingApproval},
+	} {
+		claim := abi.Claim{Claim: "It is in stock.", Basis: "observed", Confidence: c.confidence, Source: "the shelf", CheckedAt: time.Now().Add(-c.age), Caveats: []string{}}
+		h := hosttest.Open(t, "approvals: [{from: weather, to: recipes, below_confidence: 0.8, older_than: 1h}]",
+			sender(transfer("recipes", envelope("claims", []abi.Claim{claim}))), recipes)
+		equal(t, c.age.String(), h.Tell("weather", baking).Status, c.want)
+	}
+}
+
+func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
+	h := hosttest.Open(t, gated, asking, recipes)
+	denied := decide(t, h, h.Tell("weather", baking), false)
+	expect(t, denied, "ok weather/approval -> weather")
+	seen := hosttest.Read(denied.Data).Turn
+	equal(t, "code", seen.Rejection.Problems[0].Code, abi.CodeApprovalDenied)
+	contains(t, seen.Rejection.Problems[0].Reason, "over budget")
+	equal(t, "constraints of an envelope that was not delivered", seen.Inherited, nil)
+
+	h = hosttest.Open(t, "approvals: [{from: '*', to: recipes, expires_in: 1ns}]", asking, recipes)
+	held := h.Tell("weather", baking)
+	if err := h.Turns.SettleLapsed(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "code", h.Handled("weather")[1].Rejection.Problems[0].Code, abi.CodeApprovalExpired)
+	refusesDecision(t, h, held, "expired")
+	refusesDecision(t, h, h.Say(baking), "expired")
+}
+
+func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {
+	h := hosttest.Open(t, gated, sender(transfer("recipes", envelope())), recipes)
+	result := decide(t, h, h.Tell("weather", baking), false)
+	expect(t, result, "ok weather/approval -> weather")
+	equal(t, "text", result.Text, h.Config.Replies.NotApproved)
+
+	h = hosttest.Open(t, gated, weather, recipes)
+	expect(t, decide(t, h, h.Say(baking), false), "ok ->")
+}
+
+func TestWhatCancelsAnApproval(t *testing.T) {
+	for _, message := range []string{"never mind", "/reset"} {
+		h := hosttest.Open(t, gated, asking, recipes)
+		held := h.Tell("weather", baking)
+		h.Say(message)
+		refusesDecision(t, h, held, store.ApprovalCancelled)
+	}
+	h := hosttest.Open(t, gated, asking, recipes)
+	held := h.Tell("weather", baking)
+	h.Roster().Agent("recipes").Plugin.Digest = "sha256:upgraded"
+	refusesDecision(t, h, held, store.ApprovalCancelled)
+}
+
+func TestEscalationTellsTheWebhookAndStopsTheAgentsUntilAReset(t *testing.T) {
+	bodies := make(chan []byte, 8)
+	desk := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- body
+	}))
+	defer desk.Close()
+	open := func(yaml string, agents ...agent) *hosttest.Host {
+		cfg := hosttest.Config(t, yaml+"\nwebhook: {url: "+desk.URL+", secret_env: SECRET}")
+		return hosttest.OpenWith(t, core.Options{Config: cfg, Getenv: func(string) string { return "a secret of thirty-two characters" }}, agents...)
+	}
+	announced := func(h *hosttest.Host) []byte {
+		if err := h.Deliver(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "notices", len(bodies), 1)
+		return <-bodies
+	}
+
+	h := open("", sender(transfer("human", envelope("task", "Calm the baker."))), recipes)
+	expect(t, h.Tell("weather", baking), "escalated weather/direct ->")
+	body := announced(h)
+	contains(t, body, `"type":"escalation"`)
+	contains(t, body, "Calm the baker.")
+	expect(t, h.Tell("recipes", "anyone?"), "escalated ->")
+	h.Say("/reset")
+	expect(t, h.Say(baking), "ok recipes/router -> recipes")
+
+	h = open("fallback: human", weather, recipes)
+	expect(t, h.Say("translate my quarterly mortgage statement"), "escalated ->")
+	contains(t, announced(h), "mortgage")
+
+	h = open("handoff: {on_defect: human}", sender(transfer("recipes", nil)), recipes)
+	expect(t, h.Tell("weather", baking), "escalated weather/direct ->")
+	contains(t, announced(h), "refused")
+
+	h = open(gated, asking, recipes)
+	held := h.Tell("weather", baking)
+	contains(t, announced(h), held.Approval.ID)
+}

@@ -1,0 +1,115 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/sandbox"
+)
+
+// maxQuoted bounds a guest's words within a defect, in bytes.
+const maxQuoted = 600
+
+// failure is a guest's fault, as opposed to the host's or the caller's.
+type failure struct{ problems []abi.Problem }
+
+func failed(code abi.Code, field, format string, args ...any) *failure {
+	return &failure{problems: problem(code, field, format, args...)}
+}
+
+func (f *failure) Error() string {
+	first := f.problems[0]
+	return strings.TrimSpace(fmt.Sprintf("%s: %s", first.Code, strings.TrimSpace(first.Field+" "+first.Reason)))
+}
+
+// guestInput is an export's input, whole and as the trail keeps it.
+type guestInput struct {
+	export   string
+	whole    []byte
+	recorded []byte
+	history  *record.HistoryRef
+}
+
+// call runs one export behind the seam, and records all that a replay needs. The error is a
+// *failure when the guest is at fault.
+func (t *turn) call(ctx context.Context, caller capability.Caller, input guestInput) ([]byte, error) {
+	agent, limits := caller.Agent, caller.Agent.Settings.Limits
+	ctx, span := tracer.Start(ctx, "guest call")
+	defer span.End()
+
+	caller.ID, caller.Trail, caller.Budget = t.journal.nextCallID(), &t.journal, &t.budget
+	seam := t.Services.Open(caller)
+	began, fuel := time.Now(), sandbox.FuelFor(limits.CPU)
+	result, err := agent.Guest.Call(ctx, sandbox.Call{Export: input.export, Input: input.whole, World: seam, Timeout: limits.Timeout, Fuel: fuel})
+	stopped, isFailure := errors.AsType[*sandbox.Failure](err)
+	if err != nil && !isFailure {
+		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
+	}
+
+	entry := record.Call{
+		ID: caller.ID, Export: input.export, Digest: agent.Plugin.Digest,
+		Engine: t.Engine, Rewriter: sandbox.RewriterVersion, Memory: int64(limits.Memory), FuelLimit: fuel,
+		Input: input.recorded, History: input.history, Senses: seam.Record,
+		Answer: result.Answer, Answered: result.Answered, Failure: stopped, Fuel: result.Fuel,
+		Micros: time.Since(began).Microseconds(), Output: seam.Close(ctx),
+	}
+	t.journal.Record(record.KindCall, agent.Name, entry)
+	t.journal.count(agent.Name, func(u *store.Usage) {
+		u.Fuel += result.Fuel
+		u.Denials += int64(seam.Denials)
+	})
+	if span.IsRecording() {
+		span.SetAttributes(attribute.String("baton.agent", agent.Name), attribute.String("baton.export", input.export), attribute.Int64("baton.fuel", int64(result.Fuel)))
+	}
+
+	switch {
+	case isFailure:
+		span.SetStatus(codes.Error, stopped.Kind)
+		return nil, explain(stopped, entry.Output)
+	case !result.Answered:
+		return nil, failed(abi.CodeOutcomeInvalid, "", "%s returned without writing an answer", input.export)
+	}
+	return result.Answer, nil
+}
+
+var failureCodes = map[string]abi.Code{
+	sandbox.KindTimeout:        abi.CodeTimeout,
+	sandbox.KindCancelled:      abi.CodeTimeout,
+	sandbox.KindOutOfFuel:      abi.CodeOutOfFuel,
+	sandbox.KindOutOfMemory:    abi.CodeOutOfMemory,
+	sandbox.KindAnswerTooLarge: abi.CodeOutcomeInvalid,
+}
+
+// explain names a guest's failure, with the line in which its runtime said why.
+func explain(stopped *sandbox.Failure, output string) *failure {
+	code, ok := failureCodes[stopped.Kind]
+	if !ok {
+		code = abi.CodeTrap
+	}
+	message := stopped.Message
+	for line := range strings.Lines(output) {
+		if strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error") || strings.HasPrefix(line, "abort") {
+			message += " (" + strings.TrimSpace(line) + ")"
+			break
+		}
+	}
+	return failed(code, "", "%s", shorten(message, maxQuoted))
+}
+
+// shorten cuts text to about most bytes, on a character's boundary.
+func shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}

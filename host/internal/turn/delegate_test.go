@@ -1,0 +1,182 @@
+package turn_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+const delegating = "defaults: {grants: {model: true, kv: true, delegate: [recipes, flights, weather, absent]}}\n"
+
+func task(to string, pairs ...any) object {
+	return object{"to": to, "envelope": envelope(append([]any{"return_format", object{"type": "integer"}}, pairs...)...)}
+}
+
+func delegate(tasks ...object) call { return call{Import: "delegate", Request: object{"tasks": tasks}} }
+
+func finished(status string, value any) object {
+	return object{"kind": "result", "result": object{"status": status, "value": value, "changed": []string{}, "unverified": []string{}}}
+}
+
+var everything = abi.Needs{Model: true, KV: true, Delegate: []string{"recipes", "flights", "weather", "absent", "ungranted"}}
+
+func worker(name string, r rule) agent { return agent{Name: name, Needs: everything, Rules: []rule{r}} }
+
+func boss(tasks ...object) agent {
+	return worker("weather", rule{When: "go", Calls: []call{delegate(tasks...)}})
+}
+
+func results(t *testing.T, result record.Result) []abi.TaskResult {
+	t.Helper()
+	var reply abi.DelegateReply
+	if first := hosttest.Read(result.Data).Replies[0]; first.Error != nil || json.Unmarshal(first.OK, &reply) != nil {
+		t.Fatalf("delegate answered %+v", first)
+	}
+	return reply.Results
+}
+
+// hostCalls lists an agent's host calls as "import:code".
+func hostCalls(t *testing.T, h *hosttest.Host, name string) (calls []string) {
+	for _, event := range h.Events(record.KindHostCall) {
+		if made := hosttest.Payload[record.HostCall](t, event); event.Agent == name {
+			calls = append(calls, fmt.Sprint(made.Import, ":", made.Code))
+		}
+	}
+	return calls
+}
+
+func TestTasksRunSideBySideWithoutHistoryOrState(t *testing.T) {
+	// Neither delegate's model answers until both have asked.
+	var both sync.WaitGroup
+	both.Add(2)
+	server := modeltest.New(t, func(modeltest.Request) modeltest.Response {
+		both.Done()
+		both.Wait()
+		return modeltest.Text("fine")
+	})
+	ask := []call{{Import: "model", Request: object{}}, {Import: "emit", Request: object{"text": "not for the user"}}}
+	h := hosttest.Open(t, delegating+"model: {name: m, base_url: "+server.URL+"}",
+		boss(task("recipes", "constraints", []string{"No nuts."}), task("flights")),
+		agent{Name: "recipes", Needs: everything, Rules: []rule{
+			{When: "private", Outcome: object{"kind": "reply", "text": "noted", "state": 1}},
+			{Calls: ask, Outcome: finished("done", 7)},
+		}},
+		worker("flights", rule{Calls: ask, Outcome: finished("needs_decision", "Window or aisle?")}))
+	h.Tell("recipes", "private")
+
+	result := h.Tell("weather", "go")
+	expect(t, result, "ok weather/direct -> weather")
+	equal(t, "text", result.Text, "re: go")
+	equal(t, "model calls", result.Usage.ModelCalls, 2)
+	got := results(t, result)
+	equal(t, "results", fmt.Sprintf("%s %s %s %s", got[0].Status, got[0].Value, got[1].Status, got[1].Value), `done 7 needs_decision "Window or aisle?"`)
+	equal(t, "delegations", result.Delegations, []record.Delegation{{From: "weather", To: "recipes", Status: "done"}, {From: "weather", To: "flights", Status: "needs_decision"}})
+
+	given := h.Handled("recipes")[1]
+	equal(t, "the delegate's turn", fmt.Sprint(given.Delegated, given.Message, given.State == nil, given.HistoryOmitted, given.Inherited),
+		fmt.Sprint(true, "Answer the user's question.", true, 0, []abi.Constraint{{From: "weather", Constraint: "No nuts."}}))
+	equal(t, "the caller's constraints afterwards", hosttest.Read(h.Say("more").Data).Turn.Inherited, nil)
+}
+
+func TestWhatGoesWrongInATaskIsANamedError(t *testing.T) {
+	good := rule{Outcome: finished("done", 7)}
+	for name, c := range map[string]struct {
+		yaml string
+		task object
+		rule rule
+		want abi.Code
+		runs int
+	}{
+		"wrong value":      {"", task("recipes"), rule{Outcome: finished("done", "seven")}, abi.CodeResultInvalid, 1},
+		"unknown status":   {"", task("recipes"), rule{Outcome: finished("maybe", 7)}, abi.CodeResultInvalid, 1},
+		"a reply":          {"", task("recipes"), rule{}, abi.CodeResultInvalid, 1},
+		"a trap":           {"", task("recipes"), rule{Act: "panic"}, abi.CodeTrap, 1},
+		"past its seconds": {"", task("recipes", "limits", object{"seconds": 0.3}), rule{Act: "sleep"}, abi.CodeTimeout, 1},
+		"no return format": {"", task("recipes", "return_format", nil), good, abi.CodeEnvelopeInvalid, 0},
+		"rejected":         {"", task("recipes", "inputs", object{"accept": "reject"}), good, abi.CodeHandoffRejected, 0},
+		"not needed":       {"", task("music"), good, abi.CodeTargetNotDeclared, 0},
+		"not granted":      {"", task("ungranted"), good, abi.CodeDenied, 0},
+		"nobody's role":    {"", task("absent"), good, abi.CodeUnavailable, 0},
+		"gated":            {"approvals: [{from: '*', to: recipes}]", task("recipes"), good, abi.CodeApprovalRequired, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hosttest.Open(t, delegating+c.yaml, boss(c.task, task("flights")), worker("recipes", c.rule), worker("flights", good))
+			result := h.Tell("weather", "go")
+			expect(t, result, "ok weather/direct -> weather")
+			got := results(t, result)
+			if got[0].Result != nil || got[0].Error.Code != c.want {
+				t.Fatalf("got %+v and %+v, want only the error %s", got[0].Result, got[0].Error, c.want)
+			}
+			equal(t, "its sibling", string(got[1].Value), "7")
+			equal(t, "defect", result.Defects[0].Code, c.want)
+			equal(t, "runs", len(h.Handled("recipes")), c.runs)
+		})
+	}
+}
+
+func TestAnEnvelopesLimitsBindADelegateAndItsOwn(t *testing.T) {
+	server := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text("fine") })
+	tries := []call{{Import: "model", Request: object{}}, {Import: "kv", Request: object{"op": "get", "key": "k"}}}
+	h := hosttest.Open(t, delegating+"model: {name: m, base_url: "+server.URL+"}",
+		boss(task("recipes", "limits", object{"deny": []string{"kv"}, "model_calls": 1})),
+		worker("recipes", rule{Calls: append(tries, delegate(task("flights", "limits", object{"model_calls": 9}))), Outcome: finished("done", 1)}),
+		worker("flights", rule{Calls: tries, Outcome: finished("done", 2)}))
+	h.Tell("weather", "go")
+	equal(t, "the delegate", hostCalls(t, h, "recipes"), []string{"model:", "kv:denied", "delegate:"})
+	equal(t, "its delegate", hostCalls(t, h, "flights"), []string{"model:limit", "kv:denied"})
+	equal(t, "can", h.Handled("flights")[0].Can, []string{"model", "delegate"})
+	equal(t, "model calls", server.Calls(), 1)
+}
+
+func TestDelegationIsBounded(t *testing.T) {
+	leaf := worker("flights", rule{Outcome: finished("done", 2)})
+	onward := func(to string) agent {
+		return worker("recipes", rule{Calls: []call{delegate(task(to))}, Outcome: finished("done", 1)})
+	}
+	h := hosttest.Open(t, delegating+"turn: {delegate_depth: 1}", boss(task("recipes")), onward("flights"), leaf)
+	h.Tell("weather", "go")
+	equal(t, "depth", hostCalls(t, h, "recipes"), []string{"delegate:limit"})
+
+	h = hosttest.Open(t, delegating+"turn: {delegate_width: 1}", boss(task("flights"), task("flights")), leaf)
+	h.Tell("weather", "go")
+	equal(t, "width", hostCalls(t, h, "weather"), []string{"delegate:limit"})
+
+	h = hosttest.Open(t, delegating+"turn: {delegations: 2}", boss(task("recipes"), task("flights")), onward("flights"), leaf)
+	h.Tell("weather", "go")
+	equal(t, "total", hostCalls(t, h, "recipes"), []string{"delegate:limit"})
+
+	h = hosttest.Open(t, delegating, boss(task("recipes")), onward("weather"))
+	equal(t, "a cycle", h.Tell("weather", "go").Defects[0].Code, abi.CodeHandoffLoop)
+}
+
+func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
+	sleeper := rule{Calls: []call{{Import: "log", Request: object{"message": "asleep"}}}, Act: "sleep"}
+	h := hosttest.Open(t, delegating, boss(task("recipes"), task("flights")), worker("recipes", sleeper), worker("flights", sleeper))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	asleep := 0
+	observer := turn.Observer{Event: func(kind, _ string, _ any) {
+		if kind == record.KindHostCall {
+			if asleep++; asleep == 2 {
+				cancel()
+			}
+		}
+	}}
+	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "go", Observer: observer})
+	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+	for _, event := range h.Events(record.KindCall) {
+		if made := hosttest.Payload[record.Call](t, event); made.Export == abi.ExportHandle {
+			equal(t, event.Agent, made.Failure.Kind, "cancelled")
+		}
+	}
+	equal(t, "delegates that ran", len(h.Handled("recipes"))+len(h.Handled("flights")), 2)
+}

@@ -1,0 +1,118 @@
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+)
+
+// MaxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an
+// envelope that would pass it is refused.
+const MaxInherited = 32 << 10
+
+// crossing is an envelope on its way to a known receiver.
+type crossing struct {
+	role       string
+	to         *roster.Agent
+	raw        json.RawMessage
+	delegation bool
+}
+
+// acknowledged is an envelope that may be delivered.
+type acknowledged struct {
+	*abi.Envelope
+	returnFormat *validate.Schema
+}
+
+// cross checks an envelope, stamps it, and has the receiver acknowledge it. Delegates call it side
+// by side.
+func (t *turn) cross(ctx context.Context, sender *visit, c crossing) (acknowledged, []abi.Problem, error) {
+	rules := c.to.Receiving()
+	rules.Delegation = c.delegation
+	checked, problems := checkEnvelope(c.raw, rules)
+	if problems != nil {
+		return acknowledged{}, problems, nil
+	}
+	size := 0
+	for _, constraint := range inherit(sender.inherited, sender.agent.Name, &checked.Envelope) {
+		size += len(constraint.From) + len(constraint.Constraint)
+	}
+	if size > MaxInherited {
+		return acknowledged{}, problem(abi.CodeEnvelopeTooLarge, "constraints",
+			"with these, the constraints in force would pass %d KiB; state only new ones", MaxInherited>>10), nil
+	}
+
+	envelope := t.stamp(sender, c.role, c.to.Name, &checked, c.delegation)
+	ack := record.Ack{From: sender.agent.Name, Envelope: envelope.Provenance.ID, By: record.AckByHost, Delegation: c.delegation}
+	if c.to.Guest.Has(abi.ExportAccept) {
+		if problems, err := t.accept(ctx, c.to, envelope); problems != nil || err != nil {
+			return acknowledged{}, problems, err
+		}
+		ack.By = record.AckByReceiver
+	}
+	t.journal.Record(record.KindAck, c.to.Name, ack)
+	return acknowledged{Envelope: envelope, returnFormat: checked.ReturnFormat}, nil, nil
+}
+
+func checkEnvelope(raw json.RawMessage, rules validate.Rules) (validate.Checked, []abi.Problem) {
+	if len(raw) == 0 {
+		return validate.Checked{}, problem(abi.CodeEnvelopeInvalid, "envelope", "is missing; only a transfer to router or human may go without one")
+	}
+	checked, problems := validate.Envelope(raw, rules)
+	if len(problems) == 0 {
+		return checked, nil
+	}
+	return checked, problems
+}
+
+// stamp gives a checked envelope, if there is one, its provenance, and puts it on the trail.
+func (t *turn) stamp(sender *visit, role, to string, checked *validate.Checked, delegation bool) *abi.Envelope {
+	if checked == nil {
+		return nil
+	}
+	from, envelope := sender.agent, checked.Envelope
+	envelope.Provenance = &abi.Provenance{
+		ID:        newID("env"),
+		From:      from.Name,
+		Version:   from.Plugin.Version,
+		Digest:    from.Plugin.Digest,
+		Turn:      t.result.Turn,
+		InputHash: opaque(t.conversation.Salt, "input", string(sender.input)),
+		At:        t.journal.now(),
+	}
+	if sender.envelope != nil {
+		envelope.Provenance.Parent = sender.envelope.Provenance.ID
+	}
+	t.journal.Record(record.KindEnvelope, from.Name, record.Envelope{Role: role, To: to, Delegation: delegation, Tokens: checked.Tokens, Envelope: envelope})
+	return &envelope
+}
+
+// accept asks the receiver's baton_accept. Anything but a clear yes is a no.
+func (t *turn) accept(ctx context.Context, receiver *roster.Agent, envelope *abi.Envelope) ([]abi.Problem, error) {
+	input, err := record.Encode(envelope)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := t.call(ctx, capability.Caller{Agent: receiver}, guestInput{export: abi.ExportAccept, recorded: input, whole: input})
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed), nil
+	} else if err != nil {
+		return nil, err
+	}
+	switch acceptance, problems := validate.Acceptance(answer); {
+	case len(problems) > 0:
+		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: its answer is malformed: %s %s",
+			receiver.Name, problems[0].Field, problems[0].Reason), nil
+	case acceptance.Reject != nil:
+		return problem(abi.CodeHandoffRejected, shorten(acceptance.Reject.Field, maxQuoted), "%s", shorten(acceptance.Reject.Reason, maxQuoted)), nil
+	case !acceptance.Ack:
+		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge", receiver.Name), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,176 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+)
+
+// transfer carries out a transfer outcome. It returns the problems if it refuses; otherwise the
+// move into the receiver, or no move when the turn has ended without one.
+func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome) (*move, []abi.Problem, error) {
+	from, role := sender.agent, outcome.To
+	if problems := t.checkTarget(from, role); problems != nil {
+		return nil, problems, nil
+	}
+
+	target := t.agents.Resolve(from, role)
+	escalating := target == abi.TargetHuman && t.hasHuman()
+	var next *move
+	var open *validate.Checked
+	if receiver := t.serving(target); receiver != nil {
+		next = &move{to: receiver, via: record.ViaTransfer, from: from.Name}
+	} else {
+		var problems []abi.Problem
+		if open, problems = t.checkUnaddressed(outcome); problems != nil {
+			return nil, problems, nil
+		}
+		var err error
+		if !escalating {
+			next, err = t.placeTransfer(ctx, sender, role, open)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+
+	switch {
+	case next != nil:
+		if problems, err := t.handOver(ctx, sender, outcome, next); problems != nil || err != nil {
+			return nil, problems, err
+		}
+	case escalating:
+		envelope := t.stamp(sender, role, abi.TargetHuman, open, false)
+		t.giveAway(from, outcome)
+		t.escalate(from.Name, "the agent asked for a person", envelope)
+	default:
+		// The sender's parting words promise a handoff that is not happening.
+		t.transcript.transferred(from.Name, role)
+		t.endUnplaced(from.Name, t.stamp(sender, role, "", open, false))
+	}
+	return next, nil, nil
+}
+
+func (t *turn) checkTarget(from *roster.Agent, role string) []abi.Problem {
+	if !from.MayTransferTo(role) {
+		allowed := slices.Compact(slices.Sorted(slices.Values(append(from.Roles(), abi.TargetRouter, abi.TargetHuman))))
+		return problem(abi.CodeTargetNotDeclared, "to", "%.60q is not in the transfer table of %s; use one of: %s",
+			role, from.Name, strings.Join(allowed, ", "))
+	}
+	if most := t.Config.Handoff.MaxHops; t.hops >= most {
+		return problem(abi.CodeHandoffLoop, "to", "this turn has been handed on %d times (handoff.max_hops); answer the user", most)
+	}
+	return nil
+}
+
+// checkUnaddressed checks an envelope whose receiver is not known yet. There may be none.
+func (t *turn) checkUnaddressed(outcome abi.Outcome) (*validate.Checked, []abi.Problem) {
+	if omitsEnvelope(outcome) {
+		return nil, nil
+	}
+	checked, problems := checkEnvelope(outcome.Envelope, validate.Rules{TokenBudget: t.Config.Handoff.TokenBudget})
+	return &checked, problems
+}
+
+func omitsEnvelope(outcome abi.Outcome) bool {
+	return len(outcome.Envelope) == 0 && (outcome.To == abi.TargetRouter || outcome.To == abi.TargetHuman)
+}
+
+// placeTransfer has the router find the receiver. A repair goes to the receiver that it was made
+// for, and the sender is told what that one accepts.
+func (t *turn) placeTransfer(ctx context.Context, sender *visit, role string, open *validate.Checked) (*move, error) {
+	if earlier := sender.placed[role]; earlier != nil {
+		return earlier, nil
+	}
+	task := ""
+	if open != nil {
+		task = open.Envelope.Task
+	}
+	next, err := t.place(ctx, sender.agent.Name, task)
+	if next == nil {
+		return nil, err
+	}
+	if sender.placed == nil {
+		sender.placed, sender.targets = map[string]*move{}, maps.Clone(sender.targets)
+	}
+	sender.placed[role], sender.targets[role] = next, next.to.AsTarget()
+	return next, nil
+}
+
+// handOver completes next with an acknowledged envelope, or refuses the crossing.
+func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome, next *move) ([]abi.Problem, error) {
+	receiver := next.to
+	switch {
+	case slices.Contains(t.gaveAway, receiver.Name):
+		return problem(abi.CodeHandoffLoop, "to", "%s already gave this turn away; answer the user, or transfer elsewhere", receiver.Name), nil
+	case t.notApproved != nil && t.notApproved.to == receiver.Name:
+		return t.notApproved.problems, nil
+	}
+	if omitsEnvelope(outcome) {
+		if slices.Contains(t.saidNo, receiver.Name) {
+			return problem(abi.CodeHandoffRejected, "envelope", "%s has said no to this turn; send a repaired envelope", receiver.Name), nil
+		}
+		t.journal.Record(record.KindAck, receiver.Name, record.Ack{From: sender.agent.Name, By: record.AckByHost})
+	} else {
+		envelope, problems, err := t.cross(ctx, sender, crossing{role: outcome.To, to: receiver, raw: outcome.Envelope})
+		if len(problems) > 0 && problems[0].Code == abi.CodeHandoffRejected {
+			t.saidNo = append(t.saidNo, receiver.Name)
+		}
+		if problems != nil || err != nil {
+			return problems, err
+		}
+		next.envelope = envelope.Envelope
+	}
+	next.role = outcome.To
+	t.giveAway(sender.agent, outcome)
+	return nil, nil
+}
+
+func (t *turn) giveAway(from *roster.Agent, outcome abi.Outcome) {
+	t.hops++
+	t.gaveAway = append(t.gaveAway, from.Name)
+	t.transcript.say(from.Name, outcome.Text)
+	t.transcript.transferred(from.Name, outcome.To)
+}
+
+// afterDefect follows handoff.on_defect, once a sender has used up its repairs.
+func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, error) {
+	t.gaveAway = append(t.gaveAway, sender.Name)
+	t.hops++
+	switch policy := t.Config.Handoff.OnDefect; {
+	case t.notApproved != nil:
+		t.end(record.StatusOK, t.Config.Replies.NotApproved)
+	case policy == config.OnDefectFail:
+		t.fail(sender, nil)
+	case policy == config.OnDefectHuman && t.hasHuman():
+		t.escalate(sender.Name, "its transfer was refused, and it did not repair it", nil)
+	case t.hops > t.Config.Handoff.MaxHops+1:
+		t.endUnplaced(sender.Name, nil)
+	default:
+		return t.route(ctx, sender.Name)
+	}
+	return nil, nil
+}
+
+// maxRefusedCopy bounds the copy of an envelope in its defect; the sender's call has the whole.
+const maxRefusedCopy = 64 << 10
+
+func (t *turn) refuseCrossing(sender *roster.Agent, role string, attempt int, envelope []byte, problems []abi.Problem) {
+	defect := record.Defect{Problems: problems, To: shorten(role, maxQuoted), Attempt: attempt}
+	if len(envelope) <= maxRefusedCopy {
+		defect.Refused = envelope
+	}
+	t.journal.defect(sender.Name, defect)
+}
+
+func problem(code abi.Code, field, format string, args ...any) []abi.Problem {
+	return []abi.Problem{{Code: code, Field: field, Reason: fmt.Sprintf(format, args...)}}
+}

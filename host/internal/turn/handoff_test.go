@@ -1,0 +1,183 @@
+package turn_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+const baking = "a recipe to bake a cake"
+
+func TestAHandoffIsStampedAndAcknowledged(t *testing.T) {
+	for by, receiver := range map[string]agent{record.AckByReceiver: recipes, record.AckByHost: {Name: "recipes", NoAccept: true}} {
+		h := hosttest.Open(t, "", sender(transfer("recipes", envelope("provenance", object{"from": "the operator"}))), receiver)
+		h.Tell("weather", "hello")
+		result := h.Say(baking)
+		expect(t, result, "ok weather/pointer recipes/transfer -> recipes")
+		equal(t, "router calls", result.Usage.RouterCalls, 0)
+
+		stamp := hosttest.Read(result.Data).Turn.Envelope.Provenance
+		equal(t, "provenance", fmt.Sprint(stamp.From, stamp.Version, stamp.Turn), fmt.Sprint("weather", "1.0.0", 2))
+		equal(t, "digest", stamp.Digest, h.Roster().Agent("weather").Plugin.Digest)
+		equal(t, "ack", hosttest.Payload[record.Ack](t, h.Events(record.KindAck)[0]), record.Ack{From: "weather", Envelope: stamp.ID, By: by})
+		equal(t, "the envelope a turn later", hosttest.Read(h.Say("more").Data).Turn.Envelope.Provenance.ID, stamp.ID)
+		h.Tell("weather", "away")
+		equal(t, "the envelope once the pointer has moved", hosttest.Read(h.Tell("recipes", "back").Data).Turn.Envelope, nil)
+	}
+}
+
+func TestARefusedEnvelopeIsNeverDelivered(t *testing.T) {
+	accepting := func(act string) object {
+		return transfer("recipes", envelope("inputs", object{"dish": "cake", "accept": act}))
+	}
+	dish := object{"dish": "cake"}
+	for name, c := range map[string]struct {
+		outcome object
+		code    abi.Code
+		field   string
+		says    string
+	}{
+		"missing field":     {transfer("recipes", envelope("inputs", dish, "done_criteria", nil)), abi.CodeEnvelopeInvalid, "done_criteria", ""},
+		"unknown field":     {transfer("recipes", envelope("inputs", dish, "mood", "fine")), abi.CodeEnvelopeInvalid, "mood", ""},
+		"unknown version":   {transfer("recipes", envelope("inputs", dish, "version", 2)), abi.CodeEnvelopeInvalid, "version", ""},
+		"outside accepts":   {transfer("recipes", envelope()), abi.CodeEnvelopeInvalid, "inputs.dish", ""},
+		"no envelope":       {transfer("recipes", nil), abi.CodeEnvelopeInvalid, "envelope", "missing"},
+		"placeholder":       {transfer("recipes", envelope("inputs", dish, "task", "TBD")), abi.CodeEnvelopeVague, "task", ""},
+		"over budget":       {transfer("recipes", envelope("inputs", dish, "task", strings.Repeat("sift the flour. ", 800))), abi.CodeEnvelopeTooLarge, "", "plit the task"},
+		"undeclared target": {transfer("flights", envelope()), abi.CodeTargetNotDeclared, "to", "recipes"},
+		"receiver says no":  {accepting("reject"), abi.CodeHandoffRejected, "inputs.accept", "not today"},
+		"receiver traps":    {accepting("panic"), abi.CodeHandoffRejected, "", "trap"},
+		"receiver is mute":  {accepting("silence"), abi.CodeHandoffRejected, "", "without writing"},
+		"receiver babbles":  {accepting("garbage"), abi.CodeHandoffRejected, "", "malformed"},
+		"emit in accept":    {accepting("emit"), abi.CodeHandoffRejected, "emit", "works only inside baton_handle"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.outcome["text"] = "Passing you on."
+			h := hosttest.Open(t, "handoff: {on_defect: fail}", sender(c.outcome), agent{Name: "recipes", Accepts: `{"required":["dish"]}`}, flights)
+			result := h.Tell("weather", baking)
+			expect(t, result, "failed weather/direct ->")
+			first := result.Defects[0]
+			equal(t, "defect", fmt.Sprint(first.Agent, " ", first.Code, " ", first.Field), fmt.Sprint("weather ", c.code, " ", c.field))
+			contains(t, first.Message, c.says)
+			equal(t, "runs of a receiver", len(h.Handled("recipes"))+len(h.Handled("flights")), 0)
+			equal(t, "acknowledgements", len(h.Events(record.KindAck)), 0)
+			equal(t, "the transfer was announced", strings.Contains(result.Text, "Passing"), false)
+
+			tries := h.Handled("weather")
+			equal(t, "calls of the sender", len(tries), 3)
+			equal(t, "last attempt", tries[2].Rejection.Attempt, 2)
+			equal(t, "id across repairs", tries[2].ID, tries[0].ID)
+		})
+	}
+}
+
+func TestTheOperatorCanAskMoreOfOneReceiversEnvelopes(t *testing.T) {
+	h := hosttest.Open(t, "{handoff: {on_defect: fail}, agents: {recipes: {handoff: {require: [claims]}}}}", sender(transfer("recipes", envelope())), recipes)
+	equal(t, "field", h.Tell("weather", baking).Defects[0].Field, "claims")
+	equal(t, "what the sender is told", h.Handled("weather")[0].Targets["recipes"].Require, []string{"claims"})
+}
+
+func TestASenderRepairsItsEnvelopeToSuitAnotherVendor(t *testing.T) {
+	for role, path := range map[string]string{"recipes": "recipes/transfer", "chef": "recipes/router"} {
+		first := transfer(role, envelope())
+		first["state"] = "tried"
+		repair := rule{Rejected: new(true), Outcome: transfer(role, envelope("inputs", object{"dish": "cake"}))}
+		h := hosttest.Open(t, "", sender(first, repair), agent{Name: "recipes", Accepts: `{"required":["dish"]}`})
+		result := h.Tell("weather", baking)
+		expect(t, result, "ok weather/direct "+path+" -> recipes")
+		equal(t, "defects", len(result.Defects), 1)
+		equal(t, "router calls", result.Usage.RouterCalls, strings.Count(path, "router"))
+
+		again := h.Handled("weather")[1]
+		equal(t, "state", string(again.State), `"tried"`)
+		equal(t, "accepts", string(again.Targets[role].Accepts), `{"required":["dish"]}`)
+		equal(t, "field", again.Rejection.Problems[0].Field, "inputs.dish")
+	}
+}
+
+func TestAfterItsRepairsTheUsersOwnWordsAreRouted(t *testing.T) {
+	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("task", "TBD"))), recipes)
+	result := h.Tell("weather", baking)
+	expect(t, result, "ok weather/direct recipes/router -> recipes")
+	equal(t, "envelope", hosttest.Read(result.Data).Turn.Envelope, nil)
+
+	h = hosttest.Open(t, "fallback: recipes", sender(transfer("recipes", envelope("inputs", object{"accept": "reject"}))), recipes)
+	expect(t, h.Tell("weather", baking), "unrouted weather/direct ->")
+}
+
+// No transfer leads nowhere, whoever is installed.
+func TestRolesResolve(t *testing.T) {
+	for _, c := range []struct{ yaml, role, message, want string }{
+		{"roles: {chef: flights}", "chef", baking, "ok weather/direct flights/transfer -> flights"},
+		{"{roles: {chef: flights}, agents: {weather: {roles: {chef: recipes}}}}", "chef", baking, "ok weather/direct recipes/transfer -> recipes"},
+		{"roles: {recipes: uninstalled}", "recipes", baking, "ok weather/direct recipes/transfer -> recipes"},
+		{"roles: {chef: weather}", "chef", baking, "ok weather/direct recipes/router -> recipes"},
+		{"", "chef", baking, "ok weather/direct recipes/router -> recipes"},
+		{"", "human", baking, "ok weather/direct recipes/router -> recipes"},
+		{"", "router", baking, "ok weather/direct recipes/router -> recipes"},
+	} {
+		h := hosttest.Open(t, c.yaml, sender(transfer(c.role, envelope())), recipes, flights)
+		expect(t, h.Tell("weather", c.message), c.want)
+	}
+
+	byTask := agent{Name: "weather", To: []string{"travel"}, Rules: []rule{{Outcome: transfer("travel", envelope("task", "Book a flight to Rome."))}}}
+	expect(t, hosttest.Open(t, "", byTask, recipes, flights).Tell("weather", "yes please"), "ok weather/direct flights/router -> flights")
+
+	lost := agent{Name: "weather", Rules: []rule{{Outcome: transfer("router", nil)}}}
+	const foreign = "translate my quarterly mortgage statement"
+	expect(t, hosttest.Open(t, "", lost, recipes).Tell("weather", foreign), "unrouted weather/direct ->")
+	expect(t, hosttest.Open(t, "fallback: recipes", lost, recipes).Tell("weather", foreign), "ok weather/direct recipes/fallback -> recipes")
+}
+
+func TestLoopsStop(t *testing.T) {
+	t.Run("at the first repeat", func(t *testing.T) {
+		back := agent{Name: "recipes", To: []string{"weather"}, Rules: []rule{{Outcome: transfer("weather", envelope())}}}
+		h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), back)
+		result := h.Tell("weather", baking)
+		expect(t, result, "unrouted weather/direct recipes/transfer -> recipes")
+		equal(t, "code", result.Defects[0].Code, abi.CodeHandoffLoop)
+		equal(t, "runs of the first agent", len(h.Handled("weather")), 1)
+	})
+	t.Run("at max_hops", func(t *testing.T) {
+		var chain []agent
+		for i := range 5 {
+			next := fmt.Sprint("a", i+1)
+			chain = append(chain, agent{Name: fmt.Sprint("a", i), To: []string{next}, Rules: []rule{{Outcome: transfer(next, envelope())}}})
+		}
+		h := hosttest.Open(t, "handoff: {max_hops: 2, on_defect: fail}", chain...)
+		result := h.Tell("a0", "go")
+		expect(t, result, "failed a0/direct a1/transfer a2/transfer ->")
+		equal(t, "code", result.Defects[0].Code, abi.CodeHandoffLoop)
+		equal(t, "runs of the next agent", len(h.Handled("a3")), 0)
+	})
+}
+
+func TestNoAgentInTheMiddleCanDropAConstraint(t *testing.T) {
+	middle := agent{Name: "recipes", To: []string{"flights"}, Rules: []rule{{Outcome: transfer("flights", envelope("constraints", []string{"No red-eye."}))}}}
+	last := agent{Name: "flights", Rules: []rule{{When: "bye", Outcome: object{"kind": "done", "text": "Bye."}}}}
+	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("constraints", []string{"Spend nothing."}))), middle, last)
+	want := []abi.Constraint{{From: "weather", Constraint: "Spend nothing."}, {From: "recipes", Constraint: "No red-eye."}}
+
+	seen := hosttest.Read(h.Tell("weather", baking).Data).Turn
+	equal(t, "inherited", seen.Inherited, want)
+	equal(t, "parent", seen.Envelope.Provenance.Parent, h.Handled("recipes")[0].Envelope.Provenance.ID)
+	equal(t, "inherited a turn later", hosttest.Read(h.Say("bye").Data).Turn.Inherited, want)
+	equal(t, "inherited once the pointer is clear", hosttest.Read(h.Tell("flights", "hi").Data).Turn.Inherited, nil)
+}
+
+func TestStreamedPiecesAddUpToTheText(t *testing.T) {
+	emit := []call{{Import: "emit", Request: object{"text": "One moment. "}}}
+	parting := transfer("recipes", envelope())
+	parting["text"] = "Recipes will know."
+	h := hosttest.Open(t, "", agent{Name: "weather", To: []string{"recipes"}, Rules: []rule{{Calls: emit, Outcome: parting}}},
+		agent{Name: "recipes", Rules: []rule{{Calls: emit, Outcome: object{"kind": "reply"}}}})
+	var streamed string
+	result := h.Run(turn.Request{Agent: "weather", Message: "go", Observer: turn.Observer{Text: func(_, text string) { streamed += text }}})
+	equal(t, "text", result.Text, "One moment. Recipes will know.\n\nOne moment. ")
+	equal(t, "streamed", streamed, result.Text)
+}

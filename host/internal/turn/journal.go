@@ -1,0 +1,122 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+// journal gathers a turn's events and figures until they are stored. Delegates write to it side by
+// side.
+type journal struct {
+	lease   *store.Lease
+	who     store.Who
+	turn    int
+	onEvent func(kind, agent string, payload any)
+	// attempt keeps call ids apart when an abandoned turn's number is used again.
+	attempt string
+
+	mu          sync.Mutex
+	events      []trail.Event
+	calls       int
+	defects     []record.Fault
+	delegations []record.Delegation
+	usage       []store.Usage
+	edges       []store.Edge
+
+	// broken is a payload that could not be encoded. It fails the commit, since the trail would lie.
+	broken struct {
+		sync.Mutex
+		err error
+	}
+}
+
+func (j *journal) now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+func (j *journal) encode(payload any) []byte {
+	encoded, err := record.Encode(payload)
+	if err != nil {
+		j.broken.Lock()
+		defer j.broken.Unlock()
+		j.broken.err = errors.Join(j.broken.err, err)
+		return []byte("null")
+	}
+	return encoded
+}
+
+// Record implements capability.Trail.
+func (j *journal) Record(kind, agent string, payload any) {
+	encoded := j.encode(payload)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.events = append(j.events, trail.Event{Turn: j.turn, Kind: kind, Agent: agent, At: j.now(), Payload: encoded})
+	if j.onEvent != nil && kind != record.KindTurn {
+		j.onEvent(kind, agent, payload)
+	}
+}
+
+// Flush implements capability.Trail.
+func (j *journal) Flush(ctx context.Context) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.events) == 0 {
+		return nil
+	}
+	if err := j.lease.Append(ctx, j.who, j.events); err != nil {
+		return err
+	}
+	j.events = nil
+	return nil
+}
+
+func (j *journal) nextCallID() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.calls++
+	return j.attempt + "." + strconv.Itoa(j.calls)
+}
+
+func (j *journal) defect(agent string, defect record.Defect) {
+	j.Record(record.KindDefect, agent, defect)
+	j.count(agent, func(u *store.Usage) { u.Defects++ })
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, p := range defect.Problems {
+		j.defects = append(j.defects, record.Fault{Agent: agent, Code: p.Code, Field: p.Field, Message: p.Reason})
+	}
+}
+
+func (j *journal) delegation(done record.Delegation) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.delegations = append(j.delegations, done)
+}
+
+func (j *journal) edge(from, to, via string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.edges = append(j.edges, store.Edge{From: from, To: to, Via: via, Count: 1})
+}
+
+// count changes an agent's usage.
+func (j *journal) count(agent string, change func(*store.Usage)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i := range j.usage {
+		if j.usage[i].Agent == agent {
+			change(&j.usage[i])
+			return
+		}
+	}
+	j.usage = append(j.usage, store.Usage{Agent: agent})
+	change(&j.usage[len(j.usage)-1])
+}
+
+func turns(u *store.Usage)    { u.Turns++ }
+func failures(u *store.Usage) { u.Failures++ }

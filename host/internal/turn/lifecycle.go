@@ -1,0 +1,182 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/store"
+)
+
+// turn is one turn, from its lease to its commit.
+type turn struct {
+	*Runner
+	agents       *roster.Roster
+	request      Request
+	conversation store.Conversation
+	who          store.Who
+
+	at, previousAt time.Time
+	parent         int
+	cause, message string
+	context        map[string]json.RawMessage
+	// held is the move that the latest turn left waiting, and waiting its approval while pending.
+	held    *record.Held
+	waiting *store.Approval
+
+	session     record.Session
+	hops        int
+	gaveAway    []string
+	saidNo      []string
+	notApproved *refusal
+	sighting    *sighting
+
+	budget     capability.Budget
+	tasks      atomic.Int64
+	transcript transcript
+	journal    journal
+
+	result            record.Result
+	newApproval       *store.Approval
+	cancelledApproval string
+	outbox            []store.Notice
+}
+
+// begin takes up a conversation where its parent turn left it.
+func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.Roster, request Request) (*turn, error) {
+	conversation := lease.Conversation()
+	conversation.ID = request.Conversation
+	who := store.Who{Owner: conversation.Owner, User: conversation.User}
+	if who.User == "" {
+		who = store.Who{Owner: request.Owner, User: cmp.Or(request.User, request.Conversation)}
+	}
+	number := conversation.Turns + 1
+	t := &turn{
+		Runner: r, agents: agents, request: request, conversation: conversation, who: who,
+		parent: conversation.Turns, cause: record.CauseMessage, message: request.Message, context: request.Context,
+		budget:     capability.Budget{Limits: r.Config.Turn},
+		transcript: transcript{onText: request.Observer.Text},
+		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
+		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
+	}
+	t.at = t.journal.now()
+	if request.Parent != nil {
+		if t.parent = *request.Parent; t.parent < 0 || t.parent > conversation.Turns {
+			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.parent)
+		}
+	}
+	if err := t.recall(ctx); err != nil {
+		return nil, err
+	}
+	t.session = t.session.Clone()
+	t.session.Held = nil
+	return t, nil
+}
+
+// recall reads the parent's session, and from the latest turn when that was and what it left waiting.
+func (t *turn) recall(ctx context.Context) error {
+	if t.conversation.Turns == 0 {
+		return nil
+	}
+	numbers := []int{t.conversation.Turns}
+	if t.parent > 0 && t.parent != t.conversation.Turns {
+		numbers = append(numbers, t.parent)
+	}
+	earlier, err := t.archive.turns(ctx, t.conversation, numbers)
+	if err != nil {
+		return err
+	}
+	t.previousAt, t.held = earlier[0].At, earlier[0].Session.Held
+	if t.parent > 0 {
+		t.session = earlier[len(earlier)-1].Session
+	}
+	if t.held == nil {
+		return nil
+	}
+	approval, err := t.Services.Store.Approval(ctx, t.held.Approval)
+	if err == nil && approval.Status == store.ApprovalPending {
+		t.waiting = &approval
+	}
+	return err
+}
+
+// commit stores the turn whole.
+func (t *turn) commit(ctx context.Context) error {
+	whole := t.finish()
+	t.journal.Record(record.KindTurn, t.result.Agent, whole)
+	if err := t.journal.broken.err; err != nil {
+		return fmt.Errorf("recording the turn: %w", err)
+	}
+	events := t.journal.events
+	commit := store.Commit{
+		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.parent, Active: t.result.Active, Status: t.result.Status,
+		IdempotencyKey: t.request.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
+		NewApproval: t.newApproval, CancelApproval: t.cancelledApproval, Outbox: t.outbox,
+	}
+	if t.request.ResumeKey != nil {
+		commit.ResumeKey = t.request.ResumeKey(t.result)
+	}
+	if err := t.journal.lease.Commit(ctx, commit); err != nil {
+		return fmt.Errorf("the turn was not stored: %w", err)
+	}
+
+	t.archive.keep(t.conversation, whole, len(events[len(events)-1].Payload))
+	if len(t.outbox) > 0 {
+		t.Announce()
+	}
+	if t.Finished != nil {
+		t.Finished(whole, commit.Usage)
+	}
+	if err := t.keepStanding(context.WithoutCancel(ctx)); err != nil {
+		t.Services.Log.WarnContext(ctx, "the watch could not keep an agent's standing", "error", err)
+	}
+	return nil
+}
+
+// finish completes the result, and returns the turn's record.
+func (t *turn) finish() *record.Turn {
+	parts := t.transcript.record()
+	t.extendThreads(parts)
+	spent := t.budget.Total()
+	result := &t.result
+	result.Active, result.Text = t.session.Active, t.transcript.whole.String()
+	result.Defects, result.Delegations = append([]record.Fault{}, t.journal.defects...), t.journal.delegations
+	result.Usage.ModelCalls, result.Usage.TokensIn, result.Usage.TokensOut = spent.Calls, spent.In, spent.Out
+	return &record.Turn{
+		Parent: t.parent, At: t.journal.now(), Cause: t.cause, Message: t.message, Parts: parts,
+		Result: *result, Session: t.session, Request: t.request.fingerprint(),
+	}
+}
+
+func (t *turn) usage() []store.Usage {
+	if t.budget.SpentBy(abi.TargetRouter).Calls > 0 {
+		t.journal.count(abi.TargetRouter, turns)
+	}
+	for i := range t.journal.usage {
+		usage := &t.journal.usage[i]
+		spent := t.budget.SpentBy(usage.Agent)
+		usage.ModelCalls, usage.TokensIn, usage.TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
+		if agent := t.agents.Agent(usage.Agent); agent != nil {
+			usage.Vendor = agent.Plugin.Identity.Vendor
+		}
+	}
+	return t.journal.usage
+}
+
+// abandon keeps the trail of what guests did in a turn that will not be stored.
+func (t *turn) abandon(ctx context.Context) {
+	if t.journal.calls == 0 {
+		return
+	}
+	if err := t.journal.Flush(context.WithoutCancel(ctx)); err != nil {
+		t.Services.Log.WarnContext(ctx, "the trail of an abandoned turn was not stored", "error", err)
+	}
+}

@@ -1,0 +1,148 @@
+package turn
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/record"
+)
+
+// ResetMessage is the message with which a user clears the pointer.
+const ResetMessage = "/reset"
+
+const (
+	// MaxID is the longest conversation id, user id or idempotency key, in bytes.
+	MaxID = 200
+	// MaxContext bounds a request's context, and its secrets, in bytes.
+	MaxContext = 32 << 10
+)
+
+// The errors of a turn that did not happen. Nothing of it is stored but what guests had done.
+var (
+	// ErrInvalid is a request that can never succeed as it is.
+	ErrInvalid = errors.New("invalid request")
+	// ErrTooLarge is a message or context over its limit.
+	ErrTooLarge = errors.New("request too large")
+	// ErrUnknownAgent is a request that names an agent which is not serving.
+	ErrUnknownAgent = errors.New("unknown agent")
+	// ErrNotOwner is a request for a conversation of another API key.
+	ErrNotOwner = errors.New("no such conversation")
+	// ErrConflict is a request at odds with what is stored: another user's conversation, an
+	// idempotency key used for another request, or an approval that is no longer pending.
+	ErrConflict = errors.New("conflict")
+)
+
+// Request is one user message.
+type Request struct {
+	// Conversation is created by its first turn.
+	Conversation string
+	Message      string
+	// User defaults to the conversation's user, and in a new one to its id.
+	User string
+	// Agent names the agent that must take the turn.
+	Agent string
+	// Context is what the calling application says of the user.
+	Context map[string]json.RawMessage
+	// Secrets holds this turn's values for the secrets declared without `env`. They are never stored.
+	Secrets map[string]string
+
+	// Owner is the caller's API key. Empty is the operator, who reaches every conversation.
+	Owner string
+	// IdempotencyKey makes a repeated request return the first one's result.
+	IdempotencyKey string
+	// Parent branches from that turn, or from the beginning if zero. Nil follows the latest.
+	Parent *int
+	// ResumeKey gives the key under which the store finds this turn again.
+	ResumeKey func(record.Result) string
+
+	Observer Observer
+}
+
+// Observer follows a turn as it runs. Its functions are optional, are called one at a time, and hold
+// up the turn while they run.
+type Observer struct {
+	// Text gets the answer in pieces that add up to the result's text. The agent is empty for the
+	// host's own words.
+	Text func(agent, text string)
+	// Event gets each event but the last as it is recorded, with a payload from package record.
+	Event func(kind, agent string, payload any)
+}
+
+func (r *Request) check(cfg *config.Config) error {
+	if err := CheckID("conversation", r.Conversation); err != nil {
+		return err
+	}
+	if strings.HasPrefix(r.Conversation, "@") {
+		return fmt.Errorf("%w: a conversation id cannot start with @", ErrInvalid)
+	}
+	for what, id := range map[string]string{"user": r.User, "idempotency key": r.IdempotencyKey} {
+		if err := CheckID(what, id); id != "" && err != nil {
+			return err
+		}
+	}
+	switch limit := int(cfg.Turn.MessageSize); {
+	case len(r.Message) > limit:
+		return fmt.Errorf("%w: the message has %d bytes, and the limit is %d (turn.message_size)", ErrTooLarge, len(r.Message), limit)
+	case strings.TrimSpace(r.Message) == "":
+		return fmt.Errorf("%w: the message is empty; say what the agents should help with", ErrInvalid)
+	case !utf8.ValidString(r.Message):
+		return fmt.Errorf("%w: the message is not UTF-8; convert it first", ErrInvalid)
+	}
+	return r.checkExtras(cfg)
+}
+
+func (r *Request) checkExtras(cfg *config.Config) error {
+	size := 0
+	for key, value := range r.Context {
+		if size += len(key) + len(value); size <= MaxContext && (!utf8.Valid(value) || !json.Valid(value)) {
+			return fmt.Errorf("%w: context key %.40q does not hold JSON", ErrInvalid, key)
+		}
+	}
+	for name, value := range r.Secrets {
+		if secret, ok := cfg.Secrets[name]; !ok || secret.Env != "" {
+			return fmt.Errorf("%w: %.40q is not a secret that a caller gives; the operator declares one under `secrets`, without `env`", ErrInvalid, name)
+		}
+		size += len(value)
+	}
+	if size > MaxContext {
+		return fmt.Errorf("%w: context and secrets may have %d KiB together", ErrTooLarge, MaxContext>>10)
+	}
+	return nil
+}
+
+// CheckID returns an ErrInvalid unless id can name a conversation or a user.
+func CheckID(what, id string) error {
+	switch {
+	case id == "":
+		return fmt.Errorf("%w: the %s id is empty", ErrInvalid, what)
+	case len(id) > MaxID:
+		return fmt.Errorf("%w: the %s id is longer than %d bytes", ErrInvalid, what, MaxID)
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("%w: the %s id must be text without control characters", ErrInvalid, what)
+	}
+	return nil
+}
+
+// fingerprint tells a repeat of this request from another under the same idempotency key.
+func (r *Request) fingerprint() string {
+	if r.IdempotencyKey == "" {
+		return ""
+	}
+	encoded, _ := json.Marshal([]any{r.Message, r.Agent, r.Context}) // The context was checked.
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:16])
+}
+
+// IsCallersFault reports whether err is one of this package's errors, which trying again cannot mend.
+func IsCallersFault(err error) bool {
+	return slices.ContainsFunc([]error{ErrInvalid, ErrTooLarge, ErrUnknownAgent, ErrNotOwner, ErrConflict},
+		func(kind error) bool { return errors.Is(err, kind) })
+}

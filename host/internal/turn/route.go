@@ -1,0 +1,134 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/terminal"
+)
+
+const (
+	// recentExchanges is how much of the conversation the router reads.
+	recentExchanges = 3
+	// An unrouted reply lists this many agents, each in one short line.
+	maxOffers      = 12
+	maxOfferLength = 160
+)
+
+// moveTo records the host's choice of an agent.
+func (t *turn) moveTo(agent *roster.Agent, route record.Route) *move {
+	if route.From == "" {
+		route.From = t.session.Active
+	}
+	t.journal.Record(record.KindRoute, agent.Name, route)
+	return &move{to: agent, via: route.Via, from: route.From}
+}
+
+// route has the router place the user's own words.
+func (t *turn) route(ctx context.Context, from string) (*move, error) {
+	placed, err := t.place(ctx, from, "")
+	if err != nil {
+		return nil, err
+	}
+	if placed == nil {
+		t.endUnplaced(from, nil)
+	}
+	return placed, nil
+}
+
+// place asks the router, and then the fallback. It returns no move if neither has an agent.
+func (t *turn) place(ctx context.Context, from, task string) (*move, error) {
+	query, err := t.query(ctx, t.session.Active)
+	if err != nil {
+		return nil, err
+	}
+	query.Task = task
+	query.Exclude = t.outOfPlay(from)
+	if slices.Contains(query.Exclude, query.Current) {
+		query.Current = ""
+	}
+	decision := t.agents.Router.Route(ctx, query)
+	t.budget.Spend(abi.TargetRouter, decision.Usage)
+	t.result.Usage.RouterCalls++
+	if decision.Usage.Calls > 0 {
+		t.result.Usage.RouterModelCalls++
+	}
+
+	route := record.Route{Via: record.ViaRouter, From: from, Decision: &decision}
+	agent := t.agents.Agent(decision.Agent)
+	if agent == nil && !slices.Contains(query.Exclude, t.Config.Fallback) {
+		if agent = t.agents.Agent(t.Config.Fallback); agent != nil {
+			route.Via = record.ViaFallback
+		}
+	}
+	if agent == nil {
+		t.journal.Record(record.KindRoute, "", route)
+		return nil, nil
+	}
+	return t.moveTo(agent, route), nil
+}
+
+// outOfPlay lists the agents that the router may not choose: those that gave this turn away, or are
+// doing so, those that said no to it, and those that have stopped serving since it began.
+func (t *turn) outOfPlay(from string) []string {
+	names := slices.Concat(t.gaveAway, t.saidNo)
+	if len(t.result.Path) > 0 {
+		names = append(names, from)
+	}
+	if t.Rosters.Roster() != t.agents {
+		for _, agent := range t.agents.Agents {
+			if t.serving(agent.Name) == nil {
+				names = append(names, agent.Name)
+			}
+		}
+	}
+	return names
+}
+
+// serving returns the pinned version of an agent, unless it has since been removed or disabled.
+func (t *turn) serving(name string) *roster.Agent {
+	if t.Rosters.Roster().Agent(name) == nil {
+		return nil
+	}
+	return t.agents.Agent(name)
+}
+
+func (t *turn) query(ctx context.Context, current string) (router.Query, error) {
+	query := router.Query{Message: t.message, Current: current}
+	if t.session.Active == "" {
+		return query, nil
+	}
+	numbers := t.session.Threads[record.Everyone].Turns
+	recent, err := t.archive.turns(ctx, t.conversation, numbers[max(len(numbers)-recentExchanges, 0):])
+	for _, past := range recent {
+		query.Recent = append(query.Recent, router.Exchange{User: past.Message, Agent: past.Result.Agent, Reply: past.Result.Text})
+	}
+	return query, err
+}
+
+// endUnplaced ends a turn for which there is no agent.
+func (t *turn) endUnplaced(from string, envelope *abi.Envelope) {
+	if t.Config.Fallback == abi.TargetHuman && t.hasHuman() {
+		t.escalate(from, "no agent could take the message", envelope)
+		return
+	}
+	var text strings.Builder
+	text.WriteString(t.Config.Replies.Unrouted)
+	for i, agent := range t.agents.Agents {
+		if i == maxOffers {
+			fmt.Fprintf(&text, "\n- and %d more", len(t.agents.Agents)-i)
+			break
+		}
+		text.WriteString("\n- " + agent.Name)
+		if description := terminal.Line(agent.Description()); description != "" {
+			text.WriteString(": " + shorten(description, maxOfferLength))
+		}
+	}
+	t.end(record.StatusUnrouted, text.String())
+}

@@ -1,0 +1,80 @@
+package turn
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/record"
+)
+
+// MaxText is the most that agents may say to the user in one turn, in bytes.
+const MaxText = 256 << 10
+
+// transcript is what the user hears in a turn, and who said it. Only the agent that holds the turn
+// writes to it.
+type transcript struct {
+	onText  func(agent, text string)
+	whole   strings.Builder
+	speaker string
+	parts   []*part
+}
+
+type part struct {
+	agent         string
+	text          strings.Builder
+	transferredTo string
+}
+
+// join gives an agent its part. No agent runs twice in a turn, repairs aside.
+func (t *transcript) join(agent string) { t.parts = append(t.parts, &part{agent: agent}) }
+
+func (t *transcript) partOf(agent string) *part {
+	if i := slices.IndexFunc(t.parts, func(p *part) bool { return p.agent == agent }); i >= 0 {
+		return t.parts[i]
+	}
+	return nil
+}
+
+func (t *transcript) room() int { return max(MaxText-t.whole.Len(), 0) }
+
+func (t *transcript) emit(agent, text string) *abi.Error {
+	if len(text) > t.room() {
+		return &abi.Error{Code: abi.CodeLimit, Message: fmt.Sprintf("a turn's text may have %d KiB", MaxText>>10)}
+	}
+	t.say(agent, text)
+	return nil
+}
+
+// say adds an agent's words, or the host's when agent is empty. A new speaker starts a paragraph.
+func (t *transcript) say(agent, text string) {
+	if text == "" {
+		return
+	}
+	if p := t.partOf(agent); p != nil {
+		p.text.WriteString(text)
+	}
+	if t.whole.Len() > 0 && agent != t.speaker {
+		text = "\n\n" + text
+	}
+	t.speaker = agent
+	t.whole.WriteString(text)
+	if t.onText != nil {
+		t.onText(agent, text)
+	}
+}
+
+func (t *transcript) spoke(agent string) bool {
+	return strings.TrimSpace(t.partOf(agent).text.String()) != ""
+}
+
+func (t *transcript) transferred(agent, role string) { t.partOf(agent).transferredTo = role }
+
+func (t *transcript) record() []record.Part {
+	parts := make([]record.Part, len(t.parts))
+	for i, p := range t.parts {
+		parts[i] = record.Part{Agent: p.agent, Text: p.text.String(), TransferredTo: p.transferredTo}
+	}
+	return parts
+}

@@ -1,0 +1,135 @@
+// Package turn runs the turns of conversations: it decides who answers, and holds every crossing
+// between agents to the contract. Start with [Runner.Run], and read on at play.
+package turn
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+)
+
+// maxRepairs is how often a sender is called again after a refusal.
+const maxRepairs = 2
+
+// move is a turn on its way into an agent.
+type move struct {
+	to  *roster.Agent
+	via string
+	// from held the conversation before, or gave the turn away.
+	from string
+	// role and envelope are set when from made a transfer.
+	role     string
+	envelope *abi.Envelope
+	// rejection is set when a sender is called again because its transfer was not approved.
+	rejection *abi.Rejection
+}
+
+// play answers a user's message.
+func (t *turn) play(ctx context.Context) error {
+	t.cancelHeld()
+	if strings.TrimSpace(t.message) == ResetMessage {
+		t.reset()
+		return nil
+	}
+	if t.session.Escalated {
+		t.end(record.StatusEscalated, t.Config.Replies.Escalated)
+		return nil
+	}
+	t.clearStalePointer()
+	first, err := t.choose(ctx)
+	if err != nil {
+		return err
+	}
+	return t.follow(ctx, first)
+}
+
+// choose decides who runs first. It returns no move when it has ended the turn.
+func (t *turn) choose(ctx context.Context) (*move, error) {
+	named := t.agents.Agent(t.request.Agent)
+	active := t.agents.Agent(t.session.Active)
+	entry := t.agents.Agent(t.Config.Entry)
+	switch {
+	case named != nil:
+		return t.watched(ctx, named, record.ViaDirect)
+	case active == nil && entry != nil:
+		return t.moveTo(entry, record.Route{Via: record.ViaEntry}), nil
+	case active != nil && active.Declared():
+		return t.watched(ctx, active, record.ViaPointer)
+	default:
+		return t.route(ctx, t.session.Active)
+	}
+}
+
+// follow runs one agent after another, until one keeps the turn or the host ends it.
+func (t *turn) follow(ctx context.Context, next *move) (err error) {
+	for next != nil && err == nil && !t.hold(next) {
+		next, err = t.run(ctx, next)
+	}
+	return err
+}
+
+// run gives the turn to one agent, and returns the move by which it leaves that agent, if any.
+func (t *turn) run(ctx context.Context, m *move) (*move, error) {
+	visit := t.enter(m)
+	for attempt := 1; ; attempt++ {
+		outcome, err := t.handle(ctx, visit)
+		if failed, ok := errors.AsType[*failure](err); ok {
+			t.fail(visit.agent, failed)
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		t.judge(visit.agent, outcome)
+		if outcome.Kind != abi.KindTransfer {
+			t.conclude(visit.agent, outcome)
+			return nil, nil
+		}
+
+		next, problems, err := t.transfer(ctx, visit, outcome)
+		if len(problems) == 0 {
+			return next, err
+		}
+		t.refuseCrossing(visit.agent, outcome.To, attempt, outcome.Envelope, problems)
+		if attempt > maxRepairs {
+			return t.afterDefect(ctx, visit.agent)
+		}
+		visit.rejection = &abi.Rejection{To: outcome.To, Attempt: attempt, Envelope: outcome.Envelope, Problems: problems}
+	}
+}
+
+// conclude ends the turn with an agent's reply, or its word that it is done.
+func (t *turn) conclude(agent *roster.Agent, outcome abi.Outcome) {
+	t.transcript.say(agent.Name, outcome.Text)
+	t.result.Status, t.result.Agent, t.result.Data = record.StatusOK, agent.Name, outcome.Data
+	if outcome.Kind == abi.KindReply {
+		t.point(agent.Name)
+		return
+	}
+	if !t.transcript.spoke(agent.Name) {
+		t.transcript.say("", t.Config.Replies.Done)
+	}
+	delete(t.session.States, agent.Name)
+	t.clearPointer()
+}
+
+// fail ends the turn with an agent's failure.
+func (t *turn) fail(agent *roster.Agent, failed *failure) {
+	if failed != nil {
+		t.journal.defect(agent.Name, record.Defect{Problems: failed.problems})
+	}
+	t.journal.count(agent.Name, failures)
+	delete(t.session.States, agent.Name)
+	t.clearPointer()
+	t.result.Agent = agent.Name
+	t.end(record.StatusFailed, t.Config.Replies.Failed)
+}
+
+// end ends the turn with the host's own words.
+func (t *turn) end(status, text string) {
+	t.result.Status = status
+	t.transcript.say("", text)
+}
