@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/sandbox"
+)
+
+// deliveryTime is how long a command waits for the webhook before it exits.
+const deliveryTime = 10 * time.Second
+
+// app is one run of the command: its streams, its environment and its common flags.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+
+	flags   config.Flags
+	json    bool
+	verbose bool
+	parsed  bool
+}
+
+func (a *app) config() (*config.Config, error) {
+	cfg, err := config.Load(a.flags, a.getenv)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return cfg, nil
+}
+
+// withHost opens the configured host for the length of use.
+func (a *app) withHost(ctx context.Context, use func(*core.Host) error) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	return a.withHostOf(ctx, cfg, use)
+}
+
+func (a *app) withHostOf(ctx context.Context, cfg *config.Config, use func(*core.Host) error) error {
+	options := core.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv}
+	if isTerminal(a.stderr) {
+		options.Progress = func(path string) { a.status("loading " + filepath.Base(path)) }
+	}
+	host, err := core.Open(ctx, options)
+	a.status("")
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	return use(host)
+}
+
+// withAgents is withHost for a command that is pointless without agents.
+func (a *app) withAgents(ctx context.Context, use func(*core.Host) error) error {
+	return a.withHost(ctx, func(host *core.Host) error {
+		if len(host.Roster().Agents) == 0 {
+			return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", host.Config.Plugins)
+		}
+		return use(host)
+	})
+}
+
+// deliver tries the webhook once, for a command whose turns may have left something for it.
+func (a *app) deliver(ctx context.Context, host *core.Host) {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTime)
+	defer cancel()
+	if err := host.Deliver(ctx); err != nil {
+		host.Log.Warn("the webhook has not been told yet; `baton serve`, or the next turn, tries again", "error", err)
+	}
+}
+
+// withStore opens the store alone, for a command that runs no agent.
+func (a *app) withStore(ctx context.Context, use func(*config.Config, *store.Store) error) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	stored, err := core.OpenStore(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	return use(cfg, stored)
+}
+
+// withRuntime opens the engine alone, for a command that examines files.
+func (a *app) withRuntime(use func(*config.Config, *sandbox.Runtime) error) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	runtime, err := core.OpenRuntime(cfg, a.getenv)
+	if err != nil {
+		return err
+	}
+	defer runtime.Close()
+	return use(cfg, runtime)
+}
+
+func (a *app) logger() *slog.Logger {
+	level := slog.LevelWarn
+	if a.verbose {
+		level = slog.LevelDebug
+	}
+	return slog.New(&lineHandler{app: a, level: level})
+}
+
+// status shows what the command is busy with on a terminal's last line. An empty text clears it.
+func (a *app) status(text string) {
+	if isTerminal(a.stderr) {
+		_, _ = io.WriteString(a.stderr, "\r\x1b[K"+terminal.Line(text))
+	}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// operator names the person at the keyboard, for the trail.
+func operator() string {
+	if current, err := user.Current(); err == nil {
+		return "cli:" + current.Username
+	}
+	return "cli"
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+func init() { register(forOperators, (*app).approvalsCommand) }
+
+func (a *app) approvalsCommand() *cobra.Command {
+	return parent("approvals", "See and decide the moves that wait for a person", "  baton approvals list",
+		a.listApprovalsCommand(),
+		a.decideCommand("approve", "Let a waiting move go ahead, and print the receiver's answer", true),
+		a.decideCommand("deny", "Refuse a waiting move, and print the sender's answer", false),
+	)
+}
+
+func (a *app) listApprovalsCommand() *cobra.Command {
+	var all bool
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the waiting moves, with their envelopes",
+		Example: "  baton approvals list --json",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			return a.withHost(ctx, func(host *core.Host) error {
+				if err := host.Turns.SettleLapsed(ctx); err != nil {
+					return err
+				}
+				filter := store.ApprovalFilter{Status: store.ApprovalPending}
+				if all {
+					filter.Status = ""
+				}
+				approvals := []store.Approval{}
+				for more := true; more; more = filter.Cursor != "" {
+					page, next, err := host.Store.Approvals(ctx, filter)
+					if err != nil {
+						return err
+					}
+					approvals, filter.Cursor = append(approvals, page...), next
+				}
+				return a.report(approvals, func() { a.printApprovals(approvals) })
+			})
+		},
+	}
+	command.Flags().BoolVar(&all, "all", false, "list the settled ones too")
+	return command
+}
+
+func (a *app) printApprovals(approvals []store.Approval) {
+	if len(approvals) == 0 {
+		a.printf("Nothing is waiting for approval.\n")
+	}
+	for _, approval := range approvals {
+		a.printf("%s  %s → %s  %s, in conversation %s\n", approval.ID, cmp.Or(approval.From, "the user"), approval.To, approval.Status, approval.Conversation)
+		lines := []string{
+			fmt.Sprintf("  %-12s %s", "held because", approval.Why),
+			fmt.Sprintf("  %-12s %s", "expires", approval.ExpiresAt.Format(timeLayout)),
+			fmt.Sprintf("  %-12s %s", "message", terminal.Line(approval.Message)),
+		}
+		var envelope abi.Envelope
+		if json.Unmarshal(approval.Envelope, &envelope) == nil {
+			lines = append(lines, explainEnvelope(envelope)...)
+		}
+		a.printf("%s\n\n", strings.Join(lines, "\n"))
+	}
+}
+
+func (a *app) decideCommand(verb, short string, approve bool) *cobra.Command {
+	decision := turn.Decision{Approve: approve}
+	command := &cobra.Command{
+		Use:     verb + " ID",
+		Short:   short,
+		Example: "  baton approvals " + verb + ` apr_4k2j --reason "checked the invoice"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			decision.ID, decision.By = args[0], operator()
+			return a.withAgents(ctx, func(host *core.Host) error {
+				defer a.deliver(ctx, host)
+				result, err := host.Turns.Decide(ctx, decision)
+				if err != nil {
+					return err
+				}
+				if err := a.printResult(result); err != nil || result.Status != record.StatusFailed {
+					return err
+				}
+				return errReported
+			})
+		},
+	}
+	command.Flags().StringVar(&decision.Reason, "reason", "", "say why, for the trail; a sender is told why it was denied")
+	return command
+}

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+func init() { register(forAnyone, (*app).chatCommand) }
+
+const chatHelp = "/reset starts afresh, /agents lists the agents, /why explains the last turn, /quit leaves."
+
+func (a *app) chatCommand() *cobra.Command {
+	var flags turnFlags
+	command := &cobra.Command{
+		Use:     "chat",
+		Short:   "Talk to the agents, with answers streamed",
+		Long:    "Talk to the agents, with answers streamed.\n\n" + chatHelp,
+		Example: "  baton chat --plugins plugins",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			request, err := flags.request()
+			if err != nil {
+				return err
+			}
+			return a.withAgents(command.Context(), func(host *core.Host) error {
+				return (&chat{app: a, host: host, request: request}).loop(command.Context())
+			})
+		},
+	}
+	flags.add(command)
+	return command
+}
+
+// chat is one conversation at a terminal.
+type chat struct {
+	*app
+	host    *core.Host
+	request turn.Request
+	// narrate prints each event as it happens, and not only for /why. It returns no lines for most.
+	narrate func(kind, agent string, payload any) []string
+
+	why     []string
+	speaker string
+	midLine bool
+}
+
+// loop takes turns until the input ends or the user leaves.
+func (c *chat) loop(ctx context.Context) error {
+	upkeep, stop := context.WithCancel(ctx)
+	var maintaining sync.WaitGroup
+	maintaining.Go(func() { c.host.Maintain(upkeep) })
+	defer c.deliver(ctx, c.host)
+	defer maintaining.Wait()
+	defer stop()
+
+	c.notef("Conversation %s. %s", c.request.Conversation, chatHelp)
+	input := newLines(c.stdin, int(c.host.Config.Turn.MessageSize))
+	for {
+		if isTerminal(c.stdin) {
+			fmt.Fprint(c.stderr, "\n"+c.styled(c.stderr, bold, "you> "))
+		}
+		line, err := input.next(ctx)
+		switch {
+		case errors.Is(err, io.EOF), ctx.Err() != nil, line == "/quit", line == "/exit":
+			return nil
+		case err != nil:
+			return err
+		}
+		if err := c.obey(ctx, line); err != nil && ctx.Err() == nil {
+			c.notef("baton: %v", err)
+		}
+	}
+}
+
+func (c *chat) obey(ctx context.Context, line string) error {
+	switch {
+	case line == "":
+	case line == "/agents":
+		c.printAgents(c.host.Roster().Summaries())
+	case line == "/why" && len(c.why) == 0:
+		c.printf("No agent has been chosen yet.\n")
+	case line == "/why":
+		c.printf("%s\n", strings.Join(c.why, "\n"))
+	case line != turn.ResetMessage && strings.HasPrefix(line, "/") && !strings.ContainsAny(line[1:], " /"):
+		c.notef("%s", chatHelp)
+	default:
+		_, err := c.say(ctx, line)
+		return err
+	}
+	return nil
+}
+
+// say takes one turn, and prints the answer as it comes.
+func (c *chat) say(ctx context.Context, message string) (record.Result, error) {
+	request := c.request
+	request.Message, request.Observer.Event = message, c.note
+	c.why, c.speaker = nil, "\x00"
+	if !c.json {
+		request.Observer.Text = c.stream
+	}
+	result, err := c.host.Turns.Run(ctx, request)
+	c.endLine()
+	if err != nil {
+		return result, err
+	}
+	return result, c.report(result, func() { c.aside(footnotes(result)) })
+}
+
+func (c *chat) note(kind, agent string, payload any) {
+	c.why = append(c.why, explainEvent(kind, agent, payload)...)
+	if c.narrate != nil && !c.json {
+		c.aside(c.narrate(kind, agent, payload))
+	}
+}
+
+func (c *chat) stream(agent, text string) {
+	if agent != c.speaker {
+		c.endLine()
+		c.speaker, text = agent, strings.TrimLeft(text, "\n")
+		if agent == "" {
+			agent = "baton"
+		}
+		fmt.Fprint(c.stdout, c.styled(c.stdout, bold, agent+"> "))
+	}
+	// Further lines are indented, so that an agent cannot pass its text off as another speaker's.
+	c.printf("%s", strings.ReplaceAll(text, "\n", "\n    "))
+	c.midLine = true
+}
+
+func (c *chat) aside(lines []string) {
+	for _, line := range lines {
+		c.endLine()
+		fmt.Fprintln(c.stdout, c.styled(c.stdout, dim, line))
+	}
+}
+
+func (c *chat) endLine() {
+	if c.midLine {
+		fmt.Fprintln(c.stdout)
+		c.midLine = false
+	}
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/survey"
+	"github.com/baton/baton/host/internal/terminal"
+)
+
+func init() { register(forOperators, (*app).checkCommand, (*app).graphCommand) }
+
+func (a *app) checkCommand() *cobra.Command {
+	var strict bool
+	command := &cobra.Command{
+		Use:     "check",
+		Short:   "Find overlapping scopes, unresolved roles and agents that nothing reaches",
+		Example: "  baton check --strict",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withAgents(command.Context(), func(host *core.Host) error {
+				agents := host.Roster()
+				findings := agents.Check()
+				err := a.report(findings, func() {
+					a.printSurvey(findings)
+					a.printf("%s, %s\n", count(len(agents.Agents), "agent"), count(len(findings), "finding"))
+				})
+				if err == nil && slices.ContainsFunc(findings, func(f survey.Finding) bool { return strict || f.Severity == survey.Error }) {
+					return errReported
+				}
+				return err
+			})
+		},
+	}
+	command.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	return command
+}
+
+func (a *app) printSurvey(findings []survey.Finding) {
+	for _, finding := range findings {
+		a.printf("%s: %s: %s\n", finding.Severity, finding.Code, terminal.Line(finding.Message))
+		for _, example := range finding.Examples {
+			a.printf("    %q\n", clip(example, 100))
+		}
+		a.printf("  %s\n", terminal.Line(finding.Hint))
+	}
+}
+
+func (a *app) graphCommand() *cobra.Command {
+	var format string
+	command := &cobra.Command{
+		Use:     "graph",
+		Short:   "Print the transfer graph as Mermaid or DOT",
+		Example: "  baton graph --format dot | dot -Tsvg > marketplace.svg",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			draw, ok := map[string]func(survey.Network) string{"mermaid": survey.Network.Mermaid, "dot": survey.Network.DOT}[format]
+			if !ok {
+				return usagef("--format is mermaid or dot, not %q", format)
+			}
+			return a.withAgents(command.Context(), func(host *core.Host) error {
+				agents := host.Roster()
+				network := survey.Graph(agents.Profiles, agents.Entrances())
+				return a.report(network, func() { a.printf("%s", draw(network)) })
+			})
+		},
+	}
+	command.Flags().StringVar(&format, "format", "mermaid", "mermaid or dot")
+	return command
+}

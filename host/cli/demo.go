@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/plugins"
+)
+
+func init() { register(forAnyone, (*app).demoCommand) }
+
+// demoMessages is the user's side of the demo. The agents work out their own.
+var demoMessages = []string{
+	"I want to end my subscription",
+	"how often am I billed?",
+	"could last month be refunded?",
+	"do my API keys stop working then?",
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	var save string
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Play a support conversation through the example agents",
+		Long: `Play a support conversation through the example agents, showing who answered and why. On a
+terminal you can then go on with it. It needs no key, network or configuration, and keeps nothing.
+With --config, the agents use that file's model.`,
+		Example: "  baton demo\n  baton demo --save plugins",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			if save != "" {
+				return a.buildExamples(ctx, save, nil)
+			}
+			return a.withDemo(ctx, func(host *core.Host) error { return a.playDemo(ctx, host) })
+		},
+	}
+	command.Flags().StringVar(&save, "save", "", "only write the example plugins to this `folder`")
+	return command
+}
+
+func (a *app) buildExamples(ctx context.Context, dir string, names []string) error {
+	return plugins.BuildExamples(ctx, dir, names, func(name string) { a.notef("building the example agent %s", name) })
+}
+
+// withDemo opens a host on the example agents, in a folder that it removes afterwards.
+func (a *app) withDemo(ctx context.Context, use func(*core.Host) error) error {
+	dir, err := os.MkdirTemp("", "baton-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	cfg, err := a.demoConfig(dir)
+	if err != nil {
+		return err
+	}
+	if err := a.buildExamples(ctx, cfg.Plugins, nil); err != nil {
+		return err
+	}
+	a.notef("loading the agents; the first time, this compiles them to native code")
+	return a.withHostOf(ctx, cfg, use)
+}
+
+func (a *app) demoConfig(dir string) (*config.Config, error) {
+	cfg := config.Default()
+	if a.flags.Config != "" {
+		own, err := a.config()
+		if err != nil {
+			return nil, err
+		}
+		cfg.Model, cfg.Router, cfg.Engine = own.Model, own.Router, own.Engine
+	}
+	if a.flags.Engine != "" {
+		cfg.Engine = a.flags.Engine
+	}
+	cfg.Plugins, cfg.Data, cfg.Entry = filepath.Join(dir, "plugins"), filepath.Join(dir, "data"), "intake"
+	cfg.Defaults.Grants = &config.Grants{Model: true, KV: true}
+	return cfg, nil
+}
+
+func (a *app) playDemo(ctx context.Context, host *core.Host) error {
+	conversation := &chat{app: a, host: host, request: turn.Request{Conversation: "demo"}}
+	conversation.narrate = func(kind, agent string, payload any) []string {
+		lines := explainEvent(kind, agent, payload)
+		for i := range lines {
+			lines[i] = "  " + lines[i]
+		}
+		return lines
+	}
+	for _, message := range demoMessages {
+		if !a.json {
+			fmt.Fprintf(a.stdout, "\n%s%s\n", a.styled(a.stdout, bold, "you> "), message)
+		}
+		result, err := conversation.say(ctx, message)
+		if err != nil {
+			return err
+		}
+		if result.Status == record.StatusFailed {
+			return errReported
+		}
+	}
+	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
+		return nil
+	}
+	a.notef("\nYour turn.")
+	return conversation.loop(ctx)
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/terminal"
+)
+
+// report prints value as JSON under --json, and otherwise calls plain.
+func (a *app) report(value any, plain func()) error {
+	if a.json {
+		return a.printJSON(value)
+	}
+	plain()
+	return nil
+}
+
+// printJSON prints one line. JSON lets through characters that a terminal obeys, so they are escaped.
+func (a *app) printJSON(value any) error {
+	encoded, err := record.Encode(value)
+	if err != nil {
+		return err
+	}
+	var line bytes.Buffer
+	for _, r := range string(encoded) {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&line, `\u%04x`, utf16.AppendRune(nil, r)[0])
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	line.WriteByte('\n')
+	_, err = a.stdout.Write(line.Bytes())
+	return err
+}
+
+// printf prints a result. Anyone's text may be among the arguments.
+func (a *app) printf(format string, args ...any) {
+	_, _ = io.WriteString(a.stdout, terminal.Clean(fmt.Sprintf(format, args...)))
+}
+
+// notef prints a line of progress or a warning.
+func (a *app) notef(format string, args ...any) {
+	a.status("")
+	fmt.Fprintln(a.stderr, terminal.Clean(fmt.Sprintf(format, args...)))
+}
+
+// table prints rows under a header, each cell on one line.
+func (a *app) table(header []string, rows [][]string) {
+	var out strings.Builder
+	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range slices.Concat([][]string{header}, rows) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = terminal.Line(cell)
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush()
+	for line := range strings.Lines(out.String()) {
+		fmt.Fprintln(a.stdout, strings.TrimRight(line, " \n"))
+	}
+}
+
+// clip folds text to one line of at most that many characters.
+func clip(text string, most int) string {
+	runes := []rune(terminal.Line(text))
+	if len(runes) <= most {
+		return string(runes)
+	}
+	return string(runes[:most-1]) + "…"
+}
+
+// count is "1 agent" or "2 agents".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Styles for a terminal.
+const (
+	bold = "1"
+	dim  = "2"
+)
+
+// styled cleans text, and styles it if stream is a terminal that wants colour.
+func (a *app) styled(stream io.Writer, style, text string) string {
+	text = terminal.Clean(text)
+	if !isTerminal(stream) || a.getenv("NO_COLOR") != "" || a.getenv("TERM") == "dumb" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// lineHandler logs to stderr for a person to read, a line each.
+type lineHandler struct {
+	app   *app
+	level slog.Level
+	attrs []slog.Attr
+}
+
+func (h *lineHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
+
+func (h *lineHandler) Handle(_ context.Context, entry slog.Record) error {
+	line := entry.Message
+	if entry.Level >= slog.LevelWarn {
+		line = "warning: " + line
+	}
+	entry.AddAttrs(h.attrs...)
+	entry.Attrs(func(attr slog.Attr) bool {
+		line += ": " + attr.Value.String()
+		return true
+	})
+	h.app.notef("%s", terminal.Line(line))
+	return nil
+}
+
+func (h *lineHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return &lineHandler{app: h.app, level: h.level, attrs: slices.Concat(h.attrs, attrs)}
+}
+
+func (h *lineHandler) WithGroup(string) slog.Handler { return h }

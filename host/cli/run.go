@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+func init() { register(forAnyone, (*app).runCommand) }
+
+// turnFlags are what `run` and `chat` say about every turn.
+type turnFlags struct {
+	conversation, user, agent string
+	context                   []string
+}
+
+func (f *turnFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.conversation, "conversation", "", "continue, or start, the conversation with this `id`")
+	flags.StringVar(&f.user, "user", "", "the user's `id` (default: the conversation's)")
+	flags.StringVar(&f.agent, "agent", "", "give every turn to the agent of this `name`")
+	flags.StringArrayVar(&f.context, "context", nil, "tell the agents that are granted it `key=value` about the user")
+}
+
+func (f *turnFlags) request() (turn.Request, error) {
+	request := turn.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]json.RawMessage{}}
+	if request.Conversation == "" {
+		request.Conversation = turn.NewConversationID()
+	}
+	for _, pair := range f.context {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return request, usagef("--context takes key=value, not %q", pair)
+		}
+		request.Context[key], _ = json.Marshal(value) // A string always encodes.
+	}
+	return request, nil
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags turnFlags
+	command := &cobra.Command{
+		Use:   "run [MESSAGE...]",
+		Short: "Take one turn for each argument, or for each line of stdin",
+		Example: `  baton run "I was charged twice" "how often am I billed?"
+  baton run --conversation c1 --json < messages.txt`,
+		RunE: func(command *cobra.Command, args []string) error {
+			request, err := flags.request()
+			if err != nil {
+				return err
+			}
+			for i, message := range args {
+				if strings.TrimSpace(message) == "" {
+					return usagef("message %d is empty; say what the agents should help with", i+1)
+				}
+			}
+			if len(args) == 0 && isTerminal(a.stdin) {
+				return usagef("give a message, pipe some in, or use `baton chat`")
+			}
+			return a.withAgents(command.Context(), func(host *core.Host) error {
+				return a.runTurns(command.Context(), host, request, a.messages(command.Context(), args, int(host.Config.Turn.MessageSize)))
+			})
+		},
+	}
+	flags.add(command)
+	return command
+}
+
+func (a *app) runTurns(ctx context.Context, host *core.Host, request turn.Request, messages iter.Seq2[string, error]) error {
+	defer a.deliver(ctx, host)
+	if err := host.Turns.SettleLapsed(ctx); err != nil {
+		return err
+	}
+	turns, outcome := 0, error(nil)
+	for message, err := range messages {
+		if err != nil {
+			return err
+		}
+		request.Message = message
+		result, err := host.Turns.Run(ctx, request)
+		if err != nil {
+			return err
+		}
+		if err := a.printResult(result); err != nil {
+			return err
+		}
+		if turns++; result.Status == record.StatusFailed {
+			outcome = errReported
+		}
+	}
+	if turns == 0 {
+		return usagef("the input is empty; give a message as an argument, or one on each line of stdin")
+	}
+	if !a.json {
+		a.notef("Continue with --conversation %s", request.Conversation)
+	}
+	return outcome
+}
+
+// printResult prints a turn's text, and on stderr how it came about.
+func (a *app) printResult(result record.Result) error {
+	return a.report(result, func() {
+		a.printf("%s\n", result.Text)
+		for _, line := range footnotes(result) {
+			fmt.Fprintln(a.stderr, a.styled(a.stderr, dim, line))
+		}
+	})
+}
+
+// footnotes says who answered a turn, at what cost, and what went wrong.
+func footnotes(result record.Result) []string {
+	var lines, steps []string
+	for _, defect := range result.Defects {
+		lines = append(lines, "  ! "+describeDefect(defect))
+	}
+	for _, task := range result.Delegations {
+		lines = append(lines, terminal.Line(fmt.Sprintf("  %s delegated to %s: %s", task.From, task.To, task.Status)))
+	}
+	for _, step := range result.Path {
+		steps = append(steps, fmt.Sprintf("%s (%s)", step.Agent, step.Via))
+	}
+	facts := []string{strings.Join(steps, " → "), count(result.Usage.RouterCalls, "router call"), count(result.Usage.ModelCalls, "model call")}
+	if len(steps) == 0 {
+		facts[0] = "no agent"
+	}
+	if result.Status != record.StatusOK {
+		facts = append(facts, result.Status)
+	}
+	lines = append(lines, "  ["+strings.Join(facts, ", ")+"]")
+	if pending := result.Approval; pending != nil {
+		lines = append(lines, fmt.Sprintf("  Decide with `baton approvals approve %s`, or deny.", pending.ID))
+	}
+	return lines
+}
+
+func describeDefect(defect record.Fault) string {
+	at := ""
+	if defect.Field != "" {
+		at = " at " + defect.Field
+	}
+	return terminal.Line(fmt.Sprintf("%s: %s%s: %s", defect.Agent, defect.Code, at, defect.Message))
+}
+
+// messages yields the arguments, or without any the lines of stdin that are not blank.
+func (a *app) messages(ctx context.Context, args []string, maxSize int) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for _, message := range args {
+			if !yield(message, nil) {
+				return
+			}
+		}
+		if len(args) > 0 {
+			return
+		}
+		input := newLines(a.stdin, maxSize)
+		for {
+			line, err := input.next(ctx)
+			if errors.Is(err, io.EOF) || ((line != "" || err != nil) && !yield(line, err)) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// lines reads messages as people type or save them.
+type lines struct {
+	scanner *bufio.Scanner
+	maxSize int
+	number  int
+}
+
+func newLines(input io.Reader, maxSize int) *lines {
+	scanner := bufio.NewScanner(textfile.NewReader(input))
+	scanner.Buffer(nil, maxSize+2)
+	return &lines{scanner: scanner, maxSize: maxSize}
+}
+
+// next returns a line without the space around it, or io.EOF. After any error it must not be called again.
+func (l *lines) next(ctx context.Context) (string, error) {
+	scanned := make(chan bool, 1)
+	go func() { scanned <- l.scanner.Scan() }()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case more := <-scanned:
+		l.number++
+		switch err := l.scanner.Err(); {
+		case errors.Is(err, bufio.ErrTooLong):
+			return "", usagef("line %d of the input is longer than a message may be, %d bytes (turn.message_size)", l.number, l.maxSize)
+		case more:
+			return strings.TrimSpace(l.scanner.Text()), nil
+		case err != nil:
+			return "", usagef("reading the input: %w", err)
+		}
+		return "", io.EOF
+	}
+}
