@@ -152,12 +152,17 @@ func BenchmarkGuest(b *testing.B) {
 		b.Run(fmt.Sprintf("%s/%dB", c.name, len(c.input)), func(b *testing.B) {
 			call, prefix := handle(c.input, &world{reply: c.reply}), `{"kind":"`+string(c.kind)
 			var result sandbox.Result
+			var times []time.Duration
 			for b.Loop() {
 				var err error
+				start := time.Now()
 				if result, err = c.module.Call(b.Context(), call); err != nil || !strings.HasPrefix(string(result.Answer), prefix) {
 					b.Fatalf("%s, %v", result.Answer, err)
 				}
+				times = append(times, time.Since(start))
 			}
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2].Microseconds()), "median-µs")
 			b.ReportMetric(float64(result.Fuel), "fuel/op")
 		})
 	}

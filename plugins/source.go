@@ -17,7 +17,7 @@ const goMod = "module " + GoModule + "\n\ngo 1.26.0\n"
 // The patterns name Go files only, so that no other toolchain's output is ever swept in.
 //
 //go:embed sdk/go/*.go sdk/go/*/*.go sdk/go/internal/*/*.go
-//go:embed examples/*/*.go examples/internal/*/*.go
+//go:embed examples/*/*.go examples/internal/desk/*.go
 var sources embed.FS
 
 // GoSDK returns the Go SDK and the abi package as a module with no dependencies: file contents by

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,9 +14,9 @@ const (
 	price    = 4900 // cents a month
 	card     = "Visa ending 4242"
 
-	graceDays  = 14
-	unusedDays = 90
-	unusedCall = 100
+	graceDays   = 14
+	unusedDays  = 90
+	unusedCalls = 100
 
 	policy = "A double charge is always refunded. So is any invoice within 14 days, and within 90 days one for a month with under 100 API calls."
 )
@@ -114,10 +113,10 @@ func (l *ledger) refundable(v invoice) (ok bool, why string) {
 		return true, "it is within the 14-day window"
 	case age > unusedDays:
 		return false, "it is more than 90 days old"
-	case v.calls < unusedCall:
-		return true, fmt.Sprintf("you made only %d API calls that month", v.calls)
+	case v.calls < unusedCalls:
+		return true, "you made only " + strconv.Itoa(v.calls) + " API calls that month"
 	}
-	return false, fmt.Sprintf("it is past the 14-day window, and you made %d API calls that month", v.calls)
+	return false, "it is past the 14-day window, and you made " + strconv.Itoa(v.calls) + " API calls that month"
 }
 
 func (v invoice) String() string {

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,11 +59,12 @@ func handle(t *baton.Turn) baton.Outcome {
 
 func (b *billing) prompt() baton.Prompt {
 	var facts strings.Builder
-	fmt.Fprintf(&facts, "You are a support desk's billing agent, for account_id %q. %s A cancelled plan runs until %s, with no fee.\nRefund policy: %s\nInvoices, this month's first:",
-		desk.AccountID(b.turn), b.cycle(), desk.Day(b.paidUntil()), policy)
+	facts.Grow(1400)
+	facts.WriteString("You are a support desk's billing agent, for account_id " + strconv.Quote(desk.AccountID(b.turn)) + ". " + b.cycle() +
+		" A cancelled plan runs until " + desk.Day(b.paidUntil()) + ", with no fee.\nRefund policy: " + policy + "\nInvoices, this month's first:")
 	for _, v := range b.invoices {
 		ok, why := b.refundable(v)
-		fmt.Fprintf(&facts, "\n- %s, %s; refundable: %t, as %s", v, b.status(v), ok, why)
+		facts.WriteString("\n- " + v.String() + ", " + b.status(v) + "; refundable: " + strconv.FormatBool(ok) + ", as " + why)
 	}
 	prompt := baton.Prompt{System: facts.String() + desk.Manner, Stream: true}
 	if b.turn.Delegated {
@@ -103,7 +105,7 @@ func (b *billing) refund(number int) (string, error) {
 // handover tells the next agent what billing knows, how it knows it, and what it did not look at.
 func (b *billing) handover() desk.Handover {
 	h := desk.NewHandover(b.turn)
-	source := fmt.Sprintf("invoice %d", b.invoices[0].number)
+	source := "invoice " + strconv.Itoa(b.invoices[0].number)
 	h.Envelope.Observed("The "+planName+" plan is paid up to "+desk.Day(b.paidUntil())+".", source).
 		Constraint("Do not cancel or revoke anything unless the user confirms it.").
 		NotChecked("API keys, members and service status.")

@@ -30,12 +30,11 @@ func (b *billing) byRules() baton.Outcome {
 		return baton.Done(desk.Goodbye)
 	}
 
-	// "And October?" names an invoice and nothing else, so it continues the topic.
-	topic, to := "", ""
-	if _, _, named := b.find(said[:min(len(said), 5)]); named && len(said) <= 5 &&
-		(b.Topic == "refunds" || b.Topic == "invoices") && !said.Has("refund*", "invoice*", "pay*", "paid", "charge*", "cancel*", "receipt*", "bill*") {
-		topic = b.Topic
-	} else if topic, to = desk.Place(b.turn, said, rules); to != "" {
+	topic, to := b.Topic, ""
+	if !b.continues(said) {
+		topic, to = desk.Place(b.turn, said, rules)
+	}
+	if to != "" {
 		return b.handover().Send(b.turn, to)
 	}
 	b.Topic = cmp.Or(topic, b.Topic)
@@ -56,6 +55,15 @@ func (b *billing) byRules() baton.Outcome {
 			"To change it, open Settings > Billing: please do not type a card number here.")
 	}
 	return baton.Reply("I can find an invoice, check a refund, say when you are next billed, or cancel your plan. Which do you need?")
+}
+
+// continues reports whether a message such as "and October?" only names another invoice.
+func (b *billing) continues(said desk.Words) bool {
+	if b.Topic != "refunds" && b.Topic != "invoices" || len(said) > 5 {
+		return false
+	}
+	_, _, named := b.find(said)
+	return named && !said.Has("refund*", "pay*", "paid", "charge*", "cancel*", "receipt*", "bill*", "show", "key*")
 }
 
 func (b *billing) aboutCancelling(said desk.Words) (string, error) {

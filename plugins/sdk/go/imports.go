@@ -38,7 +38,11 @@ func (t *Turn) Match(text string) (abi.MatchReply, error) {
 
 // Model makes one call to the operator's model. Most agents want [Turn.Ask].
 func (t *Turn) Model(request abi.ModelRequest) (abi.ModelReply, error) {
-	return call[abi.ModelReply](t.host.Model, request)
+	ok, err := wire.DecodeReply(t.host.Model(wire.EncodeModelRequest(&request)))
+	if err != nil {
+		return abi.ModelReply{}, err
+	}
+	return wire.DecodeModelReply(ok)
 }
 
 // HTTP makes a request to a granted URL. Any status is a reply, not an error. A turn can be run

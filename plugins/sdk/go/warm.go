@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
+	"unsafe"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/plugins/sdk/go/internal/guest"
@@ -17,8 +19,8 @@ const rehearsalTurn = `{"id":"t","message":"a\nb","history":[{"role":"user","tex
 // Whatever is not in the snapshot is repeated by every call.
 func warm(types []any) {
 	own := []any{
-		abi.Envelope{}, abi.Result{}, abi.Rejection{}, abi.Acceptance{}, abi.Reply{}, abi.LogRequest{},
-		abi.ModelRequest{}, abi.ModelReply{}, abi.HTTPRequest{}, abi.HTTPReply{}, abi.KVRequest{},
+		abi.Envelope{}, abi.Result{}, abi.Rejection{}, abi.Acceptance{}, abi.Error{}, abi.LogRequest{},
+		[]abi.ToolCall{}, abi.HTTPRequest{}, abi.HTTPReply{}, abi.KVRequest{},
 		abi.KVReply{}, abi.ToolRequest{}, abi.ToolReply{}, abi.DelegateRequest{}, abi.DelegateReply{},
 		map[string]json.RawMessage{}, "", 0, 0.0, false, []string{},
 	}
@@ -37,6 +39,35 @@ func warm(types []any) {
 	}}
 	var none guest.Host
 	rehearsal.answer([]byte(rehearsalTurn), none)
+	openSpans()
+}
+
+// Allocations go here so that they reach the heap.
+var (
+	plain    []byte
+	pointers []*byte
+)
+
+// openSpans leaves the allocator with a nearly empty span for each small size, with pointers and
+// without. Starting a span costs as much as a dozen allocations.
+func openSpans() {
+	const spanSize, word = 8192, 8
+	// The first object of a span is at its start, or just after a header.
+	opens := func(p unsafe.Pointer) bool { return uintptr(p)%spanSize <= word }
+	for size := 16; size <= 4096; size = cap(plain) + word {
+		for range spanSize / size {
+			if plain = slices.Grow([]byte(nil), size); opens(unsafe.Pointer(unsafe.SliceData(plain))) {
+				break
+			}
+		}
+	}
+	for count := 1; count*word <= 1536; count = cap(pointers) + 1 {
+		for range spanSize / word / count {
+			if pointers = slices.Grow([]*byte(nil), count); opens(unsafe.Pointer(unsafe.SliceData(pointers))) {
+				break
+			}
+		}
+	}
 }
 
 // growStack makes the stack deep enough for an ordinary call, which then need not copy it.

@@ -5,7 +5,7 @@ package desk
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,10 +89,12 @@ func Summary(t *baton.Turn, summary string) baton.Outcome {
 func Today() time.Time { return time.Now().UTC().Truncate(24 * time.Hour) }
 
 // Day writes a date for the user.
-func Day(date time.Time) string { return date.Format("2 January") }
+func Day(date time.Time) string { return strconv.Itoa(date.Day()) + " " + date.Month().String() }
 
 // Dollars writes an amount of cents.
-func Dollars(cents int) string { return fmt.Sprintf("$%d.%02d", cents/100, cents%100) }
+func Dollars(cents int) string {
+	return "$" + strconv.Itoa(cents/100) + "." + strconv.Itoa(100 + cents%100)[1:]
+}
 
 // List joins items as a sentence would.
 func List(items []string) string {

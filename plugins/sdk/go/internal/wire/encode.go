@@ -69,3 +69,18 @@ func appendString(out []byte, s string) []byte {
 	}
 	return append(append(out, s[start:]...), '"')
 }
+
+// appendList writes a key and its list, unless that is nil.
+func appendList[T any](out []byte, key string, items []T, appendItem func([]byte, T) []byte) []byte {
+	if items == nil {
+		return out
+	}
+	out = append(append(out, key...), '[')
+	for i, item := range items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendItem(out, item)
+	}
+	return append(out, ']')
+}

@@ -65,6 +65,15 @@ func TestEveryField(t *testing.T) {
 	if got, err := DecodeMatch(data); err != nil || got != match {
 		t.Errorf("match: got %+v, %v; want %+v", got, err, match)
 	}
+	var reply abi.ModelReply
+	fill(reflect.ValueOf(&reply).Elem())
+	data, _ = json.Marshal(reply)
+	if got, err := DecodeModelReply(data); err != nil || !reflect.DeepEqual(got, reply) {
+		t.Errorf("model: got %+v, %v; want %+v", got, err, reply)
+	}
+	var request abi.ModelRequest
+	fill(reflect.ValueOf(&request).Elem())
+	sameJSON(t, json.RawMessage(EncodeModelRequest(&request)), request)
 	var outcome abi.Outcome
 	fill(reflect.ValueOf(&outcome).Elem())
 	sameJSON(t, json.RawMessage(EncodeOutcome(&outcome)), outcome)
@@ -84,8 +93,9 @@ func fill(v reflect.Value) {
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem())
 	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		fill(v.Index(0))
+		fill(v.Index(1))
 	case reflect.Map:
 		item := reflect.New(v.Type().Elem()).Elem()
 		fill(item)
@@ -127,6 +137,7 @@ func FuzzDecodeTurn(f *testing.F) {
 		_ = DecodeTurn(data, new(abi.Turn))
 		_, _ = DecodeReply(data)
 		_, _ = DecodeMatch(data)
+		_, _ = DecodeModelReply(data)
 		var turn, got, want abi.Turn
 		if json.Unmarshal(data, &turn) != nil {
 			return
