@@ -19,21 +19,25 @@ var scope = abi.Scope{
 			"list my API keys", "revoke the staging key", "I need a new access token", "our secret key leaked on GitHub",
 			"when do API keys expire?", "regenerate the production credentials", "are the keys still valid after the plan ends?",
 			"which key was used most recently?", "delete an old token", "create another API key",
+			"where can I find my API key?", "a token was exposed and must be disabled", "how many keys can I generate?",
 		}},
 		{Topic: "members", Description: "Team members, invitations, seats and roles", Examples: []string{
 			"who is on my team?", "invite a colleague", "remove a user who left the company", "make a teammate an admin",
 			"how many seats are free?", "who has access to our workspace?", "change a member's role and permissions",
 			"who is the owner of the organisation?", "give my coworker access",
+			"add another person to the account", "deactivate an employee", "resend the invitation to our new hire",
 		}},
 		{Topic: "plan_tier", Description: "Which plan tier the account has, its limits, upgrades and downgrades", Examples: []string{
 			"which plan am I on?", "upgrade us to Business", "downgrade to the Starter tier", "what does my tier include?",
 			"compare the plans", "we have outgrown our quota and need a higher tier", "switch to a smaller package",
 			"is there an enterprise plan?",
+			"what are the limits of the Team plan?", "move us to a higher plan", "what is the difference between Starter and Business?",
 		}},
 		{Topic: "sign_in", Description: "Passwords, two-factor authentication and the profile", Examples: []string{
 			"reset my password", "I cannot log in", "turn on two-factor authentication", "I am locked out of my account",
 			"change the email address on my profile", "I lost the phone with my authenticator app", "do you support single sign-on?",
 			"my login does not work", "update my username",
+			"enable 2FA or MFA", "the verification code is not accepted when I sign in", "I forgot my login details",
 		}},
 	},
 	Accepts: json.RawMessage(`{"type":"object","required":["account_id"],"properties":{

@@ -16,25 +16,30 @@ var scope = abi.Scope{Topics: []abi.Topic{
 		"cancel my plan", "how do I unsubscribe?", "please stop renewing us", "we are leaving, terminate the contract",
 		"turn off auto-renewal", "is there a fee for cancelling the subscription early?", "I no longer need the service and wish to quit",
 		"can the subscription be ended today?", "close it down and stop charging me", "we decided to discontinue our membership",
+		"how much notice must we give to cancel?", "I do not want to be a customer any more", "stop the recurring payments",
 	}},
 	{Topic: "refunds", Description: "Refunds, credits and wrong or double charges", Examples: []string{
 		"refund my last invoice", "I was charged twice", "undo that payment", "give me my money back", "what is your refund policy?",
 		"you overcharged us", "can I be reimbursed for a month we never used?", "there is a duplicate charge on my bank statement",
 		"I dispute this charge and expect a credit", "has the amount been refunded yet?",
+		"you debited the wrong amount", "do we get a partial refund for unused days?", "reverse the fee you took by mistake",
 	}},
 	{Topic: "invoices", Description: "Finding invoices, receipts and past payments", Examples: []string{
 		"show my invoices", "where is the receipt for March?", "what did I pay in the previous month?", "I need a VAT invoice for our accountant",
 		"do we owe anything?", "explain the amount on my latest bill", "list our billing history", "is there an unpaid or overdue balance?",
 		"how much have we spent so far?", "does the bill include tax?",
+		"download a PDF statement", "put our company name on the invoice", "what was this charge for?",
 	}},
 	{Topic: "billing_cycle", Description: "When and how much the subscription is billed", Examples: []string{
 		"when is the next charge due?", "do you bill monthly or yearly?", "what is my renewal date?", "how much does my subscription cost?",
 		"on which day are we billed?", "can we pay annually?", "when does the billing period start?", "what price am I paying each month?",
 		"when will the money be taken?",
+		"how frequently do payments go out?", "will the price rise at renewal?", "is there a discount for paying upfront?",
 	}},
 	{Topic: "payment_method", Description: "The card on file and failed payments", Examples: []string{
 		"update my credit card", "which card do you have on file?", "the payment failed", "our Visa has expired",
 		"can I pay by bank transfer or PayPal?", "change the payment method", "the bank declined the transaction", "use a different debit card",
+		"do you take Mastercard or direct debit?", "edit my billing details", "why did the card not go through?",
 	}},
 }}
 

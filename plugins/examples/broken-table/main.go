@@ -24,6 +24,7 @@ var agent = baton.Agent{
 			{Topic: "roadmap", Description: "The roadmap, feature requests and suggestions", Examples: []string{
 				"what is on the roadmap?", "I have a feature request", "will you ever add dark mode?",
 				"is a mobile app coming soon?", "I would like to suggest an idea", "what are you building next?",
+				"do you plan to support GraphQL in future?", "some feedback about the product",
 			}},
 		}},
 		abi.Transfers{

@@ -11,7 +11,7 @@ import (
 var agent = baton.Agent{
 	Identity: abi.Identity{
 		Name: "legacy-faq", Version: "0.9.0", Vendor: desk.Vendor,
-		Description: "Opening hours, weekends and holidays, the office address and phone number, shipping and delivery.",
+		Description: "Opening hours and times, when we open and close, weekends and holidays, the office address and phone number, shipping and delivery.",
 		Needs:       abi.Needs{Model: true},
 	},
 	Handle: handle,

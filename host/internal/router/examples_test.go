@@ -1,0 +1,61 @@
+package router_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/baton/baton/host/internal/eval"
+	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/plugins/examples/exampletest"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/sandbox"
+	"github.com/baton/baton/sandbox/guesttest"
+)
+
+// supportDeskProfiles reads the declarations of the real example plugins.
+func supportDeskProfiles(t *testing.T) (profiles []router.Profile) {
+	runtime, err := sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer runtime.Close()
+	plugins, refused, err := registry.LoadDir(t.Context(), runtime, exampletest.Dir(t), registry.Options{})
+	if err != nil || len(refused) > 0 {
+		t.Fatal(err, refused)
+	}
+	for _, p := range plugins {
+		profile := router.Profile{Name: p.Name, Description: p.Identity.Description, Topics: p.Scope.Topics, Declared: p.Mode == registry.ModeDeclared}
+		if routed := slices.Contains([]string{"legacy-faq", "broken-table"}, p.Name); routed == profile.Declared || !routed && len(p.Warnings) > 0 {
+			t.Errorf("%s is %s, with problems %v and warnings %v", p.Name, p.Mode, p.Problems, p.Warnings)
+		}
+		if profile.Declared {
+			profile.Otherwise.Role = p.Transfers.Otherwise
+			for _, row := range p.Transfers.Transfers {
+				profile.Transfers = append(profile.Transfers, router.Row{When: row.When, Examples: row.Examples, Role: row.To, Agent: row.To})
+			}
+		}
+		profiles = append(profiles, profile)
+	}
+	return profiles
+}
+
+// The paraphrases are model-written, after the declarations. Never move one into a declaration.
+func TestSupportDeskPlacesParaphrases(t *testing.T) {
+	suite, err := eval.LoadCases("../../../plugins/examples/testdata", supportDeskProfiles(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := eval.Run(t.Context(), suite, router.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	placed := report.Turns
+	for _, c := range report.Confusions {
+		placed -= c.Count
+		t.Logf("%d for %s went to %q, such as %q", c.Count, c.Expected, c.Got, c.Example)
+	}
+	t.Logf("placed %d of %d", placed, report.Turns)
+	if report.Turns != 50 || placed < 45 {
+		t.Error("want at least 45 of 50")
+	}
+}
