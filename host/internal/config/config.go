@@ -158,8 +158,3 @@ type Audit struct {
 	CheckpointEvery time.Duration `yaml:"checkpoint_every" min:"1ms"`
 	SigningKey      string        `yaml:"signing_key" path:"true"`
 }
-
-// Server holds the settings of `baton serve`.
-type Server struct {
-	Listen string `yaml:"listen"`
-}

@@ -1,0 +1,6 @@
+package config
+
+// Server holds the settings of `baton serve`.
+type Server struct {
+	Listen string `yaml:"listen"`
+}
