@@ -122,7 +122,7 @@ func writeConstantPlugin(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func writeAssembled(ts *testscript.TestScript, path, source string) {
-	wasm, err := wat.Compile(source)
+	wasm, err := wat.Assemble(source)
 	ts.Check(err)
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(path)), 0o755))
 	ts.Check(os.WriteFile(ts.MkAbs(path), wasm, 0o644))

@@ -114,8 +114,8 @@ func TestASecretReachesItsServerAndNothingElse(t *testing.T) {
 		return call{Import: "http", Request: object{"url": server.URL + path, "headers": object{"Authorization": "Bearer {{secret:" + secret + "}}"}}}
 	}
 	cfg := hosttest.Config(t, strings.ReplaceAll(`
-secrets: {ours: {env: OURS, for: URL/a/}, theirs: {for: URL/b/}}
-defaults: {grants: {http: [URL/], secrets: {key: ours, token: theirs}}}`, "URL", server.URL))
+secrets: {ours: {env: OURS, for: "URL/a/"}, theirs: {for: "URL/b/"}}
+defaults: {grants: {http: ["URL/"], secrets: {key: ours, token: theirs}}}`, "URL", server.URL))
 	var log bytes.Buffer
 	options := core.Options{Config: cfg, Log: slog.New(slog.NewTextHandler(&log, nil)), Getenv: func(string) string { return operators }}
 	h = hosttest.OpenWith(t, options, calling("weather", abi.Needs{HTTP: []string{server.URL + "/"}, Secrets: []string{"key", "token"}},

@@ -141,14 +141,17 @@ func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
 	contains(t, seen.Rejection.Problems[0].Reason, "over budget")
 	equal(t, "constraints of an envelope that was not delivered", seen.Inherited, nil)
 
-	h = hosttest.Open(t, "approvals: [{from: '*', to: recipes, expires_in: 1ns}]", asking, recipes)
+	h = hosttest.Open(t, "approvals: [{from: '*', to: recipes, expires_in: 1ms}]", asking, recipes)
 	held := h.Tell("weather", baking)
+	time.Sleep(time.Until(held.Approval.ExpiresAt) + time.Millisecond)
 	if err := h.Turns.SettleLapsed(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, "code", h.Handled("weather")[1].Rejection.Problems[0].Code, abi.CodeApprovalExpired)
 	refusesDecision(t, h, held, "expired")
-	refusesDecision(t, h, h.Say(baking), "expired")
+	held = h.Say(baking)
+	time.Sleep(time.Until(held.Approval.ExpiresAt) + time.Millisecond)
+	refusesDecision(t, h, held, "expired")
 }
 
 func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
@@ -57,11 +58,12 @@ func TestEveryReset(t *testing.T) {
 		"done":    {"", "finish", "ok weather/pointer ->"},
 		"failure": {"", "crash", "failed weather/pointer ->"},
 		"/reset":  {"", " /reset ", "ok ->"},
-		"idle":    {"idle_timeout: 1ns", "a recipe to bake a cake", "ok recipes/router -> recipes"},
+		"idle":    {"idle_timeout: 1ms", "a recipe to bake a cake", "ok recipes/router -> recipes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := hosttest.Open(t, c.yaml, keeper, recipes)
 			h.Tell("weather", "start")
+			time.Sleep(2 * time.Millisecond) // Longer than the shortest idle_timeout.
 			expect(t, h.Say(c.message), c.want)
 			equal(t, "state", string(hosttest.Read(h.Tell("weather", "again").Data).Turn.State), "")
 		})
@@ -137,7 +139,7 @@ func TestEachFailureIsNamedAndTheOthersGoOn(t *testing.T) {
 		{rule{Act: "panic"}, abi.CodeTrap, "the puppet was told to"},
 		{rule{Act: "spin"}, abi.CodeOutOfFuel, "fuel"},
 		{rule{Act: "sleep"}, abi.CodeTimeout, ""},
-		{rule{Act: "garbage"}, abi.CodeOutcomeInvalid, "UTF-8"},
+		{rule{Act: "garbage"}, abi.CodeOutcomeInvalid, "not JSON"},
 		{rule{Act: "silence"}, abi.CodeOutcomeInvalid, "without writing"},
 		{rule{Outcome: object{"kind": "reply", "text": " "}}, abi.CodeOutcomeInvalid, "empty"},
 		{rule{Outcome: object{"kind": "result", "result": object{}}}, abi.CodeOutcomeInvalid, "delegation"},
