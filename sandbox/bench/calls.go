@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"log"
-	"slices"
 	"time"
 
 	extism "github.com/extism/go-sdk"
@@ -15,44 +12,6 @@ import (
 	"github.com/baton/baton/sandbox/bench/guest/work"
 	"github.com/baton/baton/sandbox/wat"
 )
-
-// A way is one way to get an answer, and the times that it took.
-type way struct {
-	name  string
-	call  func(input []byte) []byte
-	times []time.Duration
-}
-
-func (w *way) median() time.Duration {
-	slices.Sort(w.times)
-	return w.times[len(w.times)/2]
-}
-
-// race times the ways in turns, so that a busy spell of the machine falls on
-// all of them alike. Every answer is checked.
-func race(input, want []byte, ways ...*way) {
-	const rounds, turn = 30, 25 * time.Millisecond
-	for _, w := range ways {
-		w.call(input)
-		w.times = nil
-	}
-	for range rounds {
-		for _, w := range ways {
-			for began := time.Now(); time.Since(began) < turn; {
-				start := time.Now()
-				got := w.call(input)
-				w.times = append(w.times, time.Since(start))
-				if !bytes.Equal(got, want) {
-					log.Fatalf("%s answered %q, want %q", w.name, got, want)
-				}
-			}
-		}
-	}
-}
-
-func ratio(a, b *way) float64 { return float64(a.median()) / float64(b.median()) }
-
-func micros(d time.Duration) string { return fmt.Sprintf("%8.0f µs", d.Seconds()*1e6) }
 
 func sandboxed(engine string, m *sandbox.Module, export string) *way {
 	return &way{name: engine, call: func(input []byte) []byte {
@@ -100,12 +59,12 @@ func (b *bench) calls() {
 	}{{1_000, 40, 3}, {10_000, 3, 3}} {
 		input := work.Turn(test.size)
 		race(input, work.Reply(input), append([]*way{fresh, reused}, ours...)...)
-		fmt.Printf("\nA call to a Go guest with %d bytes of JSON, time-outs on; medians\n", len(input))
+		fmt.Printf("\nA call to a Go guest with %d bytes of JSON, time-outs on; medians, and ratios of CPU time\n", len(input))
 		for _, w := range []*way{fresh, reused} {
-			fmt.Printf("  %-28s%s\n", w.name, micros(w.median()))
+			fmt.Printf("  %-28s%s\n", w.name, w)
 		}
 		for _, w := range ours {
-			fmt.Printf("  %-28s%s  %.1f× new%s, %.1f× reused%s\n", "Baton, "+w.name+", clean", micros(w.median()),
+			fmt.Printf("  %-28s%s  %.1f× new%s, %.1f× reused%s\n", "Baton, "+w.name+", clean", w,
 				ratio(fresh, w), b.verdict(w.name, fmt.Sprint(test.overNew, "×"), ratio(fresh, w) >= test.overNew),
 				ratio(reused, w), b.verdict(w.name, fmt.Sprint(test.overReused, "×"), ratio(reused, w) >= test.overReused))
 		}
@@ -122,7 +81,7 @@ func (b *bench) metering(name string, binary []byte, metered []*way) {
 		bare := &way{name: "bare " + w.name, call: bareEngines[w.name](binary, "repeat")}
 		race(input, bare.call(input), bare, w)
 		cost := 100 * (ratio(w, bare) - 1)
-		fmt.Printf("  %-16s%-9s bare%s  metered%s  %+.0f%%%s\n", name, w.name, micros(bare.median()), micros(w.median()),
+		fmt.Printf("  %-16s%-9s bare %s, metered %s  %+.0f%%%s\n", name, w.name, bare, w,
 			cost, b.verdict(w.name, "20%", cost <= 20))
 	}
 }

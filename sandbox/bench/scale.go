@@ -137,8 +137,8 @@ func (b *bench) manyPlugins(options sandbox.Options, binary []byte) {
 	for n := range variants {
 		variants[n] = variant(binary, n)
 	}
-	load := func() time.Duration {
-		start := time.Now()
+	load := func() (wall, cpu time.Duration) {
+		start, used := time.Now(), processorTime()
 		r := must(sandbox.Open(options))
 		defer r.Close()
 		var loads errgroup.Group
@@ -150,9 +150,10 @@ func (b *bench) manyPlugins(options sandbox.Options, binary []byte) {
 			})
 		}
 		check(loads.Wait())
-		return time.Since(start)
+		return time.Since(start), processorTime() - used
 	}
-	cold, warm := load(), load()
-	fmt.Printf("  50 different Go plugins of %.1f MB: %.1f s with a cold cache, %.1f s with a warm one%s\n",
-		float64(len(binary))/1e6, cold.Seconds(), warm.Seconds(), b.verdict(options.Engine, "5 s", warm < 5*time.Second))
+	cold, _ := load()
+	warm, warmCPU := load()
+	fmt.Printf("  50 different Go plugins of %.1f MB: %.1f s with a cold cache, %.1f s with a warm one (%.1f s of CPU)%s\n",
+		float64(len(binary))/1e6, cold.Seconds(), warm.Seconds(), warmCPU.Seconds(), b.verdict(options.Engine, "5 s", warm < 5*time.Second))
 }
