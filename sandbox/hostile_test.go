@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -92,6 +93,23 @@ func keepAnswering(t *testing.T, r *Runtime) {
 	t.Cleanup(done.Wait)
 }
 
+// keepSmall fails the test if the process's peak memory rises far during it. That
+// counts what the Go heap does not: guests' memories, and an engine's own.
+func keepSmall(t *testing.T) {
+	peakKiB := func() (peak int) {
+		status, _ := os.ReadFile("/proc/self/status")
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		_, _ = fmt.Sscan(line, &peak) // zero where there is no /proc
+		return peak
+	}
+	before := peakKiB()
+	t.Cleanup(func() {
+		if rise := (peakKiB() - before) >> 10; rise > 256 {
+			t.Errorf("the process's peak memory rose by %d MiB", rise)
+		}
+	})
+}
+
 func TestMisbehavingGuests(t *testing.T) {
 	const fuel = 1_000_000
 	type ending struct {
@@ -101,6 +119,7 @@ func TestMisbehavingGuests(t *testing.T) {
 	first := map[string]ending{}
 	onEngines(t, func(t *testing.T, r *Runtime) {
 		keepAnswering(t, r)
+		keepSmall(t)
 		for _, test := range misbehaving {
 			t.Run(test.name, func(t *testing.T) {
 				m := load(t, r, guest(test.fields), Limits{Memory: 4 << 20, Answer: 4096})

@@ -57,6 +57,7 @@ func TestRefusals(t *testing.T) {
 	}
 	onEngines(t, func(t *testing.T, r *Runtime) {
 		keepAnswering(t, r)
+		keepSmall(t)
 		for _, test := range tests {
 			if _, err := r.Load(t.Context(), test.binary, Limits{}); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("%s: got %v, want %q", test.name, err, test.want)

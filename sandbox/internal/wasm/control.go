@@ -24,6 +24,7 @@ func (f *function) control(opcode byte, start int, known knownValue) {
 		}
 		top.opcode, top.left, f.stretch = opElse, max(top.left, f.stretch), top.entered
 	case opEnd:
+		f.unroll(start)
 		top := f.frames[len(f.frames)-1]
 		f.frames = f.frames[:len(f.frames)-1]
 		f.stretch = max(f.stretch, top.left)
@@ -38,13 +39,17 @@ func (f *function) control(opcode byte, start int, known knownValue) {
 		return
 	case opBrIf:
 		f.blocks++
-		f.branch(f.readLabel())
+		f.out.op(opBrIf, f.branch(f.readLabel()))
+		return
 	case opBrTable:
-		for range r.count(maxBranchTable, "targets of one br_table") + 1 {
+		targets := r.count(maxBranchTable, "targets of one br_table")
+		f.out.op(opBrTable, uint32(targets))
+		for range targets + 1 {
 			f.values++
-			f.branch(f.readLabel())
+			f.out.u32(f.branch(f.readLabel()))
 		}
 		f.stretch = 0
+		return
 	case opUnreachable:
 		f.stretch = 0
 	}
@@ -78,6 +83,9 @@ func (f *function) open(opcode byte, start int) {
 			opened.dispatch = readDispatch(f.r)
 		}
 		f.charge()
+		if f.candidate = (candidate{}); empty && opened.dispatch == nil {
+			f.candidate = candidate{frame: len(f.frames), body: f.r.pos, written: len(f.out), calls: f.calls}
+		}
 	}
 	f.frames = append(f.frames, opened)
 	atMost(len(f.frames), maxNesting, "nested blocks")
@@ -88,17 +96,18 @@ func (f *function) readLabel() int {
 	return len(f.frames) - 1 - int(f.r.index(len(f.frames), "label"))
 }
 
-func (f *function) branch(target int) {
+// branch accounts for a branch to a frame, and returns its label.
+func (f *function) branch(target int) uint32 {
 	to := &f.frames[target]
 	f.values += int64(to.arity)
 	if to.opcode != opLoop {
 		to.left = max(to.left, f.stretch+to.arity/4)
 	}
+	return f.depth(target)
 }
 
 func (f *function) jump(target int) {
-	f.branch(target)
-	f.out.op(opBr, uint32(len(f.frames)-1-target))
+	f.out.op(opBr, f.branch(target))
 	f.stretch = 0
 }
 

@@ -20,6 +20,9 @@ type function struct {
 	// i32.const and then local.set.
 	known knownValue
 
+	candidate candidate
+	added     addedBlocks
+
 	instructions, calls, blocks, values int64
 }
 

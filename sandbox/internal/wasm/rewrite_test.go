@@ -28,7 +28,7 @@ func (g *generator) statement(depth int, exits []string) string {
 	maybe := func(code string) string {
 		return fmt.Sprintf(`(if (i32.and (local.get $x) (i32.const %d)) (then %s) (else %s))`, 1<<g.IntN(6), code, mix)
 	}
-	switch choice := g.IntN(12); {
+	switch choice := g.IntN(14); {
 	case choice < 4 && len(exits) > 0:
 		return maybe(exits[g.IntN(len(exits))])
 	case choice < 6 && depth < 2:
@@ -42,8 +42,24 @@ func (g *generator) statement(depth int, exits []string) string {
 		return maybe(maybe(`(return (local.get $x) (i32.const 5))`))
 	case choice == 9:
 		return strings.Repeat(mix, g.IntN(60))
+	case choice < 12:
+		return g.smallLoop(mix, exits)
 	}
 	return mix
+}
+
+// smallLoop is one that the rewriter unrolls, left in every way there is.
+func (g *generator) smallLoop(body string, exits []string) string {
+	const more = `(i32.and (local.tee $count (i32.add (local.get $count) (i32.const 1))) (i32.const 7))`
+	if len(exits) > 0 && g.IntN(2) == 0 {
+		body += `(if (i32.eqz (i32.and (local.get $x) (i32.const 7))) (then ` + exits[g.IntN(len(exits))] + `))`
+	}
+	return `(block $out (block $skip (loop $small ` + body + []string{
+		`(br_if $small ` + more + `)`,
+		`(br_if $out (i32.eqz ` + more + `)) (br $small)`,
+		`(block $on (br_table $skip $small $on $small $small $small $out $small ` + more + `))`,
+		`(if ` + more + ` (then (br $small))) (return (local.get $x) (i32.const 6))`,
+	}[g.IntN(4)] + `)) (local.set $x (i32.xor (local.get $x) (local.get $count))))`
 }
 
 func (g *generator) dispatch(depth int, exits []string) string {
@@ -74,7 +90,7 @@ func (g *generator) dispatch(depth int, exits []string) string {
 func (g *generator) module() string {
 	source := `(module (memory (export "memory") 1)`
 	for g.function = 0; g.function < 3; g.function++ {
-		source += fmt.Sprintf(`(func $f%d (export "f%[1]d") (param $x i32) (result i32 i32) (local $pc i32) (local $other i32) (local $left i32)
+		source += fmt.Sprintf(`(func $f%d (export "f%[1]d") (param $x i32) (result i32 i32) (local $pc i32) (local $other i32) (local $left i32) (local $count i32)
 			(local.set $left (i32.const 20)) %s (local.get $x) (local.get $pc))`, g.function, g.dispatch(0, nil))
 	}
 	return source + ")"
@@ -126,6 +142,20 @@ func TestOnlyBackwardJumpsCostFuel(t *testing.T) {
 	m.set(GlobalFuel, 100)
 	if _, err := m.export("f").Call(t.Context(), 0); err != nil || m.get(GlobalFuel) != 99 {
 		t.Errorf("%d of 100 left, %v; want 99", m.get(GlobalFuel), err)
+	}
+}
+
+func TestASmallLoopPaysOnceForSeveralIterations(t *testing.T) {
+	for filler, want := range map[int]uint64{0: 400 / unrolledCopies, maxUnrolledLoop: 400} {
+		m, err := newHarness(t).rewritten(wat.MustAssemble(`(module (func (export "f") (param $n i32)
+			(loop $l` + strings.Repeat(" nop", filler) + ` (br_if $l (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		m.set(GlobalFuel, 1000)
+		if _, err := m.export("f").Call(t.Context(), 400); err != nil || 1000-uint64(m.get(GlobalFuel)) != want {
+			t.Errorf("with %d more instructions, %d of 1000 left, %v; want %d used", filler, m.get(GlobalFuel), err, want)
+		}
 	}
 }
 
