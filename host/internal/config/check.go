@@ -107,6 +107,7 @@ func (k checker) replies() {
 	for key, text := range map[string]string{
 		"unrouted": r.Unrouted, "failed": r.Failed, "reset": r.Reset, "done": r.Done,
 		"pending_approval": r.PendingApproval, "not_approved": r.NotApproved, "escalated": r.Escalated,
+		"pending_in_chat": r.PendingInChat, "escalated_in_chat": r.EscalatedInChat,
 	} {
 		k.required("replies."+key, text, "some words, since every turn ends with text")
 	}

@@ -115,6 +115,9 @@ type Replies struct {
 	PendingApproval string `yaml:"pending_approval"`
 	NotApproved     string `yaml:"not_approved"`
 	Escalated       string `yaml:"escalated"`
+	// The next two follow PendingApproval and Escalated in a chat client, which shows nothing but text.
+	PendingInChat   string `yaml:"pending_in_chat"`
+	EscalatedInChat string `yaml:"escalated_in_chat"`
 }
 
 // ApprovalRule holds a move from one agent, or from "*", into another. With BelowConfidence or

@@ -35,6 +35,8 @@ func Default() *Config {
 			PendingApproval: "A person needs to approve this first. I'll carry on once they have decided.",
 			NotApproved:     "Sorry, that wasn't approved, so I haven't gone ahead.",
 			Escalated:       "I've passed this to a person, who will take it from here.",
+			PendingInChat:   "Write again after that to see the outcome. Writing sooner withdraws the request.",
+			EscalatedInChat: "To talk to the assistant again, send /reset.",
 		},
 		Audit:    Audit{CheckpointEvery: time.Hour},
 		Server:   Server{Listen: "127.0.0.1:8080"},

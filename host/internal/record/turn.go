@@ -28,6 +28,8 @@ type Turn struct {
 	Session Session `json:"session"`
 	// Request is a hash of the request, kept with an idempotency key.
 	Request string `json:"request,omitempty"`
+	// MessageID is the caller's own name for the message.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // Part is what one agent said in a turn.

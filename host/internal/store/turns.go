@@ -148,12 +148,30 @@ func (s *Store) TurnByIdempotencyKey(ctx context.Context, id, key string) (turn 
 	return turn, err
 }
 
-// FindResume returns the newest turn that was committed with resumeKey, or [ErrNotFound].
-func (s *Store) FindResume(ctx context.Context, resumeKey string) (conversation string, turn int, err error) {
+// MaxResumes is the most turns that FindResume returns.
+const MaxResumes = 256
+
+// Resume is a turn that was committed with a resume key.
+type Resume struct {
+	Conversation string
+	// Latest is the number of the conversation's last turn.
+	Turn, Latest int
+	At           time.Time
+	// Since counts the events on the trail after the turn, those of abandoned turns too.
+	Since int
+}
+
+// FindResume returns the newest turns that were committed with resumeKey, newest first, and no
+// more than limit or [MaxResumes].
+func (s *Store) FindResume(ctx context.Context, resumeKey string, limit int) (found []Resume, err error) {
 	err = s.lookUp(ctx, func(q session) error {
-		return q.row(`SELECT c.id, t.number FROM turns t CROSS JOIN conversations c
-			WHERE t.resume_key = $1 AND c.chain = t.chain ORDER BY t.at DESC, t.chain DESC, t.number DESC LIMIT 1`,
-			keyDigest(resumeKey))(&conversation, &turn)
+		found, err = collect(q, func(scan scanner) (r Resume, err error) {
+			err = scan(&r.Conversation, &r.Turn, &r.Latest, &r.At, &r.Since)
+			return r, err
+		}, `SELECT c.id, t.number, c.turns, t.at, c.head_seq - t.seq FROM turns t CROSS JOIN conversations c
+			WHERE t.resume_key = $1 AND c.chain = t.chain ORDER BY t.at DESC, t.chain DESC, t.number DESC LIMIT $2`,
+			keyDigest(resumeKey), min(limit, MaxResumes))
+		return err
 	})
-	return conversation, turn, err
+	return found, err
 }

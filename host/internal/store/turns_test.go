@@ -66,14 +66,15 @@ func TestKeysFindTheirTurn(t *testing.T) {
 		found, err := s.TurnByIdempotencyKey(t.Context(), "b", long)
 		ok(t, err)
 		equal(t, found.Number, 2)
-		id, number, err := s.FindResume(t.Context(), "r")
+		resumes, err := s.FindResume(t.Context(), "r", 1)
 		ok(t, err)
-		equal(t, fmt.Sprint(id, number), "b2")
+		equal(t, fmt.Sprint(len(resumes), resumes[0].Conversation, resumes[0].Turn), "1b2")
 		for _, key := range []string{"", "other"} {
 			_, err = s.TurnByIdempotencyKey(t.Context(), "b", key)
 			is(t, err, store.ErrNotFound)
-			_, _, err = s.FindResume(t.Context(), key)
-			is(t, err, store.ErrNotFound)
+			resumes, err = s.FindResume(t.Context(), key, 1)
+			ok(t, err)
+			equal(t, len(resumes), 0)
 		}
 	})
 }

@@ -48,6 +48,12 @@ func (r *Runner) Decide(ctx context.Context, decision Decision) (record.Result, 
 	return result, err
 }
 
+// Withdraw cancels a pending approval for the user who was waiting on it. Its errors are Decide's.
+func (r *Runner) Withdraw(ctx context.Context, id string) error {
+	_, _, err := r.settle(ctx, Decision{ID: id, Reason: "the caller withdrew the request"}, store.ApprovalCancelled)
+	return err
+}
+
 // SettleLapsed settles the approvals that have expired, or whose receiver has changed.
 func (r *Runner) SettleLapsed(ctx context.Context) error {
 	var failures error

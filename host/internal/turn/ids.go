@@ -15,6 +15,11 @@ func newID(kind string) string { return kind + "_" + strings.ToLower(rand.Text()
 // NewConversationID names a conversation whose caller did not.
 func NewConversationID() string { return newID("c") }
 
+// Opaque derives an id that every replica agrees on, and that no caller can work out.
+func (r *Runner) Opaque(purpose string, parts ...string) string {
+	return opaque([]byte(opaque(r.Secret, "purpose", purpose)), parts...)
+}
+
 // opaque derives an id that says nothing of its parts to anyone without the key, so that vendors
 // cannot match their users or conversations with each other's.
 func opaque(key []byte, parts ...string) string {

@@ -72,6 +72,9 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 		if t.parent = *request.Parent; t.parent < 0 || t.parent > conversation.Turns {
 			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.parent)
 		}
+		if request.NoBranch && t.parent != conversation.Turns {
+			return nil, ErrOvertaken
+		}
 	}
 	if err := t.recall(ctx); err != nil {
 		return nil, err
@@ -84,6 +87,10 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 // recall reads the parent's session, and from the latest turn when that was and what it left waiting.
 func (t *turn) recall(ctx context.Context) error {
 	if t.conversation.Turns == 0 {
+		if fork := t.request.Fork; fork != nil {
+			t.previousAt, t.session = fork.At, fork.Session
+			t.session.Threads = nil
+		}
 		return nil
 	}
 	numbers := []int{t.conversation.Turns}
@@ -152,7 +159,7 @@ func (t *turn) finish() *record.Turn {
 	result.Usage.ModelCalls, result.Usage.TokensIn, result.Usage.TokensOut = spent.Calls, spent.In, spent.Out
 	return &record.Turn{
 		Parent: t.parent, At: t.journal.now(), Cause: t.cause, Message: t.message, Parts: parts,
-		Result: *result, Session: t.session, Request: t.request.fingerprint(),
+		Result: *result, Session: t.session, Request: t.request.fingerprint(), MessageID: t.request.MessageID,
 	}
 }
 

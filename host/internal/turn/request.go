@@ -38,6 +38,8 @@ var (
 	// ErrConflict is a request at odds with what is stored: another user's conversation, an
 	// idempotency key used for another request, or an approval that is no longer pending.
 	ErrConflict = errors.New("conflict")
+	// ErrOvertaken is the ErrConflict of a request whose parent had to be the latest turn.
+	ErrOvertaken = fmt.Errorf("%w: another turn came first", ErrConflict)
 )
 
 // Request is one user message.
@@ -60,6 +62,12 @@ type Request struct {
 	IdempotencyKey string
 	// Parent branches from that turn, or from the beginning if zero. Nil follows the latest.
 	Parent *int
+	// NoBranch gives ErrOvertaken unless Parent is still the latest turn.
+	NoBranch bool
+	// Fork starts a new conversation where a turn of another left off, without its history.
+	Fork *record.Turn
+	// MessageID is the caller's own name for the message, and is kept with the turn.
+	MessageID string
 	// ResumeKey gives the key under which the store finds this turn again.
 	ResumeKey func(record.Result) string
 
@@ -83,7 +91,7 @@ func (r *Request) check(cfg *config.Config) error {
 	if strings.HasPrefix(r.Conversation, "@") {
 		return fmt.Errorf("%w: a conversation id cannot start with @", ErrInvalid)
 	}
-	for what, id := range map[string]string{"user": r.User, "idempotency key": r.IdempotencyKey} {
+	for what, id := range map[string]string{"user": r.User, "idempotency key": r.IdempotencyKey, "message": r.MessageID} {
 		if err := CheckID(what, id); id != "" && err != nil {
 			return err
 		}
