@@ -1,0 +1,88 @@
+package a2a
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/roster"
+)
+
+const (
+	textType = "text/plain"
+	dataType = "application/json"
+	// maxExamples is how many of a topic's examples its skill shows.
+	maxExamples = 5
+	keyScheme   = "key"
+)
+
+// Card serves GET /.well-known/agent-card.json, for the agents that are serving now.
+func (h *Handler) Card(w http.ResponseWriter, r *http.Request) {
+	card := a2a.AgentCard{
+		Name:                "Baton",
+		Description:         "A marketplace of agents. Send what the user says: the agent whose skill it is answers, and hands on when the topic changes.",
+		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(h.baseURL(r)+"/a2a", a2a.TransportProtocolJSONRPC)},
+		Capabilities:        a2a.AgentCapabilities{Streaming: true},
+		DefaultInputModes:   []string{textType},
+		DefaultOutputModes:  []string{textType, dataType},
+		Skills:              []a2a.AgentSkill{},
+	}
+	version := sha256.New()
+	for _, agent := range h.host.Roster().Agents {
+		card.Skills = append(card.Skills, skillsOf(agent)...)
+		fmt.Fprintln(version, agent.Name, agent.Plugin.Digest)
+	}
+	card.Version = fmt.Sprintf("1.0.0+%.6x", version.Sum(nil))
+	if h.options.KeysRequired != nil && h.options.KeysRequired() {
+		card.SecuritySchemes = a2a.NamedSecuritySchemes{keyScheme: a2a.HTTPAuthSecurityScheme{Scheme: "Bearer", Description: "An API key with the role chat."}}
+		card.SecurityRequirements = a2a.SecurityRequirementsOptions{{keyScheme: {}}}
+	}
+	encoded, _ := json.Marshal(card) // Strings alone.
+	w.Header().Set("Content-Type", dataType)
+	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(encoded)))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(encoded))
+}
+
+func (h *Handler) baseURL(r *http.Request) string {
+	switch {
+	case h.options.PublicURL != "":
+		return strings.TrimRight(h.options.PublicURL, "/")
+	case r.TLS != nil:
+		return "https://" + r.Host
+	default:
+		return "http://" + r.Host
+	}
+}
+
+// skillsOf gives a skill for each topic of an agent's scope. An agent without one has a single skill,
+// from what the router knows it by.
+func skillsOf(agent *roster.Agent) []a2a.AgentSkill {
+	topics := agent.Plugin.Scope.Topics
+	if len(topics) == 0 {
+		topics = []abi.Topic{{Examples: agent.Settings.Examples}}
+	}
+	skills := make([]a2a.AgentSkill, len(topics))
+	taken := map[string]bool{}
+	for i, topic := range topics {
+		name := cmp.Or(topic.Topic, agent.Name)
+		id := agent.Name + "/" + name
+		for taken[id] {
+			id = fmt.Sprintf("%s-%d", id, i+1)
+		}
+		taken[id] = true
+		skills[i] = a2a.AgentSkill{
+			ID: id, Name: name, Description: cmp.Or(topic.Description, agent.Description(), name),
+			Tags: []string{agent.Name}, Examples: topic.Examples[:min(len(topic.Examples), maxExamples)],
+		}
+	}
+	return skills
+}

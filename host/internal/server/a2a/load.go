@@ -1,0 +1,120 @@
+package a2a
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+// commitGrace is how long after its time is up a turn may still be on its way into the store.
+const commitGrace = time.Minute
+
+// find returns one of the caller's tasks. One that is running is not stored yet, on this replica or
+// any other, so find waits for the conversation's turn to end.
+func (p *peer) find(ctx context.Context, id a2a.TaskID) (*task, error) {
+	if err := p.checkVersion(); err != nil {
+		return nil, err
+	}
+	t, err := p.lookUp(ctx, id)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, turn.ErrNotOwner) {
+		return nil, fail(a2a.ErrTaskNotFound, "there is no task %.300q", id)
+	}
+	return t, p.explain(ctx, err)
+}
+
+func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
+	conversation, key := splitTaskID(id)
+	if turn.CheckID("context", conversation) != nil {
+		return nil, store.ErrNotFound
+	}
+	stored := func() (*task, error) {
+		if _, err := p.conversation(ctx, conversation); err != nil {
+			return nil, err
+		}
+		return p.load(ctx, conversation, key)
+	}
+	if t, err := stored(); !errors.Is(err, store.ErrNotFound) || conversation[0] == '@' {
+		return t, err
+	}
+	lease, err := p.host.Store.Acquire(ctx, conversation)
+	if err != nil {
+		return nil, err
+	}
+	lease.Release()
+	return stored()
+}
+
+// conversation returns a conversation that the caller may read.
+func (p *peer) conversation(ctx context.Context, id string) (store.Conversation, error) {
+	conversation, err := p.host.Store.Conversation(ctx, id)
+	if err == nil && p.owner != "" && conversation.Owner != p.owner {
+		return store.Conversation{}, turn.ErrNotOwner
+	}
+	return conversation, err
+}
+
+// load reads a task, whoever owns it.
+func (p *peer) load(ctx context.Context, conversation, key string) (*task, error) {
+	stored, err := p.host.Store.TurnByIdempotencyKey(ctx, conversation, key)
+	if err != nil {
+		return nil, err
+	}
+	first, err := turn.Decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	if first.MessageID == "" {
+		return nil, store.ErrNotFound
+	}
+	return p.follow(ctx, first)
+}
+
+// follow builds the task that a turn began, through the approvals that it has waited for.
+func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
+	t := newTask(first.Result.Conversation, first.MessageID, first.Message)
+	t.add(first)
+	for t.state == a2a.TaskStateAuthRequired {
+		approval, err := p.host.Store.Approval(ctx, t.result().Approval.ID)
+		if err != nil || approval.Status == store.ApprovalPending {
+			return t, err
+		}
+		later, err := p.host.Store.Turns(ctx, t.ContextID, []int{t.result().Turn + 1})
+		if err != nil {
+			return nil, err
+		}
+		var next *record.Turn
+		if len(later) > 0 {
+			if next, err = turn.Decode(later[0]); err != nil {
+				return nil, err
+			}
+		}
+		p.decided(t, approval, next)
+	}
+	return t, nil
+}
+
+// decided moves a task on by its approval's decision. next is the conversation's next turn, if any.
+func (p *peer) decided(t *task, approval store.Approval, next *record.Turn) {
+	replies := p.host.Config.Replies
+	started := next != nil && next.Cause == record.CauseApproval
+	if t.at = approval.DecidedAt; started {
+		t.add(next)
+	}
+	switch {
+	case approval.Status == store.ApprovalCancelled:
+		t.state, t.why = a2a.TaskStateCanceled, replies.NotApproved
+	case started && t.state == a2a.TaskStateCompleted && approval.Status != store.ApprovalApproved:
+		t.state = a2a.TaskStateRejected
+	case started:
+	case next == nil && time.Since(approval.DecidedAt) < p.host.Config.Turn.Timeout+commitGrace:
+		t.state = a2a.TaskStateWorking
+	default: // The process died between the decision and its turn, which runs at most once.
+		t.state, t.why = a2a.TaskStateFailed, replies.Failed
+	}
+}

@@ -1,0 +1,107 @@
+package a2a
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/baton/baton/host/internal/record"
+)
+
+// metadataKey is where Baton's own fields go in the protocol's metadata, both ways.
+const metadataKey = "baton"
+
+// task is a message, the turn that it started, and those that its approvals did.
+type task struct {
+	a2a.TaskInfo
+	message *a2a.Message
+	turns   []*record.Turn
+
+	state a2a.TaskState
+	// why explains any state but completed, and at is when the state began.
+	why string
+	at  time.Time
+}
+
+// taskKey is the idempotency key of a message's turn, and the end of its task's id. A task thus has
+// its id before its turn has a number, and a message that is sent again is not run again.
+func taskKey(messageID string) string {
+	sum := sha256.Sum256([]byte(messageID))
+	return "a2a-" + hex.EncodeToString(sum[:12])
+}
+
+func splitTaskID(id a2a.TaskID) (conversation, key string) {
+	i := strings.LastIndexByte(string(id), '.')
+	return string(id[:max(i, 0)]), string(id[i+1:])
+}
+
+func newTask(conversation, messageID, text string) *task {
+	info := a2a.TaskInfo{ContextID: conversation, TaskID: a2a.TaskID(conversation + "." + taskKey(messageID))}
+	message := a2a.NewMessageForTask(a2a.MessageRoleUser, info, a2a.NewTextPart(text))
+	message.ID = messageID
+	return &task{TaskInfo: info, message: message, state: a2a.TaskStateWorking, at: time.Now()}
+}
+
+// states leaves completed for work that was done. An escalated request is with a person, and a peer
+// must not take it for settled.
+var states = map[string]a2a.TaskState{
+	record.StatusOK:              a2a.TaskStateCompleted,
+	record.StatusUnrouted:        a2a.TaskStateRejected,
+	record.StatusEscalated:       a2a.TaskStateRejected,
+	record.StatusPendingApproval: a2a.TaskStateAuthRequired,
+	record.StatusFailed:          a2a.TaskStateFailed,
+}
+
+func (t *task) add(turn *record.Turn) {
+	t.turns = append(t.turns, turn)
+	t.state, t.why, t.at = states[turn.Result.Status], turn.Result.Text, turn.At
+}
+
+func (t *task) result() record.Result { return t.turns[len(t.turns)-1].Result }
+
+// view is the task as the protocol has it. Each turn's answer is an artifact.
+func (t *task) view(historyLength *int, withArtifacts bool) *a2a.Task {
+	view := &a2a.Task{ID: t.TaskID, ContextID: t.ContextID, Status: a2a.TaskStatus{State: t.state}}
+	if !t.at.IsZero() {
+		view.Status.Timestamp = new(t.at)
+	}
+	if historyLength == nil || *historyLength > 0 {
+		view.History = []*a2a.Message{t.message}
+	}
+	if len(t.turns) == 0 {
+		return view
+	}
+	view.SetMeta(metadataKey, details{Result: t.result()})
+	if t.state != a2a.TaskStateCompleted {
+		view.Status.Message = a2a.NewMessageForTask(a2a.MessageRoleAgent, t.TaskInfo, a2a.NewTextPart(t.why))
+		view.Status.Message.ID = fmt.Sprintf("%s.%d.%s", t.TaskID, len(t.turns), t.state)
+	}
+	if withArtifacts {
+		for i, turn := range t.turns {
+			view.Artifacts = append(view.Artifacts, &a2a.Artifact{ID: artifactID(i), Parts: partsOf(turn.Result.Text, turn.Result.Data)})
+		}
+	}
+	return view
+}
+
+// details is a turn's result without the text and data that its artifact has.
+type details struct {
+	record.Result
+	Text *string   `json:"text,omitempty"`
+	Data *struct{} `json:"data,omitempty"`
+}
+
+func artifactID(index int) a2a.ArtifactID { return a2a.ArtifactID(fmt.Sprintf("answer-%d", index+1)) }
+
+func partsOf(text string, data json.RawMessage) []*a2a.Part {
+	parts := []*a2a.Part{a2a.NewTextPart(text)}
+	if len(data) > 0 && string(data) != "null" {
+		parts = append(parts, &a2a.Part{Content: a2a.Data{Value: data}, MediaType: dataType})
+	}
+	return parts
+}

@@ -1,0 +1,81 @@
+package openai
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/server/wire"
+)
+
+// refusal is a wire.Error that names the parameter at fault.
+type refusal struct {
+	error
+	param string
+}
+
+func (r *refusal) Unwrap() error { return r.error }
+
+func refuse(status int, code, param, format string, args ...any) error {
+	return &refusal{error: wire.Errorf(status, code, format, args...), param: param}
+}
+
+func invalid(param, format string, args ...any) error {
+	return refuse(http.StatusBadRequest, "invalid_request", param, format, args...)
+}
+
+func unsupported(param, why string) error {
+	return refuse(http.StatusBadRequest, "unsupported_parameter", param, "%s is not supported: %s", param, why)
+}
+
+type errorBody struct {
+	Error errorDetail `json:"error"`
+}
+
+type errorDetail struct {
+	Message string  `json:"message"`
+	Type    string  `json:"type"`
+	Param   *string `json:"param"`
+	Code    string  `json:"code"`
+}
+
+// WriteError answers with an error in OpenAI's shape, for a request that started no turn.
+func WriteError(w http.ResponseWriter, status int, code, message string) {
+	writeError(w, &wire.Error{Status: status, Code: code, Message: message}, false)
+}
+
+// writeError also tells the official clients whether to retry. They send no idempotency key, so
+// they may only while no agent has acted.
+func writeError(w http.ResponseWriter, err error, acted bool) {
+	status, body := describe(err)
+	passing := status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status > http.StatusInternalServerError
+	w.Header().Set("X-Should-Retry", strconv.FormatBool(passing && !acted))
+	writeJSON(w, status, body)
+}
+
+func describe(err error) (int, errorBody) {
+	status, code := wire.Status(err)
+	detail := errorDetail{Message: wire.Message(err), Type: "invalid_request_error", Code: code}
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.param != "" {
+		detail.Param = &refused.param
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		detail.Type = "authentication_error"
+	case status == http.StatusForbidden:
+		detail.Type = "permission_error"
+	case status == http.StatusTooManyRequests:
+		detail.Type = "rate_limit_error"
+	case status >= http.StatusInternalServerError:
+		detail.Type = "server_error"
+	}
+	return status, errorBody{detail}
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	encoded, _ := record.Encode(value) // This package's own shapes, and JSON that the host has checked.
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(encoded)
+}

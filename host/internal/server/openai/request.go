@@ -1,0 +1,165 @@
+package openai
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+const (
+	maxStops    = 16
+	maxStopSize = 256
+)
+
+// request holds the fields that matter here. Unknown ones are normal, and sampling settings are the
+// agents' own business, so both are ignored.
+type request struct {
+	Model         string    `json:"model"`
+	Messages      []message `json:"messages"`
+	Stream        bool      `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	Stop             stops  `json:"stop"`
+	User             string `json:"user"`
+	SafetyIdentifier string `json:"safety_identifier"`
+	Baton            extras `json:"baton"`
+
+	N              *int       `json:"n"`
+	Tools          []struct{} `json:"tools"`
+	ToolChoice     any        `json:"tool_choice"`
+	Functions      []struct{} `json:"functions"`
+	FunctionCall   any        `json:"function_call"`
+	Logprobs       bool       `json:"logprobs"`
+	Modalities     []string   `json:"modalities"`
+	Audio          *struct{}  `json:"audio"`
+	WebSearch      *struct{}  `json:"web_search_options"`
+	ResponseFormat struct {
+		Type string `json:"type"`
+	} `json:"response_format"`
+}
+
+// extras are the fields of a native turn that the protocol has no place for.
+type extras struct {
+	Context map[string]json.RawMessage `json:"context"`
+	Secrets map[string]string          `json:"secrets"`
+}
+
+type message struct {
+	Role      string     `json:"role"`
+	Content   content    `json:"content"`
+	ToolCalls []struct{} `json:"tool_calls"`
+}
+
+// content is a string, or an array of parts.
+type content struct {
+	text string
+	// foreign is the type of the first part that is not text.
+	foreign *string
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		if json.Unmarshal(data, &c.text) != nil {
+			return invalid("messages", "a message's content must be a string or an array of parts")
+		}
+		return nil
+	}
+	var parts []struct{ Type, Text string }
+	if json.Unmarshal(data, &parts) != nil {
+		return invalid("messages", `each part of a message's content must be like {"type":"text","text":"..."}`)
+	}
+	var texts []string
+	for _, part := range parts {
+		if part.Type == "text" {
+			texts = append(texts, part.Text)
+		} else if c.foreign == nil {
+			c.foreign = &part.Type
+		}
+	}
+	c.text = strings.Join(texts, "\n")
+	return nil
+}
+
+// stops is a string, or an array of them.
+type stops []string
+
+func (s *stops) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	var list []string
+	if json.Unmarshal(data, &list) != nil {
+		return invalid("stop", "stop must be a string or an array of strings")
+	}
+	if len(list) > maxStops || slices.ContainsFunc(list, func(stop string) bool { return len(stop) > maxStopSize }) {
+		return invalid("stop", "stop may have %d sequences, of %d bytes each", maxStops, maxStopSize)
+	}
+	*s = slices.DeleteFunc(list, func(stop string) bool { return stop == "" })
+	return nil
+}
+
+func decode(body io.Reader) (*request, error) {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, invalid("", "the body could not be read: %v", err)
+	}
+	r := new(request)
+	err = json.Unmarshal(data, r)
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return nil, refused
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+		return nil, invalid(mistyped.Field, "%s has %.40s in place of %s", mistyped.Field, mistyped.Value, jsonName(mistyped.Type))
+	} else if err != nil {
+		return nil, invalid("", "the body must be a JSON object with model and messages")
+	}
+	if len(r.Messages) == 0 {
+		return nil, invalid("messages", "messages must have at least one message")
+	}
+	return r, nil
+}
+
+func jsonName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
+}
+
+const ownTools = "agents use the tools that the operator grants them, and never call the client's; turn the client's tools off"
+
+// checkSupported refuses what would give the client something other than it asked for.
+func (r *request) checkSupported() error {
+	switch {
+	case r.N != nil && *r.N != 1:
+		return unsupported("n", "a turn has one answer; leave n out, or set it to 1")
+	case len(r.Tools) > 0 && r.ToolChoice != "none":
+		return unsupported("tools", ownTools)
+	case len(r.Functions) > 0 && r.FunctionCall != "none":
+		return unsupported("functions", ownTools)
+	case r.ToolChoice != nil && r.ToolChoice != "none" && r.ToolChoice != "auto":
+		return unsupported("tool_choice", ownTools)
+	case r.ResponseFormat.Type != "" && r.ResponseFormat.Type != "text":
+		return unsupported("response_format", "agents answer in text; their structured data is in the response's baton.data")
+	case r.Logprobs:
+		return unsupported("logprobs", "an answer need not come from a model; leave it out")
+	case r.Audio != nil:
+		return unsupported("audio", "agents answer in text; leave it out")
+	case slices.ContainsFunc(r.Modalities, func(modality string) bool { return modality != "text" }):
+		return unsupported("modalities", `agents answer in text; ask for ["text"]`)
+	case r.WebSearch != nil:
+		return unsupported("web_search_options", "agents reach only what the operator grants them; leave it out")
+	}
+	return nil
+}
