@@ -21,10 +21,16 @@ import (
 // Services are what the imports reach. They outlive every turn.
 type Services struct {
 	Store  *store.Store
-	HTTP   *egress.Client
+	HTTP   Requester
 	Tools  ToolCaller
 	Log    *slog.Logger
 	Getenv func(string) string
+}
+
+// Requester makes an HTTP request that the policy allows. It is an *egress.Client, except in a
+// conformance check.
+type Requester interface {
+	Do(context.Context, egress.Policy, abi.HTTPRequest) (abi.HTTPReply, *abi.Error)
 }
 
 // ToolCaller calls a tool of one of the operator's MCP servers.

@@ -42,7 +42,7 @@ type Options struct {
 	Entries []roster.Entry
 	Runtime *sandbox.Runtime
 	Model   model.Completer
-	HTTP    *egress.Client
+	HTTP    capability.Requester
 	Tools   capability.ToolCaller
 }
 
@@ -137,8 +137,8 @@ func CacheDir(cfg *config.Config, getenv func(string) string) string {
 func (h *Host) openServices() *capability.Services {
 	services := &capability.Services{Store: h.Store, HTTP: h.options.HTTP, Tools: h.options.Tools, Log: h.Log, Getenv: h.options.Getenv}
 	if services.HTTP == nil {
-		services.HTTP = egress.New(egress.Options{})
-		h.closers = append(h.closers, func() error { services.HTTP.Close(); return nil })
+		client := egress.New(egress.Options{})
+		services.HTTP, h.closers = client, append(h.closers, func() error { client.Close(); return nil })
 	}
 	if services.Tools == nil {
 		servers := tools.New(h.Config.MCP, h.options.Getenv, h.Log)

@@ -56,13 +56,17 @@ func ReadYAML(name string, raw []byte, v any, expand func(string) (string, error
 // Has reports whether the file gives the key at a path, such as "approvals[0].to".
 func (d *Document) Has(path string) bool { return d.lines[path] > 0 }
 
-// Faultf records a mistake at a path, with its line or else that of the nearest key above it.
-func (d *Document) Faultf(path, format string, args ...any) {
-	at := path
-	for at != "" && !d.Has(at) {
-		at = at[:max(0, strings.LastIndexAny(at, ".["))]
+// Line returns the line of a path, or else that of the nearest key above it, or else zero.
+func (d *Document) Line(path string) int {
+	for path != "" && !d.Has(path) {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	d.faultAt(d.lines[at], path, fmt.Sprintf(format, args...))
+	return d.lines[path]
+}
+
+// Faultf records a mistake at a path, with its [Document.Line].
+func (d *Document) Faultf(path, format string, args ...any) {
+	d.faultAt(d.Line(path), path, fmt.Sprintf(format, args...))
 }
 
 func (d *Document) faultAt(line int, path, message string) {

@@ -1,0 +1,55 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/sandbox"
+)
+
+var fixByEnd = map[string]string{
+	sandbox.KindTimeout:        "End each call within limits.timeout: do not sleep or wait for long.",
+	sandbox.KindOutOfFuel:      "Do less work in a call than limits.cpu allows: look for an endless loop, and move set-up into initialisation.",
+	sandbox.KindOutOfMemory:    "Use less memory in a call than limits.memory allows.",
+	sandbox.KindAnswerTooLarge: "Write a smaller answer.",
+}
+
+// judgeLimits fails a plugin that the sandbox had to stop, or whose answer could not be read, on any message.
+func judgeLimits(st *stage, probes []*probe) Result {
+	result := Result{Name: "limits", Status: Failed}
+	var fuel uint64
+	var blocked obstacle
+	for _, p := range probes {
+		if p.witness == nil {
+			result.Status, result.Message, result.Fix = Skipped, notSent.reason, notSent.fix
+			return result
+		}
+		fuel = max(fuel, p.fuel)
+		if found := st.obstacleTo(p.witness); found.model && p.purpose != awkward {
+			blocked = found
+		}
+		switch failure := p.failure(); {
+		case p.crash != nil:
+			result.Message, result.Details = fmt.Sprintf("on %s, %s", quote(p.message), p.crash[0]), p.crash[1:]
+			result.Fix = cmp.Or(fixByEnd[p.stopped], "Mend the crash. Any text can be a message, and any import can answer with an error.")
+			return result
+		case failure != nil && failure.Code != abi.CodeAgentError:
+			result.Message = fmt.Sprintf("on %s, it %s", quote(p.message), p.did())
+			result.Fix = "End every call of baton_handle by writing one valid outcome."
+			return result
+		}
+	}
+	if blocked.model {
+		result.Status, result.Message, result.Fix = Skipped, blocked.reason, blocked.fix
+		return result
+	}
+	agent := st.agent()
+	share := 100 * float64(fuel) / float64(sandbox.FuelFor(agent.Settings.Limits.CPU))
+	result.Status = Passed
+	result.Message = fmt.Sprintf("%d turns ran within the limits; the heaviest call used %.1f%% of limits.cpu", len(probes), share)
+	if agent.Rights.Model && agent.Model == nil {
+		result.Details = []string{"No model is configured, so these checks saw only what it does without one."}
+	}
+	return result
+}
