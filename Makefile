@@ -1,0 +1,43 @@
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load dist
+
+build:
+	go build -o baton ./cmd/baton
+
+test:
+	go test ./...
+
+# Needs llama.cpp on the PATH, and Python to convert the model once.
+test-live:
+	.ci/live-model go test -tags live -run Live -timeout 90m -p 1 -count 1 -v ./host ./host/internal/model ./host/internal/prompt
+
+# ./... skips what builds only for wasip1, and other modules.
+lint:
+	golangci-lint run --build-tags wasmtime,live ./...
+	GOOS=wasip1 GOARCH=wasm golangci-lint run ./plugins/sdk/... ./plugins/examples/... ./host/internal/hosttest/puppet ./host/internal/patterns/guest
+	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && GOOS=wasip1 GOARCH=wasm golangci-lint run ./guest/...
+	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/steps/*
+
+race:
+	go test -race -timeout 60m ./...
+
+FUZZTIME ?= 5m
+fuzz:
+	.ci/fuzz $(FUZZTIME)
+
+# Run these on a quiet machine. docs/figures.md has the results.
+bench: bench-sandbox bench-router bench-patterns bench-load
+
+bench-sandbox:
+	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
+
+bench-router:
+	go test -run '^$$' -bench . ./host/internal/router
+
+bench-patterns:
+	go test -count 1 -v ./host/internal/patterns
+
+bench-load:
+	go run ./host/internal/server/loadbench
+
+dist:
+	.ci/dist
