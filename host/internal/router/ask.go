@@ -198,7 +198,7 @@ func readChoice(answer abi.ChatMessage, names []string) (choice string, ok bool)
 			return exactChoice(string(object.Agent), names)
 		}
 	}
-	if choice, ok := exactChoice(text, names); ok && strings.TrimSpace(text) != "" {
+	if choice, ok := exactChoice(text, names); ok {
 		return choice, true
 	}
 	var named []string
@@ -225,7 +225,7 @@ func exactChoice(text string, names []string) (choice string, ok bool) {
 			return name, true
 		}
 	}
-	return "", slices.Contains([]string{"no agent", "none", "nobody", "null", ""}, strings.ToLower(text))
+	return "", slices.Contains([]string{"no agent", "none", "nobody", "null"}, strings.ToLower(text))
 }
 
 func inName(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' }

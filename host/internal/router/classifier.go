@@ -1,6 +1,9 @@
 package router
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // postings is a sparse matrix, stored by feature.
 type postings struct {
@@ -41,30 +44,40 @@ type classifier struct {
 
 // agentModels locates an agent's models: first its whole scope, then its topics, then its rows.
 type agentModels struct {
-	whole    int
-	topics   []string
-	rows     []int
+	whole  int
+	topics []string
+	rows   []int
+	// handicap takes back what an agent gains by chance from having more texts to resemble.
 	handicap float64
+	// surplus is a further handicap, against other agents only, for having more texts than they do.
+	surplus float64
+	// alone is a model of the scope that no other agent's examples count against, sorted by feature.
+	alone []entry
 }
 
 // scores holds what every model makes of one text: about 1 for a declared example, and about 0 for
 // an unrelated text.
 type scores struct {
 	*classifier
+	text   []entry
 	values []float32
 }
 
 func (k *classifier) score(words []word, inConversation bool) scores {
-	values := make([]float32, k.models)
-	for _, feature := range k.vector(terms(words, inConversation)) {
+	text, values := k.vector(terms(words, inConversation)), make([]float32, k.models)
+	for _, feature := range text {
 		for _, e := range k.weights.of(feature.at) {
 			values[e.at] += e.value * feature.value
 		}
 	}
-	return scores{k, values}
+	return scores{k, text, values}
 }
 
-const wholeShare = 0.65
+const (
+	wholeShare     = 0.65 // of the model of the whole scope; the nearest topic's has the rest
+	noEvidence     = 0.02
+	phraseEvidence = 0.16 // as much as a common turn of phrase can give
+)
 
 // scope returns the evidence that the text is in an agent's scope, and the nearest topic.
 func (s scores) scope(agent int) (evidence float64, topic string) {
@@ -78,6 +91,18 @@ func (s scores) scope(agent int) (evidence float64, topic string) {
 		}
 	}
 	return wholeShare*float64(s.values[m.whole]) + (1-wholeShare)*float64(best) - m.handicap, topic
+}
+
+// alone returns the evidence for an agent's scope as if it had no rivals.
+func (s scores) alone(agent int) float64 {
+	m := &s.agents[agent]
+	evidence := -m.handicap
+	for _, feature := range s.text {
+		if i, found := slices.BinarySearchFunc(m.alone, feature, byPosition); found {
+			evidence += float64(m.alone[i].value * feature.value)
+		}
+	}
+	return evidence
 }
 
 // nearestTopics names up to n of an agent's topics, nearest first.
@@ -94,6 +119,34 @@ func (s scores) nearestTopics(agent, n int) []string {
 		names = append(names, m.topics[i])
 	}
 	return names
+}
+
+// isStranger reports whether an agent, for which a text has the given evidence, knows nothing of it.
+// A little evidence counts for nothing if it comes only from the text's turn of phrase.
+func (k *classifier) isStranger(agent int, words []word, evidence float64) bool {
+	if evidence < noEvidence {
+		return true
+	}
+	return evidence < phraseEvidence && !slices.ContainsFunc(words, func(w word) bool {
+		return w.unspaced || w.isSubject() && k.knows(agent, w)
+	})
+}
+
+func (k *classifier) knowsAny(agent int, words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.kind == content && k.knows(agent, w) })
+}
+
+// knows reports whether a word, or one related to it, speaks for an agent's scope.
+func (k *classifier) knows(agent int, w word) bool {
+	return slices.ContainsFunc(append([]uint64{mix(seedWord, w.stem)}, english().related[w.stem]...), func(hash uint64) bool {
+		feature, ok := k.ids[hash]
+		if !ok {
+			return false
+		}
+		list := k.weights.of(feature)
+		i, found := slices.BinarySearchFunc(list, k.agents[agent].whole, func(e entry, model int) int { return int(e.at) - model })
+		return found && list[i].value > 0
+	})
 }
 
 // table returns the row of an agent's transfer table that fits the text best, or -1.

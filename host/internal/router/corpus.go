@@ -7,18 +7,18 @@ import (
 
 // A sample is one text to learn from.
 type sample struct {
-	text   string
-	terms  []term
-	vector []entry
-	agent  int     // whose scope it is in; nobody for the background and for transfer tables
-	weight float32 // its share of its group
+	text     string
+	terms    []term
+	vector   []entry
+	agent    int     // whose scope it is in; nobody for the background and for transfer tables
+	subjects []int32 // of a background sentence: the features of its subjects
+	weight   float32 // its share of its group
 }
 
 // A group is a set of samples that say the same thing: a topic, or a row of a transfer table.
 type group struct {
-	agent   int
-	topic   string
-	row     int // the index in Transfers, or -1 for a part of the scope
+	topic   string // in a scope
+	row     int    // in a table: the index in Transfers
 	samples []*sample
 }
 
@@ -35,13 +35,18 @@ func newCorpus(profiles []Profile) *corpus {
 	for a, p := range profiles {
 		c.scopes[a], c.tables[a] = groupsOf(a, p)
 	}
-	c.background = samplesOf(nobody, english().background, map[string]bool{})
+	c.background = samplesOf(nobody, english().background, maxScopeTexts, map[string]bool{})
 	for _, s := range c.background {
 		s.weight = 1
 	}
 	c.countFeatures()
 	for _, s := range c.background {
 		s.vector, s.terms = c.vector(s.terms), nil
+		for _, w := range split(s.text) {
+			if w.isSubject() {
+				s.subjects = append(s.subjects, c.ids[mix(seedWord, w.stem)])
+			}
+		}
 	}
 	for a := range profiles {
 		for _, groups := range [][]group{c.scopes[a], c.tables[a]} {
@@ -62,7 +67,7 @@ func (c *corpus) texts() [][][]string {
 		texts[a] = make([][]string, len(groups))
 		for i, g := range groups {
 			for _, s := range g.samples {
-				texts[a][i] = append(texts[a][i], clip(s.text, maxQuoted))
+				texts[a][i] = append(texts[a][i], s.text)
 			}
 		}
 	}
@@ -71,31 +76,49 @@ func (c *corpus) texts() [][][]string {
 
 var spaced = strings.NewReplacer("_", " ", "-", " ")
 
+// How much of one declaration is read, so that no agent can make training slow for all.
+const (
+	maxTopics     = 200
+	maxRows       = 200
+	maxScopeTexts = 4096 // shared evenly among the topics
+	maxTableTexts = 1024 // shared evenly among the rows
+	maxExample    = 400  // bytes
+)
+
 func groupsOf(agent int, p Profile) (scope, table []group) {
 	seen := map[string]bool{}
-	for _, t := range p.Topics {
+	topics, rows := p.Topics[:min(len(p.Topics), maxTopics)], p.Transfers[:min(len(p.Transfers), maxRows)]
+	// What is said of the agent as a whole is one more topic, with no name.
+	limit := maxScopeTexts / (len(topics) + 1)
+	for _, t := range topics {
 		texts := append([]string{spaced.Replace(t.Topic), t.Description}, t.Examples...)
-		if samples := samplesOf(agent, texts, seen); len(samples) > 0 {
-			scope = append(scope, group{agent: agent, topic: t.Topic, row: -1, samples: samples})
+		if samples := samplesOf(agent, texts, limit, seen); len(samples) > 0 {
+			scope = append(scope, group{topic: t.Topic, samples: samples})
 		}
 	}
-	if samples := samplesOf(agent, append([]string{spaced.Replace(p.Name), p.Description}, p.Examples...), seen); len(samples) > 0 {
-		scope = append(scope, group{agent: agent, row: -1, samples: samples})
+	texts := append([]string{spaced.Replace(p.Name), p.Description}, p.Examples...)
+	if samples := samplesOf(agent, texts, limit, seen); len(samples) > 0 {
+		scope = append(scope, group{samples: samples})
 	}
-	for i, row := range p.Transfers {
-		texts := append(strings.Split(row.When, ","), row.Examples...)
-		if samples := samplesOf(nobody, texts, seen); len(samples) > 0 {
-			table = append(table, group{agent: agent, row: i, samples: samples})
+	for i, row := range rows {
+		texts := append(strings.SplitN(row.When, ",", 8), row.Examples...)
+		if samples := samplesOf(nobody, texts, maxTableTexts/len(rows), seen); len(samples) > 0 {
+			table = append(table, group{row: i, samples: samples})
 		}
 	}
 	return scope, table
 }
 
+// groupBudget is how many texts a topic weighs at most. More share that weight.
 const groupBudget = 12
 
-func samplesOf(agent int, texts []string, seen map[string]bool) []*sample {
+func samplesOf(agent int, texts []string, limit int, seen map[string]bool) []*sample {
 	var samples []*sample
 	for _, text := range texts {
+		if len(samples) == limit {
+			break
+		}
+		text = clip(text, maxExample)
 		words := split(text)
 		if key := canonical(words); key != "" && !seen[key] {
 			seen[key] = true
@@ -103,13 +126,13 @@ func samplesOf(agent int, texts []string, seen map[string]bool) []*sample {
 		}
 	}
 	for _, s := range samples {
-		s.weight = min(1, float32(groupBudget)/float32(len(samples)))
+		s.weight = min(1, groupBudget/float32(len(samples)))
 	}
 	return samples
 }
 
-const idfPow = 0.7
-const unseenW = 1
+// rarityPower flattens rarity, of which a few examples give only a rough idea.
+const rarityPower = 0.7
 
 // countFeatures fills the vocabulary. Transfer tables do not count towards rarity, so that a table
 // cannot change how any other agent scores.
@@ -141,8 +164,8 @@ func (c *corpus) countFeatures() {
 			count(g.samples, 0)
 		}
 	}
-	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), idfPow)) }
-	c.unseen = rarity(0) * float32(unseenW)
+	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), rarityPower)) }
+	c.unseen = rarity(0)
 	c.rarity = make([]float32, len(counts))
 	for id, n := range counts {
 		c.rarity[id] = rarity(n)

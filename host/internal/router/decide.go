@@ -8,17 +8,16 @@ import (
 	"strings"
 )
 
+// Evidence is about 1 for a declared example, and about 0 for an unrelated text.
 const (
-	floor          = 0.2
-	runnerUpShare  = 0.25
-	steepness      = 20
-	sharpness      = 4
-	softening      = 0.1
-	stayBonus      = 0.17
-	stayFloor      = 0.27
-	askedFloor     = 0.1
-	stranger       = 0.03
-	dependentBonus = 0.08
+	floor         = 0.2  // below this the answer is nobody
+	runnerUpShare = 0.25 // of the second agent's evidence, which counts towards the floor
+	steepness     = 20   // how fast the chance of being in some scope rises around the floor
+
+	stayBonus      = 0.2  // for the agent that has the conversation
+	stayFloor      = 0.25 // the least that it then has
+	dependentBonus = 0.08 // more, if the message leans on what came before
+	answerBonus    = 0.15 // more, if the message answers its question
 )
 
 const maxCandidates = 5
@@ -86,7 +85,7 @@ func (r *Router) blendEmbeddings(ctx context.Context, s situation, read *reading
 	}
 	for a, e := range evidence {
 		m := &r.local.agents[a]
-		read.evidence[a] = (1-denseShare)*read.evidence[a] + denseShare*e
+		read.evidence[a] = (1-denseShare)*read.evidence[a] + denseShare*(e-m.handicap)
 		if topics[a] >= 0 && m.topics[topics[a]] != "" {
 			read.topics[a] = m.topics[topics[a]]
 		}
@@ -110,6 +109,9 @@ func (r *Router) decide(s situation, read reading) Decision {
 	if s.current != nobody {
 		r.favourCurrent(s, evidence)
 	}
+	for a := range evidence {
+		evidence[a] -= r.local.agents[a].surplus
+	}
 	best := nobody
 	for a, e := range evidence {
 		if !s.excluded[a] && (best == nobody || e > evidence[best]) {
@@ -127,9 +129,9 @@ func (r *Router) decide(s situation, read reading) Decision {
 			runnerUp = max(runnerUp, e)
 		}
 	}
-	presence := evidence[best] + runnerUpShare*runnerUp
+	presence := evidence[best] + r.local.agents[best].surplus + runnerUpShare*runnerUp
 	inScope := 1 / (1 + math.Exp(-steepness*(presence-floor)))
-	chances := shares(evidence, s.excluded, inScope)
+	chances := shares(read.tier, evidence, s.excluded, inScope)
 	for _, a := range top(chances, maxCandidates) {
 		if chance := round(chances[a], 1000); chance > 0 || a == best && evidence[a] > 0 {
 			d.Candidates = append(d.Candidates, Candidate{r.profiles[a].Name, read.topics[a], chance})
@@ -156,19 +158,17 @@ func (r *Router) decide(s situation, read reading) Decision {
 // favourCurrent adds what the conversation says: most messages continue it, above all those that
 // answer a question. A request on a subject that the agent knows nothing of gets no favour.
 func (r *Router) favourCurrent(s situation, evidence []float64) {
-	asked := endsInQuestion(strings.TrimSpace(s.last().Reply))
-	form := s.form()
-	if evidence[s.current] < stranger && (form == request || form == statement && !asked) && !s.echoes() {
+	form, answers := s.form(), s.answers(s.last().Reply)
+	if form != dependent && !answers && !s.presupposes() && r.local.isStranger(s.current, s.words, evidence[s.current]) && !s.echoes() {
 		return
 	}
-	favour := 0.0
+	evidence[s.current] = max(evidence[s.current]+stayBonus, stayFloor)
 	if form == dependent {
-		favour += dependentBonus
+		evidence[s.current] += dependentBonus
 	}
-	if asked && !s.question && !s.asksForSomething() {
-		favour += askedFloor
+	if answers {
+		evidence[s.current] += answerBonus
 	}
-	evidence[s.current] = max(evidence[s.current]+stayBonus, stayFloor) + favour
 }
 
 // echoes reports whether the message takes up a word of the recent exchanges.
@@ -178,8 +178,7 @@ func (s situation) echoes() bool {
 			continue
 		}
 		for _, said := range split(clip(x.User, maxQuoted) + " " + clip(x.Reply, maxQuoted)) {
-			if said.kind == content && !said.unspaced && !english().details[said.stem] &&
-				slices.ContainsFunc(s.words, func(w word) bool { return w.stem == said.stem }) {
+			if said.isSubject() && slices.ContainsFunc(s.words, func(w word) bool { return w.stem == said.stem }) {
 				return true
 			}
 		}
@@ -192,14 +191,25 @@ const (
 	maxQuoted = 400 // bytes that are read of each side of an exchange
 )
 
-// shares divides total among the agents. It goes by the ratios of their evidence and not by the
-// differences, since all evidence is lower where many scopes lie close together.
-func shares(evidence []float64, excluded []bool, total float64) []float64 {
+// odds turns an agent's evidence into its weight against the others. Local evidence is lower for
+// all where scopes lie close together, so its ratios count; that of embeddings is higher for all,
+// so its differences do.
+func odds(tier string, evidence float64) float64 {
+	const softening, sharpness = 0.05, 18
+	if tier == TierEmbeddings {
+		return math.Exp(sharpness * min(evidence, 2))
+	}
+	x := max(0, evidence+softening)
+	return x * x * x * x
+}
+
+// shares divides total among the agents, by their odds.
+func shares(tier string, evidence []float64, excluded []bool, total float64) []float64 {
 	chances := make([]float64, len(evidence))
 	sum := 0.0
 	for a, e := range evidence {
 		if !excluded[a] {
-			chances[a] = math.Pow(max(0, e+softening), sharpness)
+			chances[a] = odds(tier, e)
 			sum += chances[a]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,12 +31,13 @@ var (
 
 // embeddings is the second tier. Unlike the rest of a router it changes: it goes down and recovers.
 type embeddings struct {
-	embedder Embedder
-	cache    vectorCache
-	scopes   [][][]string // by agent, by topic
-	space    atomic.Pointer[space]
-	outage   outage
-	stale    atomic.Bool // whether the cache is known to be another model's
+	embedder   Embedder
+	cache      vectorCache
+	scopes     [][][]string // by agent, by topic
+	space      atomic.Pointer[space]
+	outage     outage
+	rebuilding sync.Mutex
+	stale      atomic.Bool // whether the cache is known to be another model's
 }
 
 // startEmbeddings embeds the declarations. If that fails, a later message starts another attempt.
@@ -131,7 +133,16 @@ func (e *embeddings) read(ctx context.Context, text string) ([]float64, []int, e
 	if !ok {
 		start := time.Now()
 		var err error
-		if vector, err = e.embedQuery(ctx, s, text); err != nil {
+		vector, err = e.embedQuery(ctx, s, text)
+		if errors.Is(err, errModelChanged) && e.rebuilding.TryLock() {
+			// This turn waits: a process that lives for one turn would otherwise never mend the cache.
+			if err = e.build(ctx); err == nil {
+				s = e.space.Load()
+				vector, err = e.embedQuery(ctx, s, text)
+			}
+			e.rebuilding.Unlock()
+		}
+		if err != nil {
 			if ctx.Err() == nil && !isAboutRequest(err) {
 				e.outage.record(start, err)
 			}

@@ -12,16 +12,17 @@ type term struct {
 	weight float32
 }
 
+// What each feature weighs, beside a content word's stem.
 const (
 	functionWeight = 0.7
-	pairWeight     = 0.6
-	gramWeight     = 1.0
 	fillerWeight   = 0.7
 	mutedWeight    = 0.1
+	pairWeight     = 0.6
 	relatedWeight  = 0.8
-	gramMin        = 3
-	gramMax        = 4
 )
+
+// The lengths of the runs of letters.
+const gramMin, gramMax = 3, 4
 
 // Seeds that keep the families of features apart.
 const (
@@ -53,14 +54,14 @@ func terms(words []word, inConversation bool) []term {
 				pair = 1
 			}
 			if inConversation && (w.kind == filler || before.kind == filler) {
-				pair *= float32(mutedWeight)
+				pair *= mutedWeight
 			}
 			out = append(out, term{mix(mix(seedPair, before.stem), w.stem), pair})
 		}
 		if w.kind == content && !w.unspaced {
 			out = appendGrams(out, w.text)
 			for _, group := range english().related[w.stem] {
-				out = append(out, term{group, float32(relatedWeight)})
+				out = append(out, term{group, relatedWeight})
 			}
 		}
 	}
@@ -76,11 +77,11 @@ func terms(words []word, inConversation bool) []term {
 func (w word) weight(inConversation bool) float32 {
 	switch {
 	case w.kind == filler && inConversation:
-		return float32(mutedWeight)
+		return mutedWeight
 	case w.kind == filler:
-		return float32(fillerWeight)
+		return fillerWeight
 	case w.kind == function, w.unspaced:
-		return float32(functionWeight)
+		return functionWeight
 	}
 	return 1
 }
@@ -99,14 +100,14 @@ func appendGrams(out []term, text string) []term {
 	first := len(out)
 	for i := range letters {
 		h := seedGram
-		for n, r := range letters[i:min(i+int(gramMax), len(letters))] {
+		for n, r := range letters[i:min(i+gramMax, len(letters))] {
 			h = (h ^ uint64(r)) * 1099511628211
-			if n+1 >= int(gramMin) {
+			if n+1 >= gramMin {
 				out = append(out, term{hash: h})
 			}
 		}
 	}
-	weight := float32(gramWeight / math.Sqrt(float64(len(out)-first)))
+	weight := float32(1 / math.Sqrt(float64(len(out)-first)))
 	for i := first; i < len(out); i++ {
 		out[i].weight = weight
 	}
@@ -118,6 +119,8 @@ type entry struct {
 	at    int32
 	value float32
 }
+
+func byPosition(a, b entry) int { return cmp.Compare(a.at, b.at) }
 
 // A vocabulary numbers the features seen in training, and knows how rare each is.
 type vocabulary struct {

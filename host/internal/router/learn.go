@@ -12,12 +12,19 @@ import (
 )
 
 const (
-	cost         = 2
-	negativeCost = 0.5
-	negMargin    = 0.02
-	maxNegatives = 100
-	handicap     = 0.03
-	passes       = 8
+	cost           = 2    // of missing a positive
+	negativeCost   = 0.5  // of matching a negative
+	negativeMargin = 0.02 // how far below 0 a negative should score
+	passes         = 8
+	negligible     = 0.004 // a weight that is dropped
+	maxNegatives   = 100   // for one model, beside four for each positive
+	searchBudget   = 40000 // postings read to find them
+
+	// An agent's handicaps grow with the logarithm of its number of texts, from smallScope on.
+	smallScope   = 10
+	handicapRate = 0.03
+	surplusRate  = 0.08
+	maxSurplus   = 0.15
 )
 
 // A lesson is what one linear model learns from: it should score 1 on the positives, and 0 on the
@@ -34,10 +41,16 @@ type lesson struct {
 func learn(ctx context.Context, c *corpus) *classifier {
 	k := &classifier{vocabulary: c.vocabulary, agents: make([]agentModels, len(c.scopes))}
 	var lessons []lesson
+	var sizes []float64
+	for _, groups := range c.scopes {
+		sizes = append(sizes, float64(len(samplesIn(groups))))
+	}
+	usual := max(smallScope, median(sizes))
 	for a := range c.scopes {
 		scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
 		m := &k.agents[a]
-		m.whole, m.handicap = len(lessons), handicap*math.Log(max(1, float64(len(scope))/10))
+		m.whole, m.handicap = len(lessons), handicapRate*math.Log(max(1, float64(len(scope))/smallScope))
+		m.surplus = min(maxSurplus, surplusRate*math.Log(max(1, float64(len(scope))/usual)))
 		lessons = append(lessons, lesson{a, scope, table, true})
 		for _, g := range c.scopes[a] {
 			m.topics = append(m.topics, g.topic)
@@ -47,6 +60,12 @@ func learn(ctx context.Context, c *corpus) *classifier {
 			m.rows = append(m.rows, g.row)
 			lessons = append(lessons, lesson{a, g.samples, scope, false})
 		}
+	}
+	k.models = len(lessons)
+	for a := range c.scopes {
+		alone := lessons[k.agents[a].whole]
+		alone.rivals = false
+		lessons = append(lessons, alone)
 	}
 	pool := newPool(c)
 	weights := make([][]entry, len(lessons))
@@ -61,7 +80,11 @@ func learn(ctx context.Context, c *corpus) *classifier {
 		})
 	}
 	workers.Wait()
-	k.models, k.weights = len(lessons), invert(weights, len(c.rarity))
+	k.weights = invert(weights[:k.models], len(c.rarity))
+	for a, alone := range weights[k.models:] {
+		slices.SortFunc(alone, byPosition)
+		k.agents[a].alone = alone
+	}
 	return k
 }
 
@@ -77,6 +100,7 @@ func samplesIn(groups []group) []*sample {
 type pool struct {
 	samples    []*sample
 	background []*sample
+	owners     []int // by sample, apart from it for the speed of a scan
 	byFeature  postings
 }
 
@@ -87,7 +111,7 @@ func newPool(c *corpus) *pool {
 	}
 	vectors := make([][]entry, len(p.samples))
 	for i, s := range p.samples {
-		vectors[i] = s.vector
+		vectors[i], p.owners = s.vector, append(p.owners, s.agent)
 	}
 	p.byFeature = invert(vectors, len(c.rarity))
 	return p
@@ -100,6 +124,7 @@ type learner struct {
 	features []int32
 	centroid []float32
 	nearness []float32 // by sample of the pool
+	near     []entry
 	arena    []entry
 	points   []point
 }
@@ -128,22 +153,28 @@ func (l *learner) fit(task lesson) []entry {
 			}
 			l.centroid[l.slot[e.at]-1] += e.value * s.weight
 		}
-		l.add(s, 1, 1, float32(cost))
+		l.add(s, 1, 1, cost)
 	}
 	for _, s := range slices.Concat(task.counter, l.negatives(task)) {
-		l.add(s, -1, -float32(negMargin), float32(negativeCost))
+		// A background sentence about weeds says nothing against a gardener.
+		if !slices.ContainsFunc(s.subjects, func(feature int32) bool { return l.slot[feature] != 0 }) {
+			l.add(s, -1, -negativeMargin, negativeCost)
+		}
 	}
 	w := make([]float32, len(l.features))
 	order := rand.New(rand.NewPCG(1, 1))
 	order.Shuffle(len(l.points), func(i, j int) { l.points[i], l.points[j] = l.points[j], l.points[i] })
-	for range int(passes) {
+	for range passes {
 		for i := range l.points {
 			l.points[i].descend(w)
 		}
 	}
-	weights := make([]entry, len(w))
+	weights := make([]entry, 0, len(w))
 	for i, feature := range l.features {
-		weights[i], l.slot[feature] = entry{feature, w[i]}, 0
+		l.slot[feature] = 0
+		if max(w[i], -w[i]) > negligible {
+			weights = append(weights, entry{feature, w[i]})
+		}
 	}
 	return weights
 }
@@ -178,30 +209,66 @@ func (p *point) descend(w []float32) {
 }
 
 // negatives returns the samples of the pool that are nearest to the positives. The rest would score
-// about 0 anyway, and leaving them out keeps training linear in the number of agents.
+// about 0 anyway, and leaving them out keeps training about linear in the number of agents.
 func (l *learner) negatives(task lesson) []*sample {
 	if !task.rivals {
 		return l.background
 	}
-	const common = 1000 // a feature in more samples than this is slow to follow and finds nothing near
-	for i, feature := range l.features {
-		if list := l.byFeature.of(feature); len(list) <= common {
-			for _, e := range list {
-				l.nearness[e.at] += e.value * l.centroid[i]
-			}
+	heaviest := make([]int, len(l.features))
+	for i := range heaviest {
+		heaviest[i] = i
+	}
+	slices.SortFunc(heaviest, func(a, b int) int { return cmp.Compare(l.centroid[b], l.centroid[a]) })
+	budget := searchBudget
+	for _, i := range heaviest {
+		list, weight := l.byFeature.of(l.features[i]), l.centroid[i]
+		if len(list) > budget/8 {
+			continue // too common to tell what is near
+		}
+		budget -= len(list)
+		for _, e := range list {
+			l.nearness[e.at] += e.value * weight
 		}
 	}
-	var near []entry
-	for i, n := range l.nearness {
-		if n > 0 && l.samples[i].agent != task.agent {
-			near = append(near, entry{int32(i), n})
+	l.near = l.near[:0]
+	for i, nearness := range l.nearness {
+		if nearness > 0 && l.owners[i] != task.agent {
+			l.near = append(l.near, entry{int32(i), nearness})
 		}
 	}
 	clear(l.nearness)
-	slices.SortFunc(near, func(a, b entry) int { return cmp.Or(cmp.Compare(b.value, a.value), cmp.Compare(a.at, b.at)) })
+	wanted := maxNegatives + 4*len(task.positives)
 	var chosen []*sample
-	for _, e := range near[:min(len(near), int(maxNegatives)+4*len(task.positives))] {
+	for _, e := range greatest(l.near, wanted) {
 		chosen = append(chosen, l.samples[e.at])
 	}
 	return chosen
+}
+
+// greatest keeps, in place, about the n greatest of some positive entries. It cuts a histogram,
+// which is many times quicker than sorting.
+func greatest(entries []entry, n int) []entry {
+	if len(entries) <= n {
+		return entries
+	}
+	// The upper bits of a positive float grow with it.
+	bin := func(e entry) uint32 { return math.Float32bits(e.value) >> 19 }
+	var counts [1 << 12]int32
+	for _, e := range entries {
+		counts[bin(e)]++
+	}
+	cut, room := uint32(len(counts)-1), int32(n)
+	for ; counts[cut] < room; cut-- {
+		room -= counts[cut]
+	}
+	kept := entries[:0]
+	for _, e := range entries {
+		if bin(e) == cut {
+			room--
+		}
+		if bin(e) > cut || bin(e) == cut && room >= 0 {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }

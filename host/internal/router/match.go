@@ -11,51 +11,71 @@ import (
 )
 
 const (
+	// A message is foreign when another agent's evidence passes all three.
 	foreignFloor = 0.24
 	foreignRatio = 2.5
 	foreignGap   = 0.15
-	ownCeiling   = 0.3
-	rowFloor     = 0.24
-	rowShare     = 0.5
-	mineFloor    = 0.15
+	// The floor is higher for a message that leans on the conversation, or answers a question.
+	dependentBar = 0.1
+	answerBar    = 0.15
+
+	ownCeiling   = 0.3  // from here on a message is the agent's own, whatever a rival declares
+	aloneCeiling = 0.4  // the same, for evidence that no rival can lower
+	mineFloor    = 0.15 // from here on it is, if no rival has more
+	rowFloor     = 0.24 // from here on a row of its table fits
+	rowShare     = 0.5  // of a row's evidence, which counts for the row's target
 )
 
 // A view is one text as seen from one agent. Match and Watch share it, and so cannot disagree.
 type view struct {
-	own   float64 // evidence for the agent's scope
-	topic string
-	away  float64 // evidence for the best row of its table
-	row   int
-	rival float64 // evidence for the best other agent
-	owner int
+	own        float64 // evidence for the agent's scope
+	alone      float64 // the same, as if it had no rivals
+	topic      string
+	away       float64 // evidence for the best row of its table
+	row        int
+	rival      float64 // evidence for the best other agent
+	owner      int
+	ownerTopic string
+	// conceded is set when the best row leads to the owner.
+	conceded bool
+	// bar is the least evidence for the owner that counts.
+	bar float64
 }
 
 func (r *Router) view(agent int, m message) view {
 	s := r.local.score(m.words, true)
 	v := view{owner: nobody}
 	v.own, v.topic = s.scope(agent)
+	v.alone = s.alone(agent)
 	v.away, v.row = s.table(agent)
 	named := nobody
 	if v.row >= 0 {
 		named = r.index(r.profiles[agent].Transfers[v.row].Agent)
 	}
 	for a := range r.profiles {
-		evidence, _ := s.scope(a)
+		evidence, topic := s.scope(a)
 		if a == named {
 			// Two vendors that agree are better evidence than either.
 			evidence += rowShare * max(0, min(v.away, evidence))
 		}
 		if a != agent && evidence > v.rival {
-			v.rival, v.owner = evidence, a
+			v.rival, v.owner, v.ownerTopic = evidence, a, topic
 		}
+	}
+	v.conceded = v.owner != nobody && v.owner == named
+	if v.bar = foreignFloor; m.form() == dependent {
+		v.bar += dependentBar
 	}
 	return v
 }
 
-// foreign reports whether the text is plainly another agent's. Whatever a rival declares, a text
-// that fits the agent's own scope well is not.
+// foreign reports whether the text is plainly another agent's. A text that fits the agent's own
+// scope well is not, whatever a rival declares, unless the agent's own table gives it to that rival.
 func (v view) foreign() bool {
-	return v.rival >= foreignFloor && v.own < ownCeiling && v.rival >= foreignRatio*v.own && v.rival >= v.own+foreignGap
+	if v.rival < v.bar || v.rival < v.own+foreignGap {
+		return false
+	}
+	return v.conceded && v.away > v.own || v.own < ownCeiling && v.alone < aloneCeiling && v.rival >= foreignRatio*v.own
 }
 
 // lead turns the margin of one piece of evidence over another into a confidence. It is coarse, so
@@ -74,15 +94,17 @@ func (r *Router) Watch(q Query) (Decision, bool) {
 		return stay, false
 	}
 	v := r.view(agent, m)
+	if m.answers(q.last().Reply) {
+		v.bar += answerBar
+	}
 	if !v.foreign() || slices.Contains(q.Exclude, r.profiles[v.owner].Name) || m.picksFrom(q.last().Reply) {
 		return stay, false
 	}
 	owner, confidence := r.profiles[v.owner].Name, lead(v.rival, v.own)
-	_, topic := r.local.score(m.words, true).scope(v.owner)
 	return Decision{
 		Agent: owner, Tier: TierLocal, Confidence: confidence,
 		Reason:     fmt.Sprintf("The message is in the scope of %s, and not in that of %s.", owner, q.Current),
-		Candidates: []Candidate{{owner, topic, confidence}, {q.Current, v.topic, round(1-confidence, 20)}},
+		Candidates: []Candidate{{owner, v.ownerTopic, confidence}, {q.Current, v.topic, round(1-confidence, 20)}},
 	}, true
 }
 
@@ -103,9 +125,9 @@ func (r *Router) Match(name, text string) abi.MatchReply {
 		return transfer(r.roleFor(p, v, rowFits), lead(v.rival, v.own))
 	case rowFits:
 		return transfer(p.Transfers[v.row].Role, lead(v.away, v.own))
-	case v.own >= mineFloor && v.own > v.away && (v.own >= ownCeiling || v.own > v.rival):
+	case v.own > v.away && (v.own >= ownCeiling || v.own >= mineFloor && v.own > v.rival && r.local.knowsAny(agent, m.words)):
 		return abi.MatchReply{Verdict: abi.VerdictMine, Topic: v.topic, Confidence: lead(v.own, v.away)}
-	case v.own < stranger && m.form() != dependent:
+	case m.form() != dependent && r.local.isStranger(agent, m.words, v.own):
 		if v.away >= mineFloor {
 			return transfer(p.Transfers[v.row].Role, lead(v.away, v.own))
 		}

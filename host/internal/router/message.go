@@ -24,6 +24,11 @@ func (m message) isFollowUp() bool {
 	return !slices.ContainsFunc(m.words, func(w word) bool { return w.kind == content })
 }
 
+// isSubject reports whether a word could be what a message is about, and not a detail of it or an id.
+func (w word) isSubject() bool {
+	return w.kind == content && !w.unspaced && len(w.text) > 2 && !english().details[w.stem] && !strings.ContainsAny(w.text, "0123456789")
+}
+
 // A form says how far a message can be understood without the conversation.
 type form int
 
@@ -42,11 +47,13 @@ func setOf(words string) map[string]bool {
 }
 
 var (
-	pointsBack = setOf("it its that this these those they them their he she him her his there then one ones other another else same instead too also either")
-	opensAsk   = setOf("what whats which who when where why how is are do does did can could will would should tell give show help find")
-	opensReply = setOf("yes yeah yep yup no nope nah sure right correct")
-	wishes     = setOf("want need like wanna looking")
-	objects    = setOf("a an the some me my us")
+	pointsBack     = setOf("it its that this these those they them their he she him her his here there then one ones other another else same instead too also either")
+	opensAsk       = setOf("what whats which who when where why how is are do does did can could will would should tell give show help find")
+	opensStatement = setOf("the my our i we")
+	opensReply     = setOf("yes yeah yep yup no nope nah sure right correct")
+	wishes         = setOf("want need like wanna looking")
+	anchors        = setOf("of in at for on to from between")
+	objects        = setOf("a an the some me my us")
 )
 
 // form tells a message that opens a subject of its own from one that leans on what came before.
@@ -68,13 +75,13 @@ func (m message) form() form {
 			characters++
 		case w.kind == function:
 			functions++
-		case w.kind == content && len(w.text) > 2 && !english().details[w.stem]:
+		case w.isSubject():
 			subjects++
 		}
 	}
 	subjects += characters / 4
 	switch {
-	case subjects == 0:
+	case subjects == 0, isElliptical(words):
 		return dependent
 	case opensAsk[words[0].text] && len(words) > 2, m.question && subjects > 1:
 		return request
@@ -82,15 +89,35 @@ func (m message) form() form {
 		return request
 	case subjects > 1 && slices.ContainsFunc(words[:min(3, len(words))], func(w word) bool { return wishes[w.text] }):
 		return statement
-	case subjects > 2 && (functions > 1 || characters > 0):
+	case subjects > 2 && (functions > 1 || characters > 0 || opensStatement[words[0].text]):
 		return statement
 	}
 	return dependent
 }
 
-// asksForSomething reports whether the message has a wish in it, which an answer seldom has.
-func (m message) asksForSomething() bool {
+// isElliptical finds "how about Leeds?", which repeats the last request with one thing changed.
+func isElliptical(words []word) bool {
+	return len(words) > 1 && (words[0].text == "how" || words[0].text == "what") && words[1].text == "about"
+}
+
+// presupposes reports whether the message asks after "the" something and does not say of what, as
+// "what is the deposit?" does and "what is the capital of Peru?" does not.
+func (m message) presupposes() bool {
+	at := slices.IndexFunc(m.words, word.isSubject)
+	if at < 1 || m.words[at-1].text != "the" || m.wishes() {
+		return false
+	}
+	return !slices.ContainsFunc(m.words[at:], func(w word) bool { return anchors[w.text] })
+}
+
+func (m message) wishes() bool {
 	return slices.ContainsFunc(m.words, func(w word) bool { return wishes[w.text] })
+}
+
+// answers reports whether the message looks like the answer to a question in reply: it neither asks
+// nor wishes for anything itself.
+func (m message) answers(reply string) bool {
+	return endsInQuestion(strings.TrimSpace(reply)) && !m.question && m.form() != request && !m.wishes()
 }
 
 // isDeterminer finds the "this" of "this weekend", which points at nothing said before.

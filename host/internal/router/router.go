@@ -146,7 +146,7 @@ func (r *Router) Route(ctx context.Context, q Query) Decision {
 		d = followUp(q.Current)
 	} else if err := r.blendEmbeddings(ctx, s, &read); err != nil {
 		d = r.decide(s, read)
-		d.Notes = []string{"embeddings were left out, because they are down: " + describe(err)}
+		d.Notes = []string{"the local tier served alone, because embeddings are down: " + describe(err)}
 	} else {
 		d = r.decide(s, read)
 	}

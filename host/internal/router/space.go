@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	denseShare = 0.6
-	denseBase  = -0.04
-	denseSpan  = 0.6
-	nearShare  = 0.2
+	denseShare = 0.75  // of the blend with the local tier
+	denseBase  = -0.02 // the evidence of an unrelated text
+	denseSpan  = 0.75  // how much more a related one has
+	nearShare  = 0.1   // of a topic's nearest member; its centroid has the rest
 )
 
 // A space holds the declarations as vectors of one embedding model. Models differ widely in how

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -103,7 +104,7 @@ func appendWord(words []word, text string) []word {
 		return words
 	}
 	if isNumber(text) {
-		return append(words, word{text: "0", stem: "0", kind: filler})
+		return append(words, word{text: text, stem: text, kind: filler})
 	}
 	if k, ok := english().kinds[text]; ok {
 		return append(words, word{text: text, stem: text, kind: k})
@@ -124,22 +125,10 @@ func withoutNegation(head string) string {
 	return strings.TrimSuffix(head, "n")
 }
 
-// isNumber accepts amounts, dates and ids ("4411", "14th", "6pm", "a17"), but not "2fa" or "mp3".
+// isNumber accepts amounts, dates and times ("4411", "14th", "6pm"), but not "2fa" or "401k".
 func isNumber(text string) bool {
-	digits := 0
-	for _, r := range text {
-		if unicode.IsDigit(r) {
-			digits++
-		}
-	}
-	if digits != 1 {
-		return digits > 1
-	}
-	switch strings.TrimLeftFunc(text, unicode.IsDigit) {
-	case "", "st", "nd", "rd", "th", "am", "pm":
-		return true
-	}
-	return false
+	rest := strings.TrimLeftFunc(text, unicode.IsDigit)
+	return rest != text && slices.Contains([]string{"", "st", "nd", "rd", "th", "am", "pm"}, rest)
 }
 
 // stem strips English inflections. Character n-grams cover derivations, and other languages.
@@ -169,8 +158,8 @@ func stem(w string) string {
 	return w
 }
 
-// Canonical returns text without case, accents, spacing, punctuation or the values of numbers. The
-// router takes two examples with one canonical form as copies.
+// Canonical returns text without case, accents, spacing or punctuation. The router takes
+// two examples with one canonical form as copies.
 func Canonical(text string) string { return canonical(split(text)) }
 
 func canonical(words []word) string {
