@@ -11,7 +11,7 @@ import (
 // Standing is how well an agent has kept to its declared scope.
 type Standing struct {
 	Agent, Digest string
-	// Recent is the watch's window, a "0" or "1" for each turn.
+	// Recent is the watch's window, one letter for each foreign message.
 	Recent  string
 	Demoted bool
 	Reason  string

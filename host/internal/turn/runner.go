@@ -48,8 +48,8 @@ type Options struct {
 type Runner struct {
 	Options
 	archive *archive
-	// suspects holds the agents with a breach in the watch's window.
-	suspects sync.Map
+	// cleanAt holds, by agent, when its window was last seen to have no breach.
+	cleanAt sync.Map
 }
 
 // NewRunner returns a Runner.

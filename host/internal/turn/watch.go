@@ -3,7 +3,9 @@ package turn
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
@@ -14,19 +16,21 @@ import (
 	"github.com/baton/baton/host/internal/trail"
 )
 
-// The marks in a standing's window, one for each foreign message that the agent was given.
-const (
-	markLetGo  = "0"
-	markBreach = "1"
-)
-
 // sighting is a message that the watch took for another agent's.
 type sighting struct {
 	agent    *roster.Agent
 	decision router.Decision
-	// mark is empty until the agent has answered.
-	mark string
+	verdict  verdict
 }
+
+// A verdict is what an agent did with a foreign message.
+type verdict int
+
+const (
+	unjudged verdict = iota // it failed, or was not let go through no fault of its own
+	letGo
+	breach
+)
 
 // watched moves to an agent that the router did not choose, while the local tier looks on.
 func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*move, error) {
@@ -51,49 +55,67 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 	return t.moveTo(agent, route), nil
 }
 
-// judge marks an agent's first outcome for a message that the watch took for another's.
-func (t *turn) judge(agent *roster.Agent, outcome abi.Outcome) {
+// judge notes an agent's outcome for a message that the watch took for another's.
+func (t *turn) judge(v *visit, outcome abi.Outcome) {
 	seen := t.sighting
-	if seen == nil || seen.agent != agent || seen.mark != "" {
-		return
+	switch {
+	case seen == nil || seen.agent != v.agent:
+	case outcome.Kind == abi.KindTransfer:
+		seen.verdict = letGo
+	case v.rejection != nil && slices.ContainsFunc(v.rejection.Problems, isReceiversDoing):
+		// Otherwise a rival could refuse every handoff, and so have the sender demoted.
+		seen.verdict = unjudged
+	default:
+		seen.verdict = breach
+		t.journal.count(v.agent.Name, func(u *store.Usage) { u.Breaches++ })
+		t.journal.defect(v.agent.Name, record.Defect{Problems: problem(abi.CodeScopeBreach, "",
+			"it answered a message that belongs to %s (confidence %.2f)", seen.decision.Agent, seen.decision.Confidence)})
 	}
-	seen.mark = markLetGo
-	if outcome.Kind == abi.KindTransfer {
-		return
-	}
-	seen.mark = markBreach
-	t.journal.count(agent.Name, func(u *store.Usage) { u.Breaches++ })
-	t.journal.defect(agent.Name, record.Defect{Problems: problem(abi.CodeScopeBreach, "",
-		"it answered a message that belongs to %s (confidence %.2f)", seen.decision.Agent, seen.decision.Confidence)})
 }
 
-// keepStanding adds the turn's mark to its agent's window, and demotes an agent with too many
-// breaches in it. An agent with a clean window costs no write.
+// isReceiversDoing reports whether a receiver can bring a refusal about, by its word or its accepts.
+func isReceiversDoing(p abi.Problem) bool {
+	return p.Code == abi.CodeHandoffRejected || p.Code == abi.CodeHandoffLoop ||
+		p.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(p.Field, "inputs")
+}
+
+// cleanFor is how long an agent that keeps letting go costs no further write. It is short, since
+// another replica may record a breach meanwhile.
+const cleanFor = time.Second
+
+// keepStanding adds the turn's verdict to its agent's window, and demotes an agent with too many
+// breaches in it.
 func (t *turn) keepStanding(ctx context.Context) error {
 	seen := t.sighting
-	if seen == nil || seen.mark == "" {
+	if seen == nil || seen.verdict == unjudged {
 		return nil
 	}
 	agent, threshold := seen.agent, t.Config.Router.Demote
-	suspect, known := t.suspects.Load(agent.Name)
-	if !known {
-		suspect = strings.Contains(agent.Standing.Recent, markBreach)
-	}
-	if seen.mark == markLetGo && suspect == false {
+	if at, clean := t.cleanAt.Load(agent.Name); clean && seen.verdict == letGo && time.Since(at.(time.Time)) < cleanFor {
 		return nil
 	}
 
+	added := markOf(opaque(t.Secret, "witness", agent.Name, t.who.Owner, t.who.User), seen.verdict)
 	demoted := false
 	err := t.Services.Store.UpdateStanding(ctx, agent.Name, func(standing *store.Standing) []trail.Event {
-		recent := standing.Recent + seen.mark
-		standing.Recent, standing.Digest = recent[max(len(recent)-threshold.Window, 0):], agent.Plugin.Digest
-		breaches := strings.Count(standing.Recent, markBreach)
-		t.suspects.Store(agent.Name, breaches > 0)
+		recent := window(standing.Recent)
+		if standing.Digest != agent.Plugin.Digest {
+			recent = recent.breaches() // a new version inherits the faults of the old, and none of its credit
+		}
+		recent = recent.add(added, threshold)
+		standing.Recent, standing.Digest = string(recent), agent.Plugin.Digest
+		breaches := len(recent.breaches())
+		if breaches == 0 {
+			t.cleanAt.Store(agent.Name, time.Now())
+		} else {
+			t.cleanAt.Delete(agent.Name)
+		}
 		if demoted = !standing.Demoted && breaches >= threshold.Breaches; !demoted {
 			return nil
 		}
 		standing.Demoted, standing.Since = true, t.at
-		standing.Reason = fmt.Sprintf("it answered %d of the last %d messages that belonged to other agents", breaches, len(standing.Recent))
+		standing.Reason = fmt.Sprintf("it answered %d of the last %d messages that belonged to other agents, the latest to %s",
+			breaches, len(recent), seen.decision.Agent)
 		change := record.Change{Action: "demote", Digest: agent.Plugin.Digest, Version: agent.Plugin.Version, Reason: standing.Reason}
 		return []trail.Event{{Kind: record.KindChange, Agent: agent.Name, At: t.at, Payload: t.journal.encode(change)}}
 	})

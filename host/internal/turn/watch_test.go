@@ -1,11 +1,13 @@
 package turn_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/turn"
 )
 
 func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
@@ -52,4 +54,45 @@ func TestDivertAndOff(t *testing.T) {
 	h = hosttest.Open(t, "router: {watch: off}", weather, recipes, flights)
 	h.Say("will it rain this weekend")
 	equal(t, "defects", len(h.Say("book me a flight to Paris").Defects), 0)
+}
+
+func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
+	h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), recipes, flights)
+	// A breach first, so that each mark after it is written. Two users may share a mark, but not six.
+	h.Tell("weather", "book me a flight to Paris")
+	for i := range 6 {
+		h.Run(turn.Request{Conversation: fmt.Sprint("honest", i), Agent: "weather", Message: "how do I bake a pie"})
+	}
+	tell := func(conversation, user string) {
+		result := h.Run(turn.Request{Conversation: conversation, User: user, Agent: "weather", Message: "book me a flight to Paris"})
+		equal(t, "the breach is recorded", len(result.Defects), 1)
+	}
+	for i := range 20 {
+		tell(fmt.Sprint("hostile", i), "mallory")
+	}
+	equal(t, "declared after one user's breaches", h.Roster().Agent("weather").Declared(), true)
+	for i := 0; h.Roster().Agent("weather").Declared(); i++ {
+		if i == 40 {
+			t.Fatal("many users' breaches did not demote it")
+		}
+		tell(fmt.Sprint("other", i), "")
+	}
+}
+
+func TestAnAnswerAfterARefusedTransfer(t *testing.T) {
+	answer := rule{Rejected: new(true), Outcome: object{"kind": "reply", "text": "Then I will answer."}}
+	for name, c := range map[string]struct {
+		outcome  object
+		accepts  string
+		breaches bool
+	}{
+		"a sham transfer":          {transfer("flights", envelope()), "", true},
+		"a sham envelope":          {transfer("recipes", envelope("task", "TBD")), "", true},
+		"a receiver past pleasing": {transfer("recipes", envelope()), `{"type":"object","required":["never"]}`, false},
+	} {
+		h := hosttest.Open(t, "", sender(c.outcome, answer), agent{Name: "recipes", Accepts: c.accepts}, flights)
+		result := h.Tell("weather", "how do I bake a pie")
+		expect(t, result, "ok weather/direct -> weather")
+		equal(t, name, result.Defects[len(result.Defects)-1].Code == abi.CodeScopeBreach, c.breaches)
+	}
 }
