@@ -52,7 +52,7 @@ func (s *Seam) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply, *abi
 		}
 	}
 	limits := s.Agent.Settings.Limits
-	scope := store.KVScope{Agent: s.Agent.Name, Owner: s.Who.Owner, User: s.Who.User}
+	scope := store.KVScope{Agent: s.Agent.Tenant(), Owner: s.Who.Owner, User: s.Who.User}
 	reply, err := s.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)})
 	switch {
 	case err == nil:

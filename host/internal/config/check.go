@@ -26,6 +26,7 @@ func (k checker) all() {
 	c := k.c
 	k.required("plugins", c.Plugins, "a folder")
 	k.required("data", c.Data, "a folder")
+	k.required("lock", c.Lock, "a file")
 	k.optional("database", c.Database, checkDatabase)
 	k.report("server.listen", checkListen(c.Server.Listen))
 	k.optional("entry", c.Entry, checkName)

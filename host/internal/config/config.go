@@ -14,6 +14,7 @@ type Config struct {
 
 	Plugins  string `yaml:"plugins" path:"true"`
 	Data     string `yaml:"data" path:"true"`
+	Lock     string `yaml:"lock" path:"true"`
 	Database string `yaml:"database"`
 	Engine   string `yaml:"engine" enum:"wazero,wasmtime"`
 

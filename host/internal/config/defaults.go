@@ -13,6 +13,7 @@ func Default() *Config {
 	return &Config{
 		Plugins:     "plugins",
 		Data:        ".baton",
+		Lock:        "baton.lock",
 		Engine:      "wazero",
 		IdleTimeout: 30 * time.Minute,
 		Router:      Router{UseModel: UseModelUnsure, Watch: WatchFlag, Demote: Demote{Breaches: 8, Window: 12}},

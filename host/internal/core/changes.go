@@ -16,6 +16,8 @@ import (
 	"github.com/baton/baton/host/internal/trail"
 )
 
+const servedSetting = "served"
+
 // served is what the trail last recorded of an agent.
 type served struct {
 	Digest  string         `json:"digest"`
@@ -42,7 +44,7 @@ func (h *Host) keepRecord(ctx context.Context, agents *roster.Roster) error {
 	if err != nil {
 		return err
 	}
-	_, err = h.Store.UpdateSetting(ctx, "served", func(earlier []byte) ([]byte, []trail.Event) {
+	_, err = h.Store.UpdateSetting(ctx, servedSetting, func(earlier []byte) ([]byte, []trail.Event) {
 		// Both sides are read from JSON, so that an empty list equals an absent one. If nothing can
 		// be read, every agent is recorded as new.
 		var before, after map[string]served
@@ -51,6 +53,23 @@ func (h *Host) keepRecord(ctx context.Context, agents *roster.Roster) error {
 		return encoded, changesBetween(before, after)
 	})
 	return err
+}
+
+// LastServed returns the digest of each agent, by name, that a host last served from this store.
+func LastServed(ctx context.Context, stored *store.Store) (map[string]string, error) {
+	encoded, err := stored.UpdateSetting(ctx, servedSetting, func(value []byte) ([]byte, []trail.Event) { return value, nil })
+	if err != nil || encoded == nil {
+		return nil, err
+	}
+	var agents map[string]served
+	if err := json.Unmarshal(encoded, &agents); err != nil {
+		return nil, err
+	}
+	digests := map[string]string{}
+	for name, agent := range agents {
+		digests[name] = agent.Digest
+	}
+	return digests, nil
 }
 
 func changesBetween(before, after map[string]served) []trail.Event {

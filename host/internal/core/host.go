@@ -63,8 +63,12 @@ type Host struct {
 	library   library
 	models    map[modelKey]*model.Client
 
+	// consulting orders reads of the marketplace, so that an older one never replaces a newer.
+	consulting sync.Mutex
+
 	current  sync.RWMutex
 	serving  *edition
+	market   *store.Market
 	retiring sync.WaitGroup
 }
 

@@ -16,6 +16,7 @@ const (
 func (h *Host) Maintain(ctx context.Context) {
 	var chores sync.WaitGroup
 	chores.Go(func() { h.every(ctx, reloadInterval, "reloading the agents", h.reloader()) })
+	chores.Go(func() { h.every(ctx, reloadInterval, "looking for disabled agents", h.Withdraw) })
 	chores.Go(func() { h.every(ctx, approvalInterval, "settling lapsed approvals", h.Turns.SettleLapsed) })
 	if h.webhook != nil {
 		chores.Go(func() { h.webhook.Run(ctx) })
@@ -49,24 +50,5 @@ func (h *Host) every(ctx context.Context, interval time.Duration, what string, c
 			last = err.Error()
 			h.Log.Warn(what+" failed, and will be tried again", "error", err)
 		}
-	}
-}
-
-// reloader reloads when the store has changed, or when the folder has and then kept still, since a
-// file may be half copied.
-func (h *Host) reloader() func(context.Context) error {
-	var seen string
-	return func(ctx context.Context) error {
-		generation, err := h.Store.Generation(ctx)
-		if err != nil {
-			return err
-		}
-		serving, folder := h.edition(), folderState(h.Config.Plugins)
-		settled := folder != serving.folder && folder == seen
-		seen = folder
-		if generation == serving.generation && !settled {
-			return nil
-		}
-		return h.Reload(ctx)
 	}
 }

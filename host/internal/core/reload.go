@@ -13,7 +13,10 @@ import (
 
 // edition is a roster with the plugins that it keeps open, and what it was built from.
 type edition struct {
-	agents  *roster.Roster
+	// built is the roster as it was loaded. agents is what is left of it under the latest word of the
+	// operators, and is guarded by Host.current.
+	built, agents *roster.Roster
+
 	plugins []*shared
 	pins    sync.WaitGroup
 
@@ -23,7 +26,11 @@ type edition struct {
 }
 
 // Roster returns the agents that are serving now. To call their modules, use [Host.Pin].
-func (h *Host) Roster() *roster.Roster { return h.edition().agents }
+func (h *Host) Roster() *roster.Roster {
+	h.current.RLock()
+	defer h.current.RUnlock()
+	return h.serving.agents
+}
 
 func (h *Host) edition() *edition {
 	h.current.RLock()
@@ -49,45 +56,53 @@ func (h *Host) Reload(ctx context.Context) error {
 	defer h.reloading.Unlock()
 	var previous *roster.Roster
 	if serving := h.edition(); serving != nil {
-		if previous = serving.agents; serving.closed {
+		if previous = serving.built; serving.closed {
 			return errors.New("the host is closed")
 		}
 	}
 
-	next := &edition{folder: folderState(h.Config.Plugins)}
-	var err error
-	if next.generation, err = h.Store.Generation(ctx); err != nil {
+	market, err := h.consult(ctx)
+	if err != nil {
 		return err
 	}
-	entries, refused, err := h.gather(ctx, next)
+	next := &edition{folder: folderState(h.Config.Plugins), generation: market.Generation}
+	entries, refused, err := h.gather(ctx, market, next)
 	if err == nil {
-		next.agents, err = h.build(ctx, entries, previous)
+		next.built, err = h.build(ctx, entries, previous)
 	}
 	if err == nil {
-		next.agents.Refused = append(refused, next.agents.Refused...)
-		err = h.keepRecord(ctx, next.agents)
+		next.built.Refused = append(refused, next.built.Refused...)
+		err = h.bindNames(ctx, market, next.built)
+	}
+	if err == nil {
+		err = h.keepRecord(ctx, next.built)
 	}
 	if err != nil {
-		release(next.plugins)
+		release(next.plugins...)
 		return err
 	}
-	h.warn(previous, next.agents)
+	h.warn(previous, next.built)
 	h.swap(next)
 	return nil
 }
 
-// gather loads the plugins that should serve, and holds them open for next.
-func (h *Host) gather(ctx context.Context, next *edition) ([]roster.Entry, []registry.Refusal, error) {
-	if h.options.Entries != nil {
-		return slices.Clone(h.options.Entries), nil, nil
+// reloader reloads when the store has changed, or when the folder has and then kept still, since a
+// file may be half copied.
+func (h *Host) reloader() func(context.Context) error {
+	var seen string
+	return func(ctx context.Context) error {
+		generation, err := h.Store.Generation(ctx)
+		if err != nil {
+			return err
+		}
+		serving, folder := h.edition(), folderState(h.Config.Plugins)
+		settled := folder != serving.folder && folder == seen
+		seen = folder
+		if generation == serving.generation && !settled {
+			return nil
+		}
+		return h.Reload(ctx)
 	}
-	plugins, refused, err := h.library.readFolder(ctx, h)
-	var entries []roster.Entry
-	for _, plugin := range plugins {
-		next.plugins = append(next.plugins, plugin.hold())
-		entries = append(entries, roster.Entry{Name: plugin.Name, Plugin: plugin.Plugin})
-	}
-	return entries, refused, err
 }
 
 func (h *Host) build(ctx context.Context, entries []roster.Entry, previous *roster.Roster) (*roster.Roster, error) {
@@ -121,13 +136,16 @@ func (h *Host) swap(next *edition) {
 			next.agents = old.agents
 		}
 		h.library.close()
+	} else {
+		// An agent may have been disabled while next was loading.
+		next.agents = next.built.Under(h.market)
 	}
 	h.serving = next
 	h.current.Unlock()
 	if old != nil {
 		h.retiring.Go(func() {
 			old.pins.Wait()
-			release(old.plugins)
+			release(old.plugins...)
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/baton/baton/abi"
@@ -35,6 +36,33 @@ type Entry struct {
 	// Problems are reasons, found outside the declaration, to route every turn of the agent.
 	Problems []validate.Finding
 	Standing store.Standing
+	Origin   Origin
+	// Tenure tells the agent from strangers that had its name before, whose data it may not read.
+	Tenure int
+	// Disabled keeps it out of the roster's Agents.
+	Disabled bool
+}
+
+// Origin is where an agent came from, and what is known of it.
+type Origin struct {
+	// Source is a reference, "file:" and a path, or [SourceFolder].
+	Source string
+	// Signer is the id of the key that signed it, and SignerName the operator's name for that key
+	// if it is trusted.
+	Signer, SignerName string
+	// Review is nil unless the agent was installed.
+	Review *store.Review
+}
+
+// SourceFolder is the source of an agent from the plugins folder.
+const SourceFolder = "folder"
+
+// Tenant names the agent as the owner of data, and of the ids that it is shown.
+func (e *Entry) Tenant() string {
+	if e.Tenure == 0 {
+		return e.Name
+	}
+	return e.Name + "#" + strconv.Itoa(e.Tenure)
 }
 
 // Agent is a plugin under the operator's settings. It does not change once built.
@@ -93,6 +121,12 @@ func (a *Agent) Receiving() validate.Rules {
 // AsTarget is what a sender is told of the agent.
 func (a *Agent) AsTarget() abi.Target {
 	return abi.Target{Accepts: a.Plugin.Scope.Accepts, Require: a.Settings.Handoff.Require}
+}
+
+// Vet returns why an entry cannot serve under the operator's settings, if it cannot.
+func Vet(entry Entry, cfg *config.Config) error {
+	_, err := newAgent(entry, cfg, NoModels)
+	return err
 }
 
 func newAgent(entry Entry, cfg *config.Config, models Models) (*Agent, error) {

@@ -14,20 +14,26 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/model"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 )
 
 // Roster is safe for concurrent use. It does not own its agents' modules.
 type Roster struct {
 	// Agents is sorted by name.
-	Agents   []*Agent
-	Refused  []registry.Refusal
-	Router   *router.Router
-	Profiles []router.Profile
+	Agents []*Agent
+	// Disabled agents are loaded, and get no calls.
+	Disabled []*Agent
+	// Withdrawn names agents that Router knows and must not choose.
+	Withdrawn []string
+	Refused   []registry.Refusal
+	Router    *router.Router
+	Profiles  []router.Profile
 	// SharedHistory is the most messages that any agent reads of other agents' turns.
 	SharedHistory int
 
 	cfg    *config.Config
+	market *store.Market
 	byName map[string]*Agent
 }
 
@@ -37,6 +43,9 @@ type Models struct {
 	// Always opens one even for an agent that has no model configured.
 	Always bool
 }
+
+// NoModels is for a roster that will take no turn.
+var NoModels = Models{Open: func(config.Model) (model.Completer, error) { return nil, nil }}
 
 // Options is what a roster is built with.
 type Options struct {
@@ -51,13 +60,18 @@ type Options struct {
 // serve is listed in Refused, and the others still do.
 func Build(ctx context.Context, entries []Entry, options Options) (*Roster, error) {
 	r := &Roster{cfg: options.Config, byName: map[string]*Agent{}}
+	taken := map[string]*Agent{}
 	for _, entry := range entries {
 		agent, err := newAgent(entry, options.Config, options.Models)
-		if earlier := r.byName[entry.Name]; earlier != nil {
+		if earlier := taken[entry.Name]; earlier != nil {
 			err = fmt.Errorf("the name %q is taken by %s; remove one of them, or install this one with --as", entry.Name, earlier.Plugin.Path)
 		}
 		if err != nil {
 			r.Refused = append(r.Refused, registry.Refusal{Path: entry.Plugin.Path, Err: err})
+			continue
+		}
+		if taken[agent.Name] = agent; agent.Disabled {
+			r.Disabled = append(r.Disabled, agent)
 			continue
 		}
 		r.byName[agent.Name] = agent

@@ -4,6 +4,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 )
 
@@ -25,6 +26,32 @@ type Summary struct {
 	// The rest is known only of an agent.
 	Grants  *config.Grants `json:"grants,omitempty"`
 	Demoted bool           `json:"demoted,omitempty"`
+	// Source, Signer and SignerName are those of [Origin].
+	Source     string `json:"source,omitempty"`
+	Signer     string `json:"signer,omitempty"`
+	SignerName string `json:"signer_name,omitempty"`
+	// Checks is the outcome of the conformance check at install, and Skipped what that left out.
+	Checks   string             `json:"checks,omitempty"`
+	Skipped  []validate.Finding `json:"skipped,omitempty"`
+	Disabled bool               `json:"disabled,omitempty"`
+}
+
+// The values of [Summary.Checks], which is empty for an agent from the plugins folder.
+const (
+	ChecksVerified   = "verified"
+	ChecksUnverified = "unverified"
+	ChecksFailed     = "failed"
+)
+
+// Verdict sums up a review as a value of [Summary.Checks].
+func Verdict(review store.Review) string {
+	switch {
+	case len(review.Failed) > 0:
+		return ChecksFailed
+	case len(review.Skipped) > 0:
+		return ChecksUnverified
+	}
+	return ChecksVerified
 }
 
 // Summarize describes a plugin as it declares itself.
@@ -46,10 +73,15 @@ func (a *Agent) Summary() Summary {
 	summary.Name, summary.Description, summary.Mode = a.Name, a.Description(), a.Mode
 	summary.Problems = append([]validate.Finding{}, a.Problems...)
 	summary.Grants, summary.Demoted = a.Grants, a.Standing.Demoted
+	summary.Source, summary.Signer, summary.SignerName = a.Origin.Source, a.Origin.Signer, a.Origin.SignerName
+	summary.Disabled = a.Disabled
+	if review := a.Origin.Review; review != nil {
+		summary.Checks, summary.Skipped = Verdict(*review), review.Skipped
+	}
 	return summary
 }
 
-// Summaries describes every agent.
+// Summaries describes every agent that is serving.
 func (r *Roster) Summaries() []Summary {
 	summaries := make([]Summary, len(r.Agents))
 	for i, agent := range r.Agents {

@@ -44,6 +44,9 @@ type guestInput struct {
 // *failure when the guest is at fault.
 func (t *turn) call(ctx context.Context, caller capability.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
+	if t.serving(agent.Name) == nil {
+		return nil, errWithdrawn
+	}
 	ctx, span := tracer.Start(ctx, "guest call")
 	defer span.End()
 

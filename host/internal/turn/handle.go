@@ -70,7 +70,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 
 // input is the turn as one agent may see it, without history or state.
 func (t *turn) input(v *visit) *abi.Turn {
-	name, salt := v.agent.Name, t.conversation.Salt
+	name, salt := v.agent.Tenant(), t.conversation.Salt
 	return &abi.Turn{
 		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.message, v.task),
 		Conversation: opaque(salt, "conversation", name),

@@ -81,6 +81,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	}
 	t.session = t.session.Clone()
 	t.session.Held = nil
+	t.forgetPredecessors()
 	return t, nil
 }
 

@@ -77,7 +77,7 @@ func (t *turn) place(ctx context.Context, from, task string) (*move, error) {
 // outOfPlay lists the agents that the router may not choose: those that gave this turn away, or are
 // doing so, those that said no to it, and those that have stopped serving since it began.
 func (t *turn) outOfPlay(from string) []string {
-	names := slices.Concat(t.gaveAway, t.saidNo)
+	names := slices.Concat(t.gaveAway, t.saidNo, t.agents.Withdrawn)
 	if len(t.result.Path) > 0 {
 		names = append(names, from)
 	}
@@ -89,14 +89,6 @@ func (t *turn) outOfPlay(from string) []string {
 		}
 	}
 	return names
-}
-
-// serving returns the pinned version of an agent, unless it has since been removed or disabled.
-func (t *turn) serving(name string) *roster.Agent {
-	if t.Rosters.Roster().Agent(name) == nil {
-		return nil
-	}
-	return t.agents.Agent(name)
 }
 
 func (t *turn) query(ctx context.Context, current string) (router.Query, error) {

@@ -74,9 +74,15 @@ func (t *turn) follow(ctx context.Context, next *move) (err error) {
 
 // run gives the turn to one agent, and returns the move by which it leaves that agent, if any.
 func (t *turn) run(ctx context.Context, m *move) (*move, error) {
+	if t.serving(m.to.Name) == nil {
+		return t.goOnWithout(ctx, m.to)
+	}
 	visit := t.enter(m)
 	for attempt := 1; ; attempt++ {
 		outcome, err := t.handle(ctx, visit)
+		if errors.Is(err, errWithdrawn) {
+			return t.goOnWithout(ctx, visit.agent)
+		}
 		if failed, ok := errors.AsType[*failure](err); ok {
 			t.fail(visit.agent, failed)
 			return nil, nil
