@@ -160,5 +160,10 @@ type Audit struct {
 	// Retention erases a conversation this long after its last turn; zero keeps it.
 	Retention       time.Duration `yaml:"retention"`
 	CheckpointEvery time.Duration `yaml:"checkpoint_every" min:"1ms"`
-	SigningKey      string        `yaml:"signing_key" path:"true"`
+	// SigningKey is a PEM file. By default it is audit.key in the data folder, made when first needed.
+	SigningKey string `yaml:"signing_key" path:"true"`
+	// TrustedKeys are the ids of other keys whose checkpoints count, such as the one before a rotation.
+	TrustedKeys []string `yaml:"trusted_keys"`
+	// CheckpointDir gets a copy of each checkpoint, which verification then holds the store to.
+	CheckpointDir string `yaml:"checkpoint_dir" path:"true"`
 }

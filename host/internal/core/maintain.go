@@ -12,12 +12,15 @@ const (
 )
 
 // Maintain does the work of a host that stays up, until ctx ends: it takes up changed agents,
-// settles lapsed approvals and delivers to the webhook. It must have returned before Close.
+// settles lapsed approvals, delivers to the webhook, signs checkpoints and applies retention. It must
+// have returned before Close.
 func (h *Host) Maintain(ctx context.Context) {
 	var chores sync.WaitGroup
 	chores.Go(func() { h.every(ctx, reloadInterval, "reloading the agents", h.reloader()) })
 	chores.Go(func() { h.every(ctx, reloadInterval, "looking for disabled agents", h.Withdraw) })
 	chores.Go(func() { h.every(ctx, approvalInterval, "settling lapsed approvals", h.Turns.SettleLapsed) })
+	chores.Go(func() { h.keepSigning(ctx) })
+	chores.Go(func() { h.keepPruning(ctx) })
 	if h.webhook != nil {
 		chores.Go(func() { h.webhook.Run(ctx) })
 	}
@@ -33,22 +36,22 @@ func (h *Host) Deliver(ctx context.Context) error {
 	return h.webhook.Flush(ctx)
 }
 
-// every repeats a chore, and logs its error when that is new.
+// every does a chore now and after each interval, and logs its error when that is new.
 func (h *Host) every(ctx context.Context, interval time.Duration, what string, chore func(context.Context) error) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for last := ""; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
 		switch err := chore(ctx); {
 		case err == nil:
 			last = ""
 		case ctx.Err() == nil && err.Error() != last:
 			last = err.Error()
 			h.Log.Warn(what+" failed, and will be tried again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
 		}
 	}
 }

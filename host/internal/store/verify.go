@@ -13,14 +13,19 @@ import (
 // VerifyChain checks a conversation's chain as of one moment, and that its row and its
 // index of turns agree with the chain. It returns the head that it checked. The error is
 // a [*trail.Fault] if something was tampered with, or [ErrNotFound].
-func (s *Store) VerifyChain(ctx context.Context, id string) (head trail.Head, err error) {
+func (s *Store) VerifyChain(ctx context.Context, id string) (trail.Head, error) {
+	return s.VerifyChainWith(ctx, id, func(trail.Event) {})
+}
+
+// VerifyChainWith is VerifyChain, and shows see each event that passes. see must not call the Store.
+func (s *Store) VerifyChainWith(ctx context.Context, id string, see func(trail.Event)) (head trail.Head, err error) {
 	err = s.scan(ctx, func(q session) error {
 		row, err := readChainRow(q, id)
 		if err != nil {
 			return named(err, "conversation", id)
 		}
 		head = row.head
-		return verifyChain(q, row)
+		return verifyChain(q, row, see)
 	})
 	if malformed, ok := errors.AsType[*malformedRow](err); ok {
 		err = fault(id, 0, "its row or its index of turns was edited: %v", malformed)
@@ -68,7 +73,7 @@ func (c *sinceErasure) add(e trail.Event) {
 	}
 }
 
-func verifyChain(q session, row chainRow) error {
+func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 	verifier := trail.NewVerifier(row.ID)
 	var chain sinceErasure
 	err := q.each(func(scan scanner) error {
@@ -79,7 +84,10 @@ func verifyChain(q session, row chainRow) error {
 			return err
 		}
 		chain.add(e)
-		return verifier.Add(e)
+		if err = verifier.Add(e); err == nil {
+			see(e)
+		}
+		return err
 	}, selectEvents+`conversations c CROSS JOIN events e WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`, row.chain)
 	if err == nil {
 		err = verifier.Finish(row.head)

@@ -57,6 +57,12 @@ type Head struct {
 	Hash []byte `json:"hash"`
 }
 
+// Pin is a head, past or present, of a named chain.
+type Pin struct {
+	Conversation string `json:"conversation"`
+	Head
+}
+
 // Tombstone is the payload of a [KindTombstone] event.
 type Tombstone struct {
 	Reason string `json:"reason"`

@@ -1,0 +1,125 @@
+package audit
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/host/internal/trail"
+)
+
+// Verify checks the bundle's signature, chains and modules, and that it holds nothing else. Kept
+// checkpoints apply to the chains that it has, as far as they had grown when it was made.
+func (b *Bundle) Verify(ctx context.Context, options VerifyOptions) (*Verdict, error) {
+	x, err := newExaminer(options)
+	if err != nil {
+		return nil, err
+	}
+	v := &bundleExaminer{examiner: x, bundle: b, pins: map[string][]keptPin{}, seen: map[string]bool{}, unexplained: maps.Clone(b.files)}
+	delete(v.unexplained, manifestName)
+	if err := x.eachKept(v.notePins); err != nil {
+		return nil, err
+	}
+	signed := v.signature()
+	for i, head := range b.manifest.Heads {
+		delete(v.unexplained, chainName(i))
+		if err := v.chain(ctx, head); err != nil {
+			return nil, err
+		}
+	}
+	// What a faulty chain ran after its fault is unknown, so its modules would seem to be strays.
+	if len(x.verdict.Faults) == 0 {
+		for _, name := range slices.Sorted(maps.Keys(v.unexplained)) {
+			x.fault("", 0, "the file %.100q was added: nothing in the bundle names it", name)
+		}
+	}
+	if !signed {
+		x.verdict.Unsigned = x.verdict.Events
+	}
+	x.caveat(!signed, "Nobody vouches for the bundle, so it shows only that it agrees with itself.")
+	x.caveat(signed && len(v.pins) == 0, "No checkpoint from elsewhere covers these conversations, so this rests on the word of whoever signed the bundle.")
+	return x.finish(), nil
+}
+
+type bundleExaminer struct {
+	*examiner
+	bundle      *Bundle
+	pins        map[string][]keptPin
+	unexplained map[string]*zip.File
+	seen        map[string]bool
+	outgrown    bool
+}
+
+type keptPin struct {
+	trail.Pin
+	by string
+	// early says that it was signed before the bundle was made, which must therefore reach it.
+	early bool
+}
+
+func (v *bundleExaminer) notePins(by string, kept *Checkpoint) error {
+	for _, pin := range kept.Heads {
+		if _, has := v.bundle.chains[pin.Conversation]; has {
+			v.pins[pin.Conversation] = append(v.pins[pin.Conversation], keptPin{pin, by, !kept.At.After(v.bundle.manifest.At)})
+		}
+	}
+	return nil
+}
+
+func (v *bundleExaminer) signature() bool {
+	manifest := v.bundle.manifest
+	signer, err := manifest.Signer()
+	if len(manifest.Signature) == 0 {
+		if len(v.Keys) == 0 {
+			return false
+		}
+		err = errors.New("it is not signed")
+	}
+	return v.trusts("the bundle's manifest", manifest, signer, err)
+}
+
+func (v *bundleExaminer) chain(ctx context.Context, head trail.Pin) error {
+	pins := map[int64][]keptPin{}
+	for _, pin := range v.pins[head.Conversation] {
+		pins[pin.Seq] = append(pins[pin.Seq], pin)
+	}
+	var last trail.Event
+	defer func() { v.countChain(head.Conversation, last) }()
+	for event, err := range v.bundle.Chain(ctx, head.Conversation) {
+		if err != nil {
+			return v.absorb(err)
+		}
+		last = event
+		for _, pin := range pins[event.Seq] {
+			v.comparePin(pin.by, pin.Pin, trail.Head{Seq: event.Seq, Hash: event.Hash})
+		}
+		if digest, ok := moduleOf(event); ok {
+			v.module(ctx, digest)
+		}
+	}
+	for _, pin := range v.pins[head.Conversation] {
+		if pin.Seq > head.Seq && pin.early {
+			v.comparePin(pin.by, pin.Pin, head.Head)
+		} else if pin.Seq > head.Seq && !v.outgrown {
+			v.outgrown = true
+			v.caveat(true, "A later checkpoint shows that a chain has events which the bundle lacks.")
+		}
+	}
+	return nil
+}
+
+func (v *bundleExaminer) module(ctx context.Context, digest string) {
+	// Past the limit of faults, a hostile bundle could fill memory with digests.
+	if v.seen[digest] || v.verdict.FaultsOmitted > 0 {
+		return
+	}
+	v.seen[digest] = true
+	delete(v.unexplained, moduleName(digest))
+	if wasm, err := v.bundle.Module(ctx, digest); err != nil {
+		_ = v.absorb(err)
+	} else {
+		v.checkModule(digest, wasm)
+	}
+}
