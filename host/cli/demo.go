@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,7 @@ var demoMessages = []string{
 
 func (a *app) demoCommand() *cobra.Command {
 	var save string
+	var examples []string
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Play a support conversation through the example agents",
@@ -38,12 +40,13 @@ With --config, the agents use that file's model.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			if save != "" {
-				return a.buildExamples(ctx, save, nil)
+				return a.buildExamples(ctx, save, examples)
 			}
 			return a.withDemo(ctx, func(host *core.Host) error { return a.playDemo(ctx, host) })
 		},
 	}
 	command.Flags().StringVar(&save, "save", "", "only write the example plugins to this `folder`")
+	command.Flags().StringSliceVar(&examples, "example", nil, "with --save, these `names` in place of the support desk: "+strings.Join(plugins.Examples(), ", "))
 	return command
 }
 
