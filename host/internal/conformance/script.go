@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -68,12 +67,7 @@ func readScripts(paths []string, s *subject) ([]conversation, error) {
 }
 
 func readScript(path string, s *subject) ([]conversation, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, textfile.MaxYAMLSize+1))
+	raw, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

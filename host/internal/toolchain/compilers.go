@@ -12,6 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/baton/baton/host/internal/promptagent"
+	"github.com/baton/baton/host/internal/textfile"
 )
 
 const rustTarget = "wasm32-unknown-unknown"
@@ -109,4 +112,17 @@ func compileAssemblyScript(ctx context.Context, j job) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(j.output)
+}
+
+func compilePrompt(_ context.Context, j job) ([]byte, error) {
+	path := filepath.Join(j.dir, promptagent.FileName)
+	manifest, err := textfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	module, warnings, err := promptagent.Compile(path, manifest)
+	for _, warning := range warnings {
+		fmt.Fprintln(j.log, "warning: "+warning)
+	}
+	return module, err
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/host/internal/promptagent"
 	"github.com/baton/baton/host/internal/textfile"
 )
 
@@ -43,6 +44,7 @@ type driver struct {
 }
 
 var drivers = []driver{
+	{Prompt, promptagent.FileName, compilePrompt},
 	{Rust, "Cargo.toml", compileRust},
 	{AssemblyScript, "asconfig.json", compileAssemblyScript},
 	{Go, "*.go", compileGo},
