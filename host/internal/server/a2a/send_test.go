@@ -1,0 +1,157 @@
+package a2a_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/record"
+	baton "github.com/baton/baton/host/internal/server/a2a"
+)
+
+func TestTheCardsSkillsAreTheScopes(t *testing.T) {
+	host := hosttest.Open(t, "", agents...)
+	keys := false
+	get := func(options baton.Options, etag string) (card a2a.AgentCard, w *httptest.ResponseRecorder) {
+		options.KeysRequired = func() bool { return keys }
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost:9/.well-known/agent-card.json", nil)
+		r.Header.Set("If-None-Match", etag)
+		if baton.New(host.Host, options).Card(w, r); w.Code == http.StatusOK {
+			equal(t, "decoding", json.Unmarshal(w.Body.Bytes(), &card), nil)
+		}
+		return card, w
+	}
+	card, w := get(baton.Options{}, "")
+	equal(t, "url", card.SupportedInterfaces[0].URL, "http://localhost:9/a2a")
+	equal(t, "skills", card.Skills[1:], []a2a.AgentSkill{{
+		ID: "weather/weather", Name: "weather", Description: "weather", Tags: []string{"weather"}, Examples: hosttest.Topics["weather"][:5],
+	}})
+	equal(t, "schemes without keys", len(card.SecuritySchemes), 0)
+	_, again := get(baton.Options{}, w.Header().Get("ETag"))
+	equal(t, "unchanged", again.Code, http.StatusNotModified)
+
+	keys = true
+	card, _ = get(baton.Options{PublicURL: "https://desk.example.com/baton/"}, w.Header().Get("ETag"))
+	equal(t, "public url", card.SupportedInterfaces[0].URL, "https://desk.example.com/baton/a2a")
+	equal(t, "scheme", card.SecuritySchemes["key"].(a2a.HTTPAuthSecurityScheme).Scheme, "Bearer")
+}
+
+func TestAContextIsAConversationOnEveryReplica(t *testing.T) {
+	one, other := replicas(t, "defaults: {grants: {context: [city]}}")
+	first := connect(t, one, "key").send(message("", rain))
+	equal(t, "task", describe(first), "task completed | re: "+rain)
+
+	p, request := connect(t, other, "key"), message(first.ContextID, "and after that?")
+	request.Message.SetMeta("baton", object{"context": object{"city": "Oslo"}})
+	second := p.send(request)
+	equal(t, "path", resultOf(t, second).Path, []record.Step{{Agent: "weather", Via: "pointer"}})
+	seen := convert[hosttest.Seen](t, second.Artifacts[0].Parts[1].Data())
+	equal(t, "context", string(seen.Turn.Context["city"]), `"Oslo"`)
+	equal(t, "read elsewhere", p.get(first.ID), first)
+
+	equal(t, "sent again", p.send(request), second)
+	equal(t, "runs", len(one.Handled("weather")), 2)
+}
+
+func TestAnotherKeyReachesNothing(t *testing.T) {
+	host := hosttest.Open(t, gated, agents...)
+	task := connect(t, host, "key").send(message("mine", baking))
+	stranger := connect(t, host, "another")
+	_, err := stranger.SendMessage(t.Context(), message("mine", rain))
+	is(t, err, a2a.ErrInvalidParams)
+	_, err = stranger.GetTask(t.Context(), &a2a.GetTaskRequest{ID: task.ID})
+	is(t, err, a2a.ErrTaskNotFound)
+	_, err = stranger.CancelTask(t.Context(), &a2a.CancelTaskRequest{ID: task.ID})
+	is(t, err, a2a.ErrTaskNotFound)
+	_, err = drain(stranger.SubscribeToTask(t.Context(), &a2a.SubscribeToTaskRequest{ID: task.ID}), nil)
+	is(t, err, a2a.ErrTaskNotFound)
+	page, err := stranger.ListTasks(t.Context(), &a2a.ListTasksRequest{ContextID: "mine"})
+	equal(t, "listed", []any{page.TotalSize, err}, []any{0, nil})
+}
+
+func TestAStreamGivesTheTaskThenHandoffsAndTextThenTheStatus(t *testing.T) {
+	p := connect(t, hosttest.Open(t, "entry: weather", agents...), "")
+	var handoff any
+	got, err := drain(p.SendStreamingMessage(t.Context(), message("", baking)), func(event a2a.Event) {
+		if describe(event) == "working" {
+			handoff = event.Meta()["baton"]
+		}
+	})
+	equal(t, "error", err, nil)
+	equal(t, "events", got, []string{"task working", "working", "answer-1 append=false last=false re: " + baking, "answer-1 append=true last=true ", "completed"})
+	equal[any](t, "handoff", handoff, object{"handoff": object{"from": "weather", "to": "recipes"}})
+}
+
+func TestEachStatusHasItsState(t *testing.T) {
+	desk := httptest.NewServer(http.NotFoundHandler())
+	defer desk.Close()
+	host, _ := replicas(t, "webhook: {url: '"+desk.URL+"', secret_env: S}\napprovals: [{to: recipes}]")
+	p := connect(t, host, "")
+	for _, test := range []struct {
+		agent, text, status string
+		state               a2a.TaskState
+	}{
+		{"", "zzz qqq xylophone", "unrouted", a2a.TaskStateRejected},
+		{"weather", "crash", "failed", a2a.TaskStateFailed},
+		{"weather", "get me a person", "escalated", a2a.TaskStateRejected},
+		{"weather", baking, "pending_approval", a2a.TaskStateAuthRequired},
+	} {
+		request := message("", test.text)
+		request.SetMeta("baton", object{"agent": test.agent})
+		task := p.send(request)
+		equal(t, test.text, []any{resultOf(t, task).Status, task.Status.State}, []any{test.status, test.state})
+		equal(t, "the status says why", task.Status.Message.Parts[0].Text(), task.Artifacts[0].Parts[0].Text())
+	}
+}
+
+func TestWhatCannotBeHonouredIsRefusedPlainOrStreamed(t *testing.T) {
+	host := hosttest.Open(t, "", agents...)
+	p := connect(t, host, "")
+	done := p.send(message("c", rain))
+	type request = a2a.SendMessageRequest
+	for _, test := range []struct {
+		spoil func(*request)
+		want  error
+	}{
+		{func(r *request) { r.Message = nil }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.ID = "" }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.ID = strings.Repeat("a", 300) }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.ID = done.History[0].ID }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.Role = a2a.MessageRoleAgent }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.Parts = nil }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.Parts[0] = nil }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.Parts[0] = a2a.NewTextPart(strings.Repeat("a", 40<<10)) }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.Parts[0] = a2a.NewRawPart([]byte("PNG")) }, a2a.ErrUnsupportedContentType},
+		{func(r *request) { r.Message.ContextID = "@system" }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Message.TaskID = done.ID }, a2a.ErrUnsupportedOperation},
+		{func(r *request) { r.Message.TaskID = "c.unknown" }, a2a.ErrTaskNotFound},
+		{func(r *request) { r.Message.TaskID = "@system.x" }, a2a.ErrTaskNotFound},
+		{func(r *request) { r.Message.TaskID = "nonsense" }, a2a.ErrTaskNotFound},
+		{func(r *request) { r.SetMeta("baton", object{"agent": "nobody"}) }, a2a.ErrInvalidParams},
+		{func(r *request) { r.SetMeta("baton", object{"usr": "u"}) }, a2a.ErrInvalidParams},
+		{func(r *request) { r.Config = &a2a.SendMessageConfig{PushConfig: &a2a.PushConfig{}} }, a2a.ErrPushNotificationNotSupported},
+	} {
+		spoilt := message("c", "and then?")
+		test.spoil(spoilt)
+		_, err := p.SendMessage(t.Context(), spoilt)
+		is(t, err, test.want)
+		events, err := drain(p.SendStreamingMessage(t.Context(), spoilt), nil)
+		is(t, err, test.want)
+		equal(t, "events before the refusal", events, nil)
+	}
+	equal(t, "runs", len(host.Handled("weather")), 1)
+
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/a2a", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{}}`))
+	r.Header.Set("A2A-Version", "2.0")
+	baton.New(host.Host, baton.Options{}).Serve(w, r, "")
+	equal(t, w.Body.String(), strings.Contains(w.Body.String(), "VERSION_NOT_SUPPORTED"), true)
+
+	equal(t, "closing the store", host.Store.Close(), nil)
+	_, err := p.SendMessage(t.Context(), message("c", rain))
+	is(t, err, a2a.ErrServerError)
+}

@@ -1,0 +1,199 @@
+package openai_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+func TestTheHistoryFindsItsConversationHoweverItIsResent(t *testing.T) {
+	c := open(t, "")
+	c.history = []object{{"role": "system", "content": "It is Monday."}, assistant("How can I help?")}
+	first := c.say(rain)
+	c.history = []object{
+		{"role": "developer", "content": "It is Tuesday."}, assistant("How can I help?"),
+		user([]object{{"type": "text", "text": rain}}), assistant([]object{{"type": "text", "text": " " + first.text() + "\r\n"}}),
+	}
+	second := c.say("and after that?")
+	equal(t, "conversation", second.Baton.Conversation, first.Baton.Conversation)
+	equal(t, "path", second.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}})
+	equal(t, "message", second.saw().Message, "and after that?")
+	equal(t, "history", second.heard(), []string{rain})
+}
+
+func TestEditingOrRegeneratingBranches(t *testing.T) {
+	c := open(t, "")
+	first := c.say(rain)
+	edited := c
+	c.say("remember this")
+	regenerated := c
+	c.say(baking)
+
+	again := regenerated.say(baking)
+	equal(t, "path", again.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}, {Agent: "recipes", Via: "transfer"}})
+	other := edited.say("and in Oslo?")
+	equal(t, "conversation", other.Baton.Conversation, first.Baton.Conversation)
+	equal(t, "state of the other branch", string(other.saw().State), "")
+	equal(t, "history of the edit", edited.say("thanks").heard(), []string{rain, "and in Oslo?"})
+	equal(t, "the first branch goes on", c.say("for how long?").Baton.Agent, "recipes")
+}
+
+func TestCallersWithTheSameWordsKeepTheirOwnConversations(t *testing.T) {
+	base := open(t, "")
+	for name, tell := range map[string]func(c *client, who string){
+		"key":               func(c *client, who string) { c.owner = who },
+		"user":              func(c *client, who string) { c.fields = object{"user": who} },
+		"safety_identifier": func(c *client, who string) { c.fields = object{"safety_identifier": "s" + who} },
+		"user header":       func(c *client, who string) { c.header = map[string]string{"X-OpenWebUI-User-Id": "h" + who} },
+		"chat header":       func(c *client, who string) { c.header = map[string]string{"X-OpenWebUI-Chat-Id": who} },
+	} {
+		a, b := base, base
+		tell(&a, "a")
+		tell(&b, "b")
+		ofA, ofB := a.say(rain).Baton.Conversation, b.say(rain).Baton.Conversation
+		equal(t, name+": shared", ofA == ofB, false)
+		equal(t, name, []string{a.say("really?").Baton.Conversation, b.say("really?").Baton.Conversation}, []string{ofA, ofB})
+	}
+}
+
+func TestAnonymousLookAlikesNeverShareAConversationOnAnyReplica(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		cfg := hosttest.Config(t, "")
+		cfg.Database = o.URL
+		var replicas [2]client
+		for i := range replicas {
+			replicas[i] = clientOf(t, hosttest.OpenWith(t, core.Options{Config: cfg}, agents...))
+		}
+		people := make([]client, 8)
+		for i := range people {
+			people[i] = replicas[i%2]
+			people[i].header = map[string]string{"X-OpenWebUI-Chat-Id": "local"}
+			people[i].say(rain)
+		}
+		var users sync.Map
+		var talking sync.WaitGroup
+		for i, c := range people {
+			talking.Go(func() {
+				c.say("remember this")
+				own := fmt.Sprint("I am number ", i)
+				c.say(own)
+				last := c.say("who am I?")
+				if _, shared := users.LoadOrStore(last.saw().User, nil); shared {
+					t.Errorf("%d shares conversation %s", i, last.Baton.Conversation)
+				}
+				others := slices.DeleteFunc(last.heard(), func(said string) bool { return !strings.HasPrefix(said, "I am") })
+				if !slices.Equal(others, []string{own}) || string(last.saw().State) != `"noted"` {
+					t.Errorf("%d has the history %q and the state %s", i, last.heard(), last.saw().State)
+				}
+			})
+		}
+		talking.Wait()
+	})
+}
+
+func TestAnEditAtAPointThatOthersShareForks(t *testing.T) {
+	a := open(t, "entry: weather")
+	b := a
+	a.say("remember this")
+	b.say("remember this")
+	edit := a
+	ofA, ofB := a.say("I am a").Baton.Conversation, b.say("I am b").Baton.Conversation
+	equal(t, "shared", ofA == ofB, false)
+
+	forked := edit.say("I am still a")
+	equal(t, "joined one of them", slices.Contains([]string{ofA, ofB}, forked.Baton.Conversation), false)
+	equal(t, "path", forked.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}})
+	equal(t, "state", string(forked.saw().State), `"noted"`)
+	equal(t, "the fork goes on", edit.say("yes").Baton.Conversation, forked.Baton.Conversation)
+}
+
+func TestAStoppedOrRefusedMessageDoesNotLoseTheConversation(t *testing.T) {
+	c := open(t, "turn: {message_size: 100}")
+	first := c.say(rain)
+	c.history = append(c.history, user([]object{{"type": "image_url"}}), assistant("Let me s"))
+	equal(t, "after a stopped answer", c.say("go on").Baton.Conversation, first.Baton.Conversation)
+
+	c.history = append(c.history, user(strings.Repeat("too long ", 20)), user("in Oslo"), user("at noon"))
+	last := c.say("at noon")
+	equal(t, "after unanswered messages", last.Baton.Conversation, first.Baton.Conversation)
+	equal(t, "message", last.saw().Message, "in Oslo\n\nat noon")
+
+	c.history = []object{user("hello"), assistant("An answer from another service.")}
+	equal(t, "the turn of an unknown history", c.say(rain).Baton.Turn, 1)
+}
+
+func TestAChatIDHoldsATrimmedHistoryTogether(t *testing.T) {
+	c := open(t, "")
+	c.header = map[string]string{"X-Baton-Chat-Id": "7"}
+	first := c.say(rain)
+	c.say("and in Oslo?")
+	c.history = c.history[2:]
+	third := c.say("thanks")
+	equal(t, "history", third.heard(), []string{rain, "and in Oslo?"})
+
+	c.history = nil
+	edited := c.say("is a storm coming")
+	equal(t, "conversation", edited.Baton.Conversation, first.Baton.Conversation)
+	equal(t, "history of a new first message", edited.heard(), nil)
+}
+
+func TestAnSDKsRetryOfAStoredTurnDoesNotRunItAgain(t *testing.T) {
+	c := open(t, "")
+	c.say(rain)
+	lost := c.ask("and in Oslo?")
+	c.header = map[string]string{"X-Stainless-Retry-Count": "1"}
+	retried := c.ask("and in Oslo?")
+	equal(t, "answer", []any{retried.text(), retried.Baton.Turn}, []any{lost.text(), 2})
+	equal(t, "runs", len(c.host.Handled("weather")), 2)
+	equal(t, "the turn of another message", c.ask("and in Rome?").Baton.Turn, 3)
+}
+
+func TestAModelNamesWhereTheChatStartsAndNoMore(t *testing.T) {
+	c := open(t, "entry: recipes")
+	c.fields = object{"model": "baton/weather"}
+	equal(t, "first", c.say("hello").Baton.Path, []record.Step{{Agent: "weather", Via: "direct"}})
+	c.say(baking)
+	equal(t, "after a handoff", c.say("for how long?").Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}})
+}
+
+func TestTheOutcomeOfAnApprovalComesWithTheNextAnswer(t *testing.T) {
+	c := open(t, "approvals: [{to: recipes}]")
+	c.say(rain)
+	held := c.say(baking)
+	replies := c.host.Config.Replies
+	equal(t, "text", held.text(), replies.PendingApproval+"\n\n"+replies.PendingInChat+" ("+held.Baton.Approval.ID+")")
+	_, err := c.host.Turns.Decide(t.Context(), turn.Decision{ID: held.Baton.Approval.ID, Approve: true})
+	equal(t, "deciding", err, nil)
+
+	next := c.say("any news?")
+	equal(t, "text", next.text(), "re: "+baking+"\n\nre: any news?")
+	equal(t, "path", next.Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}})
+	equal(t, "told once", c.say("thanks").text(), "re: thanks")
+}
+
+func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
+	desk := httptest.NewServer(http.NotFoundHandler())
+	defer desk.Close()
+	cfg := hosttest.Config(t, "entry: weather\nwebhook: {url: '"+desk.URL+"', secret_env: S}")
+	secret := func(string) string { return "a secret that is long enough to sign with" }
+	c := clientOf(t, hosttest.OpenWith(t, core.Options{Config: cfg, Getenv: secret}, agents...))
+	failed := c.say("crash")
+	equal(t, "failure", []string{failed.Baton.Status, failed.text()}, []string{"failed", cfg.Replies.Failed})
+	escalated := c.say("get me a person")
+	equal(t, "escalation", escalated.text(), cfg.Replies.Escalated+"\n\n"+cfg.Replies.EscalatedInChat)
+	equal(t, "it stays", c.say(rain).Baton.Status, "escalated")
+	c.say("/reset")
+	after := c.say(rain)
+	equal(t, "after a reset", []string{after.Baton.Status, after.Baton.Conversation}, []string{"ok", failed.Baton.Conversation})
+}
