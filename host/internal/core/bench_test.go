@@ -29,22 +29,21 @@ func BenchmarkConversations(b *testing.B) {
 	for _, way := range []struct{ name, yaml string }{{"router", ""}, {"intake", "entry: intake"}} {
 		b.Run(way.name, func(b *testing.B) {
 			cfg := hosttest.Config(b, way.yaml)
-			cfg.Plugins = exampletest.Dir(b)
+			cfg.Plugins = exampletest.Dir(b, "intake", "billing", "account", "tech-support")
 			host, err := core.Open(b.Context(), core.Options{Config: cfg})
 			if err != nil {
 				b.Fatal(err)
 			}
 			defer host.Close()
 			converse(b, host, 256)
-
-			b.ReportAllocs()
-			b.ResetTimer()
-			before := processorTime(b)
-			converse(b, host, b.N)
-			b.StopTimer()
-			turns := float64(b.N * len(billingConversation))
-			b.ReportMetric(float64((processorTime(b)-before).Microseconds())/turns, "cpu-µs/turn")
-			b.ReportMetric(turns/b.Elapsed().Seconds(), "turns/s")
+			b.Run("warm", func(b *testing.B) {
+				b.ReportAllocs()
+				before := processorTime(b)
+				converse(b, host, b.N)
+				turns := float64(b.N * len(billingConversation))
+				b.ReportMetric(float64((processorTime(b)-before).Microseconds())/turns, "cpu-µs/turn")
+				b.ReportMetric(turns/b.Elapsed().Seconds(), "turns/s")
+			})
 		})
 	}
 }
