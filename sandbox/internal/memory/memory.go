@@ -65,8 +65,11 @@ type Region struct {
 	size      int
 	committed int
 	image     *Image
-	resets    int
-	entries   []uint64 // of the page map
+
+	// These serve the strategy Dirty.
+	resets int
+	copies []int // the offsets of the pages that are the region's own
+	faults int64 // the process's count before copies was made
 }
 
 // NewRegion returns a memory that holds the image and may grow to limit bytes.

@@ -2,9 +2,7 @@ package memory
 
 import (
 	"bytes"
-	"io"
 	"os"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -41,7 +39,7 @@ func works(strategy Strategy) bool {
 	if image.strategy != strategy || r.Grow(len(want)) != nil {
 		return false
 	}
-	if strategy == Dirty && r.readPageMap() != nil {
+	if strategy == Dirty && (r.findCopies() != nil || !faultsAreCounted(r)) {
 		return false
 	}
 	r.space[0], r.space[2*pageSize] = 2, 2
@@ -81,59 +79,3 @@ func overlay(part []byte, file *os.File) error {
 }
 
 func discard(part []byte) error { return unix.Madvise(part, unix.MADV_DONTNEED) }
-
-// pageMap stays open for the life of the process.
-var pageMap = sync.OnceValues(func() (int, error) {
-	return unix.Open("/proc/self/pagemap", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-})
-
-func (r *Region) readPageMap() error {
-	const entrySize = 8
-	fd, err := pageMap()
-	if err != nil {
-		return err
-	}
-	pages := r.size / pageSize
-	r.entries = slices.Grow(r.entries[:0], pages)[:pages]
-	raw := unsafe.Slice((*byte)(unsafe.Pointer(&r.entries[0])), pages*entrySize)
-	firstPage := uintptr(unsafe.Pointer(&r.space[0])) / uintptr(pageSize)
-	n, err := unix.Pread(fd, raw, int64(firstPage)*entrySize)
-	if err == nil && n != len(raw) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-// private reports whether a page map entry is of a page that the region has
-// its own copy of, in memory or in swap.
-func private(entry uint64) bool {
-	const present, swapped, fileBacked = 1 << 63, 1 << 62, 1 << 61
-	return entry&swapped != 0 || entry&(present|fileBacked) == present
-}
-
-// A page that is copied back stays private, which saves the next call a fault
-// but has it copied again whether or not that call wrote it. So the copies are
-// dropped when there are many, and now and then.
-const (
-	maxKeptBytes = 4 << 20
-	discardEvery = 512
-)
-
-func (r *Region) restoreDirty() error {
-	r.resets++
-	if r.resets%discardEvery == 0 || r.readPageMap() != nil {
-		return discard(r.Bytes())
-	}
-	kept := 0
-	for page, entry := range r.entries {
-		if !private(entry) {
-			continue
-		}
-		if kept += pageSize; kept > maxKeptBytes {
-			return discard(r.Bytes())
-		}
-		at := page * pageSize
-		copy(r.space[at:], r.original(at))
-	}
-	return nil
-}
