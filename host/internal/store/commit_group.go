@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+"runtime"
 	"sync"
 	"time"
 )
@@ -14,6 +15,7 @@ const (
 	maxGroup        = 256
 	maxQueuedWrites = 8192
 	postgresWriters = 4
+	gatherYields    = 4
 )
 
 // job is one write. Jobs that wait together share a transaction, and so one disk sync.
@@ -117,7 +119,12 @@ func (c *committer) work() {
 	}
 }
 
+// gather first lets whatever can run do so, since on a busy host that is mostly turns about to
+// commit, and a commit costs much the same for one as for many.
 func (c *committer) gather(group []*job) []*job {
+	for range gatherYields {
+		runtime.Gosched()
+	}
 	for len(group) < maxGroup {
 		select {
 		case j, ok := <-c.queue:

@@ -51,9 +51,12 @@ func (t *turn) call(ctx context.Context, caller capability.Caller, input guestIn
 	defer span.End()
 
 	caller.ID, caller.Trail, caller.Budget = t.journal.nextCallID(), &t.journal, &t.budget
+	t.cohorts.join(stage{agent.Name, input.export})
 	seam := t.Services.Open(caller)
 	began, fuel := time.Now(), sandbox.FuelFor(limits.CPU)
 	result, err := agent.Guest.Call(ctx, sandbox.Call{Export: input.export, Input: input.whole, World: seam, Timeout: limits.Timeout, Fuel: fuel})
+	took := time.Since(began)
+	t.cohorts.join(stage{work: "answer"})
 	stopped, isFailure := errors.AsType[*sandbox.Failure](err)
 	if err != nil && !isFailure {
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
@@ -64,7 +67,7 @@ func (t *turn) call(ctx context.Context, caller capability.Caller, input guestIn
 		Engine: t.Engine, Rewriter: sandbox.RewriterVersion, Memory: int64(limits.Memory), FuelLimit: fuel,
 		Input: input.recorded, History: input.history, Senses: seam.Record,
 		Answer: result.Answer, Answered: result.Answered, Failure: stopped, Fuel: result.Fuel,
-		Micros: time.Since(began).Microseconds(), Output: seam.Close(ctx),
+		Micros: took.Microseconds(), Output: seam.Close(ctx),
 	}
 	t.journal.Record(record.KindCall, agent.Name, entry)
 	t.journal.count(agent.Name, func(u *store.Usage) {

@@ -48,6 +48,7 @@ type Options struct {
 type Runner struct {
 	Options
 	archive *archive
+	cohorts cohorts
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
 }
@@ -69,6 +70,7 @@ func (r *Runner) Run(ctx context.Context, request Request) (record.Result, error
 		return record.Result{}, err
 	}
 	defer lease.Release()
+	r.cohorts.join(stage{work: "begin"})
 	if err := checkCaller(lease.Conversation(), request); err != nil {
 		return record.Result{}, err
 	}
@@ -138,6 +140,7 @@ func (r *Runner) take(ctx context.Context, lease *store.Lease, request Request, 
 		t.abandon(ctx)
 		return record.Result{}, err
 	}
+	r.cohorts.join(stage{work: "commit"})
 	if err := t.commit(ctx); err != nil {
 		span.SetStatus(codes.Error, "not stored")
 		return record.Result{}, err
