@@ -1,0 +1,120 @@
+//! The ABI's vectors, which every SDK passes.
+
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use crate::link::Link;
+use crate::*;
+
+fn each(file: &str, check: impl Fn(&Value) -> (Value, Value)) {
+    let path = format!("{}/../../../abi/vectors/{file}", env!("CARGO_MANIFEST_DIR"));
+    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let (got, want) = check(&case);
+        assert_eq!(floats(got), floats(want), "{}", case["name"]);
+    }
+}
+
+/// JSON has one kind of number, and `Value` has three.
+fn floats(value: Value) -> Value {
+    match value {
+        Value::Number(number) => json!(number.as_f64()),
+        Value::Array(items) => items.into_iter().map(floats).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, v)| (key, floats(v))).collect(),
+        other => other,
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn typed<T: DeserializeOwned>(value: &Value) -> T {
+    T::deserialize(value).unwrap()
+}
+
+#[test]
+fn turns() {
+    each("turns.json", |case| {
+        let turn: Turn = wire::decode("the turn", text(&case["text"]).as_bytes()).unwrap();
+        (json!(turn), case["expect"].clone())
+    });
+}
+
+#[test]
+fn replies() {
+    each("replies.json", |case| {
+        let reply = text(&case["text"]).as_bytes().to_vec();
+        let link = Link { script: Some(Rc::new(move |_, _| reply.clone())) };
+        let mut want = case["expect"].clone();
+        // The SDK shows these as empty values, which it does not write.
+        for (parent, key) in [("/ok", "found"), ("/ok", "headers"), ("/ok/message", "content")] {
+            if let Some(Value::Object(fields)) = want.pointer_mut(parent) {
+                fields.retain(|k, v| k != key || ![json!(false), json!({}), json!("")].contains(v));
+            }
+        }
+        match call(&Turn { link, ..Turn::default() }, text(&case["import"])) {
+            Ok(ok) => (json!({"ok": ok}), want),
+            Err(error) => (json!({"error": error}), want),
+        }
+    });
+}
+
+fn call(turn: &Turn, import: &str) -> Result<Value> {
+    Ok(match import {
+        "log" => turn.link.log(&())?,
+        "emit" => turn.emit("").map(|()| json!({}))?,
+        "match" => json!(turn.place("")?),
+        "model" => json!(turn.model(&ModelRequest::default())?),
+        "http" => json!(turn.http(&HttpRequest::get(""))?),
+        "kv" => json!(turn.link.kv::<kv::Reply>(&())?),
+        "tool" => json!(turn.call_tool("", Value::Null)?),
+        "delegate" => {
+            let results = turn.delegate(&[])?.into_iter();
+            let results = results.map(|r| r.map_or_else(|e| json!({"error": e}), |r| json!(r)));
+            json!({"results": results.collect::<Vec<_>>()})
+        }
+        other => panic!("the SDK lacks the import {other}"),
+    })
+}
+
+#[test]
+fn writes() {
+    each("writes.json", |case| (json!(write(&case["outcome"])), case["outcome"].clone()));
+}
+
+/// Makes an outcome through the public API alone.
+fn write(want: &Value) -> Outcome {
+    let outcome = match text(&want["kind"]) {
+        "reply" => Outcome::reply(text(&want["text"])),
+        "done" => Outcome::done(text(&want["text"])),
+        "error" => Outcome::fail(text(&want["message"])),
+        "result" => typed::<TaskResult>(&want["result"]).into(),
+        _ => Outcome::transfer(text(&want["to"]), want.get("envelope").map(build))
+            .with_text(text(&want["text"])),
+    };
+    let outcome = outcome.with_data(want["data"].clone());
+    match want.get("state") {
+        None => outcome,
+        Some(Value::Null) => outcome.forget(),
+        Some(state) => Turn::default()
+            .remember(|kept: &mut Value| {
+                kept.clone_from(state);
+                Ok(outcome)
+            })
+            .unwrap(),
+    }
+}
+
+fn build(want: &Value) -> Envelope {
+    let want: Envelope = typed(want);
+    let mut made = Envelope::new(want.task);
+    made = want.inputs.into_iter().fold(made, |made, (name, value)| made.input(name, value));
+    made = want.constraints.into_iter().fold(made, Envelope::constraint);
+    made = want.done_criteria.into_iter().fold(made, Envelope::done_when);
+    made = want.decisions.into_iter().fold(made, Envelope::decisions);
+    made = want.claims.into_iter().fold(made, Envelope::claims);
+    want.not_checked.iter().fold(made, |made, all| made.not_checked(all.iter().map(String::as_str)))
+}
