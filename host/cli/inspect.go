@@ -1,16 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/report"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
@@ -19,8 +21,11 @@ func init() { register(forReviewers, (*app).inspectCommand) }
 
 func (a *app) inspectCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "inspect FILE",
-		Short:   "Show what a plugin declares, and what is wrong with that",
+		Use:   "inspect FILE",
+		Short: "Show what a plugin declares and can do, and what is wrong with that",
+		Long: `Show a plugin's problems, signer and toolchain, what its imports let it do, its needs against the grants
+that the configuration gives its name, the URLs in its data, its scope and its transfers. Only its
+declarations run, in the sandbox. Exits 1 only if the module is refused.`,
 		Example: "  baton inspect plugins/billing.wasm",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -30,8 +35,8 @@ func (a *app) inspectCommand() *cobra.Command {
 					return err
 				}
 				defer plugin.Module.Close()
-				summary := roster.Summarize(plugin)
-				return a.report(summary, func() { a.printSummary(summary) })
+				inspection := report.Inspect(plugin, cfg.For(plugin.Name))
+				return a.report(inspection, func() { a.printInspection(inspection) })
 			})
 		},
 	}
@@ -46,15 +51,93 @@ func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtim
 	return plugin, err
 }
 
-func (a *app) printSummary(plugin roster.Summary) {
-	a.printf("%s %s, %s\n%s\n", plugin.Name, clip(plugin.Version, 40), plugin.Mode, plugin.Digest)
-	a.printf("Imports: %s\n", strings.Join(plugin.Imports, ", "))
-	for _, topic := range plugin.Scope.Topics {
-		a.printf("Topic %s: %s\n", clip(topic.Topic, 40), clip(topic.Description, 100))
+var modeWords = map[string]string{
+	registry.ModeDeclared: "it keeps a conversation until it hands it on",
+	registry.ModeRouted:   "the router decides each of its turns",
+}
+
+// printInspection puts problems first, since they are what a vendor or an operator comes for.
+func (a *app) printInspection(in report.Inspection) {
+	a.printf("%s, %s: %s\n", strings.TrimSpace(in.Name+" "+clip(in.Version, 40)), in.Mode, modeWords[in.Mode])
+	a.printFindings("Problems:", in.Problems)
+	a.printFindings("Warnings:", in.Warnings)
+	a.printf("\n")
+	if in.Description != "" {
+		a.fieldf("About", "%s", clip(in.Description, 200))
 	}
-	for _, row := range plugin.Transfers.Transfers {
-		a.printf("Transfers to %s: %s\n", clip(row.To, 40), clip(row.When, 100))
+	a.fieldf("Vendor", "%s", cmp.Or(clip(in.Vendor, 80), "not stated"))
+	a.fieldf("Signer", "%s", in.Signature)
+	a.fieldf("Digest", "%s", in.Digest)
+	a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
+
+	a.section("Its imports let it:", describeImports(in.Examination), "do nothing but answer")
+	a.section("It asks to:", describeRights(in), "do nothing that needs a grant")
+	a.section("URLs in its data, each of which may run on into the next string:", describeURLs(in.Examination), "")
+	var topics, transfers []string
+	for _, topic := range in.Scope.Topics {
+		topics = append(topics, clip(topic.Topic, 40)+": "+clip(topic.Description, 100))
 	}
-	a.printFindings("Problems:", plugin.Problems)
-	a.printFindings("Warnings:", plugin.Warnings)
+	for _, row := range in.Transfers.Transfers {
+		transfers = append(transfers, "to "+clip(row.To, 40)+": "+clip(row.When, 100))
+	}
+	if in.Transfers.Otherwise != "" {
+		transfers = append(transfers, "to "+clip(in.Transfers.Otherwise, 40)+": anything else")
+	}
+	a.section("Its scope:", topics, "")
+	a.section("It transfers:", transfers, "")
+}
+
+// section prints lines under a heading. With none it prints the line for that, if there is one.
+func (a *app) section(heading string, lines []string, none string) {
+	if len(lines) == 0 && none == "" {
+		return
+	}
+	if len(lines) == 0 {
+		lines = []string{none}
+	}
+	a.printf("\n%s\n", heading)
+	for _, line := range lines {
+		a.printf("  %s\n", clip(line, 600))
+	}
+}
+
+func describeImports(e registry.Examination) (lines []string) {
+	for _, imported := range e.Imports {
+		line := imported.Import + ": " + imported.Words
+		if slices.Contains(e.UnneededImports, imported) {
+			line += " (always denied: it declares no such need)"
+		}
+		lines = append(lines, line)
+	}
+	if len(e.WASI) > 0 {
+		lines = append(lines, "WASI: "+strings.Join(e.WASI, "; "))
+	}
+	return lines
+}
+
+func describeRights(in report.Inspection) (lines []string) {
+	for _, right := range in.Rights {
+		status := right.Status
+		if right.To != nil {
+			status += " to " + strings.Join(right.To, ", ")
+		}
+		if right.Unusable {
+			status += "; no import could use it"
+		}
+		lines = append(lines, "["+status+"] "+right.Words)
+	}
+	for _, grant := range in.UnneededGrants {
+		lines = append(lines, "[not asked for, so the grant has no effect] "+grant.Words)
+	}
+	return lines
+}
+
+func describeURLs(e registry.Examination) (lines []string) {
+	for _, found := range e.URLs {
+		lines = append(lines, map[bool]string{true: "[declared] ", false: "[NOT declared] "}[found.Declared]+found.Text)
+	}
+	if e.URLsOmitted > 0 {
+		lines = append(lines, "and "+count(e.URLsOmitted, "other"))
+	}
+	return lines
 }

@@ -38,9 +38,6 @@ func (s *Store) ModuleDigests(ctx context.Context) (digests []string, err error)
 	return digests, err
 }
 
-// installedDigests selects the modules of installed versions, serving or not.
-const installedDigests = `SELECT '' WHERE 1 = 0`
-
 // DropModuleIfUnused is for a module that the caller is not serving. The first call marks it as idle.
 // A later one drops it if it was marked before idleSince, nobody has put it since, it is not an
 // installed version, and no event of that kind with a payload holds its digest.
@@ -70,8 +67,11 @@ func (s *Store) DropModuleIfUnused(ctx context.Context, digest, kind string, idl
 	}
 	err = s.write(ctx, func(q session) error {
 		if !needed {
-			err := q.row(`DELETE FROM idle_modules WHERE digest = $1 AND since = $2 AND digest NOT IN (`+installedDigests+`) RETURNING 1`,
-				digest, since)(new(int64))
+			if err := q.lock("market"); err != nil {
+				return err
+			}
+			err := q.row(`DELETE FROM idle_modules WHERE digest = $1 AND since = $2
+				AND NOT EXISTS (SELECT 1 FROM agent_versions WHERE digest = $1) RETURNING 1`, digest, since)(new(int64))
 			if dropped = err == nil; dropped {
 				return q.exec(`DELETE FROM modules WHERE digest = $1`, digest)
 			} else if !errors.Is(err, ErrNotFound) {

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/store"
+)
+
+func init() { register(forReviewers, (*app).auditCommand) }
+
+func (a *app) auditCommand() *cobra.Command {
+	return parent("audit", "Read, verify and export the trail of what agents did", "  baton audit log --denied\n  baton audit verify",
+		a.auditLogCommand(), a.auditTraceCommand(), a.auditReportCommand(),
+		a.auditVerifyCommand(), a.auditCheckpointCommand(), a.auditExportCommand(), a.auditPruneCommand())
+}
+
+// withTrail is withStore for a command that must not make a database, since an empty one verifies.
+func (a *app) withTrail(ctx context.Context, use func(*config.Config, *store.Store) error) error {
+	if err := a.checkTrailExists(); err != nil {
+		return err
+	}
+	return asWrongCall(a.withStore(ctx, use))
+}
+
+func (a *app) checkTrailExists() error {
+	cfg, err := a.config()
+	if err != nil || cfg.Database != "" {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(cfg.Data, "baton.db")); errors.Is(err, os.ErrNotExist) {
+		return usagef("there is no database in %s; name the data folder with --data, or a bundle with --bundle", cfg.Data)
+	}
+	return nil
+}
+
+// withSource opens the bundle if one is named, and otherwise the store.
+func (a *app) withSource(ctx context.Context, bundlePath string, use func(audit.Source) error) error {
+	if bundlePath == "" {
+		return a.withTrail(ctx, func(_ *config.Config, stored *store.Store) error { return use(audit.Stored{Store: stored}) })
+	}
+	return withBundle(bundlePath, func(bundle *audit.Bundle) error { return use(bundle) })
+}
+
+func withBundle(path string, use func(*audit.Bundle) error) error {
+	bundle, err := audit.OpenBundle(path)
+	if err != nil {
+		return err
+	}
+	defer bundle.Close()
+	return asWrongCall(use(bundle))
+}
+
+func asWrongCall(err error) error {
+	if errors.Is(err, audit.ErrUnreadable) || errors.Is(err, store.ErrInvalid) {
+		return usageError{err}
+	}
+	return err
+}
+
+func bundleFlag(command *cobra.Command, path *string) {
+	command.Flags().StringVar(path, "bundle", "", "read this exported `file`, and no database")
+}
+
+func periodFlags(command *cobra.Command, since, until *time.Time) {
+	command.Flags().Var((*momentFlag)(since), "since", "from this time on: 2026-06-02, 2026-06-02T09:00:00Z, or an age such as 90m or 7d")
+	command.Flags().Var((*momentFlag)(until), "until", "before this time, written as for --since")
+}
+
+// momentFlag is a point in time. Without a zone it is UTC, as the trail is shown.
+type momentFlag time.Time
+
+func (m *momentFlag) Type() string   { return "time" }
+func (m *momentFlag) String() string { return "" }
+
+func (m *momentFlag) Set(text string) error {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			*m = momentFlag(at)
+			return nil
+		}
+	}
+	age, err := time.ParseDuration(text)
+	if days, dayErr := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); dayErr == nil && strings.HasSuffix(text, "d") {
+		age, err = time.Duration(days)*24*time.Hour, nil
+	}
+	if err != nil || age < 0 {
+		return errors.New("write a date (2026-06-02), a time (2026-06-02T09:00:00Z) or an age (90m, 7d)")
+	}
+	*m = momentFlag(time.Now().Add(-age))
+	return nil
+}
+
+// writeOutput writes a file whole or not at all. "-" is stdout.
+func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+	if path != "-" {
+		return audit.WriteFile(path, write)
+	}
+	if isTerminal(a.stdout) {
+		return usagef("this is not for a terminal; name a file with --output, or redirect it")
+	}
+	return write(a.stdout)
+}
+
+// fieldf prints a value under a label, in a column.
+func (a *app) fieldf(label, format string, args ...any) {
+	a.printf("  %-11s %s\n", label, clip(fmt.Sprintf(format, args...), 600))
+}

@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/registry/signing"
+)
+
+type verifyTrailFlags struct {
+	bundle                    string
+	keys, kept, conversations []string
+}
+
+func (a *app) auditVerifyCommand() *cobra.Command {
+	var flags verifyTrailFlags
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Check that nothing on the trail was edited, moved or removed",
+		Long: `Check every chain, checkpoint and module, and name the place of any tampering. Exits 1 if there is
+some. The strongest check gives checkpoints that were kept out of the host's reach.`,
+		Example: "  baton audit verify\n  baton audit verify --checkpoint kept.json\n  baton audit verify --bundle case.zip --key audit.pub",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			verdict, err := a.verifyTrail(command.Context(), flags)
+			if err == nil {
+				err = a.report(verdict, func() { a.printTrailVerdict(verdict) })
+			}
+			if err == nil && !verdict.OK {
+				return errReported
+			}
+			return err
+		},
+	}
+	command.Flags().StringArrayVar(&flags.kept, "checkpoint", nil, "a `file` or folder of checkpoints that were kept elsewhere; may be repeated")
+	command.Flags().StringArrayVar(&flags.keys, "key", nil, "trust only this public key: a PEM `file`, or an id; may be repeated")
+	command.Flags().StringArrayVar(&flags.conversations, "conversation", nil, "check only this conversation's chain; may be repeated")
+	bundleFlag(command, &flags.bundle)
+	command.MarkFlagsMutuallyExclusive("bundle", "conversation")
+	return command
+}
+
+func (a *app) verifyTrail(ctx context.Context, flags verifyTrailFlags) (verdict *audit.Verdict, err error) {
+	var keys []string
+	for _, key := range flags.keys {
+		if !strings.HasPrefix(key, "ed25519:") {
+			public, err := signing.ReadPublicKey(key)
+			if err != nil {
+				return nil, usagef("--key: %w", err)
+			}
+			key = signing.KeyID(public)
+		}
+		keys = append(keys, key)
+	}
+	if flags.bundle != "" {
+		err = withBundle(flags.bundle, func(bundle *audit.Bundle) (err error) {
+			verdict, err = bundle.Verify(ctx, audit.VerifyOptions{Keys: keys, Kept: audit.Kept(flags.kept...)})
+			return err
+		})
+		return verdict, err
+	}
+	err = a.withTrail(ctx, func(cfg *config.Config, stored *store.Store) error {
+		// A reviewer who names the public key need not be able to read the private one.
+		options, err := audit.Configured(cfg, flags.kept...)
+		if keys != nil {
+			options.Keys = keys
+		} else if err != nil {
+			return usageError{err}
+		}
+		options.Conversations = flags.conversations
+		verdict, err = audit.Verify(ctx, stored, options)
+		return err
+	})
+	return verdict, err
+}
+
+func (a *app) printTrailVerdict(v *audit.Verdict) {
+	if !v.OK {
+		a.printf("The trail does NOT verify:\n")
+		for _, fault := range v.Faults {
+			a.printf("  %s\n", clip(fault.Error(), 600))
+		}
+		if v.FaultsOmitted > 0 {
+			a.printf("  and %d more\n", v.FaultsOmitted)
+		}
+		return
+	}
+	a.printf("The trail verifies: %s (%d erased), %s, %s.\n", count(v.Conversations, "conversation"), v.Erased, count(int(v.Events), "event"), count(v.Modules, "module"))
+	if v.Checkpoints+v.Kept > 0 {
+		a.printf("It agrees with %s in the store, and %d kept elsewhere.\n", count(v.Checkpoints, "checkpoint"), v.Kept)
+	}
+	if len(v.Signers) > 0 {
+		a.printf("Last signed %s, by %s.\n", v.SignedAt.UTC().Format(timeLayout), strings.Join(v.Signers, " or "))
+	}
+	for _, caveat := range v.Caveats {
+		a.printf("Note: %s\n", caveat)
+	}
+}
+
+func (a *app) auditCheckpointCommand() *cobra.Command {
+	var all bool
+	command := &cobra.Command{
+		Use:   "checkpoint",
+		Short: "Sign the trail as it stands, and print the checkpoint to keep elsewhere",
+		Long: `Sign what the trail has gained since the last checkpoint, and print the latest checkpoint as a line of
+JSON. It pins all that came before it. "baton serve" does this every audit.checkpoint_every.`,
+		Example: "  baton audit checkpoint > kept.json",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			return a.withTrail(ctx, func(cfg *config.Config, stored *store.Store) error {
+				latest, made, err := audit.Notary{Store: stored, Config: cfg}.Checkpoint(ctx, 0)
+				if err != nil {
+					return err
+				}
+				if latest == nil {
+					return usagef("the trail is empty, so there is nothing to sign; take a turn first")
+				}
+				signer, _ := latest.Signer() // The notary has checked it.
+				a.notef("Checkpoint %d (%d new) covers %s, and is signed by %s.", latest.Number, made, count(int(latest.Events), "event"), signer)
+				if !all {
+					return a.printJSON(latest)
+				}
+				return a.printCheckpoints(ctx, stored)
+			})
+		},
+	}
+	command.Flags().BoolVar(&all, "all", false, "print every checkpoint, a line each")
+	return command
+}
+
+func (a *app) printCheckpoints(ctx context.Context, stored *store.Store) error {
+	for checkpoint, err := range stored.Checkpoints(ctx) {
+		if err == nil {
+			err = a.printJSON(json.RawMessage(checkpoint.Body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) auditExportCommand() *cobra.Command {
+	var options audit.ExportOptions
+	var output string
+	command := &cobra.Command{
+		Use:   "export [CONVERSATION...]",
+		Short: "Write a signed bundle that verifies and replays with no database",
+		Long: `Write conversations, the changes to agents and grants, and the modules that ran, as one signed zip
+file. With no conversation or agent named, it has the whole trail. It holds what users wrote, and a
+later erasure does not reach it.`,
+		Example: "  baton audit export c1 c2 --output case.zip\n  baton audit export --agent billing --output billing.zip",
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Conversations = args
+			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) (err error) {
+				if options.Key, err = audit.SigningKey(cfg); err == nil {
+					options.Verify, err = audit.Configured(cfg)
+				}
+				if err != nil {
+					return usageError{err}
+				}
+				err = a.writeOutput(output, func(w io.Writer) error { return audit.Export(command.Context(), w, stored, options) })
+				if err != nil || output == "-" {
+					return err
+				}
+				return a.printExported(output)
+			})
+		},
+	}
+	command.Flags().StringVar(&options.Agent, "agent", "", "add every conversation in which this agent took part")
+	command.Flags().StringVarP(&output, "output", "o", "baton-bundle.zip", "the `file` to write, or - for stdout")
+	return command
+}
+
+func (a *app) printExported(path string) error {
+	return withBundle(path, func(bundle *audit.Bundle) error {
+		conversations := len(bundle.Conversations())
+		return a.report(map[string]any{"file": path, "conversations": conversations}, func() {
+			a.printf("Wrote %s, with %s. Check it anywhere with `baton audit verify --bundle %[1]s`.\n", path, count(conversations, "conversation"))
+		})
+	})
+}
+
+func (a *app) auditPruneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "prune",
+		Short: "Apply audit.retention, and drop the modules that nothing needs",
+		Long: `Erase the conversations that have been idle for longer than audit.retention, and drop stored modules
+that are not served, installed or named by the trail, a day after they were first found so.
+"baton serve" does this by itself.`,
+		Example: "  baton audit prune",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withHost(command.Context(), func(host *core.Host) error {
+				pruned, err := host.Prune(command.Context(), time.Now())
+				if err != nil {
+					return err
+				}
+				return a.report(pruned, func() {
+					a.printf("Erased %s, and dropped %s.\n", count(pruned.Conversations, "conversation"), count(pruned.Modules, "module"))
+				})
+			})
+		},
+	}
+}

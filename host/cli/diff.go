@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/report"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/sandbox"
+)
+
+func init() { register(forReviewers, (*app).diffCommand) }
+
+func (a *app) diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Show what an upgrade changes in rights, scope and transfers",
+		Long: `Compare two plugins' declarations, imports and signers. Exits 1 if rights, scope or targets widen, or
+the signer changes. To compare what they do, use "baton replay --with".`,
+		Example: "  baton diff plugins/billing.wasm billing-2.wasm",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
+				var plugins [2]*registry.Plugin
+				for i, path := range args {
+					plugin, err := loadPlugin(command.Context(), cfg, runtime, path)
+					if err != nil {
+						// Status 1 is kept for an upgrade that widens.
+						return usageError{err}
+					}
+					defer plugin.Module.Close()
+					plugins[i] = plugin
+				}
+				difference := report.Diff(plugins[0], plugins[1])
+				err := a.report(difference, func() { a.printDifference(difference) })
+				if err == nil && (difference.Widens || difference.SignerChanged) {
+					return errReported
+				}
+				return err
+			})
+		},
+	}
+}
+
+func (a *app) printDifference(d report.Difference) {
+	name := func(r report.Release) string { return strings.TrimSpace(r.Name + " " + clip(r.Version, 40)) }
+	a.printf("%s (%.19s) -> %s (%.19s)\n", name(d.Old), d.Old.Digest, name(d.New), d.New.Digest)
+	if d.SignerChanged {
+		a.fieldf("! signer", "changes from %s to %s", d.Old.Signature, d.New.Signature)
+	}
+	for _, change := range d.Changes {
+		a.fieldf(map[bool]string{true: "! ", false: "  "}[change.Widens]+change.Area, "%s", change.Words)
+	}
+	for _, host := range d.NewHosts {
+		a.fieldf("  data", "has a URL that it does not declare, at %s", host)
+	}
+	if d.Downgrade {
+		a.printf("This is a downgrade.\n")
+	}
+	switch {
+	case d.Widens || d.SignerChanged:
+		a.printf("The lines marked ! need the operator's consent.\n")
+	case d.Old.Digest == d.New.Digest:
+		a.printf("The modules are the same.\n")
+	default:
+		a.printf("Nothing widens. `baton replay --with` shows whether it behaves as before.\n")
+	}
+}

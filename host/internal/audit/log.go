@@ -1,0 +1,117 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+// Kinds lists the kinds of event.
+var Kinds = []string{
+	record.KindRoute, record.KindCall, record.KindIntent, record.KindHostCall, record.KindEnvelope, record.KindAck,
+	record.KindDefect, record.KindApproval, record.KindEscalation, record.KindTurn, record.KindChange, trail.KindTombstone,
+}
+
+// Source is a trail to read: a [Bundle], or a store by way of [Stored].
+type Source interface {
+	Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error]
+	Module(ctx context.Context, digest string) ([]byte, error)
+	// Select yields the events that match. The filter's Cursor and Limit are unused.
+	Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error]
+}
+
+// Stored makes a store a [Source].
+type Stored struct{ *store.Store }
+
+// Select yields events in the order in which they were stored, unchecked.
+func (s Stored) Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error] {
+	return func(yield func(trail.Event, error) bool) {
+		by := by
+		for by.Cursor, by.Limit = "", store.MaxPage; ; {
+			page, next, err := s.Events(ctx, by)
+			if err != nil {
+				yield(trail.Event{}, err)
+			}
+			for _, event := range page {
+				if !yield(event, nil) {
+					return
+				}
+			}
+			if by.Cursor = next; next == "" {
+				return
+			}
+		}
+	}
+}
+
+// Select yields events chain by chain, checked as by [Bundle.Chain].
+func (b *Bundle) Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error] {
+	return func(yield func(trail.Event, error) bool) {
+		for _, head := range b.manifest.Heads {
+			if by.Conversation != "" && by.Conversation != head.Conversation {
+				continue
+			}
+			for event, err := range b.Chain(ctx, head.Conversation) {
+				if (err != nil || matches(by, event)) && !yield(event, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func matches(by store.EventFilter, e trail.Event) bool {
+	return (by.Agent == "" || by.Agent == e.Agent) && (len(by.Kinds) == 0 || slices.Contains(by.Kinds, e.Kind)) &&
+		(by.Turn == 0 || by.Turn == e.Turn) && (by.Since.IsZero() || !e.At.Before(by.Since)) && (by.Until.IsZero() || e.At.Before(by.Until))
+}
+
+// LogFilter selects the events that match all of its fields that are set.
+type LogFilter struct {
+	store.EventFilter
+	// Denied keeps only the host calls that were refused for want of a grant.
+	Denied bool
+}
+
+// Entry is an event, with a line that says what happened. The line may hold anyone's text.
+type Entry struct {
+	trail.Event
+	Summary string `json:"summary"`
+}
+
+// Log yields the entries that match. An error ends the sequence, and is [store.ErrInvalid] for an
+// unknown kind.
+func Log(ctx context.Context, source Source, by LogFilter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for _, kind := range by.Kinds {
+			if !slices.Contains(Kinds, kind) {
+				yield(Entry{}, fmt.Errorf("%w: no event has the kind %.40q; the kinds are %v", store.ErrInvalid, kind, Kinds))
+				return
+			}
+		}
+		filter := by.EventFilter
+		if by.Denied && len(filter.Kinds) == 0 {
+			filter.Kinds = []string{record.KindHostCall}
+		}
+		for event, err := range source.Select(ctx, filter) {
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			if (!by.Denied || isDenial(event)) && !yield(Entry{event, Describe(event)}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func isDenial(event trail.Event) bool {
+	var call struct{ Code abi.Code }
+	return event.Kind == record.KindHostCall && json.Unmarshal(event.Payload, &call) == nil && call.Code == abi.CodeDenied
+}

@@ -1,0 +1,134 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/abi"
+)
+
+// The values of Thread.Kind.
+const (
+	ThreadConstraint = "constraint"
+	ThreadClaim      = "claim"
+	ThreadDecision   = "decision"
+	ThreadNotChecked = "not_checked"
+)
+
+// The values of Step.Did.
+const (
+	DidState  = "stated"
+	DidPassOn = "passed on"
+	DidChange = "changed"
+	DidDrop   = "dropped"
+)
+
+// Thread is one statement, followed by its words: one that is reworded ends, and another begins.
+type Thread struct {
+	Kind  string `json:"kind"`
+	Text  string `json:"text"`
+	Steps []Step `json:"steps"`
+	// Reached says that the last envelope has it.
+	Reached bool `json:"reached"`
+	// Inherited says that the record shows the host giving this constraint to the last receiver.
+	Inherited bool `json:"inherited,omitempty"`
+
+	latest statement
+	hop    int
+}
+
+// Step is what one sender did with a statement. Hop counts the trace's hops from 1.
+type Step struct {
+	Hop    int    `json:"hop"`
+	Agent  string `json:"agent"`
+	Did    string `json:"did"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// statement is an entry of an envelope. facts qualify it, in pairs of name and value.
+type statement struct {
+	kind, text string
+	facts      [][2]string
+}
+
+func statementsOf(envelope abi.Envelope) (all []statement) {
+	for _, constraint := range envelope.Constraints {
+		all = append(all, statement{kind: ThreadConstraint, text: constraint})
+	}
+	for _, claim := range envelope.Claims {
+		all = append(all, statement{ThreadClaim, claim.Claim, [][2]string{
+			{"basis", claim.Basis}, {"confidence", fmt.Sprint(claim.Confidence)}, {"source", fmt.Sprintf("%q", claim.Source)},
+			{"checked_at", claim.CheckedAt.UTC().Format(time.RFC3339)}, {"caveats", fmt.Sprintf("%q", claim.Caveats)},
+		}})
+	}
+	for _, decision := range envelope.Decisions {
+		all = append(all, statement{ThreadDecision, decision.Decision, [][2]string{{"reason", fmt.Sprintf("%q", decision.Reason)}}})
+	}
+	for _, point := range envelope.NotChecked {
+		all = append(all, statement{kind: ThreadNotChecked, text: point})
+	}
+	return all
+}
+
+// changesSince lists the facts that differ from those of an earlier statement, or all if it has none.
+func (s statement) changesSince(earlier statement) string {
+	var changes []string
+	for i, fact := range s.facts {
+		if earlier.facts == nil {
+			changes = append(changes, fact[0]+" "+fact[1])
+		} else if was := earlier.facts[i][1]; was != fact[1] {
+			changes = append(changes, fact[0]+" "+was+" -> "+fact[1])
+		}
+	}
+	return strings.Join(changes, ", ")
+}
+
+// threadKey ignores case and spacing.
+func threadKey(kind, text string) string {
+	return kind + " " + strings.Join(strings.Fields(strings.ToLower(text)), " ")
+}
+
+func follow(hops []Hop) []Thread {
+	threads, places := []Thread{}, map[string]int{}
+	var carried []int
+	for i, hop := range hops {
+		number, before := i+1, carried
+		carried = nil
+		for _, said := range statementsOf(hop.Envelope) {
+			key := threadKey(said.kind, said.text)
+			if _, known := places[key]; !known {
+				places[key], threads = len(threads), append(threads, Thread{Kind: said.kind, Text: said.text})
+			}
+			if thread := &threads[places[key]]; thread.hop != number {
+				thread.take(number, hop.From, said)
+				carried = append(carried, places[key])
+			}
+		}
+		for _, place := range before {
+			if thread := &threads[place]; thread.hop != number {
+				thread.Steps, thread.Reached = append(thread.Steps, Step{Hop: number, Agent: hop.From, Did: DidDrop}), false
+			}
+		}
+	}
+	for _, constraint := range hops[len(hops)-1].inherited {
+		if place, known := places[threadKey(ThreadConstraint, constraint.Constraint)]; known {
+			threads[place].Inherited = true
+		}
+	}
+	order := []string{ThreadConstraint, ThreadClaim, ThreadDecision, ThreadNotChecked}
+	slices.SortStableFunc(threads, func(a, b Thread) int { return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind)) })
+	return threads
+}
+
+func (t *Thread) take(hop int, agent string, said statement) {
+	step := Step{Hop: hop, Agent: agent, Did: DidState, Detail: said.changesSince(statement{})}
+	if t.Reached {
+		if step.Did, step.Detail = DidPassOn, said.changesSince(t.latest); step.Detail != "" {
+			step.Did = DidChange
+		}
+	}
+	t.Steps, t.Reached, t.latest, t.hop = append(t.Steps, step), true, said, hop
+}
