@@ -26,7 +26,10 @@ func explainEvent(kind, agent string, payload any) []string {
 	var lines []string
 	switch event := payload.(type) {
 	case record.Route:
-		lines = []string{fmt.Sprintf(viaReasons[event.Via], cmp.Or(agent, "nobody"))}
+		lines = []string{fmt.Sprintf(viaReasons[event.Via], agent)}
+		if agent == "" {
+			lines = []string{"The router found nobody."}
+		}
 		if event.Decision != nil {
 			lines = append(lines, explainDecision(*event.Decision)...)
 		}

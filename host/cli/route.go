@@ -2,12 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/eval"
 	"github.com/baton/baton/host/internal/router"
@@ -21,7 +24,7 @@ func (a *app) routeCommand() *cobra.Command {
 		Use:     "route MESSAGE",
 		Short:   "Show where the router would send a message, and why",
 		Example: "  baton route \"I was charged twice\"\n  baton route --from billing \"yes, the second one\"",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    cobra.ArbitraryArgs,
 		RunE: func(command *cobra.Command, args []string) error {
 			if query.Message = strings.Join(args, " "); strings.TrimSpace(query.Message) == "" {
 				return usagef("the message is empty; give the words to route")
@@ -34,12 +37,31 @@ func (a *app) routeCommand() *cobra.Command {
 				decision := agents.Router.Route(command.Context(), query)
 				return a.report(decision, func() {
 					a.printf("%s\n%s\n", cmp.Or(decision.Agent, "nobody"), strings.Join(explainDecision(decision), "\n"))
+					a.printRouteInContext(host, query, decision)
 				})
 			})
 		},
 	}
 	command.Flags().StringVar(&query.Current, "from", "", "route as if this `agent` held the conversation")
 	return command
+}
+
+// printRouteInContext says where a real turn would not simply follow the router's decision.
+func (a *app) printRouteInContext(host *core.Host, query router.Query, decision router.Decision) {
+	agents, cfg := host.Roster(), host.Config
+	switch current := agents.Agent(query.Current); {
+	case current == nil && agents.Agent(cfg.Entry) != nil:
+		a.printf("A conversation's first message goes to the entry agent, %s, without the router.\n", cfg.Entry)
+	case current != nil && current.Declared():
+		match := agents.Router.Match(current.Name, query.Message)
+		a.printf("%s declares its scope, so it would decide for itself. Its `match` says: %s\n",
+			current.Name, strings.TrimSpace(fmt.Sprint(match.Verdict, " ", clip(cmp.Or(match.Topic, match.To), 60))))
+		if seen, foreign := agents.Router.Watch(query); foreign && cfg.Router.Watch != config.WatchOff {
+			a.printf("The watch (%s) takes the message for %s's.\n", cfg.Router.Watch, seen.Agent)
+		}
+	case decision.Agent == "" && cfg.Fallback != "":
+		a.printf("The message would go to the fallback, %s.\n", cfg.Fallback)
+	}
 }
 
 // shownConfusions is how many kinds of mistake the plain report lists.
@@ -50,6 +72,8 @@ func (a *app) evalCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "eval SUITE",
 		Short:   "Measure the router on a folder of labelled conversations",
+		Long: "A suite is a folder with agents.json, the agents to choose among, and cases.jsonl, one labelled\n" +
+			"conversation a line. The router is the one that serves, with the tiers that baton.yaml turns on.",
 		Example: "  baton eval suites/support --json\n  baton eval --marketplace suites/support",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -75,7 +99,11 @@ func (a *app) evalCommand() *cobra.Command {
 				return a.report(report, func() { a.printEval(report) })
 			}
 			if !installed {
-				return measure(eval.Load(args[0]))
+				suite, err := eval.Load(args[0])
+				if errors.Is(err, fs.ErrNotExist) {
+					err = fmt.Errorf("%w (with --marketplace, cases.jsonl alone)", err)
+				}
+				return measure(suite, err)
 			}
 			return a.withAgents(command.Context(), func(host *core.Host) error { return measure(eval.LoadCases(args[0], host.Roster().Profiles)) })
 		},

@@ -136,8 +136,9 @@ func (r *Roster) targetsOf(sender *Agent) map[string]abi.Target {
 
 func (r *Roster) profileOf(agent *Agent) router.Profile {
 	row := func(when string, examples []string, role string) router.Row {
-		row := router.Row{When: when, Examples: examples, Role: role}
-		if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
+		target := r.Resolve(agent, role)
+		row := router.Row{When: when, Examples: examples, Role: role, Human: target == abi.TargetHuman}
+		if receiver := r.Agent(target); receiver != nil {
 			row.Agent = receiver.Name
 		}
 		return row

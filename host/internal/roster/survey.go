@@ -8,8 +8,9 @@ import (
 
 // Entrances tells a survey how agents are reached other than by the router and by transfers.
 func (r *Roster) Entrances() survey.Entry {
-	entrances := survey.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}}
+	entrances := survey.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}, Routed: map[string]bool{}}
 	for _, agent := range r.Agents {
+		entrances.Routed[agent.Name] = !agent.Declared()
 		for _, role := range agent.Plugin.Identity.Needs.Delegate {
 			if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
 				role = receiver.Name

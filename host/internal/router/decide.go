@@ -20,7 +20,11 @@ const (
 	answerBonus    = 0.15 // more, if the message answers its question
 )
 
-const maxCandidates = 5
+const (
+	maxCandidates = 5
+	leastShown    = 0.005
+	mostSure      = 0.99
+)
 
 // A situation is a query, read once for all the tiers.
 type situation struct {
@@ -62,14 +66,20 @@ func (q Query) last() Exchange {
 type reading struct {
 	evidence []float64
 	topics   []string
+	// disowned is set when the transfer table of the current agent fits better than its scope.
+	disowned bool
 	tier     string
 }
 
 func (r *Router) readLocally(s situation) reading {
 	scores := r.local.score(s.words, s.current != nobody)
-	read := reading{make([]float64, len(r.profiles)), make([]string, len(r.profiles)), TierLocal}
+	read := reading{evidence: make([]float64, len(r.profiles)), topics: make([]string, len(r.profiles)), tier: TierLocal}
 	for a := range r.profiles {
 		read.evidence[a], read.topics[a] = scores.scope(a)
+	}
+	if s.current != nobody {
+		away, _ := scores.table(s.current)
+		read.disowned = rowFits(away, read.evidence[s.current]) && !s.answers(s.last().Reply)
 	}
 	return read
 }
@@ -106,7 +116,7 @@ func followUp(current string) Decision {
 // decide turns evidence into a decision.
 func (r *Router) decide(s situation, read reading) Decision {
 	evidence := slices.Clone(read.evidence)
-	if s.current != nobody {
+	if s.current != nobody && !read.disowned {
 		r.favourCurrent(s, evidence)
 	}
 	for a := range evidence {
@@ -133,22 +143,22 @@ func (r *Router) decide(s situation, read reading) Decision {
 	inScope := 1 / (1 + math.Exp(-steepness*(presence-floor)))
 	chances := shares(read.tier, evidence, s.excluded, inScope)
 	for _, a := range top(chances, maxCandidates) {
-		if chance := round(chances[a], 1000); chance > 0 || a == best && evidence[a] > 0 {
+		if chance := min(mostSure, round(chances[a], 1000)); chance >= leastShown || a == best && evidence[a] > 0 {
 			d.Candidates = append(d.Candidates, Candidate{r.profiles[a].Name, read.topics[a], chance})
 		}
 	}
 	if presence < floor {
-		d.Confidence, d.Reason = round(1-inScope, 1000), "The message is not near enough to any agent's scope."
+		d.Confidence, d.Reason = min(mostSure, round(1-inScope, 1000)), "The message is not near enough to any agent's scope."
 		return d
 	}
-	d.Agent, d.Confidence = r.profiles[best].Name, round(chances[best], 1000)
+	d.Agent, d.Confidence = r.profiles[best].Name, min(mostSure, round(chances[best], 1000))
 	switch {
 	case best == s.current && read.evidence[best] < floor:
 		d.Reason = fmt.Sprintf("Nothing shows a change of subject, so the conversation stays with %s.", d.Agent)
 	case best == s.current:
 		d.Reason = fmt.Sprintf("The message is in the scope of %s, which has the conversation.", d.Agent)
 	case s.current != nobody:
-		d.Reason = fmt.Sprintf("The subject changed: the message is much nearer to the scope of %s than of %s.", d.Agent, s.Current)
+		d.Reason = fmt.Sprintf("The subject changed: the message is nearer to the scope of %s than of %s.", d.Agent, s.Current)
 	default:
 		d.Reason = fmt.Sprintf("The message is nearest to the scope of %s.", d.Agent)
 	}

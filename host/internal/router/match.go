@@ -78,6 +78,9 @@ func (v view) foreign() bool {
 	return v.conceded && v.away > v.own || v.own < ownCeiling && v.alone < aloneCeiling && v.rival >= foreignRatio*v.own
 }
 
+// rowFits reports whether an agent's table has plainly more evidence than its scope.
+func rowFits(away, own float64) bool { return away >= rowFloor && away >= own+foreignGap/2 }
+
 // lead turns the margin of one piece of evidence over another into a confidence. It is coarse, so
 // that a guest cannot use it to feel out the declarations of other agents.
 func lead(winner, loser float64) float64 {
@@ -119,11 +122,11 @@ func (r *Router) Match(name, text string) abi.MatchReply {
 	transfer := func(role string, confidence float64) abi.MatchReply {
 		return abi.MatchReply{Verdict: abi.VerdictTransfer, To: cmp.Or(role, "router"), Confidence: confidence}
 	}
-	rowFits := v.away >= rowFloor && v.away >= v.own+foreignGap/2
+	fits := rowFits(v.away, v.own)
 	switch {
 	case v.foreign():
-		return transfer(r.roleFor(p, v, rowFits), lead(v.rival, v.own))
-	case rowFits:
+		return transfer(r.roleFor(p, v, fits), lead(v.rival, v.own))
+	case fits:
 		return transfer(p.Transfers[v.row].Role, lead(v.away, v.own))
 	case v.own > v.away && (v.own >= ownCeiling || v.own >= mineFloor && v.own > v.rival && r.local.knowsAny(agent, m.words)):
 		return abi.MatchReply{Verdict: abi.VerdictMine, Topic: v.topic, Confidence: lead(v.own, v.away)}
@@ -138,10 +141,10 @@ func (r *Router) Match(name, text string) abi.MatchReply {
 
 // roleFor picks the role for a foreign text: the row that fits it, unless that row leads to some
 // other agent than the owner; then a row that leads to the owner; then the table's otherwise.
-func (r *Router) roleFor(p *Profile, v view, rowFits bool) string {
+func (r *Router) roleFor(p *Profile, v view, fits bool) string {
 	owner := r.profiles[v.owner].Name
 	if v.row >= 0 {
-		if row := p.Transfers[v.row]; row.Agent == owner || rowFits && (row.Agent == "" || v.away > v.rival) {
+		if row := p.Transfers[v.row]; row.Agent == owner || fits && (row.Agent == "" || v.away > v.rival) {
 			return row.Role
 		}
 	}

@@ -64,6 +64,16 @@ func TestConversation(t *testing.T) {
 	expect(router.Query{Message: "renew my permit", Exclude: []string{"waste", "parking", "library"}}, "")
 }
 
+func TestTheCurrentAgentsTableSpeaksAgainstIt(t *testing.T) {
+	q := router.Query{Message: "is it too loud next door?", Current: "waste"}
+	tableless := town()
+	named(tableless, "waste").Transfers = nil
+	with, without := train(t, town(), router.Options{}).Route(t.Context(), q), train(t, tableless, router.Options{}).Route(t.Context(), q)
+	if with.Agent != "" || without.Agent != "waste" {
+		t.Errorf("with the table %+v, and without it %+v", with, without)
+	}
+}
+
 func TestAnExcludedAgentIsNoCandidate(t *testing.T) {
 	d := train(t, town(), router.Options{}).Route(t.Context(), router.Query{Message: "appeal a parking fine", Exclude: []string{"parking"}})
 	if d.Agent != "" || slices.ContainsFunc(d.Candidates, func(c router.Candidate) bool { return c.Agent == "parking" }) {

@@ -69,6 +69,7 @@ func Graph(profiles []router.Profile, entry Entry) Network {
 		n.Edges[0].To = entry.Entry
 	}
 	for _, p := range profiles {
+		p.Declared = p.Declared && !entry.Routed[p.Name]
 		node := Node{ID: p.Name, Label: p.Name, Kind: KindRouted, Description: p.Description}
 		if p.Declared {
 			node.Kind = KindDeclared

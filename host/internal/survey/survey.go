@@ -15,6 +15,8 @@ type Entry struct {
 	Entry, Fallback string
 	// Delegates lists, for each agent, the agents that it may delegate to.
 	Delegates map[string][]string
+	// Routed marks agents that are routed whatever they declare, as demoted ones are.
+	Routed map[string]bool
 }
 
 // Severity says how much a finding matters.

@@ -24,7 +24,9 @@ var agent = baton.Agent{
 			"the webcam you delivered is faulty", "how long do I have to return an item?", "the parcel had the wrong item in it",
 		}}}},
 		abi.Transfers{
-			Transfers: []abi.Transfer{{To: "refunds", When: "Paying out for a return that is agreed", Examples: []string{"pay out the agreed return"}}},
+			Transfers: []abi.Transfer{{To: "refunds", When: "Paying out for a return that is agreed", Examples: []string{
+				"pay out the agreed return", "pay out order 7002", "the return was agreed, so pay it out", "make the payout now", "pay out what was agreed",
+			}}},
 			Otherwise: abi.TargetRouter,
 			Done:      "The return is settled, and the user has thanked us or said goodbye.",
 		},
