@@ -47,7 +47,11 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 		return nil, err
 	}
 	lease.Release()
-	return stored()
+	t, err := stored()
+	if err == nil {
+		t.wasRunning = true
+	}
+	return t, err
 }
 
 // conversation returns a conversation that the caller may read.

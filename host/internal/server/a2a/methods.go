@@ -69,7 +69,7 @@ func (p *peer) subscribe(ctx context.Context, id a2a.TaskID, out *stream) error 
 	if err != nil {
 		return err
 	}
-	if t.state.Terminal() {
+	if t.state.Terminal() && !t.wasRunning {
 		return fail(a2a.ErrUnsupportedOperation, "the task has ended; GetTask has its answer")
 	}
 	out.task = t.view(nil, true)

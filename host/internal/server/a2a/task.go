@@ -26,6 +26,8 @@ type task struct {
 	// why explains any state but completed, and at is when the state began.
 	why string
 	at  time.Time
+	// wasRunning is set if the task's first turn ended while the caller waited.
+	wasRunning bool
 }
 
 // taskKey is the idempotency key of a message's turn, and the end of its task's id. A task thus has
