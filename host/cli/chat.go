@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/crash"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -48,7 +49,12 @@ type chat struct {
 	request turn.Request
 	// narrate prints each event as it happens, and not only for /why. It returns no lines for most.
 	narrate func(kind, agent string, payload any) []string
+	// prepare, if set, runs before each line is obeyed.
+	prepare func(context.Context)
 
+	// busy is held while a line is obeyed, for whoever else would print.
+	busy    sync.Mutex
+	crashes crash.Log
 	why     []string
 	speaker string
 	midLine bool
@@ -66,9 +72,7 @@ func (c *chat) loop(ctx context.Context) error {
 	c.notef("Conversation %s. %s", c.request.Conversation, chatHelp)
 	input := newLines(c.stdin, int(c.host.Config.Turn.MessageSize))
 	for {
-		if isTerminal(c.stdin) {
-			fmt.Fprint(c.stderr, "\n"+c.styled(c.stderr, bold, "you> "))
-		}
+		c.prompt()
 		line, err := input.next(ctx)
 		switch {
 		case errors.Is(err, io.EOF), ctx.Err() != nil, line == "/quit", line == "/exit":
@@ -82,7 +86,18 @@ func (c *chat) loop(ctx context.Context) error {
 	}
 }
 
+func (c *chat) prompt() {
+	if isTerminal(c.stdin) {
+		fmt.Fprint(c.stderr, "\n"+c.styled(c.stderr, bold, "you> "))
+	}
+}
+
 func (c *chat) obey(ctx context.Context, line string) error {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if c.prepare != nil {
+		c.prepare(ctx)
+	}
 	switch {
 	case line == "":
 	case line == "/agents":
@@ -120,6 +135,10 @@ func (c *chat) note(kind, agent string, payload any) {
 	c.why = append(c.why, explainEvent(kind, agent, payload)...)
 	if c.narrate != nil && !c.json {
 		c.aside(c.narrate(kind, agent, payload))
+	}
+	if lines := c.crashes.Note(payload); lines != nil {
+		c.endLine()
+		c.printCrash(agent, lines)
 	}
 }
 

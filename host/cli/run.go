@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/crash"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/terminal"
 	"github.com/baton/baton/host/internal/textfile"
@@ -84,6 +85,8 @@ func (a *app) runTurns(ctx context.Context, host *core.Host, request turn.Reques
 	if err := host.Turns.SettleLapsed(ctx); err != nil {
 		return err
 	}
+	var crashes crash.Log
+	request.Observer.Event = func(_, agent string, payload any) { a.printCrash(agent, crashes.Note(payload)) }
 	turns, outcome := 0, error(nil)
 	for message, err := range messages {
 		if err != nil {
@@ -118,6 +121,13 @@ func (a *app) printResult(result record.Result) error {
 			fmt.Fprintln(a.stderr, a.styled(a.stderr, dim, line))
 		}
 	})
+}
+
+// printCrash shows on stderr how a guest's call ended, if there are lines for that.
+func (a *app) printCrash(agent string, lines []string) {
+	if len(lines) > 0 {
+		a.notef("  ! %s: %s", agent, strings.Join(lines, "\n      "))
+	}
 }
 
 // footnotes says who answered a turn, at what cost, and what went wrong.

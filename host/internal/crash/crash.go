@@ -26,7 +26,7 @@ type Log struct {
 	lastError map[string]string
 }
 
-// Note takes an event's payload. For a call that failed it returns lines that are safe to print.
+// Note takes an event's payload. For a call that the sandbox ended it returns lines that are safe to print.
 func (l *Log) Note(payload any) []string {
 	switch event := payload.(type) {
 	case record.HostCall:

@@ -97,7 +97,7 @@ func Output(dir string) (string, error) {
 }
 
 // Build compiles the project in dir to the file output, and sends the compiler's own words to log.
-// A reader never sees half a file, and a failed build leaves the last good one.
+// A failed build leaves the last good file.
 func Build(ctx context.Context, dir, output string, log io.Writer) (Language, error) {
 	found, err := driverFor(dir)
 	if err != nil {
@@ -112,10 +112,12 @@ func Build(ctx context.Context, dir, output string, log io.Writer) (Language, er
 	if err != nil {
 		return found.language, err
 	}
-	return found.language, replace(output, module)
+	return found.language, Replace(output, module)
 }
 
-func replace(path string, data []byte) error {
+// Replace writes a file so that a reader never sees half of it. One that is already right is left
+// untouched, so that a host which watches its folder does not reload.
+func Replace(path string, data []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}

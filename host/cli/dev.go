@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/workbench"
+)
+
+func init() { register(forVendors, (*app).devCommand) }
+
+const saveInterval = 300 * time.Millisecond
+
+func (a *app) devCommand() *cobra.Command {
+	var flags turnFlags
+	command := &cobra.Command{
+		Use:   "dev [DIR]",
+		Short: "Chat with the project in DIR, which is rebuilt on every save",
+		Long: "Chat with the project in DIR, which is rebuilt on every save. Routing, envelopes, host calls and the\n" +
+			"guest's log are shown as they happen. The plugins folder gives it neighbours, and baton.yaml, which is\n" +
+			"read once, its grants. Nothing is stored.\n\n" + chatHelp,
+		Example: "  baton dev orders\n  baton dev --plugins ../marketplace",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			request, err := flags.request()
+			if err != nil {
+				return err
+			}
+			a.useProjectConfig(projectDir(args))
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			bench, err := workbench.Open(projectDir(args), *cfg)
+			if err != nil {
+				return usageError{err}
+			}
+			defer bench.Close()
+			return (&dev{chat: chat{app: a, request: request, narrate: narrateForVendor}, bench: bench}).start(command.Context())
+		},
+	}
+	flags.add(command)
+	return command
+}
+
+// dev is a chat whose agent is rebuilt between turns.
+type dev struct {
+	chat
+	bench *workbench.Bench
+}
+
+func (d *dev) start(ctx context.Context) error {
+	if err := d.firstBuild(ctx); err != nil {
+		return err
+	}
+	return d.withHostOf(ctx, d.bench.Config, func(host *core.Host) error {
+		agent, err := d.bench.Agent(host)
+		if err != nil {
+			return err
+		}
+		// The vendor wants to see what the agent does with a message, even one that the router finds no home for.
+		if host.Config.Fallback == "" {
+			host.Config.Fallback = agent.Name
+		}
+		d.host, d.prepare = host, func(ctx context.Context) { d.refresh(ctx) }
+		d.announce(agent)
+
+		watching, stop := context.WithCancel(ctx)
+		var watcher sync.WaitGroup
+		watcher.Go(func() { d.watch(watching) })
+		defer watcher.Wait()
+		defer stop()
+		return d.loop(ctx)
+	})
+}
+
+// firstBuild waits for a fault to be mended, if there is someone to do that.
+func (d *dev) firstBuild(ctx context.Context) error {
+	for {
+		d.notef("Building…")
+		err := d.bench.Build(ctx, d.stderr)
+		if err == nil || ctx.Err() != nil || !isTerminal(d.stdin) {
+			return err
+		}
+		d.notef("baton: %v\nWaiting for a save.", err)
+		if !d.awaitSave(ctx) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (d *dev) awaitSave(ctx context.Context) bool {
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(saveInterval):
+		}
+		d.busy.Lock()
+		saved := d.bench.Stale()
+		d.busy.Unlock()
+		if saved {
+			return true
+		}
+	}
+}
+
+func (d *dev) watch(ctx context.Context) {
+	for d.awaitSave(ctx) {
+		d.busy.Lock()
+		if d.refresh(ctx) {
+			d.prompt()
+		}
+		d.busy.Unlock()
+	}
+}
+
+// refresh rebuilds if a source has changed, and reports whether it printed anything.
+func (d *dev) refresh(ctx context.Context) bool {
+	if !d.bench.Stale() {
+		return false
+	}
+	d.status("building")
+	before, _ := d.bench.Agent(d.host)
+	err := d.bench.Build(ctx, d.stderr)
+	if err == nil {
+		err = d.host.Reload(ctx)
+	}
+	var agent *roster.Agent
+	if err == nil {
+		agent, err = d.bench.Agent(d.host)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return false
+	case err != nil:
+		d.notef("baton: %v\nThe conversation goes on with the last build that loaded.", err)
+	case before != nil && before.Plugin.Digest == agent.Plugin.Digest:
+		d.notef("Rebuilt, with no change to the plugin.")
+	default:
+		d.announce(agent)
+	}
+	return true
+}
+
+func (d *dev) announce(agent *roster.Agent) {
+	d.notef("Loaded %s, %s.", strings.TrimSpace(agent.Name+" "+clip(agent.Plugin.Version, 40)), agent.Mode)
+	for _, problem := range agent.Problems {
+		d.notef("  problem: %s", clip(problem.Field+" "+problem.Message, 300))
+	}
+	if agent.Plugin.Identity.Needs.Model && !agent.Rights.Model {
+		d.notef("  It needs a model; put `agents: {%s: {grants: {model: true}}}` in baton.yaml.", agent.Name)
+	}
+}
+
+// narrateForVendor shows all that an agent does. Its defects follow the turn, as in any chat.
+func narrateForVendor(kind, agent string, payload any) (lines []string) {
+	const most = 400
+	switch event := payload.(type) {
+	case record.Defect:
+	case record.HostCall:
+		var entry abi.LogRequest
+		if event.Import == abi.ImportLog && json.Unmarshal(event.Request, &entry) == nil {
+			lines = []string{fmt.Sprintf("%s logs [%s] %s", agent, clip(entry.Level, 10), clip(entry.Message, most))}
+		} else if event.Import != abi.ImportEmit || event.Code != "" {
+			lines = []string{fmt.Sprintf("%s calls %s %s → %s", agent, event.Import, clip(string(event.Request), most/4), clip(string(event.Reply)+event.Ended, most))}
+		}
+	case record.Call:
+		// A panic's own lines are shown with its stack.
+		output, _, _ := strings.Cut("\n"+event.Output, "\npanic: ")
+		for line := range strings.Lines(strings.TrimSpace(output)) {
+			lines = append(lines, fmt.Sprintf("%s prints %s", agent, clip(line, most)))
+		}
+	default:
+		lines = explainEvent(kind, agent, payload)
+	}
+	for i, line := range lines {
+		lines[i] = "  " + line
+	}
+	return lines
+}
