@@ -1,13 +1,22 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/terminal"
 )
 
@@ -15,14 +24,21 @@ func init() { register(forOperators, (*app).agentsCommand, (*app).restoreCommand
 
 func (a *app) agentsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "agents",
-		Short:   "List the agents, with their modes and problems",
-		Example: "  baton agents --json",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withHost(command.Context(), func(host *core.Host) error {
-				agents := host.Roster().Summaries()
-				if len(agents) == 0 {
+		Use:     "agents [AGENT]",
+		Short:   "List the agents, or show one with its grants and versions",
+		Example: "  baton agents --json\n  baton agents billing",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			return a.withHost(ctx, func(host *core.Host) error {
+				market := admit.New(host)
+				agents, err := market.List(ctx)
+				switch {
+				case err != nil:
+					return err
+				case len(args) == 1:
+					return a.showAgent(ctx, market, agents, args[0])
+				case len(agents) == 0:
 					a.notef("There are no agents. Put .wasm plugins in %s, or use `baton install`.", host.Config.Plugins)
 				}
 				return a.report(agents, func() { a.printAgents(agents) })
@@ -35,14 +51,75 @@ func (a *app) printAgents(agents []roster.Summary) {
 	if len(agents) == 0 {
 		return
 	}
-	var rows [][]string
+	// Where every agent is a plain file, these three columns would say nothing.
+	plain := !slices.ContainsFunc(agents, func(agent roster.Summary) bool {
+		return agent.Source != roster.SourceFolder || agent.Signer != "" || agent.Disabled
+	})
+	header, rows := []string{"NAME", "VERSION", "MODE", "STATUS", "SIGNER", "SOURCE"}, [][]string{}
 	for _, agent := range agents {
-		rows = append(rows, []string{agent.Name, clip(agent.Version, 20), agent.Mode, clip(agent.Description, 70)})
+		row := []string{agent.Name, clip(agent.Version, 20), agent.Mode, statusOf(agent), signerOf(agent.Signer, agent.SignerName, false), agent.Source}
+		if plain {
+			header, row = append(header[:3], "DESCRIPTION"), append(row[:3], clip(agent.Description, 70))
+		}
+		rows = append(rows, row)
 	}
-	a.table([]string{"NAME", "VERSION", "MODE", "DESCRIPTION"}, rows)
+	a.table(header, rows)
 	for _, agent := range agents {
-		a.printFindings("\n"+agent.Name+" is "+agent.Mode+", with problems:", agent.Problems)
+		a.printAgentProblems(agent)
 	}
+}
+
+func (a *app) printAgentProblems(agent roster.Summary) {
+	a.printFindings("\n"+agent.Name+" is "+agent.Mode+", with problems:", agent.Problems)
+	a.printFindings("\n"+agent.Name+" is unverified, since checks were skipped:", agent.Skipped)
+}
+
+func statusOf(agent roster.Summary) string {
+	status := "serving"
+	if agent.Disabled {
+		status = "disabled"
+	} else if agent.Mode == admit.ModeRefused {
+		status = "stopped"
+	}
+	if agent.Checks == roster.ChecksUnverified {
+		status += ", unverified"
+	}
+	return status
+}
+
+func (a *app) showAgent(ctx context.Context, market *admit.Market, agents []roster.Summary, name string) error {
+	i := slices.IndexFunc(agents, func(agent roster.Summary) bool { return agent.Name == name })
+	if i < 0 {
+		return usagef("there is no agent %.60q; `baton agents` lists them", name)
+	}
+	agent := agents[i]
+	versions, err := market.Versions(ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	whole := struct {
+		roster.Summary
+		Versions store.Versions `json:"versions,omitempty"`
+	}{agent, versions}
+	return a.report(whole, func() {
+		grants, _ := json.Marshal(cmp.Or(agent.Grants, &config.Grants{})) // Strings and booleans.
+		a.printSection(agent.Name+" "+clip(agent.Version, 40), []string{
+			"status  " + statusOf(agent), "mode    " + agent.Mode, "source  " + agent.Source, "digest  " + agent.Digest,
+			"signer  " + signerOf(agent.Signer, agent.SignerName, true), "grants  " + string(grants),
+		})
+		var rows [][]string
+		for _, version := range slices.Backward(versions) {
+			rows = append(rows, []string{
+				fmt.Sprint("#", version.Serial), clip(version.Version, 40), shortDigest(version.Digest), roster.Verdict(version.Review),
+				version.At.Format(timeLayout), version.By, map[bool]string{true: "current"}[version.Current],
+			})
+		}
+		if len(rows) > 0 {
+			a.printf("\n")
+			a.table([]string{"KEPT", "VERSION", "DIGEST", "CHECKS", "ADMITTED", "BY", ""}, rows)
+		}
+		a.printAgentProblems(agent)
+	})
 }
 
 func (a *app) printFindings(heading string, findings []validate.Finding) {

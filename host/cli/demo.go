@@ -85,6 +85,7 @@ func (a *app) demoConfig(dir string) (*config.Config, error) {
 		cfg.Engine = a.flags.Engine
 	}
 	cfg.Plugins, cfg.Data, cfg.Entry = filepath.Join(dir, "plugins"), filepath.Join(dir, "data"), "intake"
+	cfg.Lock = filepath.Join(dir, cfg.Lock)
 	cfg.Defaults.Grants = &config.Grants{Model: true, KV: true}
 	return cfg, nil
 }

@@ -2,6 +2,7 @@ package egress
 
 import (
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -64,4 +65,10 @@ func Intersect(needs, grants []Prefix) []Prefix {
 		}
 	}
 	return both
+}
+
+// Internal reports whether the prefix names a loopback, private or other special address, which
+// granting it would open.
+func (p Prefix) Internal() bool {
+	return slices.ContainsFunc(literalAddresses(p.host), func(addr netip.Addr) bool { return !public(addr) })
 }

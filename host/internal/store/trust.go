@@ -4,8 +4,8 @@ import "time"
 
 // Act is who did something to the marketplace, and when.
 type Act struct {
-	By string    `json:"by"`
-	At time.Time `json:"at"`
+	By string    `json:"by,omitempty"`
+	At time.Time `json:"at,omitzero"`
 }
 
 // ActBy is an act of this moment.

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/admit"
+)
+
+func init() { register(forOperators, (*app).installCommand, (*app).upgradeCommand, (*app).syncCommand) }
+
+// admission is what install, upgrade and sync read from their flags.
+type admission struct {
+	admit.Request
+	yes, dryRun bool
+}
+
+func (o *admission) commonFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVarP(&o.yes, "yes", "y", false, "consent without being asked")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "fetch, check and show the change, and do not make it")
+	flags.BoolVar(&o.SkipChecks, "skip-checks", false, "leave out the conformance check, and show the agent as unverified")
+	flags.BoolVar(&o.NewSigner, "new-signer", false, "the vendor has changed its key: bind the name to the new one")
+}
+
+func (o *admission) pluginFlags(command *cobra.Command) {
+	o.commonFlags(command)
+	flags := command.Flags()
+	flags.StringVar(&o.Name, "as", "", "the agent's `name` here, if not the plugin's own")
+	flags.StringSliceVar(&o.Deny, "deny", nil, "withhold a `need`: a kind, such as http, or one, such as context:email")
+	flags.StringSliceVar(&o.Grant, "grant", nil, "grant a `need` that would be withheld, written as for --deny")
+	flags.StringToStringVar(&o.Secrets, "secret", nil, "grant one of your secrets, as `THEIRS=YOURS`")
+	flags.BoolVar(&o.AllowUntrusted, "allow-untrusted", false, "admit it though it is unsigned, or signed by a key that is not trusted")
+	flags.BoolVar(&o.AllowMovedTag, "allow-moved-tag", false, "take a tag that named something else when it was last taken")
+}
+
+func (a *app) installCommand() *cobra.Command {
+	var options admission
+	command := &cobra.Command{
+		Use:   "install FILE|REF",
+		Short: "Check a plugin, show what it asks for, and admit it",
+		Long: `Check a plugin's signature and behaviour, show what it asks for, and on your consent admit it with
+those grants. REF is REGISTRY/NAME:TAG, REGISTRY/NAME@DIGEST or oci-layout:FOLDER:TAG, and must be
+signed by a trusted key; so must a file, under require_signatures. A running server takes it up.`,
+		Example: "  baton install registry.example.com/acme/billing:1.2.0\n  baton install billing.wasm --as acme-billing --deny http --yes",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Source = args[0]
+			return a.admit(command.Context(), options, (*admit.Market).PlanInstall)
+		},
+	}
+	options.pluginFlags(command)
+	command.Flags().BoolVar(&options.KeepData, "keep-data", false, "let it read what an unsigned agent, or a file in the plugins folder, kept under its name")
+	return command
+}
+
+func (a *app) upgradeCommand() *cobra.Command {
+	var options admission
+	command := &cobra.Command{
+		Use:   "upgrade [AGENT] [FILE|REF]",
+		Short: "Move an installed agent to another version",
+		Long: `Show how another version differs, and move to it. Wider rights, scope or targets, or another signer,
+need your consent. Given only the agent, it takes the highest version from where the agent came.
+Turns in flight finish on the version that they began with.`,
+		Example: "  baton upgrade billing\n  baton upgrade billing registry.example.com/acme/billing:1.3.0 --yes",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 2 || validate.Name(args[0]) == nil {
+				if options.Name != "" {
+					return usagef("name the agent once: as the first argument, or with --as")
+				}
+				options.Name, args = args[0], args[1:]
+			}
+			options.Source = strings.Join(args, "")
+			return a.admit(command.Context(), options, (*admit.Market).PlanUpgrade)
+		},
+	}
+	options.pluginFlags(command)
+	command.Flags().BoolVar(&options.AllowDowngrade, "allow-downgrade", false, "take an earlier version")
+	return command
+}
+
+func (a *app) admit(ctx context.Context, options admission, prepare func(*admit.Market, context.Context, admit.Request) (*admit.Plan, error)) error {
+	return a.withMarket(ctx, func(market *admit.Market) error {
+		plan, err := prepare(market, ctx, options.Request)
+		if err != nil {
+			return err
+		}
+		if plan.Action == admit.ActionNone {
+			return a.report(plan, func() { a.printf("%s is already at %s.\n", plan.Name, versionOf(plan.To)) })
+		}
+		ask := plan.NeedsConsent() && !options.yes && !options.dryRun
+		if err := a.consent(ctx, "Go ahead?", ask, func() { a.printPlan(plan) }); err != nil {
+			return err
+		}
+		if options.dryRun {
+			return a.report(plan, func() { a.printf("Nothing was changed.\n") })
+		}
+		if err := market.Apply(ctx, plan, operator()); err != nil {
+			return err
+		}
+		return a.report(plan, func() {
+			if plan.Action == admit.ActionInstall {
+				a.printf("Installed %s %s.\n", plan.Name, versionOf(plan.To))
+			} else {
+				a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", plan.Name, versionOf(plan.To))
+			}
+		})
+	})
+}
+
+func (a *app) syncCommand() *cobra.Command {
+	var options admission
+	var check, write bool
+	command := &cobra.Command{
+		Use:   "sync",
+		Short: "Reproduce the marketplace from baton.lock",
+		Long: `Make the installed agents, their grants and the trusted keys what baton.lock says, all at once or
+not at all. Each plugin is fetched by its digest and checked as at an install. A revocation is never
+taken back.`,
+		Example: "  baton sync --yes\n  baton sync --check",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			switch {
+			case check && write:
+				return usagef("give --check or --write, not both")
+			case check:
+				return a.withLedger(ctx, func(ledger *admit.Ledger) error { return a.checkLock(ctx, ledger) })
+			case write:
+				return a.withLedger(ctx, func(ledger *admit.Ledger) error {
+					if err := ledger.WriteLock(ctx); err != nil {
+						return err
+					}
+					return a.report(map[string]bool{"written": true}, func() { a.printf("Wrote the lock file from the store.\n") })
+				})
+			}
+			return a.withMarket(ctx, func(market *admit.Market) error { return a.sync(ctx, market, options) })
+		},
+	}
+	options.commonFlags(command)
+	command.Flags().BoolVar(&check, "check", false, "only list the differences, and exit 1 if there are any")
+	command.Flags().BoolVar(&write, "write", false, "go the other way: write the lock file from the store")
+	return command
+}
+
+func (a *app) checkLock(ctx context.Context, ledger *admit.Ledger) error {
+	steps, err := ledger.Drift(ctx)
+	if err == nil {
+		err = a.report(map[string]any{"steps": steps}, func() { a.printSteps(steps) })
+	}
+	if err == nil && len(steps) > 0 {
+		return errReported
+	}
+	return err
+}
+
+func (a *app) sync(ctx context.Context, market *admit.Market, options admission) error {
+	sync, err := market.PlanSync(ctx, options.Request)
+	if err != nil {
+		return err
+	}
+	due := len(sync.Steps) > 0 && !options.dryRun
+	err = a.consent(ctx, "Go ahead?", due && !options.yes, func() {
+		for _, plan := range sync.Plans {
+			a.printPlan(plan)
+		}
+		a.printSteps(sync.Steps)
+	})
+	if err == nil && due {
+		err = market.ApplySync(ctx, sync, operator())
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(sync, func() {
+		if due {
+			a.printf("Synced, in %s.\n", count(len(sync.Steps), "step"))
+		}
+	})
+}
+
+func (a *app) printSteps(steps []admit.Step) {
+	if len(steps) == 0 {
+		a.printf("The marketplace matches the lock file.\n")
+		return
+	}
+	var lines []string
+	for _, step := range steps {
+		lines = append(lines, step.Words)
+	}
+	a.printSection("To match the lock file:", lines)
+}

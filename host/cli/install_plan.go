@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
+)
+
+// printPlan shows what an operator is asked to consent to. A vendor's text never starts a line, so
+// it cannot pass for ours.
+func (a *app) printPlan(plan *admit.Plan) {
+	title := plan.Name + " " + versionOf(plan.To)
+	if plan.From.Serial != 0 {
+		title = plan.Name + " " + versionOf(plan.From) + " → " + versionOf(plan.To)
+	}
+	facts := []string{"source  " + plan.To.Source, "digest  " + plan.To.Digest, "signer  " + signerOf(plan.To.Signer, plan.SignerName, true)}
+	if plan.Description != "" {
+		facts = append(facts, fmt.Sprintf("says    %q", clip(plan.Description, 200)))
+	}
+	a.printSection(title, facts)
+
+	var changes, topics, targets, overlaps []string
+	for _, change := range plan.Changes {
+		changes = append(changes, map[bool]string{true: "widens: ", false: "        "}[change.Widens]+change.Words)
+	}
+	a.printSection("What changes:", changes)
+	a.printRights(plan.Rights)
+	if plan.From.Serial == 0 {
+		for _, topic := range plan.Topics {
+			topics = append(topics, fmt.Sprintf("%q: %q", clip(topic.Topic, 40), clip(topic.Description, 100)))
+		}
+		for _, target := range plan.Targets {
+			targets = append(targets, describeTarget(target))
+		}
+	}
+	a.printSection("It takes messages about:", topics)
+	a.printSection("It hands conversations to:", targets)
+	for _, finding := range plan.Overlaps {
+		overlaps = append(overlaps, finding.Message)
+	}
+	a.printSection("It overlaps with other agents:", overlaps)
+
+	if plan.Mode == registry.ModeRouted {
+		a.printFindings("It is admitted as routed, so the router decides each of its turns:", plan.Problems)
+	} else if len(plan.To.Review.Skipped) == 0 {
+		a.printf("It behaves as it declares.\n")
+	}
+	a.printFindings("It is unverified, since checks were skipped:", plan.To.Review.Skipped)
+	a.printSection("Note:", plan.Notes)
+	a.printf("\n")
+}
+
+func (a *app) printRights(rights []admit.Right) {
+	if len(rights) == 0 {
+		a.printf("It asks for nothing beyond its own part of a conversation.\n")
+	}
+	var granted, withheld []string
+	for _, right := range rights {
+		if right.Granted {
+			granted = append(granted, right.Words)
+		} else {
+			withheld = append(withheld, right.Words+": "+right.Why)
+		}
+	}
+	a.printSection("It asks to, and will be allowed to:", granted)
+	a.printSection("It asks to, and will not be allowed to:", withheld)
+}
+
+func describeTarget(target admit.Target) string {
+	switch target.Agent {
+	case target.Role:
+		return target.Role
+	case abi.TargetRouter:
+		return target.Role + ", a role that no agent has yet, so the router will choose"
+	}
+	return target.Role + ", which is " + target.Agent
+}
+
+// printSection prints lines under a heading, if there are any. Their leading spaces are kept.
+func (a *app) printSection(heading string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	for i, line := range slices.Concat([]string{heading}, lines) {
+		a.printf("%s%s\n", strings.Repeat("  ", min(i, 1)), strings.ReplaceAll(terminal.Clean(line), "\n", " "))
+	}
+}
+
+func versionOf(version store.Version) string {
+	return cmp.Or(clip(version.Version, 40), shortDigest(version.Digest))
+}
+
+func shortDigest(digest string) string { return digest[:min(len(digest), len("sha256:")+12)] }
+
+// signerOf names a signer by the operator's name for it, and with withID by its id too.
+func signerOf(id, name string, withID bool) string {
+	switch {
+	case id == "":
+		return "unsigned"
+	case name == "" && withID:
+		return id + ", which is not trusted"
+	case name == "":
+		return signing.ShortID(id) + " (untrusted)"
+	case withID:
+		return name + " (" + signing.ShortID(id) + ")"
+	}
+	return name
+}

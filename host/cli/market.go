@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/store"
+)
+
+// withMarket opens the host, for a change that loads a plugin.
+func (a *app) withMarket(ctx context.Context, use func(*admit.Market) error) error {
+	return a.withHost(ctx, func(host *core.Host) error {
+		market := admit.New(host)
+		market.Registry, market.Getenv = a.registryOptions("downloading"), a.getenv
+		market.Progress = func(step string) { a.notef("%s", step) }
+		return a.refused(use(market))
+	})
+}
+
+// withLedger opens the store alone, so that no plugin can delay or prevent the change.
+func (a *app) withLedger(ctx context.Context, use func(*admit.Ledger) error) error {
+	return a.withStore(ctx, func(cfg *config.Config, stored *store.Store) error {
+		return a.refused(use(admit.NewLedger(cfg, stored, a.logger())))
+	})
+}
+
+// refused gives an error of package admit its exit status, and under --json prints a refusal's code.
+func (a *app) refused(err error) error {
+	a.status("")
+	refusal, isRefusal := errors.AsType[*admit.Refusal](err)
+	if isRefusal && a.json {
+		err = errors.Join(err, a.printJSON(map[string]any{"error": refusal}))
+	}
+	if errors.Is(err, store.ErrInvalid) || isRefusal && refusal.Code == admit.CodeNoConsent {
+		return usageError{err}
+	}
+	return err
+}
+
+// consent shows a change with describe, and asks for it if it needs asking. Under --json, stdout is
+// kept for the result.
+func (a *app) consent(ctx context.Context, question string, needed bool, describe func()) error {
+	stdout := a.stdout
+	if a.json {
+		a.stdout = a.stderr
+	}
+	a.status("")
+	if needed || !a.json {
+		describe()
+	}
+	a.stdout = stdout
+	if !needed {
+		return nil
+	}
+	if !isTerminal(a.stdin) {
+		return &admit.Refusal{Code: admit.CodeNoConsent, Message: "this needs your consent, and there is no terminal to ask on; read the above, then pass --yes"}
+	}
+	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		answered <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case answer := <-answered:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	}
+	a.notef("Nothing was changed.")
+	return errReported
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/store"
+)
+
+func init() {
+	register(forOperators, (*app).rollbackCommand, (*app).removeCommand, (*app).disableCommand, (*app).enableCommand)
+}
+
+func (a *app) rollbackCommand() *cobra.Command {
+	var to string
+	command := &cobra.Command{
+		Use:   "rollback AGENT",
+		Short: "Return an agent to the version before, with the grants that it had",
+		Long: `Return an installed agent to the version that its current one replaced, with the grants that it had
+then. Nothing is downloaded. "baton agents AGENT" lists the versions that are kept.`,
+		Example: "  baton rollback billing\n  baton rollback billing --to 1.1.0",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.withMarket(command.Context(), func(market *admit.Market) error {
+				version, err := market.RollbackTo(command.Context(), args[0], to, operator())
+				if err != nil {
+					return err
+				}
+				return a.report(map[string]any{"name": args[0], "to": version}, func() { a.printf("%s is back at %s.\n", args[0], versionOf(version)) })
+			})
+		},
+	}
+	command.Flags().StringVar(&to, "to", "", "a kept `version`, or its digest, or # and its number")
+	return command
+}
+
+func (a *app) removeCommand() *cobra.Command {
+	return a.agentChange((*admit.Ledger).Remove, "removed", "", &cobra.Command{
+		Use:   "remove AGENT",
+		Short: "Uninstall an agent",
+		Long: `Uninstall an agent. Its conversations go on through the router, and its old turns can still be
+replayed. Its name stays bound to its key until "baton trust release".`,
+		Example: "  baton remove billing",
+	})
+}
+
+func (a *app) disableCommand() *cobra.Command {
+	return a.agentChange((*admit.Ledger).Disable, "disabled", " Its conversations go on through the router.", &cobra.Command{
+		Use:   "disable AGENT",
+		Short: "Stop calls into an agent, within a second",
+		Long: `Stop new calls into an agent, installed or from the plugins folder, on every running server within a
+second. A call that is running ends as usual, and its conversations go on through the router.`,
+		Example: "  baton disable billing",
+	})
+}
+
+func (a *app) enableCommand() *cobra.Command {
+	return a.agentChange((*admit.Ledger).Enable, "enabled", "", &cobra.Command{
+		Use:     "enable AGENT",
+		Short:   "Let a disabled agent serve again",
+		Example: "  baton enable billing",
+	})
+}
+
+// agentChange completes a command that does one thing to a named agent.
+func (a *app) agentChange(change func(*admit.Ledger, context.Context, string, string) error, done, more string, command *cobra.Command) *cobra.Command {
+	command.Args = cobra.ExactArgs(1)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, name := command.Context(), args[0]
+		err := a.withLedger(ctx, func(ledger *admit.Ledger) error { return change(ledger, ctx, name, operator()) })
+		if errors.Is(err, store.ErrNotFound) && done != "removed" {
+			// It may be a file that no host has loaded yet.
+			err = a.withMarket(ctx, func(market *admit.Market) error { return change(market.Ledger, ctx, name, operator()) })
+		}
+		if err != nil {
+			return err
+		}
+		return a.report(map[string]string{done: name}, func() { a.printf("%s is %s.%s\n", name, done, more) })
+	}
+	return command
+}
