@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -29,24 +30,36 @@ var demoMessages = []string{
 func (a *app) demoCommand() *cobra.Command {
 	var save string
 	var examples []string
+	var serve bool
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Play a support conversation through the example agents",
 		Long: `Play a support conversation through the example agents, showing who answered and why. On a
 terminal you can then go on with it. It needs no key, network or configuration, and keeps nothing.
-With --config, the agents use that file's model.`,
-		Example: "  baton demo\n  baton demo --save plugins",
+With --config, the agents use that file's model. With --serve it goes on to serve them, with the
+console, until it is interrupted.`,
+		Example: "  baton demo\n  baton demo --serve\n  baton demo --save plugins",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			if save != "" {
+			if save != "" && serve {
+				return usagef("--save only writes the plugins; to serve them, run `baton serve --plugins %s`", save)
+			} else if save != "" {
 				return a.buildExamples(ctx, save, examples)
 			}
-			return a.withDemo(ctx, func(host *core.Host) error { return a.playDemo(ctx, host) })
+			return a.withDemo(ctx, func(host *core.Host) error {
+				if err := a.playDemo(ctx, host, !serve); err != nil || !serve {
+					return err
+				}
+				a.notef("")
+				return a.serveHost(ctx, host)
+			})
 		},
 	}
 	command.Flags().StringVar(&save, "save", "", "only write the example plugins to this `folder`")
 	command.Flags().StringSliceVar(&examples, "example", nil, "with --save, these `names` in place of the support desk: "+strings.Join(plugins.Examples(), ", "))
+	command.Flags().BoolVar(&serve, "serve", false, "then serve the example agents and the console")
+	a.listenFlag(command)
 	return command
 }
 
@@ -84,13 +97,14 @@ func (a *app) demoConfig(dir string) (*config.Config, error) {
 	if a.flags.Engine != "" {
 		cfg.Engine = a.flags.Engine
 	}
+	cfg.Server.Listen = cmp.Or(a.flags.Listen, cfg.Server.Listen)
 	cfg.Plugins, cfg.Data, cfg.Entry = filepath.Join(dir, "plugins"), filepath.Join(dir, "data"), "intake"
 	cfg.Lock = filepath.Join(dir, cfg.Lock)
 	cfg.Defaults.Grants = &config.Grants{Model: true, KV: true}
 	return cfg, nil
 }
 
-func (a *app) playDemo(ctx context.Context, host *core.Host) error {
+func (a *app) playDemo(ctx context.Context, host *core.Host, thenChat bool) error {
 	conversation := &chat{app: a, host: host, request: turn.Request{Conversation: "demo"}}
 	conversation.narrate = func(kind, agent string, payload any) []string {
 		lines := explainEvent(kind, agent, payload)
@@ -111,7 +125,7 @@ func (a *app) playDemo(ctx context.Context, host *core.Host) error {
 			return errReported
 		}
 	}
-	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
+	if !thenChat || !isTerminal(a.stdin) || !isTerminal(a.stdout) {
 		return nil
 	}
 	a.notef("\nYour turn.")

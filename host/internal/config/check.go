@@ -28,7 +28,7 @@ func (k checker) all() {
 	k.required("data", c.Data, "a folder")
 	k.required("lock", c.Lock, "a file")
 	k.optional("database", c.Database, checkDatabase)
-	k.report("server.listen", checkListen(c.Server.Listen))
+	k.server()
 	k.optional("entry", c.Entry, checkName)
 	if c.Fallback != "human" {
 		k.optional("fallback", c.Fallback, checkName)

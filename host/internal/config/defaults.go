@@ -40,7 +40,7 @@ func Default() *Config {
 			EscalatedInChat: "To talk to the assistant again, send /reset.",
 		},
 		Audit:    Audit{CheckpointEvery: time.Hour},
-		Server:   Server{Listen: "127.0.0.1:8080"},
+		Server:   defaultServer(),
 		Defaults: defaultAgent(),
 	}
 }

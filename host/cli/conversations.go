@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/view"
+)
+
+func init() { register(forOperators, (*app).conversationsCommand) }
+
+func (a *app) conversationsCommand() *cobra.Command {
+	return parent("conversations", "Find, read, reset and erase conversations", "  baton conversations list",
+		a.listConversationsCommand(), a.showConversationCommand(), a.resetConversationCommand(), a.deleteConversationCommand())
+}
+
+// ownerOf returns the owner of a key's conversations, or "" if no key is named.
+func ownerOf(ctx context.Context, stored *store.Store, key string) (string, error) {
+	if key == "" {
+		return "", nil
+	}
+	found, err := auth.Find(ctx, stored, key)
+	return found.Owner, err
+}
+
+func (a *app) listConversationsCommand() *cobra.Command {
+	var filter store.ConversationFilter
+	var key string
+	var limit int
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List conversations, the latest first",
+		Example: "  baton conversations list --status escalated\n  baton conversations list --search refund --json",
+		Args:    cobra.NoArgs,
+		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) (err error) {
+			if limit < 0 {
+				return usagef("--limit cannot be negative; 0 lists them all")
+			}
+			if filter.Owner, err = ownerOf(command.Context(), stored, key); err != nil {
+				return err
+			}
+			all := []view.Conversation{}
+			for more := true; more; more = filter.Cursor != "" && len(all) != limit {
+				var page []view.Conversation
+				filter.Limit = cmp.Or(max(limit-len(all), 0), store.MaxPage)
+				if page, filter.Cursor, err = view.Conversations(command.Context(), stored, filter); err != nil {
+					return err
+				}
+				all = append(all, page...)
+			}
+			if filter.Cursor != "" {
+				defer a.notef("There are more; --limit 0 lists them all.")
+			}
+			return a.report(all, func() { a.printConversations(all) })
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&filter.Search, "search", "", "only those with this `text` in the id, the user or what was said")
+	flags.StringVar(&filter.User, "user", "", "only this user's")
+	flags.StringVar(&filter.Agent, "agent", "", "only those that this agent took part in")
+	flags.StringVar(&filter.Status, "status", "", "only those whose last turn has this status")
+	flags.StringVar(&key, "key", "", "only those of the API key with this id or name")
+	flags.IntVar(&limit, "limit", store.DefaultPage, "the most to list, or 0 for all")
+	return command
+}
+
+func (a *app) printConversations(conversations []view.Conversation) {
+	if len(conversations) == 0 {
+		a.printf("No conversation was found.\n")
+		return
+	}
+	var rows [][]string
+	for _, c := range conversations {
+		rows = append(rows, []string{c.ID, c.User, strconv.Itoa(c.LastTurn), c.Status, c.Active, c.UpdatedAt.Format(timeLayout)})
+	}
+	a.table([]string{"ID", "USER", "TURNS", "STATUS", "ACTIVE", "LAST TURN"}, rows)
+}
+
+func (a *app) showConversationCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "show ID",
+		Short:   "Print a conversation, with who answered each turn",
+		Example: "  baton conversations show c1",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
+			found, err := stored.Conversation(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			turns, err := view.Turns(command.Context(), stored, found.ID, 0, 0)
+			if err != nil {
+				return err
+			}
+			transcript := view.Transcript{Conversation: view.Summarize(found), Turns: turns}
+			return a.report(transcript, func() { a.printTranscript(transcript) })
+		}),
+	}
+}
+
+func (a *app) printTranscript(transcript view.Transcript) {
+	// Further lines are indented, so that nobody's text can pass for another's turn.
+	indent := strings.NewReplacer("\n", "\n    ").Replace
+	a.printf("%s, of user %s: %s, now with %s\n", transcript.ID, transcript.User, count(transcript.LastTurn, "turn"), cmp.Or(transcript.Active, "no agent"))
+	for _, t := range transcript.Turns {
+		a.printf("\nturn %d, %s", t.Turn, t.At.Format(timeLayout))
+		if t.Parent != t.Turn-1 {
+			a.printf(", a branch from turn %d", t.Parent)
+		}
+		if t.Cause == record.CauseApproval {
+			a.printf(", once the approval was settled\n")
+		} else {
+			a.printf("\nuser> %s\n", indent(t.Message))
+		}
+		a.printf("%s> %s\n%s\n", cmp.Or(t.Agent, "baton"), indent(t.Text), strings.Join(footnotes(t.Result), "\n"))
+	}
+}
+
+func (a *app) resetConversationCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reset ID",
+		Short:   "Clear a conversation's pointer, its agents' states and any escalation",
+		Example: "  baton conversations reset c1",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			return a.withHost(ctx, func(host *core.Host) error {
+				if _, err := host.Store.Conversation(ctx, args[0]); err != nil {
+					return err
+				}
+				result, err := host.Turns.Run(ctx, turn.Request{Conversation: args[0], Message: turn.ResetMessage})
+				if err != nil {
+					return err
+				}
+				return a.report(result, func() { a.printf("%s is reset.\n", args[0]) })
+			})
+		},
+	}
+}
+
+func (a *app) deleteConversationCommand() *cobra.Command {
+	var user, key string
+	command := &cobra.Command{
+		Use:   "delete ID | --user USER",
+		Short: "Erase a conversation, or all that is kept of a user",
+		Long: `Erase a conversation's content for good. A tombstone stays, so that the trail still verifies.
+With --user, erase that user's conversations and what agents keep for the user in kv. Each API key
+has users of its own: without --key, the user of that name is erased under every key.`,
+		Example: "  baton conversations delete c1\n  baton conversations delete --user u-17 --key web-shop",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
+			if (len(args) == 1) == (user != "") || user == "" && key != "" {
+				return usagef("name either one conversation, or a user with --user; --key goes with --user")
+			}
+			ctx, reason, erased := command.Context(), "asked for by "+operator(), 1
+			owner, err := ownerOf(ctx, stored, key)
+			switch {
+			case err != nil:
+			case user == "":
+				err = stored.Erase(ctx, args[0], reason)
+			case key == "":
+				erased, err = stored.EraseUserEverywhere(ctx, user, reason)
+			default:
+				erased, err = stored.EraseUser(ctx, owner, user, reason)
+			}
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]int{"erased": erased}, func() { a.printf("Erased %s.\n", count(erased, "conversation")) })
+		}),
+	}
+	command.Flags().StringVar(&user, "user", "", "erase this user's conversations and kv")
+	command.Flags().StringVar(&key, "key", "", "only the user of the API key with this id or name")
+	return command
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/store"
+)
+
+func init() { register(forOperators, (*app).keysCommand) }
+
+func (a *app) keysCommand() *cobra.Command {
+	return parent("keys", "Make, list and revoke the server's API keys", "  baton keys add web-shop",
+		a.addKeyCommand(), a.listKeysCommand(), a.revokeKeyCommand())
+}
+
+// inStore makes a command's RunE from a function of the store, whose refusal of an argument is a
+// wrong call.
+func (a *app) inStore(run func(command *cobra.Command, args []string, stored *store.Store) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		err := a.withStore(command.Context(), func(_ *config.Config, stored *store.Store) error { return run(command, args, stored) })
+		if errors.Is(err, store.ErrInvalid) {
+			return usageError{err}
+		}
+		return err
+	}
+}
+
+func (a *app) addKeyCommand() *cobra.Command {
+	var wanted auth.Wanted
+	command := &cobra.Command{
+		Use:   "add [NAME]",
+		Short: "Make a key, and print it this once",
+		Long: `Make a key, and print it this once: only its hash is kept. From the first key on, the server
+answers nobody without one. The name, by default the role's, is for the trail and for you.
+
+  chat      takes turns, and reads and erases its own conversations
+  approver  reads and decides approvals
+  auditor   reads every conversation, the trail, usage and metrics
+  admin     does all of that, and manages agents`,
+		Example: "  KEY=$(baton keys add web-shop)\n  baton keys add prometheus --role auditor\n  baton keys add web-shop-2 --replaces web-shop",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
+			wanted.Name, wanted.By = append(args, wanted.Role)[0], operator()
+			key, secret, err := auth.Add(command.Context(), stored, wanted)
+			if err != nil {
+				return err
+			}
+			return a.report(struct {
+				store.Key
+				Secret string `json:"key"`
+			}{key, secret}, func() {
+				a.notef("Made the %s key %s (%s). Keep it now: it cannot be shown again.", key.Role, key.Name, key.ID)
+				a.printf("%s\n", secret)
+			})
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&wanted.Role, "role", auth.Chat, "chat, approver, auditor or admin")
+	flags.IntVar(&wanted.PerMinute, "rate", 0, "`requests` a minute on each replica (default server.requests_per_minute)")
+	flags.StringVar(&wanted.Replaces, "replaces", "", "share the conversations of this `key`, which works until you revoke it")
+	return command
+}
+
+func (a *app) listKeysCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the keys, revoked ones too",
+		Example: "  baton keys list --json",
+		Args:    cobra.NoArgs,
+		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) error {
+			keys, err := stored.Keys(command.Context())
+			if err != nil {
+				return err
+			}
+			return a.report(append([]store.Key{}, keys...), func() { a.printKeys(keys) })
+		}),
+	}
+}
+
+func (a *app) printKeys(keys []store.Key) {
+	if len(keys) == 0 {
+		a.printf("There are no keys, so `baton serve` answers on loopback alone. Make one with `baton keys add`.\n")
+		return
+	}
+	var rows [][]string
+	for _, key := range keys {
+		rate, revoked := "", ""
+		if key.PerMinute > 0 {
+			rate = strconv.Itoa(key.PerMinute) + "/min"
+		}
+		if !key.RevokedAt.IsZero() {
+			revoked = key.RevokedAt.Format(timeLayout)
+		}
+		rows = append(rows, []string{key.ID, key.Name, key.Role, rate, key.CreatedAt.Format(timeLayout), revoked})
+	}
+	a.table([]string{"ID", "NAME", "ROLE", "RATE", "MADE", "REVOKED"}, rows)
+}
+
+func (a *app) revokeKeyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke ID|NAME|KEY",
+		Short: "End a key's use, on every replica",
+		Long: `End a key's use, on every replica, within a quarter of a second. Its conversations stay. Revoking
+the last key leaves the server closed, not open.`,
+		Example: "  baton keys revoke web-shop",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
+			key, err := auth.Revoke(command.Context(), stored, args[0], operator())
+			if err != nil {
+				return err
+			}
+			return a.report(key, func() { a.printf("The %s key %s (%s) is revoked.\n", key.Role, key.Name, key.ID) })
+		}),
+	}
+}

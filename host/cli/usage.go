@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/view"
+)
+
+func init() { register(forOperators, (*app).usageCommand) }
+
+func (a *app) usageCommand() *cobra.Command {
+	var since, until string
+	command := &cobra.Command{
+		Use:   "usage",
+		Short: "Sum turns, tokens, fuel and defects, by agent and by vendor",
+		Long: `Sum turns, tokens, fuel and defects, by agent and by vendor, over whole UTC days. A turn counts
+once for each agent that took part in it. Erasing a conversation leaves these sums as they are.`,
+		Example: "  baton usage --since 7d\n  baton usage --since 2026-06-01 --until 2026-06-30 --json",
+		Args:    cobra.NoArgs,
+		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) error {
+			usage, err := view.ReadUsage(command.Context(), stored, since, until)
+			if err != nil {
+				return err
+			}
+			return a.report(usage, func() { a.printUsage(usage) })
+		}),
+	}
+	command.Flags().StringVar(&since, "since", "", "the first `day`: a date, or days ago such as 7d")
+	command.Flags().StringVar(&until, "until", "", "the last `day`, likewise")
+	return command
+}
+
+func (a *app) printUsage(usage *view.Usage) {
+	if len(usage.Agents) == 0 {
+		a.printf("No agent has taken a turn in that time.\n")
+		return
+	}
+	header := []string{"TURNS", "MODEL CALLS", "TOKENS IN", "TOKENS OUT", "FUEL", "DEFECTS", "FAILURES", "BREACHES", "DENIALS"}
+	row := func(n view.Amounts, names ...string) []string {
+		figures := fmt.Sprint(n.Turns, n.ModelCalls, n.TokensIn, n.TokensOut, n.Fuel, n.Defects, n.Failures, n.Breaches, n.Denials)
+		return append(names, strings.Fields(figures)...)
+	}
+	var agents, vendors [][]string
+	for _, spent := range usage.Agents {
+		agents = append(agents, row(spent.Amounts, spent.Agent, clip(spent.Vendor, 30)))
+	}
+	for _, spent := range usage.Vendors {
+		vendors = append(vendors, row(spent.Amounts, cmp.Or(clip(spent.Vendor, 30), "(not stated)")))
+	}
+	a.table(append([]string{"AGENT", "VENDOR"}, header...), agents)
+	a.printf("\n")
+	a.table(append([]string{"VENDOR"}, header...), append(vendors, row(usage.Total, "(all)")))
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+func init() {
+	mayLook := []string{auth.Approver, auth.Auditor, auth.Admin}
+	mount(
+		route{method: http.MethodGet, path: "/v1/approvals", roles: mayLook, handle: (*Server).listApprovals},
+		route{method: http.MethodGet, path: "/v1/approvals/{id}", roles: mayLook, handle: (*Server).showApproval},
+		route{method: http.MethodPost, path: "/v1/approvals/{id}", roles: []string{auth.Approver, auth.Admin}, handle: (*Server).decide},
+	)
+}
+
+const anyStatus = "all"
+
+var approvalStatuses = []string{
+	store.ApprovalPending, store.ApprovalApproved, store.ApprovalDenied, store.ApprovalExpired, store.ApprovalCancelled, anyStatus,
+}
+
+func (s *Server) listApprovals(c *call) error {
+	limit, err := c.limit()
+	if err != nil {
+		return err
+	}
+	status := cmp.Or(c.query("status"), store.ApprovalPending)
+	if !slices.Contains(approvalStatuses, status) {
+		return invalid("status takes one of %s", strings.Join(approvalStatuses, ", "))
+	} else if status == anyStatus {
+		status = ""
+	}
+	page, next, err := s.host.Store.Approvals(c.ctx, store.ApprovalFilter{
+		Conversation: c.query("conversation"), Status: status, Cursor: c.query("cursor"), Limit: limit,
+	})
+	if err != nil {
+		return err
+	}
+	return replyPage(c, "approvals", page, next)
+}
+
+func (s *Server) showApproval(c *call) error {
+	approval, err := s.host.Store.Approval(c.ctx, c.param("id"))
+	if err != nil {
+		return err
+	}
+	return c.reply(approval)
+}
+
+func (s *Server) decide(c *call) error {
+	var body struct {
+		Decision string `json:"decision"`
+		Reason   string `json:"reason"`
+		Stream   bool   `json:"stream"`
+	}
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	if body.Decision != "approve" && body.Decision != "deny" {
+		return invalid(`decision must be "approve" or "deny"`)
+	}
+	return c.answer(body.Stream, func(observer turn.Observer) (record.Result, error) {
+		return s.host.Turns.Decide(c.ctx, turn.Decision{
+			ID: c.param("id"), Approve: body.Decision == "approve", By: c.by(), Reason: body.Reason, Observer: observer,
+		})
+	})
+}

@@ -1,0 +1,121 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/baton/baton/host/internal/server/wire"
+)
+
+// maxDepth bounds the nesting of a request's JSON.
+const maxDepth = 64
+
+// readBody reads the whole body before any handler runs, so that no protocol has to bound it.
+func (s *Server) readBody(c *call, ticket *ticket) error {
+	r, limit := c.request, int64(s.settings.BodySize)
+	if r.ContentLength == 0 {
+		return nil
+	}
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "send the body uncompressed")
+	}
+	var body bytes.Buffer
+	var err error
+	if r.ContentLength <= limit {
+		body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
+		_, err = body.ReadFrom(io.LimitReader(r.Body, min(smallBody, limit)+1))
+	}
+	if err == nil && body.Len() > smallBody {
+		if err := ticket.hold(limit); err != nil {
+			return err
+		}
+		_, err = body.ReadFrom(io.LimitReader(r.Body, limit+1-int64(body.Len())))
+		_ = ticket.hold(min(int64(body.Len()), limit)) // Holding less cannot fail.
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return wire.Errorf(http.StatusRequestTimeout, "too_slow", "the request did not arrive within %s (server.client_timeout)", s.settings.ClientTimeout)
+	case err != nil:
+		return invalid("the body was cut short; send it again")
+	case max(r.ContentLength, int64(body.Len())) > limit:
+		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a request's body may have %s (server.body_size)", s.settings.BodySize)
+	}
+	c.body = bytes.TrimPrefix(body.Bytes(), []byte("\ufeff"))
+	switch {
+	case !utf8.Valid(c.body):
+		return invalid("the body is not UTF-8; convert it first")
+	case tooDeep(c.body):
+		return invalid("the body's JSON is nested more than %d deep", maxDepth)
+	}
+	return nil
+}
+
+// tooDeep needs no valid JSON, so it can go before any parser.
+func tooDeep(text []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '"':
+			quoted = !quoted
+		case quoted && b == '\\':
+			i++
+		case quoted:
+		case b == '{' || b == '[':
+			if depth++; depth > maxDepth {
+				return true
+			}
+		case b == '}' || b == ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
+}
+
+// forwarded is the request for a handler that reads the body itself.
+func (c *call) forwarded() *http.Request {
+	// A copy, since net/http goes on looking at the original's body.
+	r := c.request.WithContext(c.ctx)
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(c.body)), int64(len(c.body))
+	return r
+}
+
+// decode reads the body into a struct. A field that the struct lacks is refused, so that a misspelt
+// one is not ignored.
+func (c *call) decode(into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(c.body))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if err == nil {
+		if len(bytes.TrimSpace(c.body[decoder.InputOffset():])) > 0 {
+			return invalid("the body goes on after its JSON object; send one")
+		}
+		return nil
+	}
+	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	unknown, isUnknown := strings.CutPrefix(err.Error(), "json: unknown field ")
+	switch {
+	case isUnknown:
+		return invalid("unknown field %.60s; the fields are %s", unknown, fieldsOf(into))
+	case isMistyped && mistyped.Field != "":
+		return invalid("%.60s cannot be a JSON %.10s; see /openapi.json", mistyped.Field, mistyped.Value)
+	case isMistyped || errors.Is(err, io.EOF):
+		return invalid("the body must be a JSON object; the fields are %s", fieldsOf(into))
+	}
+	return invalid("the body is not JSON: %v", err)
+}
+
+func fieldsOf(pointer any) string {
+	var names []string
+	for field := range reflect.TypeOf(pointer).Elem().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/view"
+)
+
+func init() {
+	mount(
+		route{method: http.MethodGet, path: "/v1/conversations", roles: readers, handle: (*Server).listConversations},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}", roles: readers, handle: (*Server).showConversation},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}/events", roles: readers, handle: (*Server).listEvents},
+		route{method: http.MethodDelete, path: "/v1/conversations/{id}", roles: talkers, handle: (*Server).eraseConversation},
+		route{method: http.MethodDelete, path: "/v1/users/{user}", roles: talkers, handle: (*Server).eraseUser},
+	)
+}
+
+// errNoConversation is the same for another key's conversation as for none.
+var errNoConversation = wire.Errorf(http.StatusNotFound, "not_found", "there is no such conversation for this key")
+
+// conversation returns the one that the path names, if the caller may reach it.
+func (s *Server) conversation(c *call) (store.Conversation, error) {
+	id := c.param("id")
+	if err := turn.CheckID("conversation", id); err != nil {
+		return store.Conversation{}, err
+	}
+	found, err := s.host.Store.Conversation(c.ctx, id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !c.oversees() && found.Owner != c.key.Owner {
+		return store.Conversation{}, errNoConversation
+	}
+	return found, err
+}
+
+// within calls read for a conversation that the caller may reach, and returns it as it is afterwards.
+// An erased id can be taken by another key, so it must still be the same conversation by then.
+func (s *Server) within(c *call, read func(id string) error) (store.Conversation, error) {
+	before, err := s.conversation(c)
+	if err == nil {
+		err = read(before.ID)
+	}
+	if err != nil {
+		return store.Conversation{}, err
+	}
+	after, err := s.conversation(c)
+	if err == nil && !bytes.Equal(before.Salt, after.Salt) {
+		err = errNoConversation
+	}
+	return after, err
+}
+
+func (s *Server) transcript(c *call, after, limit int) (transcript view.Transcript, err error) {
+	found, err := s.within(c, func(id string) (err error) {
+		transcript.Turns, err = view.Turns(c.ctx, s.host.Store, id, after, limit)
+		return err
+	})
+	if err == nil && len(transcript.Turns) == 0 && found.Turns > after {
+		return s.transcript(c, after, limit) // One arrived between the reads.
+	}
+	transcript.Conversation = view.Summarize(found)
+	return transcript, err
+}
+
+func (s *Server) showConversation(c *call) error {
+	transcript, err := s.transcript(c, 0, maxTurnsPage)
+	if err != nil {
+		return err
+	}
+	return c.reply(transcript)
+}
+
+func (s *Server) listConversations(c *call) error {
+	limit, err := c.limit()
+	if err != nil {
+		return err
+	}
+	filter := store.ConversationFilter{
+		Owner: c.query("owner"), User: c.query("user"), Agent: c.query("agent"), Status: c.query("status"),
+		Search: c.query("search"), Cursor: c.query("cursor"), Limit: limit,
+	}
+	if !c.oversees() {
+		filter.Owner = c.key.Owner
+	}
+	page, next, err := view.Conversations(c.ctx, s.host.Store, filter)
+	if err != nil {
+		return err
+	}
+	return replyPage(c, "conversations", page, next)
+}
+
+func (s *Server) listEvents(c *call) error {
+	limit, errLimit := c.limit()
+	number, errTurn := c.number("turn", 0, 1, math.MaxInt32)
+	if err := errors.Join(errLimit, errTurn); err != nil {
+		return err
+	}
+	filter := store.EventFilter{
+		Agent: c.query("agent"), Kinds: strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' }),
+		Turn: number, Cursor: c.query("cursor"), Limit: limit,
+	}
+	var page []trail.Event
+	var next string
+	_, err := s.within(c, func(id string) (err error) {
+		filter.Conversation = id
+		page, next, err = s.host.Store.Events(c.ctx, filter)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if !c.oversees() {
+		page = headersOnly(page)
+	}
+	return replyPage(c, "events", page, next)
+}
+
+// headersOnly takes away the payloads, which hold the operator's settings and the vendors' requests,
+// and what is left of an earlier conversation with the same id.
+func headersOnly(events []trail.Event) []trail.Event {
+	events = slices.DeleteFunc(events, func(e trail.Event) bool { return e.Erased() || e.Kind == trail.KindTombstone })
+	for i := range events {
+		events[i].Payload, events[i].Salt = nil, nil
+	}
+	return events
+}
+
+func (s *Server) eraseConversation(c *call) error {
+	found, err := s.conversation(c)
+	if err == nil {
+		err = s.host.Store.Erase(c.ctx, found.ID, "asked for by "+c.by())
+	}
+	if err != nil {
+		return err
+	}
+	return c.reply(object{"erased": 1})
+}
+
+func (s *Server) eraseUser(c *call) error {
+	user, owner, reason := c.param("user"), c.query("owner"), "asked for by "+c.by()
+	err := turn.CheckID("user", user)
+	if err != nil {
+		return err
+	}
+	if !c.oversees() {
+		owner = c.key.Owner
+	}
+	var erased int
+	if owner == "" {
+		erased, err = s.host.Store.EraseUserEverywhere(c.ctx, user, reason)
+	} else {
+		erased, err = s.host.Store.EraseUser(c.ctx, owner, user, reason)
+	}
+	if err != nil {
+		return err
+	}
+	return c.reply(object{"erased": erased})
+}

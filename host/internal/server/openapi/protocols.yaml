@@ -1,0 +1,79 @@
+paths:
+  /v1/chat/completions:
+    post:
+      operationId: createChatCompletion
+      tags: [openai]
+      summary: Take a turn in OpenAI's protocol. Errors are in its shape too.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [model, messages]
+              properties:
+                model: {type: string, description: "`baton` is the marketplace, and `baton/NAME` starts at one agent."}
+                messages: {type: array, items: {type: object}}
+                stream: {type: boolean}
+      responses:
+        "200":
+          description: A completion, or its chunks.
+          content:
+            application/json: {schema: {type: object, required: [id, object, model, choices]}}
+            text/event-stream: {schema: {type: string}}
+  /v1/models:
+    get:
+      operationId: listModels
+      tags: [openai]
+      summary: List the marketplace and its agents as models.
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties:
+                  data: {type: array, items: {$ref: "#/components/schemas/Model"}}
+  /v1/models/{model}:
+    get:
+      operationId: getModel
+      tags: [openai]
+      summary: Read one model.
+      parameters:
+        - {name: model, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The model.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Model"}
+  /.well-known/agent-card.json:
+    get:
+      operationId: getAgentCard
+      tags: [a2a]
+      summary: The A2A card, whose skills are the agents' scopes.
+      responses:
+        "200":
+          description: The card.
+          content:
+            application/json: {schema: {type: object, required: [name, skills]}}
+  /a2a:
+    post:
+      operationId: callA2A
+      tags: [a2a]
+      summary: A2A over JSON-RPC. A context is a conversation.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, required: [jsonrpc, method]}}
+      responses:
+        "200":
+          description: A JSON-RPC response, or a stream of them.
+          content:
+            application/json: {schema: {type: object, required: [jsonrpc]}}
+            text/event-stream: {schema: {type: string}}
+components:
+  schemas:
+    Model: {type: object, required: [id, object], properties: {id: {type: string}}}

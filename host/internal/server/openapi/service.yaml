@@ -1,0 +1,136 @@
+paths:
+  /v1/me:
+    get:
+      operationId: getMe
+      tags: [service]
+      summary: Say who is calling. A 401 means that keys are needed.
+      responses:
+        "200":
+          description: Without keys, the caller is an admin.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [role, keys_required]
+                properties:
+                  role: {type: string, enum: [chat, approver, auditor, admin]}
+                  keys_required: {type: boolean}
+                  key:
+                    type: object
+                    required: [id, name, role, owner, created_at]
+                    properties:
+                      id: {type: string}
+                      name: {type: string}
+                      role: {type: string}
+                      owner: {type: string}
+                      requests_per_minute: {type: integer}
+                      created_at: {$ref: "#/components/schemas/Time"}
+  /v1/agents:
+    get:
+      operationId: listAgents
+      tags: [agents]
+      summary: List the agents that are serving.
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [agents]
+                properties:
+                  agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+  /v1/usage:
+    get:
+      operationId: getUsage
+      tags: [service]
+      summary: Sum what the agents used over whole UTC days, on all replicas.
+      parameters:
+        - {name: since, in: query, description: "The first day: a date, or days ago such as 7d.", schema: {type: string}}
+        - {name: until, in: query, description: "The last day, likewise.", schema: {type: string}}
+      responses:
+        "200":
+          description: The sums.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [agents, vendors, total, edges]
+                properties:
+                  agents: {type: array, items: {$ref: "#/components/schemas/Spent"}}
+                  vendors: {type: array, items: {$ref: "#/components/schemas/Spent"}}
+                  total: {$ref: "#/components/schemas/Spent"}
+                  edges:
+                    type: array
+                    items:
+                      type: object
+                      required: [from, to, via, count]
+                      properties: {from: {type: string}, to: {type: string}, via: {type: string}, count: {type: integer}}
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [service]
+      summary: This replica's metrics, for Prometheus.
+      responses:
+        "200":
+          description: The text format.
+          content:
+            text/plain: {schema: {type: string}}
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [service]
+      summary: Answer while the process lives.
+      responses:
+        "200": {$ref: "#/components/responses/Probe"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [service]
+      summary: Answer 200 while the database does, and otherwise 503.
+      responses:
+        "200": {$ref: "#/components/responses/Probe"}
+  /openapi.json:
+    get:
+      operationId: getOpenAPI
+      tags: [service]
+      summary: This document.
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/json: {schema: {type: object, required: [openapi, paths]}}
+components:
+  responses:
+    Probe:
+      description: All is well.
+      content:
+        application/json:
+          schema: {type: object, required: [status], properties: {status: {const: ok}}}
+  schemas:
+    Agent:
+      type: object
+      description: An auditor or admin gets all that `baton agents --json` prints, and others only what is named here.
+      required: [name, version, mode, scope]
+      properties:
+        name: {type: string}
+        version: {type: string}
+        description: {type: string}
+        vendor: {type: string}
+        mode: {type: string, examples: [declared, routed]}
+        scope: {type: object}
+    Spent:
+      type: object
+      required: [turns, model_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials]
+      properties:
+        agent: {type: string}
+        vendor: {type: string}
+        turns: {type: integer, description: A turn counts once for each agent that took part.}
+        model_calls: {type: integer}
+        tokens_in: {type: integer}
+        tokens_out: {type: integer}
+        fuel: {type: integer}
+        defects: {type: integer}
+        failures: {type: integer}
+        breaches: {type: integer}
+        denials: {type: integer}

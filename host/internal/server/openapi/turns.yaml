@@ -1,0 +1,176 @@
+paths:
+  /v1/conversations/{id}/turns:
+    parameters:
+      - $ref: "#/components/parameters/Conversation"
+    post:
+      operationId: takeTurn
+      tags: [turns]
+      summary: Take a turn. The first creates the conversation.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [message]
+              additionalProperties: false
+              properties:
+                message: {type: string, minLength: 1}
+                user: {type: string, description: "Scoped to the key. By default the conversation's user, or its id."}
+                agent: {type: string, description: The agent that must take the turn.}
+                context: {type: object, description: What you know of the user. An agent sees the keys that it is granted.}
+                secrets:
+                  type: object
+                  additionalProperties: {type: string}
+                  description: This turn's values for the secrets declared without `env`. They are never stored.
+                stream: {type: boolean, default: false}
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+    get:
+      operationId: listTurns
+      tags: [turns]
+      summary: Read the turns after one, and wait for the next if there are none.
+      parameters:
+        - {name: after, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
+        - {name: wait, in: query, description: Seconds to wait., schema: {type: integer, minimum: 0, maximum: 60, default: 0}}
+      responses:
+        "200":
+          description: The turns in order, which are none if the wait ran out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [turns, last_turn]
+                properties:
+                  turns: {type: array, items: {$ref: "#/components/schemas/Turn"}}
+                  last_turn: {type: integer}
+  /v1/conversations/{id}/reset:
+    parameters:
+      - $ref: "#/components/parameters/Conversation"
+    post:
+      operationId: reset
+      tags: [turns]
+      summary: Clear the pointer, the agents' states and any escalation, in a turn of its own.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The turn.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Result"}
+components:
+  parameters:
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: A repeat of the request in this conversation returns the first result, and runs nothing.
+      schema: {type: string, maxLength: 200}
+  responses:
+    Turn:
+      description: The stored turn, also when its agent failed. With `stream`, its events, ending in `result` or `error`.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Result"}
+        text/event-stream:
+          schema: {type: string}
+          x-events:
+            text: {$ref: "#/components/schemas/TextEvent"}
+            route: {$ref: "#/components/schemas/RouteEvent"}
+            handoff: {$ref: "#/components/schemas/HandoffEvent"}
+            defect: {$ref: "#/components/schemas/Defect"}
+            result: {$ref: "#/components/schemas/Result"}
+            error: {$ref: "#/components/schemas/Error"}
+  schemas:
+    Via: {type: string, enum: [direct, entry, router, pointer, transfer, divert, fallback, approval]}
+    Result:
+      type: object
+      required: [conversation, turn, status, agent, active, text, path, defects, usage]
+      properties:
+        conversation: {type: string}
+        turn: {type: integer, minimum: 1}
+        status: {type: string, enum: [ok, unrouted, pending_approval, escalated, failed]}
+        agent: {type: string, description: "The agent whose answer, or failure, ended the turn."}
+        active: {type: string, description: "The pointer after the turn, or empty."}
+        text: {type: string}
+        data: {description: What the agent has for the calling application.}
+        path:
+          type: array
+          items:
+            type: object
+            required: [agent, via]
+            properties: {agent: {type: string}, via: {$ref: "#/components/schemas/Via"}}
+        delegations:
+          type: array
+          items:
+            type: object
+            required: [from, to, status]
+            properties: {from: {type: string}, to: {type: string}, status: {type: string}}
+        defects: {type: array, items: {$ref: "#/components/schemas/Defect"}}
+        approval:
+          type: object
+          required: [id, expires_at]
+          properties: {id: {type: string}, expires_at: {$ref: "#/components/schemas/Time"}}
+        usage:
+          type: object
+          required: [model_calls, router_calls, router_model_calls, tokens_in, tokens_out]
+          properties:
+            model_calls: {type: integer}
+            router_calls: {type: integer}
+            router_model_calls: {type: integer}
+            tokens_in: {type: integer}
+            tokens_out: {type: integer}
+    Defect:
+      type: object
+      required: [agent, code, field, message]
+      properties: {agent: {type: string}, code: {type: string}, field: {type: string}, message: {type: string}}
+    Turn:
+      allOf:
+        - $ref: "#/components/schemas/Result"
+        - type: object
+          required: [parent, at, cause, message]
+          properties:
+            parent: {type: integer, description: "The turn that this one follows, or 0."}
+            at: {$ref: "#/components/schemas/Time"}
+            cause: {type: string, enum: [message, reset, approval]}
+            message: {type: string}
+            parts:
+              type: array
+              items:
+                type: object
+                required: [agent]
+                properties: {agent: {type: string}, text: {type: string}, transferred_to: {type: string}}
+    TextEvent:
+      type: object
+      description: The pieces add up to the result's text. The agent is empty for the host's own words.
+      required: [agent, text]
+      properties: {agent: {type: string}, text: {type: string}}
+    RouteEvent:
+      type: object
+      description: The host chose an agent, or nobody. Only an admin is shown `decision` and `watch`.
+      required: [agent, via]
+      properties:
+        agent: {type: string}
+        via: {$ref: "#/components/schemas/Via"}
+        from: {type: string}
+        decision: {$ref: "#/components/schemas/RouterDecision"}
+        watch: {$ref: "#/components/schemas/RouterDecision"}
+    RouterDecision:
+      type: object
+      required: [agent, tier, confidence, reason]
+      properties: {agent: {type: string}, tier: {type: string}, confidence: {type: number}, reason: {type: string}}
+    HandoffEvent:
+      type: object
+      description: A crossing was acknowledged. Only an admin is shown `role`, `tokens` and `envelope`.
+      required: [from, to, ack_by, delegation]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        ack_by: {type: string, enum: [receiver, host]}
+        delegation: {type: boolean}
+        role: {type: string}
+        tokens: {type: integer}
+        envelope: {type: object}

@@ -1,0 +1,169 @@
+package server
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/server/wire"
+)
+
+// route is one row of the API's table.
+type route struct {
+	// path has OpenAPI's form: /v1/things/{id}.
+	method, path string
+	roles        []string
+	handle       func(*Server, *call) error
+	// refuse writes an error in another protocol's shape.
+	refuse func(w http.ResponseWriter, status int, code, message string)
+	// undocumented keeps a route that is no part of the API out of the OpenAPI document.
+	undocumented bool
+}
+
+// The sets of roles that routes allow.
+var (
+	// public routes need no key, have no caller and take no body.
+	public   []string
+	everyone = auth.Roles
+	talkers  = []string{auth.Chat, auth.Admin}
+	readers  = []string{auth.Chat, auth.Auditor, auth.Admin}
+	auditors = []string{auth.Auditor, auth.Admin}
+)
+
+var routes []route
+
+// mount adds to the table. Each file mounts its own routes, from init.
+func mount(rows ...route) { routes = append(routes, rows...) }
+
+func (r route) echoPath() string { return strings.NewReplacer("{", ":", "}", "").Replace(r.path) }
+
+// name is the route in metrics, logs and traces.
+func (r route) name() string {
+	if r.path == "" {
+		return "unknown"
+	}
+	return r.method + " " + r.path
+}
+
+// guarded wraps a route's handler in all that every request goes through.
+func (s *Server) guarded(r route) echo.HandlerFunc {
+	name := r.name()
+	return func(e echo.Context) error {
+		began := time.Now()
+		request, endSpan := s.tracing.Request(e.Request(), name)
+		c := &call{echo: e, request: request, ctx: request.Context(), id: rand.Text()[:16]}
+		c.response = response{ResponseWriter: e.Response().Writer, patience: s.settings.ClientTimeout}
+		header := c.response.Header()
+		header["X-Request-Id"], header["X-Content-Type-Options"] = []string{c.id}, []string{"nosniff"}
+
+		err := s.admit(r, c)
+		if err != nil && c.response.status == 0 {
+			c.fail(r, err)
+		}
+		c.response.finish()
+		took := time.Since(began)
+		endSpan(c.response.status)
+		s.metrics.Request(name, c.response.status, took)
+		s.log(c, name, took, err)
+		if errors.Is(err, errCutShort) {
+			panic(http.ErrAbortHandler)
+		}
+		return nil
+	}
+}
+
+// errCutShort is wrapped by a handler that fails part way through a download. The connection is
+// then broken, so that the client cannot take the part for the whole.
+var errCutShort = errors.New("the response was cut short")
+
+// admit runs the route's handler for a caller who may.
+func (s *Server) admit(r route, c *call) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if r.roles == nil {
+		if !s.keys.Required() {
+			if err := s.checkHost(c.request); err != nil {
+				return err
+			}
+		}
+		return r.handle(s, c)
+	}
+	c.response.Header()["Cache-Control"] = []string{"no-store"}
+	if err := s.identify(c); err != nil {
+		return err
+	}
+	if !slices.Contains(r.roles, c.key.Role) {
+		return wire.Errorf(http.StatusForbidden, "forbidden", "this needs a key with the role %s, and this key's is %s", strings.Join(r.roles, " or "), c.key.Role)
+	}
+	ticket, err := s.limits.enter(c.key, c.response.Header())
+	if err != nil {
+		return err
+	}
+	defer ticket.leave()
+	if err := s.readBody(c, &ticket); err != nil {
+		return err
+	}
+	return r.handle(s, c)
+}
+
+// identify finds the caller's key, and keeps web pages away from a server that needs none.
+func (s *Server) identify(c *call) (err error) {
+	scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	c.key, err = s.keys.Identify(strings.TrimSpace(secret))
+	switch {
+	case errors.Is(err, auth.ErrUnknown):
+		c.response.Header().Set("WWW-Authenticate", `Bearer realm="baton"`)
+		if secret == "" {
+			return wire.Errorf(http.StatusUnauthorized, "unauthorized", "send an API key as `Authorization: Bearer KEY`; the operator makes one with `baton keys add`")
+		}
+		return wire.Errorf(http.StatusUnauthorized, "unauthorized", "the API key is unknown or was revoked; the operator makes one with `baton keys add`")
+	case err == nil && c.key.ID == "":
+		return s.checkKeyless(c.request)
+	}
+	return err
+}
+
+func (s *Server) noRoute(c *call) error {
+	if allowed := c.response.Header().Get("Allow"); allowed != "" {
+		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes %s", strings.TrimPrefix(allowed, "OPTIONS, "))
+	}
+	return wire.Errorf(http.StatusNotFound, "not_found", "there is no such route; /openapi.json lists them")
+}
+
+// log records the server's own failures, and every request if the operator asked. It names the
+// route and not the path, since ids are the caller's text and outlive erasure in a log.
+func (s *Server) log(c *call, name string, took time.Duration, err error) {
+	level := slog.LevelInfo
+	status := c.response.status
+	if err != nil {
+		status, _ = wire.Status(err)
+	}
+	if status >= http.StatusInternalServerError {
+		level = slog.LevelError
+	} else if !s.settings.Log.Requests {
+		return
+	}
+	attrs := []slog.Attr{
+		slog.String("route", name), slog.Int("status", status), slog.Float64("ms", float64(took.Microseconds())/1000),
+		slog.String("request", c.id), slog.String("key", c.key.ID), slog.String("peer", c.request.RemoteAddr),
+	}
+	if level == slog.LevelError && err != nil {
+		attrs = append(attrs, slog.String("error", err.Error()))
+	}
+	s.host.Log.LogAttrs(c.ctx, level, "request", attrs...)
+}

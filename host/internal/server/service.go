@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/view"
+)
+
+const probeTimeout = 3 * time.Second
+
+func init() {
+	mount(
+		route{method: http.MethodGet, path: "/v1/me", roles: everyone, handle: (*Server).me},
+		route{method: http.MethodGet, path: "/v1/agents", roles: everyone, handle: (*Server).listAgents},
+		route{method: http.MethodGet, path: "/v1/usage", roles: auditors, handle: (*Server).usage},
+		route{method: http.MethodGet, path: "/metrics", roles: auditors, handle: (*Server).scrape},
+		route{method: http.MethodGet, path: "/healthz", roles: public, handle: (*Server).alive},
+		route{method: http.MethodGet, path: "/readyz", roles: public, handle: (*Server).ready},
+	)
+}
+
+func (s *Server) me(c *call) error {
+	me := object{"role": c.key.Role, "keys_required": c.key.ID != ""}
+	if c.key.ID != "" {
+		me["key"] = c.key
+	}
+	return c.reply(me)
+}
+
+// listAgents keeps grants, needs and problems for those who oversee.
+func (s *Server) listAgents(c *call) error {
+	summaries := s.host.Roster().Summaries()
+	if c.oversees() {
+		return replyPage(c, "agents", summaries, "")
+	}
+	agents := make([]object, len(summaries))
+	for i, a := range summaries {
+		agents[i] = object{"name": a.Name, "version": a.Version, "description": a.Description, "vendor": a.Vendor, "mode": a.Mode, "scope": a.Scope}
+	}
+	return replyPage(c, "agents", agents, "")
+}
+
+func (s *Server) usage(c *call) error {
+	usage, err := view.ReadUsage(c.ctx, s.host.Store, c.query("since"), c.query("until"))
+	if err != nil {
+		return err
+	}
+	return c.reply(usage)
+}
+
+func (s *Server) scrape(c *call) error {
+	s.metrics.ServeHTTP(&c.response, c.request)
+	return nil
+}
+
+func (s *Server) alive(c *call) error { return c.reply(object{"status": "ok"}) }
+
+func (s *Server) ready(c *call) error {
+	select {
+	case <-s.stopping:
+		return wire.Errorf(http.StatusServiceUnavailable, "unavailable", "the server is shutting down")
+	default:
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
+	defer cancel()
+	if err := s.host.Store.Ping(ctx); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+	}
+	return s.alive(c)
+}

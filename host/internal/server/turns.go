@@ -1,0 +1,104 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+const (
+	maxTurnsPage   = 100
+	maxWaitSeconds = 60
+)
+
+func init() {
+	mount(
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/turns", roles: talkers, handle: (*Server).takeTurn},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}/turns", roles: readers, handle: (*Server).listTurns},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/reset", roles: talkers, handle: (*Server).reset},
+	)
+}
+
+func (s *Server) takeTurn(c *call) error {
+	var body struct {
+		Message string                     `json:"message"`
+		User    string                     `json:"user"`
+		Agent   string                     `json:"agent"`
+		Context map[string]json.RawMessage `json:"context"`
+		Secrets map[string]string          `json:"secrets"`
+		Stream  bool                       `json:"stream"`
+	}
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	return c.answer(body.Stream, func(observer turn.Observer) (record.Result, error) {
+		return s.run(c, turn.Request{
+			Message: body.Message, User: body.User, Agent: body.Agent, Context: body.Context, Secrets: body.Secrets, Observer: observer,
+		})
+	})
+}
+
+func (s *Server) reset(c *call) error {
+	if _, err := s.conversation(c); err != nil {
+		return err
+	}
+	return c.answer(false, func(turn.Observer) (record.Result, error) {
+		return s.run(c, turn.Request{Message: turn.ResetMessage})
+	})
+}
+
+// run takes a turn as the caller, in the conversation that the path names.
+func (s *Server) run(c *call, request turn.Request) (record.Result, error) {
+	request.Conversation, request.Owner = c.param("id"), c.key.Owner
+	request.IdempotencyKey = c.request.Header.Get("Idempotency-Key")
+	result, err := s.host.Turns.Run(c.ctx, request)
+	if !errors.Is(err, turn.ErrNotOwner) {
+		return result, err
+	}
+	if c.key.Role != auth.Admin {
+		return result, errNoConversation
+	}
+	// An admin owns what it begins, and reaches the rest as the operator does.
+	request.Owner = ""
+	return s.host.Turns.Run(c.ctx, request)
+}
+
+func (s *Server) listTurns(c *call) error {
+	after, errAfter := c.number("after", 0, 0, math.MaxInt32)
+	limit, errLimit := c.number("limit", maxTurnsPage, 1, maxTurnsPage)
+	wait, errWait := c.number("wait", 0, 0, maxWaitSeconds)
+	if err := errors.Join(errAfter, errLimit, errWait); err != nil {
+		return err
+	}
+	patience := time.NewTimer(time.Duration(wait) * time.Second)
+	defer patience.Stop()
+	for waiting := wait > 0; ; {
+		transcript, err := s.transcript(c, after, limit)
+		if err != nil {
+			return err
+		}
+		if len(transcript.Turns) > 0 || !waiting {
+			return c.reply(object{"turns": transcript.Turns, "last_turn": transcript.LastTurn})
+		}
+		changed, done := s.arrivals.after(transcript.ID, transcript.LastTurn)
+		select {
+		case <-changed:
+		case <-patience.C:
+			waiting = false
+		case <-s.stopping:
+			waiting = false
+		case <-c.ctx.Done():
+		}
+		done()
+		// The key may have been revoked meanwhile.
+		if err := errors.Join(c.ctx.Err(), s.identify(c)); err != nil {
+			return err
+		}
+	}
+}
