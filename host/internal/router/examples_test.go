@@ -45,17 +45,21 @@ func TestSupportDeskPlacesParaphrases(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := eval.Run(t.Context(), suite, router.Options{})
-	if err != nil {
-		t.Fatal(err)
+	if len(suite.Cases) != 100 {
+		t.Fatalf("want two sets of 50, got %d cases", len(suite.Cases))
 	}
-	placed := report.Turns
-	for _, c := range report.Confusions {
-		placed -= c.Count
-		t.Logf("%d for %s went to %q, such as %q", c.Count, c.Expected, c.Got, c.Example)
-	}
-	t.Logf("placed %d of %d", placed, report.Turns)
-	if report.Turns != 50 || placed < 45 {
-		t.Error("want at least 45 of 50")
+	for cases := range slices.Chunk(suite.Cases, 50) {
+		report, err := eval.Run(t.Context(), &eval.Suite{Agents: suite.Agents, Cases: cases}, router.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		placed := report.Turns
+		for _, c := range report.Confusions {
+			placed -= c.Count
+			t.Logf("%d for %s went to %q, such as %q", c.Count, c.Expected, c.Got, c.Example)
+		}
+		if t.Logf("placed %d of %d", placed, report.Turns); placed < 45 {
+			t.Error("want at least 45 of 50")
+		}
 	}
 }

@@ -129,8 +129,13 @@ func TestTrainingIgnoresOrderAndCopies(t *testing.T) {
 	}
 }
 
-func TestPaddingWinsNoMessage(t *testing.T) {
-	before := train(t, town(), router.Options{})
+func TestTenTimesTheExamplesWinNoMessage(t *testing.T) {
+	t.Run("local", func(t *testing.T) { testPadding(t, router.Options{}) })
+	t.Run("embeddings", func(t *testing.T) { testPadding(t, router.Options{Embedder: &bagOfWords{}}) })
+}
+
+func testPadding(t *testing.T, options router.Options) {
+	before := train(t, town(), options)
 	for _, asTopics := range []bool{false, true} {
 		padded := town()
 		p := named(padded, "library")
@@ -147,9 +152,14 @@ func TestPaddingWinsNoMessage(t *testing.T) {
 				}
 			}
 		}
-		after := train(t, padded, router.Options{})
+		after := train(t, padded, options)
 		for _, message := range allMessages() {
-			if after.RouteLocally(message).Agent == "library" && before.RouteLocally(message).Agent != "library" {
+			q := router.Query{Message: message}
+			was := before.Route(t.Context(), q).Agent
+			if was == "" && options.Embedder != nil {
+				continue // to a bag of words, "tell me a joke" is what the padding declares
+			}
+			if was != "library" && after.Route(t.Context(), q).Agent == "library" {
 				t.Errorf("padding (as topics: %v) won %q", asTopics, message)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 const (
 	denseShare = 0.75  // of the blend with the local tier
-	denseBase  = -0.02 // the evidence of an unrelated text
+	denseBase  = -0.01 // the evidence of an unrelated text
 	denseSpan  = 0.75  // how much more a related one has
 	nearShare  = 0.1   // of a topic's nearest member; its centroid has the rest
 )
@@ -24,6 +24,9 @@ type space struct {
 	centre     []float32
 	background [][]float32
 	agents     [][]cluster
+	// overreach is how much nearer each agent is to the background than agents usually are. A scope
+	// that is padded with common phrases is near to everything, and this takes that back.
+	overreach []float64
 	// unrelated and related are the usual similarities of a text outside a scope, and inside it.
 	unrelated, related float64
 
@@ -74,15 +77,8 @@ func (s *space) addAgent(topics [][]string, vectors [][]float32) {
 // calibrate finds how near the background comes to the marketplace, and how near an example is to
 // the rest of its topic. Both are medians, in which an agent has one voice.
 func (s *space) calibrate() {
-	var outside, inside []float64
-	for _, v := range s.background {
-		best := 0.0
-		for _, clusters := range s.agents {
-			similarity, _ := nearest(clusters, v)
-			best = max(best, similarity)
-		}
-		outside = append(outside, best)
-	}
+	s.unrelated = median(s.measureReach())
+	var inside []float64
 	for _, clusters := range s.agents {
 		var own []float64
 		for _, c := range clusters {
@@ -92,10 +88,31 @@ func (s *space) calibrate() {
 			inside = append(inside, median(own))
 		}
 	}
-	s.unrelated = median(outside)
 	// Examples that are very few, or all alike, would give a scale that no message is on.
 	room := 1 - s.unrelated
 	s.related = min(max(median(inside), s.unrelated+0.35*room), s.unrelated+0.7*room)
+}
+
+// measureReach sets each agent's overreach, and returns how near each background sentence then
+// comes to any agent.
+func (s *space) measureReach() []float64 {
+	similarities, reach := make([][]float64, len(s.agents)), make([]float64, len(s.agents))
+	for a, clusters := range s.agents {
+		for _, v := range s.background {
+			similarity, _ := nearest(clusters, v)
+			similarities[a] = append(similarities[a], similarity)
+		}
+		reach[a] = median(slices.Clone(similarities[a]))
+	}
+	usual, best := median(slices.Clone(reach)), make([]float64, len(s.background))
+	s.overreach = make([]float64, len(s.agents))
+	for a := range s.agents {
+		s.overreach[a] = max(0, reach[a]-usual)
+		for i, similarity := range similarities[a] {
+			best[i] = max(best[i], similarity-s.overreach[a])
+		}
+	}
+	return best
 }
 
 // cohesion returns how near each of the first members is to the others.
@@ -134,7 +151,7 @@ func (s *space) read(vector []float32) (evidence []float64, topics []int) {
 	for a, clusters := range s.agents {
 		var similarity float64
 		similarity, topics[a] = nearest(clusters, v)
-		evidence[a] = denseBase + denseSpan*(similarity-s.unrelated)/max(s.related-s.unrelated, 1e-3)
+		evidence[a] = denseBase + denseSpan*(similarity-s.overreach[a]-s.unrelated)/max(s.related-s.unrelated, 1e-3)
 	}
 	return evidence, topics
 }
