@@ -1,4 +1,4 @@
-// Package plugins carries the Go SDK and the example agents inside the baton binary.
+// Package plugins carries the SDKs and the example agents inside the baton binary.
 // [BuildExamples] turns examples into .wasm files, and [GoSDK] is the SDK for a new project.
 package plugins
 

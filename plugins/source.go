@@ -20,6 +20,14 @@ const goMod = "module " + GoModule + "\n\ngo 1.26.0\n"
 //go:embed examples/*/*.go examples/internal/desk/*.go
 var sources embed.FS
 
+// These patterns name no folder whole, so target and node_modules stay out.
+//
+//go:embed sdk/rust/Cargo.toml sdk/rust/README.md sdk/rust/src/*.rs sdk/rust/src/testing/*.rs
+//go:embed sdk/assemblyscript/asconfig.json sdk/assemblyscript/README.md sdk/assemblyscript/run-tests.mjs
+//go:embed sdk/assemblyscript/assembly/*.ts sdk/assemblyscript/assembly/testing/*.ts
+//go:embed sdk/assemblyscript/lib/*.ts sdk/assemblyscript/lib/baton/*.ts
+var otherSDKs embed.FS
+
 // GoSDK returns the Go SDK and the abi package as a module with no dependencies: file contents by
 // slash-separated path, go.mod among them. A project that has written them to ./sdk uses them with
 //
@@ -31,6 +39,21 @@ func GoSDK() map[string][]byte {
 	files := map[string][]byte{"go.mod": []byte(goMod)}
 	addSources(files, "abi", abi.Source(), ".")
 	addSources(files, "plugins", sources, "sdk/go")
+	return files
+}
+
+// RustSDK returns the Rust SDK as a crate named baton: file contents by slash-separated path. The
+// caller owns the map.
+func RustSDK() map[string][]byte { return sdkFiles("sdk/rust") }
+
+// AssemblyScriptSDK returns the AssemblyScript SDK: file contents by slash-separated path. A
+// project's asconfig.json extends the one among them. The caller owns the map.
+func AssemblyScriptSDK() map[string][]byte { return sdkFiles("sdk/assemblyscript") }
+
+func sdkFiles(root string) map[string][]byte {
+	folder, _ := fs.Sub(otherSDKs, root) // The path is valid.
+	files := map[string][]byte{}
+	addSources(files, "", folder, ".")
 	return files
 }
 

@@ -25,7 +25,9 @@ var templates embed.FS
 
 // sdks gives each language's SDK, as file contents by their path under a project's sdk folder.
 var sdks = map[toolchain.Language]func() map[string][]byte{
-	toolchain.Go: plugins.GoSDK,
+	toolchain.Go:             plugins.GoSDK,
+	toolchain.Rust:           plugins.RustSDK,
+	toolchain.AssemblyScript: plugins.AssemblyScriptSDK,
 }
 
 // New writes a project into dir, whose last element names the agent. dir must be empty or absent.

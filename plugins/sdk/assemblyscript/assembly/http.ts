@@ -1,0 +1,78 @@
+import { Json, View } from "./json";
+
+/** One request to a granted URL. */
+export class HttpRequest extends View {
+  constructor(url: string = "", method: string = "GET") {
+    super();
+    this.json.set("method", method).set("url", url).set("headers", Json.object());
+  }
+
+  /** Sets a header. Its value may hold `{{secret:NAME}}`, which the host fills in. */
+  header(name: string, value: string): HttpRequest {
+    this.json.get("headers").set(name.toLowerCase(), value);
+    return this;
+  }
+
+  withText(body: string): HttpRequest {
+    this.json.delete("body_base64").set("body", body);
+    return this;
+  }
+
+  withJson(body: Json): HttpRequest {
+    return this.header("content-type", "application/json").withText(body.toString());
+  }
+
+  withBytes(body: Uint8Array): HttpRequest {
+    this.json.delete("body").set("body_base64", toBase64(body));
+    return this;
+  }
+}
+
+/** What a server answered. */
+export class HttpResponse extends View {
+  get status(): i32 {
+    return <i32>this.number("status");
+  }
+
+  /** The body, if it is UTF-8. */
+  get body(): string {
+    return this.string("body");
+  }
+
+  /** The body, in whichever form it came. */
+  get bytes(): Uint8Array {
+    const encoded = this.string("body_base64");
+    return encoded == "" ? Uint8Array.wrap(String.UTF8.encode(this.body)) : fromBase64(encoded);
+  }
+
+  header(name: string): string {
+    return this.json.get("headers").get(name.toLowerCase()).asString();
+  }
+}
+
+const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const PADDING = 0x3d;
+
+function toBase64(bytes: Uint8Array): string {
+  const digits = new Uint8Array(((bytes.length + 2) / 3) * 4).fill(PADDING);
+  for (let bit = 0; bit < bytes.length * 8; bit += 6) {
+    const at = bit / 8;
+    const pair = ((<i32>bytes[at]) << 8) | (at + 1 < bytes.length ? <i32>bytes[at + 1] : 0);
+    digits[bit / 6] = ALPHABET.charCodeAt((pair >> (10 - (bit % 8))) & 63);
+  }
+  return String.UTF8.decode(digits.buffer);
+}
+
+function fromBase64(text: string): Uint8Array {
+  let digits = text.length;
+  while (text.charCodeAt(digits - 1) == PADDING) digits--;
+  const values = new Uint8Array(128);
+  for (let i = 0; i < ALPHABET.length; i++) values[ALPHABET.charCodeAt(i)] = i;
+  const bytes = new Uint8Array((digits * 6) / 8);
+  for (let i = 0; i < bytes.length; i++) {
+    const at = (i * 8) / 6;
+    const pair = ((<i32>values[text.charCodeAt(at)]) << 6) | values[text.charCodeAt(at + 1)];
+    bytes[i] = pair >> (4 - ((i * 8) % 6));
+  }
+  return bytes;
+}

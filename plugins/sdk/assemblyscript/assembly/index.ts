@@ -1,0 +1,24 @@
+export { Agent, Reject } from "./agent";
+export { Claim } from "./claim";
+export { HUMAN, Identity, ROUTER, Scope, Transfers } from "./declaration";
+export { Decision, Envelope, Limits, Provenance } from "./envelope";
+export {
+  baton_accept,
+  baton_describe,
+  baton_handle,
+  baton_scope,
+  baton_transfers,
+  serve,
+} from "./exports";
+export { HttpRequest, HttpResponse } from "./http";
+export { Match, Task, TaskResult, ToolReply } from "./imports";
+export { Constraint, Message, Rejection, Target } from "./input";
+export { Json, JsonKind, View, view } from "./json";
+export { ChatMessage, ModelReply, ModelRequest, ToolCall } from "./model";
+export { Outcome } from "./outcome";
+export { json, parseJson } from "./parse";
+export { Prompt, ToolFunction, ToolOutput } from "./prompt";
+export { Problem, Refusal, Reply } from "./reply";
+export { sleep } from "./sleep";
+export { Store } from "./store";
+export { Turn } from "./turn";

@@ -1,0 +1,3 @@
+export * from "./json";
+export * from "./sdk";
+export * from "./vectors";

@@ -1,0 +1,34 @@
+package plugins_test
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/baton/baton/plugins"
+)
+
+// A new folder of source needs a new go:embed pattern, and nothing else would notice in a quick run.
+func TestEachSDKIsEmbeddedWhole(t *testing.T) {
+	leftOut := []string{"test", "tests", "package.json", "target", "build", "node_modules", "Cargo.lock", "package-lock.json"}
+	for folder, embedded := range map[string]map[string][]byte{"sdk/rust": plugins.RustSDK(), "sdk/assemblyscript": plugins.AssemblyScriptSDK()} {
+		err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch wanted := !slices.Contains(leftOut, path); {
+			case err != nil:
+				return err
+			case !wanted && entry.IsDir():
+				return fs.SkipDir
+			case wanted && !entry.IsDir():
+				if len(embedded[path]) == 0 {
+					t.Errorf("%s/%s is not embedded", folder, path)
+				}
+				delete(embedded, path)
+			}
+			return nil
+		})
+		if err != nil || len(embedded) > 0 {
+			t.Errorf("%s has %d embedded files that do not belong, and the error %v", folder, len(embedded), err)
+		}
+	}
+}
