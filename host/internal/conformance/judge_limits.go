@@ -45,9 +45,9 @@ func judgeLimits(st *stage, probes []*probe) Result {
 		return result
 	}
 	agent := st.agent()
-	share := 100 * float64(fuel) / float64(sandbox.FuelFor(agent.Settings.Limits.CPU))
+	share := 100*fuel/max(1, sandbox.FuelFor(agent.Settings.Limits.CPU)) + 1
 	result.Status = Passed
-	result.Message = fmt.Sprintf("%d turns ran within the limits; the heaviest call used %.1f%% of limits.cpu", len(probes), share)
+	result.Message = fmt.Sprintf("%d turns ran within the limits; the heaviest call used under %d%% of limits.cpu", len(probes), share)
 	if agent.Rights.Model && agent.Model == nil {
 		result.Details = []string{"No model is configured, so these checks saw only what it does without one."}
 	}

@@ -119,6 +119,8 @@ func (r *reader) declare(a *agent) {
 		path, message := manifestPath.Replace(problem.Field), problem.Message
 		if rest, blank := strings.CutPrefix(message, "is blank"); blank && !r.document.Has(path) {
 			message = "is missing" + rest
+		} else if path == "name" && a.Name == "" {
+			message = "is missing: give the agent a name, such as billing"
 		}
 		r.faultf(path, "%s", message)
 	}

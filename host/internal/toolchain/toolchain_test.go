@@ -1,0 +1,35 @@
+package toolchain
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestSaysHowToInstallAMissingToolchain(t *testing.T) {
+	t.Setenv("PATH", "")
+	for marker, want := range map[string]string{"main.go": "go.dev/dl", "Cargo.toml": "rustup target add wasm32", "asconfig.json": "nodejs.org"} {
+		dir := t.TempDir()
+		output := filepath.Join(dir, "last.wasm")
+		if err := errors.Join(os.WriteFile(filepath.Join(dir, marker), nil, 0o600), os.WriteFile(output, []byte("good"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Build(t.Context(), dir, output, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", marker, err)
+		}
+		if kept, _ := os.ReadFile(output); string(kept) != "good" {
+			t.Errorf("%s: the last good build is now %q", marker, kept)
+		}
+	}
+}
+
+func TestRefusesAFolderWithNoProject(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
+		if _, err := Detect(dir); !errors.Is(err, ErrNoProject) || !strings.Contains(err.Error(), "baton new") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
