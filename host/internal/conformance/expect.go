@@ -126,7 +126,7 @@ func (e expectation) checkDefects(result record.Result, fail complain) {
 }
 
 // differs says where got fails to include want, or returns "". An object includes some of its keys,
-// a list some of its items, and a string any part of itself. An empty list or string includes only itself.
+// a list some of its items, and a string any part of itself. An empty list or string asks for an empty one.
 func differs(path string, want, got any) string {
 	switch want := want.(type) {
 	case nil:
