@@ -89,7 +89,7 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.judge(visit, outcome)
+		t.judge(visit.agent, outcome)
 		if outcome.Kind != abi.KindTransfer {
 			t.conclude(visit.agent, outcome)
 			return nil, nil

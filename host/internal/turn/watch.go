@@ -56,27 +56,33 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 }
 
 // judge notes an agent's outcome for a message that the watch took for another's.
-func (t *turn) judge(v *visit, outcome abi.Outcome) {
+func (t *turn) judge(agent *roster.Agent, outcome abi.Outcome) {
 	seen := t.sighting
 	switch {
-	case seen == nil || seen.agent != v.agent:
-	case outcome.Kind == abi.KindTransfer:
+	case seen == nil || seen.agent != agent:
+	case outcome.Kind == abi.KindTransfer, slices.ContainsFunc(t.journal.delegations, seen.isDelegation):
 		seen.verdict = letGo
-	case v.rejection != nil && slices.ContainsFunc(v.rejection.Problems, isReceiversDoing):
+	case slices.ContainsFunc(t.journal.defects, seen.isReceiversDoing):
 		// Otherwise a rival could refuse every handoff, and so have the sender demoted.
 		seen.verdict = unjudged
 	default:
 		seen.verdict = breach
-		t.journal.count(v.agent.Name, func(u *store.Usage) { u.Breaches++ })
-		t.journal.defect(v.agent.Name, record.Defect{Problems: problem(abi.CodeScopeBreach, "",
+		t.journal.count(agent.Name, func(u *store.Usage) { u.Breaches++ })
+		t.journal.defect(agent.Name, record.Defect{Problems: problem(abi.CodeScopeBreach, "",
 			"it answered a message that belongs to %s (confidence %.2f)", seen.decision.Agent, seen.decision.Confidence)})
 	}
 }
 
-// isReceiversDoing reports whether a receiver can bring a refusal about, by its word or its accepts.
-func isReceiversDoing(p abi.Problem) bool {
-	return p.Code == abi.CodeHandoffRejected || p.Code == abi.CodeHandoffLoop ||
-		p.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(p.Field, "inputs")
+// isDelegation reports whether the agent had the message's owner do the work.
+func (s *sighting) isDelegation(d record.Delegation) bool {
+	return d.From == s.agent.Name && d.To == s.decision.Agent
+}
+
+// isReceiversDoing reports whether a receiver can bring a defect about: by failing, by its word, or
+// by its accepts.
+func (s *sighting) isReceiversDoing(f record.Fault) bool {
+	return f.Agent == s.decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop ||
+		f.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(f.Field, "inputs")
 }
 
 // cleanFor is how long an agent that keeps letting go costs no further write. It is short, since

@@ -96,3 +96,19 @@ func TestAnAnswerAfterARefusedTransfer(t *testing.T) {
 		equal(t, name, result.Defects[len(result.Defects)-1].Code == abi.CodeScopeBreach, c.breaches)
 	}
 }
+
+func TestDelegatingToTheOwnerIsNoBreach(t *testing.T) {
+	for _, c := range []struct {
+		to     string
+		rule   rule
+		breach bool
+	}{
+		{"flights", rule{Outcome: finished("done", 1)}, false},
+		{"flights", rule{Outcome: object{"kind": "error", "message": "not today"}}, false},
+		{"recipes", rule{Outcome: finished("done", 1)}, true},
+	} {
+		h := hosttest.Open(t, delegating, boss(task(c.to)), worker("recipes", c.rule), worker("flights", c.rule))
+		defects := h.Tell("weather", "go and book a flight to Paris").Defects
+		equal(t, fmt.Sprint(c), len(defects) > 0 && defects[len(defects)-1].Code == abi.CodeScopeBreach, c.breach)
+	}
+}
