@@ -1,0 +1,82 @@
+package server
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/store/storetest"
+)
+
+func TestKeysHoldOnEveryReplica(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, database store.Options) {
+		a, b := startReplicas(t, database)
+		b.with("Authorization", "Bearer sk-anything").get("/v1/me").is(200, `"keys_required":false`, `"role":"admin"`)
+
+		chat := a.as(auth.Chat)
+		chat.at(b).get("/v1/me").is(200, `"keys_required":true`, `"role":"chat"`).lacks("hash")
+		equal(t, b.get("/v1/me").is(401).header.Get("WWW-Authenticate"), `Bearer realm="baton"`)
+
+		chat.say("c", "hello").is(200)
+		waiting := later(func() answer { return chat.at(b).get("/v1/conversations/c/turns?after=1&wait=60") })
+		b.awaitWaiter()
+		_, err := auth.Revoke(t.Context(), a.host.Store, chat.key.ID, "test")
+		ok(t, err)
+		time.Sleep(auth.MaxAge)
+		chat.at(b).get("/v1/me").is(401, "revoked")
+
+		// That was the last key, and still nobody gets in, not even after a restart.
+		b.get("/v1/me").is(401)
+		restarted, _ := startReplicas(t, database)
+		restarted.get("/v1/me").is(401)
+
+		a.as(auth.Admin).say("c", "after the revocation").is(200)
+		(<-waiting).is(401)
+		_, err = a.host.Store.VerifyChain(t.Context(), "@system")
+		ok(t, err)
+	})
+}
+
+func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
+	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
+		host := hosttest.Open(t, "server: {listen: '"+address+"'}")
+		if _, err := New(host.Host, nil); !errors.Is(err, ErrNoKeys) {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+}
+
+func TestAWebPageCannotUseAServerWithoutKeys(t *testing.T) {
+	s := start(t, "server: {hosts: [host.docker.internal], origins: ['https://shop.example.com']}")
+	for _, c := range []struct{ header, value, code string }{
+		{"Host", "rebound.example.com", "forbidden_host"},
+		{"Host", "localhost.example.com:8080", "forbidden_host"},
+		{"Host", "127.0.0.1.example.com", "forbidden_host"},
+		{"X-Forwarded-For", "203.0.113.9", "forbidden_host"},
+		{"Origin", "https://page.example.com", "forbidden_origin"},
+		{"Origin", "http://127.0.0.1:1", "forbidden_origin"},
+		{"Origin", "null", "forbidden_origin"},
+		{"Sec-Fetch-Site", "cross-site", "forbidden_origin"},
+		{"Sec-Fetch-Site", "same-site", "forbidden_origin"},
+	} {
+		page := s.with(c.header, c.value)
+		page.say("c", "hello").is(403, c.code)
+		equal(t, page.get("/v1/conversations").is(403, c.code).header.Get("Access-Control-Allow-Origin"), "")
+	}
+	s.with("Host", "rebound.example.com").get("/.well-known/agent-card.json").is(403)
+	s.get("/v1/conversations").is(200, `"conversations":[]`)
+
+	for _, name := range []string{"localhost:8080", "LOCALHOST", "[::1]:8080", "host.docker.internal:8080"} {
+		s.with("Host", name).get("/v1/me").is(200)
+	}
+	s.with("Origin", s.url).with("Sec-Fetch-Site", "same-origin").say("c", "hello").is(200)
+	shop := s.with("Origin", "https://shop.example.com").with("Sec-Fetch-Site", "cross-site")
+	equal(t, shop.say("c", "hello").is(200).header.Get("Access-Control-Allow-Origin"), "https://shop.example.com")
+	preflight := shop.with("Access-Control-Request-Headers", "authorization").do("OPTIONS", "/v1/me", "").is(204)
+	equal(t, preflight.header.Get("Access-Control-Allow-Headers"), "authorization")
+
+	s.as(auth.Chat).with("Host", "baton.example.com").with("X-Forwarded-For", "203.0.113.9").say("keyed", "hello").is(200)
+}

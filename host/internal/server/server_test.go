@@ -1,0 +1,125 @@
+package server
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"math/big"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/telemetry"
+)
+
+func TestShutdownFinishesTurnsAndEndsWaits(t *testing.T) {
+	model, called, release := heldModel(t)
+	s := start(t, model+"server: {shutdown_timeout: 1h}")
+	s.say("polled", "hello").is(200)
+	running := later(func() answer { return s.say("c", "think") })
+	poll := later(func() answer { return s.get("/v1/conversations/polled/turns?after=1&wait=60") })
+	<-called
+	s.awaitWaiter()
+
+	go s.stop()
+	(<-poll).is(200, `"turns":[]`)
+	release()
+	(<-running).is(200, `"status":"ok"`)
+}
+
+func TestShutdownCutsOffWhatOutlastsIt(t *testing.T) {
+	model, called, _ := heldModel(t)
+	s := start(t, model+"server: {shutdown_timeout: 1ms}")
+	running := later(func() answer { return s.say("c", "think") })
+	<-called
+	s.stop()
+	(<-running).is(0)
+}
+
+func TestADatabaseThatIsAwayGives503(t *testing.T) {
+	model, called, release := heldModel(t)
+	s := start(t, model)
+	stream := later(func() answer { return s.do("POST", turnsOfC, `{"message":"think","stream":true}`) })
+	<-called
+	ok(t, s.host.Store.Close())
+	release()
+	(<-stream).is(200, "event: error", `"code":"unavailable"`).lacks("event: result")
+
+	equal(t, s.say("c", "hello").is(503, "unavailable").header.Get("Retry-After"), "1")
+	s.get("/v1/conversations").is(503)
+	s.get("/readyz").is(503)
+	s.get("/healthz").is(200)
+}
+
+func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {
+	cfg := hosttest.Config(t, marketplace+"server: {log: {requests: true}}")
+	var log bytes.Buffer
+	s := startWith(t, core.Options{Config: cfg, Log: telemetry.NewLogger(&log, false, cfg.Server.Log)})
+	admin := s.as(auth.Admin)
+	id := admin.say("private", "hungry private").is(200).header.Get("X-Request-Id")
+	admin.do("PRIVATE", "/private", "").is(404)
+	admin.get("/metrics").is(200,
+		`baton_http_requests_total{route="POST /v1/conversations/{id}/turns",status="200"} 1`,
+		`baton_http_requests_total{route="unknown",status="404"} 1`,
+		`baton_turns_total{status="ok"} 1`, `baton_steps_total{via="transfer"} 1`,
+		`baton_agent_turns_total{agent="recipes"} 1`, "baton_agents 3",
+	).lacks("private", "PRIVATE")
+
+	s.stop()
+	secret := strings.TrimPrefix(admin.header.Get("Authorization"), "Bearer ")
+	answer{t: t, body: log.String()}.is(0, `"request":"`+id+`","key":"`+admin.key.ID+`"`).lacks("private", secret)
+}
+
+// issue writes a new certificate for loopback, and returns a client's settings that trust only it.
+func issue(t *testing.T, files config.TLS) *tls.Config {
+	public, private, err := ed25519.GenerateKey(nil)
+	ok(t, err)
+	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
+	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	ok(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	ok(t, err)
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
+	ok(t, os.WriteFile(files.Cert, certPEM, 0o600))
+	ok(t, os.WriteFile(files.Key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM(certPEM)
+	return &tls.Config{RootCAs: trusted}
+}
+
+func TestTLSTakesUpARenewedCertificate(t *testing.T) {
+	model, called, release := heldModel(t)
+	cfg := hosttest.Config(t, marketplace+model+"server: {client_timeout: 1s, tls: {cert: cert.pem, key: key.pem}}")
+	if _, err := tlsConfig(cfg.Server.TLS, nil); err == nil || !strings.Contains(err.Error(), "cert.pem") {
+		t.Fatalf("without its files: %v", err)
+	}
+	first := issue(t, cfg.Server.TLS)
+	s := startWith(t, core.Options{Config: cfg})
+	s.transport.TLSClientConfig, s.transport.ForceAttemptHTTP2 = first, true
+
+	// HTTP/2 times its streams in a way of its own, and must not cut a quiet one either.
+	stream := later(func() answer { return s.do("POST", turnsOfC, `{"message":"think","stream":true}`) })
+	<-called
+	time.Sleep(cfg.Server.ClientTimeout * 5 / 4)
+	release()
+	(<-stream).is(200, "event: result")
+
+	renewed := issue(t, cfg.Server.TLS)
+	handshake := func() {
+		conn, err := tls.Dial("tcp", s.listener.Addr().String(), renewed)
+		ok(t, err)
+		conn.Close()
+	}
+	handshake()
+	ok(t, os.WriteFile(cfg.Server.TLS.Cert, []byte("half written"), 0o600))
+	handshake()
+}
