@@ -41,8 +41,10 @@ func NewTool[A any](name, description, parameters string, run func(A) (any, erro
 		spec: abi.Function{Name: name, Description: description, Parameters: schema},
 		run: func(text string) (any, error) {
 			var arguments A
-			if err := read("the arguments", []byte(strings.TrimSpace(text)), &arguments); err != nil {
-				return nil, err
+			if text = strings.TrimSpace(text); text != "" {
+				if err := json.Unmarshal([]byte(text), &arguments); err != nil {
+					return nil, fmt.Errorf("read the arguments: %w", err)
+				}
 			}
 			return run(arguments)
 		},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 // Envelope builds what one agent hands to another. Each method changes the envelope and returns
@@ -27,7 +28,7 @@ func NewEnvelope(task string) *Envelope {
 
 // Input sets one of the inputs. [Turn.RequiredInputs] says which a receiver needs.
 func (e *Envelope) Input(name string, value any) *Envelope {
-	data, err := json.Marshal(value)
+	data, err := wire.Marshal(value)
 	if err != nil && e.err == nil {
 		e.err = fmt.Errorf("write the envelope's input %s: %w", name, err)
 	}
@@ -103,11 +104,7 @@ func (e *Envelope) MarshalJSON() (data []byte, err error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	fields := e.fields
-	if fields.Inputs, err = json.Marshal(e.inputs); err == nil {
-		data, err = json.Marshal(fields)
-	}
-	if err != nil {
+	if data, err = wire.EncodeEnvelope(&e.fields, e.inputs); err != nil {
 		return nil, fmt.Errorf("write the envelope: %w", err)
 	}
 	return data, nil

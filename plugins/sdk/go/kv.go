@@ -1,10 +1,10 @@
 package baton
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 // Get fills v with a value from the storage that is private to this agent and user. Unlike the
@@ -28,7 +28,7 @@ func (t *Turn) Swap(key string, old, value any) error {
 	if old == nil {
 		return t.set(abi.KVRequest{Key: key, ExpectAbsent: true}, value)
 	}
-	expect, err := json.Marshal(old)
+	expect, err := wire.Marshal(old)
 	if err != nil {
 		return fmt.Errorf("write the expected value of %s: %w", key, err)
 	}
@@ -49,7 +49,7 @@ func (t *Turn) Keys(prefix string) ([]string, error) {
 
 func (t *Turn) set(request abi.KVRequest, value any) (err error) {
 	request.Op = abi.KVSet
-	if request.Value, err = json.Marshal(value); err != nil {
+	if request.Value, err = wire.Marshal(value); err != nil {
 		return fmt.Errorf("write the value of %s: %w", request.Key, err)
 	}
 	_, err = t.kv(request)
@@ -57,9 +57,9 @@ func (t *Turn) set(request abi.KVRequest, value any) (err error) {
 }
 
 func (t *Turn) kv(request abi.KVRequest) (abi.KVReply, error) {
-	reply, err := call[abi.KVReply](t.host.KV, request)
-	if string(reply.Value) == "null" {
-		reply.Value = nil
+	ok, err := wire.DecodeReply(t.host.KV(wire.EncodeKVRequest(&request)))
+	if err != nil {
+		return abi.KVReply{}, err
 	}
-	return reply, err
+	return wire.DecodeKVReply(ok)
 }

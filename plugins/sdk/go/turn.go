@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/plugins/sdk/go/internal/guest"
+	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 // Turn is one user message, with what the agent may know about it, and the way to the host.
@@ -52,11 +53,12 @@ func (t *Turn) ReadInputs(v any) error {
 	return read("the envelope's inputs", t.Envelope.Inputs, v)
 }
 
+// read is for data that came from the host, and so is known to be JSON.
 func read(what string, data json.RawMessage, v any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if err := json.Unmarshal(data, v); err != nil {
+	if err := wire.Unmarshal(data, v); err != nil {
 		return fmt.Errorf("read %s: %w", what, err)
 	}
 	return nil
@@ -67,7 +69,7 @@ func (t *Turn) withState(o Outcome) Outcome {
 	if t.state == nil || o.State != nil || o.Kind == abi.KindDone || o.Kind == abi.KindError {
 		return o
 	}
-	state, err := json.Marshal(t.state)
+	state, err := wire.Marshal(t.state)
 	if err != nil {
 		return Fail(fmt.Errorf("write the state: %w", err))
 	}

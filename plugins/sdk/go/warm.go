@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/plugins/sdk/go/internal/guest"
+	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 const rehearsalTurn = `{"id":"t","message":"a\nb","history":[{"role":"user","text":"a"}],"can":["kv"],
@@ -20,15 +21,17 @@ const rehearsalTurn = `{"id":"t","message":"a\nb","history":[{"role":"user","tex
 func warm(types []any) {
 	own := []any{
 		abi.Envelope{}, abi.Result{}, abi.Rejection{}, abi.Acceptance{}, abi.Error{}, abi.LogRequest{},
-		[]abi.ToolCall{}, abi.HTTPRequest{}, abi.HTTPReply{}, abi.KVRequest{},
-		abi.KVReply{}, abi.ToolRequest{}, abi.ToolReply{}, abi.DelegateRequest{}, abi.DelegateReply{},
+		[]abi.ToolCall{}, abi.HTTPRequest{}, abi.HTTPReply{},
+		abi.ToolRequest{}, abi.ToolReply{}, abi.DelegateRequest{}, abi.DelegateReply{},
 		map[string]json.RawMessage{}, "", 0, 0.0, false, []string{},
 	}
-	for _, value := range append(own, types...) {
+	for _, value := range slices.Concat(types, own) {
 		if value != nil {
 			// Encoding fills the cache of fields that decoding uses too, for every nested type.
 			_, _ = json.Marshal(value)
-			_, _ = json.Marshal(reflect.New(reflect.TypeOf(value)).Interface())
+			pointer := reflect.New(reflect.TypeOf(value)).Interface()
+			_, _ = json.Marshal(pointer)
+			_, _ = wire.Marshal(pointer)
 		}
 	}
 	growStack(0)

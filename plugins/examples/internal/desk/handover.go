@@ -74,7 +74,9 @@ func (h Handover) Repair(t *baton.Turn, prompt baton.Prompt) baton.Outcome {
 // suit sets the envelope's inputs, and returns those that are wanted but not known.
 func (h Handover) suit(t *baton.Turn, to string, asked []string) (missing []string) {
 	var accepts acceptsSchema
-	_ = json.Unmarshal(t.Targets[to].Accepts, &accepts) // No schema, or one of another shape, asks for nothing.
+	if schema := t.Targets[to].Accepts; schema != nil {
+		_ = json.Unmarshal(schema, &accepts) // A schema of another shape asks for nothing.
+	}
 	for name, value := range h.Inputs {
 		if _, listed := accepts.Properties[name]; listed || string(accepts.Additional) != "false" {
 			h.Envelope.Input(name, value)

@@ -22,7 +22,10 @@ func Func(check func(*abi.Envelope) *abi.Reject) guest.Accept {
 		} else {
 			reject = check(&envelope)
 		}
-		answer, _ := json.Marshal(abi.Acceptance{Ack: reject == nil, Reject: reject}) // Strings always encode.
+		if reject == nil {
+			return []byte(`{"ack":true}`)
+		}
+		answer, _ := json.Marshal(abi.Acceptance{Reject: reject}) // Strings always encode.
 		return answer
 	})
 }

@@ -1,6 +1,64 @@
 package wire
 
-import "github.com/baton/baton/abi"
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/baton/baton/abi"
+)
+
+// EncodeEnvelope writes what a sender may say in an envelope, with these as its inputs.
+func EncodeEnvelope(e *abi.Envelope, inputs map[string]json.RawMessage) ([]byte, error) {
+	out := strconv.AppendInt(append(make([]byte, 0, 1024), `{"version":`...), int64(e.Version), 10)
+	out = appendString(append(out, `,"task":`...), e.Task)
+	out = append(out, `,"inputs":{`...)
+	for i, name := range slices.Sorted(maps.Keys(inputs)) {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendRaw(appendString(out, name), ":", inputs[name])
+	}
+	out = appendList(append(out, '}'), `,"constraints":`, e.Constraints, appendString)
+	out = appendList(out, `,"done_criteria":`, e.DoneCriteria, appendString)
+	out = appendList(out, `,"decisions":`, e.Decisions, appendDecision)
+	for i := range e.Claims {
+		if c := e.Claims[i].Confidence; math.IsNaN(c) || math.IsInf(c, 0) {
+			return nil, errors.New("a claim's confidence is not a number from 0 to 1")
+		}
+	}
+	out = appendList(out, `,"claims":`, e.Claims, appendClaim)
+	out = appendList(out, `,"not_checked":`, e.NotChecked, appendString)
+	if len(e.ReturnFormat) > 0 || e.Limits != nil {
+		delegation, err := json.Marshal(struct {
+			ReturnFormat json.RawMessage `json:"return_format,omitempty"`
+			Limits       *abi.Limits     `json:"limits,omitempty"`
+		}{e.ReturnFormat, e.Limits})
+		if err != nil {
+			return nil, err
+		}
+		return append(append(out, ','), delegation[1:]...), nil
+	}
+	return append(out, '}'), nil
+}
+
+func appendDecision(out []byte, d abi.Decision) []byte {
+	out = appendString(append(out, `{"decision":`...), d.Decision)
+	return append(appendString(append(out, `,"reason":`...), d.Reason), '}')
+}
+
+func appendClaim(out []byte, c abi.Claim) []byte {
+	out = appendString(append(out, `{"claim":`...), c.Claim)
+	out = appendString(append(out, `,"basis":`...), c.Basis)
+	out = strconv.AppendFloat(append(out, `,"confidence":`...), c.Confidence, 'g', -1, 64)
+	out = appendString(append(out, `,"source":`...), c.Source)
+	out = append(c.CheckedAt.AppendFormat(append(out, `,"checked_at":"`...), time.RFC3339Nano), '"')
+	return append(appendList(out, `,"caveats":`, c.Caveats, appendString), '}')
+}
 
 // DecodeEnvelope reads the input of baton_accept.
 func DecodeEnvelope(data []byte, e *abi.Envelope) error {
@@ -65,7 +123,7 @@ func readClaim(r *reader, c *abi.Claim) {
 		case "source":
 			c.Source = r.string()
 		case "checked_at":
-			r.check(c.CheckedAt.UnmarshalJSON(r.raw()))
+			c.CheckedAt = r.time()
 		case "caveats":
 			c.Caveats = r.strings()
 		default:
@@ -93,7 +151,7 @@ func readProvenance(r *reader) *abi.Provenance {
 		case "parent":
 			p.Parent = r.string()
 		case "at":
-			r.check(p.At.UnmarshalJSON(r.raw()))
+			p.At = r.time()
 		default:
 			r.raw()
 		}

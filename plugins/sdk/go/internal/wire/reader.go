@@ -8,8 +8,10 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -63,53 +65,65 @@ func (r *reader) word(word string) bool {
 	return true
 }
 
-// each calls item for every item between two brackets.
-func (r *reader) each(open, end byte, item func()) {
+// open reports whether an item follows the opening bracket, and more whether one follows an item.
+func (r *reader) open(open, end byte) bool {
 	if !r.take(open) {
 		r.fail(string(open))
-		return
+		return false
 	}
-	if r.take(end) {
-		return
-	}
-	for item(); r.take(','); {
-		item()
-	}
-	if !r.take(end) {
+	return !r.take(end)
+}
+
+func (r *reader) more(end byte) bool {
+	c := r.peek()
+	if c == ',' || c == end {
+		r.pos++
+	} else {
 		r.fail("a comma or " + string(end))
 	}
+	return c == ','
+}
+
+func (r *reader) key() string {
+	key := r.string()
+	if !r.take(':') {
+		r.fail("a colon")
+	}
+	return key
 }
 
 // members calls member, which must read the value, for every key of an object.
 func (r *reader) members(member func(key string)) {
-	r.each('{', '}', func() {
-		key := r.string()
-		if !r.take(':') {
-			r.fail("a colon")
-		}
-		member(key)
-	})
+	for more := r.open('{', '}'); more; more = r.more('}') {
+		member(r.key())
+	}
 }
 
 // fields is members for a struct, in which null counts as absent.
+//
+//go:noinline
 func (r *reader) fields(field func(key string)) {
-	r.members(func(key string) {
-		if !r.word("null") {
+	for more := r.open('{', '}'); more; more = r.more('}') {
+		if key := r.key(); r.peek() != 'n' || !r.word("null") {
 			field(key)
 		}
-	})
+	}
 }
 
 // list reads an array into a slice that is never nil, since empty is not absent.
 func list[T any](r *reader, capacity int, read func(*reader, *T)) []T {
+	more := r.open('[', ']')
+	if !more {
+		return []T{}
+	}
 	items := make([]T, 0, capacity)
-	r.each('[', ']', func() {
+	for ; more; more = r.more(']') {
 		var zero T
 		items = append(items, zero)
 		if !r.word("null") {
 			read(r, &items[len(items)-1])
 		}
-	})
+	}
 	return items
 }
 
@@ -119,26 +133,35 @@ func (r *reader) strings() []string {
 
 // quoted returns what stands between a string's quotes, and whether it holds an escape.
 func (r *reader) quoted() (body []byte, escaped bool) {
-	if r.take('"') {
-		rest := r.data[r.pos:]
-		for from := 0; ; {
-			n := bytes.IndexByte(rest[from:], '"')
-			if n < 0 {
-				break
+	if r.peek() == '"' {
+		rest := r.data[r.pos+1:]
+		for i := 0; i < len(rest); i++ {
+			for i+8 < len(rest) {
+				marks := quotesAndSlashes(binary.LittleEndian.Uint64(rest[i:]))
+				if i += bits.TrailingZeros64(marks) / 8; marks != 0 {
+					break
+				}
 			}
-			end, slashes := from+n, 0
-			for slashes < end && rest[end-1-slashes] == '\\' {
-				slashes++
+			switch rest[i] {
+			case '"':
+				r.pos += i + 2
+				return rest[:i], escaped
+			case '\\':
+				escaped = true
+				i++
 			}
-			if slashes%2 == 0 {
-				r.pos += end + 1
-				return rest[:end], bytes.IndexByte(rest[:end], '\\') >= 0
-			}
-			from = end + 1
 		}
 	}
 	r.fail("a string")
 	return nil, false
+}
+
+// quotesAndSlashes sets the top bit of the first of eight bytes that is a quote or a backslash,
+// and of none before it. Wasm has no quicker search.
+func quotesAndSlashes(eight uint64) uint64 {
+	const ones = 0x0101010101010101
+	quotes, slashes := eight^ones*'"', eight^ones*'\\'
+	return ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & (ones << 7)
 }
 
 func (r *reader) string() string {
@@ -194,8 +217,8 @@ func codeUnit(s []byte) rune {
 // raw returns the next value as it is written.
 func (r *reader) raw() json.RawMessage {
 	r.peek()
-	start := r.pos
-	for depth := 0; r.pos < len(r.data); {
+	start, depth := r.pos, 0
+	for r.pos < len(r.data) {
 		switch r.data[r.pos] {
 		case '"':
 			r.quoted()
@@ -217,8 +240,11 @@ func (r *reader) raw() json.RawMessage {
 			r.pos++
 		}
 	}
-	r.fail("the end of a value")
-	return nil
+	if depth > 0 || r.err != nil {
+		r.fail("the end of a value")
+		return nil
+	}
+	return r.since(start)
 }
 
 func (r *reader) since(start int) json.RawMessage {
@@ -227,32 +253,6 @@ func (r *reader) since(start int) json.RawMessage {
 		return nil
 	}
 	return r.data[start:r.pos:r.pos]
-}
-
-func (r *reader) bool() bool {
-	if r.word("true") {
-		return true
-	}
-	if !r.word("false") {
-		r.fail("true or false")
-	}
-	return false
-}
-
-func (r *reader) int() int {
-	n, err := strconv.Atoi(share(r.raw()))
-	if err != nil {
-		r.fail("a whole number")
-	}
-	return n
-}
-
-func (r *reader) float() float64 {
-	f, err := strconv.ParseFloat(share(r.raw()), 64)
-	if err != nil {
-		r.fail("a number")
-	}
-	return f
 }
 
 // rare leaves a value that few turns carry to encoding/json.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/vectors"
@@ -77,6 +78,45 @@ func TestEveryField(t *testing.T) {
 	var outcome abi.Outcome
 	fill(reflect.ValueOf(&outcome).Elem())
 	sameJSON(t, json.RawMessage(EncodeOutcome(&outcome)), outcome)
+	var kv struct {
+		Request abi.KVRequest
+		Reply   abi.KVReply
+	}
+	fill(reflect.ValueOf(&kv).Elem())
+	sameJSON(t, json.RawMessage(EncodeKVRequest(&kv.Request)), kv.Request)
+	data, _ = json.Marshal(kv.Reply)
+	if got, err := DecodeKVReply(data); err != nil || !reflect.DeepEqual(got, kv.Reply) {
+		t.Errorf("kv: got %+v, %v; want %+v", got, err, kv.Reply)
+	}
+	envelope := want.Envelope
+	envelope.Inputs, envelope.Provenance = json.RawMessage(`{"a":1,"b":[]}`), nil
+	data, _ = EncodeEnvelope(envelope, map[string]json.RawMessage{"b": json.RawMessage("[]"), "a": json.RawMessage("1")})
+	sameJSON(t, json.RawMessage(data), envelope)
+}
+
+// FuzzScalars holds the shortcuts for numbers and times to encoding/json.
+func FuzzScalars(f *testing.F) {
+	for _, seed := range []string{
+		`1`, `0.95`, `9.123456789`, `0.1e1`, `-0.5`, `"2026-06-02T09:00:00Z"`, `"2024-02-29T23:59:59.000001Z"`, `"2026-02-29T00:00:00Z"`,
+		`"2026-06-02T09:00:00.123456789Z"`, `"2026-06-02T09:00:00.Z"`, `"2026-06-02T24:00:00Z"`, `"2026-06-02T09:00:00+02:00"`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if !json.Valid(data) || bytes.Contains(data, []byte("null")) {
+			return
+		}
+		var number float64
+		r := &reader{data: data}
+		if got, err := r.float(), json.Unmarshal(data, &number); (r.finish() == nil) != (err == nil) || err == nil && got != number {
+			t.Errorf("%s: got %v, %v; want %v, %v", data, got, r.err, number, err)
+		}
+		var when time.Time
+		r = &reader{data: data}
+		if got, err := r.time(), json.Unmarshal(data, &when); (r.finish() == nil) != (err == nil) || err == nil && !got.Equal(when) {
+			t.Errorf("%s: got %v, %v; want %v, %v", data, got, r.err, when, err)
+		}
+	})
 }
 
 func fill(v reflect.Value) {
