@@ -6,6 +6,9 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/sandbox"
 )
@@ -103,6 +106,9 @@ func (b *Bytes) UnmarshalJSON(data []byte) error {
 	return errors.New("recorded bytes must be an object, a string or an array")
 }
 
+// anyJSON accepts what json.Valid does, which is several times slower.
+var anyJSON = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // maxEmbeddedDepth keeps a payload well inside the nesting that JSON readers accept.
 const maxEmbeddedDepth = 64
 
@@ -128,5 +134,5 @@ func isCompactObject(b []byte) bool {
 			depth--
 		}
 	}
-	return json.Valid(b)
+	return jsontext.Value(b).IsValid(anyJSON)
 }

@@ -4,7 +4,6 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/baton/baton/abi"
@@ -94,15 +93,4 @@ type Change struct {
 	By      string          `json:"by,omitempty"`
 	Reason  string          `json:"reason,omitempty"`
 	Detail  json.RawMessage `json:"detail,omitempty"`
-}
-
-// Encode is json.Marshal without HTML escaping, which would alter the [Bytes] within.
-func Encode(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
 }

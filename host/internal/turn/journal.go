@@ -12,6 +12,9 @@ import (
 	"github.com/baton/baton/host/internal/trail"
 )
 
+// usualEvents is room for a turn without a handoff.
+const usualEvents = 6
+
 // journal gathers a turn's events and figures until they are stored. Delegates write to it side by
 // side.
 type journal struct {
@@ -55,6 +58,9 @@ func (j *journal) Record(kind, agent string, payload any) {
 	encoded := j.encode(payload)
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.events == nil {
+		j.events = make([]trail.Event, 0, usualEvents)
+	}
 	j.events = append(j.events, trail.Event{Turn: j.turn, Kind: kind, Agent: agent, At: j.now(), Payload: encoded})
 	if j.onEvent != nil && kind != record.KindTurn {
 		j.onEvent(kind, agent, payload)
