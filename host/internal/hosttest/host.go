@@ -59,6 +59,12 @@ func OpenWith(tb testing.TB, options core.Options, agents ...Agent) *Host {
 		settings.Config = Object{"rules": agent.Rules}
 		cfg.Agents[agent.Name] = settings
 	}
+	return OpenPlugins(tb, options)
+}
+
+// OpenPlugins opens a host with no puppet, on the plugins that options name.
+func OpenPlugins(tb testing.TB, options core.Options) *Host {
+	tb.Helper()
 	opened, err := core.Open(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, opened.Close()) })
