@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry/signing"
 )
@@ -148,68 +145,4 @@ func (a *app) printCheckpoints(ctx context.Context, stored *store.Store) error {
 		}
 	}
 	return nil
-}
-
-func (a *app) auditExportCommand() *cobra.Command {
-	var options audit.ExportOptions
-	var output string
-	command := &cobra.Command{
-		Use:   "export [CONVERSATION...]",
-		Short: "Write a signed bundle that verifies and replays with no database",
-		Long: `Write conversations, the changes to agents and grants, and the modules that ran, as one signed zip
-file. With no conversation or agent named, it has the whole trail. It holds what users wrote, and a
-later erasure does not reach it.`,
-		Example: "  baton audit export c1 c2 --output case.zip\n  baton audit export --agent billing --output billing.zip",
-		RunE: func(command *cobra.Command, args []string) error {
-			options.Conversations = args
-			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) (err error) {
-				if options.Key, err = audit.SigningKey(cfg); err == nil {
-					options.Verify, err = audit.Configured(cfg)
-				}
-				if err != nil {
-					return usageError{err}
-				}
-				err = a.writeOutput(output, func(w io.Writer) error { return audit.Export(command.Context(), w, stored, options) })
-				if err != nil || output == "-" {
-					return err
-				}
-				return a.printExported(output)
-			})
-		},
-	}
-	command.Flags().StringVar(&options.Agent, "agent", "", "add every conversation in which this agent took part")
-	command.Flags().StringVarP(&output, "output", "o", "baton-bundle.zip", "the `file` to write, or - for stdout")
-	return command
-}
-
-func (a *app) printExported(path string) error {
-	return withBundle(path, func(bundle *audit.Bundle) error {
-		conversations := len(bundle.Conversations())
-		return a.report(map[string]any{"file": path, "conversations": conversations}, func() {
-			a.printf("Wrote %s, with %s. Check it anywhere with `baton audit verify --bundle %[1]s`.\n", path, count(conversations, "conversation"))
-		})
-	})
-}
-
-func (a *app) auditPruneCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "prune",
-		Short: "Apply audit.retention, and drop the modules that nothing needs",
-		Long: `Erase the conversations that have been idle for longer than audit.retention, and drop stored modules
-that are not served, installed or named by the trail, a day after they were first found so.
-"baton serve" does this by itself.`,
-		Example: "  baton audit prune",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withHost(command.Context(), func(host *core.Host) error {
-				pruned, err := host.Prune(command.Context(), time.Now())
-				if err != nil {
-					return err
-				}
-				return a.report(pruned, func() {
-					a.printf("Erased %s, and dropped %s.\n", count(pruned.Conversations, "conversation"), count(pruned.Modules, "module"))
-				})
-			})
-		},
-	}
 }

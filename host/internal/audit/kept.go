@@ -25,10 +25,15 @@ const MaxCheckpointFile = 64 << 20
 func Kept(paths ...string) iter.Seq2[*Checkpoint, error] {
 	return func(yield func(*Checkpoint, error) bool) {
 		for _, path := range paths {
-			for _, file := range checkpointFiles(path) {
+			files := checkpointFiles(path)
+			if files == nil {
+				yield(nil, fmt.Errorf("%w %s: the folder has no .json file", ErrUnreadable, path))
+				return
+			}
+			for _, file := range files {
 				all, err := readCheckpoints(file)
 				if err != nil {
-					yield(nil, fmt.Errorf("%w: %s: %w; name what `baton audit checkpoint` printed", ErrUnreadable, file, err))
+					yield(nil, fmt.Errorf("%w %s as checkpoints: %w; name what `baton audit checkpoint` printed", ErrUnreadable, file, err))
 					return
 				}
 				for _, c := range all {

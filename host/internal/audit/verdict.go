@@ -34,8 +34,10 @@ type VerifyOptions struct {
 // Configured returns the options that a host's configuration implies, with further files and folders
 // of checkpoints.
 func Configured(cfg *config.Config, kept ...string) (VerifyOptions, error) {
-	if _, err := os.Stat(cfg.Audit.CheckpointDir); err == nil {
-		kept = append(slices.Clone(kept), cfg.Audit.CheckpointDir)
+	// The folder is absent or empty until the first checkpoint.
+	dir := cfg.Audit.CheckpointDir
+	if _, err := os.Stat(dir); dir != "" && !errors.Is(err, os.ErrNotExist) && checkpointFiles(dir) != nil {
+		kept = append(slices.Clone(kept), dir)
 	}
 	keys, err := TrustedKeys(cfg)
 	return VerifyOptions{Keys: keys, Kept: Kept(kept...)}, err

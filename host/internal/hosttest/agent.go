@@ -28,7 +28,8 @@ type Rule struct {
 	// Rejected limits the rule to repairs, or to first attempts.
 	Rejected *bool  `json:"rejected,omitempty"`
 	Calls    []Call `json:"calls,omitempty"`
-	// Act is "panic", "spin", "sleep", "garbage", "silence", or "sense" to read the clock and randomness.
+	// Act is "panic", "spin", "sleep", "garbage", "silence", "sense" to read the clock and randomness,
+	// or "quiet" to reply without what it saw.
 	Act     string `json:"act,omitempty"`
 	Outcome Object `json:"outcome,omitempty"`
 }

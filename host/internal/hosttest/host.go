@@ -52,7 +52,7 @@ func OpenWith(tb testing.TB, options core.Options, agents ...Agent) *Host {
 	}
 	options.Config, options.Entries = &cfg, []roster.Entry{}
 	var loaded *registry.Plugin
-	options.Runtime, loaded = puppet(tb)
+	options.Runtime, loaded = Puppet(tb, cfg.Engine)
 	for _, agent := range agents {
 		options.Entries = append(options.Entries, agent.entry(tb, *loaded))
 		settings := cfg.Agents[agent.Name]
@@ -71,25 +71,25 @@ func OpenPlugins(tb testing.TB, options core.Options) *Host {
 	return &Host{Host: opened, tb: tb}
 }
 
-var compiled struct {
+var compiled = struct {
 	sync.Mutex
-	runtime *sandbox.Runtime
-	plugin  *registry.Plugin
-}
+	runtimes map[string]*sandbox.Runtime
+	plugins  map[string]*registry.Plugin
+}{runtimes: map[string]*sandbox.Runtime{}, plugins: map[string]*registry.Plugin{}}
 
-// puppet loads the guest once for the whole test process.
-func puppet(tb testing.TB) (*sandbox.Runtime, *registry.Plugin) {
+// Puppet loads the guest on an engine, once for the whole test process. Nobody closes either result.
+func Puppet(tb testing.TB, engine string) (*sandbox.Runtime, *registry.Plugin) {
 	compiled.Lock()
 	defer compiled.Unlock()
-	if compiled.plugin == nil {
-		var err error
-		compiled.runtime, err = sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(tb)})
+	if compiled.plugins[engine] == nil {
+		runtime, err := sandbox.Open(sandbox.Options{Engine: engine, CacheDir: guesttest.CacheDir(tb)})
 		check(tb, err)
 		wasm := guesttest.Go(tb, "github.com/baton/baton/host/internal/hosttest/puppet")
-		compiled.plugin, err = registry.Load(context.Background(), compiled.runtime, "puppet.wasm", wasm, registry.Options{})
+		plugin, err := registry.Load(context.Background(), runtime, "puppet.wasm", wasm, registry.Options{})
 		check(tb, err)
+		compiled.runtimes[engine], compiled.plugins[engine] = runtime, plugin
 	}
-	return compiled.runtime, compiled.plugin
+	return compiled.runtimes[engine], compiled.plugins[engine]
 }
 
 func (a Agent) entry(tb testing.TB, plugin registry.Plugin) roster.Entry {

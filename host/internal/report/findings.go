@@ -33,7 +33,7 @@ func (f *findings) add(applies bool, level, format string, args ...any) {
 func (r *Report) find() []Finding {
 	f, declared, seen := findings{}, r.Declared, &r.Observed
 	for _, row := range seen.Denials.Rows[:min(len(seen.Denials.Rows), mostNamed)] {
-		f.add(true, Alert, "It was denied %s, %s%s.", row.Subject, times(row.Count), withMessage(row))
+		f.add(true, Alert, "It was denied access to %s, %s%s.", row.Subject, times(row.Count), withMessage(row))
 	}
 	f.add(len(seen.Denials.Rows) > mostNamed, Alert, "It was denied other things too: %d calls in all.", seen.Denials.Total)
 	f.add(seen.Breaches.Total > 0, Alert, "It answered a message that belonged to another agent, %s.", times(seen.Breaches.Total))
@@ -101,8 +101,8 @@ func some(names []string) string {
 }
 
 func times(n int) string {
-	if n == 1 {
-		return "once"
+	if n == 1 || n == 2 {
+		return [...]string{"once", "twice"}[n-1]
 	}
 	return fmt.Sprint(n, " times")
 }

@@ -51,7 +51,7 @@ func (o *observer) hostCall(event trail.Event, call record.HostCall) {
 	case call.Import == abi.ImportTool:
 		tool, _ := audit.ReadRequest[abi.ToolRequest](call.Request)
 		if text = string(tool.Arguments); denied {
-			row = o.Denials.add(event, "tool "+tool.Name)
+			row = o.Denials.add(event, tool.Name, "tool")
 		} else if announced {
 			row = o.Tools.add(event, tool.Name, string(call.Code))
 		}
@@ -95,7 +95,7 @@ func (o *observer) http(event trail.Event, request abi.HTTPRequest, reply abi.Re
 	if reply.Error == nil || reply.Error.Code != abi.CodeDenied {
 		return row, text
 	}
-	denial := o.Denials.add(event, "http "+origin(request.URL), method)
+	denial := o.Denials.add(event, origin(request.URL), "http", method)
 	denial.Sent += sent
 	if announced {
 		denial.illustrate(text, reply.Error.Message)

@@ -141,12 +141,21 @@ func eraseKV(q session, owner, user string) error {
 	return q.exec(`DELETE FROM kv WHERE user_id = $1 AND owner = $2`, user, owner)
 }
 
+// Rewrite copies PostgreSQL's tables into new files, which hold nothing that was erased. Turns wait
+// while it runs. On SQLite it does nothing, since [Store.Scrub] leaves nothing behind.
+func (s *Store) Rewrite(ctx context.Context) error {
+	if d, ok := s.db.(*postgres); ok {
+		return d.rewrite(ctx)
+	}
+	return nil
+}
+
 // Scrub removes what erasures left in the database's files, and does nothing if none is
 // owed. Each erasure calls it; call it at start-up to finish one that a crash cut short.
 //
 // On SQLite it reads every page, while turns go on, and afterwards the content is in
 // none of the files. On PostgreSQL it runs VACUUM, after which old bytes can remain in
-// the tables' files until they are reused or VACUUM FULL is run, and in the WAL until it
+// the tables' files until they are reused or [Store.Rewrite] is run, and in the WAL until it
 // is recycled. Neither reaches backups, replicas' archives or the disk's free blocks.
 func (s *Store) Scrub(ctx context.Context) error {
 	owed, err := s.counter(ctx, "erasures")

@@ -167,8 +167,15 @@ func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(sess
 // archives until those are recycled. Only VACUUM FULL, which locks the table, rewrites it.
 func (d *postgres) scrub(ctx context.Context) error {
 	return d.pool(ctx, func(q session) error {
-		return q.exec(`VACUUM (SKIP_LOCKED, TRUNCATE false) events, conversations, turns, kv, approvals, outbox`)
+		return q.exec(`VACUUM (SKIP_LOCKED, TRUNCATE false) ` + contentTables)
 	})
+}
+
+// contentTables are those that erasure deletes from.
+const contentTables = `events, conversations, turns, kv, approvals, outbox`
+
+func (d *postgres) rewrite(ctx context.Context) error {
+	return d.pool(ctx, func(q session) error { return q.exec(`VACUUM FULL ` + contentTables) })
 }
 
 func (d *postgres) backup(context.Context, string) error {

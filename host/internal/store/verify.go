@@ -76,18 +76,25 @@ func (c *sinceErasure) add(e trail.Event) {
 func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 	verifier := trail.NewVerifier(row.ID)
 	var chain sinceErasure
+	var previous int64
 	err := q.each(func(scan scanner) error {
-		_, e, err := scanEvent(scan)
+		position, e, err := scanEvent(scan)
 		if malformed, ok := errors.AsType[*malformedRow](err); ok {
 			return fault(row.ID, verifier.Head().Seq+1, "edited: %v", malformed)
 		} else if err != nil {
 			return err
 		}
 		chain.add(e)
-		if err = verifier.Add(e); err == nil {
-			see(e)
+		if err := verifier.Add(e); err != nil {
+			return err
 		}
-		return err
+		// Listings across conversations go by position.
+		if position <= previous {
+			return fault(row.ID, e.Seq, "out of order: it is stored ahead of the event before it")
+		}
+		previous = position
+		see(e)
+		return nil
 	}, selectEvents+`conversations c CROSS JOIN events e WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`, row.chain)
 	if err == nil {
 		err = verifier.Finish(row.head)

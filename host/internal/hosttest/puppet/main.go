@@ -137,6 +137,9 @@ func misbehave(act string) bool {
 	case "garbage":
 		answer([]byte("not JSON \xff"))
 		return true
+	case "quiet":
+		answer([]byte(`{"kind":"reply","text":"noted"}`))
+		return true
 	case "silence":
 		return true
 	}
