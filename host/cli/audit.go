@@ -28,21 +28,14 @@ func (a *app) auditCommand() *cobra.Command {
 
 // withTrail is withStore for a command that must not make a database, since an empty one verifies.
 func (a *app) withTrail(ctx context.Context, use func(*config.Config, *store.Store) error) error {
-	if err := a.checkTrailExists(); err != nil {
-		return err
-	}
-	return asWrongCall(a.withStore(ctx, use))
-}
-
-func (a *app) checkTrailExists() error {
 	cfg, err := a.config()
-	if err != nil || cfg.Database != "" {
+	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(cfg.Data, "baton.db")); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(cfg.Data, "baton.db")); cfg.Database == "" && errors.Is(err, os.ErrNotExist) {
 		return usagef("there is no database in %s; name the data folder with --data, or a bundle with --bundle", cfg.Data)
 	}
-	return nil
+	return asWrongCall(a.withStore(ctx, use))
 }
 
 // withSource opens the bundle if one is named, and otherwise the store.

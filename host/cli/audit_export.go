@@ -64,10 +64,10 @@ that are not served, installed or named by the trail, a day after they were firs
 		Example: "  baton audit prune",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withHost(command.Context(), func(host *core.Host) error {
-				pruned, err := host.Prune(command.Context(), time.Now())
+			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) error {
+				pruned, err := core.Prune(command.Context(), cfg, stored, time.Now())
 				if err == nil && rewrite {
-					err = host.Store.Rewrite(command.Context())
+					err = stored.Rewrite(command.Context())
 				}
 				if err != nil {
 					return err

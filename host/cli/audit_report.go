@@ -2,11 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/report"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/sandbox"
 )
 
 func (a *app) auditReportCommand() *cobra.Command {
@@ -20,13 +23,14 @@ its findings. With --json the report is printed, and a page is written only if -
 		Example: "  baton audit report billing --since 30d\n  baton audit report billing --json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := a.checkTrailExists(); err != nil {
-				return err
-			}
-			return a.withHost(command.Context(), func(host *core.Host) error {
-				built, err := report.BuildFor(command.Context(), host, args[0], period)
+			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) error {
+				var built *report.Report
+				err := a.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) (err error) {
+					built, err = report.Records{Config: cfg, Store: stored, Runtime: runtime}.Build(command.Context(), args[0], period)
+					return err
+				})
 				if err == nil && (!a.json || output != "") {
-					output = cmp.Or(output, built.Agent+"-report.html")
+					output = cmp.Or(output, filepath.Base(built.Agent)+"-report.html")
 					err = a.writeOutput(output, built.WriteHTML)
 				}
 				if err != nil || output == "-" {

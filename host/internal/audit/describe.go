@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/baton/baton/abi"
@@ -32,12 +33,18 @@ var describers = map[string]func([]byte) string{
 		return fmt.Sprintf("%s: %q -> %q", turn.Result.Status, Excerpt(turn.Message, 60), Excerpt(turn.Result.Text, 60))
 	}),
 	record.KindChange: describer(func(change record.Change) string {
-		return fmt.Sprintf("%s%s %.19s%s%s", change.Action, after(" ", Excerpt(change.Version, 40)), change.Digest, after(" by ", change.By), after(": ", change.Reason))
+		subject := fmt.Sprintf("%s %.19s", Excerpt(change.Version, 40), change.Digest)
+		if change.Digest == "" {
+			subject = Excerpt(string(change.Detail), 120)
+		}
+		return change.Action + " " + subject + after(" by ", change.By) + after(": ", change.Reason)
 	}),
 	trail.KindTombstone: describer(func(tombstone trail.Tombstone) string {
 		return fmt.Sprintf("erased, with its turns (%d): %s", tombstone.Turns, tombstone.Reason)
 	}),
 }
+
+var trafficKinds = []string{record.KindCall, record.KindHostCall, record.KindIntent}
 
 // Describe says in a short line what an event was.
 func Describe(event trail.Event) string {
@@ -45,7 +52,8 @@ func Describe(event trail.Event) string {
 	switch {
 	case event.Erased():
 		return "(erased)"
-	case describe == nil:
+	// Of what a host writes, only a guest's traffic is this large, and that is not decoded into lists.
+	case describe == nil, len(event.Payload) > maxDecoded && !slices.Contains(trafficKinds, event.Kind):
 		return Excerpt(string(event.Payload), 240)
 	}
 	return Excerpt(describe(event.Payload), 240)

@@ -13,10 +13,9 @@ import (
 	"github.com/baton/baton/host/internal/trail"
 )
 
-// A trace reads this many envelopes at most, of this many bytes together.
+// A trace has this many envelopes at most, from a conversation of at most maxEnvelopes.
 const (
 	MaxTraceHops = 1000
-	maxTraceSize = 16 << 20
 	maxEnvelopes = 1 << 20
 )
 
@@ -66,7 +65,7 @@ func TraceEnvelope(ctx context.Context, source Source, conversation, id string) 
 	size := 0
 	// Taking each link out keeps a forged circle of parents from going round.
 	for link, ok := links[id]; ok; link, ok = links[id] {
-		if size += link.size; len(trace.Hops) == MaxTraceHops || size > maxTraceSize && trace.Hops != nil {
+		if size += link.size; len(trace.Hops) == MaxTraceHops || size > maxDecoded {
 			break
 		}
 		trace.Hops = append(trace.Hops, Hop{ID: id, Seq: link.seq})
@@ -129,7 +128,7 @@ func readLinks(ctx context.Context, source Source, conversation string) (map[str
 		if len(links) == maxEnvelopes {
 			return nil, fmt.Errorf("%w: the conversation has over %d envelopes", store.ErrInvalid, maxEnvelopes)
 		}
-		if p := provenanceOf(event); p.ID != "" && len(p.ID)+len(p.Parent) <= 128 {
+		if p := provenanceOf(event); p.ID != "" && len(p.ID)+len(p.Parent) <= 128 && len(event.Payload) <= maxDecoded {
 			links[p.ID] = link{p.Parent, event.Seq, len(event.Payload)}
 		}
 	}
@@ -173,7 +172,7 @@ func inheritedWith(event trail.Event, envelope string) []abi.Constraint {
 			Inherited []abi.Constraint
 		}
 	}
-	if json.Unmarshal(event.Payload, &call) != nil || call.Input.Envelope.Provenance.ID != envelope {
+	if len(event.Payload) > maxDecoded || json.Unmarshal(event.Payload, &call) != nil || call.Input.Envelope.Provenance.ID != envelope {
 		return nil
 	}
 	return call.Input.Inherited

@@ -2,11 +2,14 @@ package core
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/store"
 )
 
 const (
@@ -48,43 +51,55 @@ func (h *Host) keepPruning(ctx context.Context) {
 	})
 }
 
-// Pruned counts what [Host.Prune] erased and dropped.
+// Pruned counts what [Prune] erased and dropped.
 type Pruned struct {
 	Conversations int `json:"conversations"`
 	Modules       int `json:"modules"`
 }
 
+// Prune is the package's [Prune], for a host whose modules may not be those that were last served.
+func (h *Host) Prune(ctx context.Context, now time.Time) (Pruned, error) {
+	var serving []string
+	for _, agent := range h.Roster().Agents {
+		if plugin := agent.Plugin; len(plugin.Wasm) > 0 {
+			if err := h.Store.PutModule(ctx, plugin.Digest, plugin.Wasm); err != nil {
+				return Pruned{}, err
+			}
+			serving = append(serving, plugin.Digest)
+		}
+	}
+	return Prune(ctx, h.Config, h.Store, now, serving...)
+}
+
 // Prune erases the conversations that are past audit.retention as of now, finishes any erasure that a
-// crash cut short, and drops the modules that nothing needs.
-func (h *Host) Prune(ctx context.Context, now time.Time) (pruned Pruned, err error) {
-	if retention := h.Config.Audit.Retention; retention > 0 {
-		pruned.Conversations, err = h.Store.EraseIdle(ctx, now.Add(-retention), "retention")
+// crash cut short, and drops the modules that nothing needs. serving names digests to keep.
+func Prune(ctx context.Context, cfg *config.Config, stored *store.Store, now time.Time, serving ...string) (pruned Pruned, err error) {
+	if retention := cfg.Audit.Retention; retention > 0 {
+		pruned.Conversations, err = stored.EraseIdle(ctx, now.Add(-retention), "retention")
 	} else {
-		err = h.Store.Scrub(ctx)
+		err = stored.Scrub(ctx)
 	}
 	if err == nil {
-		pruned.Modules, err = h.dropModules(ctx, now.Add(-ModuleGrace))
+		pruned.Modules, err = dropModules(ctx, stored, serving, now.Add(-ModuleGrace))
 	}
 	return pruned, err
 }
 
-func (h *Host) dropModules(ctx context.Context, idleSince time.Time) (count int, err error) {
-	digests, err := h.Store.ModuleDigests(ctx)
+func dropModules(ctx context.Context, stored *store.Store, serving []string, idleSince time.Time) (count int, err error) {
+	digests, err := stored.ModuleDigests(ctx)
 	if err != nil {
 		return 0, err
 	}
-	for _, agent := range h.Roster().Agents {
-		plugin := agent.Plugin
-		digests = slices.DeleteFunc(digests, func(digest string) bool { return digest == plugin.Digest })
-		if len(plugin.Wasm) == 0 {
+	last, err := LastServed(ctx, stored)
+	if err != nil {
+		return 0, err
+	}
+	serving = slices.AppendSeq(serving, maps.Values(last))
+	for _, digest := range digests {
+		if slices.Contains(serving, digest) {
 			continue
 		}
-		if err := h.Store.PutModule(ctx, plugin.Digest, plugin.Wasm); err != nil {
-			return 0, err
-		}
-	}
-	for _, digest := range digests {
-		dropped, err := h.Store.DropModuleIfUnused(ctx, digest, record.KindCall, idleSince)
+		dropped, err := stored.DropModuleIfUnused(ctx, digest, record.KindCall, idleSince)
 		if err != nil {
 			return count, err
 		}

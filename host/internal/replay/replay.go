@@ -31,7 +31,7 @@ const (
 	maxHeld         = 512 << 20
 	maxHistoryTurns = 1000
 	maxHistory      = 16 << 20
-	maxParts        = 1000
+	maxParts        = 256
 )
 
 // Source is a store or a bundle.
@@ -157,20 +157,21 @@ const entryOverhead = 128
 // cut short.
 func (r *reading) keepTurn(event trail.Event) error {
 	var said struct {
-		Message string        `json:"message"`
-		Parts   []record.Part `json:"parts"`
+		Message string `json:"message"`
+		// An array, so that a longer list is not decoded at all.
+		Parts [maxParts]*record.Part `json:"parts"`
 	}
 	if err := json.Unmarshal(event.Payload, &said); err != nil {
 		return err
 	}
-	if len(said.Parts) > maxParts {
-		return fmt.Errorf("the turn has over %d parts", maxParts)
-	}
+	turn := &record.Turn{Message: said.Message}
 	r.report.Turns++
-	r.turns[event.Turn] = &record.Turn{Message: said.Message, Parts: said.Parts}
-	r.turnBytes += len(said.Message) + entryOverhead
+	r.turns[event.Turn], r.turnBytes = turn, r.turnBytes+len(said.Message)+entryOverhead
 	for _, part := range said.Parts {
-		r.turnBytes += len(part.Agent) + len(part.Text) + len(part.TransferredTo) + entryOverhead
+		if part != nil {
+			turn.Parts = append(turn.Parts, *part)
+			r.turnBytes += len(part.Agent) + len(part.Text) + len(part.TransferredTo) + entryOverhead
+		}
 	}
 	clear(r.requests)
 	r.requestBytes = 0

@@ -36,6 +36,7 @@ func (r *Report) find() []Finding {
 		f.add(true, Alert, "It was denied access to %s, %s%s.", row.Subject, times(row.Count), withMessage(row))
 	}
 	f.add(len(seen.Denials.Rows) > mostNamed, Alert, "It was denied other things too: %d calls in all.", seen.Denials.Total)
+	f.add(declared.Signature.Status == Invalid, Alert, "Its signature does not verify: %s.", declared.Signature.Problem)
 	f.add(seen.Breaches.Total > 0, Alert, "It answered a message that belonged to another agent, %s.", times(seen.Breaches.Total))
 
 	var undeclared, unusable, idle []string
@@ -62,7 +63,7 @@ func (r *Report) find() []Finding {
 		f.add(row.WithMessage > 0, Note, "It sent the user's message to %s, as its grants allow, %s.", row.Subject, times(row.WithMessage))
 	}
 	f.add(idle != nil, Note, "It has grants that it did not use: %s.", some(idle))
-	f.add(declared.Signature.Status == Unsigned, Note, "It has no valid signature.")
+	f.add(declared.Signature.Status == Unsigned, Note, "It is not signed.")
 	f.add(len(seen.Modules.Rows) > 1, Note, "%d different modules ran under this name; the declaration is that of the last.", len(seen.Modules.Rows))
 	f.add(seen.Erased > 0, Note, "%d of its events have been erased, and are not counted.", seen.Erased)
 	return f
