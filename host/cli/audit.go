@@ -49,7 +49,7 @@ func (a *app) withSource(ctx context.Context, bundlePath string, use func(audit.
 func withBundle(path string, use func(*audit.Bundle) error) error {
 	bundle, err := audit.OpenBundle(path)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	defer bundle.Close()
 	return asWrongCall(use(bundle))

@@ -92,8 +92,11 @@ func (a *app) printTrailVerdict(v *audit.Verdict) {
 		return
 	}
 	a.printf("The trail verifies: %s (%d erased), %s, %s.\n", count(v.Conversations, "conversation"), v.Erased, count(int(v.Events), "event"), count(v.Modules, "module"))
-	if v.Checkpoints+v.Kept > 0 {
-		a.printf("It agrees with %s in the store, and %d kept elsewhere.\n", count(v.Checkpoints, "checkpoint"), v.Kept)
+	if v.Checkpoints > 0 {
+		a.printf("It agrees with %s in the store.\n", count(v.Checkpoints, "checkpoint"))
+	}
+	if v.Kept > 0 {
+		a.printf("It agrees with %s kept elsewhere.\n", count(v.Kept, "checkpoint"))
 	}
 	if len(v.Signers) > 0 {
 		a.printf("Last signed %s, by %s.\n", v.SignedAt.UTC().Format(timeLayout), strings.Join(v.Signers, " or "))
