@@ -1,0 +1,172 @@
+package admit_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/oci"
+	"github.com/baton/baton/sandbox"
+)
+
+// faultyRegistry serves a module whose manifest claims that size, and sends only its first half.
+func faultyRegistry(t *testing.T, wasm []byte, size int) string {
+	manifest := fmt.Appendf(nil, `{"schemaVersion":2,"layers":[{"mediaType":%q,"digest":%q,"size":%d}]}`, oci.MediaTypeLayer, registry.Digest(wasm), size)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/manifests/") {
+			w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
+			w.Header().Set("Docker-Content-Digest", registry.Digest(manifest))
+			_, _ = w.Write(manifest)
+			return
+		}
+		w.Header().Set("Content-Length", fmt.Sprint(size))
+		_, _ = w.Write(wasm[:len(wasm)/2])
+	}))
+	t.Cleanup(server.Close)
+	return server.URL + "/acme/weather:2.0.0"
+}
+
+func changeByte(t *testing.T, path string) {
+	wasm, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.Remove(path))
+	must(t, os.WriteFile(path, bytes.Replace(wasm, []byte("About"), []byte("Abort"), 1), 0o644))
+}
+
+func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
+	next := weather("2.0.0", "acme")
+	// Every way round a rule is taken, to show which rules have none.
+	forced := func(source string) admit.Request {
+		return admit.Request{Source: source, AllowUntrusted: true, AllowMovedTag: true, AllowDowngrade: true, NewSigner: true}
+	}
+	for name, c := range map[string]struct {
+		code    string
+		request func(*site) admit.Request
+	}{
+		"a changed byte in a file": {admit.CodeChanged, func(s *site) admit.Request {
+			path := s.file(next)
+			changeByte(s.t, path)
+			return forced(path)
+		}},
+		"a changed byte in a layer": {admit.CodeChanged, func(s *site) admit.Request {
+			ref := s.push(next, "2.0.0")
+			changeByte(s.t, filepath.Join(s.dir, "layouts/weather/blobs/sha256", strings.TrimPrefix(registry.Digest(next.Wasm()), "sha256:")))
+			return forced(ref)
+		}},
+		"a damaged signature": {admit.CodeBadSignature, func(s *site) admit.Request {
+			path := s.file(next)
+			must(s.t, os.WriteFile(path+".sig", []byte("{"), 0o644))
+			return forced(path)
+		}},
+		"no signature":     {admit.CodeUnsigned, func(s *site) admit.Request { return from(s.push(weather("2.0.0", ""), "2.0.0")) }},
+		"an untrusted key": {admit.CodeUntrusted, func(s *site) admit.Request { return from(s.push(weather("2.0.0", "stranger"), "2.0.0")) }},
+		"a revoked key": {admit.CodeKeyRevoked, func(s *site) admit.Request {
+			s.revoke("rival")
+			return forced(s.push(weather("2.0.0", "rival"), "2.0.0", "stranger"))
+		}},
+		"a revoked digest": {admit.CodeRevoked, func(s *site) admit.Request {
+			s.revoke(registry.Digest(next.Wasm()))
+			return forced(s.push(next, "2.0.0"))
+		}},
+		"a moved tag":                     {admit.CodeTagMoved, func(s *site) admit.Request { return from(s.push(next, "1.1.0")) }},
+		"another trusted vendor's key":    {admit.CodeNameTaken, func(s *site) admit.Request { return from(s.push(weather("2.0.0", "rival"), "2.0.0")) }},
+		"an unsigned file, the same name": {admit.CodeNameTaken, func(s *site) admit.Request { return from(s.file(weather("2.0.0", ""))) }},
+		"an oversized layer": {admit.CodeTooLarge, func(s *site) admit.Request {
+			return forced(faultyRegistry(s.t, next.Wasm(), sandbox.MaxModuleSize+1))
+		}},
+		"a download cut short": {admit.CodeCutShort, func(s *site) admit.Request { return forced(faultyRegistry(s.t, next.Wasm(), len(next.Wasm()))) }},
+		"a downgrade":          {admit.CodeDowngrade, func(s *site) admit.Request { return from(s.push(weather("1.0.9", "acme"), "9.9.9")) }},
+		"a version dropped":    {admit.CodeDowngrade, func(s *site) admit.Request { return from(s.file(weather("", "acme"))) }},
+		"the vendor's other plugin": {admit.CodeWrongPlugin, func(s *site) admit.Request {
+			return admit.Request{Name: "weather", Source: s.file(hosttest.Fixed{Name: "music", Version: "2.0.0", Vendor: "acme"})}
+		}},
+		"settings that are missing": {admit.CodeSettings, func(s *site) admit.Request {
+			return forced(s.file(hosttest.Fixed{Name: "weather", Version: "2.0.0", Vendor: "acme", Config: json.RawMessage(`{"required":["city"]}`)}))
+		}},
+		"not a module": {admit.CodeNotAPlugin, func(s *site) admit.Request {
+			path := filepath.Join(s.dir, "page.wasm")
+			must(s.t, os.WriteFile(path, []byte("<html>"), 0o644))
+			return forced(path)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "")
+			s.install(from(s.push(weather("1.1.0", "acme"), "1.1.0")))
+			s.refusesTo(admit.ActionUpgrade, c.code, c.request(s))
+			s.answers("weather", "weather 1.1.0")
+		})
+	}
+}
+
+func TestEachFlagLiftsItsRule(t *testing.T) {
+	s := newSite(t, "")
+	if plan := s.install(admit.Request{Source: s.push(weather("2.0.0", ""), "a"), AllowUntrusted: true}); !plan.To.Waived {
+		t.Error("the waiver is not on record")
+	}
+	s.refusesTo(admit.ActionUpgrade, admit.CodeUnsigned, from(s.push(weather("2.1.0", ""), "b")))
+	s.upgrade(admit.Request{Source: s.push(weather("2.1.0", "acme"), "a"), AllowMovedTag: true})
+	s.upgrade(admit.Request{Source: s.file(weather("1.0.0", "acme")), AllowDowngrade: true})
+	if plan := s.upgrade(admit.Request{Source: s.file(weather("1.1.0", "rival")), NewSigner: true}); !plan.NeedsConsent() {
+		t.Error("a new signer needs no consent")
+	}
+	s.answers("weather", "weather 1.1.0")
+	s.refusesTo(admit.ActionUpgrade, admit.CodeNameTaken, from(s.file(weather("3.0.0", "acme"))))
+	s.refuses(admit.CodeNameTaken, func() error { return s.Rollback(t.Context(), "weather", "ops") })
+}
+
+func TestRequireSignaturesCoversFiles(t *testing.T) {
+	s := newSite(t, "require_signatures: true")
+	s.refusesTo(admit.ActionInstall, admit.CodeUnsigned, from(s.file(weather("1.0.0", ""))))
+	s.refusesTo(admit.ActionInstall, admit.CodeUntrusted, from(s.file(weather("1.0.0", "stranger"))))
+	s.install(admit.Request{Source: s.file(weather("1.0.0", "")), AllowUntrusted: true})
+	s.answers("weather", "weather 1.0.0")
+
+	s.install(from(s.file(hosttest.Fixed{Name: "music", Vendor: "acme"})))
+	_, err := s.Distrust(t.Context(), "acme", "ops")
+	must(t, err)
+	if s.host.Roster().Agent("music") != nil {
+		t.Error("an agent serves without a trusted signature")
+	}
+}
+
+func TestAStrangersSignatureDoesNotOutweighTheVendors(t *testing.T) {
+	s := newSite(t, "")
+	s.install(from(s.push(weather("1.0.0", "acme"), "1.0.0")))
+	s.revoke(keyID("leaked"))
+	if plan := s.upgrade(from(s.push(weather("1.1.0", "acme"), "1.1.0", "stranger", "leaked", "rival"))); plan.SignerName != "acme" || plan.NeedsConsent() {
+		t.Errorf("got %+v", plan)
+	}
+}
+
+func TestTheRulesHoldWhenAPlanIsApplied(t *testing.T) {
+	for name, c := range map[string]struct {
+		code      string
+		meanwhile func(*site)
+	}{
+		"revoked":    {admit.CodeKeyRevoked, func(s *site) { s.revoke("acme") }},
+		"distrusted": {admit.CodeUntrusted, func(s *site) { _, _ = s.Distrust(s.t.Context(), "acme", "ops") }},
+		"upgraded":   {admit.CodeConflict, func(s *site) { s.upgrade(from(s.file(weather("1.0.1", "acme")))) }},
+		"removed and installed again": {admit.CodeConflict, func(s *site) {
+			must(s.t, s.Remove(s.t.Context(), "weather", "ops"))
+			s.install(from(s.file(weather("1.0.1", "acme"))))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "")
+			s.install(from(s.file(weather("1.0.0", "acme"))))
+			plan, err := s.PlanUpgrade(t.Context(), admit.Request{Source: s.push(weather("2.0.0", "acme"), "2.0.0"), SkipChecks: true})
+			must(t, err)
+			c.meanwhile(s)
+			s.refuses(c.code, func() error { return s.Apply(t.Context(), plan, "ops") })
+		})
+	}
+}
