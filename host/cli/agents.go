@@ -81,7 +81,7 @@ func statusOf(agent roster.Summary) string {
 	} else if agent.Mode == admit.ModeRefused {
 		status = "stopped"
 	}
-	if agent.Checks == roster.ChecksUnverified {
+	if len(agent.Skipped) > 0 {
 		status += ", unverified"
 	}
 	return status

@@ -27,22 +27,15 @@ func (a *app) printPlan(plan *admit.Plan) {
 	}
 	a.printSection(title, facts)
 
-	var changes, topics, targets, overlaps []string
+	var changes, overlaps []string
 	for _, change := range plan.Changes {
 		changes = append(changes, map[bool]string{true: "widens: ", false: "        "}[change.Widens]+change.Words)
 	}
 	a.printSection("What changes:", changes)
 	a.printRights(plan.Rights)
 	if plan.From.Serial == 0 {
-		for _, topic := range plan.Topics {
-			topics = append(topics, fmt.Sprintf("%q: %q", clip(topic.Topic, 40), clip(topic.Description, 100)))
-		}
-		for _, target := range plan.Targets {
-			targets = append(targets, describeTarget(target))
-		}
+		a.printPlace(plan)
 	}
-	a.printSection("It takes messages about:", topics)
-	a.printSection("It hands conversations to:", targets)
 	for _, finding := range plan.Overlaps {
 		overlaps = append(overlaps, finding.Message)
 	}
@@ -72,6 +65,19 @@ func (a *app) printRights(rights []admit.Right) {
 	}
 	a.printSection("It asks to, and will be allowed to:", granted)
 	a.printSection("It asks to, and will not be allowed to:", withheld)
+}
+
+func (a *app) printPlace(plan *admit.Plan) {
+	var topics, targets []string
+	for _, topic := range plan.Topics {
+		topics = append(topics, fmt.Sprintf("%q: %q", clip(topic.Topic, 40), clip(topic.Description, 100)))
+	}
+	for _, target := range plan.Targets {
+		targets = append(targets, describeTarget(target))
+	}
+	a.printSection("It takes messages about:", topics)
+	a.printSection("It hands conversations to:", targets)
+	a.printSection("It will be handed conversations by:", plan.Senders)
 }
 
 func describeTarget(target admit.Target) string {

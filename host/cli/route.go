@@ -70,8 +70,8 @@ const shownConfusions = 15
 func (a *app) evalCommand() *cobra.Command {
 	var installed bool
 	command := &cobra.Command{
-		Use:     "eval SUITE",
-		Short:   "Measure the router on a folder of labelled conversations",
+		Use:   "eval SUITE",
+		Short: "Measure the router on a folder of labelled conversations",
 		Long: "A suite is a folder with agents.json, the agents to choose among, and cases.jsonl, one labelled\n" +
 			"conversation a line. The router is the one that serves, with the tiers that baton.yaml turns on.",
 		Example: "  baton eval suites/support --json\n  baton eval --marketplace suites/support",

@@ -108,6 +108,16 @@ func TestTwoVendorsShareANameWithAs(t *testing.T) {
 	s.refusesTo(admit.ActionInstall, admit.CodeNameTaken, from(s.file(hosttest.Fixed{Name: "music", Vendor: "acme"})))
 }
 
+func TestAPlanSaysWhoWouldHandConversationsToTheNewcomer(t *testing.T) {
+	s := newSite(t, "roles: {forecast: weather}")
+	s.install(from(s.file(hosttest.Fixed{Name: "flights", To: []string{"forecast"}})))
+	plan := s.install(from(s.file(hosttest.Fixed{Name: "weather", To: []string{"flights", "hotels"}})))
+	targets := []admit.Target{{Role: "flights", Agent: "flights"}, {Role: "hotels", Agent: "router"}, {Role: "router", Agent: "router"}}
+	if !slices.Equal(plan.Senders, []string{"flights"}) || !slices.Equal(plan.Targets, targets) || len(plan.Overlaps) > 0 {
+		t.Errorf("got %+v", plan)
+	}
+}
+
 func TestWhatANamesNextHolderReads(t *testing.T) {
 	keeper := func(version, vendor string) hosttest.Fixed {
 		return hosttest.Fixed{Name: "weather", Version: version, Vendor: vendor, Needs: abi.Needs{KV: true}}

@@ -113,6 +113,8 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	served, _ := core.LastServed(ctx, m.store) // Only a note depends on it.
 	note(m.cfg.Agents[p.Name].Grants != nil, "agents.%s.grants in the configuration replaces the grants made here", p.Name)
 	note(*settings.History.Others, "it will read other agents' parts of a conversation, since history.others is on for it")
+	note(p.Action == ActionInstall && m.cfg.Entry == p.Name, "it is the configured entry, so it will open every conversation")
+	note(p.Action == ActionInstall && m.cfg.Fallback == p.Name, "it is the configured fallback, so it will get what no agent claims")
 	note(disabled, "it is disabled, and stays so until `baton enable %s`", p.Name)
 	note(p.startsAfresh() && (held || served[p.Name] != ""), "it will not read what an earlier %s kept; --keep-data would let it", p.Name)
 	note(p.Action == ActionInstall && p.binding.Signer != "" && p.binding.Signer != p.To.Signer,
@@ -139,9 +141,15 @@ func (m *Market) situate(ctx context.Context, p *Plan, plugin *registry.Plugin) 
 	}
 	agent := future.Agent(p.Name)
 	p.Mode, p.Problems = agent.Mode, append([]validate.Finding{}, agent.Problems...)
-	p.Targets, p.Overlaps = []Target{}, []survey.Finding{}
+	p.Targets, p.Senders, p.Overlaps = []Target{}, []string{}, []survey.Finding{}
 	for _, role := range agent.Roles() {
 		p.Targets = append(p.Targets, Target{Role: role, Agent: future.Resolve(agent, role)})
+	}
+	for _, sender := range future.Agents {
+		leadsHere := func(role string) bool { return future.Resolve(sender, role) == p.Name }
+		if slices.ContainsFunc(slices.Concat(sender.Roles(), sender.Rights.Delegate), leadsHere) {
+			p.Senders = append(p.Senders, sender.Name)
+		}
 	}
 	if future.Router == serving.Router || len(entries) == 1 {
 		return nil

@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -124,11 +125,14 @@ func (l *lock) encode() ([]byte, error) {
 		if reflect.ValueOf(section.entries).Len() == 0 {
 			continue
 		}
-		encoded, err := yaml.MarshalWithOptions(map[string]any{section.key: section.entries}, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
+		encoded, err := yaml.MarshalWithOptions(section.entries, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
 		if err != nil {
 			return nil, err
 		}
-		text = append(text, encoded...)
+		text = append(text, section.key+":\n"...)
+		for line := range bytes.Lines(encoded) {
+			text = append(append(text, "  "...), line...)
+		}
 	}
 	if len(text) > textfile.MaxYAMLSize {
 		return nil, fmt.Errorf("it would be over the limit of %d MiB", textfile.MaxYAMLSize>>20)

@@ -37,6 +37,8 @@ type Plan struct {
 	Rights     []Right     `json:"rights"`
 	Topics     []abi.Topic `json:"topics"`
 	Targets    []Target    `json:"targets"`
+	// Senders are the agents with a role that would lead to it.
+	Senders []string `json:"senders"`
 
 	// Mode is the one that it will serve in, and Problems says why if that is "routed".
 	Mode     string             `json:"mode"`

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/conformance"
+	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
@@ -28,7 +29,7 @@ func (m *Market) review(ctx context.Context, p *Plan, plugin *registry.Plugin) (
 	}
 	for _, check := range report.Failed() {
 		// A fault in the identity alone costs a plugin that field, and not its mode.
-		if check.Name != "declaration" || plugin.Mode != registry.ModeDeclared {
+		if check.Name != core.CheckDeclaration || plugin.Mode != registry.ModeDeclared {
 			review.Failed = append(review.Failed, validate.Finding{Field: check.Name, Message: check.Message})
 		}
 	}

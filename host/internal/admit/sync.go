@@ -67,7 +67,11 @@ func (l *lock) agentSteps(market *store.Market) (steps []Step) {
 		// A later tenure is a stranger's, who inherits no version to roll back to.
 		if installed && (!pinned || binding.Tenure > bound.Tenure) {
 			installed = false
-			add("remove", "remove "+name+" "+label(current), func(m *store.Market, by string) []trail.Event { return uninstall(m, name, by) })
+			words := "remove " + name + " " + label(current)
+			if pinned {
+				words += ", whose data the next " + name + " will not read"
+			}
+			add("remove", words, func(m *store.Market, by string) []trail.Event { return uninstall(m, name, by) })
 		}
 		if next := (store.Binding{Signer: binding.Signer, Tenure: max(binding.Tenure, bound.Tenure)}); named && next != bound {
 			add("bind", bindingWords(name, next), func(m *store.Market, by string) []trail.Event {
@@ -78,8 +82,10 @@ func (l *lock) agentSteps(market *store.Market) (steps []Step) {
 		to := label(store.Version{Version: wanted.Version, Digest: wanted.Digest})
 		if pinned && !installed {
 			add(ActionInstall, "install "+name+" "+to, nil)
-		} else if pinned && !reflect.DeepEqual(pinOf(current), wanted) {
+		} else if pinned && current.Digest != wanted.Digest {
 			add(ActionUpgrade, "change "+name+" from "+label(current)+" to "+to, nil)
+		} else if pinned && !reflect.DeepEqual(pinOf(current), wanted) {
+			add(ActionUpgrade, "change the grants, signer or source of "+name, nil)
 		}
 		if _, disabled := market.Disabled[name]; disabled != l.Disabled[name] {
 			action := map[bool]string{true: "enable", false: "disable"}[disabled]

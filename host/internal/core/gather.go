@@ -41,6 +41,9 @@ func (h *Host) gather(ctx context.Context, market *store.Market, next *edition) 
 	return entries, refused, nil
 }
 
+// CheckDeclaration is the name of the conformance check that a plugin with problems fails.
+const CheckDeclaration = "declaration"
+
 // InstalledEntry is the roster's entry for a version of an installed agent.
 func InstalledEntry(name string, version store.Version, plugin *registry.Plugin) roster.Entry {
 	entry := roster.Entry{
@@ -48,6 +51,9 @@ func InstalledEntry(name string, version store.Version, plugin *registry.Plugin)
 		Origin: roster.Origin{Source: version.Source, Signer: version.Signer, Review: &version.Review},
 	}
 	for _, check := range version.Review.Failed {
+		if check.Field == CheckDeclaration {
+			continue // The plugin's own problems say more.
+		}
 		entry.Problems = append(entry.Problems, validate.Finding{
 			Field: "conformance", Message: fmt.Sprintf("it failed the check %q at install: %s", check.Field, check.Message),
 		})

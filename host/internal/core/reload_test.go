@@ -23,7 +23,7 @@ func weather(version, vendor string) hosttest.Fixed {
 	return hosttest.Fixed{Name: "weather", Version: version, Vendor: vendor}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -26,14 +26,13 @@ type Registry struct {
 	storage string
 }
 
-// Start runs a registry that is open to all. It skips the test if docker-registry is not installed.
+// Start runs a registry that is open to all. It skips the test unless BATON_TEST_FULL is set.
 func Start(tb testing.TB) *Registry {
 	tb.Helper()
 	return start(tb, "", "")
 }
 
-// StartWithAuth runs a registry that wants a password. It skips the test if docker-registry or
-// htpasswd is not installed.
+// StartWithAuth runs a registry that wants a password. It needs htpasswd too.
 func StartWithAuth(tb testing.TB) *Registry {
 	tb.Helper()
 	need(tb, "htpasswd")
@@ -55,8 +54,11 @@ func (r *Registry) BlobPath(digest string) string {
 
 func need(tb testing.TB, program string) {
 	tb.Helper()
+	if os.Getenv("BATON_TEST_FULL") == "" {
+		tb.Skipf("needs %s: set BATON_TEST_FULL=1", program)
+	}
 	if _, err := exec.LookPath(program); err != nil {
-		tb.Skipf("%s is not installed", program)
+		tb.Fatalf("%s is not installed", program)
 	}
 }
 
