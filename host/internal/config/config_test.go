@@ -62,6 +62,7 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 	want := Default()
 	want.Plugins, _ = filepath.Abs("plugins")
 	want.Data, _ = filepath.Abs(".baton")
+	want.Lock, _ = filepath.Abs("baton.lock")
 	for _, text := range []string{"", "\n", "# nothing\n", "---\n", "\ufeff", "router:\nturn:\n", "engine: ${ENGINE:-}", "model:\n  retries: ${N:-}"} {
 		equal(t, mustParse(t, text, nil), want)
 	}
