@@ -83,7 +83,7 @@ func (r *Router) consult(ctx context.Context, s situation, read reading, below D
 	start := time.Now()
 	limited, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	reply, err := r.options.Model.Complete(limited, request, nil)
+	reply, err := completeTraced(limited, r.options.Model, request)
 	below.Usage = reply.Usage
 	if err != nil && (ctx.Err() != nil || isAboutRequest(err)) {
 		if retry {
