@@ -55,8 +55,8 @@ func (r *Ring) Required() bool { return !r.mayOpen || r.lastLook.Load().changes 
 func (r *Ring) InUse() int { return len(r.lastLook.Load().inUse) }
 
 // Identify returns the key with that secret, or [Operator] while none is needed. When the store
-// cannot be read nobody is let in, since a revocation may have been missed.
-func (r *Ring) Identify(secret string) (store.Key, error) {
+// cannot be read a revocation may have been missed, so its error is returned, unless mayBeStale.
+func (r *Ring) Identify(secret string, mayBeStale bool) (store.Key, error) {
 	asked, hash := time.Now(), sha256.Sum256([]byte(secret))
 	keys := r.since(asked.Add(-MaxAge))
 	key, known := keys.inUse[hash]
@@ -66,7 +66,7 @@ func (r *Ring) Identify(secret string) (store.Key, error) {
 		key, known = keys.inUse[hash]
 	}
 	switch {
-	case keys.err != nil:
+	case keys.err != nil && !mayBeStale:
 		return store.Key{}, keys.err
 	case known:
 		return key, nil

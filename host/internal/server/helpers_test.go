@@ -32,8 +32,8 @@ var cast = []hosttest.Agent{
 		{When: "remember", Calls: []hosttest.Call{{Import: abi.ImportKV, Request: object{"op": "set", "key": "k", "value": 1}}}},
 		{When: "crash", Act: "panic"},
 	}},
-	// A reply's data repeats the envelope, and "done" has none.
-	{Name: "recipes", Rules: []hosttest.Rule{{When: "discreet", Outcome: object{"kind": "done", "text": "Soup."}}}},
+	// The puppet repeats its envelope in any answer's data.
+	{Name: "recipes", Rules: []hosttest.Rule{{When: "discreet", Act: "silence"}}},
 	{Name: "flights"},
 }
 

@@ -77,7 +77,7 @@ func conforms(request *http.Request, a answer) error {
 	place := []string{"components", "responses", "Error"}
 	if a.status < http.StatusBadRequest {
 		i := slices.IndexFunc(routes, func(r route) bool { return r.matches(request.Method, request.URL.EscapedPath()) })
-		if request.Method == http.MethodOptions || i >= 0 && routes[i].undocumented {
+		if request.Method == http.MethodOptions || request.Method == http.MethodHead || i >= 0 && routes[i].undocumented {
 			return nil
 		} else if i < 0 {
 			return fmt.Errorf("no route should have answered")

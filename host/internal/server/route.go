@@ -25,6 +25,8 @@ type route struct {
 	handle       func(*Server, *call) error
 	// refuse writes an error in another protocol's shape.
 	refuse func(w http.ResponseWriter, status int, code, message string)
+	// duringOutage lets in the keys that were good when the database last answered.
+	duringOutage bool
 	// undocumented keeps a route that is no part of the API out of the OpenAPI document.
 	undocumented bool
 }
@@ -101,7 +103,7 @@ func (s *Server) admit(r route, c *call) (err error) {
 		return r.handle(s, c)
 	}
 	c.response.Header()["Cache-Control"] = []string{"no-store"}
-	if err := s.identify(c); err != nil {
+	if err := s.identify(c, r.duringOutage); err != nil {
 		return err
 	}
 	if !slices.Contains(r.roles, c.key.Role) {
@@ -119,12 +121,12 @@ func (s *Server) admit(r route, c *call) (err error) {
 }
 
 // identify finds the caller's key, and keeps web pages away from a server that needs none.
-func (s *Server) identify(c *call) (err error) {
+func (s *Server) identify(c *call, mayBeStale bool) (err error) {
 	scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	c.key, err = s.keys.Identify(strings.TrimSpace(secret))
+	c.key, err = s.keys.Identify(strings.TrimSpace(secret), mayBeStale)
 	switch {
 	case errors.Is(err, auth.ErrUnknown):
 		c.response.Header().Set("WWW-Authenticate", `Bearer realm="baton"`)

@@ -115,6 +115,9 @@ func (s *Server) router() http.Handler {
 	e := echo.New()
 	for _, r := range routes {
 		e.Add(r.method, r.echoPath(), s.guarded(r))
+		if r.roles == nil && r.method == http.MethodGet {
+			e.HEAD(r.echoPath(), s.guarded(r)) // Some probes ask this way.
+		}
 	}
 	unrouted := s.guarded(route{roles: public, handle: (*Server).noRoute})
 	// A route answers its own errors, so only the router's arrive here.

@@ -58,6 +58,10 @@ func TestADatabaseThatIsAwayGives503(t *testing.T) {
 	s.get("/v1/conversations").is(503)
 	s.get("/readyz").is(503)
 	s.get("/healthz").is(200)
+	s.do("HEAD", "/healthz", "").is(200)
+	time.Sleep(auth.MaxAge)
+	s.get("/v1/me").is(503)
+	s.get("/metrics").is(200, `status="503"`)
 }
 
 func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {

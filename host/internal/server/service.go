@@ -18,7 +18,7 @@ func init() {
 		route{method: http.MethodGet, path: "/v1/me", roles: everyone, handle: (*Server).me},
 		route{method: http.MethodGet, path: "/v1/agents", roles: everyone, handle: (*Server).listAgents},
 		route{method: http.MethodGet, path: "/v1/usage", roles: auditors, handle: (*Server).usage},
-		route{method: http.MethodGet, path: "/metrics", roles: auditors, handle: (*Server).scrape},
+		route{method: http.MethodGet, path: "/metrics", roles: auditors, handle: (*Server).scrape, duringOutage: true},
 		route{method: http.MethodGet, path: "/healthz", roles: public, handle: (*Server).alive},
 		route{method: http.MethodGet, path: "/readyz", roles: public, handle: (*Server).ready},
 	)

@@ -97,7 +97,7 @@ func (s *Server) listTurns(c *call) error {
 		}
 		done()
 		// The key may have been revoked meanwhile.
-		if err := errors.Join(c.ctx.Err(), s.identify(c)); err != nil {
+		if err := errors.Join(c.ctx.Err(), s.identify(c, false)); err != nil {
 			return err
 		}
 	}
