@@ -1,47 +1,77 @@
+//go:build unix
+
 package core_test
 
 import (
-	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/plugins/examples/exampletest"
 )
 
-// BenchmarkDisable reports how long a running host goes on serving an agent that another process is
-// disabling, while a reload is stuck in a compilation throughout.
-func BenchmarkDisable(b *testing.B) {
-	cfg := hosttest.Config(b, "")
-	weather("1.0.0", "").Write(b, cfg.Plugins, "")
-	stuck := make(chan struct{})
-	h := hosttest.OpenFolder(b, core.Options{Config: cfg, Progress: func(path string) {
-		if filepath.Base(path) == "slow.wasm" {
-			close(stuck)
-			<-b.Context().Done()
-		}
-	}})
-	h.StayUp()
-	must(b, os.WriteFile(filepath.Join(cfg.Plugins, "slow.wasm"), nil, 0o644))
-	<-stuck
+var billingConversation = []struct{ message, agent string }{
+	{"I want to end my subscription", "billing"},
+	{"how often am I billed?", "billing"},
+	{"could last month be refunded?", "billing"},
+	{"do my API keys stop working then?", "account"},
+}
 
-	operator := admit.NewLedger(cfg, storetest.Open(b, store.Options{Dir: cfg.Data}), h.Log)
-	var total, worst time.Duration
-	for b.Loop() {
-		time.Sleep(rand.N(250 * time.Millisecond))
-		began := time.Now()
-		must(b, operator.Disable(b.Context(), "weather", "ops"))
-		h.Await("it to stop", func() bool { return h.Roster().Agent("weather") == nil })
-		total, worst = total+time.Since(began), max(worst, time.Since(began))
-		must(b, operator.Enable(b.Context(), "weather", "ops"))
-		h.Await("it to serve", func() bool { return h.Roster().Agent("weather") != nil })
+// BenchmarkConversations holds the billing conversation with the example agents, 64 at a time and
+// stored durably, with no HTTP in the way. It is the one to profile.
+func BenchmarkConversations(b *testing.B) {
+	for _, way := range []struct{ name, yaml string }{{"router", ""}, {"intake", "entry: intake"}} {
+		b.Run(way.name, func(b *testing.B) {
+			cfg := hosttest.Config(b, way.yaml)
+			cfg.Plugins = exampletest.Dir(b, "intake", "billing", "account", "tech-support")
+			host, err := core.Open(b.Context(), core.Options{Config: cfg})
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer host.Close()
+			converse(b, host, 256)
+			b.Run("warm", func(b *testing.B) {
+				b.ReportAllocs()
+				before := processorTime(b)
+				converse(b, host, b.N)
+				turns := float64(b.N * len(billingConversation))
+				b.ReportMetric(float64((processorTime(b)-before).Microseconds())/turns, "cpu-µs/turn")
+				b.ReportMetric(turns/b.Elapsed().Seconds(), "turns/s")
+			})
+		})
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(total.Milliseconds())/float64(b.N), "mean-ms")
-	b.ReportMetric(float64(worst.Milliseconds()), "worst-ms")
+}
+
+func converse(b *testing.B, host *core.Host, conversations int) {
+	var started atomic.Int64
+	var users sync.WaitGroup
+	for range 64 {
+		users.Go(func() {
+			for started.Add(1) <= int64(conversations) {
+				id := turn.NewConversationID()
+				for _, step := range billingConversation {
+					result, err := host.Turns.Run(b.Context(), turn.Request{Conversation: id, Message: step.message})
+					if err != nil || result.Status != record.StatusOK || result.Agent != step.agent || len(result.Defects) > 0 {
+						b.Errorf("%q gave %+v, %v", step.message, result, err)
+						return
+					}
+				}
+			}
+		})
+	}
+	users.Wait()
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
