@@ -44,7 +44,7 @@ impl Imports {
             ("tool", self.tool.is_some()),
             ("delegate", self.delegate.is_some()),
         ];
-        grants.into_iter().filter_map(|(name, granted)| granted.then(|| name.into())).collect()
+        grants.into_iter().filter(|(_, granted)| *granted).map(|(name, _)| name.into()).collect()
     }
 
     pub(super) fn call(&mut self, name: &str, request: &[u8]) -> Vec<u8> {
