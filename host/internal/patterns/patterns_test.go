@@ -103,8 +103,9 @@ func TestAPurchaseOnceAndTwice(t *testing.T) {
 	wasm := guesttest.Go(t, "github.com/baton/baton/host/internal/patterns/guest")
 	plugin := *must(registry.Load(t.Context(), runtime, "parts.wasm", wasm, registry.Options{}))
 	greetings := []string{"hello", "good morning", "is anyone there"}
+	coffees := []string{"I would like a coffee", "order a latte", "buy me an espresso", "get me a cup of coffee", "one black coffee please"}
 	entries := []roster.Entry{
-		declare(plugin, "coffee", []string{"I would like a coffee", "order a latte", "buy me an espresso", "get me a cup of coffee", "one black coffee please"}),
+		declare(plugin, "coffee", coffees),
 		declare(plugin, "flights", hosttest.Topics["flights"]),
 		declare(plugin, "music", hosttest.Topics["music"]),
 	}
@@ -118,7 +119,7 @@ func TestAPurchaseOnceAndTwice(t *testing.T) {
 		{"handoffs", front("front"), []roster.Entry{declare(plugin, "front", greetings, "coffee", "flights", "music")}, [2]int{3, 5}},
 		{"router", "router: {use_model: always}\nagents: {coffee: {mode: routed}}", nil, [2]int{3, 6}},
 		{"subagents", front("manager"), []roster.Entry{declare(plugin, "front", greetings)}, [2]int{4, 8}},
-		{"one agent with steps", front("steps"), []roster.Entry{declare(plugin, "front", greetings)}, [2]int{3, 5}},
+		{"one agent with steps", front("steps"), []roster.Entry{declare(plugin, "front", coffees)}, [2]int{3, 5}},
 		{"local router as entry", "", nil, [2]int{2, 4}},
 	} {
 		m := open(t, core.Options{Runtime: runtime, Entries: slices.Concat(entries, pattern.more)}, pattern.yaml, buyer)
