@@ -77,7 +77,7 @@ func TestFromNothingToARunningPlugin(t *testing.T) {
 		source, old, panics, frame string
 	}{
 		{"go", "go test ./...", "main.go", `t.Log("debug", "match: "+match.Verdict)`, `if t.Message != "" { panic("on fire") }`, "at main.handle (main.go:"},
-		{"rust", "cargo test", "src/lib.rs", "let placed =", `assert!(turn.message.is_empty(), "on fire"); let placed =`, "at my_orders_plugin::handle"},
+		{"rust", "cargo test", "src/lib.rs", "let placed =", `#[inline(never)] fn ignite() { panic!("on fire") } ignite(); let placed =`, "at my_orders_plugin::handle::ignite"},
 		{"assemblyscript", "npm test", "assembly/agent.ts", "turn.log(", `if (turn.message != "") throw new Error("on fire"); turn.log(`, "agent/handle"},
 	} {
 		t.Run(c.language, func(t *testing.T) {

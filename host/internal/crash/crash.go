@@ -6,8 +6,9 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/record"
@@ -102,36 +103,19 @@ func stack(names []string) []string {
 	frames := make([]string, len(names))
 	cause := 0
 	for i, name := range names {
-		if frames[i] = demangle(name); panicMachinery.MatchString(frames[i]) && i+1 < len(names) {
+		if frames[i] = readable(name); panicMachinery.MatchString(frames[i]) && i+1 < len(names) {
 			cause = i + 1
 		}
 	}
 	return frames[cause:]
 }
 
-var (
-	rustHash    = regexp.MustCompile(`::h[0-9a-f]{16}(\.llvm\.\d+)?$|\[[0-9a-f]{8,16}\]`)
-	rustEscapes = strings.NewReplacer("_$LT$", "<", "$LT$", "<", "$GT$", ">", "$RF$", "&", "$LP$", "(", "$RP$", ")", "$C$", ",",
-		"_$u7b$", "{", "$u7b$", "{", "$u7d$", "}", "$u20$", " ", "$u5b$", "[", "$u5d$", "]", "..", "::")
-)
-
-// demangle makes a Rust symbol readable. Any other name is returned as it is.
-func demangle(name string) string {
-	rest, mangled := strings.CutPrefix(name, "_ZN")
-	var path []string
-	for mangled && !strings.HasPrefix(rest, "E") {
-		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-		size, err := strconv.Atoi(rest[:digits])
-		if err != nil || size > len(rest)-digits {
-			return name
-		}
-		path, rest = append(path, rest[digits:digits+size]), rest[digits+size:]
+// readable demangles a symbol of Rust or C++. Any other name is returned as it is.
+func readable(name string) string {
+	// A symbol can refer back to its own parts, and so stand for far more text than it has.
+	const maxSymbol, maxLengthPower = 1000, 9
+	if len(name) > maxSymbol {
+		return name
 	}
-	if mangled {
-		name = strings.Join(path, "::")
-	}
-	if plain := rustHash.ReplaceAllString(name, ""); plain != name {
-		return rustEscapes.Replace(plain)
-	}
-	return name
+	return demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(maxLengthPower))
 }

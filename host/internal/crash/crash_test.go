@@ -28,8 +28,8 @@ func TestReadsRustsLogAndStack(t *testing.T) {
 	var log Log
 	log.Note(record.HostCall{Call: "1", Import: "log", Request: []byte(`{"level":"error","message":"panicked at src/lib.rs:9:5:\non fire"}`)})
 	log.Note(record.HostCall{Call: "2", Import: "log", Request: []byte(`{"level":"error","message":"another call's"}`)})
-	got := log.Note(trapped("", "__rust_start_panic", "_ZN4core9panicking9panic_fmt17h0123456789abcdefE", "_ZN6orders6handle17h0123456789abcdefE",
-		"_ZN5baton5serve28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "orders[0123456789abcdef]::run", "_ZN99short", "baton_handle"))
+	got := log.Note(trapped("", "_RNvCsGIExRX8pES_7___rustc10rust_panic", "_RNvNtCs3O6bguQwcd4_4core9panicking9panic_fmt", "_ZN6orders6handle17h0123456789abcdefE",
+		"_ZN5baton5serve28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "_RNvCs3O6bguQwcd4_6orders3run", "_ZN99short", "baton_handle"))
 	want := []string{ended, "panicked at src/lib.rs:9:5:", "on fire", "at orders::handle", "at baton::serve::{{closure}}", "at orders::run", "at _ZN99short", "at baton_handle"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -38,6 +38,7 @@ func TestReadsRustsLogAndStack(t *testing.T) {
 
 func FuzzNote(f *testing.F) {
 	f.Add("panic: x\n\ngoroutine 1 [running]:\n"+strings.Repeat("f()\n\ta.go:1\n", 99), "_ZN1a17h0123456789abcdefE")
+	f.Add("", "_RINvNtNtCsljiztaTWNn0_3std3sys9backtrace26___rust_end_short_backtraceNCNvNtB6_9panicking13panic_handler0zEB6_")
 	f.Add(strings.Repeat("é", 999), "_ZN")
 	f.Fuzz(func(t *testing.T, output, name string) {
 		lines := new(Log).Note(trapped(output, name))
