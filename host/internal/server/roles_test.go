@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 type trial struct{ method, path, body, allowed string }
 
 var trials []trial
+
+// refusedOnTheMerits has the paths of trials that pass the check of the role, and then find nothing to act on.
+var refusedOnTheMerits = map[string]int{"/v1/agents/recipes/restore": http.StatusNotFound, "/v1/agents/recipes/rollback": http.StatusNotFound}
 
 // tryEveryRole adds to the table, which states the roles apart from the routes, so that a slip in
 // either shows. Call it from init.
@@ -74,7 +78,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		for name, caller := range callers {
 			want, path := http.StatusForbidden, tr.path
 			if tr.allowed == "public" || slices.Contains(strings.Fields(tr.allowed), name) {
-				want = http.StatusOK
+				want = cmp.Or(refusedOnTheMerits[tr.path], http.StatusOK)
 			} else if !slices.Contains(auth.Roles, name) {
 				want = http.StatusUnauthorized
 			}

@@ -21,6 +21,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -57,6 +58,8 @@ type Server struct {
 	tracing  *telemetry.Tracing
 	openai   *openai.Handler
 	a2a      *a2a.Handler
+	survey   lastSurvey
+	reviews  atomic.Int32
 	// stopping is closed when the server begins to shut down.
 	stopping chan struct{}
 }

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +68,7 @@ type EventFilter struct {
 	Turn                int
 	// Since is included and Until is not.
 	Since, Until time.Time
+	NewestFirst  bool
 	Cursor       string
 	Limit        int
 }
@@ -86,7 +89,12 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 		tables, order = `conversations c CROSS JOIN events e`, "e.seq"
 	}
 	size, f := pageSize(by.Limit), by.conditions()
-	f.add(order+` > ?`, after)
+	if by.NewestFirst {
+		f.add(order+` < ?`, cmp.Or(after, math.MaxInt64))
+		order += ` DESC`
+	} else {
+		f.add(order+` > ?`, after)
+	}
 	query := selectEvents + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(size+1)
 	err = s.scan(ctx, func(q session) error {
 		bytes := 0

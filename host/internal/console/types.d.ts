@@ -1,0 +1,83 @@
+// What the console reads of the HTTP API, and what its modules pass to each other.
+
+type Content = Node | string | number | false | null | undefined | Content[];
+type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>;
+type Query = Record<string, string | number | undefined>;
+type Tone = "good" | "warn" | "bad" | "info" | "neutral";
+type Page = (context: {
+  me: Me;
+  /** The agent or conversation that the address names. */
+  item: string;
+  query: URLSearchParams;
+  refresh: () => Promise<void>;
+  countApprovals: () => Promise<void>;
+}) => Promise<Content>;
+
+interface Me { role: string; key?: { name: string } }
+
+interface Agent {
+  name: string; version: string; digest: string; description?: string; vendor?: string;
+  mode: string; demoted?: boolean; disabled?: boolean; problems: { field: string; message: string }[];
+  signer?: string; signer_name?: string; checks?: string; imports: string[];
+  scope: { topics: { topic: string; description: string; examples?: string[] }[]; accepts?: object };
+  transfers: { transfers?: { when: string; to: string }[]; otherwise?: string; done?: string };
+}
+interface Version { version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
+interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[] }
+interface Tally { total: number; rows: { subject: string; count: number; reason?: string; last: { conversation: string; at: string } }[] }
+interface Need { kind: string; value?: string; words: string }
+interface AgentReport {
+  declared: { rights: (Need & { status: string; to?: string[]; unusable?: boolean })[]; unneeded_grants: Need[] };
+  observed: Record<"denials" | "breaches" | "failures", Tally>;
+}
+interface Finding { severity: string; code: string; agent: string; other?: string; message: string; hint: string }
+
+interface GraphNode { id: string; label: string; kind: string; description?: string }
+interface Network { nodes: GraphNode[]; edges: { from: string; to: string; kind: string; role?: string; unresolved?: boolean }[] }
+interface Marketplace { agents: Agent[]; refused: { file: string; reason: string }[]; graph: Network }
+interface Traffic { from: string; to: string; via: string; count: number }
+interface Link { from: string; to: string; kind: "transfer" | "delegate" | "routing"; moves: number; unresolved: string[] }
+type Amounts = Record<"turns" | "model_calls" | "tokens_in" | "tokens_out" | "fuel" | "defects" | "failures" | "breaches" | "denials", number>;
+type Spent = Amounts & { agent: string };
+interface Usage { agents: Spent[]; total: Amounts; edges: Traffic[] }
+
+interface Claim { claim: string; basis: string; confidence: number; source: string; checked_at: string; caveats: string[] }
+interface Envelope {
+  task: string; inputs?: object; constraints: string[]; done_criteria: string[];
+  decisions?: { decision: string; reason: string }[]; claims?: Claim[]; not_checked?: string[];
+  return_format?: object; limits?: object; provenance?: { id: string };
+}
+interface Decision { agent: string; tier: string; reason: string; candidates?: { agent: string; topic?: string; score: number }[]; notes?: string[] }
+interface Route { via: string; decision?: Decision; watch?: Decision }
+interface Result {
+  turn: number; status: string; agent: string; text: string; approval?: { id: string };
+  usage: Record<"model_calls" | "router_calls" | "tokens_in" | "tokens_out", number>;
+}
+interface Turn extends Result { parent: number; at: string; cause: string; message: string; parts?: { agent: string; text?: string }[] }
+interface Conversation { id: string; user: string; active: string; status: string; last_turn: number; updated_at: string }
+interface Approval { id: string; conversation: string; from: string; to: string; message: string; envelope?: Envelope; why: string; expires_at: string }
+
+type StreamEvent =
+  | { name: "text"; agent: string; text: string }
+  | ({ name: "route"; agent: string } & Route)
+  | { name: "handoff"; from: string; to: string; delegation: boolean; tokens?: number; envelope?: Envelope }
+  | { name: "defect"; agent: string; code: string; field: string; message: string }
+  | ({ name: "result" } & Result);
+
+type TrailEvent = { conversation: string; turn: number; agent?: string; at: string } & (
+  | { kind: "route"; payload?: Route }
+  | { kind: "envelope"; payload?: { to: string; tokens: number; delegation?: boolean; envelope: Envelope } }
+  | { kind: "ack"; payload?: { from: string; ack_by: string; envelope?: string } }
+  | { kind: "defect"; payload?: { problems: { code: string; field?: string; reason: string }[]; attempt?: number; refused?: object } }
+  | { kind: "host_call"; payload?: { import: string; request: unknown; reply?: unknown; code?: string; ended?: string } }
+  | { kind: "call"; payload?: { export: string; digest: string; input: { rejection?: object }; answer?: object; failure?: object; output?: string; fuel: number; us: number } }
+  | { kind: "approval"; payload?: { status: string; by?: string; reason?: string } }
+  | { kind: "turn" | "intent" | "escalation" | "change" | "tombstone"; payload?: object }
+);
+
+interface Verdict { ok: boolean; events: number; conversations: number; checkpoints: number; caveats: string[]; faults: { conversation: string; seq?: number; reason: string }[] }
+interface Replay {
+  ok: boolean; engine: string; calls: number; identical: number; fuel: number;
+  departures: { turn: number; agent: string; in: string; recorded: string; replayed: string }[];
+  skips: { turn: number; agent: string; reason: string }[];
+}

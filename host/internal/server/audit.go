@@ -1,0 +1,136 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/replay"
+	"github.com/baton/baton/host/internal/report"
+	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/trail"
+)
+
+// maxReviews is how many reports, replays, verifications and exports run at once. Each may read the
+// whole trail, and turns come first.
+const maxReviews = 2
+
+func init() {
+	mount(
+		route{method: http.MethodGet, path: "/v1/audit/events", roles: auditors, handle: (*Server).auditLog},
+		route{method: http.MethodPost, path: "/v1/audit/verify", roles: auditors, handle: review((*Server).verify)},
+		route{method: http.MethodGet, path: "/v1/audit/export", roles: auditors, handle: review((*Server).export)},
+		route{method: http.MethodGet, path: "/v1/agents/{name}/report", roles: auditors, handle: review((*Server).reportOnAgent)},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/replay", roles: auditors, handle: review((*Server).replay)},
+	)
+}
+
+func review(handle func(*Server, *call) error) func(*Server, *call) error {
+	return func(s *Server, c *call) error {
+		defer s.reviews.Add(-1)
+		if s.reviews.Add(1) > maxReviews {
+			return wire.Errorf(http.StatusTooManyRequests, "overloaded", "%d reports, replays, verifications or exports are running; try again when one has ended", maxReviews)
+		}
+		err := handle(s, c)
+		if fault, ok := errors.AsType[*trail.Fault](err); ok && !errors.Is(err, errCutShort) {
+			return wire.Errorf(http.StatusConflict, "trail_broken", "the trail does not verify: %v", fault)
+		}
+		return err
+	}
+}
+
+// period reads the query's since and until.
+func (c *call) period() (period report.Period, err error) {
+	for name, into := range map[string]*time.Time{"since": &period.Since, "until": &period.Until} {
+		if text := c.query(name); text != "" {
+			if *into, err = time.Parse(time.RFC3339, text); err != nil {
+				return period, invalid("%s takes a time such as 2026-06-01T09:00:00Z", name)
+			}
+		}
+	}
+	return period, nil
+}
+
+func (s *Server) auditLog(c *call) error {
+	limit, errLimit := c.limit()
+	period, errPeriod := c.period()
+	if err := errors.Join(errLimit, errPeriod); err != nil {
+		return err
+	}
+	kinds := strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' })
+	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(audit.Kinds, kind) }) {
+		return invalid("kind takes any of %s", strings.Join(audit.Kinds, ", "))
+	}
+	events, next, err := s.host.Store.Events(c.ctx, store.EventFilter{
+		Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,
+		Since: period.Since, Until: period.Until, NewestFirst: true, Cursor: c.query("cursor"), Limit: limit,
+	})
+	if err != nil {
+		return err
+	}
+	entries := make([]audit.Entry, len(events))
+	for i, event := range events {
+		entries[i] = audit.Entry{Event: event, Summary: audit.Describe(event)}
+	}
+	return replyPage(c, "events", entries, next)
+}
+
+func (s *Server) verify(c *call) error {
+	options, err := audit.Configured(s.host.Config)
+	if err != nil {
+		return err
+	}
+	verdict, err := audit.Verify(c.ctx, s.host.Store, options)
+	if err != nil {
+		return err
+	}
+	return c.reply(verdict)
+}
+
+func (s *Server) export(c *call) (err error) {
+	options := audit.ExportOptions{Conversations: c.request.URL.Query()["conversation"], Agent: c.query("agent")}
+	if options.Key, err = audit.SigningKey(s.host.Config); err != nil {
+		return err
+	}
+	if options.Verify, err = audit.Configured(s.host.Config); err != nil {
+		return err
+	}
+	header := c.response.Header()
+	header.Set("Content-Type", "application/zip")
+	header.Set("Content-Disposition", `attachment; filename="baton-trail.zip"`)
+	err = audit.Export(c.ctx, &c.response, s.host.Store, options)
+	if err != nil && c.response.status != 0 {
+		return fmt.Errorf("%w: %w", errCutShort, err)
+	}
+	header.Del("Content-Disposition") // Too late to matter, unless an error is about to be sent.
+	return err
+}
+
+func (s *Server) reportOnAgent(c *call) error {
+	period, err := c.period()
+	if err != nil {
+		return err
+	}
+	built, err := report.BuildFor(c.ctx, s.host, c.param("name"), period)
+	if err != nil {
+		return err
+	}
+	return c.reply(built)
+}
+
+func (s *Server) replay(c *call) error {
+	found, err := s.conversation(c)
+	if err != nil {
+		return err
+	}
+	replayed, err := replay.Conversation(c.ctx, s.host.Store, found.ID, replay.Options{Runtime: s.host.Runtime})
+	if err != nil {
+		return err
+	}
+	return c.reply(replayed)
+}

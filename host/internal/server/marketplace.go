@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/survey"
+)
+
+func init() {
+	mount(
+		route{method: http.MethodGet, path: "/v1/marketplace", roles: auditors, handle: (*Server).marketplace},
+		route{method: http.MethodGet, path: "/v1/marketplace/findings", roles: auditors, handle: (*Server).findings},
+		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, handle: (*Server).showAgent},
+	)
+	for action, change := range map[string]func(*Server, context.Context, string, string) error{
+		"disable": func(s *Server, ctx context.Context, name, by string) error {
+			return admit.New(s.host).Disable(ctx, name, by)
+		},
+		"enable": func(s *Server, ctx context.Context, name, by string) error {
+			return admit.New(s.host).Enable(ctx, name, by)
+		},
+		"rollback": func(s *Server, ctx context.Context, name, by string) error {
+			return admit.New(s.host).Rollback(ctx, name, by)
+		},
+		"restore": func(s *Server, ctx context.Context, name, by string) error { return s.host.Restore(ctx, name, by) },
+	} {
+		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
+			err := change(s, c.ctx, c.param("name"), c.by())
+			if refusal, ok := errors.AsType[*admit.Refusal](err); ok {
+				return wire.Errorf(http.StatusConflict, refusal.Code, "%s", refusal.Message)
+			} else if err != nil {
+				return err
+			}
+			return s.showAgent(c)
+		}})
+	}
+}
+
+func (s *Server) marketplace(c *call) error {
+	listed, err := admit.New(s.host).List(c.ctx)
+	if err != nil {
+		return err
+	}
+	agents, refused := s.host.Roster(), []object{}
+	for _, refusal := range agents.Refused {
+		refused = append(refused, object{"file": filepath.Base(refusal.Path), "reason": refusal.Err.Error()})
+	}
+	graph := survey.Graph(agents.Profiles, agents.Entrances())
+	graph.Edges = append([]survey.Edge{}, graph.Edges...)
+	return c.reply(object{"agents": append([]roster.Summary{}, listed...), "refused": refused, "graph": graph})
+}
+
+// lastSurvey keeps the findings of one roster, since making them trains several routers.
+type lastSurvey struct {
+	sync.Mutex
+	of       *roster.Roster
+	findings []survey.Finding
+}
+
+func (s *Server) findings(c *call) error {
+	s.survey.Lock()
+	if agents := s.host.Roster(); s.survey.of != agents {
+		s.survey.of, s.survey.findings = agents, agents.Check()
+	}
+	findings := s.survey.findings
+	s.survey.Unlock()
+	return replyPage(c, "findings", findings, "")
+}
+
+func (s *Server) showAgent(c *call) error {
+	market, name := admit.New(s.host), c.param("name")
+	listed, err := market.List(c.ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(listed, func(agent roster.Summary) bool { return agent.Name == name })
+	if at < 0 {
+		return wire.Errorf(http.StatusNotFound, "unknown_agent", "there is no such agent; /v1/marketplace lists them")
+	}
+	versions, err := market.Versions(c.ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	targets, agents := map[string]string{}, s.host.Roster()
+	if agent := agents.Agent(name); agent != nil {
+		for _, role := range agent.Roles() {
+			targets[role] = agents.Resolve(agent, role)
+		}
+	}
+	return c.reply(object{"agent": listed[at], "targets": targets, "versions": append(store.Versions{}, versions...)})
+}

@@ -1,0 +1,104 @@
+paths:
+  /v1/marketplace:
+    get:
+      operationId: getMarketplace
+      tags: [marketplace]
+      summary: List every agent, disabled ones too, with the transfer graph.
+      responses:
+        "200":
+          description: The marketplace.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Marketplace"}
+  /v1/marketplace/findings:
+    get:
+      operationId: listFindings
+      tags: [marketplace]
+      summary: What `baton check` finds between the agents.
+      responses:
+        "200":
+          description: All the findings, errors first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Findings"}
+  /v1/agents/{name}:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    get:
+      operationId: getAgent
+      tags: [marketplace]
+      summary: Read one agent, where its roles lead, and its versions.
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+  /v1/agents/{name}/disable:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    post:
+      operationId: disableAgent
+      tags: [marketplace]
+      summary: Stop new calls into an agent.
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+  /v1/agents/{name}/enable:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    post:
+      operationId: enableAgent
+      tags: [marketplace]
+      summary: Let a disabled agent serve again.
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+  /v1/agents/{name}/restore:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    post:
+      operationId: restoreAgent
+      tags: [marketplace]
+      summary: Undo a demotion. An agent that is not demoted is a 404.
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+  /v1/agents/{name}/rollback:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    post:
+      operationId: rollbackAgent
+      tags: [marketplace]
+      summary: Return an installed agent to the version before. Without one it is a 409.
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+components:
+  parameters:
+    AgentName: {name: name, in: path, required: true, schema: {type: string}}
+  responses:
+    AgentDetail:
+      description: The agent as it is now.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [agent, targets, versions]
+            properties:
+              agent: {$ref: "#/components/schemas/Agent"}
+              targets: {type: object, additionalProperties: {type: string}, description: "For each role, an agent, router or human."}
+              versions:
+                type: array
+                description: The oldest first. An agent from the plugins folder has none.
+                items: {type: object, required: [serial, current, version, digest, source]}
+  schemas:
+    Marketplace:
+      type: object
+      required: [agents, refused, graph]
+      properties:
+        agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+        refused: {type: array, items: {type: object, required: [file, reason]}}
+        graph:
+          type: object
+          required: [nodes, edges]
+          properties:
+            nodes: {type: array, items: {type: object, required: [id, label, kind]}}
+            edges: {type: array, items: {type: object, required: [from, to, kind]}}
+    Findings:
+      type: object
+      required: [findings]
+      properties:
+        findings: {type: array, items: {type: object, required: [severity, code, agent, message, hint]}}
