@@ -5,27 +5,19 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/demo"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins"
 )
 
 func init() { register(forAnyone, (*app).demoCommand) }
-
-// demoMessages is the user's side of the demo. The agents work out their own.
-var demoMessages = []string{
-	"I want to end my subscription",
-	"how often am I billed?",
-	"could last month be refunded?",
-	"do my API keys stop working then?",
-}
 
 func (a *app) demoCommand() *cobra.Command {
 	var save string
@@ -36,8 +28,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Play a support conversation through the example agents",
 		Long: `Play a support conversation through the example agents, showing who answered and why. On a
 terminal you can then go on with it. It needs no key, network or configuration, and keeps nothing.
-With --config, the agents use that file's model. With --serve it goes on to serve them, with the
-console, until it is interrupted.`,
+With --config, the agents use that file's model. With --serve it plays several conversations through
+all the examples, and serves them with the console until it is interrupted.`,
 		Example: "  baton demo\n  baton demo --serve\n  baton demo --save plugins",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -47,18 +39,20 @@ console, until it is interrupted.`,
 			} else if save != "" {
 				return a.buildExamples(ctx, save, examples)
 			}
-			return a.withDemo(ctx, func(host *core.Host) error {
-				if err := a.playDemo(ctx, host, !serve); err != nil || !serve {
+			if !serve {
+				return a.withDemo(ctx, nil, func(host *core.Host) error { return a.playDemo(ctx, host) })
+			}
+			return a.withDemo(ctx, plugins.Examples(), func(host *core.Host) error {
+				if err := demo.Populate(ctx, host); err != nil {
 					return err
 				}
-				a.notef("")
 				return a.serveHost(ctx, host)
 			})
 		},
 	}
 	command.Flags().StringVar(&save, "save", "", "only write the example plugins to this `folder`")
 	command.Flags().StringSliceVar(&examples, "example", nil, "with --save, these `names` in place of the support desk: "+strings.Join(plugins.Examples(), ", "))
-	command.Flags().BoolVar(&serve, "serve", false, "then serve the example agents and the console")
+	command.Flags().BoolVar(&serve, "serve", false, "serve the example agents and the console")
 	a.listenFlag(command)
 	return command
 }
@@ -68,7 +62,7 @@ func (a *app) buildExamples(ctx context.Context, dir string, names []string) err
 }
 
 // withDemo opens a host on the example agents, in a folder that it removes afterwards.
-func (a *app) withDemo(ctx context.Context, use func(*core.Host) error) error {
+func (a *app) withDemo(ctx context.Context, examples []string, use func(*core.Host) error) error {
 	dir, err := os.MkdirTemp("", "baton-demo-")
 	if err != nil {
 		return err
@@ -78,7 +72,7 @@ func (a *app) withDemo(ctx context.Context, use func(*core.Host) error) error {
 	if err != nil {
 		return err
 	}
-	if err := a.buildExamples(ctx, cfg.Plugins, nil); err != nil {
+	if err := a.buildExamples(ctx, cfg.Plugins, examples); err != nil {
 		return err
 	}
 	a.notef("loading the agents; the first time, this compiles them to native code")
@@ -86,7 +80,7 @@ func (a *app) withDemo(ctx context.Context, use func(*core.Host) error) error {
 }
 
 func (a *app) demoConfig(dir string) (*config.Config, error) {
-	cfg := config.Default()
+	cfg := demo.Config(dir)
 	if a.flags.Config != "" {
 		own, err := a.config()
 		if err != nil {
@@ -98,13 +92,10 @@ func (a *app) demoConfig(dir string) (*config.Config, error) {
 		cfg.Engine = a.flags.Engine
 	}
 	cfg.Server.Listen = cmp.Or(a.flags.Listen, cfg.Server.Listen)
-	cfg.Plugins, cfg.Data, cfg.Entry = filepath.Join(dir, "plugins"), filepath.Join(dir, "data"), "intake"
-	cfg.Lock = filepath.Join(dir, cfg.Lock)
-	cfg.Defaults.Grants = &config.Grants{Model: true, KV: true}
 	return cfg, nil
 }
 
-func (a *app) playDemo(ctx context.Context, host *core.Host, thenChat bool) error {
+func (a *app) playDemo(ctx context.Context, host *core.Host) error {
 	conversation := &chat{app: a, host: host, request: turn.Request{Conversation: "demo"}}
 	conversation.narrate = func(kind, agent string, payload any) []string {
 		lines := explainEvent(kind, agent, payload)
@@ -113,7 +104,7 @@ func (a *app) playDemo(ctx context.Context, host *core.Host, thenChat bool) erro
 		}
 		return lines
 	}
-	for _, message := range demoMessages {
+	for _, message := range demo.Billing {
 		if !a.json {
 			fmt.Fprintf(a.stdout, "\n%s%s\n", a.styled(a.stdout, bold, "you> "), message)
 		}
@@ -125,7 +116,7 @@ func (a *app) playDemo(ctx context.Context, host *core.Host, thenChat bool) erro
 			return errReported
 		}
 	}
-	if !thenChat || !isTerminal(a.stdin) || !isTerminal(a.stdout) {
+	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
 		return nil
 	}
 	a.notef("\nYour turn.")

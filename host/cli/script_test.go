@@ -27,6 +27,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
 	"github.com/baton/baton/plugins"
 	"github.com/baton/baton/sandbox/guesttest"
@@ -75,7 +76,7 @@ func TestScripts(t *testing.T) {
 				ts.Check(plugins.BuildExamples(t.Context(), ts.MkAbs(args[0]), args[1:], nil))
 			},
 			"wat": func(ts *testscript.TestScript, _ bool, args []string) {
-				writeAssembled(ts, args[1], ts.ReadFile(args[0]))
+				writePlugin(ts, args[1], wat.MustAssemble(ts.ReadFile(args[0])))
 			},
 			"model": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Value("model").(*scriptedModel).start(ts, args[0])
@@ -107,23 +108,15 @@ func captureOutput(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func writeConstantPlugin(ts *testscript.TestScript, _ bool, args []string) {
-	var body strings.Builder
-	offset := 0
+	answers := map[string]string{}
 	for _, pair := range args[1:] {
 		export, answer, _ := strings.Cut(pair, "=")
-		fmt.Fprintf(&body, `(data (i32.const %d) "`, offset)
-		for _, b := range []byte(answer) {
-			fmt.Fprintf(&body, `\%02x`, b)
-		}
-		fmt.Fprintf(&body, `") (func (export "baton_%s") (param i32) (call $write (i32.const %d) (i32.const %d)))`, export, offset, len(answer))
-		offset += len(answer)
+		answers[export] = answer
 	}
-	writeAssembled(ts, args[0], `(module (import "baton_v1" "write" (func $write (param i32 i32))) (memory (export "memory") 1) `+body.String()+")")
+	writePlugin(ts, args[0], hosttest.Constant(answers))
 }
 
-func writeAssembled(ts *testscript.TestScript, path, source string) {
-	wasm, err := wat.Assemble(source)
-	ts.Check(err)
+func writePlugin(ts *testscript.TestScript, path string, wasm []byte) {
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(path)), 0o755))
 	ts.Check(os.WriteFile(ts.MkAbs(path), wasm, 0o644))
 }
