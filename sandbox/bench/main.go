@@ -20,15 +20,16 @@ import (
 func main() {
 	log.SetFlags(0)
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
+	plugins := flag.Int("plugins", targetPlugins, "how many plugins scale loads, 100 at most; each takes seconds to compile")
 	flag.Parse()
 	run := map[string]func(*bench){"calls": (*bench).calls, "scale": (*bench).scale}[flag.Arg(0)]
-	if run == nil {
-		log.Fatal("usage: bench [-cpuprofile file] calls|scale")
+	if run == nil || *plugins < 1 || *plugins > 100 {
+		log.Fatal("usage: bench [-cpuprofile file] [-plugins n] calls|scale")
 	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 	}
-	b := &bench{dir: must(os.MkdirTemp("", "baton-bench"))}
+	b := &bench{dir: must(os.MkdirTemp("", "baton-bench")), plugins: *plugins}
 	fmt.Printf("%s %s/%s, %d processors\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
 	run(b)
 	pprof.StopCPUProfile()
@@ -39,8 +40,9 @@ func main() {
 }
 
 type bench struct {
-	dir    string // for guests and caches
-	missed bool
+	dir     string // for guests and caches
+	plugins int
+	missed  bool
 }
 
 // guest builds one of the guests with the standard Go toolchain.

@@ -82,7 +82,7 @@ func (b *bench) manyCalls(engine string, m *sandbox.Module) {
 	fmt.Printf("  100,000 calls: from %v to %v%s\n", before, after, b.verdict(engine, "flat", flat))
 }
 
-const waiters = 5_000
+const waiters, targetPlugins = 5_000, 50
 
 // A parkingWorld holds every host call until proceed is closed.
 type parkingWorld struct {
@@ -132,8 +132,7 @@ func variant(binary []byte, n int) []byte {
 }
 
 func (b *bench) manyPlugins(options sandbox.Options, binary []byte) {
-	const plugins = 50
-	variants := make([][]byte, plugins)
+	variants := make([][]byte, b.plugins)
 	for n := range variants {
 		variants[n] = variant(binary, n)
 	}
@@ -154,6 +153,7 @@ func (b *bench) manyPlugins(options sandbox.Options, binary []byte) {
 	}
 	cold, _ := load()
 	warm, warmCPU := load()
-	fmt.Printf("  50 different Go plugins of %.1f MB: %.1f s with a cold cache, %.1f s with a warm one (%.1f s of CPU)%s\n",
-		float64(len(binary))/1e6, cold.Seconds(), warm.Seconds(), warmCPU.Seconds(), b.verdict(options.Engine, "5 s", warm < 5*time.Second))
+	allowed := 5 * time.Second * time.Duration(b.plugins) / targetPlugins
+	fmt.Printf("  %d different Go plugins of %.1f MB: %.1f s with a cold cache, %.1f s with a warm one (%.1f s of CPU)%s\n",
+		b.plugins, float64(len(binary))/1e6, cold.Seconds(), warm.Seconds(), warmCPU.Seconds(), b.verdict(options.Engine, fmt.Sprint(allowed), warm < allowed))
 }
