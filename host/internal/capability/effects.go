@@ -15,7 +15,7 @@ const MaxKey = 256
 
 func (s *Seam) http(ctx context.Context, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
 	rights := s.Agent.Rights
-	policy := egress.Policy{Prefixes: rights.HTTP, Secrets: map[string]egress.Secret{}}
+	policy := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}}
 	for name, secret := range rights.Secrets {
 		value := s.Secrets[secret.Name]
 		if secret.Env != "" {

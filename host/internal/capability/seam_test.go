@@ -2,10 +2,12 @@ package capability_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/egress"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
 	"github.com/baton/baton/host/internal/record"
@@ -98,6 +101,27 @@ func TestKVIsPrivateToAnAgentAndAUser(t *testing.T) {
 	expect(t, run("2", "ann", "weather"), `{"found":true,"value":2}`, "conflict", "conflict", "limit")
 	expect(t, run("3", "ann", "recipes"), fresh...)
 	expect(t, run("4", "bob", "weather"), fresh...)
+}
+
+type loopbackResolver struct{}
+
+func (loopbackResolver) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+}
+
+func TestANameReachesAPrivateAddressOnlyIfThatIsGrantedToo(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+	defer server.Close()
+	client := egress.New(egress.Options{Resolver: loopbackResolver{}})
+	defer client.Close()
+	named := strings.Replace(server.URL, "127.0.0.1", "crm.test", 1)
+	for grants, want := range map[string]string{`"` + named + `"`: "denied", `"` + named + `", "` + server.URL + `"`: "reached"} {
+		options := core.Options{Config: hosttest.Config(t, "defaults: {grants: {http: ["+grants+"]}}"), HTTP: client}
+		h := hosttest.OpenWith(t, options, calling("weather", abi.Needs{HTTP: []string{named}}, call{Import: "http", Request: object{"url": named}}))
+		if got := replies(h.Tell("weather", "go")); !strings.Contains(got[0], want) {
+			t.Errorf("granted %s, the guest got %q, want %q", grants, got, want)
+		}
+	}
 }
 
 func TestASecretReachesItsServerAndNothingElse(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 type Rights struct {
 	Model, KV bool
 	HTTP      []egress.Prefix
+	// GrantedHTTP is all that was granted, needed or not: it says which private addresses a name may have.
+	GrantedHTTP []egress.Prefix
 	// Secrets is keyed by the plugin's name for each.
 	Secrets  map[string]Secret
 	Context  []string
@@ -56,7 +58,7 @@ func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
 		}
 		granted = append(granted, prefix)
 	}
-	rights.HTTP = egress.Intersect(needed, granted)
+	rights.HTTP, rights.GrantedHTTP = egress.Intersect(needed, granted), granted
 
 	for _, name := range needs.Secrets {
 		operators, ok := grants.Secrets[name]
