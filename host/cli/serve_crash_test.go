@@ -38,8 +38,8 @@ func (c *crowd) run(talkers int) {
 	}
 }
 
-// converse gives up its place once it is cut, so that waiting for a dead server's lease does not
-// thin the load.
+// converse gives up its place once it is cut among replicas, so that waiting for the dead one's lease
+// does not thin the load. SQLite's leases end with their process.
 func (c *crowd) converse(n int, giveUpPlace func()) {
 	defer giveUpPlace()
 	id := "c" + strconv.Itoa(n)
@@ -58,8 +58,9 @@ func (c *crowd) converse(n int, giveUpPlace func()) {
 			c.t.Errorf("%s: %v", id, err)
 			return
 		default:
-			c.cut.Add(1)
-			giveUpPlace()
+			if c.cut.Add(1); len(c.replicas) > 1 {
+				giveUpPlace()
+			}
 		}
 	}
 	c.heard.Store(id, results)
