@@ -44,13 +44,13 @@ func (c *crowd) converse(n int, giveUpPlace func()) {
 	defer giveUpPlace()
 	id := "c" + strconv.Itoa(n)
 	var results []record.Result
-	for attempt := n; len(results) < len(demoMessages) && c.t.Context().Err() == nil; attempt++ {
+	for attempt := n; len(results) < len(billingMessages) && c.t.Context().Err() == nil; attempt++ {
 		server := c.replicas[attempt%len(c.replicas)].Load()
 		if server == nil {
 			time.Sleep(10 * time.Millisecond)
 			continue
 		}
-		result, err := server.say(id, demoMessages[len(results)], "Idempotency-Key", strconv.Itoa(len(results)))
+		result, err := server.say(id, billingMessages[len(results)], "Idempotency-Key", strconv.Itoa(len(results)))
 		switch {
 		case err == nil:
 			results = append(results, result)

@@ -31,6 +31,10 @@ import (
 	"github.com/baton/baton/plugins/examples/exampletest"
 )
 
+var billingMessages = []string{
+	"I want to end my subscription", "how often am I billed?", "could last month be refunded?", "do my API keys stop working then?",
+}
+
 // deployment starts real servers of the billing and account examples, on one database.
 type deployment struct {
 	t   *testing.T
@@ -232,12 +236,12 @@ func TestServiceReturnsWithTheDatabase(t *testing.T) {
 		response.Body.Close()
 		return response.StatusCode
 	}
-	if _, err := server.say("c", demoMessages[0]); err != nil {
+	if _, err := server.say("c", billingMessages[0]); err != nil {
 		t.Fatal(err)
 	}
 
 	away(true)
-	_, err := server.say("c", demoMessages[1])
+	_, err := server.say("c", billingMessages[1])
 	if refused, _ := err.(refusedTurn); refused.status != http.StatusServiceUnavailable || strings.Contains(refused.body, "127.0.0.1") {
 		t.Errorf("a turn without the database: %v", err)
 	}
@@ -248,7 +252,7 @@ func TestServiceReturnsWithTheDatabase(t *testing.T) {
 	away(false)
 	var result record.Result
 	waitUntil(t, "service returns", func() bool {
-		result, err = server.say("c", demoMessages[1], "Idempotency-Key", "second")
+		result, err = server.say("c", billingMessages[1], "Idempotency-Key", "second")
 		return err == nil
 	})
 	if result.Turn != 2 || result.Path[0].Via != record.ViaPointer || probe("/readyz") != http.StatusOK {
