@@ -27,12 +27,14 @@ type client struct {
 
 // step is a turn's request, and what its answer must hold.
 type step struct {
+	message, agent string
+
 	body   string
 	expect []byte
 }
 
 func say(message, agent string) step {
-	return step{fmt.Sprintf(`{"message":%q}`, message), fmt.Appendf(nil, `"status":"ok","agent":%q`, agent)}
+	return step{message, agent, fmt.Sprintf(`{"message":%q}`, message), fmt.Appendf(nil, `"status":"ok","agent":%q`, agent)}
 }
 
 // newID is random, as callers' ids are, so that the store's index gets no easy order.

@@ -2,6 +2,7 @@
 //
 //	go run ./host/internal/server/loadbench
 //	go run ./host/internal/server/loadbench -only throughput -profile cpu.out
+//	go run ./host/internal/server/loadbench -only throughput,peer
 //
 // The load comes from this process, on the same machine. The server's CPU and memory are its own
 // figures, from /metrics. Any answer but the expected one fails the run.
@@ -42,11 +43,12 @@ var scenarios = []scenario{
 	{"waiting", (*bench).waitOnModel},
 	{"long", (*bench).longConversations},
 	{"stored", (*bench).manyStored},
+	{"peer", (*bench).peer},
 }
 
 func main() {
 	var b bench
-	only := flag.String("only", "throughput,waiting,long,stored", "the scenarios to run")
+	only := flag.String("only", "throughput,waiting,long,stored", "the scenarios to run; there is also peer, which needs Node and npm")
 	flag.StringVar(&b.baton, "baton", "", "the `binary` to measure (default: build ./cmd/baton)")
 	flag.StringVar(&b.engine, "engine", "wazero", "the engine, which is also the build tag")
 	flag.StringVar(&b.database, "database", "", "`URL` of a PostgreSQL database to fill, in place of SQLite")

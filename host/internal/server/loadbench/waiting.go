@@ -62,7 +62,7 @@ func (b *bench) waitOnModel(ctx context.Context) error {
 		var errHeld error
 		model.full = func() { held, errHeld = server.memory() }
 		endpoint.Start()
-		question := step{`{"agent":"billing","message":"how often am I billed?"}`, []byte("A scripted answer.")}
+		question := step{body: `{"agent":"billing","message":"how often am I billed?"}`, expect: []byte("A scripted answer.")}
 		if _, err := server.measure(ctx, b.waiting, func(_ int, c *client) error { return c.turn(newID(), question) }); err != nil {
 			return errors.Join(err, errHeld)
 		}
