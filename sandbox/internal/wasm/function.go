@@ -103,8 +103,14 @@ func (f *function) instruction() {
 		f.out.op(opCall, f.function(callee))
 		return
 	case opCallIndirect:
-		f.noteCall(f.types[r.index(len(f.types), "type")])
+		typ := r.index(len(f.types), "type")
+		f.noteCall(f.types[typ])
 		r.index(len(f.tableSizes), "table")
+		if f.callSwitch != nil && f.callSwitch.typ == typ {
+			f.out.op(opCall, f.switchFunction())
+			return
+		}
+		f.needTable()
 	case opLocalGet, opLocalTee:
 		r.index(f.locals, "local")
 	case opLocalSet:
@@ -116,8 +122,10 @@ func (f *function) instruction() {
 			f.taint()
 		}
 	case opTableGet:
+		f.needTable()
 		r.index(len(f.tableSizes), "table")
 	case opTableSet:
+		f.needTable()
 		r.index(len(f.tableSizes), "table")
 		f.taint()
 	case opMemorySize:
@@ -209,6 +217,9 @@ func (f *function) bulk(length knownValue) {
 		segments = len(f.Data)
 	}
 	opcode := r.u32()
+	if opcode >= bulkTableInit {
+		f.needTable()
+	}
 	switch opcode {
 	case bulkMemoryInit:
 		r.index(segments, "data segment")

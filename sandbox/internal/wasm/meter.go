@@ -73,7 +73,11 @@ func (f *function) taint() {
 
 // frameSize estimates the native stack that the function takes.
 func (f *function) frameSize() int64 {
-	return 96 + 16*int64(f.locals) + f.instructions/32
+	size := 96 + 16*int64(f.locals) + f.instructions/32
+	if f.callSwitch != nil {
+		size += switchFrame
+	}
+	return size
 }
 
 // enterFrame and leaveFrame skip a function that calls no other: it can be on

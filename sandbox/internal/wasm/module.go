@@ -63,16 +63,17 @@ type Module struct {
 	// TableEntries is the initial size of all tables together.
 	TableEntries int
 
-	types        []Signature
-	functions    []uint32 // the type of each, imports first
-	tableSizes   []uint32
-	tableSection []byte
-	globals      []global
-	elements     []element
-	hasDataCount bool
-	dataCount    int
-	bodies       []reader
-	names        reader // the function names of the name section, unchecked
+	types            []Signature
+	functions        []uint32 // the type of each, imports first
+	tableSizes       []uint32
+	tableOfFunctions bool // of the last table
+	tableSection     []byte
+	globals          []global
+	elements         []element
+	hasDataCount     bool
+	dataCount        int
+	bodies           []reader
+	names            reader // the function names of the name section, unchecked
 }
 
 // An Import is an imported function.
@@ -116,6 +117,8 @@ type constant struct {
 type element struct {
 	header      []byte // up to the items: mode, table, offset and type
 	expressions bool
+	active      bool
+	offset      uint32
 	items       []constant
 }
 

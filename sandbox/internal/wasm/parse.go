@@ -168,6 +168,7 @@ func readLimits(r *reader, ceiling uint32) (low, high uint32) {
 
 func (m *Module) readTable(r *reader) {
 	r.referenceType()
+	m.tableOfFunctions = ValueType(r.data[r.pos-1]) == funcRef
 	size, _ := readLimits(r, 1<<32-1)
 	if size > MaxTableEntries {
 		refuse("the module declares %d table entries, and the limit is %d", size, MaxTableEntries)
@@ -275,7 +276,7 @@ func (m *Module) readElement(r *reader) int {
 		}
 		offset = m.readOffset(r)
 	}
-	e := element{expressions: mode&expressions != 0}
+	e := element{expressions: mode&expressions != 0, active: mode&notActive == 0, offset: offset}
 	if mode&(notActive|namesTable) != 0 {
 		if e.expressions {
 			r.referenceType()

@@ -62,9 +62,9 @@ type Rewritten struct {
 }
 
 // OriginalFunction turns a function index of the rewritten module into that of
-// m, or reports false for an import.
+// m, or reports false for an import or an added function.
 func (m *Module) OriginalFunction(rewritten uint32) (uint32, bool) {
-	return rewritten - hookCount, int(rewritten) >= len(m.Imports)+hookCount
+	return rewritten - hookCount, int(rewritten) >= len(m.Imports)+hookCount && int(rewritten) < len(m.functions)+hookCount
 }
 
 // A rewriter holds what the rewriting of one module adds. Types and globals go
@@ -79,18 +79,31 @@ type rewriter struct {
 	mutableGlobals int
 	work           int64
 	unrolled       int
+	callSwitch     *callSwitch // nil if the table stays
 }
 
 // Rewrite checks the module's instructions and returns it with metering added.
 // An error is a refusal, worded for the module's author.
 func (m *Module) Rewrite() (_ *Rewritten, err error) {
 	defer catch(&err)
+	rewritten, fit := m.rewrite(m.switchForTable())
+	if !fit {
+		rewritten, _ = m.rewrite(nil)
+	}
+	return rewritten, nil
+}
+
+// rewrite reports false if the code turns out to need the table that s replaces.
+func (m *Module) rewrite(s *callSwitch) (*Rewritten, bool) {
 	w := &rewriter{
-		Module: m, allTypes: slices.Clone(m.types), mutableGlobals: GlobalState,
+		Module: m, callSwitch: s, allTypes: slices.Clone(m.types), mutableGlobals: GlobalState,
 		resultTypes: map[uint32]int{}, referenceOf: map[uint32]int{},
 	}
 	for _, hook := range Hooks {
 		w.allTypes = append(w.allTypes, hook.Signature)
+	}
+	if s != nil {
+		w.allTypes = append(w.allTypes, w.switchSignature())
 	}
 	for _, g := range m.globals {
 		if g.mutable {
@@ -98,6 +111,13 @@ func (m *Module) Rewrite() (_ *Rewritten, err error) {
 		}
 	}
 	code := w.codeSection() // first, since it adds types and globals
+	tables, elements := buffer(m.tableSection), w.elementSection()
+	if s != nil {
+		if s.unfit {
+			return nil, false
+		}
+		tables, elements = w.switchTable()
+	}
 	exports, globals := w.exportSection()
 
 	out := make(buffer, 0, len(code)+len(code)/8+1024)
@@ -111,16 +131,16 @@ func (m *Module) Rewrite() (_ *Rewritten, err error) {
 	section(sectionType, w.typeSection())
 	section(sectionImport, w.importSection())
 	section(sectionFunction, w.functionSection())
-	section(sectionTable, m.tableSection)
+	section(sectionTable, tables)
 	section(sectionMemory, w.memorySection())
 	section(sectionGlobal, w.globalSection())
 	section(sectionExport, exports)
-	section(sectionElement, w.elementSection())
+	section(sectionElement, elements)
 	dataCount, data := w.dataSections()
 	section(sectionDataCount, dataCount)
 	section(sectionCode, code)
 	section(sectionData, data)
-	return &Rewritten{Binary: out, Globals: globals}, nil
+	return &Rewritten{Binary: out, Globals: globals}, true
 }
 
 func (w *rewriter) function(original uint32) uint32 {

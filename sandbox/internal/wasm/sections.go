@@ -36,8 +36,12 @@ func (w *rewriter) importSection() (b buffer) {
 }
 
 func (w *rewriter) functionSection() (b buffer) {
-	b.count(len(w.bodies))
-	for _, typ := range w.functions[len(w.Imports):] {
+	types := w.functions[len(w.Imports):]
+	if w.callSwitch != nil {
+		types = append(slices.Clone(types), w.switchType())
+	}
+	b.count(len(types))
+	for _, typ := range types {
 		b.u32(typ)
 	}
 	return b
@@ -159,10 +163,17 @@ func (w *rewriter) codeSection() buffer {
 		size += body.left()
 	}
 	b := make(buffer, 0, size+size/4+16)
-	b.count(len(w.bodies))
+	if w.callSwitch != nil {
+		b.count(len(w.bodies) + 1)
+	} else {
+		b.count(len(w.bodies))
+	}
 	f := &function{rewriter: w}
 	for i, body := range w.bodies {
 		b.sized(f.rewrite(uint32(len(w.Imports)+i), body))
+	}
+	if w.callSwitch != nil {
+		b.sized(w.switchBody())
 	}
 	return b
 }
