@@ -129,11 +129,11 @@ export function graphView(network, traffic) {
   }
   choose(undefined);
 
-  const finder = h("input", { type: "search", placeholder: "Find an agent", "aria-label": "Find an agent in the graph", oninput: () => {
+  const finder = h("input", { type: "search", name: "agent", placeholder: "Find an agent", "aria-label": "Find an agent in the graph", oninput: () => {
     const wanted = finder.value.trim().toLowerCase();
     choose(wanted ? (nodes.find((node) => node.id === wanted) ?? nodes.find((node) => node.id.includes(wanted))) : undefined);
   } });
-  const legend = [["info", "Moves made"], ["neutral", "Declared, not used"], ["neutral dotted", "Delegation"], ["info dashed", "Routed"], ["bad dashed", "Unresolved role"]];
+  const legend = [["info", "Moves made"], ["neutral", "Declared, not used"], ["neutral dotted", "Delegation"], ["info dashed", "Routed, or asked for by name"], ["bad dashed", "Unresolved role"]];
   return [
     h("div", { class: "row apart" }, h("div", { class: "legend row small quiet" }, legend.map(([style, name]) => h("span", { class: style }, name))), crowded && finder),
     h("div", { class: "scroll" }, drawing),

@@ -1,13 +1,6 @@
 // Places a graph's nodes on a grid, so that no label ever covers another, however many there are.
 
 /**
- * @param {number} a
- * @param {number} b
- * @returns {number}
- */
-const divisor = (a, b) => (b ? divisor(b, a % b) : a);
-
-/**
  * Anneals toward short links that pass through no node. The same graph always gets the same places.
  * @param {number} nodes The first stays in the left column.
  * @param {[number, number][]} links
@@ -24,9 +17,14 @@ export function arrange(nodes, links, columns, rows) {
     for (const [from, to] of links) {
       const a = cellOf[from], b = cellOf[to];
       const across = (b % columns) - (a % columns), down = Math.floor(b / columns) - Math.floor(a / columns);
-      const steps = divisor(Math.abs(across), Math.abs(down));
+      const steps = Math.max(Math.abs(across), Math.abs(down));
       total += Math.sqrt(across * across + 0.4 * down * down);
-      for (let step = 1; step < steps; step++) if (nodeAt[a + ((b - a) / steps) * step] >= 0) total += 2;
+      // A node is wide, so a shallow link grazes those on either side of it too.
+      for (let step = 1; step < steps; step++) {
+        const column = (a % columns) + Math.round((across * step) / steps), row = Math.floor(a / columns) + (down * step) / steps;
+        if (nodeAt[Math.floor(row) * columns + column] >= 0) total += 1;
+        if (nodeAt[Math.ceil(row) * columns + column] >= 0) total += 1;
+      }
     }
     return total;
   };

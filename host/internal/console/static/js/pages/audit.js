@@ -31,7 +31,7 @@ export async function auditPage({ query }) {
   const scope = { conversation: query.get("conversation") ?? "", agent: query.get("agent") ?? "" };
   const filter = { ...scope, kind: query.get("kind") ?? "", since: instant("since"), until: instant("until") };
   const outcome = h("div", { class: "stack" });
-  const listing = await pagedTable(["When", "?Conversation", "Agent", "?Kind", "What happened"], async (cursor) => {
+  const listing = await pagedTable(["?When", "?Conversation", "Agent", "?Kind", "What happened"], async (cursor) => {
     /** @type {{events: (TrailEvent & {summary: string})[], next?: string}} */
     const page = await get("v1/audit/events", { ...filter, cursor, limit: 50 });
     return { next: page.next, rows: page.events.map(eventRow) };
