@@ -41,7 +41,7 @@ func TestGoGuest(t *testing.T) {
 			observe()
 
 			_, err := m.Call(t.Context(), Call{Export: "hoard", Input: make([]byte, 64)})
-			failureOf(t, err, KindOutOfMemory)
+			_ = failureOf(t, err, KindOutOfMemory)
 			_, err = m.Call(t.Context(), Call{Export: "crash"})
 			if stack := failureOf(t, err, KindTrap).Stack; !slices.Contains(stack, "main.divide") {
 				t.Errorf("the stack lacks main.divide: %q", stack)

@@ -164,7 +164,7 @@ func TestTheClockStopsWhatFuelWouldNot(t *testing.T) {
 				_, err := load(t, r, guest(fields), Limits{}).Call(t.Context(), Call{
 					Export: "run", World: &script{block: untilDone}, Fuel: 1 << 63, Timeout: 20 * time.Millisecond,
 				})
-				failureOf(t, err, KindTimeout)
+				_ = failureOf(t, err, KindTimeout)
 			})
 		}
 	})
@@ -217,7 +217,7 @@ func TestFuelBoundsEveryStretchOfCode(t *testing.T) {
 			}
 			succeed(t, m, Call{Export: "run", Fuel: fuel})
 			_, err := m.Call(t.Context(), Call{Export: "run", Fuel: fuel - 1})
-			failureOf(t, err, KindOutOfFuel)
+			_ = failureOf(t, err, KindOutOfFuel)
 		}
 	})
 }

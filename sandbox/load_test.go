@@ -95,7 +95,7 @@ func TestExportsCannotShadowTheHosts(t *testing.T) {
 		m := load(t, r, guest(`(global $mine (export "g0") (mut i64) (i64.const 0))`+
 			exporting(forever(`(global.set $mine (i64.const 1000000))`))), Limits{})
 		_, err := m.Call(t.Context(), Call{Export: "run", Fuel: 1000})
-		failureOf(t, err, KindOutOfFuel)
+		_ = failureOf(t, err, KindOutOfFuel)
 	})
 }
 
@@ -111,7 +111,7 @@ func TestInspect(t *testing.T) {
 		t.Error("Has must report exactly the exports that Call can run")
 	}
 	_, err = m.Call(t.Context(), Call{Export: "other"})
-	failureOf(t, err, KindTrap)
+	_ = failureOf(t, err, KindTrap)
 }
 
 func TestOpenNamesTheEngines(t *testing.T) {

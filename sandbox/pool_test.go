@@ -50,7 +50,7 @@ func TestConcurrencyIsLimitedByModule(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Millisecond, cancel)
 		_, err := m.Call(ctx, Call{Export: "run"})
-		failureOf(t, err, KindCancelled)
+		_ = failureOf(t, err, KindCancelled)
 		succeed(t, load(t, r, waiter, Limits{Concurrency: 1}), Call{Export: "run"})
 
 		time.AfterFunc(time.Millisecond, finish)

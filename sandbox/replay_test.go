@@ -125,7 +125,7 @@ func TestTheWorldEndsACall(t *testing.T) {
 			t.Errorf("got %+v, %v, %q", result, err, failure.Stack)
 		}
 		_, err = call(func(context.Context) error { return &Failure{Kind: KindOutOfFuel, Message: "too many calls"} })
-		failureOf(t, err, KindOutOfFuel)
+		_ = failureOf(t, err, KindOutOfFuel)
 
 		func() {
 			defer func() {

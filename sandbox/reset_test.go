@@ -99,7 +99,7 @@ func TestNothingReachesTheNextCall(t *testing.T) {
 					}
 					check(place.name)
 					_, err := m.Call(t.Context(), Call{Export: place.name + ", then a trap", Input: []byte("a secret")})
-					failureOf(t, err, KindTrap)
+					_ = failureOf(t, err, KindTrap)
 					check(place.name + " and a trap")
 				}
 			})
@@ -123,7 +123,7 @@ func TestGrownMemoryIsOutOfBoundsAgain(t *testing.T) {
 		m := load(t, r, guest(fields), Limits{})
 		for name := range probes {
 			wantResult, wantErr := m.Call(t.Context(), Call{Export: name})
-			failureOf(t, wantErr, KindTrap)
+			_ = failureOf(t, wantErr, KindTrap)
 			number(t, m, "grow", 0)
 			grown := idle(m)
 			if pages := number(t, m, "grow", 0); pages != 1 || len(grown) != 1 || !slices.Equal(idle(m), grown) {
