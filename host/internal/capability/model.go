@@ -9,12 +9,13 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/model"
 	"github.com/baton/baton/host/internal/prompt"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/capability")
 
-func (s *Seam) model(ctx context.Context, request abi.ModelRequest) (abi.ModelReply, *abi.Error) {
+func (s *Seam) model(ctx context.Context, request abi.ModelRequest) (reply abi.ModelReply, refusal *abi.Error) {
 	agent := s.Agent
 	if agent.Model == nil {
 		return abi.ModelReply{}, refuse(abi.CodeUnavailable, "no model is configured; the operator sets one under `model` in baton.yaml")
@@ -31,7 +32,8 @@ func (s *Seam) model(ctx context.Context, request abi.ModelRequest) (abi.ModelRe
 		onText = func(text string) { _ = s.Emit(text) }
 	}
 	briefing := prompt.Briefing{Agent: agent.Name, Scope: agent.Plugin.Scope, Transfers: agent.Plugin.Transfers, Turn: s.Turn, Now: time.Now()}
-	reply, usage, refusal := prompt.Ask(ctx, agent.Model, briefing, request, onText)
+	var usage model.Usage
+	s.Place.StepAside(ctx, func() { reply, usage, refusal = prompt.Ask(ctx, agent.Model, briefing, request, onText) })
 	s.Budget.Spend(agent.Name, usage)
 
 	span.SetAttributes(

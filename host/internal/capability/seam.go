@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/egress"
+	"github.com/baton/baton/host/internal/occupancy"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/router"
@@ -51,6 +52,7 @@ type Caller struct {
 	Agent  *roster.Agent
 	Trail  Trail
 	Budget *Budget
+	Place  *occupancy.Place
 
 	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
 	Turn      *abi.Turn
@@ -165,13 +167,13 @@ func (s *Seam) serve(ctx context.Context, name string, request []byte) (any, *ab
 	case abi.ImportModel:
 		return decoded(ctx, request, s.model)
 	case abi.ImportHTTP:
-		return decoded(ctx, request, s.http)
+		return decoded(ctx, request, blocking(s.Place, s.http))
 	case abi.ImportKV:
 		return decoded(ctx, request, s.kv)
 	case abi.ImportTool:
-		return decoded(ctx, request, s.tool)
+		return decoded(ctx, request, blocking(s.Place, s.tool))
 	default:
-		return decoded(ctx, request, s.Delegate)
+		return decoded(ctx, request, blocking(s.Place, s.Delegate))
 	}
 }
 
@@ -181,6 +183,14 @@ func decoded[Request, Reply any](ctx context.Context, data json.RawMessage, serv
 		return nil, refuse(abi.CodeInvalid, "the request cannot be read: %v", err)
 	}
 	return serve(ctx, request)
+}
+
+// blocking marks an import that waits on others, so that calls which queue behind it are refused soon.
+func blocking[Request, Reply any](place *occupancy.Place, serve func(context.Context, Request) (Reply, *abi.Error)) func(context.Context, Request) (Reply, *abi.Error) {
+	return func(ctx context.Context, request Request) (reply Reply, refusal *abi.Error) {
+		place.Block(func() { reply, refusal = serve(ctx, request) })
+		return reply, refusal
+	}
 }
 
 // announce puts the current host call on the trail, durably, before it takes effect.

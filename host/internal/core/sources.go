@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/occupancy"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
@@ -19,7 +20,7 @@ import (
 func LoadOptions(cfg *config.Config, progress func(path string)) registry.Options {
 	return registry.Options{Progress: progress, Limits: func(name string) sandbox.Limits {
 		limits := cfg.For(name).Limits
-		return sandbox.Limits{Memory: int64(limits.Memory), Concurrency: limits.Concurrency}
+		return sandbox.Limits{Memory: int64(limits.Memory), Concurrency: occupancy.MostCalls(limits.Concurrency)}
 	}}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/occupancy"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/sandbox"
@@ -44,13 +45,21 @@ type guestInput struct {
 // *failure when the guest is at fault.
 func (t *turn) call(ctx context.Context, caller capability.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
+	// Nobody can send a decision again, so its turn waits where another would be refused.
+	place, err := t.places.Enter(ctx, occupancy.Claim{
+		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.cause == record.CauseApproval,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
+	}
+	defer place.Leave()
 	if t.serving(agent.Name) == nil {
 		return nil, errWithdrawn
 	}
 	ctx, span := tracer.Start(ctx, "guest call")
 	defer span.End()
 
-	caller.ID, caller.Trail, caller.Budget = t.journal.nextCallID(), &t.journal, &t.budget
+	caller.ID, caller.Trail, caller.Budget, caller.Place = t.journal.nextCallID(), &t.journal, &t.budget, place
 	t.cohorts.join(stage{agent.Name, input.export})
 	seam := t.Services.Open(caller)
 	began, fuel := time.Now(), sandbox.FuelFor(limits.CPU)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/occupancy"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/store"
@@ -48,6 +49,7 @@ type Options struct {
 type Runner struct {
 	Options
 	archive *archive
+	places  *occupancy.Host
 	cohorts cohorts
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
@@ -55,7 +57,7 @@ type Runner struct {
 
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
-	return &Runner{Options: options, archive: newArchive(options.Services.Store)}
+	return &Runner{Options: options, archive: newArchive(options.Services.Store), places: occupancy.New()}
 }
 
 // Run takes one turn, and stores it before it returns. An agent's failure is a result with the

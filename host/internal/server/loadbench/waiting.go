@@ -8,13 +8,17 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"sync/atomic"
 )
 
 const slowModelSettings = `
 model: {base_url: %q, name: scripted, timeout: 10m}
 turn: {timeout: 10m}
-defaults: {grants: {model: true, kv: true}, limits: {timeout: 10m, concurrency: %d}}`
+defaults: {grants: {model: true, kv: true}, limits: {timeout: 10m}}`
+
+// waitingByDefault is how many calls may wait on a model with no setting for it.
+const waitingByDefault = 5000
 
 // slowModel is a scripted model that answers nobody until a number of calls are waiting.
 type slowModel struct {
@@ -52,7 +56,10 @@ func (b *bench) waitOnModel(ctx context.Context) error {
 	model.missing.Store(int64(b.waiting))
 	endpoint := httptest.NewUnstartedServer(model)
 	defer endpoint.Close()
-	settings := fmt.Sprintf(slowModelSettings, "http://"+endpoint.Listener.Addr().String()+"/v1", b.waiting)
+	settings := fmt.Sprintf(slowModelSettings, "http://"+endpoint.Listener.Addr().String()+"/v1")
+	if runtime.GOOS != "linux" || b.waiting > waitingByDefault {
+		settings += fmt.Sprintf("\nagents: {billing: {limits: {concurrency: %d}}}", b.waiting)
+	}
 	return b.withServer(ctx, settings, func(server *process) error {
 		idle, err := server.memory()
 		if err != nil {
