@@ -72,6 +72,9 @@ func (a *app) withDemo(ctx context.Context, examples []string, use func(*core.Ho
 	if err != nil {
 		return err
 	}
+	if examples == nil {
+		cfg.Approvals = nil // The support desk alone has no agent that needs one.
+	}
 	if err := a.buildExamples(ctx, cfg.Plugins, examples); err != nil {
 		return err
 	}

@@ -166,4 +166,9 @@ func (h *Host) warn(previous, next *roster.Roster) {
 			h.Log.Warn("the configured "+key+" is not among the agents, so turns go on without it", "agent", name)
 		}
 	}
+	for _, rule := range h.Config.Approvals {
+		if len(next.Agents) > 0 && !next.Knows(rule.To) && (previous == nil || previous.Knows(rule.To)) {
+			h.Log.Warn("an approval rule names no agent or role, so it holds nothing", "agent", rule.To)
+		}
+	}
 }

@@ -126,7 +126,11 @@ func (e *examination) checkNames(agents *roster.Roster) {
 		named["roles."+role] = name
 	}
 	for i, rule := range e.cfg.Approvals {
-		named[fmt.Sprintf("approvals[%d].from", i)], named[fmt.Sprintf("approvals[%d].to", i)] = rule.From, rule.To
+		for end, name := range map[string]string{"from": rule.From, "to": rule.To} {
+			if !agents.Knows(name) {
+				named[fmt.Sprintf("approvals[%d].%s", i, end)] = name
+			}
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		if name := named[key]; !slices.Contains([]string{"", "*", "human", "router"}, name) && agents.Agent(name) == nil {

@@ -100,6 +100,12 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 // Agent returns the agent of that name, or nil.
 func (r *Roster) Agent(name string) *Agent { return r.byName[name] }
 
+// Knows reports whether name is an agent's, or a role that the operator gave to one.
+func (r *Roster) Knows(name string) bool {
+	return r.Agent(name) != nil || r.Agent(r.cfg.Roles[name]) != nil ||
+		slices.ContainsFunc(r.Agents, func(sender *Agent) bool { return r.Agent(sender.Settings.Roles[name]) != nil })
+}
+
 // Names lists the agents' names in order.
 func (r *Roster) Names() []string {
 	names := make([]string, len(r.Agents))

@@ -88,11 +88,12 @@ func (l *Lease) Release() {
 }
 
 // Append adds events to the trail ahead of the turn's commit. They stay if it never comes.
-func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event) error {
+// spent is the usage of a turn that will have none, and is stored with the events.
+func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event, spent ...Usage) error {
 	if len(events) == 0 {
 		return nil
 	}
-	if err := checkOrdinary(events); err != nil {
+	if err := errors.Join(checkOrdinary(events), checkTotals(spent, nil)); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -101,7 +102,7 @@ func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event) error
 	if err != nil {
 		return err
 	}
-	return l.advance(ctx, next, events, &job{}, nil)
+	return l.advance(ctx, next, events, &job{at: next.UpdatedAt, usage: spent}, nil)
 }
 
 // checkOrdinary refuses the kinds of event that must agree with other tables.

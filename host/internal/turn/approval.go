@@ -125,8 +125,23 @@ func (r *Runner) settle(ctx context.Context, decision Decision, wanted string) (
 		return record.Result{}, "", err
 	}
 	request := Request{Conversation: approval.Conversation, Message: approval.Message, Observer: decision.Observer}
-	result, err := r.take(ctx, lease, request, func(t *turn, ctx context.Context) error { return t.resume(ctx, approval, event) })
+	result, err := r.take(ctx, lease, request, func(t *turn, ctx context.Context) error {
+		return t.outlive(ctx, approval, t.resume(ctx, approval, event))
+	})
 	return result, event.Status, err
+}
+
+// outlive makes a failed turn of the host's own error. The decision is spent, so with no turn the
+// user would wait for good.
+func (t *turn) outlive(ctx context.Context, approval store.Approval, err error) error {
+	if err == nil || IsCallersFault(err) {
+		return err
+	}
+	t.Services.Log.WarnContext(ctx, "the turn after a decision could not run", "approval", approval.ID, "error", err)
+	t.journal.defect(approval.To, record.Defect{Problems: problem(abi.CodeUnavailable, "", "the host could not run the turn after the decision; its log has the cause")})
+	t.clearPointer()
+	t.end(record.StatusFailed, t.Config.Replies.Failed)
+	return nil
 }
 
 // resume is the turn that a decision starts: the receiver runs, or the sender hears why not.

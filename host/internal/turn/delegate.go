@@ -93,7 +93,7 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	if failed, ok := errors.AsType[*failure](err); ok {
 		t.journal.defect(receiver.Name, record.Defect{Problems: failed.problems})
 		t.journal.count(receiver.Name, failures)
-		return taskError(failed.problems)
+		return taskError(forCaller(receiver, failed.problems))
 	} else if err != nil {
 		problems = problem(abi.CodeUnavailable, "to", "%s cannot take the task now: %v", receiver.Name, err)
 		t.refuseCrossing(caller.agent, task.To, 1, nil, problems)
@@ -145,6 +145,15 @@ func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi
 		return result, &failure{problems: problems}
 	}
 	return result, nil
+}
+
+// forCaller leaves out a delegate's last words. Its error and its panic are for the operator, and can
+// hold its settings or what it knows of the user.
+func forCaller(receiver *roster.Agent, problems []abi.Problem) []abi.Problem {
+	if code := problems[0].Code; code != abi.CodeResultInvalid && code != abi.CodeOutcomeInvalid {
+		return problem(code, "", "%s failed; the operator's trail has the cause", receiver.Name)
+	}
+	return problems
 }
 
 func taskError(problems []abi.Problem) abi.TaskResult {

@@ -1,6 +1,7 @@
 package turn_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -179,4 +180,13 @@ func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
 		}
 	}
 	equal(t, "delegates that ran", len(h.Handled("recipes"))+len(h.Handled("flights")), 2)
+}
+
+func TestADelegatesErrorIsForTheOperatorAndNotItsCaller(t *testing.T) {
+	const private = "the account at crm.internal is locked"
+	h := hosttest.Open(t, delegating, boss(task("recipes")), worker("recipes", rule{Outcome: object{"kind": "error", "message": private}}))
+	result := h.Tell("weather", "go")
+	contains(t, result.Defects[0].Message, private)
+	equal(t, "code", results(t, result)[0].Error.Code, abi.CodeAgentError)
+	equal(t, "the caller read it", bytes.Contains(result.Data, []byte(private)), false)
 }

@@ -3,6 +3,7 @@ package turn
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/abi"
@@ -18,7 +19,7 @@ const clockSkew = 5 * time.Minute
 func (t *turn) gate(from, to string, envelope *abi.Envelope) (*config.ApprovalRule, string) {
 	for i := range t.Config.Approvals {
 		rule := &t.Config.Approvals[i]
-		if (rule.To != to && rule.To != "*") || (rule.From != from && rule.From != "*") {
+		if !t.covers(rule.To, to, from) || !t.covers(rule.From, from, "") {
 			continue
 		}
 		if rule.BelowConfidence == 0 && rule.OlderThan == 0 {
@@ -39,6 +40,31 @@ func (t *turn) gate(from, to string, envelope *abi.Envelope) (*config.ApprovalRu
 		}
 	}
 	return nil, ""
+}
+
+// covers reports whether a rule's name stands for an agent: as its own, or as a role that the
+// operator gave it, for everyone or for that sender.
+func (t *turn) covers(name, agent, sender string) bool {
+	return name == "*" || name == agent || agent != "" &&
+		(t.Config.Roles[name] == agent || t.Config.Defaults.Roles[name] == agent || t.Config.Agents[sender].Roles[name] == agent)
+}
+
+// guardBranch keeps a turn that goes back in a conversation from undoing what people decided. It
+// stays escalated, and does not return to a gated agent that it has left, since that approval is spent.
+func (t *turn) guardBranch(latest record.Session) {
+	if latest.Escalated {
+		t.session.Escalated = true
+		t.clearPointer()
+	}
+	active, sender := t.session.Active, ""
+	if t.session.Envelope != nil {
+		sender = t.session.Envelope.Provenance.From
+	}
+	gates := func(rule config.ApprovalRule) bool { return t.covers(rule.To, active, sender) }
+	if active != "" && active != latest.Active && slices.ContainsFunc(t.Config.Approvals, gates) {
+		delete(t.session.States, active)
+		t.clearPointer()
+	}
 }
 
 func describeSource(from string) string {

@@ -76,23 +76,26 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 			return nil, ErrOvertaken
 		}
 	}
-	if err := t.recall(ctx); err != nil {
+	latest, err := t.recall(ctx)
+	if err != nil {
 		return nil, err
 	}
 	t.session = t.session.Clone()
 	t.session.Held = nil
 	t.forgetPredecessors()
+	t.guardBranch(latest)
 	return t, nil
 }
 
 // recall reads the parent's session, and from the latest turn when that was and what it left waiting.
-func (t *turn) recall(ctx context.Context) error {
+// It returns the latest turn's session.
+func (t *turn) recall(ctx context.Context) (latest record.Session, _ error) {
 	if t.conversation.Turns == 0 {
 		if fork := t.request.Fork; fork != nil {
 			t.previousAt, t.session = fork.At, fork.Session
 			t.session.Threads = nil
 		}
-		return nil
+		return latest, nil
 	}
 	numbers := []int{t.conversation.Turns}
 	if t.parent > 0 && t.parent != t.conversation.Turns {
@@ -100,20 +103,21 @@ func (t *turn) recall(ctx context.Context) error {
 	}
 	earlier, err := t.archive.turns(ctx, t.conversation, numbers)
 	if err != nil {
-		return err
+		return latest, err
 	}
-	t.previousAt, t.held = earlier[0].At, earlier[0].Session.Held
+	latest = earlier[0].Session
+	t.previousAt, t.held = earlier[0].At, latest.Held
 	if t.parent > 0 {
 		t.session = earlier[len(earlier)-1].Session
 	}
 	if t.held == nil {
-		return nil
+		return latest, nil
 	}
 	approval, err := t.Services.Store.Approval(ctx, t.held.Approval)
 	if err == nil && approval.Status == store.ApprovalPending {
 		t.waiting = &approval
 	}
-	return err
+	return latest, err
 }
 
 // commit stores the turn whole.
@@ -179,12 +183,17 @@ func (t *turn) usage() []store.Usage {
 	return t.journal.usage
 }
 
-// abandon keeps the trail of what guests did in a turn that will not be stored.
+// abandon keeps the trail of what guests did in a turn that will not be stored, and counts what they
+// spent, or hanging up would get round the daily budgets.
 func (t *turn) abandon(ctx context.Context) {
 	if t.journal.calls == 0 {
 		return
 	}
-	if err := t.journal.Flush(context.WithoutCancel(ctx)); err != nil {
+	spent := t.usage()
+	for i := range spent {
+		spent[i].Turns = 0
+	}
+	if err := t.journal.lease.Append(context.WithoutCancel(ctx), t.who, t.journal.events, spent...); err != nil {
 		t.Services.Log.WarnContext(ctx, "the trail of an abandoned turn was not stored", "error", err)
 	}
 }

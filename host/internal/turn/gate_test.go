@@ -1,0 +1,72 @@
+package turn_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/sandbox"
+)
+
+func TestARuleMayNameARole(t *testing.T) {
+	for _, yaml := range []string{
+		"roles: {chef: recipes}\napprovals: [{from: '*', to: chef}]",
+		"agents: {weather: {roles: {chef: recipes}}}\napprovals: [{from: '*', to: chef}]",
+		"roles: {forecaster: weather}\napprovals: [{from: forecaster, to: recipes}]",
+	} {
+		h := hosttest.Open(t, yaml, asking, recipes)
+		equal(t, yaml, h.Tell("weather", baking).Status, record.StatusPendingApproval)
+	}
+}
+
+func TestABranchDoesNotSpendAnApprovalAgain(t *testing.T) {
+	finishing := agent{Name: "recipes", Rules: []rule{{When: "yes", Outcome: object{"kind": "done", "text": "Booked."}}}}
+	h := hosttest.Open(t, gated, asking, finishing)
+	approved := decide(t, h, h.Tell("weather", baking), true)
+	again := turn.Request{Agent: "recipes", Message: "which one?", Parent: &approved.Turn}
+	h.Say("how much?")
+	expect(t, h.Run(again), "ok recipes/direct -> recipes")
+
+	expect(t, h.Tell("recipes", "yes"), "ok recipes/direct ->")
+	expect(t, h.Run(again), "pending_approval ->")
+	fork := &record.Turn{Session: record.Session{Active: "recipes"}}
+	expect(t, h.Run(turn.Request{Conversation: "other", Agent: "recipes", Message: "yes", Fork: fork}), "pending_approval ->")
+}
+
+func TestABranchDoesNotUndoAnEscalation(t *testing.T) {
+	desk := httptest.NewServer(http.NotFoundHandler())
+	defer desk.Close()
+	h := hosttest.OpenWith(t, core.Options{
+		Config: hosttest.Config(t, "webhook: {url: "+desk.URL+", secret_env: SECRET}"),
+		Getenv: func(string) string { return "a secret of thirty-two characters" },
+	}, sender(transfer("human", nil)))
+	first := h.Tell("weather", "hi")
+	expect(t, h.Tell("weather", baking), "escalated weather/direct ->")
+	expect(t, h.Run(turn.Request{Message: "will it rain", Parent: &first.Turn}), "escalated ->")
+	h.Run(turn.Request{Message: turn.ResetMessage, Parent: &first.Turn})
+	expect(t, h.Tell("weather", "hi"), "ok weather/direct -> weather")
+}
+
+type noRoom struct{ roster.Guest }
+
+func (noRoom) Call(context.Context, sandbox.Call) (sandbox.Result, error) {
+	return sandbox.Result{}, sandbox.ErrBusy
+}
+
+func TestADecisionThatTheHostCannotCarryOutStillEndsTheWait(t *testing.T) {
+	h := hosttest.Open(t, gated, asking, recipes)
+	held := h.Tell("weather", baking)
+	receiver := h.Roster().Agent("recipes")
+	receiver.Guest = noRoom{receiver.Guest}
+	result := decide(t, h, held, true)
+	expect(t, result, "failed recipes/approval ->")
+	equal(t, "code", result.Defects[0].Code, abi.CodeUnavailable)
+	equal(t, "stored turns", len(h.Events(record.KindTurn)), 2)
+}

@@ -1,0 +1,54 @@
+package turn_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+
+	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/sandbox"
+)
+
+var askModel = call{Import: "model", Request: object{}}
+
+func TestATurnForAFullAgentIsRefusedAndLeavesNothing(t *testing.T) {
+	asked, release := make(chan struct{}), make(chan struct{})
+	server := modeltest.New(t, func(modeltest.Request) modeltest.Response {
+		close(asked)
+		<-release
+		return modeltest.Text("fine")
+	})
+	h := hosttest.Open(t, "defaults: {grants: {model: true}, limits: {concurrency: 1, timeout: 1h}}\nmodel: {name: m, base_url: "+server.URL+"}",
+		worker("weather", rule{Calls: []call{askModel}}))
+	var first sync.WaitGroup
+	defer first.Wait()
+	defer close(release)
+	first.Go(func() {
+		if _, err := h.Turns.Run(t.Context(), turn.Request{Conversation: "first", Agent: "weather", Message: "hi"}); err != nil {
+			t.Error(err)
+		}
+	})
+	<-asked
+
+	_, err := h.Turns.Run(t.Context(), turn.Request{Conversation: "second", Agent: "weather", Message: "hi"})
+	equal(t, "busy", errors.Is(err, sandbox.ErrBusy), true)
+	contains(t, err, "limits.concurrency")
+	_, err = h.Store.Conversation(t.Context(), "second")
+	equal(t, "nothing stored", errors.Is(err, store.ErrNotFound), true)
+}
+
+func TestHangingUpDoesNotGetRoundTheDailyBudget(t *testing.T) {
+	server := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text("fine") })
+	h := hosttest.Open(t, "defaults: {grants: {model: true}, limits: {tokens_per_day: 1}}\nmodel: {name: m, base_url: "+server.URL+"}",
+		worker("weather", rule{Calls: []call{askModel}}))
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "hi", Observer: turn.Observer{Text: func(string, string) { hangUp() }}})
+	equal(t, "abandoned", errors.Is(err, context.Canceled), true)
+	h.Tell("weather", "hi")
+	equal(t, "host calls", hostCalls(t, h, "weather"), []string{"model:", "model:limit"})
+}
