@@ -10,11 +10,16 @@ test:
 test-live:
 	.ci/live-model go test -tags live -run Live -timeout 90m -p 1 -count 1 -v ./host ./host/internal/model ./host/internal/prompt
 
-# ./... skips what builds only for wasip1, and other modules.
+# ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
+GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \
+	./plugins/sdk/go/testdata/minimal ./host/internal/hosttest/puppet ./host/internal/patterns/guest \
+	./sandbox/testdata/guest ./sandbox/guesttest/testdata/add
+LINT_GUESTS = GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused
+
 lint:
 	golangci-lint run --build-tags wasmtime,live ./...
-	GOOS=wasip1 GOARCH=wasm golangci-lint run ./plugins/sdk/... ./plugins/examples/... ./host/internal/hosttest/puppet ./host/internal/patterns/guest
-	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && GOOS=wasip1 GOARCH=wasm golangci-lint run ./guest/...
+	$(LINT_GUESTS) $(GUESTS)
+	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && $(LINT_GUESTS) ./guest/...
 	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/steps/*
 
 race:

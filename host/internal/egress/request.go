@@ -57,7 +57,7 @@ func (p Policy) admit(in abi.HTTPRequest) (*request, *abi.Error) {
 	case err != nil:
 		return nil, refuse(abi.CodeInvalid, "%v", err)
 	case !p.allows(r.target):
-		return nil, refuse(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.origin.String()+r.target.path, p.describe())
+		return nil, refuse(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.String()+r.target.path, p.describe())
 	case !slices.Contains(methods, r.method):
 		return nil, refuse(abi.CodeInvalid, "the method %.20q is not one of %s", in.Method, strings.Join(methods, ", "))
 	case in.Body != "" && len(in.BodyBase64) > 0:

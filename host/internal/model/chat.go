@@ -44,7 +44,7 @@ func (c *Client) chatRequest(x *exchange, request Request, stream bool) (*openai
 	body := &openai.ChatCompletionRequest{Model: c.settings.Name}
 	reasoning := reasons(body.Model) || x.refused&paramMaxTokens != 0
 	if limit := c.maxTokens(request, reasoning); limit > 0 && !reasoning && x.use(paramMaxTokens) {
-		body.MaxTokens = limit // Ollama ignores the newer name
+		body.MaxTokens = limit //nolint:staticcheck // Ollama ignores the newer name
 	} else {
 		body.MaxCompletionTokens = limit
 	}

@@ -133,7 +133,7 @@ func checkTools(tools []abi.Tool) *abi.Error {
 			return refuse(abi.CodeInvalid, "tools[%d].function.name is %q: %s*, %s and %s are the host's, so rename the tool", i, name, transferPrefix, finishTool, resultTool)
 		case offers(tools[:i], name):
 			return refuse(abi.CodeInvalid, "tools[%d].function.name repeats %q: give each tool its own name", i, name)
-		case present(schema) && !(bytes.HasPrefix(bytes.TrimSpace(schema), []byte("{")) && json.Valid(schema)):
+		case present(schema) && (!bytes.HasPrefix(bytes.TrimSpace(schema), []byte("{")) || !json.Valid(schema)):
 			return refuse(abi.CodeInvalid, `tools[%d].function.parameters must be a JSON Schema, such as {"type":"object"}`, i)
 		}
 	}

@@ -85,7 +85,7 @@ func (d *postgres) prepare(ctx context.Context) error {
 	if err != nil {
 		return q.explain(err)
 	}
-	defer guard.Rollback()
+	defer func() { _ = guard.Rollback() }()
 	q.runner = guard
 	if err := q.exec(`SELECT pg_advisory_xact_lock($1::int, hashtext(current_schema()))`, 0x6261746e); err != nil {
 		return err

@@ -163,7 +163,7 @@ func (d *sqlite) snapshot(ctx context.Context, fn func(session) error) error {
 	if err != nil {
 		return q.explain(err)
 	}
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	q.runner = tx
 	return fn(q)
 }

@@ -128,8 +128,10 @@ func TestFlushDeliversInOrderAndOnce(t *testing.T) {
 
 func TestAFailureKeepsTheNotice(t *testing.T) {
 	for want, answer := range map[string]http.HandlerFunc{
-		"redirects are not followed": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/moved", 307) },
-		"EOF":                        func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"redirects are not followed": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/moved", http.StatusTemporaryRedirect)
+		},
+		"EOF": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"429 Too Many Requests": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "600")
 			w.WriteHeader(http.StatusTooManyRequests)
