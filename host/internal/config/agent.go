@@ -47,7 +47,7 @@ type Receiving struct {
 
 // Limits bounds one agent.
 type Limits struct {
-	Memory Size `yaml:"memory" min:"64KiB" max:"4GiB"`
+	Memory Size `yaml:"memory" min:"64KiB" max:"2GiB"`
 	// Timeout bounds a call by the clock, waits included.
 	Timeout time.Duration `yaml:"timeout" min:"1ms"`
 	// CPU bounds the guest's own work in a call, and is turned into fuel.
