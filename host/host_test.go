@@ -10,21 +10,15 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/sandbox/wat"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // openPinned opens a host on the plugin that pins ABI version 1.
 func openPinned(t *testing.T) *host.Host {
 	dir := t.TempDir()
 	for name, content := range map[string][]byte{
-		"pinned.wasm": wat.MustAssemble(string(must(os.ReadFile("testdata/v1/pinned.wat")))),
+		"pinned.wasm": wat.MustAssemble(string(must.Get(os.ReadFile("testdata/v1/pinned.wat")))),
 		"baton.yaml":  []byte("plugins: .\nentry: pinned\ndefaults: {grants: {kv: true}}"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
@@ -32,16 +26,16 @@ func openPinned(t *testing.T) *host.Host {
 		}
 	}
 	t.Setenv("BATON_CACHE", t.TempDir())
-	agents := must(host.Open(t.Context(), host.Options{Config: filepath.Join(dir, "baton.yaml"), Log: slog.New(slog.DiscardHandler)}))
+	agents := must.Get(host.Open(t.Context(), host.Options{Config: filepath.Join(dir, "baton.yaml"), Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() { _ = agents.Close() })
 	return agents
 }
 
 func TestAPluginOfABIVersion1StillWorks(t *testing.T) {
 	agents := openPinned(t)
-	first := must(agents.Turn(t.Context(), host.Request{Message: "echo this"}))
+	first := must.Get(agents.Turn(t.Context(), host.Request{Message: "echo this"}))
 	var streamed strings.Builder
-	result := must(agents.Turn(t.Context(), host.Request{
+	result := must.Get(agents.Turn(t.Context(), host.Request{
 		Conversation: first.Conversation, Message: "say it back", Stream: func(_, text string) { streamed.WriteString(text) },
 	}))
 	if result.Text != "echo this!" || streamed.String() != result.Text || len(result.Path) != 1 || result.Path[0].Via != "pointer" {

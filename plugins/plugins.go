@@ -1,5 +1,7 @@
 // Package plugins carries the SDKs and the example agents inside the baton binary.
 // [BuildExamples] turns examples into .wasm files, and [GoSDK] is the SDK for a new project.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package plugins
 
 import (
@@ -12,12 +14,12 @@ import (
 	"strings"
 )
 
-// SupportDesk names the example agents that make up the default marketplace.
-func SupportDesk() []string {
+// supportDesk names the example agents that make up the default marketplace.
+func supportDesk() []string {
 	return []string{"account", "billing", "broken-table", "intake", "legacy-faq", "tech-support"}
 }
 
-// BuildExamples writes dir/NAME.wasm for each of the named [Examples], or for the [SupportDesk] if
+// BuildExamples writes dir/NAME.wasm for each of the named [Examples], or for the supportDesk if
 // there are no names. It creates dir if need be, and needs neither a checkout nor a network.
 //
 // It compiles with the Go on PATH, and keeps the results in the user's cache folder. progress, which
@@ -28,7 +30,7 @@ func SupportDesk() []string {
 // needs no Go.
 func BuildExamples(ctx context.Context, dir string, names []string, progress func(name string)) error {
 	if len(names) == 0 {
-		names = SupportDesk()
+		names = supportDesk()
 	}
 	known := Examples()
 	for _, name := range names {

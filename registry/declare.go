@@ -17,8 +17,8 @@ import (
 // Limits on each of baton_describe, baton_scope and baton_transfers. Fuel is the limit that
 // matters, since it gives the same mode on every machine, however busy.
 const (
-	DeclarationCPU     = 500 * time.Millisecond
-	DeclarationTimeout = 10 * time.Second
+	declarationCPU     = 500 * time.Millisecond
+	declarationTimeout = 10 * time.Second
 )
 
 func (p *Plugin) readIdentity(ctx context.Context, logger *slog.Logger) error {
@@ -88,7 +88,7 @@ func (p *Plugin) declaration(ctx context.Context, export string, logger *slog.Lo
 		world.logger = logger.With("plugin", p.Path, "export", export)
 	}
 	result, err := p.Module.Call(ctx, sandbox.Call{
-		Export: export, World: world, Timeout: DeclarationTimeout, Fuel: sandbox.FuelFor(DeclarationCPU),
+		Export: export, World: world, Timeout: declarationTimeout, Fuel: sandbox.FuelFor(declarationCPU),
 	})
 	failure, failed := errors.AsType[*sandbox.Failure](err)
 	switch {
@@ -113,7 +113,7 @@ func (p *Plugin) declaration(ctx context.Context, export string, logger *slog.Lo
 func describeFailure(failure *sandbox.Failure, stderr string) string {
 	if failure.Kind == sandbox.KindTimeout || failure.Kind == sandbox.KindOutOfFuel {
 		return fmt.Sprintf("timed out (%s): a declaration must return at once, within %v of work and %v of waiting",
-			failure.Kind, DeclarationCPU, DeclarationTimeout)
+			failure.Kind, declarationCPU, declarationTimeout)
 	}
 	message := fmt.Sprintf("failed (%s): %s", failure.Kind, failure.Message)
 	if line, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n"); line != "" {

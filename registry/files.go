@@ -7,17 +7,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/sandbox"
 )
 
-// ErrNameTaken is in a [Refusal] of a plugin whose name an earlier one has.
-var ErrNameTaken = errors.New("the name is taken")
+// Refusal is a file that did not load, and why.
+type Refusal struct {
+	Path string
+	Err  error
+}
 
 // ReadFile reads a module, refusing what is not a regular file or is over [sandbox.MaxModuleSize].
 func ReadFile(path string) ([]byte, error) {
@@ -72,70 +71,4 @@ func Files(dir string) ([]string, error) {
 		}
 	}
 	return paths, nil
-}
-
-// Refusal is a file that did not load, and why.
-type Refusal struct {
-	Path string
-	Err  error
-}
-
-// LoadDir loads the [Files] of dir side by side, and returns plugins and refusals in that order. Of
-// two plugins with one name the later is refused, with [ErrNameTaken]. (Names hold no underscore
-// and no capital, so different names stay different as tool names.)
-//
-// An error means that dir could not be read, or that ctx or rt has ended; nothing is then left open.
-func LoadDir(ctx context.Context, rt *sandbox.Runtime, dir string, options Options) ([]*Plugin, []Refusal, error) {
-	paths, err := Files(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if progress := options.Progress; progress != nil {
-		var mu sync.Mutex
-		options.Progress = func(path string) {
-			mu.Lock()
-			defer mu.Unlock()
-			progress(path)
-		}
-	}
-	loaded, errs := make([]*Plugin, len(paths)), make([]error, len(paths))
-	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // compiling takes a few hundred megabytes at a time
-	for i, path := range paths {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				loaded[i], errs[i] = LoadFile(ctx, rt, path, options)
-			}
-			if errors.Is(errs[i], sandbox.ErrClosed) {
-				return errs[i]
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
-		for _, p := range loaded {
-			if p != nil {
-				p.Module.Close()
-			}
-		}
-		return nil, nil, err
-	}
-
-	var plugins []*Plugin
-	var refusals []Refusal
-	owners := map[string]string{}
-	for i, p := range loaded {
-		switch {
-		case p == nil:
-			refusals = append(refusals, Refusal{paths[i], errs[i]})
-		case owners[p.Name] != "":
-			p.Module.Close()
-			refusals = append(refusals, Refusal{paths[i], fmt.Errorf(
-				"%w: %s is already named %q; remove one of them, or install this one with --as", ErrNameTaken, owners[p.Name], p.Name)})
-		default:
-			owners[p.Name] = p.Path
-			plugins = append(plugins, p)
-		}
-	}
-	return plugins, refusals, nil
 }

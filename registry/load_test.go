@@ -146,11 +146,11 @@ func write(t *testing.T, dir, name string, data []byte) string {
 	return path
 }
 
-func TestLoadDir(t *testing.T) {
+func TestLoadingAFolder(t *testing.T) {
 	dir, billing := t.TempDir(), guest{describe: identity}.wasm()
 	for name, data := range map[string][]byte{
-		"a.wasm": billing, "b.wasm": billing, "c-half.wasm": billing[:len(billing)/2], "d-text.wasm": []byte("hello"), "e-empty.wasm": nil,
-		"f-library.wasm": wat.MustAssemble(`(module (memory (export "memory") 1))`), "old-faq.wasm": guest{}.wasm(), "old_faq.wasm": guest{}.wasm(),
+		"a.wasm": billing, "c-half.wasm": billing[:len(billing)/2], "d-text.wasm": []byte("hello"), "e-empty.wasm": nil,
+		"f-library.wasm": wat.MustAssemble(`(module (memory (export "memory") 1))`), "old_faq.wasm": guest{}.wasm(),
 		".partial.wasm": nil, "a.wasm.sig": nil,
 	} {
 		write(t, dir, name, data)
@@ -158,33 +158,39 @@ func TestLoadDir(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Join(dir, "folder.wasm"), 0o700), os.Truncate(write(t, dir, "g-huge.wasm", nil), sandbox.MaxModuleSize+1)); err != nil {
 		t.Fatal(err)
 	}
-	compiled := 0
-	plugins, refusals, err := registry.LoadDir(t.Context(), open(t), dir, registry.Options{Progress: func(string) { compiled++ }})
-	if err != nil || len(plugins) != 2 || filepath.Base(plugins[0].Path) != "a.wasm" || plugins[1].Name != "old-faq" || compiled != 8 {
-		t.Fatalf("%d plugins, %d compiled, %v", len(plugins), compiled, err)
+	paths, err := registry.Files(dir)
+	want := [][2]string{{"a.wasm", "loaded billing"}, {"c-half.wasm", "refused"}, {"d-text.wasm", "refused"}, {"e-empty.wasm", "refused"},
+		{"f-library.wasm", "does not export baton_handle"}, {"g-huge.wasm", "over the limit"}, {"old_faq.wasm", "loaded old-faq"}}
+	if err != nil || len(paths) != len(want) {
+		t.Fatal(paths, err)
 	}
-	want := [][2]string{{"b.wasm", `a.wasm is already named "billing"`}, {"c-half.wasm"}, {"d-text.wasm"}, {"e-empty.wasm"},
-		{"f-library.wasm", "does not export baton_handle"}, {"g-huge.wasm", "over the limit"}, {"old_faq.wasm", "the name is taken"}}
-	if !slices.EqualFunc(refusals, want, func(r registry.Refusal, w [2]string) bool {
-		return filepath.Base(r.Path) == w[0] && strings.Contains(r.Err.Error(), w[1])
-	}) || !errors.Is(refusals[0].Err, registry.ErrNameTaken) {
-		t.Errorf("refusals: %v", refusals)
+	rt := open(t)
+	for i, path := range paths {
+		var got string
+		if plugin, err := registry.LoadFile(t.Context(), rt, path, registry.Options{}); err != nil {
+			got = "refused: " + err.Error()
+		} else {
+			got = "loaded " + plugin.Name
+		}
+		if filepath.Base(path) != want[i][0] || !strings.Contains(got, want[i][1]) {
+			t.Errorf("%s: %s; want %q", path, got, want[i])
+		}
 	}
 }
 
-func TestLoadDirErrors(t *testing.T) {
+func TestLoadingErrors(t *testing.T) {
 	dir, rt := t.TempDir(), open(t)
-	if _, _, err := registry.LoadDir(t.Context(), rt, filepath.Join(dir, "absent"), registry.Options{}); !errors.Is(err, os.ErrNotExist) {
+	if _, err := registry.Files(filepath.Join(dir, "absent")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("no folder: %v", err)
 	}
-	write(t, dir, "a.wasm", guest{describe: identity}.wasm())
+	path := write(t, dir, "a.wasm", guest{describe: identity}.wasm())
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, _, err := registry.LoadDir(ctx, rt, dir, registry.Options{Progress: func(string) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := registry.LoadFile(ctx, rt, path, registry.Options{Progress: func(string) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 	rt.Close()
-	if _, _, err := registry.LoadDir(t.Context(), rt, dir, registry.Options{}); !errors.Is(err, sandbox.ErrClosed) {
+	if _, err := registry.LoadFile(t.Context(), rt, path, registry.Options{}); !errors.Is(err, sandbox.ErrClosed) {
 		t.Errorf("closed: %v", err)
 	}
 }

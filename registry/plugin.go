@@ -1,6 +1,8 @@
-// Package registry handles plugins as files. [LoadDir] and [Load] turn modules into agents by
+// Package registry handles plugins as files. [Load] and [LoadFile] turn modules into agents by
 // reading their self-declarations; [Examine] and [Diff] describe them to a reviewer. The signing
 // and oci packages below it sign and distribute them. Nothing here uses a database.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package registry
 
 import (
@@ -61,10 +63,9 @@ type Plugin struct {
 // Options adjust loading. The zero value uses the sandbox's default limits.
 type Options struct {
 	// Limits gives an agent's limits. A module must run before its name is known, so it is loaded
-	// under its file's name, and again if the declared name has other limits. [LoadDir] may call
-	// Limits concurrently.
+	// under its file's name, and again if the declared name has other limits.
 	Limits func(name string) sandbox.Limits
-	// Progress is called before each module is compiled, by [LoadDir] one call at a time.
+	// Progress is called before each module is compiled.
 	Progress func(path string)
 	// Logger takes what a plugin logs while it declares itself. Nil discards it.
 	Logger *slog.Logger

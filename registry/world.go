@@ -71,7 +71,7 @@ func (w *declaringWorld) Random(p []byte) {
 
 // Sleep moves the guest's clock, and takes no time on ours.
 func (w *declaringWorld) Sleep(_ context.Context, d time.Duration) error {
-	if d > DeclarationTimeout-w.elapsed {
+	if d > declarationTimeout-w.elapsed {
 		return context.DeadlineExceeded
 	}
 	w.elapsed += d

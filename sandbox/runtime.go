@@ -5,6 +5,8 @@
 // Everything that a guest learns from outside comes through the call's World,
 // so the same input and the same answers give the same requests, answer and
 // fuel, on any engine.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package sandbox
 
 import (

@@ -20,7 +20,7 @@ import (
 )
 
 // Check names each part of data that does not suit the schema, with paths under field and the code
-// invalid. A value that would take more than [MaxSchemaSteps] is refused unchecked. A nil Schema
+// invalid. A value that would take more than maxSchemaSteps is refused unchecked. A nil Schema
 // accepts any JSON.
 func (s *Schema) Check(data json.RawMessage, field string) []abi.Problem {
 	c := checker{code: abi.CodeInvalid}
@@ -68,7 +68,7 @@ func (s *Schema) faults(v value) (faults []Error) {
 	var cost estimate
 	if cost.walk(s.root, tree, 0); cost.over() {
 		return []Error{{Reason: fmt.Sprintf(
-			"would take more than %d steps to check against its schema: send less, or simplify the schema", MaxSchemaSteps)}}
+			"would take more than %d steps to check against its schema: send less, or simplify the schema", maxSchemaSteps)}}
 	}
 	if err, ok := errors.AsType[*jsonschema.ValidationError](s.root.Validate(tree)); ok {
 		return faultsOf(err, tree)

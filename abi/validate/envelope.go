@@ -16,9 +16,10 @@ import (
 type Rules struct {
 	// Accepts is the receiver's schema for inputs; nil accepts any object.
 	Accepts *Schema
-	// Require names those of [OptionalFields] that must be stated. Other names have no effect.
+	// Require names those of decisions, claims and not_checked that must be stated.
+	// Other names have no effect.
 	Require []string
-	// TokenBudget is [DefaultTokenBudget] when zero.
+	// TokenBudget is defaultTokenBudget when zero.
 	TokenBudget int
 	// Delegation requires return_format and allows limits. Without it both are refused.
 	Delegation bool
@@ -51,9 +52,6 @@ var (
 		abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate}
 )
 
-// OptionalFields returns the envelope fields that an operator can require.
-func OptionalFields() []string { return slices.Clone(optionalFields) }
-
 // Envelope checks what a sender wrote against the contract and a receiver's rules. It must not be
 // delivered if there is any problem: each has the code envelope_invalid, envelope_vague or
 // envelope_too_large. Provenance that the sender wrote is dropped.
@@ -71,7 +69,7 @@ func Envelope(data []byte, rules Rules) (Checked, []abi.Problem) {
 		return Checked{}, c.problems
 	}
 	var out Checked
-	out.Tokens = c.budget(whole, cmp.Or(rules.TokenBudget, DefaultTokenBudget))
+	out.Tokens = c.budget(whole, cmp.Or(rules.TokenBudget, defaultTokenBudget))
 
 	e := &out.Envelope
 	if version, ok := c.number(c.need(o.get("version"), "write 1")); ok && version != abi.EnvelopeVersion {

@@ -8,9 +8,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// MaxSchemaSteps bounds the work of checking one value against one schema. A step is about one
+// maxSchemaSteps bounds the work of checking one value against one schema. A step is about one
 // subschema applied to one part of the value.
-const MaxSchemaSteps = 250_000
+const maxSchemaSteps = 250_000
 
 // estimate is an upper bound on the work of a validation. The library cannot be stopped once it has
 // started, and a recursive schema can make it exponential in a value's depth, so its walk is first
@@ -18,7 +18,7 @@ const MaxSchemaSteps = 250_000
 // same verdict on every machine.
 type estimate struct{ steps int }
 
-func (e *estimate) over() bool { return e.steps > MaxSchemaSteps }
+func (e *estimate) over() bool { return e.steps > maxSchemaSteps }
 
 // walk adds the cost of applying s to v, under depth other subschemas.
 func (e *estimate) walk(s *jsonschema.Schema, v any, depth int) {
@@ -62,7 +62,7 @@ func (e *estimate) walk(s *jsonschema.Schema, v any, depth int) {
 
 func (e *estimate) match(re jsonschema.Regexp, text string) {
 	if p, ok := re.(*pattern); ok {
-		e.steps += 1 + int(min(int64(p.size)*int64(len(text))/64, MaxSchemaSteps))
+		e.steps += 1 + int(min(int64(p.size)*int64(len(text))/64, maxSchemaSteps))
 	}
 }
 
@@ -107,7 +107,7 @@ func (e *estimate) array(s *jsonschema.Schema, v []any, depth int) {
 		if slices.ContainsFunc(v, composite) {
 			pairs = len(v) / 4
 		}
-		e.steps += int(min(int64(weight(v))*int64(1+pairs), MaxSchemaSteps+1))
+		e.steps += int(min(int64(weight(v))*int64(1+pairs), maxSchemaSteps+1))
 	}
 	prefix, rest := itemSchemas(s)
 	for i, element := range v {

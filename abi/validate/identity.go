@@ -16,10 +16,10 @@ import (
 // Limits on a declaration. Lengths are in characters.
 const (
 	MaxTopics      = 200
-	MaxTransfers   = 200
+	maxTransfers   = 200
 	MaxExamples    = 5000 // in a scope, and again in a transfer table
-	MaxNeeds       = 100  // in each list of needs
-	MaxLabel       = 200  // a version, a vendor, a topic's name
+	maxNeeds       = 100  // in each list of needs
+	maxLabel       = 200  // a version, a vendor, a topic's name
 	MaxDescription = 2000 // a description, an example, a when, a done, a URL
 )
 
@@ -74,12 +74,12 @@ func Identity(data []byte) (abi.Identity, Report) {
 	}
 	var id abi.Identity
 	id.Name, _ = c.name(c.need(o.get("name"), "give the agent a name, such as billing"))
-	id.Version, _ = c.short(o.get("version"), MaxLabel)
+	id.Version, _ = c.short(o.get("version"), maxLabel)
 	if _, err := semver.NewVersion(id.Version); id.Version != "" && err != nil {
 		c.warn("version", "is not a semantic version, so an upgrade cannot be told from a downgrade: write one like 1.2.0")
 	}
 	id.Description, _ = c.short(o.get("description"), MaxDescription)
-	id.Vendor, _ = c.short(o.get("vendor"), MaxLabel)
+	id.Vendor, _ = c.short(o.get("vendor"), maxLabel)
 	if needs, ok := c.object(o.get("needs"), needsKeys); ok {
 		const keyAdvice = "use up to 64 letters, digits, underscores, dots and hyphens"
 		id.Needs = abi.Needs{
@@ -101,7 +101,7 @@ func Identity(data []byte) (abi.Identity, Report) {
 // needs reads one list of needs, without repeats.
 func (c *checker) needs(f field, read func(field) (string, bool)) []string {
 	var out []string
-	for _, need := range list(c, f, MaxNeeds, read) {
+	for _, need := range list(c, f, maxNeeds, read) {
 		if !slices.Contains(out, need) {
 			out = append(out, need)
 		}

@@ -6,6 +6,8 @@
 // and no returned value shares memory with an argument.
 //
 // Only the host needs this package: a guest that links it grows by megabytes.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package validate
 
 import (
@@ -23,11 +25,11 @@ import (
 
 // Limits on all JSON from a guest.
 const (
-	// MaxDepth is how deep objects and arrays may nest.
-	MaxDepth = 64
-	// MaxNumber bounds both the length of a number and its exponent. Every float64 fits, and
+	// maxDepth is how deep objects and arrays may nest.
+	maxDepth = 64
+	// maxNumber bounds both the length of a number and its exponent. Every float64 fits, and
 	// exact arithmetic on such numbers stays cheap.
-	MaxNumber = 400
+	maxNumber = 400
 )
 
 // Error is a fault in a JSON document, as returned by [Decode] and [CompileSchema]. Field is a
@@ -58,7 +60,7 @@ var nullIsAbsent = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(
 	}))
 
 // Decode reads a guest's JSON into v, a pointer. Unlike encoding/json it matches keys by case, and
-// refuses invalid UTF-8, a repeated key, and anything beyond [MaxDepth] or [MaxNumber]. Unknown
+// refuses invalid UTF-8, a repeated key, and anything beyond maxDepth or maxNumber. Unknown
 // keys are ignored. A null leaves a json.RawMessage nil, unless its key is "state". The error is
 // an [*Error].
 func Decode(data []byte, v any) error {
@@ -94,8 +96,8 @@ func checkBounds(data []byte) *Error {
 		case c == '"':
 			i = stringEnd(data, i) - 1
 		case c == '{' || c == '[':
-			if depth++; depth > MaxDepth {
-				return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: flatten it", MaxDepth)}
+			if depth++; depth > maxDepth {
+				return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: flatten it", maxDepth)}
 			}
 		case c == '}' || c == ']':
 			depth--
@@ -103,7 +105,7 @@ func checkBounds(data []byte) *Error {
 			n, ok := scanNumber(data[i:])
 			if !ok {
 				return &Error{Reason: fmt.Sprintf(
-					"has a number at byte %d whose length or exponent is over %d: write it as a string", i, MaxNumber)}
+					"has a number at byte %d whose length or exponent is over %d: write it as a string", i, maxNumber)}
 			}
 			i += n - 1
 		}
@@ -125,7 +127,7 @@ func scanNumber(data []byte) (n int, ok bool) {
 		case c != '.' && c != '+' && c != '-':
 			return n, true
 		}
-		if n >= MaxNumber || exponent > MaxNumber {
+		if n >= maxNumber || exponent > maxNumber {
 			return n, false
 		}
 	}

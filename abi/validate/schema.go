@@ -12,11 +12,11 @@ import (
 
 // Limits on a JSON Schema.
 const (
-	MaxSchemaBytes = 64 << 10
-	MaxSchemaDepth = 32
-	// MaxSubschemas bounds the objects and booleans in a schema, and how many subschemas its
+	maxSchemaBytes = 64 << 10
+	maxSchemaDepth = 32
+	// maxSubschemas bounds the objects and booleans in a schema, and how many subschemas its
 	// references and combinations may apply to one value.
-	MaxSubschemas = 2000
+	maxSubschemas = 2000
 	maxSchemaKey  = 256
 )
 
@@ -68,8 +68,8 @@ func compile(v value) (schema *Schema, fault *Error) {
 	if !v.isObject() && !v.isBool() {
 		return nil, &Error{Reason: `must be a JSON Schema, such as {"type":"object"}, not ` + v.kind()}
 	}
-	if len(v) > MaxSchemaBytes {
-		return nil, &Error{Reason: fmt.Sprintf("is a schema of more than %d bytes: shorten it", MaxSchemaBytes)}
+	if len(v) > maxSchemaBytes {
+		return nil, &Error{Reason: fmt.Sprintf("is a schema of more than %d bytes: shorten it", maxSchemaBytes)}
 	}
 	if err := checkSchemaSize(v, 1, new(int)); err != nil {
 		return nil, err
@@ -103,12 +103,12 @@ func compile(v value) (schema *Schema, fault *Error) {
 // of them stores its whole path.
 func checkSchemaSize(v value, depth int, count *int) *Error {
 	if v.isObject() || v.isBool() {
-		if *count++; *count > MaxSubschemas {
-			return &Error{Reason: fmt.Sprintf("has more than %d subschemas: simplify it", MaxSubschemas)}
+		if *count++; *count > maxSubschemas {
+			return &Error{Reason: fmt.Sprintf("has more than %d subschemas: simplify it", maxSubschemas)}
 		}
 	}
-	if depth > MaxSchemaDepth {
-		return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: move parts to $defs", MaxSchemaDepth)}
+	if depth > maxSchemaDepth {
+		return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: move parts to $defs", maxSchemaDepth)}
 	}
 	switch {
 	case v.isObject():
@@ -180,8 +180,8 @@ func (s *Schema) survey() *Error {
 			if err := visit(next); err != nil {
 				return err
 			}
-			if total += expansions[next]; total > MaxSubschemas {
-				return &Error{Reason: fmt.Sprintf("expands to more than %d subschemas for one value: simplify its references", MaxSubschemas)}
+			if total += expansions[next]; total > maxSubschemas {
+				return &Error{Reason: fmt.Sprintf("expands to more than %d subschemas for one value: simplify its references", maxSubschemas)}
 			}
 		}
 		expansions[sub] = total

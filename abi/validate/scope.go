@@ -6,8 +6,8 @@ import (
 	"github.com/baton/baton/abi"
 )
 
-// MinExamples is how many different examples a scope needs in all.
-const MinExamples = 3
+// minExamples is how many different examples a scope needs in all.
+const minExamples = 3
 
 var (
 	scopeKeys     = []string{"topics", "accepts"}
@@ -33,7 +33,7 @@ func Scope(data []byte) (abi.Scope, Report) {
 			return abi.Topic{}, false
 		}
 		topic := abi.Topic{
-			Topic:       c.filled(o.get("topic"), MaxLabel, "name the topic, such as refunds"),
+			Topic:       c.filled(o.get("topic"), maxLabel, "name the topic, such as refunds"),
 			Description: c.filled(o.get("description"), MaxDescription, "say which requests belong to this topic"),
 			Examples:    examples.read(o.get("examples")),
 		}
@@ -45,8 +45,8 @@ func Scope(data []byte) (abi.Scope, Report) {
 	})}
 	if string(topics.value) == "[]" {
 		c.fail("topics", "is empty: %s", advice)
-	} else if topics.isArray() && len(examples.seen) < MinExamples {
-		c.fail("topics", "has too few examples: give at least %d different ones in all, not %d", MinExamples, len(examples.seen))
+	} else if topics.isArray() && len(examples.seen) < minExamples {
+		c.fail("topics", "has too few examples: give at least %d different ones in all, not %d", minExamples, len(examples.seen))
 	}
 	if accepts := o.get("accepts"); c.schema(accepts) != nil {
 		scope.Accepts = json.RawMessage(accepts.value)
@@ -70,7 +70,7 @@ func Transfers(data []byte, self string, scope abi.Scope) (abi.Transfers, Report
 			examples.own[normal(example)] = topic.Topic
 		}
 	}
-	rows := list(&c, o.get("transfers"), MaxTransfers, func(f field) (abi.Transfer, bool) {
+	rows := list(&c, o.get("transfers"), maxTransfers, func(f field) (abi.Transfer, bool) {
 		o, ok := c.object(f, rowKeys)
 		if !ok {
 			return abi.Transfer{}, false

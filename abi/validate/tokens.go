@@ -9,8 +9,8 @@ import (
 	"github.com/tiktoken-go/tokenizer/codec"
 )
 
-// DefaultTokenBudget is the size of the largest envelope, unless the operator sets another.
-const DefaultTokenBudget = 2000
+// defaultTokenBudget is the size of the largest envelope, unless the operator sets another.
+const defaultTokenBudget = 2000
 
 // Naming the one codec, not the library's table of them, keeps the other vocabularies out of the binary.
 var o200k = sync.OnceValue(codec.NewO200kBase)

@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/textfile"
 )
 
 func init() { register(forReviewers, (*app).auditCommand) }
@@ -84,11 +83,8 @@ func (m *momentFlag) Set(text string) error {
 			return nil
 		}
 	}
-	age, err := time.ParseDuration(text)
-	if days, dayErr := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); dayErr == nil && strings.HasSuffix(text, "d") {
-		age, err = time.Duration(days)*24*time.Hour, nil
-	}
-	if err != nil || age < 0 {
+	age, err := textfile.ParseDuration(text)
+	if err != nil {
 		return errors.New("write a date (2026-06-02), a time (2026-06-02T09:00:00Z) or an age (90m, 7d)")
 	}
 	*m = momentFlag(time.Now().Add(-age))

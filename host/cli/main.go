@@ -1,4 +1,6 @@
 // Package cli is the baton command: flags and printing, over the host's internal packages.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package cli
 
 import (

@@ -5,6 +5,8 @@
 // safe for concurrent use, except that a layout folder takes one Push at a time.
 //
 // Pull says who signed a module, not whether they are trusted: that is the caller's decision.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package oci
 
 import (
@@ -29,18 +31,18 @@ import (
 
 // The media types that Push writes.
 const (
-	MediaTypeConfig    = "application/vnd.wasm.config.v0+json"
+	mediaTypeConfig    = "application/vnd.wasm.config.v0+json"
 	MediaTypeLayer     = "application/wasm"
 	MediaTypeSignature = "application/vnd.baton.signature.v1+json"
 )
 
 // Limits on what is fetched.
 const (
-	MaxManifestSize = 1 << 20
-	// MaxSignatures is how many signatures of one module are read.
-	MaxSignatures = 32
-	// DefaultStallTimeout is how long a registry may send nothing.
-	DefaultStallTimeout = time.Minute
+	maxManifestSize = 1 << 20
+	// maxSignatures is how many signatures of one module are read.
+	maxSignatures = 32
+	// defaultStallTimeout is how long a registry may send nothing.
+	defaultStallTimeout = time.Minute
 )
 
 // An error from this package matches at most one of these, and its text names the next step.
@@ -70,7 +72,7 @@ type Options struct {
 	DockerConfig string
 	// MaxSize is the size of the largest module; zero means [sandbox.MaxModuleSize].
 	MaxSize int64
-	// StallTimeout is [DefaultStallTimeout] when zero.
+	// StallTimeout is defaultStallTimeout when zero.
 	StallTimeout time.Duration
 	// ExpectManifest makes Pull fail with [ErrTagMoved], before any download, unless the reference
 	// resolves to this manifest digest.
@@ -89,7 +91,7 @@ func (o Options) checkSize(size int64) error {
 	return nil
 }
 
-func (o Options) stallTimeout() time.Duration { return cmp.Or(o.StallTimeout, DefaultStallTimeout) }
+func (o Options) stallTimeout() time.Duration { return cmp.Or(o.StallTimeout, defaultStallTimeout) }
 
 // failure has a message that is safe to print, though a registry wrote part of it.
 type failure struct {

@@ -117,8 +117,8 @@ func onlyLayer(ctx context.Context, source content.Fetcher, root ocispec.Descrip
 	if root.MediaType != ocispec.MediaTypeImageManifest {
 		return layer, fmt.Errorf("%w: it has the type %.100q; %s", ErrNotWasm, root.MediaType, advice)
 	}
-	if root.Size > MaxManifestSize {
-		return layer, fmt.Errorf("%w: the manifest is %d bytes, and the limit is %d; %s", ErrTooLarge, root.Size, MaxManifestSize, advice)
+	if root.Size > maxManifestSize {
+		return layer, fmt.Errorf("%w: the manifest is %d bytes, and the limit is %d; %s", ErrTooLarge, root.Size, maxManifestSize, advice)
 	}
 	data, err := fetch(ctx, source, root, nil)
 	if err != nil {
@@ -143,8 +143,8 @@ func (a *Artifact) fetchSignatures(ctx context.Context, source oras.ReadOnlyGrap
 	if err != nil {
 		return err
 	}
-	if len(referrers) > MaxSignatures {
-		return fmt.Errorf("%w: there are %d, and the limit is %d; delete some from the registry", ErrTooLarge, len(referrers), MaxSignatures)
+	if len(referrers) > maxSignatures {
+		return fmt.Errorf("%w: there are %d, and the limit is %d; delete some from the registry", ErrTooLarge, len(referrers), maxSignatures)
 	}
 	for _, referrer := range referrers {
 		signed, err := a.fetchSignature(ctx, source, referrer)

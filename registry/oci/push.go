@@ -70,7 +70,7 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 	if name := module.Identity.Name; name != "" {
 		layer.Annotations = map[string]string{ocispec.AnnotationTitle: name + ".wasm"}
 	}
-	config := w.putJSON(ctx, MediaTypeConfig, map[string]any{
+	config := w.putJSON(ctx, mediaTypeConfig, map[string]any{
 		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
 	})
 	manifest := w.putManifest(ctx, ocispec.Manifest{Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity)})

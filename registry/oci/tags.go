@@ -8,8 +8,8 @@ import (
 	"oras.land/oras-go/v2/registry"
 )
 
-// MaxTags is how many of a repository's tags are read.
-const MaxTags = 10_000
+// maxTags is how many of a repository's tags are read.
+const maxTags = 10_000
 
 // Newest returns ref with the repository's tag that is the highest released version, such as 1.10.0
 // or v2.0.0, and no digest. ref comes back as it is if its own tag is no version, or none is higher.
@@ -22,11 +22,11 @@ func Newest(ctx context.Context, ref Reference, options Options) (Reference, err
 	if err != nil {
 		return ref, explain(ctx, ref, err)
 	}
-	newest, left := ref, MaxTags
+	newest, left := ref, maxTags
 	err = source.(registry.TagLister).Tags(ctx, "", func(tags []string) error {
 		// An empty page counts too, so that the listing ends.
 		if left -= max(len(tags), 1); left < 0 {
-			return fmt.Errorf("%w: the repository has over %d tags; name the one that you want", ErrTooLarge, MaxTags)
+			return fmt.Errorf("%w: the repository has over %d tags; name the one that you want", ErrTooLarge, maxTags)
 		}
 		for _, tag := range tags {
 			if version := versionOf(tag); version != nil && version.Prerelease() == "" && version.GreaterThan(highest) {

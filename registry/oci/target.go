@@ -47,7 +47,7 @@ func openRepository(ref Reference, options Options) *remote.Repository {
 	client.SetUserAgent("baton")
 	return &remote.Repository{
 		Client: client, Reference: ref.remote(), PlainHTTP: ref.plainHTTP(options.PlainHTTP),
-		MaxMetadataBytes: MaxManifestSize, ReferrerListMaxPages: MaxSignatures,
+		MaxMetadataBytes: maxManifestSize, ReferrerListMaxPages: maxSignatures,
 		SkipReferrersGC: true, // it deletes a manifest, which most registries do not allow
 	}
 }

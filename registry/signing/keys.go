@@ -5,6 +5,8 @@
 // trusted is for the caller to decide, by its [KeyID].
 //
 // Keys are standard PEM, PKCS #8 and PKIX, as made by `openssl genpkey -algorithm ed25519`.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package signing
 
 import (

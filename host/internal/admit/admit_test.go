@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/store"
@@ -38,17 +39,17 @@ func TestAnAgentsLife(t *testing.T) {
 		t.Errorf("upgrading the newest is to %s", plan.Action)
 	}
 
-	must(t, os.RemoveAll(s.dir+"/layouts"))
-	must(t, s.Rollback(ctx, "weather", "ops"))
+	must.OK(t, os.RemoveAll(s.dir+"/layouts"))
+	must.OK(t, s.Rollback(ctx, "weather", "ops"))
 	s.answers("weather", "weather 1.9.0")
 	_, err := s.RollbackTo(ctx, "weather", "1.10.0", "ops")
-	must(t, err)
+	must.OK(t, err)
 	s.revoke(registry.Digest(weather("1.9.0", "acme").Wasm()))
 	s.refuses(admit.CodeRevoked, func() error { return s.Rollback(ctx, "weather", "ops") })
-	must(t, s.Disable(ctx, "weather", "ops"))
-	must(t, s.Enable(ctx, "weather", "ops"))
+	must.OK(t, s.Disable(ctx, "weather", "ops"))
+	must.OK(t, s.Enable(ctx, "weather", "ops"))
 	s.answers("weather", "weather 1.10.0")
-	must(t, s.Remove(ctx, "weather", "ops"))
+	must.OK(t, s.Remove(ctx, "weather", "ops"))
 
 	var actions []string
 	for _, event := range s.host.Events(record.KindChange) {
@@ -76,14 +77,14 @@ func TestRevokingAKeyStopsItsAgentsAndSaysWhy(t *testing.T) {
 	s.install(from(s.file(weather("1.0.0", "acme"))))
 	s.revoke(keyID("acme")[:20])
 	listed, err := s.List(t.Context())
-	must(t, err)
+	must.OK(t, err)
 	if len(s.host.Roster().Agents) > 0 || len(listed) != 1 || listed[0].Mode != admit.ModeRefused || !strings.Contains(listed[0].Problems[0].Message, "revoked") {
 		t.Errorf("got %+v", listed)
 	}
 	s.refuses(admit.CodeKeyRevoked, func() error { return s.Trust(t.Context(), hosttest.PublicKey("acme"), "again", "ops") })
 
 	// The vendor signs the same bytes with its next key.
-	must(t, s.Trust(t.Context(), hosttest.PublicKey("acme-2"), "acme", "ops"))
+	must.OK(t, s.Trust(t.Context(), hosttest.PublicKey("acme-2"), "acme", "ops"))
 	s.upgrade(admit.Request{Source: s.push(weather("1.0.0", "acme"), "1.0.0", "acme-2"), NewSigner: true})
 	s.answers("weather", "weather 1.0.0")
 }
@@ -103,7 +104,7 @@ func TestTwoVendorsShareANameWithAs(t *testing.T) {
 
 	hosttest.Fixed{Name: "music"}.Write(t, s.host.Config.Plugins, "")
 	weather("9.0.0", "acme").Write(t, s.host.Config.Plugins, "")
-	must(t, s.host.Reload(t.Context()))
+	must.OK(t, s.host.Reload(t.Context()))
 	s.answers("weather", "weather 1.0.0")
 	s.refusesTo(admit.ActionInstall, admit.CodeNameTaken, from(s.file(hosttest.Fixed{Name: "music", Vendor: "acme"})))
 }
@@ -122,7 +123,7 @@ func TestWhatANamesNextHolderReads(t *testing.T) {
 	keeper := func(version, vendor string) hosttest.Fixed {
 		return hosttest.Fixed{Name: "weather", Version: version, Vendor: vendor, Needs: abi.Needs{KV: true}}
 	}
-	remove := func(s *site) { must(s.t, s.Remove(s.t.Context(), "weather", "ops")) }
+	remove := func(s *site) { must.OK(s.t, s.Remove(s.t.Context(), "weather", "ops")) }
 	for name, c := range map[string]struct {
 		// vendor signed the first holder, which is a file in the folder if it is "folder".
 		vendor   string
@@ -137,7 +138,7 @@ func TestWhatANamesNextHolderReads(t *testing.T) {
 		"another vendor": {"acme", func(s *site) {
 			remove(s)
 			s.refusesTo(admit.ActionInstall, admit.CodeNameTaken, from(s.file(keeper("2.0.0", "rival"))))
-			must(s.t, s.Release(s.t.Context(), "weather", "ops"))
+			must.OK(s.t, s.Release(s.t.Context(), "weather", "ops"))
 			s.install(from(s.file(keeper("2.0.0", "rival"))))
 		}, false},
 		"after an unsigned one": {"", func(s *site) { remove(s); s.install(from(s.file(keeper("2.0.0", "")))) }, false},
@@ -150,13 +151,13 @@ func TestWhatANamesNextHolderReads(t *testing.T) {
 			s := newSite(t, "defaults: {grants: {kv: true}}")
 			if c.vendor == "folder" {
 				keeper("1.0.0", "").Write(t, s.host.Config.Plugins, "")
-				must(t, s.host.Reload(t.Context()))
+				must.OK(t, s.host.Reload(t.Context()))
 			} else {
 				s.install(from(s.file(keeper("1.0.0", c.vendor))))
 			}
 			first := hosttest.Read(s.host.Tell("weather", "my secret").Data)
-			must(t, os.RemoveAll(s.host.Config.Plugins))
-			must(t, s.host.Reload(t.Context()))
+			must.OK(t, os.RemoveAll(s.host.Config.Plugins))
+			must.OK(t, s.host.Reload(t.Context()))
 
 			c.succeed(s)
 			result := s.host.Say("will it rain tomorrow")
@@ -243,7 +244,7 @@ agents: {weather: {config: {base: "https://mine.example/"}}}`)
 	second := first
 	second.Model, second.Secrets, second.HTTP = true, more.Secrets, []string{"https://example.com/", "http://10.0.0.7/", "https://mine.example/"}
 	granted(second)
-	must(t, s.Rollback(t.Context(), "weather", "ops"))
+	must.OK(t, s.Rollback(t.Context(), "weather", "ops"))
 	granted(first)
 }
 
@@ -257,8 +258,8 @@ func TestAPluginThatNeverLetsGoIsAdmittedAsRouted(t *testing.T) {
 	}
 
 	plan, err := s.PlanUpgrade(t.Context(), from(source))
-	must(t, err)
-	must(t, s.Apply(t.Context(), plan, "ops"))
+	must.OK(t, err)
+	must.OK(t, s.Apply(t.Context(), plan, "ops"))
 	agent := s.host.Roster().Agent("weather").Summary()
 	if plan.Mode != registry.ModeRouted || agent.Mode != plan.Mode || agent.Checks != roster.ChecksFailed ||
 		!strings.Contains(agent.Problems[0].Message, `"foreign"`) || model.Calls() > 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
@@ -29,7 +30,7 @@ func openSite(t *testing.T, cfg *config.Config, trusted ...string) *site {
 	host := hosttest.OpenFolder(t, core.Options{Config: cfg})
 	s := &site{Market: admit.New(host.Host), host: host, t: t, dir: filepath.Dir(cfg.Lock)}
 	for _, vendor := range trusted {
-		must(t, s.Trust(t.Context(), hosttest.PublicKey(vendor), vendor, "ops"))
+		must.OK(t, s.Trust(t.Context(), hosttest.PublicKey(vendor), vendor, "ops"))
 	}
 	return s
 }
@@ -38,13 +39,6 @@ func openSite(t *testing.T, cfg *config.Config, trusted ...string) *site {
 func newSite(t *testing.T, yaml string) *site {
 	t.Helper()
 	return openSite(t, hosttest.Config(t, yaml), "acme", "rival")
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func weather(version, vendor string) hosttest.Fixed {
@@ -65,7 +59,7 @@ func (s *site) push(plugin hosttest.Fixed, tag string, others ...string) string 
 		}
 	}
 	_, err := oci.Push(s.t.Context(), ref, module, oci.Options{})
-	must(s.t, err)
+	must.OK(s.t, err)
 	return ref.String()
 }
 
@@ -86,14 +80,14 @@ func (s *site) try(action string, request admit.Request) (*admit.Plan, error) {
 func (s *site) install(request admit.Request) *admit.Plan {
 	s.t.Helper()
 	plan, err := s.try(admit.ActionInstall, request)
-	must(s.t, err)
+	must.OK(s.t, err)
 	return plan
 }
 
 func (s *site) upgrade(request admit.Request) *admit.Plan {
 	s.t.Helper()
 	plan, err := s.try(admit.ActionUpgrade, request)
-	must(s.t, err)
+	must.OK(s.t, err)
 	return plan
 }
 
@@ -108,7 +102,7 @@ func (s *site) answers(agent, want string) {
 
 func (s *site) market() *store.Market {
 	market, err := s.host.Store.Market(s.t.Context())
-	must(s.t, err)
+	must.OK(s.t, err)
 	return market
 }
 
@@ -139,7 +133,7 @@ func (s *site) refusesTo(action, code string, request admit.Request) {
 func (s *site) revoke(subject string) {
 	s.t.Helper()
 	_, err := s.Revoke(s.t.Context(), subject, "it leaked", "ops")
-	must(s.t, err)
+	must.OK(s.t, err)
 }
 
 func keyID(vendor string) string { return signing.KeyID(hosttest.PublicKey(vendor)) }

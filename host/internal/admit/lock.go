@@ -167,7 +167,7 @@ func (l *lock) check(document *textfile.Document) {
 	}
 	for subject, reason := range l.Revoked {
 		expect(digestSyntax.MatchString(subject) || keyIDSyntax.MatchString(subject), "revoked."+subject, "a digest or a key's id")
-		expect(len(reason) <= MaxReason, "revoked."+subject, fmt.Sprintf("a reason of at most %d bytes", MaxReason))
+		expect(len(reason) <= maxReason, "revoked."+subject, fmt.Sprintf("a reason of at most %d bytes", maxReason))
 	}
 }
 

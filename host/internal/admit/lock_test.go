@@ -17,7 +17,7 @@ func FuzzLock(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = parseLock("baton.lock", []byte(text))
-		if !utf8.ValidString(text) || len(text) > MaxReason {
+		if !utf8.ValidString(text) || len(text) > maxReason {
 			return
 		}
 		written, digest := newLock(), registry.Digest(nil)

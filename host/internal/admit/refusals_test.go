@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/sandbox"
@@ -37,9 +38,9 @@ func faultyRegistry(t *testing.T, wasm []byte, size int) string {
 
 func changeByte(t *testing.T, path string) {
 	wasm, err := os.ReadFile(path)
-	must(t, err)
-	must(t, os.Remove(path))
-	must(t, os.WriteFile(path, bytes.Replace(wasm, []byte("About"), []byte("Abort"), 1), 0o644))
+	must.OK(t, err)
+	must.OK(t, os.Remove(path))
+	must.OK(t, os.WriteFile(path, bytes.Replace(wasm, []byte("About"), []byte("Abort"), 1), 0o644))
 }
 
 func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
@@ -64,7 +65,7 @@ func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
 		}},
 		"a damaged signature": {admit.CodeBadSignature, func(s *site) admit.Request {
 			path := s.file(next)
-			must(s.t, os.WriteFile(path+".sig", []byte("{"), 0o644))
+			must.OK(s.t, os.WriteFile(path+".sig", []byte("{"), 0o644))
 			return forced(path)
 		}},
 		"no signature":     {admit.CodeUnsigned, func(s *site) admit.Request { return from(s.push(weather("2.0.0", ""), "2.0.0")) }},
@@ -94,7 +95,7 @@ func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
 		}},
 		"not a module": {admit.CodeNotAPlugin, func(s *site) admit.Request {
 			path := filepath.Join(s.dir, "page.wasm")
-			must(s.t, os.WriteFile(path, []byte("<html>"), 0o644))
+			must.OK(s.t, os.WriteFile(path, []byte("<html>"), 0o644))
 			return forced(path)
 		}},
 	} {
@@ -132,7 +133,7 @@ func TestRequireSignaturesCoversFiles(t *testing.T) {
 
 	s.install(from(s.file(hosttest.Fixed{Name: "music", Vendor: "acme"})))
 	_, err := s.Distrust(t.Context(), "acme", "ops")
-	must(t, err)
+	must.OK(t, err)
 	if s.host.Roster().Agent("music") != nil {
 		t.Error("an agent serves without a trusted signature")
 	}
@@ -156,7 +157,7 @@ func TestTheRulesHoldWhenAPlanIsApplied(t *testing.T) {
 		"distrusted": {admit.CodeUntrusted, func(s *site) { _, _ = s.Distrust(s.t.Context(), "acme", "ops") }},
 		"upgraded":   {admit.CodeConflict, func(s *site) { s.upgrade(from(s.file(weather("1.0.1", "acme")))) }},
 		"removed and installed again": {admit.CodeConflict, func(s *site) {
-			must(s.t, s.Remove(s.t.Context(), "weather", "ops"))
+			must.OK(s.t, s.Remove(s.t.Context(), "weather", "ops"))
 			s.install(from(s.file(weather("1.0.1", "acme"))))
 		}},
 	} {
@@ -164,7 +165,7 @@ func TestTheRulesHoldWhenAPlanIsApplied(t *testing.T) {
 			s := newSite(t, "")
 			s.install(from(s.file(weather("1.0.0", "acme"))))
 			plan, err := s.PlanUpgrade(t.Context(), admit.Request{Source: s.push(weather("2.0.0", "acme"), "2.0.0"), SkipChecks: true})
-			must(t, err)
+			must.OK(t, err)
 			c.meanwhile(s)
 			s.refuses(c.code, func() error { return s.Apply(t.Context(), plan, "ops") })
 		})

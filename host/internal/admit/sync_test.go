@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 )
@@ -19,15 +20,15 @@ import (
 // copyTo gives another machine the lock file and the sources, and not the store.
 func (s *site) copyTo(other *site) {
 	for _, folder := range []string{"/layouts", "/downloads"} {
-		must(s.t, os.RemoveAll(other.dir+folder))
-		must(s.t, os.MkdirAll(s.dir+folder, 0o755))
-		must(s.t, os.CopyFS(other.dir+folder, os.DirFS(s.dir+folder)))
+		must.OK(s.t, os.RemoveAll(other.dir+folder))
+		must.OK(s.t, os.MkdirAll(s.dir+folder, 0o755))
+		must.OK(s.t, os.CopyFS(other.dir+folder, os.DirFS(s.dir+folder)))
 	}
 	other.writeLock(s.lock())
 }
 
 func (s *site) writeLock(text string) {
-	must(s.t, os.WriteFile(s.host.Config.Lock, []byte(text), 0o644))
+	must.OK(s.t, os.WriteFile(s.host.Config.Lock, []byte(text), 0o644))
 }
 
 func (s *site) sync(request admit.Request) error {
@@ -53,9 +54,9 @@ func stocked(t *testing.T) *site {
 	s.install(admit.Request{Source: s.push(hosttest.Fixed{Name: "weather", Version: "1.0.0", Vendor: "acme", Needs: needs}, "1.0.0"), Choices: admit.Choices{Deny: []string{"model"}}})
 	s.install(admit.Request{Source: s.file(hosttest.Fixed{Name: "music", Version: "1.10", Vendor: "rival"}), Name: "true"})
 	s.install(admit.Request{Source: s.push(hosttest.Fixed{Name: "flights"}, "latest"), AllowUntrusted: true})
-	must(t, s.Disable(t.Context(), "flights", "ops"))
+	must.OK(t, s.Disable(t.Context(), "flights", "ops"))
 	_, err := s.Revoke(t.Context(), keyID("leaked"), "a: \"b\" #c\n- ${D} <é>\x1b\u0085\x7f", "ops")
-	must(t, err)
+	must.OK(t, err)
 	s.inStep()
 	return s
 }
@@ -67,11 +68,11 @@ func TestSyncReproducesTheMarketplace(t *testing.T) {
 	same := func(request admit.Request) {
 		t.Helper()
 		here.copyTo(there)
-		must(t, there.sync(request))
+		must.OK(t, there.sync(request))
 		there.inStep()
 		ours, _ := here.List(t.Context())
 		theirs, _ := there.List(t.Context())
-		must(t, there.WriteLock(t.Context()))
+		must.OK(t, there.WriteLock(t.Context()))
 		if !reflect.DeepEqual(ours, theirs) || here.lock() != there.lock() {
 			t.Fatalf("here:\n%+v\n%s\nthere:\n%+v\n%s", ours, here.lock(), theirs, there.lock())
 		}
@@ -80,15 +81,15 @@ func TestSyncReproducesTheMarketplace(t *testing.T) {
 	there.answers("weather", "weather 1.0.0")
 
 	here.upgrade(from(here.push(weather("2.0.0", "acme"), "2.0.0")))
-	must(t, here.Remove(t.Context(), "true", "ops"))
-	must(t, here.Enable(t.Context(), "flights", "ops"))
+	must.OK(t, here.Remove(t.Context(), "true", "ops"))
+	must.OK(t, here.Enable(t.Context(), "flights", "ops"))
 	same(admit.Request{})
-	must(t, here.Rollback(t.Context(), "weather", "ops"))
+	must.OK(t, here.Rollback(t.Context(), "weather", "ops"))
 	same(admit.Request{})
 
 	there.answers("weather", "weather 1.0.0")
-	must(t, here.Remove(t.Context(), "weather", "ops"))
-	must(t, here.Release(t.Context(), "weather", "ops"))
+	must.OK(t, here.Remove(t.Context(), "weather", "ops"))
+	must.OK(t, here.Release(t.Context(), "weather", "ops"))
 	here.install(from(here.file(weather("0.1.0", "rival"))))
 	here.copyTo(there)
 	there.refuses(admit.CodeNameTaken, func() error { return there.sync(admit.Request{}) })
@@ -103,7 +104,7 @@ func TestSyncIsAllOrNothing(t *testing.T) {
 	music := hosttest.Fixed{Name: "music", Version: "1.10", Vendor: "rival"}
 	for code, spoil := range map[string]func(*site){
 		admit.CodeChanged:    func(s *site) { weather("1.0.0", "rival").Write(t, s.dir+"/downloads", "music-rival-1.10.wasm") },
-		admit.CodeUnsigned:   func(s *site) { must(t, os.Remove(s.file(music)+".sig")) },
+		admit.CodeUnsigned:   func(s *site) { must.OK(t, os.Remove(s.file(music)+".sig")) },
 		admit.CodeKeyRevoked: func(s *site) { s.revoke(keyID("acme")); s.writeLock(here.lock()) },
 		admit.CodeRevoked:    func(s *site) { s.revoke(registry.Digest(music.Wasm())) },
 	} {
@@ -118,14 +119,14 @@ func TestAChangeKeepsWhatTheLockFileHasAndTheStoreLacks(t *testing.T) {
 	here, there := stocked(t), openSite(t, hosttest.Config(t, ""))
 	here.copyTo(there)
 	there.install(from(there.file(hosttest.Fixed{Name: "recipes"})))
-	must(t, there.sync(admit.Request{}))
+	must.OK(t, there.sync(admit.Request{}))
 	if names := there.host.Roster().Names(); !reflect.DeepEqual(names, []string{"recipes", "true", "weather"}) {
 		t.Errorf("the agents are %v", names)
 	}
 
 	const conflicted = "<<<<<<< ours\nversion: 1\n"
 	there.writeLock(conflicted)
-	must(t, there.Disable(t.Context(), "recipes", "ops"))
+	must.OK(t, there.Disable(t.Context(), "recipes", "ops"))
 	if there.lock() != conflicted || there.host.Roster().Agent("recipes") != nil {
 		t.Errorf("an unreadable lock file was replaced, or held up the change:\n%s", there.lock())
 	}

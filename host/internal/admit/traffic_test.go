@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
@@ -68,11 +69,11 @@ func TestFiftyUpgradesAndADisableLoseNoTurn(t *testing.T) {
 			operator.upgrade(from(operator.file(next)))
 			// The server finds some by itself. It is told of the others, to keep the test short.
 			if minor%10 != 0 {
-				must(t, server.Reload(t.Context()))
+				must.OK(t, server.Reload(t.Context()))
 			}
 			server.Await(next.Says(), load.heard(next.Says()))
 		}
-		must(t, operator.Disable(t.Context(), "weather", "ops"))
+		must.OK(t, operator.Disable(t.Context(), "weather", "ops"))
 		server.Await("the conversations to move", load.heard("music"))
 		load.stop()
 

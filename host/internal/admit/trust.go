@@ -14,8 +14,8 @@ import (
 	"github.com/baton/baton/registry/signing"
 )
 
-// MaxReason is the longest reason for a revocation, in bytes.
-const MaxReason = 500
+// maxReason is the longest reason for a revocation, in bytes.
+const maxReason = 500
 
 var (
 	keyNameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -84,8 +84,8 @@ func distrustKey(market *store.Market, id, by string) []trail.Event {
 // Revoke bars a module's digest or a key for good, and stops the agents that have it. A key is named
 // by the operator's name for it, by its id, or by the start of the id of one that is in use here.
 func (l *Ledger) Revoke(ctx context.Context, subject, reason, by string) (barred Barred, err error) {
-	if len(reason) > MaxReason {
-		return barred, invalid("a reason may have %d bytes", MaxReason)
+	if len(reason) > maxReason {
+		return barred, invalid("a reason may have %d bytes", maxReason)
 	}
 	if strings.HasPrefix(subject, "sha256:") && !digestSyntax.MatchString(subject) {
 		return barred, invalid("%.80q is not a whole digest: write sha256: and 64 hex digits, as `baton agents NAME` prints", subject)

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
 
@@ -20,7 +21,7 @@ func BenchmarkLedger(b *testing.B) {
 				for i := range conversations {
 					group.Go(func() error { return l.tryTurn(fmt.Sprint(i)) })
 				}
-				ok(b, group.Wait())
+				must.OK(b, group.Wait())
 			}
 			talk(stored)
 			l.checkpoint()
@@ -35,7 +36,7 @@ func BenchmarkLedger(b *testing.B) {
 					talk(100)
 					b.StartTimer()
 					_, _, err := l.Checkpoint(b.Context(), 0)
-					ok(b, err)
+					must.OK(b, err)
 				}
 			})
 		})

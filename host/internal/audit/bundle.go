@@ -22,9 +22,9 @@ import (
 
 // The limits of a bundle. Sizes are in bytes, unpacked.
 const (
-	MaxBundleConversations       = 100_000
-	MaxBundleSize          int64 = 16 << 30
-	MaxEventSize                 = 64 << 20
+	maxBundleConversations       = 100_000
+	maxBundleSize          int64 = 16 << 30
+	maxEventSize                 = 64 << 20
 
 	maxManifest  = 32 << 20
 	maxDirectory = 16 << 20
@@ -129,7 +129,7 @@ func readBundle(from io.ReaderAt, size int64) (*Bundle, error) {
 
 // listFiles holds the stated sizes to the limit. Package zip holds each file to its stated size.
 func (b *Bundle) listFiles(archive *zip.Reader, size int64) error {
-	packed, unpacked := uint64(size), uint64(MaxBundleSize)
+	packed, unpacked := uint64(size), uint64(maxBundleSize)
 	for _, file := range archive.File {
 		switch {
 		case b.files[file.Name] != nil:
@@ -137,7 +137,7 @@ func (b *Bundle) listFiles(archive *zip.Reader, size int64) error {
 		case file.CompressedSize64 > packed:
 			return errors.New("its files overlap, or are cut short")
 		case file.UncompressedSize64 > unpacked:
-			return fmt.Errorf("it unpacks to over the limit of %d GiB", MaxBundleSize>>30)
+			return fmt.Errorf("it unpacks to over the limit of %d GiB", maxBundleSize>>30)
 		}
 		packed, unpacked = packed-file.CompressedSize64, unpacked-file.UncompressedSize64
 		if !strings.HasSuffix(file.Name, "/") {
@@ -207,7 +207,7 @@ func (b *Bundle) readChain(ctx context.Context, id string, yield func(trail.Even
 	if !ok {
 		return fmt.Errorf("conversation %q: %w in the bundle", id, store.ErrNotFound)
 	}
-	file, err := b.open(chainName(index), MaxBundleSize)
+	file, err := b.open(chainName(index), maxBundleSize)
 	if err != nil {
 		return &trail.Fault{Conversation: id, Reason: err.Error()}
 	}
@@ -218,7 +218,7 @@ func (b *Bundle) readChain(ctx context.Context, id string, yield func(trail.Even
 		return &trail.Fault{Conversation: id, Seq: verifier.Head().Seq + 1, Reason: fmt.Sprintf("edited or damaged: %.200s", err)}
 	}
 	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, MaxEventSize)
+	lines.Buffer(nil, maxEventSize)
 	for lines.Scan() {
 		var line bundledEvent
 		if err := json.Unmarshal(lines.Bytes(), &line); err != nil {
@@ -230,7 +230,7 @@ func (b *Bundle) readChain(ctx context.Context, id string, yield func(trail.Even
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return unreadable(fmt.Errorf("it is over the limit of %d MiB", MaxEventSize>>20))
+		return unreadable(fmt.Errorf("it is over the limit of %d MiB", maxEventSize>>20))
 	} else if lines.Err() != nil {
 		return unreadable(lines.Err())
 	}

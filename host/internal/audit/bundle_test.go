@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/registry"
@@ -22,13 +23,13 @@ type files map[string]string
 
 func unzip(tb testing.TB, data []byte) files {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	ok(tb, err)
+	must.OK(tb, err)
 	all := files{}
 	for _, file := range archive.File {
 		reader, err := file.Open()
-		ok(tb, err)
+		must.OK(tb, err)
 		content, err := io.ReadAll(reader)
-		ok(tb, err)
+		must.OK(tb, err)
 		all[file.Name] = string(content)
 	}
 	return all
@@ -40,27 +41,27 @@ func (f files) zip(tb testing.TB, headers ...zip.FileHeader) []byte {
 	archive := zip.NewWriter(&out)
 	for name, content := range f {
 		file, err := archive.CreateHeader(&zip.FileHeader{Name: name})
-		ok(tb, err)
+		must.OK(tb, err)
 		_, _ = io.WriteString(file, content)
 	}
 	for _, header := range headers {
 		_, err := archive.CreateRaw(&header)
-		ok(tb, err)
+		must.OK(tb, err)
 	}
-	ok(tb, archive.Close())
+	must.OK(tb, archive.Close())
 	return out.Bytes()
 }
 
 func openBundle(tb testing.TB, data []byte) *audit.Bundle {
 	bundle, err := audit.OpenBundle(save(tb, data))
-	ok(tb, err)
+	must.OK(tb, err)
 	tb.Cleanup(func() { bundle.Close() })
 	return bundle
 }
 
 func verifyBundle(tb testing.TB, data []byte, options audit.VerifyOptions) *audit.Verdict {
 	verdict, err := openBundle(tb, data).Verify(tb.Context(), options)
-	ok(tb, err)
+	must.OK(tb, err)
 	return verdict
 }
 
@@ -90,10 +91,10 @@ func TestTamperingWithABundleIsNamed(t *testing.T) {
 		if changed[test.file] = test.content; test.content == "" {
 			delete(changed, test.file)
 		}
-		contains(t, verifyBundle(t, changed.zip(t), l.options()).Faults, test.want)
+		must.Contain(t, verifyBundle(t, changed.zip(t), l.options()).Faults, test.want)
 	}
-	contains(t, verifyBundle(t, sound.zip(t), audit.VerifyOptions{Keys: []string{"ed25519:other"}}).Faults, "not a trusted key")
-	contains(t, verifyBundle(t, sound.zip(t), audit.VerifyOptions{}).Caveats, "anyone can sign")
+	must.Contain(t, verifyBundle(t, sound.zip(t), audit.VerifyOptions{Keys: []string{"ed25519:other"}}).Faults, "not a trusted key")
+	must.Contain(t, verifyBundle(t, sound.zip(t), audit.VerifyOptions{}).Caveats, "anyone can sign")
 }
 
 func TestABundleIsHeldToKeptCheckpoints(t *testing.T) {
@@ -104,19 +105,19 @@ func TestABundleIsHeldToKeptCheckpoints(t *testing.T) {
 		t.Errorf("a chain that grew later: %+v", verdict)
 	}
 	l.exec(cutLastTurn + `DELETE FROM turns WHERE number = 4; DELETE FROM checkpoints`)
-	contains(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 5: cut off`)
+	must.Contain(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 5: cut off`)
 	l.turns("b")
-	contains(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 6: rewritten`)
+	must.Contain(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 6: rewritten`)
 }
 
 func TestExportSelects(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l, _ := signedLedger(t, o)
-		ok(t, l.Store.Erase(t.Context(), "b", "asked"))
+		must.OK(t, l.Store.Erase(t.Context(), "b", "asked"))
 		var out bytes.Buffer
-		ok(t, audit.Export(t.Context(), &out, l.Store, audit.ExportOptions{Agent: "billing"}))
-		contains(t, openBundle(t, out.Bytes()).Conversations(), "[a c]")
-		contains(t, openBundle(t, l.export("c", "c")).Conversations(), "[c]")
+		must.OK(t, audit.Export(t.Context(), &out, l.Store, audit.ExportOptions{Agent: "billing"}))
+		must.Contain(t, openBundle(t, out.Bytes()).Conversations(), "[a c]")
+		must.Contain(t, openBundle(t, l.export("c", "c")).Conversations(), "[c]")
 		for _, options := range []audit.ExportOptions{{Agent: "nobody"}, {Conversations: []string{"a", "absent"}}} {
 			if out.Reset(); !errors.Is(audit.Export(t.Context(), &out, l.Store, options), store.ErrNotFound) || out.Len() > 0 {
 				t.Errorf("%+v was exported", options)
@@ -148,7 +149,7 @@ func TestBundlesOverALimitAreRefused(t *testing.T) {
 		"list of files is over":         listing("").zip(t, many...),
 	} {
 		_, err := audit.OpenBundle(save(t, data))
-		if contains(t, err, want); !errors.Is(err, audit.ErrUnreadable) {
+		if must.Contain(t, err, want); !errors.Is(err, audit.ErrUnreadable) {
 			t.Errorf("%s: got %v", want, err)
 		}
 	}

@@ -26,7 +26,7 @@ const (
 )
 
 // maxHeads bounds the heads of anything that is read.
-const maxHeads = MaxBundleConversations + 1
+const maxHeads = maxBundleConversations + 1
 
 // Checkpoint is a signed list of the chains that grew since the checkpoint before it, whose digest it
 // holds. The latest one thus pins the whole trail, at the cost of what is new.

@@ -103,7 +103,7 @@ func selectChains(ctx context.Context, stored *store.Store, options ExportOption
 		}
 	}
 	if ids = slices.Compact(slices.Sorted(slices.Values(append(ids, trail.System)))); len(ids) > maxHeads {
-		return nil, tooMuch("%d conversations", MaxBundleConversations)
+		return nil, tooMuch("%d conversations", maxBundleConversations)
 	}
 	return ids, nil
 }
@@ -122,8 +122,8 @@ func (b *bundleWriter) create(name string) (err error) {
 }
 
 func (b *bundleWriter) write(data []byte) error {
-	if b.size += int64(len(data)); b.size > MaxBundleSize {
-		return tooMuch("%d GiB", MaxBundleSize>>30)
+	if b.size += int64(len(data)); b.size > maxBundleSize {
+		return tooMuch("%d GiB", maxBundleSize>>30)
 	}
 	_, err := b.file.Write(data)
 	return err
@@ -162,8 +162,8 @@ func (b *bundleWriter) writeEvent(event trail.Event) error {
 	if err != nil {
 		return err
 	}
-	if len(line) >= MaxEventSize {
-		return tooMuch("%d MiB in one event, which event %d of %q is over", MaxEventSize>>20, event.Seq, event.Conversation)
+	if len(line) >= maxEventSize {
+		return tooMuch("%d MiB in one event, which event %d of %q is over", maxEventSize>>20, event.Seq, event.Conversation)
 	}
 	if digest, ok := moduleOf(event); ok {
 		b.digests[digest] = true

@@ -12,26 +12,13 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
 	"github.com/baton/baton/registry"
 )
-
-func ok(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func contains(tb testing.TB, got any, want string) {
-	tb.Helper()
-	if text := fmt.Sprint(got); !strings.Contains(text, want) {
-		tb.Errorf("got  %s\nwant %s", text, want)
-	}
-}
 
 var module = []byte("\x00asm stands for a module")
 
@@ -46,8 +33,8 @@ func openLedger(tb testing.TB, o store.Options) *ledger {
 	cfg := config.Default()
 	cfg.Data = tb.TempDir()
 	l := &ledger{Notary: audit.Notary{Store: storetest.Open(tb, o), Config: cfg}, tb: tb, db: storetest.SQL(tb, o)}
-	ok(tb, l.Store.PutModule(tb.Context(), registry.Digest(module), module))
-	ok(tb, l.Store.Record(tb.Context(), trail.Event{Kind: record.KindChange, Agent: "billing"}))
+	must.OK(tb, l.Store.PutModule(tb.Context(), registry.Digest(module), module))
+	must.OK(tb, l.Store.Record(tb.Context(), trail.Event{Kind: record.KindChange, Agent: "billing"}))
 	return l
 }
 
@@ -68,7 +55,7 @@ func (l *ledger) tryTurn(id string) error {
 func (l *ledger) turns(ids string) {
 	l.tb.Helper()
 	for _, id := range strings.Fields(ids) {
-		ok(l.tb, l.tryTurn(id))
+		must.OK(l.tb, l.tryTurn(id))
 	}
 }
 
@@ -76,13 +63,13 @@ func (l *ledger) turns(ids string) {
 func (l *ledger) checkpoint() string {
 	l.tb.Helper()
 	latest, _, err := l.Checkpoint(l.tb.Context(), 0)
-	ok(l.tb, err)
+	must.OK(l.tb, err)
 	return save(l.tb, latest.Encode())
 }
 
 func save(tb testing.TB, data []byte) string {
 	path := filepath.Join(tb.TempDir(), "file")
-	ok(tb, os.WriteFile(path, data, 0o600))
+	must.OK(tb, os.WriteFile(path, data, 0o600))
 	return path
 }
 
@@ -93,19 +80,19 @@ func (l *ledger) exec(query string) {
 		query = strings.ReplaceAll(query, "@"+id, `chain = (SELECT chain FROM conversations WHERE id = '`+id+`')`)
 	}
 	_, err := l.db.Exec(query)
-	ok(l.tb, err)
+	must.OK(l.tb, err)
 }
 
 func (l *ledger) options(kept ...string) audit.VerifyOptions {
 	options, err := audit.Configured(l.Config, kept...)
-	ok(l.tb, err)
+	must.OK(l.tb, err)
 	return options
 }
 
 func (l *ledger) verify(kept ...string) *audit.Verdict {
 	l.tb.Helper()
 	verdict, err := audit.Verify(l.tb.Context(), l.Store, l.options(kept...))
-	ok(l.tb, err)
+	must.OK(l.tb, err)
 	return verdict
 }
 
@@ -120,13 +107,13 @@ func (l *ledger) mustVerify(kept ...string) *audit.Verdict {
 
 func (l *ledger) key() ed25519.PrivateKey {
 	key, err := audit.SigningKey(l.Config)
-	ok(l.tb, err)
+	must.OK(l.tb, err)
 	return key
 }
 
 func (l *ledger) export(ids ...string) []byte {
 	l.tb.Helper()
 	var out bytes.Buffer
-	ok(l.tb, audit.Export(l.tb.Context(), &out, l.Store, audit.ExportOptions{Conversations: ids, Key: l.key(), Verify: l.options()}))
+	must.OK(l.tb, audit.Export(l.tb.Context(), &out, l.Store, audit.ExportOptions{Conversations: ids, Key: l.key(), Verify: l.options()}))
 	return out.Bytes()
 }

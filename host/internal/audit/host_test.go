@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/turn"
@@ -38,13 +39,13 @@ func relay(t *testing.T) map[string]audit.Source {
 	h.Run(turn.Request{Conversation: "other", Agent: "music", Message: "hello"})
 	h.Tell("weather", "go")
 	var out bytes.Buffer
-	ok(t, audit.Export(t.Context(), &out, h.Store, audit.ExportOptions{}))
+	must.OK(t, audit.Export(t.Context(), &out, h.Store, audit.ExportOptions{}))
 	return map[string]audit.Source{"store": audit.Stored{Store: h.Store}, "bundle": openBundle(t, out.Bytes())}
 }
 
 func logOf(t *testing.T, source audit.Source, by audit.LogFilter) (lines []string) {
 	for entry, err := range audit.Log(t.Context(), source, by) {
-		ok(t, err)
+		must.OK(t, err)
 		lines = append(lines, entry.Summary)
 	}
 	return lines
@@ -53,7 +54,7 @@ func logOf(t *testing.T, source audit.Source, by audit.LogFilter) (lines []strin
 func TestLogAndTrace(t *testing.T) {
 	for name, source := range relay(t) {
 		t.Run(name+" log", func(t *testing.T) {
-			contains(t, logOf(t, source, audit.LogFilter{Denied: true}), "[denied: kv get weather denied: kv get recipes denied: kv get flights]")
+			must.Contain(t, logOf(t, source, audit.LogFilter{Denied: true}), "[denied: kv get weather denied: kv get recipes denied: kv get flights]")
 			turns := []string{record.KindTurn}
 			for want, by := range map[int]store.EventFilter{
 				0: {Until: time.Now().Add(-time.Hour)},
@@ -70,7 +71,7 @@ func TestLogAndTrace(t *testing.T) {
 		t.Run(name+" trace", func(t *testing.T) {
 			envelopes := logOf(t, source, audit.LogFilter{EventFilter: store.EventFilter{Kinds: []string{record.KindEnvelope}}})
 			trace, err := audit.TraceEnvelope(t.Context(), source, "", strings.Fields(envelopes[2])[0])
-			ok(t, err)
+			must.OK(t, err)
 			var got []string
 			for _, hop := range trace.Hops {
 				got = append(got, hop.From+">"+hop.To+" "+hop.AckBy)
@@ -78,7 +79,7 @@ func TestLogAndTrace(t *testing.T) {
 			for _, thread := range trace.Threads {
 				got = append(got, fmt.Sprint(thread.Text, " ", thread.Reached, thread.Inherited, thread.Steps))
 			}
-			contains(t, strings.Join(got, "\n"), `weather>recipes receiver
+			must.Contain(t, strings.Join(got, "\n"), `weather>recipes receiver
 recipes>flights receiver
 flights>music receiver
 Spend nothing. false true [{1 weather stated } {2 recipes dropped }]

@@ -17,8 +17,8 @@ import (
 	"github.com/baton/baton/host/internal/textfile"
 )
 
-// MaxCheckpointFile is the size in bytes of the largest file of checkpoints that is read.
-const MaxCheckpointFile = 64 << 20
+// maxCheckpointFile is the size in bytes of the largest file of checkpoints that is read.
+const maxCheckpointFile = 64 << 20
 
 // Kept yields the checkpoints in files, and in the .json files of folders, holding one file in memory
 // at a time. A file may have several. An error ends the sequence.
@@ -65,12 +65,12 @@ func readCheckpoints(path string) ([]*Checkpoint, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxCheckpointFile+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxCheckpointFile+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxCheckpointFile {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", MaxCheckpointFile>>20)
+	if len(data) > maxCheckpointFile {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxCheckpointFile>>20)
 	}
 	return parseCheckpoints(data)
 }

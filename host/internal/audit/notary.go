@@ -24,14 +24,14 @@ import (
 // none has twice that.
 const stretchSize = 5000
 
-// KeyFiles returns where the signing key is, and where its public half is if the host made it.
-func KeyFiles(cfg *config.Config) (private, public string) {
+// keyFiles returns where the signing key is, and where its public half is if the host made it.
+func keyFiles(cfg *config.Config) (private, public string) {
 	return cmp.Or(cfg.Audit.SigningKey, filepath.Join(cfg.Data, "audit.key")), filepath.Join(cfg.Data, "audit.pub")
 }
 
 // SigningKey reads the key that signs checkpoints and bundles. It makes the default one if need be.
 func SigningKey(cfg *config.Config) (ed25519.PrivateKey, error) {
-	private, public := KeyFiles(cfg)
+	private, public := keyFiles(cfg)
 	key, err := signing.ReadPrivateKey(private)
 	if cfg.Audit.SigningKey == "" && errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(cfg.Data, 0o700); err == nil {
@@ -50,7 +50,7 @@ func SigningKey(cfg *config.Config) (ed25519.PrivateKey, error) {
 // TrustedKeys returns the ids of the keys whose checkpoints count under this configuration. It makes
 // no key, so there may be none.
 func TrustedKeys(cfg *config.Config) ([]string, error) {
-	private, _ := KeyFiles(cfg)
+	private, _ := keyFiles(cfg)
 	if _, err := os.Stat(private); cfg.Audit.SigningKey == "" && errors.Is(err, fs.ErrNotExist) {
 		return slices.Clone(cfg.Audit.TrustedKeys), nil
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -22,7 +23,7 @@ func TestACheckpointListsOnlyWhatGrew(t *testing.T) {
 		l := openLedger(t, o)
 		sign := func(minAge time.Duration) string {
 			latest, made, err := l.Checkpoint(t.Context(), minAge)
-			ok(t, err)
+			must.OK(t, err)
 			line := fmt.Sprintf("made %d: number %d,", made, latest.Number)
 			for _, head := range latest.Heads {
 				line += fmt.Sprint(" ", head.Conversation, head.Seq)
@@ -30,11 +31,11 @@ func TestACheckpointListsOnlyWhatGrew(t *testing.T) {
 			return line + "."
 		}
 		l.turns("a b c")
-		contains(t, sign(time.Hour), "made 1: number 1, @system1 a2 b2 c2.")
-		contains(t, sign(0), "made 0: number 1,")
+		must.Contain(t, sign(time.Hour), "made 1: number 1, @system1 a2 b2 c2.")
+		must.Contain(t, sign(0), "made 0: number 1,")
 		l.turns("b b")
-		contains(t, sign(time.Hour), "made 0: number 1,")
-		contains(t, sign(0), "made 1: number 2, b6.")
+		must.Contain(t, sign(time.Hour), "made 0: number 1,")
+		must.Contain(t, sign(0), "made 1: number 2, b6.")
 	})
 }
 
@@ -53,7 +54,7 @@ func TestReplicasSignAllOfABusyTrail(t *testing.T) {
 				return errors.Join(err, l.tryTurn(fmt.Sprint(i%50)))
 			})
 		}
-		ok(t, group.Wait())
+		must.OK(t, group.Wait())
 		if verdict := l.mustVerify(l.checkpoint()); verdict.Unsigned != 0 || verdict.Events != 401 {
 			t.Errorf("got %+v", verdict)
 		}
@@ -63,11 +64,11 @@ func TestReplicasSignAllOfABusyTrail(t *testing.T) {
 func TestACheckpointWaitsForCommitsOutOfOrder(t *testing.T) {
 	l := openLedger(t, storetest.Postgres(t))
 	slow, err := l.db.Begin()
-	ok(t, err)
+	must.OK(t, err)
 	defer slow.Rollback() //nolint:errcheck // It is committed below.
 	_, err = slow.Exec(`SELECT 1 FROM lanes WHERE lane = 9 FOR UPDATE;
 		INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash) VALUES (0, 2, 0, 'change', '', 1, 'x', 'x')`)
-	ok(t, err)
+	must.OK(t, err)
 	l.turns("a")
 	time.AfterFunc(100*time.Millisecond, func() { _ = slow.Commit() })
 	if latest, _, err := l.Checkpoint(t.Context(), 0); err != nil || latest.Events != 4 {
@@ -95,7 +96,7 @@ func TestRotatingTheKey(t *testing.T) {
 	}
 	l.Config.Audit.SigningKey = filepath.Join(t.TempDir(), "absent.pem")
 	_, _, err := l.Checkpoint(t.Context(), 0)
-	contains(t, err, "audit.signing_key")
+	must.Contain(t, err, "audit.signing_key")
 }
 
 func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
@@ -107,12 +108,12 @@ func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
 	}
 	third := filepath.Join(l.Config.Audit.CheckpointDir, "0000000003.json")
 	before, err := os.ReadFile(third)
-	ok(t, err)
+	must.OK(t, err)
 
 	l.exec(removeLast + `DELETE FROM checkpoints WHERE number = 3`)
 	_, _, err = l.Checkpoint(t.Context(), 0)
-	contains(t, err, "the store's checkpoint 3 is missing, or is not the one in")
-	contains(t, l.verify().Faults, `conversation "c": removed without a tombstone`)
+	must.Contain(t, err, "the store's checkpoint 3 is missing, or is not the one in")
+	must.Contain(t, l.verify().Faults, `conversation "c": removed without a tombstone`)
 	if after, _ := os.ReadFile(third); !bytes.Equal(before, after) {
 		t.Error("the copy was replaced")
 	}
@@ -121,16 +122,16 @@ func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
 func TestKeptCheckpointsAsPeopleSaveThem(t *testing.T) {
 	l, kept := signedLedger(t, storetest.SQLite(t))
 	line, err := os.ReadFile(kept)
-	ok(t, err)
+	must.OK(t, err)
 	var indented bytes.Buffer
-	ok(t, json.Indent(&indented, line, "", "  "))
+	must.OK(t, json.Indent(&indented, line, "", "  "))
 	wide := []byte{0xff, 0xfe}
 	for _, b := range line {
 		wide = append(wide, b, 0)
 	}
 	l.mustVerify(save(t, bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n"))), save(t, wide), save(t, bytes.Repeat(line, 2)))
 
-	contains(t, l.verify(save(t, bytes.Replace(line, []byte(`"seq":6`), []byte(`"seq":4`), 1))).Faults, "kept checkpoint 3: edited")
+	must.Contain(t, l.verify(save(t, bytes.Replace(line, []byte(`"seq":6`), []byte(`"seq":4`), 1))).Faults, "kept checkpoint 3: edited")
 	for _, path := range []string{save(t, nil), save(t, line[:50]), save(t, []byte(`{"format":"other"}`)), t.TempDir(), kept + ".absent"} {
 		if _, err := audit.Verify(t.Context(), l.Store, l.options(path)); !errors.Is(err, audit.ErrUnreadable) {
 			t.Errorf("%s: got %v", path, err)

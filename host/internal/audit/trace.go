@@ -15,7 +15,7 @@ import (
 
 // A trace has this many envelopes at most, from a conversation of at most maxEnvelopes.
 const (
-	MaxTraceHops = 1000
+	maxTraceHops = 1000
 	maxEnvelopes = 1 << 20
 )
 
@@ -65,7 +65,7 @@ func TraceEnvelope(ctx context.Context, source Source, conversation, id string) 
 	size := 0
 	// Taking each link out keeps a forged circle of parents from going round.
 	for link, ok := links[id]; ok; link, ok = links[id] {
-		if size += link.size; len(trace.Hops) == MaxTraceHops || size > maxDecoded {
+		if size += link.size; len(trace.Hops) == maxTraceHops || size > maxDecoded {
 			break
 		}
 		trace.Hops = append(trace.Hops, Hop{ID: id, Seq: link.seq})

@@ -15,8 +15,8 @@ import (
 	"github.com/baton/baton/host/internal/trail"
 )
 
-// MaxFaults is how many faults a verdict lists.
-const MaxFaults = 100
+// maxFaults is how many faults a verdict lists.
+const maxFaults = 100
 
 // ErrUnreadable is a file that is not a bundle or a checkpoint, or is over a limit.
 var ErrUnreadable = errors.New("cannot read")
@@ -98,7 +98,7 @@ func (x *examiner) fault(conversation string, seq int64, format string, args ...
 	defer x.mu.Unlock()
 	switch {
 	case x.faulty[conversation]:
-	case len(x.verdict.Faults) == MaxFaults:
+	case len(x.verdict.Faults) == maxFaults:
 		x.verdict.FaultsOmitted++
 	default:
 		x.faulty[conversation] = conversation != ""

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -67,7 +68,7 @@ func TestTamperingIsNamed(t *testing.T) {
 				if alone := l.verify(); alone.OK != test.needsKept {
 					t.Errorf("with no kept checkpoint: %+v", alone)
 				}
-				contains(t, l.verify(kept).Faults, test.want)
+				must.Contain(t, l.verify(kept).Faults, test.want)
 			})
 		})
 	}
@@ -78,7 +79,7 @@ func TestARewrittenChainShowsUnlessAllIsSignedAgain(t *testing.T) {
 		l, kept := signedLedger(t, o)
 		l.exec(cutLastTurn)
 		l.turns("b")
-		contains(t, l.verify().Faults, `conversation "b", event 6: rewritten`)
+		must.Contain(t, l.verify().Faults, `conversation "b", event 6: rewritten`)
 		err := audit.Export(t.Context(), io.Discard, l.Store, audit.ExportOptions{Conversations: []string{"b"}, Verify: l.options()})
 		if !errors.As(err, new(*trail.Fault)) {
 			t.Errorf("its export gave %v", err)
@@ -90,15 +91,15 @@ func TestARewrittenChainShowsUnlessAllIsSignedAgain(t *testing.T) {
 		l.Config.Data = t.TempDir()
 		l.checkpoint()
 		l.Config.Data = own
-		contains(t, l.verify().Faults, "checkpoint 1: signed by ed25519:")
+		must.Contain(t, l.verify().Faults, "checkpoint 1: signed by ed25519:")
 		_, _, err = l.Checkpoint(t.Context(), 0)
-		contains(t, err, "which is not this host's key")
+		must.Contain(t, err, "which is not this host's key")
 
 		// With the host's key.
 		l.exec(`DELETE FROM checkpoints`)
 		l.checkpoint()
-		contains(t, l.mustVerify().Caveats, "No checkpoint from elsewhere")
-		contains(t, l.verify(kept).Faults, `conversation "b", event 6: rewritten, here or earlier: its hash is not the one that kept checkpoint 3 signed`)
+		must.Contain(t, l.mustVerify().Caveats, "No checkpoint from elsewhere")
+		must.Contain(t, l.verify(kept).Faults, `conversation "b", event 6: rewritten, here or earlier: its hash is not the one that kept checkpoint 3 signed`)
 	})
 }
 
@@ -107,15 +108,15 @@ func TestTheLatestCheckpointPinsTheEarlierOnes(t *testing.T) {
 	l.exec(`CREATE TABLE aside AS SELECT * FROM checkpoints WHERE number > 1; DELETE FROM checkpoints`)
 	l.checkpoint()
 	l.exec(`INSERT INTO checkpoints SELECT * FROM aside`)
-	contains(t, l.verify(kept).Faults, "checkpoint 1: replaced")
+	must.Contain(t, l.verify(kept).Faults, "checkpoint 1: replaced")
 }
 
 func TestAnErasedTrailVerifies(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l, kept := signedLedger(t, o)
-		ok(t, l.Store.Erase(t.Context(), "a", "asked"))
+		must.OK(t, l.Store.Erase(t.Context(), "a", "asked"))
 		_, err := l.Store.EraseUser(t.Context(), "", "b", "asked")
-		ok(t, err)
+		must.OK(t, err)
 		l.turns("b")
 		v := l.mustVerify(kept)
 		if got := []int{v.Conversations, v.Erased, int(v.Events), int(v.Unsigned), v.Checkpoints, v.Kept}; !slices.Equal(got, []int{3, 1, 17, 4, 3, 1}) {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxTraffic bounds the requests and replies of all a turn's host calls, and so its trail.
-	MaxTraffic = 32 << 20
+	// maxTraffic bounds the requests and replies of all a turn's host calls, and so its trail.
+	maxTraffic = 32 << 20
 	// graceCalls is how many calls past the turn's limit get a reply before the guest is stopped.
 	graceCalls = 8
 )
@@ -81,8 +81,8 @@ func (b *Budget) reserveModelCall() *abi.Error {
 func (b *Budget) admit(requestSize int) (*abi.Error, error) {
 	over := b.hostCalls.Add(1) - int64(b.Limits.HostCalls)
 	switch {
-	case b.traffic.Add(int64(requestSize)) > MaxTraffic:
-		return nil, fmt.Errorf("the host calls of this turn moved more than %d MiB", MaxTraffic>>20)
+	case b.traffic.Add(int64(requestSize)) > maxTraffic:
+		return nil, fmt.Errorf("the host calls of this turn moved more than %d MiB", maxTraffic>>20)
 	case over > graceCalls:
 		return nil, fmt.Errorf("it went on calling the host past the turn's limit of %d calls (turn.host_calls)", b.Limits.HostCalls)
 	case over > 0:

@@ -11,8 +11,8 @@ import (
 const (
 	// MaxLog bounds what one call may write to log, stdout and stderr together.
 	MaxLog = 64 << 10
-	// MaxMatchText bounds the host's work on a match, which no fuel pays for.
-	MaxMatchText = 64 << 10
+	// maxMatchText bounds the host's work on a match, which no fuel pays for.
+	maxMatchText = 64 << 10
 )
 
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError}
@@ -47,8 +47,8 @@ func (s *Seam) emit(_ context.Context, request abi.EmitRequest) (struct{}, *abi.
 }
 
 func (s *Seam) match(_ context.Context, request abi.MatchRequest) (abi.MatchReply, *abi.Error) {
-	if len(request.Text) > max(MaxMatchText, len(s.Turn.Message)) {
-		return abi.MatchReply{}, refuse(abi.CodeLimit, "match reads %d KiB of text at most", MaxMatchText>>10)
+	if len(request.Text) > max(maxMatchText, len(s.Turn.Message)) {
+		return abi.MatchReply{}, refuse(abi.CodeLimit, "match reads %d KiB of text at most", maxMatchText>>10)
 	}
 	return s.Router.Match(s.Agent.Name, request.Text), nil
 }

@@ -3,10 +3,11 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/baton/baton/host/internal/must"
 )
 
 type env map[string]string
@@ -20,13 +21,6 @@ func mustParse(t *testing.T, text string, e env) *Config {
 		t.Fatal(err)
 	}
 	return c
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
 }
 
 func write(t *testing.T, path, text string) {
@@ -45,17 +39,17 @@ func TestAFullFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir, _ := filepath.Abs("testdata")
-	equal(t, c.File, filepath.Join(dir, "baton.yaml"))
-	equal(t, c.Plugins, filepath.Join(dir, "plugins"))
-	equal(t, c.Database, "postgres://db/baton")
-	equal(t, c.Approvals, []ApprovalRule{{From: "*", To: "refunds", ExpiresIn: 24 * time.Hour}})
-	equal(t, c.MCP["crm"], MCPServer{Command: []string{"crm-mcp"}, Dir: dir, Timeout: 30 * time.Second})
+	must.Equal(t, c.File, filepath.Join(dir, "baton.yaml"))
+	must.Equal(t, c.Plugins, filepath.Join(dir, "plugins"))
+	must.Equal(t, c.Database, "postgres://db/baton")
+	must.Equal(t, c.Approvals, []ApprovalRule{{From: "*", To: "refunds", ExpiresIn: 24 * time.Hour}})
+	must.Equal(t, c.MCP["crm"], MCPServer{Command: []string{"crm-mcp"}, Dir: dir, Timeout: 30 * time.Second})
 	billing := c.For("billing")
-	equal(t, billing.Grants.Secrets, map[string]string{"api_key": "billing_key"})
-	equal(t, billing.Handoff, Receiving{Require: []string{"claims", "not_checked"}, TokenBudget: 2000})
-	equal(t, billing.Config, map[string]any{"currency": "EUR"})
-	equal(t, billing.Model.Name, "qwen3")
-	equal(t, c.For("old-faq").Grants, nil)
+	must.Equal(t, billing.Grants.Secrets, map[string]string{"api_key": "billing_key"})
+	must.Equal(t, billing.Handoff, Receiving{Require: []string{"claims", "not_checked"}, TokenBudget: 2000})
+	must.Equal(t, billing.Config, map[string]any{"currency": "EUR"})
+	must.Equal(t, billing.Model.Name, "qwen3")
+	must.Equal(t, c.For("old-faq").Grants, nil)
 }
 
 func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
@@ -64,10 +58,10 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 	want.Data, _ = filepath.Abs(".baton")
 	want.Lock, _ = filepath.Abs("baton.lock")
 	for _, text := range []string{"", "\n", "# nothing\n", "---\n", "\ufeff", "router:\nturn:\n", "engine: ${ENGINE:-}", "model:\n  retries: ${N:-}"} {
-		equal(t, mustParse(t, text, nil), want)
+		must.Equal(t, mustParse(t, text, nil), want)
 	}
-	equal(t, want.For("any").Limits, Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, KVKeys: 1000, KVSize: 1 << 20})
-	equal(t, *(&Config{}).For("any").History.Last, 20)
+	must.Equal(t, want.For("any").Limits, Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, KVKeys: 1000, KVSize: 1 << 20})
+	must.Equal(t, *(&Config{}).For("any").History.Last, 20)
 }
 
 func TestPrecedence(t *testing.T) {
@@ -79,7 +73,7 @@ func TestPrecedence(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, []string{c.Plugins, c.Audit.SigningKey, c.Data, c.Engine, c.Server.Listen, c.Database}, []string{
+	must.Equal(t, []string{c.Plugins, c.Audit.SigningKey, c.Data, c.Engine, c.Server.Listen, c.Database}, []string{
 		filepath.Join(cwd, "etc/from-file"), filepath.Join(cwd, "etc/key.pem"), filepath.Join(cwd, "from-env"), "wasmtime", ":9", "postgres:///x",
 	})
 	if c, err = Load(Flags{}, nil); err != nil || c.File != "" || c.Data != filepath.Join(cwd, ".baton") {
@@ -123,25 +117,25 @@ agents:
     model: {base_url: "https://b.test/v1"}
 `, nil)
 	own := c.For("own")
-	equal(t, own.Grants, &Grants{KV: true})
-	equal(t, own.Limits, Limits{Memory: 3 << 19, Timeout: time.Minute, CPU: time.Second, KVKeys: 1000, KVSize: 1 << 20})
-	equal(t, own.History, History{Last: new(0), Others: new(false)})
-	equal(t, own.Config, map[string]any{"a": int64(1), "b": int64(2)})
-	equal(t, own.Model, Model{BaseURL: "https://a.test/v1", Name: "small", APIKeyEnv: "A_KEY", Temperature: new(0.0)})
-	equal(t, c.For("elsewhere").Grants, &Grants{})
-	equal(t, c.For("elsewhere").Model.APIKeyEnv, "")
-	equal(t, c.For("other").Grants, &Grants{Model: true})
-	equal(t, c.For("other").Config["b"], any(int64(1)))
+	must.Equal(t, own.Grants, &Grants{KV: true})
+	must.Equal(t, own.Limits, Limits{Memory: 3 << 19, Timeout: time.Minute, CPU: time.Second, KVKeys: 1000, KVSize: 1 << 20})
+	must.Equal(t, own.History, History{Last: new(0), Others: new(false)})
+	must.Equal(t, own.Config, map[string]any{"a": int64(1), "b": int64(2)})
+	must.Equal(t, own.Model, Model{BaseURL: "https://a.test/v1", Name: "small", APIKeyEnv: "A_KEY", Temperature: new(0.0)})
+	must.Equal(t, c.For("elsewhere").Grants, &Grants{})
+	must.Equal(t, c.For("elsewhere").Model.APIKeyEnv, "")
+	must.Equal(t, c.For("other").Grants, &Grants{Model: true})
+	must.Equal(t, c.For("other").Config["b"], any(int64(1)))
 }
 
 func TestVariablesAreValuesAndNeverYAML(t *testing.T) {
 	hostile := "x\"\nrequire_signatures: true\n${HOPS}"
 	c := mustParse(t, "replies:\n  done: ${WORDS} $${HOPS} $5 ${ABSENT:-ok}\nhandoff:\n  max_hops: ${HOPS}\naudit: {retention: 30d}",
 		env{"WORDS": hostile, "HOPS": "3"})
-	equal(t, c.Replies.Done, hostile+" ${HOPS} $5 ok")
-	equal(t, c.RequireSignatures, false)
-	equal(t, c.Handoff.MaxHops, 3)
-	equal(t, c.Audit.Retention, 720*time.Hour)
+	must.Equal(t, c.Replies.Done, hostile+" ${HOPS} $5 ok")
+	must.Equal(t, c.RequireSignatures, false)
+	must.Equal(t, c.Handoff.MaxHops, 3)
+	must.Equal(t, c.Audit.Retention, 720*time.Hour)
 }
 
 func TestMistakes(t *testing.T) {
@@ -154,7 +148,7 @@ func TestMistakes(t *testing.T) {
 		"idle_timeout: 30":                              "expected a duration with a unit",
 		"defaults: {limits: {memory: 64}}":              "expected at least 64KiB",
 		"defaults: {limits: {memory: 64M}}":             "expected a size",
-		"defaults: {limits: {memory: 5GiB}}":            "expected at most 4GiB",
+		"defaults: {limits: {memory: 3GiB}}":            "expected at most 2GiB",
 		"defaults: {handoff: {require: [claim]}}":       "require[0]: expected one of",
 		"defaults: {description: x}":                    "move it under agents.NAME",
 		"\ndatabase: ${DATABASE_URL}":                   ":2: database: the variable DATABASE_URL is not set",

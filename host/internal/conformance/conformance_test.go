@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/promptagent"
 	"github.com/baton/baton/plugins"
 	"github.com/baton/baton/plugins/examples/exampletest"
@@ -113,7 +114,7 @@ scope: [{topic: delivery, description: Deliveries, examples: [where is my parcel
 transfers: [{when: Invoices, to: billing, examples: [send my invoice]}]
 done: The user knows.
 tools: [{name: shop/track, description: Finds an order.}]`))
-	must(t, err)
+	must.OK(t, err)
 	return wasm
 }
 
@@ -150,11 +151,11 @@ func TestJUnit(t *testing.T) {
 	report := Report{Agent: "a", Checks: []Result{
 		{Name: "one", Status: Passed}, {Name: "<two>", Status: Failed, Message: "\x1b[2J\"&", Fix: "]]>"}, {Name: "three", Status: Skipped},
 	}}
-	must(t, report.WriteJUnit(&out))
+	must.OK(t, report.WriteJUnit(&out))
 	var read struct {
 		Suite junitSuite `xml:"testsuite"`
 	}
-	must(t, xml.Unmarshal([]byte(out.String()), &read))
+	must.OK(t, xml.Unmarshal([]byte(out.String()), &read))
 	suite := read.Suite
 	if suite.Tests != 3 || suite.Failures != 1 || suite.Skipped != 1 || suite.Cases[0].Failure != nil || suite.Cases[2].Skipped == nil ||
 		suite.Cases[1].Name != "<two>" || *suite.Cases[1].Failure != (junitNote{`"&`, "]]>"}) {
@@ -170,7 +171,7 @@ func TestExamplesConform(t *testing.T) {
 	for _, name := range plugins.Examples() {
 		t.Run(name, func(t *testing.T) {
 			wasm, err := os.ReadFile(filepath.Join(dir, name+".wasm"))
-			must(t, err)
+			must.OK(t, err)
 			if report := check(t, wasm, "", ""); name == "legacy-faq" || name == "broken-table" {
 				expect(t, report, "declaration", Failed)
 			} else if amiss := append(report.Failed(), report.Skipped()...); len(amiss) > 0 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 	"github.com/baton/baton/sandbox/guesttest"
@@ -86,16 +87,16 @@ func relay(needs, name, request string) guest {
 func tryCheck(t *testing.T, wasm []byte, yaml, script string) (*Report, error) {
 	t.Helper()
 	runtime, err := sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)})
-	must(t, err)
+	must.OK(t, err)
 	defer runtime.Close()
 	plugin, err := registry.Load(t.Context(), runtime, "guest.wasm", wasm, registry.Options{})
-	must(t, err)
+	must.OK(t, err)
 	var options Options
 	options.Config, err = config.Parse([]byte(yaml), t.TempDir(), nil)
-	must(t, err)
+	must.OK(t, err)
 	if script != "" {
 		options.Scripts = []string{filepath.Join(t.TempDir(), "s.yaml")}
-		must(t, os.WriteFile(options.Scripts[0], []byte(script), 0o600))
+		must.OK(t, os.WriteFile(options.Scripts[0], []byte(script), 0o600))
 	}
 	return Check(t.Context(), runtime, plugin, options)
 }
@@ -103,7 +104,7 @@ func tryCheck(t *testing.T, wasm []byte, yaml, script string) (*Report, error) {
 func check(t *testing.T, wasm []byte, yaml, script string) *Report {
 	t.Helper()
 	report, err := tryCheck(t, wasm, yaml, script)
-	must(t, err)
+	must.OK(t, err)
 	for _, result := range report.Checks {
 		if (result.Fix == "") != (result.Status == Passed) {
 			t.Errorf("%s has %s with the fix %q", result.Name, result.Status, result.Fix)
@@ -129,11 +130,4 @@ func expect(t *testing.T, report *Report, name, status string, phrases ...string
 		return
 	}
 	t.Errorf("there is no check %q in %+v", name, report.Checks)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

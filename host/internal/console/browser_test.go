@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/demo"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/plugins"
 )
 
@@ -82,7 +83,7 @@ func TestAnEmptyMarketplaceSaysWhatToDo(t *testing.T) {
 
 func TestAPluginWhoseEveryStringIsMarkup(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1) id=pwned><script>alert(2)<</script>"'></text></title><a href=javascript:alert(3) id=pwned>`
-	quoted := string(must(json.Marshal(markup)))
+	quoted := string(must.Get(json.Marshal(markup)))
 	plugin := func(name, handle string) []byte {
 		answers := map[string]string{
 			"describe":  `{"name":"` + name + `","version":@@,"vendor":@@,"description":@@,"needs":{"context":[@@]}}`,

@@ -19,18 +19,12 @@ import (
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/demo"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/plugins"
 	"github.com/baton/baton/sandbox"
 	"github.com/baton/baton/sandbox/guesttest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // browser is a tab of headless Chromium on a real server. A script's error, or a breach of the
 // content security policy, fails the test. BATON_SCREENSHOTS names a folder for screenshots.
@@ -56,9 +50,9 @@ func open(t *testing.T, examples []string, files map[string][]byte) *browser {
 	for name, content := range files {
 		b.check(os.WriteFile(filepath.Join(cfg.Plugins, name+".wasm"), content, 0o600))
 	}
-	engine := must(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
-	b.host = must(core.Open(t.Context(), core.Options{Config: cfg, Runtime: engine}))
-	listening, ended := must(server.New(b.host, nil)), make(chan error)
+	engine := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
+	b.host = must.Get(core.Open(t.Context(), core.Options{Config: cfg, Runtime: engine}))
+	listening, ended := must.Get(server.New(b.host, nil)), make(chan error)
 	b.url = listening.URL()
 	go func() { ended <- listening.Serve(t.Context()) }()
 	t.Cleanup(func() { <-ended; _ = b.host.Close(); _ = engine.Close() })
@@ -67,7 +61,7 @@ func open(t *testing.T, examples []string, files map[string][]byte) *browser {
 }
 
 func (b *browser) launch() {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must(exec.LookPath("chromium"))), chromedp.DisableGPU,
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must.Get(exec.LookPath("chromium"))), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	allocator, release := chromedp.NewExecAllocator(b.t.Context(), options...)
 	b.t.Cleanup(release)
@@ -85,7 +79,9 @@ func (b *browser) launch() {
 			if event.Type != page.DialogTypeConfirm {
 				b.t.Errorf("a dialog opened: %s", event.Message)
 			}
-			go func() { _, _ = chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) }()
+			go func() {
+				_, _ = chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+			}()
 		}
 	}))
 	b.run(chromedp.EmulateViewport(1360, 860), chromedp.Navigate(b.url))
@@ -109,7 +105,7 @@ func (b *browser) run(actions ...chromedp.Action[chromedp.Void]) {
 func (b *browser) until(script string, arguments ...any) {
 	b.t.Helper()
 	for i, argument := range arguments {
-		arguments[i] = must(json.Marshal(argument))
+		arguments[i] = must.Get(json.Marshal(argument))
 	}
 	script = fmt.Sprintf(script, arguments...)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(30 * time.Millisecond) {
@@ -117,7 +113,7 @@ func (b *browser) until(script string, arguments ...any) {
 			return
 		}
 	}
-	shown := must(chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText")))
+	shown := must.Get(chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText")))
 	b.t.Fatalf("never true: %s\nThe page shows:\n%s", script, shown)
 }
 
@@ -140,7 +136,7 @@ func (b *browser) click(label string) {
 	b.t.Helper()
 	const find = "[...document.querySelectorAll('button, summary, a, .node')].findLast(e => e.textContent.includes(%s) && !e.disabled)"
 	b.until(find, label)
-	b.run(chromedp.Click(chromedp.JSPath(fmt.Sprintf(find, must(json.Marshal(label))))))
+	b.run(chromedp.Click(chromedp.JSPath(fmt.Sprintf(find, must.Get(json.Marshal(label))))))
 }
 
 func (b *browser) enter(field, text string) {
@@ -162,7 +158,7 @@ func (b *browser) signIn(role string) {
 	b.until("(sessionStorage.clear(), true)")
 	for signedOut := false; !signedOut; { // The server takes a moment to learn of its first key.
 		b.run(chromedp.Navigate(b.url), chromedp.WaitReady(chromedp.CSS("h1")))
-		signedOut = must(chromedp.Run(b.tab, chromedp.Evaluate[bool]("!document.querySelector('nav')")))
+		signedOut = must.Get(chromedp.Run(b.tab, chromedp.Evaluate[bool]("!document.querySelector('nav')")))
 	}
 	b.shoot("sign-in")
 	b.enter("key", secret+"\r")
@@ -178,10 +174,10 @@ func (b *browser) shoot(name string) {
 	}{{"-narrow", "light", 390}, {"-dark", "dark", 1360}, {"", "light", 1360}} {
 		b.run(chromedp.EmulateViewport(look.width, 860))
 		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}
-		must(chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
+		must.Get(chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
 		b.until("document.documentElement.scrollWidth <= %s", look.width)
 		if folder := os.Getenv("BATON_SCREENSHOTS"); folder != "" {
-			image := must(chromedp.Run(b.tab, chromedp.FullScreenshot(100)))
+			image := must.Get(chromedp.Run(b.tab, chromedp.FullScreenshot(100)))
 			b.check(os.WriteFile(filepath.Join(folder, name+look.suffix+".png"), image, 0o644))
 		}
 	}

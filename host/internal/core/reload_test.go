@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
@@ -23,13 +24,6 @@ func weather(version, vendor string) hosttest.Fixed {
 	return hosttest.Fixed{Name: "weather", Version: version, Vendor: vendor}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // elsewhere is an operator in another process.
 func elsewhere(t *testing.T, h *hosttest.Host) *admit.Ledger {
 	return admit.NewLedger(h.Config, storetest.Open(t, store.Options{Dir: h.Config.Data}), h.Log)
@@ -38,7 +32,7 @@ func elsewhere(t *testing.T, h *hosttest.Host) *admit.Ledger {
 // expect reloads, and checks the version of weather that serves and why a file is refused.
 func expect(t *testing.T, h *hosttest.Host, version, refusal string) {
 	t.Helper()
-	must(t, h.Reload(t.Context()))
+	must.OK(t, h.Reload(t.Context()))
 	serving, why := "", ""
 	if h.Roster().Agent("weather") != nil {
 		serving = strings.TrimPrefix(h.Tell("weather", "rain?").Text, "weather ")
@@ -59,7 +53,7 @@ func TestARunningHostFollowsItsFolder(t *testing.T) {
 		path = weather(version, "").Write(t, h.Config.Plugins, "w.wasm")
 		h.Await(version, func() bool { a := h.Roster().Agent("weather"); return a != nil && a.Plugin.Version == version })
 	}
-	must(t, os.Remove(path))
+	must.OK(t, os.Remove(path))
 	h.Await("the removal", func() bool { return h.Roster().Agent("weather") == nil })
 	var actions []string
 	for _, event := range h.Events(record.KindChange) {
@@ -77,25 +71,32 @@ func TestABadFileLeavesTheOldVersionServing(t *testing.T) {
 
 	next := weather("2.0.0", "").Wasm()
 	for _, size := range []int{0, 8, len(next) / 2, len(next) - 1} {
-		must(t, os.WriteFile(path, next[:size], 0o644))
+		must.OK(t, os.WriteFile(path, next[:size], 0o644))
 		expect(t, h, "1.0.0", "the version before it is still serving")
 	}
 	hosttest.Fixed{Name: "weather", Version: "2.0.0", Config: json.RawMessage(`{"required":["city"]}`)}.Write(t, h.Config.Plugins, "w.wasm")
 	expect(t, h, "1.0.0", "config does not suit")
-	must(t, os.WriteFile(path, next, 0o644))
+	must.OK(t, os.WriteFile(path, next, 0o644))
 	expect(t, h, "2.0.0", "")
+}
+
+func TestOfTwoFilesWithOneNameTheLaterIsRefused(t *testing.T) {
+	h := hosttest.OpenFolder(t, core.Options{Config: hosttest.Config(t, "")})
+	weather("1.0.0", "").Write(t, h.Config.Plugins, "a.wasm")
+	weather("2.0.0", "").Write(t, h.Config.Plugins, "b.wasm")
+	expect(t, h, "1.0.0", `the name "weather" is taken`)
 }
 
 func TestAReloadCompilesOnlyWhatChanged(t *testing.T) {
 	var compiled atomic.Int32
 	h := hosttest.OpenFolder(t, core.Options{Config: hosttest.Config(t, ""), Progress: func(string) { compiled.Add(1) }})
 	weather("1.0.0", "").Write(t, h.Config.Plugins, "w.wasm")
-	must(t, os.WriteFile(h.Config.Plugins+"/junk.wasm", []byte("junk"), 0o644))
-	must(t, h.Reload(t.Context()))
-	must(t, admit.New(h.Host).Disable(t.Context(), "weather", "ops"))
-	must(t, admit.New(h.Host).Enable(t.Context(), "weather", "ops"))
+	must.OK(t, os.WriteFile(h.Config.Plugins+"/junk.wasm", []byte("junk"), 0o644))
+	must.OK(t, h.Reload(t.Context()))
+	must.OK(t, admit.New(h.Host).Disable(t.Context(), "weather", "ops"))
+	must.OK(t, admit.New(h.Host).Enable(t.Context(), "weather", "ops"))
 	weather("1.0.0", "acme").Write(t, h.Config.Plugins, "w.wasm")
-	must(t, h.Reload(t.Context()))
+	must.OK(t, h.Reload(t.Context()))
 	if compiled.Load() != 3 || h.Roster().Agent("weather") == nil {
 		t.Errorf("%d modules were compiled, want one of each of the three contents", compiled.Load())
 	}
@@ -116,11 +117,11 @@ func TestSignaturesInTheFolder(t *testing.T) {
 	if compiled.Load() > 0 {
 		t.Error("a stranger's code was compiled")
 	}
-	must(t, operator.Trust(ctx, hosttest.PublicKey("acme"), "acme", "ops"))
-	must(t, operator.Trust(ctx, hosttest.PublicKey("rival"), "rival", "ops"))
+	must.OK(t, operator.Trust(ctx, hosttest.PublicKey("acme"), "acme", "ops"))
+	must.OK(t, operator.Trust(ctx, hosttest.PublicKey("rival"), "rival", "ops"))
 	expect(t, h, "1.0.0", "")
 
-	must(t, os.WriteFile(path, weather("1.10.0", "acme").Wasm(), 0o644))
+	must.OK(t, os.WriteFile(path, weather("1.10.0", "acme").Wasm(), 0o644))
 	expect(t, h, "1.0.0", "changed since it was signed")
 	put("9.0.0", "rival")
 	expect(t, h, "1.0.0", "bound to the key")
@@ -128,12 +129,12 @@ func TestSignaturesInTheFolder(t *testing.T) {
 	expect(t, h, "1.10.0", "")
 
 	_, err := operator.Revoke(ctx, registry.Digest(weather("1.10.0", "acme").Wasm()), "", "ops")
-	must(t, err)
+	must.OK(t, err)
 	expect(t, h, "", "is revoked")
 	put("1.200.0", "acme")
 	expect(t, h, "1.200.0", "")
 	_, err = operator.Revoke(ctx, "acme", "", "ops")
-	must(t, err)
+	must.OK(t, err)
 	expect(t, h, "", "the key that signed it")
 }
 
@@ -141,14 +142,14 @@ func TestATurnInFlightFinishesOnItsVersion(t *testing.T) {
 	for _, revoked := range []bool{false, true} {
 		h := hosttest.OpenFolder(t, core.Options{Config: hosttest.Config(t, "")})
 		weather("1.0.0", "").Write(t, h.Config.Plugins, "w.wasm")
-		must(t, h.Reload(t.Context()))
+		must.OK(t, h.Reload(t.Context()))
 		// The turn has chosen its agent, and has not called it yet.
 		upgrade := sync.OnceFunc(func() {
 			weather("1.10.0", "").Write(t, h.Config.Plugins, "w.wasm")
-			must(t, h.Reload(t.Context()))
+			must.OK(t, h.Reload(t.Context()))
 			if revoked {
 				_, err := admit.New(h.Host).Revoke(t.Context(), registry.Digest(weather("1.0.0", "").Wasm()), "", "ops")
-				must(t, err)
+				must.OK(t, err)
 			}
 		})
 		result := h.Run(turn.Request{Agent: "weather", Message: "will it rain", Observer: turn.Observer{Event: func(string, string, any) { upgrade() }}})
@@ -177,11 +178,11 @@ func TestDisablingDoesNotWaitForASlowReload(t *testing.T) {
 	if result := h.Say("will it rain tomorrow"); result.Active != "weather" {
 		t.Fatalf("got %+v", result)
 	}
-	must(t, os.Rename(hosttest.Fixed{Name: "flights"}.Write(t, t.TempDir(), ""), cfg.Plugins+"/slow.wasm"))
+	must.OK(t, os.Rename(hosttest.Fixed{Name: "flights"}.Write(t, t.TempDir(), ""), cfg.Plugins+"/slow.wasm"))
 	<-compiling
 
 	operator := elsewhere(t, h)
-	must(t, operator.Disable(t.Context(), "weather", "ops"))
+	must.OK(t, operator.Disable(t.Context(), "weather", "ops"))
 	h.Await("the agent to stop", func() bool { return h.Roster().Agent("weather") == nil })
 	if result := h.Say("will it rain tomorrow"); result.Agent != "music" || result.Usage.RouterCalls != 1 {
 		t.Errorf("got %+v", result)
@@ -199,6 +200,6 @@ func TestDisablingDoesNotWaitForASlowReload(t *testing.T) {
 	if calls := len(h.Handled("weather")); calls != 1 {
 		t.Errorf("weather was called %d times", calls)
 	}
-	must(t, operator.Enable(t.Context(), "weather", "ops"))
+	must.OK(t, operator.Enable(t.Context(), "weather", "ops"))
 	h.Await("the agent to serve again", func() bool { return h.Roster().Agent("weather") != nil })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
@@ -50,16 +51,10 @@ func TestModulesStayWhileAnythingNeedsThem(t *testing.T) {
 		ctx, cfg := t.Context(), hosttest.Config(t, "")
 		cfg.Database = o.URL
 		h := hosttest.OpenWith(t, core.Options{Config: cfg}, hosttest.Agent{Name: "weather"})
-		must := func(err error) {
-			t.Helper()
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
 		expect := func(h *hosttest.Host, after time.Duration, want int) {
 			t.Helper()
 			_, err := h.Prune(ctx, time.Now().Add(after))
-			must(err)
+			must.OK(t, err)
 			if kept, err := h.Store.ModuleDigests(ctx); err != nil || len(kept) != want {
 				t.Fatalf("kept %v, %v; want %d", kept, err, want)
 			}
@@ -67,8 +62,8 @@ func TestModulesStayWhileAnythingNeedsThem(t *testing.T) {
 		for i := range 2 {
 			h.Run(turn.Request{Conversation: fmt.Sprint(i), Agent: "weather", Message: "hello"})
 		}
-		must(h.Store.PutModule(ctx, "stray", []byte("x")))
-		must(h.Store.UpdateMarket(ctx, map[string][]byte{"installed": []byte("x")}, func(market *store.Market) ([]trail.Event, error) {
+		must.OK(t, h.Store.PutModule(ctx, "stray", []byte("x")))
+		must.OK(t, h.Store.UpdateMarket(ctx, map[string][]byte{"installed": []byte("x")}, func(market *store.Market) ([]trail.Event, error) {
 			market.Agents["music"] = store.Versions{}.With(store.Version{Digest: "installed"})
 			return []trail.Event{{Kind: record.KindChange}}, nil
 		}))
@@ -82,9 +77,9 @@ func TestModulesStayWhileAnythingNeedsThem(t *testing.T) {
 		other := hosttest.OpenWith(t, core.Options{Config: cfg})
 		expect(other, late, 2)
 		expect(other, late, 2)
-		must(h.Store.Erase(ctx, "0", "asked"))
+		must.OK(t, h.Store.Erase(ctx, "0", "asked"))
 		expect(other, late, 2)
-		must(h.Store.Erase(ctx, "1", "asked"))
+		must.OK(t, h.Store.Erase(ctx, "1", "asked"))
 		expect(h, late, 2) // The first replica still serves it, and says so.
 		expect(other, late, 2)
 		expect(other, late, 1)

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -27,7 +28,7 @@ func BenchmarkDisable(b *testing.B) {
 		}
 	}})
 	h.StayUp()
-	must(b, os.WriteFile(filepath.Join(cfg.Plugins, "slow.wasm"), nil, 0o644))
+	must.OK(b, os.WriteFile(filepath.Join(cfg.Plugins, "slow.wasm"), nil, 0o644))
 	<-stuck
 
 	operator := admit.NewLedger(cfg, storetest.Open(b, store.Options{Dir: cfg.Data}), h.Log)
@@ -35,10 +36,10 @@ func BenchmarkDisable(b *testing.B) {
 	for b.Loop() {
 		time.Sleep(rand.N(250 * time.Millisecond))
 		began := time.Now()
-		must(b, operator.Disable(b.Context(), "weather", "ops"))
+		must.OK(b, operator.Disable(b.Context(), "weather", "ops"))
 		h.Await("it to stop", func() bool { return h.Roster().Agent("weather") == nil })
 		total, worst = total+time.Since(began), max(worst, time.Since(began))
-		must(b, operator.Enable(b.Context(), "weather", "ops"))
+		must.OK(b, operator.Enable(b.Context(), "weather", "ops"))
 		h.Await("it to serve", func() bool { return h.Roster().Agent("weather") != nil })
 	}
 	b.ReportMetric(0, "ns/op")

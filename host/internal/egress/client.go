@@ -22,8 +22,8 @@ import (
 
 // The defaults of [Options].
 const (
-	DefaultTimeout  = 30 * time.Second
-	DefaultMaxReply = 1 << 20
+	defaultTimeout  = 30 * time.Second
+	defaultMaxReply = 1 << 20
 )
 
 const (
@@ -66,8 +66,8 @@ func New(options Options) *Client {
 	if options.Dial == nil {
 		options.Dial = new(net.Dialer).DialContext
 	}
-	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	options.MaxReply = cmp.Or(options.MaxReply, DefaultMaxReply)
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
+	options.MaxReply = cmp.Or(options.MaxReply, defaultMaxReply)
 	pools, _ := lru.NewWithEvict(maxPools, func(_ string, pool *http.Transport) { pool.CloseIdleConnections() })
 	return &Client{options: options, pools: pools}
 }

@@ -115,7 +115,7 @@ func BenchmarkScrub(b *testing.B) {
 		"plain":   `{"id":4411,"status":"paid","customer":"c-9"},`,
 		"escaped": `{"url":"https:\/\/a.test\/?q=a%20b&amp;r=1"},` + "\n",
 	} {
-		body := strings.Repeat(line, DefaultMaxReply/len(line))
+		body := strings.Repeat(line, defaultMaxReply/len(line))
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			for b.Loop() {

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/turn"
@@ -19,15 +20,8 @@ import (
 	"github.com/baton/baton/sandbox/guesttest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func openRuntime(t *testing.T) *sandbox.Runtime {
-	runtime := must(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
+	runtime := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
 	t.Cleanup(func() { _ = runtime.Close() })
 	return runtime
 }
@@ -42,7 +36,7 @@ type meter struct {
 func open(t *testing.T, options core.Options, yaml string, script func(modeltest.Request) modeltest.Response) *meter {
 	server := modeltest.New(t, script)
 	options.Config = hosttest.Config(t, fmt.Sprintf("model: {base_url: %q, name: scripted}\ndefaults: {grants: {model: true, delegate: [coffee]}}\n%s", server.URL, yaml))
-	host := must(core.Open(t.Context(), options))
+	host := must.Get(core.Open(t.Context(), options))
 	t.Cleanup(func() { _ = host.Close() })
 	return &meter{t, host, server}
 }
@@ -50,7 +44,7 @@ func open(t *testing.T, options core.Options, yaml string, script func(modeltest
 // say takes a turn, and returns the requests that it made.
 func (m *meter) say(conversation, message string) (record.Result, []modeltest.Request) {
 	before := m.server.Calls()
-	result := must(m.host.Turns.Run(m.t.Context(), turn.Request{Conversation: conversation, Message: message}))
+	result := must.Get(m.host.Turns.Run(m.t.Context(), turn.Request{Conversation: conversation, Message: message}))
 	requests := m.server.Requests()[before:]
 	if result.Status != record.StatusOK || len(result.Defects) > 0 || result.Usage.ModelCalls != len(requests) {
 		m.t.Fatalf("%q made %d requests, and gave %+v", message, len(requests), result)
@@ -101,7 +95,7 @@ func declare(plugin registry.Plugin, name string, examples []string, to ...strin
 func TestAPurchaseOnceAndTwice(t *testing.T) {
 	runtime := openRuntime(t)
 	wasm := guesttest.Go(t, "github.com/baton/baton/host/internal/patterns/guest")
-	plugin := *must(registry.Load(t.Context(), runtime, "parts.wasm", wasm, registry.Options{}))
+	plugin := *must.Get(registry.Load(t.Context(), runtime, "parts.wasm", wasm, registry.Options{}))
 	greetings := []string{"hello", "good morning", "is anyone there"}
 	coffees := []string{"I would like a coffee", "order a latte", "buy me an espresso", "get me a cup of coffee", "one black coffee please"}
 	entries := []roster.Entry{
@@ -135,7 +129,7 @@ func TestAPurchaseOnceAndTwice(t *testing.T) {
 			}
 		}
 		if got := [2]int{len(once), len(twice)}; got != pattern.want || purchases != 2 || !strings.Contains(result.Text, "on its way") {
-			t.Errorf("%s: %v calls for %d purchases, want %v; the last turn is %s", pattern.name, got, purchases, pattern.want, must(json.Marshal(result)))
+			t.Errorf("%s: %v calls for %d purchases, want %v; the last turn is %s", pattern.name, got, purchases, pattern.want, must.Get(json.Marshal(result)))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/host/internal/conformance"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins/examples/exampletest"
@@ -22,7 +23,7 @@ import (
 func buildExamples(t *testing.T) string {
 	plugins, source := exampletest.Dir(t, "billing"), t.TempDir()
 	for _, folder := range []string{"sdk/rust", "sdk/assemblyscript", "examples/shipping", "examples/customs", "examples/tracking"} {
-		check(t, os.CopyFS(filepath.Join(source, folder), os.DirFS(filepath.Join("../../../plugins", folder))))
+		must.OK(t, os.CopyFS(filepath.Join(source, folder), os.DirFS(filepath.Join("../../../plugins", folder))))
 	}
 	for _, name := range []string{"shipping", "customs"} {
 		build(t, filepath.Join(source, "examples", name), filepath.Join(plugins, name+".wasm"))
@@ -99,14 +100,14 @@ func trackAwkwardly(t *testing.T, host *hosttest.Host) {
 
 func conforms(t *testing.T, path string) {
 	wasm, err := os.ReadFile(path)
-	check(t, err)
+	must.OK(t, err)
 	runtime, err := sandbox.Open(sandbox.Options{})
-	check(t, err)
+	must.OK(t, err)
 	defer runtime.Close()
 	plugin, err := registry.Load(t.Context(), runtime, path, wasm, registry.Options{})
-	check(t, err)
+	must.OK(t, err)
 	report, err := conformance.Check(t.Context(), runtime, plugin, conformance.Options{})
-	check(t, err)
+	must.OK(t, err)
 	if faults := slices.Concat(report.Failed(), report.Skipped()); len(faults) > 0 || len(report.Checks) == 0 {
 		t.Errorf("of %d checks, these did not pass: %+v", len(report.Checks), faults)
 	}

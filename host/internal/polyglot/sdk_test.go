@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/scaffold"
 	"github.com/baton/baton/host/internal/toolchain"
@@ -23,11 +24,11 @@ func TestSDKs(t *testing.T) {
 	for language, entry := range map[toolchain.Language]string{toolchain.Rust: "src/lib.rs", toolchain.AssemblyScript: "assembly/index.ts"} {
 		t.Run(string(language), func(t *testing.T) {
 			project, plugins := filepath.Join(t.TempDir(), "guest"), t.TempDir()
-			check(t, scaffold.New(project, language))
+			must.OK(t, scaffold.New(project, language))
 			for _, name := range []string{"minimal", "reach"} {
 				source, err := os.ReadFile(filepath.Join("testdata", name+filepath.Ext(entry)))
-				check(t, err)
-				check(t, os.WriteFile(filepath.Join(project, entry), source, 0o600))
+				must.OK(t, err)
+				must.OK(t, os.WriteFile(filepath.Join(project, entry), source, 0o600))
 				build(t, project, filepath.Join(plugins, name+".wasm"))
 			}
 			t.Run("links only what it uses", func(t *testing.T) { linksTheLeast(t, filepath.Join(plugins, "minimal.wasm")) })
@@ -41,9 +42,9 @@ func TestSDKs(t *testing.T) {
 
 func linksTheLeast(t *testing.T, path string) {
 	wasm, err := os.ReadFile(path)
-	check(t, err)
+	must.OK(t, err)
 	info, err := sandbox.Inspect(wasm)
-	check(t, err)
+	must.OK(t, err)
 	names := slices.Clone(info.Exports)
 	for _, imported := range info.Imports {
 		names = append(names, imported.Name)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/toolchain"
 	"github.com/baton/baton/sandbox"
 )
@@ -20,7 +21,7 @@ func needToolchains(t *testing.T) {
 	}
 	if os.Getenv("CARGO_TARGET_DIR") == "" {
 		cache, err := os.UserCacheDir()
-		check(t, err)
+		must.OK(t, err)
 		t.Setenv("CARGO_TARGET_DIR", filepath.Join(cache, "baton-test", "cargo"))
 	}
 }
@@ -40,12 +41,5 @@ func onEachEngine(t *testing.T, plugins, yaml string, test func(*testing.T, *hos
 			config := hosttest.Config(t, fmt.Sprintf("plugins: %q\nengine: %s\n%s", plugins, engine, yaml))
 			test(t, hosttest.OpenPlugins(t, core.Options{Config: config}))
 		})
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

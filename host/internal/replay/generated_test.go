@@ -20,6 +20,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/replay"
 	"github.com/baton/baton/host/internal/store"
@@ -138,7 +139,7 @@ func generate(t *testing.T, engine string, conversations int) *hosttest.Host {
 			return nil
 		})
 	}
-	ok(t, running.Wait())
+	must.OK(t, running.Wait())
 	return h
 }
 
@@ -193,7 +194,7 @@ func TestGeneratedConversationsReplayInANewProcess(t *testing.T) {
 				}
 			}
 			bundle := filepath.Join(t.TempDir(), "bundle.zip")
-			ok(t, audit.WriteFile(bundle, func(w io.Writer) error { return audit.Export(t.Context(), w, h.Store, audit.ExportOptions{}) }))
+			must.OK(t, audit.WriteFile(bundle, func(w io.Writer) error { return audit.Export(t.Context(), w, h.Store, audit.ExportOptions{}) }))
 
 			// The engine that ran them reads the database, and every other the bundle alone.
 			jobs := []job{{Engine: recorder, Data: h.Config.Data}}
@@ -228,14 +229,14 @@ func TestReplayingProcess(t *testing.T) {
 		t.Skip("runs only as a child of TestGeneratedConversationsReplayInANewProcess")
 	}
 	runtime, err := sandbox.Open(sandbox.Options{Engine: j.Engine, CacheDir: guesttest.CacheDir(t)})
-	ok(t, err)
+	must.OK(t, err)
 	defer runtime.Close()
 	var source replay.Source
 	if j.Bundle == "" {
 		source = storetest.Open(t, store.Options{Dir: j.Data})
 	} else {
 		bundle, err := audit.OpenBundle(j.Bundle)
-		ok(t, err)
+		must.OK(t, err)
 		defer bundle.Close()
 		if verdict, err := bundle.Verify(t.Context(), audit.VerifyOptions{}); err != nil || !verdict.OK {
 			t.Fatal(verdict, err)
@@ -247,7 +248,7 @@ func TestReplayingProcess(t *testing.T) {
 	identical := 0
 	for i := range j.Conversations {
 		report, err := player.Conversation(t.Context(), fmt.Sprint("c", i))
-		ok(t, err)
+		must.OK(t, err)
 		if identical += report.Identical; !report.OK || report.Fuel != report.RecordedFuel {
 			t.Errorf("%+v", report)
 		}

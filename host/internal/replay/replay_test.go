@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/replay"
 	"github.com/baton/baton/host/internal/store"
@@ -29,13 +30,6 @@ type (
 
 func call(name string, request any) hosttest.Call {
 	return hosttest.Call{Import: name, Request: request}
-}
-
-func ok(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // forged is a record that someone has edited and sealed again.
@@ -69,7 +63,7 @@ func (f forged) Chain(context.Context, string) iter.Seq2[trail.Event, error] {
 
 func event(tb testing.TB, kind string, payload any) trail.Event {
 	encoded, err := record.Encode(payload)
-	ok(tb, err)
+	must.OK(tb, err)
 	return trail.Event{Turn: 1, Kind: kind, Agent: "weather", Payload: encoded}
 }
 
@@ -157,7 +151,7 @@ func TestErasedTurnsAreLeftOut(t *testing.T) {
 		t.Errorf("an unknown conversation gave %v", err)
 	}
 	h.Tell("weather", "before")
-	ok(t, h.Store.Erase(t.Context(), "c", "asked"))
+	must.OK(t, h.Store.Erase(t.Context(), "c", "asked"))
 	h.Tell("weather", "after")
 	h.Tell("weather", "again")
 	report, err := replay.Conversation(t.Context(), h.Store, "c", options)
@@ -186,13 +180,13 @@ func tiny(tb testing.TB, steps ...string) []byte {
 	wasm, err := wat.Assemble(`(module (import "baton_v1" "write" (func $write (param i32 i32)))
 		(import "baton_v1" "kv" (func $kv (param i32 i32) (result i32))) (import "baton_v1" "log" (func $log (param i32 i32) (result i32)))
 		(memory (export "memory") 1)` + data + `(func (export "baton_handle") (param i32) ` + code + `))`)
-	ok(tb, err)
+	must.OK(tb, err)
 	return wasm
 }
 
 func openRuntime(tb testing.TB) *sandbox.Runtime {
 	runtime, err := sandbox.Open(sandbox.Options{})
-	ok(tb, err)
+	must.OK(tb, err)
 	tb.Cleanup(func() { runtime.Close() })
 	return runtime
 }
@@ -242,7 +236,7 @@ func TestAnEndlessRecordCostsOneWait(t *testing.T) {
 	})
 	options := replay.Options{Runtime: openRuntime(t), Timeout: 20 * time.Millisecond}
 	report, err := replay.Conversation(t.Context(), forge(wasm, endless, endless), "c", options)
-	ok(t, err)
+	must.OK(t, err)
 	if report.OK || report.Skipped != 2 || !strings.Contains(report.Skips[0].Reason, "did not finish in 20ms") || !strings.Contains(report.Skips[1].Reason, "earlier call") {
 		t.Errorf("got %+v", report)
 	}

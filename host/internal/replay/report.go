@@ -1,7 +1,7 @@
 package replay
 
-// MaxListed is how many departures a report lists, and again how many skipped calls.
-const MaxListed = 100
+// maxListed is how many departures a report lists, and again how many skipped calls.
+const maxListed = 100
 
 // Report is the replay of one conversation.
 type Report struct {
@@ -64,13 +64,13 @@ type Skip struct {
 
 func (r *Report) depart(at Place, departure *Departure) {
 	departure.Place = at
-	if r.Departed++; r.Departed <= MaxListed {
+	if r.Departed++; r.Departed <= maxListed {
 		r.Departures = append(r.Departures, *departure)
 	}
 }
 
 func (r *Report) skip(at Place, reason string) {
-	if r.Skipped++; r.Skipped <= MaxListed {
+	if r.Skipped++; r.Skipped <= maxListed {
 		r.Skips = append(r.Skips, Skip{at, reason})
 	}
 }

@@ -22,9 +22,9 @@ var (
 	styleSource string
 )
 
-// ContentSecurityPolicy lets the page load nothing, and use only its own style sheet. The page carries
+// contentSecurityPolicy lets the page load nothing, and use only its own style sheet. The page carries
 // it, and a server should send it too.
-func ContentSecurityPolicy() string {
+func contentSecurityPolicy() string {
 	sum := sha256.Sum256([]byte(style()))
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
@@ -41,7 +41,7 @@ type table struct {
 var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style()) },
-		"policy": ContentSecurityPolicy,
+		"policy": contentSecurityPolicy,
 		"time":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
 		"size":   Size,
 		"number": grouped,

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/report"
 	"github.com/baton/baton/host/internal/store"
@@ -29,17 +30,10 @@ type (
 	call   = hosttest.Call
 )
 
-func ok(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func build(t *testing.T, h *hosttest.Host, agent string) *report.Report {
 	t.Helper()
 	built, err := report.Build(t.Context(), h.Host, agent)
-	ok(t, err)
+	must.OK(t, err)
 	return built
 }
 
@@ -73,8 +67,8 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 	h.Tell("weather", "crash")
 	h.Run(turn.Request{Conversation: "d", Agent: "weather", Message: "sloppy"})
 	lease, err := h.Store.Acquire(t.Context(), "cut short")
-	ok(t, err)
-	ok(t, lease.Append(t.Context(), store.Who{}, []trail.Event{{Kind: record.KindIntent, Agent: "weather", Payload: []byte(`{"call":"x","import":"kv","request":{"op":"set","key":"k"}}`)}}))
+	must.OK(t, err)
+	must.OK(t, lease.Append(t.Context(), store.Who{}, []trail.Event{{Kind: record.KindIntent, Agent: "weather", Payload: []byte(`{"call":"x","import":"kv","request":{"op":"set","key":"k"}}`)}}))
 	lease.Release()
 
 	r := build(t, h, "weather")
@@ -111,7 +105,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 	if err != nil || later.Observed.Calls != 0 {
 		t.Errorf("got %+v, %v", later, err)
 	}
-	ok(t, h.Store.Erase(t.Context(), "c", "asked"))
+	must.OK(t, h.Store.Erase(t.Context(), "c", "asked"))
 	removed := hosttest.OpenWith(t, core.Options{Config: h.Config}, hosttest.Agent{Name: "recipes"})
 	if r := build(t, removed, "weather"); r.Serving || !r.Declared.Grants.KV || r.Observed.Calls != 2 || r.Observed.Erased == 0 || r.Observed.Denials.Total != 0 {
 		t.Errorf("once erased and removed: %+v", r)
@@ -148,7 +142,7 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 		declared.Scope.Topics = []abi.Topic{{Topic: text, Description: text}}
 		declared.Transfers = abi.Transfers{Transfers: []abi.Transfer{{To: text, When: text}}, Otherwise: text, Done: text}
 		var page bytes.Buffer
-		ok(t, r.WriteHTML(&page))
+		must.OK(t, r.WriteHTML(&page))
 		return page.String()
 	}
 	tags := func(page string) []string { return regexp.MustCompile(`<[^>]*>`).FindAllString(page, -1) }

@@ -21,6 +21,7 @@ import (
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -67,32 +68,32 @@ func TestNoSecretIsKeptOrShown(t *testing.T) {
 	}
 
 	key, err := audit.SigningKey(h.Config)
-	ok(t, err)
+	must.OK(t, err)
 	secrets["signing key"] = string(key.Seed())
 	_, _, err = audit.Notary{Store: h.Store, Config: h.Config}.Checkpoint(t.Context(), 0)
-	ok(t, err)
-	ok(t, audit.Export(t.Context(), &bundle, h.Store, audit.ExportOptions{Key: key}))
+	must.OK(t, err)
+	must.OK(t, audit.Export(t.Context(), &bundle, h.Store, audit.ExportOptions{Key: key}))
 	built := build(t, h, "weather")
-	ok(t, built.WriteHTML(&page))
+	must.OK(t, built.WriteHTML(&page))
 	if got := fmt.Sprint(rows(built.Observed.Secrets)); got != fmt.Sprintf("[a x1 [%s] message:0 b x1 [%[1]s] message:0]", site.URL) {
 		t.Errorf("the report has the secrets %s", got)
 	}
 	places := map[string][]byte{"the log": log.Bytes(), "the page": page.Bytes()}
 	places["the report"], err = json.Marshal(built)
-	ok(t, err)
+	must.OK(t, err)
 	databases, _ := filepath.Glob(filepath.Join(h.Config.Data, "baton.db*"))
 	for _, path := range databases {
 		content, err := os.ReadFile(path)
-		ok(t, err)
+		must.OK(t, err)
 		places["the database"] = append(places["the database"], content...)
 	}
 	archive, err := zip.NewReader(bytes.NewReader(bundle.Bytes()), int64(bundle.Len()))
-	ok(t, err)
+	must.OK(t, err)
 	for _, file := range archive.File {
 		reader, err := file.Open()
-		ok(t, err)
+		must.OK(t, err)
 		content, err := io.ReadAll(reader)
-		ok(t, err)
+		must.OK(t, err)
 		places["the bundle"] = append(places["the bundle"], content...)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/eval"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/plugins/examples/exampletest"
 	"github.com/baton/baton/registry"
@@ -19,11 +20,8 @@ func supportDeskProfiles(t *testing.T) (profiles []router.Profile) {
 		t.Fatal(err)
 	}
 	defer runtime.Close()
-	plugins, refused, err := registry.LoadDir(t.Context(), runtime, exampletest.Dir(t), registry.Options{})
-	if err != nil || len(refused) > 0 {
-		t.Fatal(err, refused)
-	}
-	for _, p := range plugins {
+	for _, path := range must.Get(registry.Files(exampletest.Dir(t))) {
+		p := must.Get(registry.LoadFile(t.Context(), runtime, path, registry.Options{}))
 		profile := router.Profile{Name: p.Name, Description: p.Identity.Description, Topics: p.Scope.Topics, Declared: p.Mode == registry.ModeDeclared}
 		if routed := slices.Contains([]string{"legacy-faq", "broken-table"}, p.Name); routed == profile.Declared || !routed && len(p.Warnings) > 0 {
 			t.Errorf("%s is %s, with problems %v and warnings %v", p.Name, p.Mode, p.Problems, p.Warnings)

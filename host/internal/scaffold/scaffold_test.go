@@ -8,20 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/toolchain"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestEveryLanguageHasAWholeProject(t *testing.T) {
 	for _, language := range []toolchain.Language{toolchain.Go, toolchain.Rust, toolchain.AssemblyScript, toolchain.Prompt} {
 		files, err := project("my-agent", language)
-		must(t, err)
+		must.OK(t, err)
 		for _, path := range []string{"README.md", ".gitignore", "baton.yaml", "tests/conversation.yaml"} {
 			if files[path] == nil {
 				t.Errorf("%s lacks %s", language, path)
@@ -39,15 +33,15 @@ func TestEveryLanguageHasAWholeProject(t *testing.T) {
 func TestAwkwardNamesStillBuild(t *testing.T) {
 	for _, name := range []string{"billing", "null", "true"} {
 		dir := filepath.Join(t.TempDir(), name)
-		must(t, New(dir, toolchain.Prompt))
+		must.OK(t, New(dir, toolchain.Prompt))
 		_, err := toolchain.Build(t.Context(), dir, filepath.Join(dir, "out.wasm"), t.Output())
-		must(t, err)
+		must.OK(t, err)
 	}
 }
 
 func TestNewLosesNothing(t *testing.T) {
 	root := t.TempDir()
-	must(t, write(root, map[string][]byte{"taken/main.go": []byte("mine"), "file": nil}))
+	must.OK(t, write(root, map[string][]byte{"taken/main.go": []byte("mine"), "file": nil}))
 	for name, want := range map[string]string{"taken": "is not empty", "file": "file", "Orders": "cannot name an agent", "router": "reserved"} {
 		if err := New(filepath.Join(root, name), toolchain.Go); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
@@ -62,7 +56,7 @@ func TestNewLosesNothing(t *testing.T) {
 func TestRefreshSDK(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "orders")
 	sdk := filepath.Join(dir, toolchain.SDKFolder)
-	must(t, New(dir, toolchain.Go))
+	must.OK(t, New(dir, toolchain.Go))
 	refresh := func(force bool, written, removed []string) {
 		t.Helper()
 		change, err := RefreshSDK(dir, force)
@@ -75,14 +69,14 @@ func TestRefreshSDK(t *testing.T) {
 	older := sdks[toolchain.Go]()
 	older["abi/abi.go"], older["gone.go"] = []byte("package abi"), []byte("package gone")
 	older["go.mod"] = bytes.ReplaceAll(older["go.mod"], []byte("\n"), []byte("\r\n"))
-	must(t, write(sdk, withStamp(older)))
-	must(t, write(sdk, map[string][]byte{"notes.txt": []byte("mine")}))
+	must.OK(t, write(sdk, withStamp(older)))
+	must.OK(t, write(sdk, map[string][]byte{"notes.txt": []byte("mine")}))
 	if !OtherSDK(dir) {
 		t.Error("an older SDK goes unnoticed")
 	}
 	refresh(false, []string{"abi/abi.go"}, []string{"gone.go"})
 
-	must(t, write(sdk, map[string][]byte{"abi/turn.go": []byte("edited")}))
+	must.OK(t, write(sdk, map[string][]byte{"abi/turn.go": []byte("edited")}))
 	if _, err := RefreshSDK(dir, false); err == nil || !strings.Contains(err.Error(), "abi/turn.go") {
 		t.Fatalf("got %v", err)
 	}

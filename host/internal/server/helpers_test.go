@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/auth"
@@ -17,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 )
 
@@ -69,7 +68,7 @@ func startWith(t *testing.T, options core.Options) *served {
 func serve(t *testing.T, host *core.Host) *served {
 	t.Helper()
 	server, err := New(host, nil)
-	ok(t, err)
+	must.OK(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- server.Serve(ctx) }()
@@ -90,7 +89,7 @@ func (s *served) as(role string) client { return s.withKey(auth.Wanted{Name: rol
 
 func (s *served) withKey(wanted auth.Wanted) client {
 	key, secret, err := auth.Add(s.t.Context(), s.host.Store, wanted)
-	ok(s.t, err)
+	must.OK(s.t, err)
 	c := s.with("Authorization", "Bearer "+secret)
 	c.key = key
 	return c
@@ -212,7 +211,7 @@ func (a answer) lacks(texts ...string) answer {
 // bodyOf decodes an answer, which must be a 200.
 func bodyOf[T any](a answer) (value T) {
 	a.t.Helper()
-	ok(a.t, json.Unmarshal([]byte(a.is(http.StatusOK).body), &value))
+	must.OK(a.t, json.Unmarshal([]byte(a.is(http.StatusOK).body), &value))
 	return value
 }
 
@@ -229,27 +228,4 @@ func (a answer) events() (events []event) {
 		}
 	}
 	return events
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never: " + what)
-		}
-	}
-}
-
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
 }

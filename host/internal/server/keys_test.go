@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -18,13 +19,13 @@ func TestKeysHoldOnEveryReplica(t *testing.T) {
 
 		chat := a.as(auth.Chat)
 		chat.at(b).get("/v1/me").is(200, `"keys_required":true`, `"role":"chat"`).lacks("hash")
-		equal(t, b.get("/v1/me").is(401).header.Get("WWW-Authenticate"), `Bearer realm="baton"`)
+		must.Equal(t, b.get("/v1/me").is(401).header.Get("WWW-Authenticate"), `Bearer realm="baton"`)
 
 		chat.say("c", "hello").is(200)
 		waiting := later(func() answer { return chat.at(b).get("/v1/conversations/c/turns?after=1&wait=60") })
 		b.awaitWaiter()
 		_, err := auth.Revoke(t.Context(), a.host.Store, chat.key.ID, "test")
-		ok(t, err)
+		must.OK(t, err)
 		time.Sleep(auth.MaxAge)
 		chat.at(b).get("/v1/me").is(401, "revoked")
 
@@ -36,7 +37,7 @@ func TestKeysHoldOnEveryReplica(t *testing.T) {
 		a.as(auth.Admin).say("c", "after the revocation").is(200)
 		(<-waiting).is(401)
 		_, err = a.host.Store.VerifyChain(t.Context(), "@system")
-		ok(t, err)
+		must.OK(t, err)
 	})
 }
 
@@ -64,7 +65,7 @@ func TestAWebPageCannotUseAServerWithoutKeys(t *testing.T) {
 	} {
 		page := s.with(c.header, c.value)
 		page.say("c", "hello").is(403, c.code)
-		equal(t, page.get("/v1/conversations").is(403, c.code).header.Get("Access-Control-Allow-Origin"), "")
+		must.Equal(t, page.get("/v1/conversations").is(403, c.code).header.Get("Access-Control-Allow-Origin"), "")
 	}
 	s.with("Host", "rebound.example.com").get("/.well-known/agent-card.json").is(403)
 	s.get("/v1/conversations").is(200, `"conversations":[]`)
@@ -74,9 +75,9 @@ func TestAWebPageCannotUseAServerWithoutKeys(t *testing.T) {
 	}
 	s.with("Origin", s.url).with("Sec-Fetch-Site", "same-origin").say("c", "hello").is(200)
 	shop := s.with("Origin", "https://shop.example.com").with("Sec-Fetch-Site", "cross-site")
-	equal(t, shop.say("c", "hello").is(200).header.Get("Access-Control-Allow-Origin"), "https://shop.example.com")
+	must.Equal(t, shop.say("c", "hello").is(200).header.Get("Access-Control-Allow-Origin"), "https://shop.example.com")
 	preflight := shop.with("Access-Control-Request-Headers", "authorization").do("OPTIONS", "/v1/me", "").is(204)
-	equal(t, preflight.header.Get("Access-Control-Allow-Headers"), "authorization")
+	must.Equal(t, preflight.header.Get("Access-Control-Allow-Headers"), "authorization")
 
 	s.as(auth.Chat).with("Host", "baton.example.com").with("X-Forwarded-For", "203.0.113.9").say("keyed", "hello").is(200)
 }

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/baton/baton/host/internal/must"
 )
 
 // published is the document as a client reads it.
@@ -129,7 +131,7 @@ func TestTheDocumentAndTheTableNameTheSameRoutes(t *testing.T) {
 	}
 	slices.Sort(described)
 	slices.Sort(mounted)
-	equal(t, described, mounted)
+	must.Equal(t, described, mounted)
 }
 
 func parametersOf(holder any) (names []string) {

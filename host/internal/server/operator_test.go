@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/must"
 )
 
 func init() {
@@ -45,7 +46,7 @@ func TestTheAuditLogPagesBackwards(t *testing.T) {
 			}
 			cursor = page.Next
 		}
-		equal(t, turns, []int{5, 4, 3, 2, 1})
+		must.Equal(t, turns, []int{5, 4, 3, 2, 1})
 	}
 	s.get("/v1/audit/events?until=2001-01-01T00:00:00Z").is(200, `"events":[]`)
 	s.get("/v1/audit/events?since=yesterday").is(400, "since takes")
@@ -57,9 +58,9 @@ func TestAnExportedBundleOpens(t *testing.T) {
 	s.say("c", "hungry").is(200)
 	s.say("other", "hello").is(200)
 	path := filepath.Join(t.TempDir(), "trail.zip")
-	ok(t, os.WriteFile(path, []byte(s.get("/v1/audit/export?conversation=c").is(200).body), 0o600))
+	must.OK(t, os.WriteFile(path, []byte(s.get("/v1/audit/export?conversation=c").is(200).body), 0o600))
 	bundle, err := audit.OpenBundle(path)
-	ok(t, err)
+	must.OK(t, err)
 	defer bundle.Close()
 	if held := bundle.Conversations(); !slices.Contains(held, "c") || slices.Contains(held, "other") {
 		t.Errorf("the bundle holds %v", held)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 )
 
@@ -66,18 +67,18 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 // raw sends text on a connection of its own, and then nothing more.
 func (s *served) raw(text string) net.Conn {
 	conn, err := net.Dial("tcp", s.listener.Addr().String())
-	ok(s.t, err)
+	must.OK(s.t, err)
 	s.t.Cleanup(func() { conn.Close() })
-	ok(s.t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	must.OK(s.t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	_, err = io.WriteString(conn, text)
-	ok(s.t, err)
+	must.OK(s.t, err)
 	return conn
 }
 
 func statusOn(t *testing.T, conn net.Conn) int {
 	t.Helper()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	ok(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }
@@ -87,13 +88,13 @@ const postHead = "POST " + turnsOfC + " HTTP/1.1\r\nHost: localhost\r\n"
 // The timeout is far off, so each of these is refused without waiting for the rest of its body.
 func TestOversizedRequestsAreRefusedUnread(t *testing.T) {
 	s := start(t, "server: {body_size: 128KiB, client_timeout: 1h}")
-	equal(t, statusOn(t, s.raw(postHead+"Content-Length: 9999999999\r\n\r\n")), 413)
-	equal(t, statusOn(t, s.raw(postHead+"Content-Length: 140000\r\n\r\n")), 413)
-	equal(t, statusOn(t, s.raw(postHead+"Transfer-Encoding: chunked\r\n\r\nffffff\r\n"+strings.Repeat(" ", 140_000))), 413)
-	equal(t, statusOn(t, s.raw(postHead+"Cookie: "+strings.Repeat("a", 40<<10))), 431)
+	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 9999999999\r\n\r\n")), 413)
+	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 140000\r\n\r\n")), 413)
+	must.Equal(t, statusOn(t, s.raw(postHead+"Transfer-Encoding: chunked\r\n\r\nffffff\r\n"+strings.Repeat(" ", 140_000))), 413)
+	must.Equal(t, statusOn(t, s.raw(postHead+"Cookie: "+strings.Repeat("a", 40<<10))), 431)
 	s.do("POST", turnsOfC, `{"message":"hi"}`+strings.Repeat(" ", 100<<10)).is(200)
 	s.as(auth.Chat).get("/v1/me").is(200)
-	equal(t, statusOn(t, s.raw(postHead+"Content-Length: 100\r\n\r\n")), 401)
+	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 100\r\n\r\n")), 401)
 }
 
 func TestSlowClientsAreDroppedAndSlowTurnsAreNot(t *testing.T) {
@@ -107,7 +108,7 @@ func TestSlowClientsAreDroppedAndSlowTurnsAreNot(t *testing.T) {
 
 	// These begin later than those, and so outlast any timeout of theirs.
 	silent, headless, bodiless := s.raw(""), s.raw(postHead), s.raw(postHead+"Content-Length: 100\r\n\r\n{")
-	equal(t, statusOn(t, bodiless), 408)
+	must.Equal(t, statusOn(t, bodiless), 408)
 	for _, conn := range []net.Conn{silent, headless} {
 		if _, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Error("a connection that sent no request stayed open")
@@ -122,7 +123,7 @@ func TestSlowClientsAreDroppedAndSlowTurnsAreNot(t *testing.T) {
 func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	failed := make(chan error, 1)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	ok(t, err)
+	must.OK(t, err)
 	flood := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		r := &response{ResponseWriter: w, patience: 50 * time.Millisecond}
 		var err error
@@ -147,7 +148,7 @@ func TestAKeysRateIsItsOwn(t *testing.T) {
 	if err != nil || seconds < 1 || seconds > 60 {
 		t.Errorf("Retry-After is %d, %v", seconds, err)
 	}
-	equal(t, usual.get("/v1/models").is(429).header.Get("X-Should-Retry"), "true")
+	must.Equal(t, usual.get("/v1/models").is(429).header.Get("X-Should-Retry"), "true")
 	generous.get("/v1/me").is(200)
 	generous.get("/v1/me").is(200)
 }
@@ -167,14 +168,14 @@ func TestOverloadIsRefusedAndLeavesRoomForOtherKeys(t *testing.T) {
 	}
 	greedy.get("/v1/me").is(429, "its share")
 	hold(other)
-	equal(t, other.get("/v1/me").is(429, "overloaded").header.Get("Retry-After"), "1")
+	must.Equal(t, other.get("/v1/me").is(429, "overloaded").header.Get("Retry-After"), "1")
 	s.get("/readyz").is(200)
 
 	release()
 	for _, answered := range held {
 		(<-answered).is(200)
 	}
-	eventually(t, "all have left", func() bool { return s.limits.inFlight() == 0 })
+	must.Eventually(t, func() bool { return s.limits.inFlight() == 0 }, "all have left")
 	greedy.get("/v1/me").is(200)
 }
 
@@ -182,12 +183,12 @@ func TestLargeBodiesShareBoundedMemory(t *testing.T) {
 	l := newLimits(config.Default().Server)
 	first, _ := l.enter(store.Key{}, nil)
 	second, _ := l.enter(store.Key{}, nil)
-	ok(t, first.hold(bodyMemory))
+	must.OK(t, first.hold(bodyMemory))
 	if second.hold(1) == nil {
 		t.Fatal("more was held than there is")
 	}
 	first.leave()
-	ok(t, second.hold(bodyMemory))
+	must.OK(t, second.hold(bodyMemory))
 }
 
 func FuzzTooDeep(f *testing.F) {
@@ -211,6 +212,6 @@ func FuzzTooDeep(f *testing.F) {
 			}
 			deepest = max(deepest, depth)
 		}
-		equal(t, got, deepest > maxDepth)
+		must.Equal(t, got, deepest > maxDepth)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 )
 
@@ -67,7 +68,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	s := start(t, "")
 	revoked := s.withKey(auth.Wanted{Name: "old", Role: auth.Admin})
 	_, err := auth.Revoke(t.Context(), s.host.Store, "old", "test")
-	ok(t, err)
+	must.OK(t, err)
 	callers := map[string]client{"nobody": s.client, "stranger": s.with("Authorization", "Bearer baton_wrong"), "revoked": revoked}
 	for _, role := range auth.Roles {
 		callers[role] = s.as(role)
@@ -103,7 +104,7 @@ func TestAChatKeyReachesOnlyItsOwnConversations(t *testing.T) {
 	for _, tr := range trials {
 		if strings.HasPrefix(tr.path, "/v1/conversations/CONVERSATION") && strings.Contains(tr.allowed, auth.Chat) {
 			for _, id := range []string{"mine", "admins"} {
-				equal(t, other.do(tr.method, strings.Replace(tr.path, "CONVERSATION", id, 1), tr.body).is(404).body, absent)
+				must.Equal(t, other.do(tr.method, strings.Replace(tr.path, "CONVERSATION", id, 1), tr.body).is(404).body, absent)
 			}
 		}
 	}

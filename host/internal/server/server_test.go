@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/telemetry"
 )
 
@@ -50,11 +51,11 @@ func TestADatabaseThatIsAwayGives503(t *testing.T) {
 	s := start(t, model)
 	stream := later(func() answer { return s.do("POST", turnsOfC, `{"message":"think","stream":true}`) })
 	<-called
-	ok(t, s.host.Store.Close())
+	must.OK(t, s.host.Store.Close())
 	release()
 	(<-stream).is(200, "event: error", `"code":"unavailable"`).lacks("event: result")
 
-	equal(t, s.say("c", "hello").is(503, "unavailable").header.Get("Retry-After"), "1")
+	must.Equal(t, s.say("c", "hello").is(503, "unavailable").header.Get("Retry-After"), "1")
 	s.get("/v1/conversations").is(503)
 	s.get("/readyz").is(503)
 	s.get("/healthz").is(200)
@@ -86,15 +87,15 @@ func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {
 // issue writes a new certificate for loopback, and returns a client's settings that trust only it.
 func issue(t *testing.T, files config.TLS) *tls.Config {
 	public, private, err := ed25519.GenerateKey(nil)
-	ok(t, err)
+	must.OK(t, err)
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	ok(t, err)
+	must.OK(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	ok(t, err)
+	must.OK(t, err)
 	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
-	ok(t, os.WriteFile(files.Cert, certPEM, 0o600))
-	ok(t, os.WriteFile(files.Key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	must.OK(t, os.WriteFile(files.Cert, certPEM, 0o600))
+	must.OK(t, os.WriteFile(files.Key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(certPEM)
 	return &tls.Config{RootCAs: trusted}
@@ -120,10 +121,10 @@ func TestTLSTakesUpARenewedCertificate(t *testing.T) {
 	renewed := issue(t, cfg.Server.TLS)
 	handshake := func() {
 		conn, err := tls.Dial("tcp", s.listener.Addr().String(), renewed)
-		ok(t, err)
+		must.OK(t, err)
 		conn.Close()
 	}
 	handshake()
-	ok(t, os.WriteFile(cfg.Server.TLS.Cert, []byte("half written"), 0o600))
+	must.OK(t, os.WriteFile(cfg.Server.TLS.Cert, []byte("half written"), 0o600))
 	handshake()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
@@ -21,11 +22,11 @@ const turnsOfC = "/v1/conversations/c/turns"
 
 // awaitWaiter returns once a request is waiting for a turn.
 func (s *served) awaitWaiter() {
-	eventually(s.t, "a request waits", func() bool {
+	must.Eventually(s.t, func() bool {
 		s.arrivals.mu.Lock()
 		defer s.arrivals.mu.Unlock()
 		return len(s.arrivals.waiting) > 0
-	})
+	}, "a request waits")
 }
 
 func TestAConversationFromFirstTurnToErasure(t *testing.T) {
@@ -36,11 +37,11 @@ func TestAConversationFromFirstTurnToErasure(t *testing.T) {
 	s.say("c", "crash").is(200, `"status":"failed"`)
 
 	transcript := bodyOf[view.Transcript](s.get("/v1/conversations/c"))
-	equal(t, []any{transcript.LastTurn, transcript.Turns[1].Message, transcript.Turns[2].Cause}, []any{4, "hungry", "reset"})
+	must.Equal(t, []any{transcript.LastTurn, transcript.Turns[1].Message, transcript.Turns[2].Cause}, []any{4, "hungry", "reset"})
 	s.get(turnsOfC+"?after=1&limit=1").is(200, `"turn":2`, `"last_turn":4`).lacks(`"turn":3`)
 	s.get(turnsOfC+"?after=4").is(200, `"turns":[]`)
 	usage := bodyOf[view.Usage](s.get("/v1/usage?since=1d"))
-	equal(t, []int64{usage.Total.Turns, usage.Total.Failures, usage.Vendors[0].Turns}, []int64{4, 1, 4})
+	must.Equal(t, []int64{usage.Total.Turns, usage.Total.Failures, usage.Vendors[0].Turns}, []int64{4, 1, 4})
 	s.get("/v1/usage?until=2001-01-01").is(200, `"agents":[]`)
 
 	s.do("DELETE", "/v1/conversations/c", "").is(200, `"erased":1`)
@@ -51,8 +52,8 @@ func TestAConversationFromFirstTurnToErasure(t *testing.T) {
 func TestAnyIDSurvivesThePath(t *testing.T) {
 	s := start(t, "")
 	for _, id := range []string{"a/b", "100%", "a%2Fb", "é ?#", "a/turns", "a+b;c"} {
-		equal(t, bodyOf[record.Result](s.say(url.PathEscape(id), "hello")).Conversation, id)
-		equal(t, bodyOf[view.Transcript](s.get("/v1/conversations/"+url.PathEscape(id))).LastTurn, 1)
+		must.Equal(t, bodyOf[record.Result](s.say(url.PathEscape(id), "hello")).Conversation, id)
+		must.Equal(t, bodyOf[view.Transcript](s.get("/v1/conversations/"+url.PathEscape(id))).LastTurn, 1)
 	}
 }
 
@@ -63,7 +64,7 @@ func TestAStreamTellsOfEachMoveAsItHappens(t *testing.T) {
 	for _, e := range streamed.events() {
 		names = append(names, e.name)
 	}
-	equal(t, names, []string{"route", "handoff", "text", "result"})
+	must.Equal(t, names, []string{"route", "handoff", "text", "result"})
 	streamed.is(200, `{"agent":"recipes","text":"re: hungry"}`)
 
 	s.do("POST", turnsOfC, `{"message":"crash","agent":"weather","stream":true}`).is(200, "event: defect", `"status":"failed"`)
@@ -76,9 +77,9 @@ func TestAStreamBeginsBeforeItsTurnEndsAndALeaverStoresNoTurn(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()
 	response, err := s.open(ctx, "POST", turnsOfC, strings.NewReader(`{"message":"think","stream":true}`))
-	ok(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
-	equal(t, response.Header.Get("Content-Type"), "text/event-stream")
+	must.Equal(t, response.Header.Get("Content-Type"), "text/event-stream")
 	<-called
 	hangUp()
 	s.say("c", "hello").is(200, `"turn":1`)
@@ -89,7 +90,7 @@ func TestARepeatedRequestRunsOnce(t *testing.T) {
 		a, b := startReplicas(t, database)
 		once := a.with("Idempotency-Key", "k1")
 		first, second := later(func() answer { return once.say("c", "hello") }), later(func() answer { return once.at(b).say("c", "hello") })
-		equal(t, (<-first).is(200, `"turn":1`).body, (<-second).is(200).body)
+		must.Equal(t, (<-first).is(200, `"turn":1`).body, (<-second).is(200).body)
 		once.do("POST", turnsOfC, `{"message":"hello","stream":true}`).is(200, "event: text", `"turn":1`)
 		once.say("c", "other words").is(409, "idempotency key")
 		b.say("c", "hello").is(200, `"turn":2`, `"via":"pointer"`)
@@ -108,7 +109,7 @@ func TestReplicasKeepAConversationInOrder(t *testing.T) {
 			numbers = append(numbers, bodyOf[record.Result](<-answered).Turn)
 		}
 		slices.Sort(numbers)
-		equal(t, numbers, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
+		must.Equal(t, numbers, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
 	})
 }
 
@@ -145,18 +146,18 @@ func TestListingsPage(t *testing.T) {
 	for path, name := range map[string]string{"/v1/conversations": "conversations", "/v1/approvals": "approvals", "/v1/conversations/c0/events": "events"} {
 		read := func(query string) (items []json.RawMessage, next string) {
 			page := bodyOf[map[string]json.RawMessage](s.get(path + query))
-			ok(t, json.Unmarshal(page[name], &items))
+			must.OK(t, json.Unmarshal(page[name], &items))
 			return items, strings.Trim(string(page["next"]), `"`)
 		}
 		whole, _ := read("")
 		paged, next := read("?limit=2")
-		equal(t, len(paged), 2)
+		must.Equal(t, len(paged), 2)
 		for next != "" {
 			var page []json.RawMessage
 			page, next = read("?limit=2&cursor=" + next)
 			paged = append(paged, page...)
 		}
-		equal(t, paged, whole)
+		must.Equal(t, paged, whole)
 	}
 	s.get("/v1/conversations?search=NUMBER+3").is(200, `"id":"c3"`).lacks(`"id":"c2"`)
 }
@@ -169,15 +170,15 @@ func TestErasingAUserTakesItsKV(t *testing.T) {
 	remembered := func(c client) bool {
 		scope := store.KVScope{Agent: "weather", Owner: c.key.Owner, User: "u"}
 		reply, err := s.host.Store.KV(t.Context(), scope, abi.KVRequest{Op: abi.KVGet, Key: "k"}, store.KVQuota{})
-		ok(t, err)
+		must.OK(t, err)
 		return reply.Found
 	}
 	first.do("DELETE", "/v1/users/u", "").is(200, `"erased":1`)
-	equal(t, []bool{remembered(first), remembered(second)}, []bool{false, true})
+	must.Equal(t, []bool{remembered(first), remembered(second)}, []bool{false, true})
 
 	// The user's kv is found even when no conversation is left to name its owner.
 	second.do("DELETE", "/v1/conversations/c2", "").is(200)
-	equal(t, remembered(second), true)
+	must.Equal(t, remembered(second), true)
 	admin.do("DELETE", "/v1/users/u", "").is(200, `"erased":0`)
-	equal(t, remembered(second), false)
+	must.Equal(t, remembered(second), false)
 }

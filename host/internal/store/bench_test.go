@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -69,7 +70,7 @@ func load(b *testing.B, s *store.Store, total, length int) []time.Duration {
 			}
 		})
 	}
-	ok(b, group.Wait())
+	must.OK(b, group.Wait())
 	return latencies
 }
 
@@ -116,8 +117,8 @@ func BenchmarkErase(b *testing.B) {
 	s := storetest.Open(b, storetest.SQLite(b))
 	load(b, s, 40_000, 4)
 	erase := func(id string) {
-		ok(b, typicalTurn(b, s, id))
-		ok(b, s.Erase(b.Context(), id, "benchmark"))
+		must.OK(b, typicalTurn(b, s, id))
+		must.OK(b, s.Erase(b.Context(), id, "benchmark"))
 	}
 	start := time.Now()
 	erase("first")

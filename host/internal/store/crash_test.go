@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -22,7 +23,7 @@ const (
 // commitUntilKilled is the child process. It prints each turn once its commit has returned.
 func commitUntilKilled(t *testing.T, options string) {
 	var o store.Options
-	ok(t, json.Unmarshal([]byte(options), &o))
+	must.OK(t, json.Unmarshal([]byte(options), &o))
 	s := storetest.Open(t, o)
 	acquire(t, s, "held")
 	failed := make(chan error)
@@ -62,14 +63,14 @@ func TestKilledDuringCommits(t *testing.T) {
 			}
 			answered := runAndKill(t, o, 1+random.IntN(150), func() {
 				if survivor != nil {
-					equal(t, held(t, survivor, "held"), true)
+					must.Equal(t, held(t, survivor, "held"), true)
 					turn(t, survivor, "beside", "hello")
 				}
 			})
 			if o.URL != "" && kill < kills-1 {
 				// Only the last round waits for the leases to expire by themselves.
 				_, err := storetest.SQL(t, o).Exec(`UPDATE leases SET expires = now()`)
-				ok(t, err)
+				must.OK(t, err)
 			}
 			s := storetest.Open(t, o)
 			for id, number := range answered {
@@ -77,20 +78,20 @@ func TestKilledDuringCommits(t *testing.T) {
 					t.Fatalf("%s was answered up to turn %d, and has %d", id, number, stored)
 				}
 			}
-			ok(t, s.Close())
+			must.OK(t, s.Close())
 		}
 
 		var turns int64
 		for client := range childClients {
 			l := acquire(t, survivor, fmt.Sprint("c", client))
 			turns += int64(l.Conversation().Turns)
-			ok(t, l.Commit(t.Context(), nextTurn(l, "taken over")))
+			must.OK(t, l.Commit(t.Context(), nextTurn(l, "taken over")))
 		}
 		turn(t, survivor, "held", "taken over")
 		usage, err := survivor.Usage(t.Context(), time.Time{}, time.Time{})
-		ok(t, err)
-		equal(t, usage[0].Turns, turns)
-		equal(t, verifyAll(t, survivor), childClients+3)
+		must.OK(t, err)
+		must.Equal(t, usage[0].Turns, turns)
+		must.Equal(t, verifyAll(t, survivor), childClients+3)
 		checkIntegrity(t, o)
 	})
 }
@@ -99,13 +100,13 @@ func TestKilledDuringCommits(t *testing.T) {
 // that it answered in each conversation.
 func runAndKill(t *testing.T, o store.Options, answers int, beforeKill func()) map[string]int {
 	options, err := json.Marshal(o)
-	ok(t, err)
+	must.OK(t, err)
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestKilledDuringCommits$")
 	child.Env = append(os.Environ(), childVariable+"="+string(options))
 	child.Stderr = os.Stderr
 	output, err := child.StdoutPipe()
-	ok(t, err)
-	ok(t, child.Start())
+	must.OK(t, err)
+	must.OK(t, child.Start())
 	answered := map[string]int{}
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		var id string
@@ -117,7 +118,7 @@ func runAndKill(t *testing.T, o store.Options, answers int, beforeKill func()) m
 		answered[id] = number
 		if answers--; answers == 0 {
 			beforeKill()
-			ok(t, child.Process.Kill())
+			must.OK(t, child.Process.Kill())
 		}
 	}
 	if err := child.Wait(); err == nil || answers > 0 {

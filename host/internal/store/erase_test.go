@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -23,13 +24,13 @@ func remember(tb testing.TB, s *store.Store, owner, user, key, text string) {
 	tb.Helper()
 	request := abi.KVRequest{Op: abi.KVSet, Key: key, Value: fmt.Appendf(nil, "%q", text)}
 	_, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, request, store.KVQuota{})
-	ok(tb, err)
+	must.OK(tb, err)
 }
 
 func remembers(tb testing.TB, s *store.Store, owner, user string) bool {
 	tb.Helper()
 	reply, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, abi.KVRequest{Op: abi.KVList}, store.KVQuota{})
-	ok(tb, err)
+	must.OK(tb, err)
 	return len(reply.Keys) > 0
 }
 
@@ -46,33 +47,33 @@ func TestAnErasedIDStartsAfresh(t *testing.T) {
 		remember(t, s, "other key", "c", "k", "v")
 		old := conversation(t, s, "c")
 
-		ok(t, s.Erase(ctx, "c", "asked"))
-		is(t, s.Erase(ctx, "c", "asked"), store.ErrNotFound)
-		is(t, s.Erase(ctx, "unknown", "asked"), store.ErrNotFound)
-		is(t, s.Erase(ctx, trail.System, "asked"), store.ErrInvalid)
+		must.OK(t, s.Erase(ctx, "c", "asked"))
+		must.Be(t, s.Erase(ctx, "c", "asked"), store.ErrNotFound)
+		must.Be(t, s.Erase(ctx, "unknown", "asked"), store.ErrNotFound)
+		must.Be(t, s.Erase(ctx, trail.System, "asked"), store.ErrInvalid)
 		_, err := s.Conversation(ctx, "c")
-		is(t, err, store.ErrNotFound)
+		must.Be(t, err, store.ErrNotFound)
 		resumes, err := s.FindResume(ctx, "r", 1)
-		ok(t, err)
-		equal(t, len(resumes), 0)
-		equal(t, list(t, s, store.ConversationFilter{}), "")
-		equal(t, []bool{remembers(t, s, "key", "c"), remembers(t, s, "other key", "c")}, []bool{false, true})
+		must.OK(t, err)
+		must.Equal(t, len(resumes), 0)
+		must.Equal(t, list(t, s, store.ConversationFilter{}), "")
+		must.Equal(t, []bool{remembers(t, s, "key", "c"), remembers(t, s, "other key", "c")}, []bool{false, true})
 		chain := events(t, s, store.EventFilter{Conversation: "c"})
 		for _, e := range chain[:4] {
-			equal(t, e.Payload == nil && e.Salt == nil, true)
+			must.Equal(t, e.Payload == nil && e.Salt == nil, true)
 		}
-		equal(t, string(chain[4].Payload), `{"reason":"asked","turns":2}`)
-		equal(t, verifyAll(t, s), 2)
+		must.Equal(t, string(chain[4].Payload), `{"reason":"asked","turns":2}`)
+		must.Equal(t, verifyAll(t, s), 2)
 
 		// The same keys and ids would conflict if any had survived.
 		turn(t, s, "c", "anew", extras)
 		fresh := conversation(t, s, "c")
-		equal(t, fmt.Sprint(fresh.Turns, " ", fresh.User, " ", bytes.Equal(fresh.Salt, old.Salt)), "1 user-1 false")
-		equal(t, verifyAll(t, s), 2)
+		must.Equal(t, fmt.Sprint(fresh.Turns, " ", fresh.User, " ", bytes.Equal(fresh.Salt, old.Salt)), "1 user-1 false")
+		must.Equal(t, verifyAll(t, s), 2)
 		remember(t, s, ann.Owner, ann.User, "k", "v")
-		ok(t, s.Erase(ctx, "c", "again"))
-		equal(t, remembers(t, s, ann.Owner, ann.User), true)
-		equal(t, verifyAll(t, s), 2)
+		must.OK(t, s.Erase(ctx, "c", "again"))
+		must.Equal(t, remembers(t, s, ann.Owner, ann.User), true)
+		must.Equal(t, verifyAll(t, s), 2)
 	})
 }
 
@@ -83,15 +84,15 @@ func TestEraseUserAndIdle(t *testing.T) {
 			remember(t, s, c[1], c[2], "k", "v")
 		}
 		count, err := s.EraseUser(t.Context(), "k1", "u1", "asked")
-		ok(t, err)
-		equal(t, count, 2)
-		equal(t, list(t, s, store.ConversationFilter{}), "d c")
-		equal(t, []bool{remembers(t, s, "k1", "u1"), remembers(t, s, "k2", "u1"), remembers(t, s, "k1", "u2")}, []bool{false, true, true})
+		must.OK(t, err)
+		must.Equal(t, count, 2)
+		must.Equal(t, list(t, s, store.ConversationFilter{}), "d c")
+		must.Equal(t, []bool{remembers(t, s, "k1", "u1"), remembers(t, s, "k2", "u1"), remembers(t, s, "k1", "u2")}, []bool{false, true, true})
 		count, err = s.EraseIdle(t.Context(), conversation(t, s, "d").UpdatedAt, "retention")
-		ok(t, err)
-		equal(t, count, 1)
-		equal(t, list(t, s, store.ConversationFilter{}), "d")
-		equal(t, verifyAll(t, s), 5)
+		must.OK(t, err)
+		must.Equal(t, count, 1)
+		must.Equal(t, list(t, s, store.ConversationFilter{}), "d")
+		must.Equal(t, verifyAll(t, s), 5)
 	})
 }
 
@@ -101,22 +102,22 @@ func TestEraseWaitsForTheRunningTurn(t *testing.T) {
 		l := acquire(t, s, "c")
 		brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
-		is(t, s.Erase(brief, "c", "asked"), context.DeadlineExceeded)
-		ok(t, l.Commit(t.Context(), nextTurn(l, "two")))
+		must.Be(t, s.Erase(brief, "c", "asked"), context.DeadlineExceeded)
+		must.OK(t, l.Commit(t.Context(), nextTurn(l, "two")))
 	})
 }
 
 func filesHold(tb testing.TB, dir string, text []byte) bool {
 	tb.Helper()
 	files, err := os.ReadDir(dir)
-	ok(tb, err)
+	must.OK(tb, err)
 	for _, file := range files {
 		// Closing this one would drop SQLite's locks on some systems. It holds no content.
 		if strings.HasSuffix(file.Name(), "-shm") {
 			continue
 		}
 		content, err := os.ReadFile(filepath.Join(dir, file.Name()))
-		ok(tb, err)
+		must.OK(tb, err)
 		if bytes.Contains(content, text) {
 			return true
 		}
@@ -143,21 +144,21 @@ func TestErasedContentIsInNoFile(t *testing.T) {
 				})
 			})
 		}
-		ok(t, group.Wait())
+		must.OK(t, group.Wait())
 	}
 	for _, user := range random.Perm(users) {
 		id := fmt.Sprint(user, "-0")
 		secrets := [][]byte{[]byte(mark(user)), conversation(t, other, id).Salt, events(t, other, store.EventFilter{Conversation: id})[0].Salt}
-		equal(t, filesHold(t, o.Dir, secrets[0]), true)
+		must.Equal(t, filesHold(t, o.Dir, secrets[0]), true)
 		_, err := s.EraseUser(t.Context(), "key", mark(user), "asked")
-		ok(t, err)
+		must.OK(t, err)
 		for _, secret := range secrets {
 			if filesHold(t, o.Dir, secret) {
 				t.Errorf("%q is still in the files", secret)
 			}
 		}
 	}
-	equal(t, verifyAll(t, other), 4*users+1)
+	must.Equal(t, verifyAll(t, other), 4*users+1)
 	checkIntegrity(t, o)
 }
 
@@ -176,10 +177,10 @@ func TestErasureReachesCopiesOfRowsThatMoved(t *testing.T) {
 		}
 	}
 	for _, user := range random.Perm(users) {
-		equal(t, filesHold(t, o.Dir, []byte(mark(user))), true)
+		must.Equal(t, filesHold(t, o.Dir, []byte(mark(user))), true)
 		_, err := s.EraseUser(t.Context(), "key", fmt.Sprint("u", user), "asked")
-		ok(t, err)
-		equal(t, filesHold(t, o.Dir, []byte(mark(user))), false)
+		must.OK(t, err)
+		must.Equal(t, filesHold(t, o.Dir, []byte(mark(user))), false)
 	}
 	checkIntegrity(t, o)
 }
@@ -195,11 +196,11 @@ func TestPostgresKeepsNoSamplesOfContent(t *testing.T) {
 		remember(t, s, "key", "SECRET", fmt.Sprint("SECRET", i), "SECRET")
 	}
 	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox`)
-	ok(t, err)
+	must.OK(t, err)
 	var samples string
-	ok(t, db.QueryRow(`SELECT string_agg(s::text, '') FROM pg_stats s WHERE schemaname = current_schema()`).Scan(&samples))
-	equal(t, strings.Contains(samples, "billing"), true)
-	equal(t, strings.Contains(samples, "SECRET") || strings.Contains(samples, fmt.Sprintf("%x", "SECRET")), false)
+	must.OK(t, db.QueryRow(`SELECT string_agg(s::text, '') FROM pg_stats s WHERE schemaname = current_schema()`).Scan(&samples))
+	must.Equal(t, strings.Contains(samples, "billing"), true)
+	must.Equal(t, strings.Contains(samples, "SECRET") || strings.Contains(samples, fmt.Sprintf("%x", "SECRET")), false)
 }
 
 func TestErasingWhileTurnsGoOn(t *testing.T) {
@@ -218,10 +219,10 @@ func TestErasingWhileTurnsGoOn(t *testing.T) {
 				return err
 			})
 		}
-		ok(t, group.Wait())
-		equal(t, verifyAll(t, stores[0]), 9)
+		must.OK(t, group.Wait())
+		must.Equal(t, verifyAll(t, stores[0]), 9)
 		for worker := 0; o.Dir != "" && worker < 8; worker++ {
-			equal(t, filesHold(t, o.Dir, fmt.Append(nil, "SECRET c", worker)), worker >= 4)
+			must.Equal(t, filesHold(t, o.Dir, fmt.Append(nil, "SECRET c", worker)), worker >= 4)
 		}
 		checkIntegrity(t, o)
 	})
@@ -232,8 +233,8 @@ func TestAnInterruptedScrubIsFinishedLater(t *testing.T) {
 	s := storetest.Open(t, o)
 	turn(t, s, "c", "SECRET")
 	reader, err := storetest.SQL(t, o).Begin()
-	ok(t, err)
-	ok(t, reader.QueryRow(`SELECT count(*) FROM events`).Scan(new(int)))
+	must.OK(t, err)
+	must.OK(t, reader.QueryRow(`SELECT count(*) FROM events`).Scan(new(int)))
 	ctx, cancel := context.WithCancel(t.Context())
 	erased := make(chan error)
 	go func() { erased <- s.Erase(ctx, "c", "asked") }()
@@ -241,18 +242,18 @@ func TestAnInterruptedScrubIsFinishedLater(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	cancel()
-	is(t, <-erased, context.Canceled)
-	equal(t, filesHold(t, o.Dir, []byte("SECRET")), true)
-	ok(t, reader.Rollback())
-	ok(t, storetest.Open(t, o).Scrub(t.Context()))
-	equal(t, filesHold(t, o.Dir, []byte("SECRET")), false)
+	must.Be(t, <-erased, context.Canceled)
+	must.Equal(t, filesHold(t, o.Dir, []byte("SECRET")), true)
+	must.OK(t, reader.Rollback())
+	must.OK(t, storetest.Open(t, o).Scrub(t.Context()))
+	must.Equal(t, filesHold(t, o.Dir, []byte("SECRET")), false)
 }
 
 func checkIntegrity(tb testing.TB, o store.Options) {
 	tb.Helper()
 	if o.URL == "" {
 		var verdict string
-		ok(tb, storetest.SQL(tb, o).QueryRow(`PRAGMA integrity_check`).Scan(&verdict))
-		equal(tb, verdict, "ok")
+		must.OK(tb, storetest.SQL(tb, o).QueryRow(`PRAGMA integrity_check`).Scan(&verdict))
+		must.Equal(tb, verdict, "ok")
 	}
 }

@@ -2,10 +2,9 @@ package store_test
 
 import (
 	"encoding/json"
-	"errors"
-	"reflect"
 	"testing"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -18,31 +17,10 @@ func each(t *testing.T, test func(*testing.T, *store.Store)) {
 	storetest.Each(t, func(t *testing.T, o store.Options) { test(t, storetest.Open(t, o)) })
 }
 
-func ok(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func is(tb testing.TB, err, want error) {
-	tb.Helper()
-	if !errors.Is(err, want) {
-		tb.Fatalf("got error %v, want %v", err, want)
-	}
-}
-
-func equal[T any](tb testing.TB, got, want T) {
-	tb.Helper()
-	if !reflect.DeepEqual(got, want) {
-		tb.Fatalf("got %+v\nwant %+v", got, want)
-	}
-}
-
 func acquire(tb testing.TB, s *store.Store, id string) *store.Lease {
 	tb.Helper()
 	l, err := s.Acquire(tb.Context(), id)
-	ok(tb, err)
+	must.OK(tb, err)
 	tb.Cleanup(l.Release)
 	return l
 }
@@ -73,7 +51,7 @@ func tryTurn(tb testing.TB, s *store.Store, id, text string, edits ...func(*stor
 
 func turn(tb testing.TB, s *store.Store, id, text string, edits ...func(*store.Commit)) {
 	tb.Helper()
-	ok(tb, tryTurn(tb, s, id, text, edits...))
+	must.OK(tb, tryTurn(tb, s, id, text, edits...))
 }
 
 func by(owner, user string) func(*store.Commit) {
@@ -83,7 +61,7 @@ func by(owner, user string) func(*store.Commit) {
 func conversation(tb testing.TB, s *store.Store, id string) store.Conversation {
 	tb.Helper()
 	c, err := s.Conversation(tb.Context(), id)
-	ok(tb, err)
+	must.OK(tb, err)
 	return c
 }
 
@@ -92,7 +70,7 @@ func events(tb testing.TB, s *store.Store, f store.EventFilter) (all []trail.Eve
 	tb.Helper()
 	for f.Limit = 3; ; {
 		page, next, err := s.Events(tb.Context(), f)
-		ok(tb, err)
+		must.OK(tb, err)
 		if all, f.Cursor = append(all, page...), next; next == "" {
 			return all
 		}

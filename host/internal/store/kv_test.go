@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -49,7 +50,7 @@ func TestKV(t *testing.T) {
 			{`{"op":"drop","key":"a"}`, store.ErrInvalid},
 		} {
 			var request abi.KVRequest
-			ok(t, json.Unmarshal([]byte(step.request), &request))
+			must.OK(t, json.Unmarshal([]byte(step.request), &request))
 			reply, err := s.KV(t.Context(), scope, request, store.KVQuota{Keys: 3, Bytes: 40})
 			got, _ := json.Marshal(reply)
 			if want, _ := step.want.(error); !errors.Is(err, want) || want == nil && string(got) != step.want {
@@ -60,8 +61,8 @@ func TestKV(t *testing.T) {
 			{Agent: "other", Owner: "key", User: "user"}, {Agent: "billing", User: "user"}, {Agent: "billing", Owner: "key"},
 		} {
 			reply, err := s.KV(t.Context(), other, abi.KVRequest{Op: abi.KVGet, Key: "a"}, store.KVQuota{})
-			ok(t, err)
-			equal(t, reply.Found, false)
+			must.OK(t, err)
+			must.Equal(t, reply.Found, false)
 		}
 	})
 }
@@ -83,16 +84,16 @@ func TestKVConditionsHoldAcrossStores(t *testing.T) {
 					return nil
 				})
 			}
-			ok(t, group.Wait())
+			must.OK(t, group.Wait())
 			return won.Load()
 		}
-		equal(t, winners(store.ErrConflict, func(int) abi.KVRequest {
+		must.Equal(t, winners(store.ErrConflict, func(int) abi.KVRequest {
 			return abi.KVRequest{Op: abi.KVSet, Key: "k", Value: []byte("0"), ExpectAbsent: true}
 		}), 1)
-		equal(t, winners(store.ErrConflict, func(int) abi.KVRequest {
+		must.Equal(t, winners(store.ErrConflict, func(int) abi.KVRequest {
 			return abi.KVRequest{Op: abi.KVSet, Key: "k", Value: []byte("1"), Expect: []byte("0")}
 		}), 1)
-		equal(t, winners(store.ErrQuota, func(i int) abi.KVRequest {
+		must.Equal(t, winners(store.ErrQuota, func(i int) abi.KVRequest {
 			return abi.KVRequest{Op: abi.KVSet, Key: fmt.Sprint(i), Value: []byte("1")}
 		}), 4)
 	})

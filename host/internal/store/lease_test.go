@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -24,7 +25,7 @@ func held(tb testing.TB, s *store.Store, id string) bool {
 		l.Release()
 		return false
 	}
-	is(tb, err, context.DeadlineExceeded)
+	must.Be(tb, err, context.DeadlineExceeded)
 	return true
 }
 
@@ -35,18 +36,18 @@ func TestTwoStoresTakeTurns(t *testing.T) {
 		for i := range 60 {
 			group.Go(func() error { return tryTurn(t, stores[i%2], "c", "hello") })
 		}
-		ok(t, group.Wait())
-		equal(t, conversation(t, stores[0], "c").Turns, 60)
-		equal(t, verifyAll(t, stores[1]), 2)
+		must.OK(t, group.Wait())
+		must.Equal(t, conversation(t, stores[0], "c").Turns, 60)
+		must.Equal(t, verifyAll(t, stores[1]), 2)
 
 		l := acquire(t, stores[0], "c")
-		equal(t, held(t, stores[1], "c"), true)
+		must.Equal(t, held(t, stores[1], "c"), true)
 		turn(t, stores[1], "another", "hello")
-		ok(t, stores[0].Close())
+		must.OK(t, stores[0].Close())
 		turn(t, stores[1], "c", "after the close")
-		is(t, l.Commit(t.Context(), nextTurn(l, "closed")), store.ErrUnavailable)
-		is(t, stores[0].Ping(t.Context()), store.ErrUnavailable)
-		is(t, tryTurn(t, stores[0], "new", "closed"), store.ErrUnavailable)
+		must.Be(t, l.Commit(t.Context(), nextTurn(l, "closed")), store.ErrUnavailable)
+		must.Be(t, stores[0].Ping(t.Context()), store.ErrUnavailable)
+		must.Be(t, tryTurn(t, stores[0], "new", "closed"), store.ErrUnavailable)
 	})
 }
 
@@ -57,10 +58,10 @@ func TestAMovedHeadFencesOffTheCommit(t *testing.T) {
 		old, fresh := acquire(t, s, "old"), acquire(t, s, "new")
 		_, err := db.Exec(`UPDATE conversations SET head_hash = salt WHERE id = 'old';
 			INSERT INTO conversations (chain, id) VALUES (99, 'new')`)
-		ok(t, err)
-		is(t, old.Commit(t.Context(), nextTurn(old, "late")), store.ErrLeaseLost)
-		is(t, fresh.Commit(t.Context(), nextTurn(fresh, "late")), store.ErrLeaseLost)
-		equal(t, len(events(t, s, store.EventFilter{})), 2)
+		must.OK(t, err)
+		must.Be(t, old.Commit(t.Context(), nextTurn(old, "late")), store.ErrLeaseLost)
+		must.Be(t, fresh.Commit(t.Context(), nextTurn(fresh, "late")), store.ErrLeaseLost)
+		must.Equal(t, len(events(t, s, store.EventFilter{})), 2)
 	})
 }
 
@@ -69,27 +70,18 @@ func TestPostgresLeasesAreRenewedAndFenced(t *testing.T) {
 	s, other, db := storetest.Open(t, o), storetest.Open(t, o), storetest.SQL(t, o)
 	l := acquire(t, s, "c\x00")
 	expiry := func() (at time.Time) {
-		ok(t, db.QueryRow(`SELECT expires FROM leases`).Scan(&at))
+		must.OK(t, db.QueryRow(`SELECT expires FROM leases`).Scan(&at))
 		return at
 	}
 	first := expiry()
-	eventually(t, func() bool { return expiry().After(first) })
+	must.Eventually(t, func() bool { return expiry().After(first) })
 
 	_, err := db.Exec(`UPDATE leases SET expires = now() - interval '1 second', token = 'of a frozen process'`)
-	ok(t, err)
+	must.OK(t, err)
 	successor := acquire(t, other, "c\x00")
-	is(t, l.Commit(t.Context(), nextTurn(l, "late")), store.ErrLeaseLost)
+	must.Be(t, l.Commit(t.Context(), nextTurn(l, "late")), store.ErrLeaseLost)
 	l.Release()
-	ok(t, successor.Commit(t.Context(), nextTurn(successor, "hello")))
-}
-
-func eventually(tb testing.TB, holds func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatal("the condition never held")
-		}
-	}
+	must.OK(t, successor.Commit(t.Context(), nextTurn(successor, "hello")))
 }
 
 func TestACancelledCommitSaysWhetherItWasStored(t *testing.T) {
@@ -100,12 +92,12 @@ func TestACancelledCommitSaysWhetherItWasStored(t *testing.T) {
 			if err := l.Commit(ctx, nextTurn(l, "hello")); err == nil {
 				stored++
 			} else {
-				is(t, err, context.DeadlineExceeded)
+				must.Be(t, err, context.DeadlineExceeded)
 			}
 			cancel()
-			equal(t, len(events(t, s, store.EventFilter{Turn: stored + 1})), 0)
+			must.Equal(t, len(events(t, s, store.EventFilter{Turn: stored + 1})), 0)
 		}
-		equal(t, conversation(t, s, "c").Turns, stored)
+		must.Equal(t, conversation(t, s, "c").Turns, stored)
 	})
 }
 
@@ -127,12 +119,12 @@ func TestABadCommitDoesNotFailItsGroup(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		equal(t, verifyAll(t, s), 61)
+		must.Equal(t, verifyAll(t, s), 61)
 		usage, err := s.Usage(t.Context(), time.Time{}, time.Time{})
-		ok(t, err)
-		equal(t, usage, []store.Usage{{Agent: "billing", Turns: 60}})
+		must.OK(t, err)
+		must.Equal(t, usage, []store.Usage{{Agent: "billing", Turns: 60}})
 		standings, err := s.Standings(t.Context())
-		ok(t, err)
-		equal(t, len(standings[0].Recent), 90)
+		must.OK(t, err)
+		must.Equal(t, len(standings[0].Recent), 90)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/trail"
 )
@@ -16,7 +17,7 @@ func list(tb testing.TB, s *store.Store, f store.ConversationFilter) string {
 	var ids []string
 	for f.Limit = 1; ; {
 		page, next, err := s.Conversations(tb.Context(), f)
-		ok(tb, err)
+		must.OK(tb, err)
 		for _, c := range page {
 			ids = append(ids, c.ID)
 		}
@@ -49,7 +50,7 @@ func TestConversationFilters(t *testing.T) {
 		}
 		for _, cursor := range []string{"!", "1", "1.2.3", "."} {
 			_, _, err := s.Conversations(t.Context(), filter{Cursor: cursor})
-			is(t, err, store.ErrInvalid)
+			must.Be(t, err, store.ErrInvalid)
 		}
 	})
 }
@@ -62,7 +63,7 @@ func TestEventFilters(t *testing.T) {
 				c.Events[0].At, c.Events[1].At = start.Add(time.Duration(i)*time.Hour), start.Add(time.Duration(i)*time.Hour)
 			})
 		}
-		ok(t, s.Record(t.Context(), trail.Event{Kind: "install", Agent: "billing", At: start}))
+		must.OK(t, s.Record(t.Context(), trail.Event{Kind: "install", Agent: "billing", At: start}))
 		for want, f := range map[string]store.EventFilter{
 			"a1 a2 b1 b2 a3 a4 @system1": {},
 			"a1 a2 a3 a4":                {Conversation: "a"},
@@ -76,7 +77,7 @@ func TestEventFilters(t *testing.T) {
 			for _, e := range events(t, s, f) {
 				got = append(got, fmt.Sprint(e.Conversation, e.Seq))
 			}
-			equal(t, strings.Join(got, " "), want)
+			must.Equal(t, strings.Join(got, " "), want)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -27,8 +28,8 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 				return errors.Join(tryTurn(t, s, "c", "hello"), s.Close())
 			})
 		}
-		ok(t, group.Wait())
-		equal(t, conversation(t, storetest.Open(t, o), "c").Turns, 6)
+		must.OK(t, group.Wait())
+		must.Equal(t, conversation(t, storetest.Open(t, o), "c").Turns, 6)
 	})
 }
 
@@ -43,9 +44,9 @@ func refused(tb testing.TB, o store.Options, want string) error {
 
 func TestANewerDatabaseIsRefused(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
-		ok(t, storetest.Open(t, o).Close())
+		must.OK(t, storetest.Open(t, o).Close())
 		_, err := storetest.SQL(t, o).Exec(`INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, true)`)
-		ok(t, err)
+		must.OK(t, err)
 		_ = refused(t, o, "newer release (schema 9999")
 	})
 }
@@ -53,15 +54,15 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 func TestBadPlacesAreRefused(t *testing.T) {
 	dir := t.TempDir()
 	file, content := filepath.Join(dir, "baton.db"), strings.Repeat("not a database\n", 100)
-	ok(t, os.WriteFile(file, []byte(content), 0o600))
+	must.OK(t, os.WriteFile(file, []byte(content), 0o600))
 	_ = refused(t, store.Options{Dir: dir}, "restore a backup")
 	_ = refused(t, store.Options{Dir: file}, "--data")
-	is(t, refused(t, store.Options{}, "data folder"), store.ErrInvalid)
+	must.Be(t, refused(t, store.Options{}, "data folder"), store.ErrInvalid)
 	err := refused(t, store.Options{URL: "postgres://u:hunter2@host:port/db"}, "write it as postgres://")
-	equal(t, strings.Contains(err.Error(), "hunter2"), false)
+	must.Equal(t, strings.Contains(err.Error(), "hunter2"), false)
 	after, err := os.ReadFile(file)
-	ok(t, err)
-	equal(t, string(after), content)
+	must.OK(t, err)
+	must.Equal(t, string(after), content)
 }
 
 func TestFilesArePrivate(t *testing.T) {
@@ -71,13 +72,13 @@ func TestFilesArePrivate(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a b?c#d%20é")
 	s := storetest.Open(t, store.Options{Dir: dir})
 	turn(t, s, "c", "hello")
-	ok(t, s.Backup(t.Context(), filepath.Join(dir, "copy")))
-	ok(t, os.Chmod(filepath.Join(dir, "baton.db"), 0o644))
+	must.OK(t, s.Backup(t.Context(), filepath.Join(dir, "copy")))
+	must.OK(t, os.Chmod(filepath.Join(dir, "baton.db"), 0o644))
 	storetest.Open(t, store.Options{Dir: dir})
 	for _, name := range []string{".", "baton.db", "baton.db-wal", "baton.db-shm", "baton.db-locks", "copy"} {
 		info, err := os.Stat(filepath.Join(dir, name))
-		ok(t, err)
-		equal(t, fmt.Sprint(name, " ", info.Mode().Perm()&0o077), name+" ----------")
+		must.OK(t, err)
+		must.Equal(t, fmt.Sprint(name, " ", info.Mode().Perm()&0o077), name+" ----------")
 	}
 }
 
@@ -95,18 +96,18 @@ func TestBackupWhileTurnsGoOn(t *testing.T) {
 			return tryTurn(t, s, fmt.Sprint(i%7), "hello")
 		})
 	}
-	ok(t, group.Wait())
-	is(t, s.Backup(t.Context(), path), store.ErrConflict)
+	must.OK(t, group.Wait())
+	must.Be(t, s.Backup(t.Context(), path), store.ErrConflict)
 	files, err := os.ReadDir(restored)
-	ok(t, err)
-	equal(t, len(files), 1)
+	must.OK(t, err)
+	must.Equal(t, len(files), 1)
 
 	copied := storetest.Open(t, store.Options{Dir: restored})
 	turn(t, copied, "before", "again")
-	equal(t, conversation(t, copied, "before").Turns, 2)
-	equal(t, verifyAll(t, copied), 9)
+	must.Equal(t, conversation(t, copied, "before").Turns, 2)
+	must.Equal(t, verifyAll(t, copied), 9)
 }
 
 func TestPostgresIsBackedUpElsewhere(t *testing.T) {
-	is(t, storetest.Open(t, storetest.Postgres(t)).Backup(t.Context(), filepath.Join(t.TempDir(), "copy")), errors.ErrUnsupported)
+	must.Be(t, storetest.Open(t, storetest.Postgres(t)).Backup(t.Context(), filepath.Join(t.TempDir(), "copy")), errors.ErrUnsupported)
 }

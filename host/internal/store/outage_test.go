@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 )
@@ -33,12 +34,12 @@ type relay struct {
 
 func startRelay(t *testing.T) (*relay, store.Options) {
 	u, err := url.Parse(storetest.Postgres(t).URL)
-	ok(t, err)
+	must.OK(t, err)
 	if u.Port() == "" || !strings.Contains(u.RawQuery, "sslmode=disable") {
 		t.Skip("needs a BATON_TEST_POSTGRES with a port and sslmode=disable")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	ok(t, err)
+	must.OK(t, err)
 	r, server := &relay{}, u.Host
 	t.Cleanup(func() {
 		listener.Close()
@@ -114,14 +115,14 @@ func TestPostgresGoesAwayAndReturns(t *testing.T) {
 			go func() { errs <- tryTurn(t, s, "new", "lost") }()
 			go func() { _, err := store.Open(t.Context(), o); errs <- err }()
 			for range 4 {
-				is(t, <-errs, store.ErrUnavailable)
+				must.Be(t, <-errs, store.ErrUnavailable)
 			}
 
 			r.cut(passing)
-			eventually(t, func() bool { return s.Ping(t.Context()) == nil })
-			eventually(t, func() bool { return l.Commit(t.Context(), nextTurn(l, "two")) == nil })
-			equal(t, conversation(t, s, "c").Turns, 2)
-			equal(t, verifyAll(t, s), 2)
+			must.Eventually(t, func() bool { return s.Ping(t.Context()) == nil })
+			must.Eventually(t, func() bool { return l.Commit(t.Context(), nextTurn(l, "two")) == nil })
+			must.Equal(t, conversation(t, s, "c").Turns, 2)
+			must.Equal(t, verifyAll(t, s), 2)
 		})
 	}
 }
@@ -133,13 +134,13 @@ func TestSQLiteGoesAwayAndReturns(t *testing.T) {
 	o := storetest.SQLite(t)
 	s := storetest.Open(t, o)
 	turn(t, s, "c", "one")
-	ok(t, os.Rename(o.Dir, o.Dir+".moved"))
-	is(t, s.Ping(t.Context()), store.ErrUnavailable)
-	is(t, tryTurn(t, s, "c", "lost"), store.ErrUnavailable)
-	ok(t, os.Rename(o.Dir+".moved", o.Dir))
-	ok(t, s.Ping(t.Context()))
+	must.OK(t, os.Rename(o.Dir, o.Dir+".moved"))
+	must.Be(t, s.Ping(t.Context()), store.ErrUnavailable)
+	must.Be(t, tryTurn(t, s, "c", "lost"), store.ErrUnavailable)
+	must.OK(t, os.Rename(o.Dir+".moved", o.Dir))
+	must.OK(t, s.Ping(t.Context()))
 	turn(t, s, "c", "two")
-	equal(t, conversation(t, s, "c").Turns, 2)
+	must.Equal(t, conversation(t, s, "c").Turns, 2)
 }
 
 func TestACommitThatLosesItsConnectionLearnsItsFate(t *testing.T) {
@@ -148,11 +149,11 @@ func TestACommitThatLosesItsConnectionLearnsItsFate(t *testing.T) {
 	l := acquire(t, s, "c")
 	for turns := range 2 {
 		r.mode.Store(losingNextCommit)
-		is(t, l.Commit(t.Context(), nextTurn(l, "lost")), store.ErrUnavailable)
-		equal(t, len(events(t, s, store.EventFilter{})), 2*turns)
+		must.Be(t, l.Commit(t.Context(), nextTurn(l, "lost")), store.ErrUnavailable)
+		must.Equal(t, len(events(t, s, store.EventFilter{})), 2*turns)
 		r.mode.Store(losingNextCommitsAnswer)
-		ok(t, l.Commit(t.Context(), nextTurn(l, "stored")))
-		equal(t, r.mode.Load(), passing)
-		equal(t, conversation(t, s, "c").Turns, turns+1)
+		must.OK(t, l.Commit(t.Context(), nextTurn(l, "stored")))
+		must.Equal(t, r.mode.Load(), passing)
+		must.Equal(t, conversation(t, s, "c").Turns, turns+1)
 	}
 }

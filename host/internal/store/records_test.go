@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -26,30 +27,30 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 			c.CancelApproval, c.NewApproval = "a1", &store.Approval{ID: "a2", ExpiresAt: noon.Add(2 * time.Hour)}
 		})
 		got, err := s.Approval(ctx, "a1")
-		ok(t, err)
-		equal(t, got, want)
+		must.OK(t, err)
+		must.Equal(t, got, want)
 		_, err = s.Approval(ctx, "unknown")
-		is(t, err, store.ErrNotFound)
-		equal(t, approvals(t, s, store.ApprovalFilter{ExpiredBy: noon.Add(time.Hour)}), "a1 pending;")
+		must.Be(t, err, store.ErrNotFound)
+		must.Equal(t, approvals(t, s, store.ApprovalFilter{ExpiredBy: noon.Add(time.Hour)}), "a1 pending;")
 
 		l := acquire(t, s, "c")
 		decision := func() []trail.Event { return []trail.Event{{Kind: "approval"}} }
-		is(t, l.Decide(ctx, "a2", "approved", "", "", decision()), store.ErrConflict)
-		is(t, l.Decide(ctx, "a1", "pending", "", "", decision()), store.ErrInvalid)
-		ok(t, l.Decide(ctx, "a1", "denied", "key-2", "too large", decision()))
-		is(t, l.Decide(ctx, "a1", "approved", "", "", decision()), store.ErrConflict)
+		must.Be(t, l.Decide(ctx, "a2", "approved", "", "", decision()), store.ErrConflict)
+		must.Be(t, l.Decide(ctx, "a1", "pending", "", "", decision()), store.ErrInvalid)
+		must.OK(t, l.Decide(ctx, "a1", "denied", "key-2", "too large", decision()))
+		must.Be(t, l.Decide(ctx, "a1", "approved", "", "", decision()), store.ErrConflict)
 		l.Release()
 		turn(t, s, "c", "two", func(c *store.Commit) { c.CancelApproval = "a1" })
 		turn(t, s, "d", "two", func(c *store.Commit) { c.CancelApproval, c.NewApproval = "a2", &store.Approval{ID: "a3"} })
 
 		got, err = s.Approval(ctx, "a1")
-		ok(t, err)
-		equal(t, fmt.Sprint(got.DecidedBy, ", ", got.Reason, ", ", got.DecidedAt.IsZero()), "key-2, too large, false")
-		equal(t, approvals(t, s, store.ApprovalFilter{}), "a1 denied;a2 cancelled;a3 pending;")
-		equal(t, approvals(t, s, store.ApprovalFilter{Conversation: "d", Status: "pending"}), "a3 pending;")
-		equal(t, approvals(t, s, store.ApprovalFilter{Status: "pending", ExpiredBy: time.Now()}), "")
-		equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 1)
-		equal(t, verifyAll(t, s), 3)
+		must.OK(t, err)
+		must.Equal(t, fmt.Sprint(got.DecidedBy, ", ", got.Reason, ", ", got.DecidedAt.IsZero()), "key-2, too large, false")
+		must.Equal(t, approvals(t, s, store.ApprovalFilter{}), "a1 denied;a2 cancelled;a3 pending;")
+		must.Equal(t, approvals(t, s, store.ApprovalFilter{Conversation: "d", Status: "pending"}), "a3 pending;")
+		must.Equal(t, approvals(t, s, store.ApprovalFilter{Status: "pending", ExpiredBy: time.Now()}), "")
+		must.Equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 1)
+		must.Equal(t, verifyAll(t, s), 3)
 	})
 }
 
@@ -57,7 +58,7 @@ func approvals(tb testing.TB, s *store.Store, f store.ApprovalFilter) (all strin
 	tb.Helper()
 	for f.Limit = 1; ; {
 		page, next, err := s.Approvals(tb.Context(), f)
-		ok(tb, err)
+		must.OK(tb, err)
 		for _, a := range page {
 			all += a.ID + " " + a.Status + ";"
 		}
@@ -73,18 +74,18 @@ func TestANoticeIsClaimedByOneAtATime(t *testing.T) {
 		s := stores[0]
 		claim := func(hold time.Duration) []store.Notice {
 			notices, err := s.ClaimNotices(ctx, 10, hold)
-			ok(t, err)
+			must.OK(t, err)
 			return notices
 		}
 		turn(t, s, "c", "one", func(c *store.Commit) { c.Outbox = []store.Notice{{ID: "n", Kind: "escalated", Body: []byte(`{ }`)}} })
-		equal(t, claim(0), []store.Notice{{ID: "n", Conversation: "c", Kind: "escalated", Body: []byte(`{ }`), Attempts: 1}})
-		equal(t, claim(time.Hour)[0].Attempts, 2)
-		equal(t, len(claim(time.Hour)), 0)
-		ok(t, s.RescheduleNotice(ctx, "n", time.Now().Add(-time.Second)))
-		equal(t, claim(0)[0].Attempts, 3)
-		ok(t, s.NoticeDelivered(ctx, "n"))
+		must.Equal(t, claim(0), []store.Notice{{ID: "n", Conversation: "c", Kind: "escalated", Body: []byte(`{ }`), Attempts: 1}})
+		must.Equal(t, claim(time.Hour)[0].Attempts, 2)
+		must.Equal(t, len(claim(time.Hour)), 0)
+		must.OK(t, s.RescheduleNotice(ctx, "n", time.Now().Add(-time.Second)))
+		must.Equal(t, claim(0)[0].Attempts, 3)
+		must.OK(t, s.NoticeDelivered(ctx, "n"))
 		_, err := s.NextNoticeDue(ctx)
-		is(t, err, store.ErrNotFound)
+		must.Be(t, err, store.ErrNotFound)
 
 		turn(t, s, "c", "two", func(c *store.Commit) { c.Outbox = make([]store.Notice, 40) })
 		var claimed sync.Map
@@ -100,8 +101,8 @@ func TestANoticeIsClaimedByOneAtATime(t *testing.T) {
 				return err
 			})
 		}
-		ok(t, group.Wait())
-		equal(t, len(claim(0)), 0)
+		must.OK(t, group.Wait())
+		must.Equal(t, len(claim(0)), 0)
 	})
 }
 
@@ -118,24 +119,24 @@ func TestTotals(t *testing.T) {
 			})
 		}
 		usage, err := s.Usage(ctx, start, time.Now())
-		ok(t, err)
-		equal(t, usage, []store.Usage{
+		must.OK(t, err)
+		must.Equal(t, usage, []store.Usage{
 			{Agent: "absurd", TokensIn: 1 << 45, Fuel: 1 << 45},
 			{Agent: "billing", Vendor: "Acme", Turns: 2, ModelCalls: 4, TokensIn: 6, TokensOut: 8, Defects: 10, Failures: 12, Breaches: 14, Denials: 16, Fuel: 18},
 		})
 		edges, err := s.Edges(ctx, time.Time{}, time.Time{})
-		ok(t, err)
-		equal(t, edges, []store.Edge{{From: "a", To: "b", Via: "transfer", Count: 6}})
+		must.OK(t, err)
+		must.Equal(t, edges, []store.Edge{{From: "a", To: "b", Via: "transfer", Count: 6}})
 		midnight := start.Truncate(24 * time.Hour)
 		for _, period := range [][2]time.Time{{{}, midnight}, {midnight.Add(48 * time.Hour), {}}} {
 			usage, err = s.Usage(ctx, period[0], period[1])
-			ok(t, err)
-			equal(t, len(usage), 0)
+			must.OK(t, err)
+			must.Equal(t, len(usage), 0)
 		}
 		tokens, err := s.TokensToday(ctx, "billing")
-		ok(t, err)
+		must.OK(t, err)
 		if time.Since(midnight) < 24*time.Hour {
-			equal(t, tokens, 14)
+			must.Equal(t, tokens, 14)
 		}
 	})
 }
@@ -162,31 +163,31 @@ func TestStandingsAndTheSystemChain(t *testing.T) {
 				})
 			})
 		}
-		ok(t, group.Wait())
+		must.OK(t, group.Wait())
 		err := s.UpdateStanding(ctx, "billing", func(*store.Standing) []trail.Event { panic("a bug") })
-		equal(t, strings.Contains(fmt.Sprint(err), "a bug"), true)
+		must.Equal(t, strings.Contains(fmt.Sprint(err), "a bug"), true)
 
 		standings, err := s.Standings(ctx)
-		ok(t, err)
-		equal(t, standings, []store.Standing{{Agent: "billing", Digest: "sha256:1", Recent: strings.Repeat("1", 20), Demoted: true, Reason: "strays", Since: since}})
+		must.OK(t, err)
+		must.Equal(t, standings, []store.Standing{{Agent: "billing", Digest: "sha256:1", Recent: strings.Repeat("1", 20), Demoted: true, Reason: "strays", Since: since}})
 		generation, err := s.Generation(ctx)
-		ok(t, err)
-		equal(t, generation, 1)
+		must.OK(t, err)
+		must.Equal(t, generation, 1)
 		head, err := s.VerifyChain(ctx, trail.System)
-		ok(t, err)
-		equal(t, head.Seq, 21)
+		must.OK(t, err)
+		must.Equal(t, head.Seq, 21)
 	})
 }
 
 func TestModules(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		wasm := bytes.Repeat([]byte("\x00asm\xff"), 1<<17)
-		ok(t, s.PutModule(t.Context(), "sha256:1", wasm))
-		ok(t, s.PutModule(t.Context(), "sha256:1", wasm[:5]))
+		must.OK(t, s.PutModule(t.Context(), "sha256:1", wasm))
+		must.OK(t, s.PutModule(t.Context(), "sha256:1", wasm[:5]))
 		got, err := s.Module(t.Context(), "sha256:1")
-		ok(t, err)
-		equal(t, bytes.Equal(got, wasm), true)
+		must.OK(t, err)
+		must.Equal(t, bytes.Equal(got, wasm), true)
 		_, err = s.Module(t.Context(), "sha256:2")
-		is(t, err, store.ErrNotFound)
+		must.Be(t, err, store.ErrNotFound)
 	})
 }

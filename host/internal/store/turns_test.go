@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/trail"
 )
@@ -17,40 +18,40 @@ func TestTurnsComeBackAsCommitted(t *testing.T) {
 		ctx := t.Context()
 		l := acquire(t, s, "c")
 		salt := l.Conversation().Salt
-		equal(t, len(salt), 32)
+		must.Equal(t, len(salt), 32)
 		_, err := s.Conversation(ctx, "c")
-		is(t, err, store.ErrNotFound)
+		must.Be(t, err, store.ErrNotFound)
 
 		early := []trail.Event{{Turn: 1, Kind: "http", Agent: "billing", Payload: []byte(`{"url":"u"}`)}}
-		ok(t, l.Append(ctx, ann, early))
-		equal(t, events(t, s, store.EventFilter{Conversation: "c"}), early)
+		must.OK(t, l.Append(ctx, ann, early))
+		must.Equal(t, events(t, s, store.EventFilter{Conversation: "c"}), early)
 		first := nextTurn(l, "one")
 		first.Who = store.Who{User: "too late"}
 		first.Events[1].Payload = []byte("{ \"b\" : \"<\\u0000\xff\x00>\",\n\"a\":1.0 }")
-		ok(t, l.Commit(ctx, first))
-		equal(t, conversation(t, s, "c"), l.Conversation())
+		must.OK(t, l.Commit(ctx, first))
+		must.Equal(t, conversation(t, s, "c"), l.Conversation())
 		l.Release()
 		for range 40 {
 			turn(t, s, "c", "again", func(c *store.Commit) { c.Parent = 1 })
 		}
 
 		c := conversation(t, s, "c")
-		equal(t, c, store.Conversation{ID: "c", Owner: ann.Owner, User: ann.User, Active: "billing", Status: "ok",
+		must.Equal(t, c, store.Conversation{ID: "c", Owner: ann.Owner, User: ann.User, Active: "billing", Status: "ok",
 			Turns: 41, Salt: salt, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt})
 		turns, err := s.Turns(ctx, "c", []int{3, 99, 1, 3})
-		ok(t, err)
-		equal(t, numbers(turns), []int{1, 3})
-		equal(t, turns[0], store.Turn{Number: 1, At: first.Events[1].At, Record: first.Events[1].Payload})
-		equal(t, turns[1].Parent, 1)
+		must.OK(t, err)
+		must.Equal(t, numbers(turns), []int{1, 3})
+		must.Equal(t, turns[0], store.Turn{Number: 1, At: first.Events[1].At, Record: first.Events[1].Payload})
+		must.Equal(t, turns[1].Parent, 1)
 		all, err := s.TurnsAfter(ctx, "c", 0, 0)
-		ok(t, err)
-		equal(t, len(all), 41)
+		must.OK(t, err)
+		must.Equal(t, len(all), 41)
 		turns, err = s.Turns(ctx, "c", numbers(all))
-		ok(t, err)
-		equal(t, turns, all)
+		must.OK(t, err)
+		must.Equal(t, turns, all)
 		turns, err = s.TurnsAfter(ctx, "c", 2, 2)
-		ok(t, err)
-		equal(t, numbers(turns), []int{3, 4})
+		must.OK(t, err)
+		must.Equal(t, numbers(turns), []int{3, 4})
 	})
 }
 
@@ -61,20 +62,20 @@ func TestKeysFindTheirTurn(t *testing.T) {
 		turn(t, s, "a", "one", keyed)
 		turn(t, s, "b", "one")
 		turn(t, s, "b", "two", keyed)
-		is(t, tryTurn(t, s, "b", "three", keyed), store.ErrConflict)
+		must.Be(t, tryTurn(t, s, "b", "three", keyed), store.ErrConflict)
 
 		found, err := s.TurnByIdempotencyKey(t.Context(), "b", long)
-		ok(t, err)
-		equal(t, found.Number, 2)
+		must.OK(t, err)
+		must.Equal(t, found.Number, 2)
 		resumes, err := s.FindResume(t.Context(), "r", 1)
-		ok(t, err)
-		equal(t, fmt.Sprint(len(resumes), resumes[0].Conversation, resumes[0].Turn), "1b2")
+		must.OK(t, err)
+		must.Equal(t, fmt.Sprint(len(resumes), resumes[0].Conversation, resumes[0].Turn), "1b2")
 		for _, key := range []string{"", "other"} {
 			_, err = s.TurnByIdempotencyKey(t.Context(), "b", key)
-			is(t, err, store.ErrNotFound)
+			must.Be(t, err, store.ErrNotFound)
 			resumes, err = s.FindResume(t.Context(), key, 1)
-			ok(t, err)
-			equal(t, len(resumes), 0)
+			must.OK(t, err)
+			must.Equal(t, len(resumes), 0)
 		}
 	})
 }
@@ -98,20 +99,20 @@ func TestARefusedCommitStoresNothingAndKeepsTheLease(t *testing.T) {
 			c := nextTurn(l, "bad")
 			c.Usage = []store.Usage{{Agent: "billing", Turns: 1}}
 			bad.edit(&c)
-			is(t, l.Commit(t.Context(), c), bad.want)
+			must.Be(t, l.Commit(t.Context(), c), bad.want)
 		}
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		is(t, l.Commit(cancelled, nextTurn(l, "late")), context.Canceled)
-		equal(t, len(events(t, s, store.EventFilter{})), 0)
+		must.Be(t, l.Commit(cancelled, nextTurn(l, "late")), context.Canceled)
+		must.Equal(t, len(events(t, s, store.EventFilter{})), 0)
 		usage, err := s.Usage(t.Context(), time.Time{}, time.Time{})
-		ok(t, err)
-		equal(t, len(usage), 0)
+		must.OK(t, err)
+		must.Equal(t, len(usage), 0)
 
-		ok(t, l.Commit(t.Context(), nextTurn(l, "good")))
+		must.OK(t, l.Commit(t.Context(), nextTurn(l, "good")))
 		l.Release()
-		is(t, l.Commit(t.Context(), nextTurn(l, "released")), store.ErrLeaseLost)
-		equal(t, conversation(t, s, "c").Turns, 1)
+		must.Be(t, l.Commit(t.Context(), nextTurn(l, "released")), store.ErrLeaseLost)
+		must.Equal(t, conversation(t, s, "c").Turns, 1)
 	})
 }
 
@@ -128,16 +129,16 @@ func TestAnyBytesAreSafeAsText(t *testing.T) {
 				sent = c.Events
 			})
 			c := conversation(t, s, text)
-			equal(t, []string{c.ID, c.Owner, c.User, c.Active}, []string{text, text, text, text})
-			equal(t, events(t, s, store.EventFilter{Conversation: text}), sent)
-			equal(t, events(t, s, store.EventFilter{Agent: text, Kinds: []string{text}}), sent[:1])
+			must.Equal(t, []string{c.ID, c.Owner, c.User, c.Active}, []string{text, text, text, text})
+			must.Equal(t, events(t, s, store.EventFilter{Conversation: text}), sent)
+			must.Equal(t, events(t, s, store.EventFilter{Agent: text, Kinds: []string{text}}), sent[:1])
 			a, err := s.Approval(t.Context(), text)
-			ok(t, err)
-			equal(t, a.Message+string(a.Envelope), text+text)
+			must.OK(t, err)
+			must.Equal(t, a.Message+string(a.Envelope), text+text)
 		}
 		for _, id := range []string{"", trail.System, strings.Repeat("\x00", store.MaxKey/3+1)} {
 			_, err := s.Acquire(t.Context(), id)
-			is(t, err, store.ErrInvalid)
+			must.Be(t, err, store.ErrInvalid)
 		}
 	})
 }

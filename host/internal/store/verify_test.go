@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
 	"github.com/baton/baton/host/internal/trail"
@@ -17,15 +18,15 @@ import (
 func verifyAll(tb testing.TB, s *store.Store) (chains int) {
 	tb.Helper()
 	for h, err := range s.Heads(tb.Context()) {
-		ok(tb, err)
+		must.OK(tb, err)
 		head, err := s.VerifyChain(tb.Context(), h.Conversation)
-		ok(tb, err)
-		equal(tb, head, h.Head)
+		must.OK(tb, err)
+		must.Equal(tb, head, h.Head)
 		chains++
 	}
 	faults, err := s.VerifyCensus(tb.Context())
-	ok(tb, err)
-	equal(tb, fmt.Sprint(faults), "[]")
+	must.OK(tb, err)
+	must.Equal(tb, fmt.Sprint(faults), "[]")
 	return chains
 }
 
@@ -60,9 +61,9 @@ func TestTamperingIsNamed(t *testing.T) {
 				turn(t, s, id, "hello")
 			}
 			_, err := s.VerifyChain(t.Context(), id)
-			ok(t, err)
+			must.OK(t, err)
 			_, err = db.Exec(strings.ReplaceAll(c.sql, "@", `chain = (SELECT chain FROM conversations WHERE id = '`+id+`')`))
-			ok(t, err)
+			must.OK(t, err)
 			_, err = s.VerifyChain(t.Context(), id)
 			if fault, is := errors.AsType[*trail.Fault](err); !is || fault.Conversation != id || fault.Seq != c.seq {
 				t.Errorf("%s: got %v, want a fault at event %d", c.sql, err, c.seq)
@@ -77,12 +78,12 @@ func TestRemovingAWholeConversationShows(t *testing.T) {
 		for _, id := range strings.Fields("a b c d e f") {
 			turn(t, s, id, "hello")
 		}
-		equal(t, verifyAll(t, s), 7)
+		must.Equal(t, verifyAll(t, s), 7)
 		_, err := db.Exec(`DELETE FROM events WHERE chain IN (1, 3, 4); DELETE FROM conversations WHERE chain IN (0, 1, 3, 4, 6)`)
-		ok(t, err)
+		must.OK(t, err)
 		faults, err := s.VerifyCensus(t.Context())
-		ok(t, err)
-		equal(t, fmt.Sprintf("%q", faults), fmt.Sprintf("%q", []string{
+		must.OK(t, err)
+		must.Equal(t, fmt.Sprintf("%q", faults), fmt.Sprintf("%q", []string{
 			`conversation "@system": the chain was removed`,
 			`a conversation (chain 1 of lane 0) was removed without a tombstone`,
 			`2 conversations (chains 3 to 4 of lane 0, after conversation "b") were removed without a tombstone`,
@@ -94,7 +95,7 @@ func TestRemovingAWholeConversationShows(t *testing.T) {
 			`SELECT 1`:                        `the count of lane 0 was removed`,
 		} {
 			_, err = db.Exec(`DELETE FROM lanes; ` + sql)
-			ok(t, err)
+			must.OK(t, err)
 			faults, err = s.VerifyCensus(t.Context())
 			if !strings.Contains(fmt.Sprint(faults), want) {
 				t.Errorf("got %v, %v, want %s", faults, err, want)
@@ -110,24 +111,24 @@ func TestStreamsCrossPages(t *testing.T) {
 		for i := range store.MaxPage + 5 {
 			group.Go(func() error { return tryTurn(t, s, fmt.Sprint(i), "hello") })
 		}
-		ok(t, group.Wait())
+		must.OK(t, group.Wait())
 		seen := map[string]bool{}
 		for h, err := range s.Heads(t.Context()) {
-			ok(t, err)
+			must.OK(t, err)
 			seen[h.Conversation] = true
 		}
-		equal(t, len(seen), store.MaxPage+6)
+		must.Equal(t, len(seen), store.MaxPage+6)
 		faults, err := s.VerifyCensus(t.Context())
-		ok(t, err)
-		equal(t, len(faults), 0)
+		must.OK(t, err)
+		must.Equal(t, len(faults), 0)
 
-		ok(t, s.Record(t.Context(), make([]trail.Event, store.MaxPage+5)...))
+		must.OK(t, s.Record(t.Context(), make([]trail.Event, store.MaxPage+5)...))
 		verifier := trail.NewVerifier(trail.System)
 		for e, err := range s.Chain(t.Context(), trail.System) {
-			ok(t, errors.Join(err, verifier.Add(e)))
+			must.OK(t, errors.Join(err, verifier.Add(e)))
 		}
 		head, err := s.VerifyChain(t.Context(), trail.System)
-		ok(t, errors.Join(err, verifier.Finish(head)))
-		equal(t, head.Seq, store.MaxPage+5)
+		must.OK(t, errors.Join(err, verifier.Finish(head)))
+		must.Equal(t, head.Seq, store.MaxPage+5)
 	})
 }

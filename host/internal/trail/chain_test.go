@@ -48,11 +48,11 @@ func TestEveryEditIsNamedAtItsPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for i := range 3 {
 				events, head := sealed("a", "b", KindTurn)
-				if err := Verify("c", events, head); err != nil {
+				if err := verify(events, head); err != nil {
 					t.Fatal(err)
 				}
 				edit(&events[i])
-				wantFault(t, Verify("c", events, head), int64(i+1))
+				wantFault(t, verify(events, head), int64(i+1))
 			}
 		})
 	}
@@ -61,25 +61,25 @@ func TestEveryEditIsNamedAtItsPlace(t *testing.T) {
 func TestRemovalAndReorderingAreNamed(t *testing.T) {
 	events, head := sealed("a", "b", "c", KindTurn)
 	for i := range events {
-		wantFault(t, Verify("c", slices.Delete(slices.Clone(events), i, i+1), head), int64(i+1))
+		wantFault(t, verify(slices.Delete(slices.Clone(events), i, i+1), head), int64(i+1))
 		for j := i + 1; j < len(events); j++ {
 			swapped := slices.Clone(events)
 			swapped[i], swapped[j] = swapped[j], swapped[i]
-			wantFault(t, Verify("c", swapped, head), int64(i+1))
+			wantFault(t, verify(swapped, head), int64(i+1))
 			swapped[i].Seq, swapped[j].Seq = swapped[j].Seq, swapped[i].Seq
-			wantFault(t, Verify("c", swapped, head), int64(i+1))
+			wantFault(t, verify(swapped, head), int64(i+1))
 		}
 	}
-	wantFault(t, Verify("c", events, Head{Seq: 3, Hash: events[2].Hash}), 4)
+	wantFault(t, verify(events, Head{Seq: 3, Hash: events[2].Hash}), 4)
 	Seal(Head{}, "c", events)
-	wantFault(t, Verify("c", events, head), 4)
+	wantFault(t, verify(events, head), 4)
 }
 
 func TestATombstoneCoversOnlyWhatPrecedesIt(t *testing.T) {
 	for i, fault := range []int64{0, 0, 3, 4} {
 		events, head := sealed("a", KindTurn, KindTombstone, KindTurn)
 		events[i].Payload, events[i].Salt = nil, nil
-		if err := Verify("c", events, head); fault != 0 {
+		if err := verify(events, head); fault != 0 {
 			wantFault(t, err, fault)
 		} else if err != nil {
 			t.Error(err)
@@ -104,4 +104,14 @@ func TestEqualPayloadsHaveDifferentDigests(t *testing.T) {
 	if bytes.Equal(events[0].Digest, events[1].Digest) {
 		t.Error("the digests are not salted")
 	}
+}
+
+func verify(events []Event, head Head) error {
+	v := NewVerifier("c")
+	for _, e := range events {
+		if err := v.Add(e); err != nil {
+			return err
+		}
+	}
+	return v.Finish(head)
 }

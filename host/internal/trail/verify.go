@@ -87,14 +87,3 @@ func (v *Verifier) Finish(want Head) error {
 func (v *Verifier) fault(seq int64, format string, args ...any) error {
 	return &Fault{Conversation: v.conversation, Seq: seq, Reason: fmt.Sprintf(format, args...)}
 }
-
-// Verify checks a whole chain that should end at head. Its error is a [*Fault].
-func Verify(conversation string, events []Event, head Head) error {
-	v := NewVerifier(conversation)
-	for _, e := range events {
-		if err := v.Add(e); err != nil {
-			return err
-		}
-	}
-	return v.Finish(head)
-}

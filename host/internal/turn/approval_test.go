@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/turn"
@@ -35,9 +36,9 @@ func decide(t *testing.T, h *hosttest.Host, held record.Result, approve bool) re
 func refusesDecision(t *testing.T, h *hosttest.Host, held record.Result, status string) {
 	t.Helper()
 	_, err := h.Turns.Decide(t.Context(), turn.Decision{ID: held.Approval.ID, Approve: true})
-	equal(t, "a conflict", errors.Is(err, turn.ErrConflict), true)
-	contains(t, err, status)
-	equal(t, "runs of the receiver", len(h.Handled("recipes")), 0)
+	must.Equal(t, errors.Is(err, turn.ErrConflict), true, "a conflict")
+	must.Contain(t, err, status)
+	must.Equal(t, len(h.Handled("recipes")), 0, "runs of the receiver")
 }
 
 func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
@@ -45,8 +46,8 @@ func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
 	h := hosttest.Open(t, gated+"defaults: {grants: {context: [diet]}}", asking, needy)
 	held := h.Run(turn.Request{Agent: "weather", Message: baking, Context: map[string]json.RawMessage{"diet": []byte(`"vegan"`)}})
 	expect(t, held, "pending_approval weather/direct -> weather")
-	equal(t, "acknowledged before it is held", len(h.Events(record.KindAck)), 1)
-	equal(t, "runs of the receiver", len(h.Handled("recipes")), 0)
+	must.Equal(t, len(h.Events(record.KindAck)), 1, "acknowledged before it is held")
+	must.Equal(t, len(h.Handled("recipes")), 0, "runs of the receiver")
 	if err := h.Close(); err != nil {
 		t.Fatal(err)
 	}
@@ -68,10 +69,10 @@ func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
 		})
 	}
 	deciding.Wait()
-	equal(t, "approvals that went through", approved.Load(), 1)
+	must.Equal(t, approved.Load(), 1, "approvals that went through")
 	runs := hosts[0].Handled("recipes")
-	equal(t, "runs of the receiver", len(runs), 1)
-	equal(t, "its turn", runs[0].Message+string(runs[0].Context["diet"])+runs[0].Inherited[0].Constraint, baking+`"vegan"No nuts.`)
+	must.Equal(t, len(runs), 1, "runs of the receiver")
+	must.Equal(t, runs[0].Message+string(runs[0].Context["diet"])+runs[0].Inherited[0].Constraint, baking+`"vegan"No nuts.`, "its turn")
 	expect(t, hosts[1].Say("and the icing?"), "ok recipes/pointer -> recipes")
 }
 
@@ -100,8 +101,8 @@ func TestAStarGatesEveryWayIn(t *testing.T) {
 		},
 	} {
 		h, held := enter()
-		equal(t, name, held.Status, record.StatusPendingApproval)
-		equal(t, name+": runs", len(h.Handled("recipes")), 0)
+		must.Equal(t, held.Status, record.StatusPendingApproval, name)
+		must.Equal(t, len(h.Handled("recipes")), 0, name+": runs")
 		expect(t, decide(t, h, held, true), "ok recipes/approval -> recipes")
 	}
 }
@@ -109,7 +110,7 @@ func TestAStarGatesEveryWayIn(t *testing.T) {
 func TestASenderCannotGoRoundItsEdge(t *testing.T) {
 	const edge = "approvals: [{from: weather, to: recipes}]"
 	for _, outcome := range []object{transfer("router", nil), transfer("chef", envelope()), transfer("recipes", envelope("task", "TBD"))} {
-		equal(t, "status", hosttest.Open(t, edge, sender(outcome), recipes).Tell("weather", baking).Status, record.StatusPendingApproval)
+		must.Equal(t, hosttest.Open(t, edge, sender(outcome), recipes).Tell("weather", baking).Status, record.StatusPendingApproval, "status")
 	}
 	expect(t, hosttest.Open(t, edge, weather, recipes).Say(baking), "ok recipes/router -> recipes")
 }
@@ -128,7 +129,7 @@ func TestRulesOnClaims(t *testing.T) {
 		claim := abi.Claim{Claim: "It is in stock.", Basis: "observed", Confidence: c.confidence, Source: "the shelf", CheckedAt: time.Now().Add(-c.age), Caveats: []string{}}
 		h := hosttest.Open(t, "approvals: [{from: weather, to: recipes, below_confidence: 0.8, older_than: 1h}]",
 			sender(transfer("recipes", envelope("claims", []abi.Claim{claim}))), recipes)
-		equal(t, c.age.String(), h.Tell("weather", baking).Status, c.want)
+		must.Equal(t, h.Tell("weather", baking).Status, c.want, c.age.String())
 	}
 }
 
@@ -137,9 +138,9 @@ func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
 	denied := decide(t, h, h.Tell("weather", baking), false)
 	expect(t, denied, "ok weather/approval -> weather")
 	seen := hosttest.Read(denied.Data).Turn
-	equal(t, "code", seen.Rejection.Problems[0].Code, abi.CodeApprovalDenied)
-	contains(t, seen.Rejection.Problems[0].Reason, "over budget")
-	equal(t, "constraints of an envelope that was not delivered", seen.Inherited, nil)
+	must.Equal(t, seen.Rejection.Problems[0].Code, abi.CodeApprovalDenied, "code")
+	must.Contain(t, seen.Rejection.Problems[0].Reason, "over budget")
+	must.Equal(t, seen.Inherited, nil, "constraints of an envelope that was not delivered")
 
 	h = hosttest.Open(t, "approvals: [{from: '*', to: recipes, expires_in: 1ms}]", asking, recipes)
 	held := h.Tell("weather", baking)
@@ -147,7 +148,7 @@ func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
 	if err := h.Turns.SettleLapsed(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "code", h.Handled("weather")[1].Rejection.Problems[0].Code, abi.CodeApprovalExpired)
+	must.Equal(t, h.Handled("weather")[1].Rejection.Problems[0].Code, abi.CodeApprovalExpired, "code")
 	refusesDecision(t, h, held, "expired")
 	held = h.Say(baking)
 	time.Sleep(time.Until(held.Approval.ExpiresAt) + time.Millisecond)
@@ -158,7 +159,7 @@ func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {
 	h := hosttest.Open(t, gated, sender(transfer("recipes", envelope())), recipes)
 	result := decide(t, h, h.Tell("weather", baking), false)
 	expect(t, result, "ok weather/approval -> weather")
-	equal(t, "text", result.Text, h.Config.Replies.NotApproved)
+	must.Equal(t, result.Text, h.Config.Replies.NotApproved, "text")
 
 	h = hosttest.Open(t, gated, weather, recipes)
 	expect(t, decide(t, h, h.Say(baking), false), "ok ->")
@@ -192,28 +193,28 @@ func TestEscalationTellsTheWebhookAndStopsTheAgentsUntilAReset(t *testing.T) {
 		if err := h.Deliver(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "notices", len(bodies), 1)
+		must.Equal(t, len(bodies), 1, "notices")
 		return <-bodies
 	}
 
 	h := open("", sender(transfer("human", envelope("task", "Calm the baker."))), recipes)
 	expect(t, h.Tell("weather", baking), "escalated weather/direct ->")
 	body := announced(h)
-	contains(t, body, `"type":"escalation"`)
-	contains(t, body, "Calm the baker.")
+	must.Contain(t, body, `"type":"escalation"`)
+	must.Contain(t, body, "Calm the baker.")
 	expect(t, h.Tell("recipes", "anyone?"), "escalated ->")
 	h.Say("/reset")
 	expect(t, h.Say(baking), "ok recipes/router -> recipes")
 
 	h = open("fallback: human", weather, recipes)
 	expect(t, h.Say("translate my quarterly mortgage statement"), "escalated ->")
-	contains(t, announced(h), "mortgage")
+	must.Contain(t, announced(h), "mortgage")
 
 	h = open("handoff: {on_defect: human}", sender(transfer("recipes", nil)), recipes)
 	expect(t, h.Tell("weather", baking), "escalated weather/direct ->")
-	contains(t, announced(h), "refused")
+	must.Contain(t, announced(h), "refused")
 
 	h = open(gated, asking, recipes)
 	held := h.Tell("weather", baking)
-	contains(t, announced(h), held.Approval.ID)
+	must.Contain(t, announced(h), held.Approval.ID)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -76,16 +77,16 @@ func TestTasksRunSideBySideWithoutHistoryOrState(t *testing.T) {
 
 	result := h.Tell("weather", "go")
 	expect(t, result, "ok weather/direct -> weather")
-	equal(t, "text", result.Text, "re: go")
-	equal(t, "model calls", result.Usage.ModelCalls, 2)
+	must.Equal(t, result.Text, "re: go", "text")
+	must.Equal(t, result.Usage.ModelCalls, 2, "model calls")
 	got := results(t, result)
-	equal(t, "results", fmt.Sprintf("%s %s %s %s", got[0].Status, got[0].Value, got[1].Status, got[1].Value), `done 7 needs_decision "Window or aisle?"`)
-	equal(t, "delegations", result.Delegations, []record.Delegation{{From: "weather", To: "recipes", Status: "done"}, {From: "weather", To: "flights", Status: "needs_decision"}})
+	must.Equal(t, fmt.Sprintf("%s %s %s %s", got[0].Status, got[0].Value, got[1].Status, got[1].Value), `done 7 needs_decision "Window or aisle?"`, "results")
+	must.Equal(t, result.Delegations, []record.Delegation{{From: "weather", To: "recipes", Status: "done"}, {From: "weather", To: "flights", Status: "needs_decision"}}, "delegations")
 
 	given := h.Handled("recipes")[1]
-	equal(t, "the delegate's turn", fmt.Sprint(given.Delegated, given.Message, given.State == nil, given.HistoryOmitted, given.Inherited),
-		fmt.Sprint(true, "Answer the user's question.", true, 0, []abi.Constraint{{From: "weather", Constraint: "No nuts."}}))
-	equal(t, "the caller's constraints afterwards", hosttest.Read(h.Say("more").Data).Turn.Inherited, nil)
+	must.Equal(t, fmt.Sprint(given.Delegated, given.Message, given.State == nil, given.HistoryOmitted, given.Inherited),
+		fmt.Sprint(true, "Answer the user's question.", true, 0, []abi.Constraint{{From: "weather", Constraint: "No nuts."}}), "the delegate's turn")
+	must.Equal(t, hosttest.Read(h.Say("more").Data).Turn.Inherited, nil, "the caller's constraints afterwards")
 }
 
 func TestWhatGoesWrongInATaskIsANamedError(t *testing.T) {
@@ -117,9 +118,9 @@ func TestWhatGoesWrongInATaskIsANamedError(t *testing.T) {
 			if got[0].Result != nil || got[0].Error.Code != c.want {
 				t.Fatalf("got %+v and %+v, want only the error %s", got[0].Result, got[0].Error, c.want)
 			}
-			equal(t, "its sibling", string(got[1].Value), "7")
-			equal(t, "defect", result.Defects[0].Code, c.want)
-			equal(t, "runs", len(h.Handled("recipes")), c.runs)
+			must.Equal(t, string(got[1].Value), "7", "its sibling")
+			must.Equal(t, result.Defects[0].Code, c.want, "defect")
+			must.Equal(t, len(h.Handled("recipes")), c.runs, "runs")
 		})
 	}
 }
@@ -132,10 +133,10 @@ func TestAnEnvelopesLimitsBindADelegateAndItsOwn(t *testing.T) {
 		worker("recipes", rule{Calls: append(tries, delegate(task("flights", "limits", object{"model_calls": 9}))), Outcome: finished("done", 1)}),
 		worker("flights", rule{Calls: tries, Outcome: finished("done", 2)}))
 	h.Tell("weather", "go")
-	equal(t, "the delegate", hostCalls(t, h, "recipes"), []string{"model:", "kv:denied", "delegate:"})
-	equal(t, "its delegate", hostCalls(t, h, "flights"), []string{"model:limit", "kv:denied"})
-	equal(t, "can", h.Handled("flights")[0].Can, []string{"model", "delegate"})
-	equal(t, "model calls", server.Calls(), 1)
+	must.Equal(t, hostCalls(t, h, "recipes"), []string{"model:", "kv:denied", "delegate:"}, "the delegate")
+	must.Equal(t, hostCalls(t, h, "flights"), []string{"model:limit", "kv:denied"}, "its delegate")
+	must.Equal(t, h.Handled("flights")[0].Can, []string{"model", "delegate"}, "can")
+	must.Equal(t, server.Calls(), 1, "model calls")
 }
 
 func TestDelegationIsBounded(t *testing.T) {
@@ -145,18 +146,18 @@ func TestDelegationIsBounded(t *testing.T) {
 	}
 	h := hosttest.Open(t, delegating+"turn: {delegate_depth: 1}", boss(task("recipes")), onward("flights"), leaf)
 	h.Tell("weather", "go")
-	equal(t, "depth", hostCalls(t, h, "recipes"), []string{"delegate:limit"})
+	must.Equal(t, hostCalls(t, h, "recipes"), []string{"delegate:limit"}, "depth")
 
 	h = hosttest.Open(t, delegating+"turn: {delegate_width: 1}", boss(task("flights"), task("flights")), leaf)
 	h.Tell("weather", "go")
-	equal(t, "width", hostCalls(t, h, "weather"), []string{"delegate:limit"})
+	must.Equal(t, hostCalls(t, h, "weather"), []string{"delegate:limit"}, "width")
 
 	h = hosttest.Open(t, delegating+"turn: {delegations: 2}", boss(task("recipes"), task("flights")), onward("flights"), leaf)
 	h.Tell("weather", "go")
-	equal(t, "total", hostCalls(t, h, "recipes"), []string{"delegate:limit"})
+	must.Equal(t, hostCalls(t, h, "recipes"), []string{"delegate:limit"}, "total")
 
 	h = hosttest.Open(t, delegating, boss(task("recipes")), onward("weather"))
-	equal(t, "a cycle", h.Tell("weather", "go").Defects[0].Code, abi.CodeHandoffLoop)
+	must.Equal(t, h.Tell("weather", "go").Defects[0].Code, abi.CodeHandoffLoop, "a cycle")
 }
 
 func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
@@ -173,20 +174,20 @@ func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
 		}
 	}}
 	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "go", Observer: observer})
-	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+	must.Equal(t, errors.Is(err, context.Canceled), true, "cancelled")
 	for _, event := range h.Events(record.KindCall) {
 		if made := hosttest.Payload[record.Call](t, event); made.Export == abi.ExportHandle {
-			equal(t, event.Agent, made.Failure.Kind, "cancelled")
+			must.Equal(t, made.Failure.Kind, "cancelled", event.Agent)
 		}
 	}
-	equal(t, "delegates that ran", len(h.Handled("recipes"))+len(h.Handled("flights")), 2)
+	must.Equal(t, len(h.Handled("recipes"))+len(h.Handled("flights")), 2, "delegates that ran")
 }
 
 func TestADelegatesErrorIsForTheOperatorAndNotItsCaller(t *testing.T) {
 	const private = "the account at crm.internal is locked"
 	h := hosttest.Open(t, delegating, boss(task("recipes")), worker("recipes", rule{Outcome: object{"kind": "error", "message": private}}))
 	result := h.Tell("weather", "go")
-	contains(t, result.Defects[0].Message, private)
-	equal(t, "code", results(t, result)[0].Error.Code, abi.CodeAgentError)
-	equal(t, "the caller read it", bytes.Contains(result.Data, []byte(private)), false)
+	must.Contain(t, result.Defects[0].Message, private)
+	must.Equal(t, results(t, result)[0].Error.Code, abi.CodeAgentError, "code")
+	must.Equal(t, bytes.Contains(result.Data, []byte(private)), false, "the caller read it")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/turn"
@@ -22,7 +23,7 @@ func TestARuleMayNameARole(t *testing.T) {
 		"roles: {forecaster: weather}\napprovals: [{from: forecaster, to: recipes}]",
 	} {
 		h := hosttest.Open(t, yaml, asking, recipes)
-		equal(t, yaml, h.Tell("weather", baking).Status, record.StatusPendingApproval)
+		must.Equal(t, h.Tell("weather", baking).Status, record.StatusPendingApproval, yaml)
 	}
 }
 
@@ -67,6 +68,6 @@ func TestADecisionThatTheHostCannotCarryOutStillEndsTheWait(t *testing.T) {
 	receiver.Guest = noRoom{receiver.Guest}
 	result := decide(t, h, held, true)
 	expect(t, result, "failed recipes/approval ->")
-	equal(t, "code", result.Defects[0].Code, abi.CodeUnavailable)
-	equal(t, "stored turns", len(h.Events(record.KindTurn)), 2)
+	must.Equal(t, result.Defects[0].Code, abi.CodeUnavailable, "code")
+	must.Equal(t, len(h.Events(record.KindTurn)), 2, "stored turns")
 }

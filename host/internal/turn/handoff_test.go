@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -19,15 +20,15 @@ func TestAHandoffIsStampedAndAcknowledged(t *testing.T) {
 		h.Tell("weather", "hello")
 		result := h.Say(baking)
 		expect(t, result, "ok weather/pointer recipes/transfer -> recipes")
-		equal(t, "router calls", result.Usage.RouterCalls, 0)
+		must.Equal(t, result.Usage.RouterCalls, 0, "router calls")
 
 		stamp := hosttest.Read(result.Data).Turn.Envelope.Provenance
-		equal(t, "provenance", fmt.Sprint(stamp.From, stamp.Version, stamp.Turn), fmt.Sprint("weather", "1.0.0", 2))
-		equal(t, "digest", stamp.Digest, h.Roster().Agent("weather").Plugin.Digest)
-		equal(t, "ack", hosttest.Payload[record.Ack](t, h.Events(record.KindAck)[0]), record.Ack{From: "weather", Envelope: stamp.ID, By: by})
-		equal(t, "the envelope a turn later", hosttest.Read(h.Say("more").Data).Turn.Envelope.Provenance.ID, stamp.ID)
+		must.Equal(t, fmt.Sprint(stamp.From, stamp.Version, stamp.Turn), fmt.Sprint("weather", "1.0.0", 2), "provenance")
+		must.Equal(t, stamp.Digest, h.Roster().Agent("weather").Plugin.Digest, "digest")
+		must.Equal(t, hosttest.Payload[record.Ack](t, h.Events(record.KindAck)[0]), record.Ack{From: "weather", Envelope: stamp.ID, By: by}, "ack")
+		must.Equal(t, hosttest.Read(h.Say("more").Data).Turn.Envelope.Provenance.ID, stamp.ID, "the envelope a turn later")
 		h.Tell("weather", "away")
-		equal(t, "the envelope once the pointer has moved", hosttest.Read(h.Tell("recipes", "back").Data).Turn.Envelope, nil)
+		must.Equal(t, hosttest.Read(h.Tell("recipes", "back").Data).Turn.Envelope, nil, "the envelope once the pointer has moved")
 	}
 }
 
@@ -62,24 +63,24 @@ func TestARefusedEnvelopeIsNeverDelivered(t *testing.T) {
 			result := h.Tell("weather", baking)
 			expect(t, result, "failed weather/direct ->")
 			first := result.Defects[0]
-			equal(t, "defect", fmt.Sprint(first.Agent, " ", first.Code, " ", first.Field), fmt.Sprint("weather ", c.code, " ", c.field))
-			contains(t, first.Message, c.says)
-			equal(t, "runs of a receiver", len(h.Handled("recipes"))+len(h.Handled("flights")), 0)
-			equal(t, "acknowledgements", len(h.Events(record.KindAck)), 0)
-			equal(t, "the transfer was announced", strings.Contains(result.Text, "Passing"), false)
+			must.Equal(t, fmt.Sprint(first.Agent, " ", first.Code, " ", first.Field), fmt.Sprint("weather ", c.code, " ", c.field), "defect")
+			must.Contain(t, first.Message, c.says)
+			must.Equal(t, len(h.Handled("recipes"))+len(h.Handled("flights")), 0, "runs of a receiver")
+			must.Equal(t, len(h.Events(record.KindAck)), 0, "acknowledgements")
+			must.Equal(t, strings.Contains(result.Text, "Passing"), false, "the transfer was announced")
 
 			tries := h.Handled("weather")
-			equal(t, "calls of the sender", len(tries), 3)
-			equal(t, "last attempt", tries[2].Rejection.Attempt, 2)
-			equal(t, "id across repairs", tries[2].ID, tries[0].ID)
+			must.Equal(t, len(tries), 3, "calls of the sender")
+			must.Equal(t, tries[2].Rejection.Attempt, 2, "last attempt")
+			must.Equal(t, tries[2].ID, tries[0].ID, "id across repairs")
 		})
 	}
 }
 
 func TestTheOperatorCanAskMoreOfOneReceiversEnvelopes(t *testing.T) {
 	h := hosttest.Open(t, "{handoff: {on_defect: fail}, agents: {recipes: {handoff: {require: [claims]}}}}", sender(transfer("recipes", envelope())), recipes)
-	equal(t, "field", h.Tell("weather", baking).Defects[0].Field, "claims")
-	equal(t, "what the sender is told", h.Handled("weather")[0].Targets["recipes"].Require, []string{"claims"})
+	must.Equal(t, h.Tell("weather", baking).Defects[0].Field, "claims", "field")
+	must.Equal(t, h.Handled("weather")[0].Targets["recipes"].Require, []string{"claims"}, "what the sender is told")
 }
 
 func TestASenderRepairsItsEnvelopeToSuitAnotherVendor(t *testing.T) {
@@ -90,13 +91,13 @@ func TestASenderRepairsItsEnvelopeToSuitAnotherVendor(t *testing.T) {
 		h := hosttest.Open(t, "", sender(first, repair), agent{Name: "recipes", Accepts: `{"required":["dish"]}`})
 		result := h.Tell("weather", baking)
 		expect(t, result, "ok weather/direct "+path+" -> recipes")
-		equal(t, "defects", len(result.Defects), 1)
-		equal(t, "router calls", result.Usage.RouterCalls, strings.Count(path, "router"))
+		must.Equal(t, len(result.Defects), 1, "defects")
+		must.Equal(t, result.Usage.RouterCalls, strings.Count(path, "router"), "router calls")
 
 		again := h.Handled("weather")[1]
-		equal(t, "state", string(again.State), `"tried"`)
-		equal(t, "accepts", string(again.Targets[role].Accepts), `{"required":["dish"]}`)
-		equal(t, "field", again.Rejection.Problems[0].Field, "inputs.dish")
+		must.Equal(t, string(again.State), `"tried"`, "state")
+		must.Equal(t, string(again.Targets[role].Accepts), `{"required":["dish"]}`, "accepts")
+		must.Equal(t, again.Rejection.Problems[0].Field, "inputs.dish", "field")
 	}
 }
 
@@ -104,7 +105,7 @@ func TestAfterItsRepairsTheUsersOwnWordsAreRouted(t *testing.T) {
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("task", "TBD"))), recipes)
 	result := h.Tell("weather", baking)
 	expect(t, result, "ok weather/direct recipes/router -> recipes")
-	equal(t, "envelope", hosttest.Read(result.Data).Turn.Envelope, nil)
+	must.Equal(t, hosttest.Read(result.Data).Turn.Envelope, nil, "envelope")
 
 	h = hosttest.Open(t, "fallback: recipes", sender(transfer("recipes", envelope("inputs", object{"accept": "reject"}))), recipes)
 	expect(t, h.Tell("weather", baking), "unrouted weather/direct ->")
@@ -140,8 +141,8 @@ func TestLoopsStop(t *testing.T) {
 		h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), back)
 		result := h.Tell("weather", baking)
 		expect(t, result, "unrouted weather/direct recipes/transfer -> recipes")
-		equal(t, "code", result.Defects[0].Code, abi.CodeHandoffLoop)
-		equal(t, "runs of the first agent", len(h.Handled("weather")), 1)
+		must.Equal(t, result.Defects[0].Code, abi.CodeHandoffLoop, "code")
+		must.Equal(t, len(h.Handled("weather")), 1, "runs of the first agent")
 	})
 	t.Run("at max_hops", func(t *testing.T) {
 		var chain []agent
@@ -152,8 +153,8 @@ func TestLoopsStop(t *testing.T) {
 		h := hosttest.Open(t, "handoff: {max_hops: 2, on_defect: fail}", chain...)
 		result := h.Tell("a0", "go")
 		expect(t, result, "failed a0/direct a1/transfer a2/transfer ->")
-		equal(t, "code", result.Defects[0].Code, abi.CodeHandoffLoop)
-		equal(t, "runs of the next agent", len(h.Handled("a3")), 0)
+		must.Equal(t, result.Defects[0].Code, abi.CodeHandoffLoop, "code")
+		must.Equal(t, len(h.Handled("a3")), 0, "runs of the next agent")
 	})
 }
 
@@ -164,10 +165,10 @@ func TestNoAgentInTheMiddleCanDropAConstraint(t *testing.T) {
 	want := []abi.Constraint{{From: "weather", Constraint: "Spend nothing."}, {From: "recipes", Constraint: "No red-eye."}}
 
 	seen := hosttest.Read(h.Tell("weather", baking).Data).Turn
-	equal(t, "inherited", seen.Inherited, want)
-	equal(t, "parent", seen.Envelope.Provenance.Parent, h.Handled("recipes")[0].Envelope.Provenance.ID)
-	equal(t, "inherited a turn later", hosttest.Read(h.Say("bye").Data).Turn.Inherited, want)
-	equal(t, "inherited once the pointer is clear", hosttest.Read(h.Tell("flights", "hi").Data).Turn.Inherited, nil)
+	must.Equal(t, seen.Inherited, want, "inherited")
+	must.Equal(t, seen.Envelope.Provenance.Parent, h.Handled("recipes")[0].Envelope.Provenance.ID, "parent")
+	must.Equal(t, hosttest.Read(h.Say("bye").Data).Turn.Inherited, want, "inherited a turn later")
+	must.Equal(t, hosttest.Read(h.Tell("flights", "hi").Data).Turn.Inherited, nil, "inherited once the pointer is clear")
 }
 
 func TestStreamedPiecesAddUpToTheText(t *testing.T) {
@@ -178,6 +179,6 @@ func TestStreamedPiecesAddUpToTheText(t *testing.T) {
 		agent{Name: "recipes", Rules: []rule{{Calls: emit, Outcome: object{"kind": "reply"}}}})
 	var streamed string
 	result := h.Run(turn.Request{Agent: "weather", Message: "go", Observer: turn.Observer{Text: func(_, text string) { streamed += text }}})
-	equal(t, "text", result.Text, "One moment. Recipes will know.\n\nOne moment. ")
-	equal(t, "streamed", streamed, result.Text)
+	must.Equal(t, result.Text, "One moment. Recipes will know.\n\nOne moment. ", "text")
+	must.Equal(t, streamed, result.Text, "streamed")
 }

@@ -1,8 +1,6 @@
 package turn_test
 
 import (
-	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -43,19 +41,5 @@ func expect(t *testing.T, result record.Result, want string) {
 	}
 	if strings.TrimSpace(result.Text) == "" {
 		t.Fatalf("turn %d ends with no text", result.Turn)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, got any, want string) {
-	t.Helper()
-	if text := fmt.Sprintf("%s", got); !strings.Contains(text, want) {
-		t.Fatalf("%q does not contain %q", text, want)
 	}
 }

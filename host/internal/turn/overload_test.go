@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/sandbox"
@@ -35,10 +36,10 @@ func TestATurnForAFullAgentIsRefusedAndLeavesNothing(t *testing.T) {
 	<-asked
 
 	_, err := h.Turns.Run(t.Context(), turn.Request{Conversation: "second", Agent: "weather", Message: "hi"})
-	equal(t, "busy", errors.Is(err, sandbox.ErrBusy), true)
-	contains(t, err, "limits.concurrency")
+	must.Equal(t, errors.Is(err, sandbox.ErrBusy), true, "busy")
+	must.Contain(t, err, "limits.concurrency")
 	_, err = h.Store.Conversation(t.Context(), "second")
-	equal(t, "nothing stored", errors.Is(err, store.ErrNotFound), true)
+	must.Equal(t, errors.Is(err, store.ErrNotFound), true, "nothing stored")
 }
 
 func TestHangingUpDoesNotGetRoundTheDailyBudget(t *testing.T) {
@@ -48,7 +49,7 @@ func TestHangingUpDoesNotGetRoundTheDailyBudget(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()
 	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "hi", Observer: turn.Observer{Text: func(string, string) { hangUp() }}})
-	equal(t, "abandoned", errors.Is(err, context.Canceled), true)
+	must.Equal(t, errors.Is(err, context.Canceled), true, "abandoned")
 	h.Tell("weather", "hi")
-	equal(t, "host calls", hostCalls(t, h, "weather"), []string{"model:", "model:limit"})
+	must.Equal(t, hostCalls(t, h, "weather"), []string{"model:", "model:limit"}, "host calls")
 }

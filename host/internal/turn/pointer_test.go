@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -21,10 +22,10 @@ func TestADeclaredAgentKeepsTheConversationWithoutTheRouter(t *testing.T) {
 	h := hosttest.Open(t, "", weather, recipes)
 	first := h.Say("will it rain this weekend")
 	expect(t, first, "ok weather/router -> weather")
-	equal(t, "router calls", first.Usage.RouterCalls, 1)
+	must.Equal(t, first.Usage.RouterCalls, 1, "router calls")
 	second := h.Say("and the day after?")
 	expect(t, second, "ok weather/pointer -> weather")
-	equal(t, "router calls", second.Usage.RouterCalls, 0)
+	must.Equal(t, second.Usage.RouterCalls, 0, "router calls")
 	expect(t, h.Tell("recipes", "anything"), "ok recipes/direct -> recipes")
 }
 
@@ -44,7 +45,7 @@ func TestEntryAndFallback(t *testing.T) {
 
 	result := hosttest.Open(t, "", weather, recipes).Say(foreign)
 	expect(t, result, "unrouted ->")
-	contains(t, result.Text, "- recipes: About recipes\n- weather: About weather")
+	must.Contain(t, result.Text, "- recipes: About recipes\n- weather: About weather")
 }
 
 // A pointer is never stuck for good: each way out clears it, and the agent's state with it.
@@ -65,7 +66,7 @@ func TestEveryReset(t *testing.T) {
 			h.Tell("weather", "start")
 			time.Sleep(2 * time.Millisecond) // Longer than the shortest idle_timeout.
 			expect(t, h.Say(c.message), c.want)
-			equal(t, "state", string(hosttest.Read(h.Tell("weather", "again").Data).Turn.State), "")
+			must.Equal(t, string(hosttest.Read(h.Tell("weather", "again").Data).Turn.State), "", "state")
 		})
 	}
 	t.Run("removal", func(t *testing.T) {
@@ -83,10 +84,10 @@ func TestStateIsKeptUntilClearedAndOutlastsAHandoff(t *testing.T) {
 	), recipes)
 	h.Tell("weather", "set")
 	h.Say("keep")
-	equal(t, "the receiver's state", string(hosttest.Read(h.Say("bake").Data).Turn.State), "")
+	must.Equal(t, string(hosttest.Read(h.Say("bake").Data).Turn.State), "", "the receiver's state")
 	seen := hosttest.Read(h.Tell("weather", "clear").Data).Turn
-	equal(t, "state", string(seen.State)+" "+seen.StateVersion, `{"step":2} 1.0.0`)
-	equal(t, "state after null", string(hosttest.Read(h.Say("look").Data).Turn.State), "")
+	must.Equal(t, string(seen.State)+" "+seen.StateVersion, `{"step":2} 1.0.0`, "state")
+	must.Equal(t, string(hosttest.Read(h.Say("look").Data).Turn.State), "", "state after null")
 }
 
 func TestHistoryIsPrivateAndBounded(t *testing.T) {
@@ -96,20 +97,20 @@ func TestHistoryIsPrivateAndBounded(t *testing.T) {
 	h.Tell("weather", "one")
 	h.Say("two")
 	handed := h.Say("bake")
-	equal(t, "text", handed.Text, "Over to recipes.\n\nre: bake")
-	equal(t, "the receiver's history", hosttest.Read(handed.Data).Turn.History, nil)
-	equal(t, "its history next", hosttest.Read(h.Say("secret").Data).Turn.History,
-		[]abi.Message{{Role: "user", Text: "bake"}, {Role: "assistant", Text: "re: bake"}})
+	must.Equal(t, handed.Text, "Over to recipes.\n\nre: bake", "text")
+	must.Equal(t, hosttest.Read(handed.Data).Turn.History, nil, "the receiver's history")
+	must.Equal(t, hosttest.Read(h.Say("secret").Data).Turn.History,
+		[]abi.Message{{Role: "user", Text: "bake"}, {Role: "assistant", Text: "re: bake"}}, "its history next")
 
-	equal(t, "shared history", hosttest.Read(h.Tell("flights", "hello").Data).Turn.History, []abi.Message{
+	must.Equal(t, hosttest.Read(h.Tell("flights", "hello").Data).Turn.History, []abi.Message{
 		{Role: "assistant", Text: "Over to recipes.", Agent: "weather"}, {Role: "assistant", Text: "re: bake", Agent: "recipes"},
 		{Role: "user", Text: "secret"}, {Role: "assistant", Text: "re: secret", Agent: "recipes"},
-	})
+	}, "shared history")
 	own := hosttest.Read(h.Tell("weather", "back").Data).Turn
-	equal(t, "the sender's history", own.History, []abi.Message{
+	must.Equal(t, own.History, []abi.Message{
 		{Role: "assistant", Text: "re: two"}, {Role: "user", Text: "bake"}, {Role: "assistant", Text: "Over to recipes.", TransferredTo: "recipes"},
-	})
-	equal(t, "omitted", own.HistoryOmitted, 3)
+	}, "the sender's history")
+	must.Equal(t, own.HistoryOmitted, 3, "omitted")
 }
 
 func TestIDsDifferFromAgentToAgentAndContextIsCutToGrants(t *testing.T) {
@@ -126,8 +127,8 @@ func TestIDsDifferFromAgentToAgentAndContextIsCutToGrants(t *testing.T) {
 	if b[0].User != b[1].User || b[0].Conversation == b[1].Conversation {
 		t.Errorf("one user's two conversations have the ids %+v and %+v", b[0], b[1])
 	}
-	equal(t, "context without a need", len(a.Context), 0)
-	equal(t, "context", b[0].Context, map[string]json.RawMessage{"diet": []byte(`"vegan"`)})
+	must.Equal(t, len(a.Context), 0, "context without a need")
+	must.Equal(t, b[0].Context, map[string]json.RawMessage{"diet": []byte(`"vegan"`)}, "context")
 }
 
 func TestEachFailureIsNamedAndTheOthersGoOn(t *testing.T) {
@@ -154,11 +155,11 @@ func TestEachFailureIsNamedAndTheOthersGoOn(t *testing.T) {
 			h := hosttest.Open(t, yaml, agent{Name: "weather", Rules: []rule{c.rule}}, recipes)
 			result := h.Tell("weather", "go")
 			expect(t, result, "failed weather/direct ->")
-			equal(t, "code", result.Defects[0].Code, c.code)
-			contains(t, result.Defects[0].Message, c.says)
+			must.Equal(t, result.Defects[0].Code, c.code, "code")
+			must.Contain(t, result.Defects[0].Message, c.says)
 			next := h.Say("a recipe to bake a cake")
 			expect(t, next, "ok recipes/router -> recipes")
-			equal(t, "turn", next.Turn, 2)
+			must.Equal(t, next.Turn, 2, "turn")
 		})
 	}
 }
@@ -186,8 +187,8 @@ func TestBadRequestsAreRefusedAndStoreNothing(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
-	equal(t, "a repeat", h.Run(turn.Request{Agent: "weather", Message: "hi", IdempotencyKey: "k"}).Turn, 1)
-	equal(t, "turns stored", len(h.Events(record.KindTurn)), 1)
+	must.Equal(t, h.Run(turn.Request{Agent: "weather", Message: "hi", IdempotencyKey: "k"}).Turn, 1, "a repeat")
+	must.Equal(t, len(h.Events(record.KindTurn)), 1, "turns stored")
 }
 
 func TestABranchResumesFromItsParent(t *testing.T) {
@@ -196,7 +197,7 @@ func TestABranchResumesFromItsParent(t *testing.T) {
 	h.Say("bake")
 	branch := h.Run(turn.Request{Message: "edited", Parent: new(1)})
 	expect(t, branch, "ok weather/pointer -> weather")
-	equal(t, "history", len(hosttest.Read(branch.Data).Turn.History), 2)
+	must.Equal(t, len(hosttest.Read(branch.Data).Turn.History), 2, "history")
 	expect(t, h.Run(turn.Request{Message: "a recipe to bake a cake", Parent: new(0)}), "ok recipes/router -> recipes")
 }
 
@@ -221,8 +222,8 @@ func TestACancelledTurnIsAbsentButItsCallsAreOnTheTrail(t *testing.T) {
 	h := hosttest.Open(t, "", agent{Name: "weather", Rules: []rule{{When: "wait", Calls: []call{{Import: "emit", Request: object{"text": "…"}}}, Act: "sleep"}}})
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "wait", Observer: turn.Observer{Text: func(_, _ string) { cancel() }}})
-	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
-	equal(t, "turns", len(h.Events(record.KindTurn)), 0)
-	equal(t, "calls", len(h.Events(record.KindCall)), 1)
-	equal(t, "the next turn", h.Tell("weather", "hi").Turn, 1)
+	must.Equal(t, errors.Is(err, context.Canceled), true, "cancelled")
+	must.Equal(t, len(h.Events(record.KindTurn)), 0, "turns")
+	must.Equal(t, len(h.Events(record.KindCall)), 1, "calls")
+	must.Equal(t, h.Tell("weather", "hi").Turn, 1, "the next turn")
 }

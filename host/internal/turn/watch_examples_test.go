@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/eval"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins/examples/exampletest"
 	"github.com/baton/baton/sandbox"
@@ -51,7 +52,7 @@ func TestHonestExamplesAreNeverDemoted(t *testing.T) {
 				t.Errorf("%s was demoted: %s", agent.Name, agent.Standing.Reason)
 			}
 		}
-		equal(t, "closing", host.Close(), nil)
+		must.Equal(t, host.Close(), nil, "closing")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -24,23 +25,23 @@ func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
 		}
 		result := h.Say(offTopic[turns%len(offTopic)])
 		expect(t, result, "ok weather/pointer -> weather")
-		equal(t, "router calls", result.Usage.RouterCalls, 0)
+		must.Equal(t, result.Usage.RouterCalls, 0, "router calls")
 		if len(result.Defects) > 0 {
-			equal(t, "defect", result.Defects[0].Code, abi.CodeScopeBreach)
+			must.Equal(t, result.Defects[0].Code, abi.CodeScopeBreach, "defect")
 		}
 	}
 	t.Logf("demoted after %d off-topic turns", turns)
 
 	later := hosttest.OpenWith(t, core.Options{Config: h.Config}, weather, recipes, flights)
-	contains(t, later.Roster().Agent("weather").Problems[0].Message, "baton restore weather")
+	must.Contain(t, later.Roster().Agent("weather").Problems[0].Message, "baton restore weather")
 	expect(t, later.Say(offTopic[0]), "ok flights/router -> flights")
 
 	if err := later.Restore(t.Context(), "weather", "a test"); err != nil {
 		t.Fatal(err)
 	}
 	later.Tell("weather", offTopic[0])
-	equal(t, "declared after one more breach", later.Roster().Agent("weather").Declared(), true)
-	contains(t, later.Restore(t.Context(), "weather", "a test"), "not a demoted agent")
+	must.Equal(t, later.Roster().Agent("weather").Declared(), true, "declared after one more breach")
+	must.Contain(t, later.Restore(t.Context(), "weather", "a test"), "not a demoted agent")
 }
 
 func TestDivertAndOff(t *testing.T) {
@@ -49,11 +50,11 @@ func TestDivertAndOff(t *testing.T) {
 	expect(t, h.Say("ok, and then?"), "ok weather/pointer -> weather")
 	result := h.Say("book me a flight to Paris")
 	expect(t, result, "ok flights/divert -> flights")
-	equal(t, "router calls", result.Usage.RouterCalls, 0)
+	must.Equal(t, result.Usage.RouterCalls, 0, "router calls")
 
 	h = hosttest.Open(t, "router: {watch: off}", weather, recipes, flights)
 	h.Say("will it rain this weekend")
-	equal(t, "defects", len(h.Say("book me a flight to Paris").Defects), 0)
+	must.Equal(t, len(h.Say("book me a flight to Paris").Defects), 0, "defects")
 }
 
 func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
@@ -65,12 +66,12 @@ func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
 	}
 	tell := func(conversation, user string) {
 		result := h.Run(turn.Request{Conversation: conversation, User: user, Agent: "weather", Message: "book me a flight to Paris"})
-		equal(t, "the breach is recorded", len(result.Defects), 1)
+		must.Equal(t, len(result.Defects), 1, "the breach is recorded")
 	}
 	for i := range 20 {
 		tell(fmt.Sprint("hostile", i), "mallory")
 	}
-	equal(t, "declared after one user's breaches", h.Roster().Agent("weather").Declared(), true)
+	must.Equal(t, h.Roster().Agent("weather").Declared(), true, "declared after one user's breaches")
 	for i := 0; h.Roster().Agent("weather").Declared(); i++ {
 		if i == 40 {
 			t.Fatal("many users' breaches did not demote it")
@@ -93,7 +94,7 @@ func TestAnAnswerAfterARefusedTransfer(t *testing.T) {
 		h := hosttest.Open(t, "", sender(c.outcome, answer), agent{Name: "recipes", Accepts: c.accepts}, flights)
 		result := h.Tell("weather", "how do I bake a pie")
 		expect(t, result, "ok weather/direct -> weather")
-		equal(t, name, result.Defects[len(result.Defects)-1].Code == abi.CodeScopeBreach, c.breaches)
+		must.Equal(t, result.Defects[len(result.Defects)-1].Code == abi.CodeScopeBreach, c.breaches, name)
 	}
 }
 
@@ -109,6 +110,6 @@ func TestDelegatingToTheOwnerIsNoBreach(t *testing.T) {
 	} {
 		h := hosttest.Open(t, delegating, boss(task(c.to)), worker("recipes", c.rule), worker("flights", c.rule))
 		defects := h.Tell("weather", "go and book a flight to Paris").Defects
-		equal(t, fmt.Sprint(c), len(defects) > 0 && defects[len(defects)-1].Code == abi.CodeScopeBreach, c.breach)
+		must.Equal(t, len(defects) > 0 && defects[len(defects)-1].Code == abi.CodeScopeBreach, c.breach, fmt.Sprint(c))
 	}
 }

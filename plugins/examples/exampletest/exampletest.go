@@ -1,4 +1,6 @@
-// Package exampletest gives Baton's own tests the example agents as real plugins. It is internal.
+// Package exampletest gives Baton's own tests the example agents as real plugins.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package exampletest
 
 import (

@@ -2,12 +2,10 @@ package a2a_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -17,6 +15,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	baton "github.com/baton/baton/host/internal/server/a2a"
 )
@@ -58,7 +57,7 @@ func connect(t *testing.T, host *hosttest.Host, owner string) peer {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Serve(w, r, owner) }))
 	t.Cleanup(server.Close)
 	client, err := a2aclient.NewFromEndpoints(t.Context(), []*a2a.AgentInterface{a2a.NewAgentInterface(server.URL, a2a.TransportProtocolJSONRPC)})
-	equal(t, "connecting", err, nil)
+	must.Equal(t, err, nil, "connecting")
 	return peer{client, t}
 }
 
@@ -71,21 +70,21 @@ func message(context, text string) *a2a.SendMessageRequest {
 func (p peer) send(request *a2a.SendMessageRequest) *a2a.Task {
 	p.t.Helper()
 	result, err := p.SendMessage(p.t.Context(), request)
-	equal(p.t, "sending", err, nil)
+	must.Equal(p.t, err, nil, "sending")
 	return result.(*a2a.Task)
 }
 
 func (p peer) get(id a2a.TaskID) *a2a.Task {
 	p.t.Helper()
 	task, err := p.GetTask(p.t.Context(), &a2a.GetTaskRequest{ID: id})
-	equal(p.t, "getting", err, nil)
+	must.Equal(p.t, err, nil, "getting")
 	return task
 }
 
 func convert[T any](t *testing.T, from any) (to T) {
 	t.Helper()
 	encoded, _ := json.Marshal(from)
-	equal(t, "converting", json.Unmarshal(encoded, &to), nil)
+	must.Equal(t, json.Unmarshal(encoded, &to), nil, "converting")
 	return to
 }
 
@@ -124,18 +123,4 @@ func drain(events iter.Seq2[a2a.Event, error], each func(a2a.Event)) (all []stri
 		}
 	}
 	return all, nil
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func is(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got %v, want %v", err, want)
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/hosttest"
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -24,17 +25,17 @@ func TestASubscriberHearsADecisionMadeOnAnotherReplica(t *testing.T) {
 	var once sync.Once
 	subscription := &a2a.SubscribeToTaskRequest{ID: task.ID}
 	got, err := drain(p.SubscribeToTask(t.Context(), subscription), func(a2a.Event) {
-		once.Do(func() { equal(t, "deciding", decide(t, other, task, true), nil) })
+		once.Do(func() { must.Equal(t, decide(t, other, task, true), nil, "deciding") })
 	})
-	equal(t, "error", err, nil)
-	equal(t, "first event", got[0], "task auth_required | "+waiting)
-	equal(t, "last events", got[len(got)-2:], []string{"answer-2 append=false last=true re: " + baking, "completed"})
-	equal(t, "task", describe(p.get(task.ID)), "task completed | "+waiting+" | re: "+baking)
+	must.Equal(t, err, nil, "error")
+	must.Equal(t, got[0], "task auth_required | "+waiting, "first event")
+	must.Equal(t, got[len(got)-2:], []string{"answer-2 append=false last=true re: " + baking, "completed"}, "last events")
+	must.Equal(t, describe(p.get(task.ID)), "task completed | "+waiting+" | re: "+baking, "task")
 
 	_, err = drain(p.SubscribeToTask(t.Context(), subscription), nil)
-	is(t, err, a2a.ErrUnsupportedOperation)
+	must.Be(t, err, a2a.ErrUnsupportedOperation)
 	_, err = p.CancelTask(t.Context(), &a2a.CancelTaskRequest{ID: task.ID})
-	is(t, err, a2a.ErrTaskNotCancelable)
+	must.Be(t, err, a2a.ErrTaskNotCancelable)
 }
 
 func TestAWaitingTaskEndsAsItsApprovalDoes(t *testing.T) {
@@ -42,19 +43,19 @@ func TestAWaitingTaskEndsAsItsApprovalDoes(t *testing.T) {
 	p := connect(t, host, "key")
 
 	denied := p.send(message("", baking))
-	equal(t, "denying", decide(t, host, denied, false), nil)
-	equal(t, "denied", p.get(denied.ID).Status.State, a2a.TaskStateRejected)
+	must.Equal(t, decide(t, host, denied, false), nil, "denying")
+	must.Equal(t, p.get(denied.ID).Status.State, a2a.TaskStateRejected, "denied")
 
 	overtaken := p.send(message("", baking))
 	p.send(message(overtaken.ContextID, rain))
-	equal(t, "overtaken", p.get(overtaken.ID).Status.State, a2a.TaskStateCanceled)
+	must.Equal(t, p.get(overtaken.ID).Status.State, a2a.TaskStateCanceled, "overtaken")
 
 	withdrawn := p.send(message("", baking))
 	canceled, err := p.CancelTask(t.Context(), &a2a.CancelTaskRequest{ID: withdrawn.ID})
-	equal(t, "canceling", err, nil)
-	equal(t, "canceled", canceled.Status.State, a2a.TaskStateCanceled)
-	is(t, decide(t, host, withdrawn, true), turn.ErrConflict)
-	equal(t, "runs of the receiver", len(host.Handled("recipes")), 0)
+	must.Equal(t, err, nil, "canceling")
+	must.Equal(t, canceled.Status.State, a2a.TaskStateCanceled, "canceled")
+	must.Be(t, decide(t, host, withdrawn, true), turn.ErrConflict)
+	must.Equal(t, len(host.Handled("recipes")), 0, "runs of the receiver")
 }
 
 func TestARunningTaskIsFoundOnAnotherReplica(t *testing.T) {
@@ -77,8 +78,8 @@ func TestARunningTaskIsFoundOnAnotherReplica(t *testing.T) {
 			close(answer)
 		}
 	})
-	equal(t, "error", err, nil)
-	equal(t, "task", <-found, "task completed | Hm. re: think")
+	must.Equal(t, err, nil, "error")
+	must.Equal(t, <-found, "task completed | Hm. re: think", "task")
 }
 
 func TestListTasksPagesThroughAContext(t *testing.T) {
@@ -92,8 +93,8 @@ func TestListTasksPagesThroughAContext(t *testing.T) {
 	var pages [][]string
 	for list := (&a2a.ListTasksRequest{ContextID: "c", PageSize: 2, Status: a2a.TaskStateCompleted}); ; {
 		page, err := p.ListTasks(t.Context(), list)
-		equal(t, "listing", err, nil)
-		equal(t, "total", page.TotalSize, 3)
+		must.Equal(t, err, nil, "listing")
+		must.Equal(t, page.TotalSize, 3, "total")
 		var texts []string
 		for _, task := range page.Tasks {
 			texts = append(texts, task.History[0].Parts[0].Text())
@@ -102,9 +103,9 @@ func TestListTasksPagesThroughAContext(t *testing.T) {
 			break
 		}
 	}
-	equal(t, "pages", pages, [][]string{{"four", "two"}, {"one"}})
+	must.Equal(t, pages, [][]string{{"four", "two"}, {"one"}}, "pages")
 	for _, bad := range []a2a.ListTasksRequest{{}, {ContextID: "c", PageSize: 101}, {ContextID: "c", PageToken: "x"}} {
 		_, err := p.ListTasks(t.Context(), &bad)
-		is(t, err, a2a.ErrInvalidParams)
+		must.Be(t, err, a2a.ErrInvalidParams)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	baton "github.com/baton/baton/host/internal/server/a2a"
 )
@@ -22,40 +23,40 @@ func TestTheCardsSkillsAreTheScopes(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost:9/.well-known/agent-card.json", nil)
 		r.Header.Set("If-None-Match", etag)
 		if baton.New(host.Host, options).Card(w, r); w.Code == http.StatusOK {
-			equal(t, "decoding", json.Unmarshal(w.Body.Bytes(), &card), nil)
+			must.Equal(t, json.Unmarshal(w.Body.Bytes(), &card), nil, "decoding")
 		}
 		return card, w
 	}
 	card, w := get(baton.Options{}, "")
-	equal(t, "url", card.SupportedInterfaces[0].URL, "http://localhost:9/a2a")
-	equal(t, "skills", card.Skills[1:], []a2a.AgentSkill{{
+	must.Equal(t, card.SupportedInterfaces[0].URL, "http://localhost:9/a2a", "url")
+	must.Equal(t, card.Skills[1:], []a2a.AgentSkill{{
 		ID: "weather/weather", Name: "weather", Description: "weather", Tags: []string{"weather"}, Examples: hosttest.Topics["weather"][:5],
-	}})
-	equal(t, "schemes without keys", len(card.SecuritySchemes), 0)
+	}}, "skills")
+	must.Equal(t, len(card.SecuritySchemes), 0, "schemes without keys")
 	_, again := get(baton.Options{}, w.Header().Get("ETag"))
-	equal(t, "unchanged", again.Code, http.StatusNotModified)
+	must.Equal(t, again.Code, http.StatusNotModified, "unchanged")
 
 	keys = true
 	card, _ = get(baton.Options{PublicURL: "https://desk.example.com/baton/"}, w.Header().Get("ETag"))
-	equal(t, "public url", card.SupportedInterfaces[0].URL, "https://desk.example.com/baton/a2a")
-	equal(t, "scheme", card.SecuritySchemes["key"].(a2a.HTTPAuthSecurityScheme).Scheme, "Bearer")
+	must.Equal(t, card.SupportedInterfaces[0].URL, "https://desk.example.com/baton/a2a", "public url")
+	must.Equal(t, card.SecuritySchemes["key"].(a2a.HTTPAuthSecurityScheme).Scheme, "Bearer", "scheme")
 }
 
 func TestAContextIsAConversationOnEveryReplica(t *testing.T) {
 	one, other := replicas(t, "defaults: {grants: {context: [city]}}")
 	first := connect(t, one, "key").send(message("", rain))
-	equal(t, "task", describe(first), "task completed | re: "+rain)
+	must.Equal(t, describe(first), "task completed | re: "+rain, "task")
 
 	p, request := connect(t, other, "key"), message(first.ContextID, "and after that?")
 	request.Message.SetMeta("baton", object{"context": object{"city": "Oslo"}})
 	second := p.send(request)
-	equal(t, "path", resultOf(t, second).Path, []record.Step{{Agent: "weather", Via: "pointer"}})
+	must.Equal(t, resultOf(t, second).Path, []record.Step{{Agent: "weather", Via: "pointer"}}, "path")
 	seen := convert[hosttest.Seen](t, second.Artifacts[0].Parts[1].Data())
-	equal(t, "context", string(seen.Turn.Context["city"]), `"Oslo"`)
-	equal(t, "read elsewhere", p.get(first.ID), first)
+	must.Equal(t, string(seen.Turn.Context["city"]), `"Oslo"`, "context")
+	must.Equal(t, p.get(first.ID), first, "read elsewhere")
 
-	equal(t, "sent again", p.send(request), second)
-	equal(t, "runs", len(one.Handled("weather")), 2)
+	must.Equal(t, p.send(request), second, "sent again")
+	must.Equal(t, len(one.Handled("weather")), 2, "runs")
 }
 
 func TestAnotherKeyReachesNothing(t *testing.T) {
@@ -63,15 +64,15 @@ func TestAnotherKeyReachesNothing(t *testing.T) {
 	task := connect(t, host, "key").send(message("mine", baking))
 	stranger := connect(t, host, "another")
 	_, err := stranger.SendMessage(t.Context(), message("mine", rain))
-	is(t, err, a2a.ErrInvalidParams)
+	must.Be(t, err, a2a.ErrInvalidParams)
 	_, err = stranger.GetTask(t.Context(), &a2a.GetTaskRequest{ID: task.ID})
-	is(t, err, a2a.ErrTaskNotFound)
+	must.Be(t, err, a2a.ErrTaskNotFound)
 	_, err = stranger.CancelTask(t.Context(), &a2a.CancelTaskRequest{ID: task.ID})
-	is(t, err, a2a.ErrTaskNotFound)
+	must.Be(t, err, a2a.ErrTaskNotFound)
 	_, err = drain(stranger.SubscribeToTask(t.Context(), &a2a.SubscribeToTaskRequest{ID: task.ID}), nil)
-	is(t, err, a2a.ErrTaskNotFound)
+	must.Be(t, err, a2a.ErrTaskNotFound)
 	page, err := stranger.ListTasks(t.Context(), &a2a.ListTasksRequest{ContextID: "mine"})
-	equal(t, "listed", []any{page.TotalSize, err}, []any{0, nil})
+	must.Equal(t, []any{page.TotalSize, err}, []any{0, nil}, "listed")
 }
 
 func TestAStreamGivesTheTaskThenHandoffsAndTextThenTheStatus(t *testing.T) {
@@ -82,9 +83,9 @@ func TestAStreamGivesTheTaskThenHandoffsAndTextThenTheStatus(t *testing.T) {
 			handoff = event.Meta()["baton"]
 		}
 	})
-	equal(t, "error", err, nil)
-	equal(t, "events", got, []string{"task working", "working", "answer-1 append=false last=false re: " + baking, "answer-1 append=true last=true ", "completed"})
-	equal[any](t, "handoff", handoff, object{"handoff": object{"from": "weather", "to": "recipes"}})
+	must.Equal(t, err, nil, "error")
+	must.Equal(t, got, []string{"task working", "working", "answer-1 append=false last=false re: " + baking, "answer-1 append=true last=true ", "completed"}, "events")
+	must.Equal[any](t, handoff, object{"handoff": object{"from": "weather", "to": "recipes"}}, "handoff")
 }
 
 func TestEachStatusHasItsState(t *testing.T) {
@@ -104,8 +105,8 @@ func TestEachStatusHasItsState(t *testing.T) {
 		request := message("", test.text)
 		request.SetMeta("baton", object{"agent": test.agent})
 		task := p.send(request)
-		equal(t, test.text, []any{resultOf(t, task).Status, task.Status.State}, []any{test.status, test.state})
-		equal(t, "the status says why", task.Status.Message.Parts[0].Text(), task.Artifacts[0].Parts[0].Text())
+		must.Equal(t, []any{resultOf(t, task).Status, task.Status.State}, []any{test.status, test.state}, test.text)
+		must.Equal(t, task.Status.Message.Parts[0].Text(), task.Artifacts[0].Parts[0].Text(), "the status says why")
 	}
 }
 
@@ -139,19 +140,19 @@ func TestWhatCannotBeHonouredIsRefusedPlainOrStreamed(t *testing.T) {
 		spoilt := message("c", "and then?")
 		test.spoil(spoilt)
 		_, err := p.SendMessage(t.Context(), spoilt)
-		is(t, err, test.want)
+		must.Be(t, err, test.want)
 		events, err := drain(p.SendStreamingMessage(t.Context(), spoilt), nil)
-		is(t, err, test.want)
-		equal(t, "events before the refusal", events, nil)
+		must.Be(t, err, test.want)
+		must.Equal(t, events, nil, "events before the refusal")
 	}
-	equal(t, "runs", len(host.Handled("weather")), 1)
+	must.Equal(t, len(host.Handled("weather")), 1, "runs")
 
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/a2a", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{}}`))
 	r.Header.Set("A2A-Version", "2.0")
 	baton.New(host.Host, baton.Options{}).Serve(w, r, "")
-	equal(t, w.Body.String(), strings.Contains(w.Body.String(), "VERSION_NOT_SUPPORTED"), true)
+	must.Equal(t, strings.Contains(w.Body.String(), "VERSION_NOT_SUPPORTED"), true, w.Body.String())
 
-	equal(t, "closing the store", host.Store.Close(), nil)
+	must.Equal(t, host.Store.Close(), nil, "closing the store")
 	_, err := p.SendMessage(t.Context(), message("c", rain))
-	is(t, err, a2a.ErrServerError)
+	must.Be(t, err, a2a.ErrServerError)
 }

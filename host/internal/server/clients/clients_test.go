@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/turn"
@@ -57,15 +58,15 @@ func serve(t *testing.T) desk {
 	cfg := hosttest.Config(t, "entry: intake\nserver: {listen: '127.0.0.1:0'}\ndefaults: {grants: {kv: true}}")
 	cfg.Plugins = exampletest.Dir(t)
 	host, err := core.Open(t.Context(), core.Options{Config: cfg})
-	check(t, err)
-	t.Cleanup(func() { check(t, host.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, host.Close()) })
 	_, key, err := auth.Add(t.Context(), host.Store, auth.Wanted{Name: "clients", Role: "chat"})
-	check(t, err)
+	must.OK(t, err)
 	s, err := server.New(host, nil)
-	check(t, err)
+	must.OK(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- s.Serve(t.Context()) }()
-	t.Cleanup(func() { check(t, <-stopped) })
+	t.Cleanup(func() { must.OK(t, <-stopped) })
 	return desk{host: host, url: s.URL(), key: key}
 }
 
@@ -75,11 +76,11 @@ func (d desk) check(t *testing.T, got []heard) {
 		t.Fatalf("the client heard %+v", got)
 	}
 	stored, err := d.host.Store.TurnsAfter(t.Context(), got[0].Result.Conversation, 0, 0)
-	check(t, err)
+	must.OK(t, err)
 	var paths []string
 	for i, row := range stored {
 		one, err := turn.Decode(row)
-		check(t, err)
+		must.OK(t, err)
 		result := one.Result
 		if result.Status != record.StatusOK || result.Text != got[i].Text || result.Conversation != got[i].Result.Conversation {
 			t.Errorf("the client heard %+v, and the server stored %+v", got[i], result)
@@ -95,14 +96,14 @@ func (d desk) check(t *testing.T, got []heard) {
 // throughA2A finds the endpoint, and how to present the key, from the card.
 func throughA2A(t *testing.T, d desk, mode string) (got []heard) {
 	card, err := agentcard.DefaultResolver.Resolve(t.Context(), d.url)
-	check(t, err)
+	must.OK(t, err)
 	credentials := a2aclient.NewInMemoryCredentialsStore()
 	for scheme := range card.SecuritySchemes {
 		credentials.Set("session", scheme, a2aclient.AuthCredential(d.key))
 	}
 	ctx := a2aclient.AttachSessionID(t.Context(), "session")
 	client, err := a2aclient.NewFromCard(ctx, card, a2aclient.WithCallInterceptors(&a2aclient.AuthInterceptor{Service: credentials}))
-	check(t, err)
+	must.OK(t, err)
 
 	var last heard
 	for _, text := range billing {
@@ -117,13 +118,13 @@ func throughA2A(t *testing.T, d desk, mode string) (got []heard) {
 func sendA2A(ctx context.Context, t *testing.T, client *a2aclient.Client, request *a2a.SendMessageRequest, mode string) (got heard) {
 	if mode == "plain" {
 		result, err := client.SendMessage(ctx, request)
-		check(t, err)
+		must.OK(t, err)
 		task := result.(*a2a.Task)
 		got.Text, got.Result.Conversation = task.Artifacts[0].Parts[0].Text(), task.ContextID
 		return got
 	}
 	for event, err := range client.SendStreamingMessage(ctx, request) {
-		check(t, err)
+		must.OK(t, err)
 		if chunk, ok := event.(*a2a.TaskArtifactUpdateEvent); ok {
 			got.Text, got.Result.Conversation = got.Text+chunk.Artifact.Parts[0].Text(), chunk.ContextID
 		}
@@ -135,16 +136,9 @@ func script(language toolchain, file string) func(*testing.T, desk, string) []he
 	return func(t *testing.T, d desk, mode string) (got []heard) {
 		for line := range strings.Lines(language.run(t, file, append([]string{d.url, d.key, mode}, billing...))) {
 			var one heard
-			check(t, json.Unmarshal([]byte(line), &one))
+			must.OK(t, json.Unmarshal([]byte(line), &one))
 			got = append(got, one)
 		}
 		return got
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/sandbox/guesttest"
 )
 
@@ -42,29 +43,29 @@ func (c toolchain) run(t *testing.T, script string, args []string) string {
 // installed returns a folder with the clients in it, which is kept until the manifest changes.
 func (c toolchain) installed(t *testing.T) string {
 	pins, err := os.ReadFile(filepath.Join("testdata", c.manifest))
-	check(t, err)
+	must.OK(t, err)
 	dir := filepath.Join(guesttest.CacheDir(t), fmt.Sprintf("clients-%.8x", sha256.Sum256(pins)))
 	if _, err := os.Stat(dir); err == nil {
 		return dir
 	}
 	// Another test process may be installing too, so the folder appears whole or not at all.
 	draft, err := os.MkdirTemp(filepath.Dir(dir), "clients-draft-")
-	check(t, err)
+	must.OK(t, err)
 	defer os.RemoveAll(draft)
 	copyFile(t, c.manifest, draft)
 	for _, command := range c.install {
 		execute(t, draft, command)
 	}
 	if err := os.Rename(draft, dir); !os.IsExist(err) {
-		check(t, err)
+		must.OK(t, err)
 	}
 	return dir
 }
 
 func copyFile(t *testing.T, name, dir string) {
 	content, err := os.ReadFile(filepath.Join("testdata", name))
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	must.OK(t, err)
+	must.OK(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 }
 
 func execute(t *testing.T, dir string, command []string) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/hosttest"
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/host/internal/store/storetest"
@@ -26,10 +27,10 @@ func TestTheHistoryFindsItsConversationHoweverItIsResent(t *testing.T) {
 		user([]object{{"type": "text", "text": rain}}), assistant([]object{{"type": "text", "text": " " + first.text() + "\r\n"}}),
 	}
 	second := c.say("and after that?")
-	equal(t, "conversation", second.Baton.Conversation, first.Baton.Conversation)
-	equal(t, "path", second.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}})
-	equal(t, "message", second.saw().Message, "and after that?")
-	equal(t, "history", second.heard(), []string{rain})
+	must.Equal(t, second.Baton.Conversation, first.Baton.Conversation, "conversation")
+	must.Equal(t, second.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}}, "path")
+	must.Equal(t, second.saw().Message, "and after that?", "message")
+	must.Equal(t, second.heard(), []string{rain}, "history")
 }
 
 func TestEditingOrRegeneratingBranches(t *testing.T) {
@@ -41,12 +42,12 @@ func TestEditingOrRegeneratingBranches(t *testing.T) {
 	c.say(baking)
 
 	again := regenerated.say(baking)
-	equal(t, "path", again.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}, {Agent: "recipes", Via: "transfer"}})
+	must.Equal(t, again.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}, {Agent: "recipes", Via: "transfer"}}, "path")
 	other := edited.say("and in Oslo?")
-	equal(t, "conversation", other.Baton.Conversation, first.Baton.Conversation)
-	equal(t, "state of the other branch", string(other.saw().State), "")
-	equal(t, "history of the edit", edited.say("thanks").heard(), []string{rain, "and in Oslo?"})
-	equal(t, "the first branch goes on", c.say("for how long?").Baton.Agent, "recipes")
+	must.Equal(t, other.Baton.Conversation, first.Baton.Conversation, "conversation")
+	must.Equal(t, string(other.saw().State), "", "state of the other branch")
+	must.Equal(t, edited.say("thanks").heard(), []string{rain, "and in Oslo?"}, "history of the edit")
+	must.Equal(t, c.say("for how long?").Baton.Agent, "recipes", "the first branch goes on")
 }
 
 func TestCallersWithTheSameWordsKeepTheirOwnConversations(t *testing.T) {
@@ -62,8 +63,8 @@ func TestCallersWithTheSameWordsKeepTheirOwnConversations(t *testing.T) {
 		tell(&a, "a")
 		tell(&b, "b")
 		ofA, ofB := a.say(rain).Baton.Conversation, b.say(rain).Baton.Conversation
-		equal(t, name+": shared", ofA == ofB, false)
-		equal(t, name, []string{a.say("really?").Baton.Conversation, b.say("really?").Baton.Conversation}, []string{ofA, ofB})
+		must.Equal(t, ofA == ofB, false, name+": shared")
+		must.Equal(t, []string{a.say("really?").Baton.Conversation, b.say("really?").Baton.Conversation}, []string{ofA, ofB}, name)
 	}
 }
 
@@ -109,28 +110,28 @@ func TestAnEditAtAPointThatOthersShareForks(t *testing.T) {
 	b.say("remember this")
 	edit := a
 	ofA, ofB := a.say("I am a").Baton.Conversation, b.say("I am b").Baton.Conversation
-	equal(t, "shared", ofA == ofB, false)
+	must.Equal(t, ofA == ofB, false, "shared")
 
 	forked := edit.say("I am still a")
-	equal(t, "joined one of them", slices.Contains([]string{ofA, ofB}, forked.Baton.Conversation), false)
-	equal(t, "path", forked.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}})
-	equal(t, "state", string(forked.saw().State), `"noted"`)
-	equal(t, "the fork goes on", edit.say("yes").Baton.Conversation, forked.Baton.Conversation)
+	must.Equal(t, slices.Contains([]string{ofA, ofB}, forked.Baton.Conversation), false, "joined one of them")
+	must.Equal(t, forked.Baton.Path, []record.Step{{Agent: "weather", Via: "pointer"}}, "path")
+	must.Equal(t, string(forked.saw().State), `"noted"`, "state")
+	must.Equal(t, edit.say("yes").Baton.Conversation, forked.Baton.Conversation, "the fork goes on")
 }
 
 func TestAStoppedOrRefusedMessageDoesNotLoseTheConversation(t *testing.T) {
 	c := open(t, "turn: {message_size: 100}")
 	first := c.say(rain)
 	c.history = append(c.history, user([]object{{"type": "image_url"}}), assistant("Let me s"))
-	equal(t, "after a stopped answer", c.say("go on").Baton.Conversation, first.Baton.Conversation)
+	must.Equal(t, c.say("go on").Baton.Conversation, first.Baton.Conversation, "after a stopped answer")
 
 	c.history = append(c.history, user(strings.Repeat("too long ", 20)), user("in Oslo"), user("at noon"))
 	last := c.say("at noon")
-	equal(t, "after unanswered messages", last.Baton.Conversation, first.Baton.Conversation)
-	equal(t, "message", last.saw().Message, "in Oslo\n\nat noon")
+	must.Equal(t, last.Baton.Conversation, first.Baton.Conversation, "after unanswered messages")
+	must.Equal(t, last.saw().Message, "in Oslo\n\nat noon", "message")
 
 	c.history = []object{user("hello"), assistant("An answer from another service.")}
-	equal(t, "the turn of an unknown history", c.say(rain).Baton.Turn, 1)
+	must.Equal(t, c.say(rain).Baton.Turn, 1, "the turn of an unknown history")
 }
 
 func TestAChatIDHoldsATrimmedHistoryTogether(t *testing.T) {
@@ -140,12 +141,12 @@ func TestAChatIDHoldsATrimmedHistoryTogether(t *testing.T) {
 	c.say("and in Oslo?")
 	c.history = c.history[2:]
 	third := c.say("thanks")
-	equal(t, "history", third.heard(), []string{rain, "and in Oslo?"})
+	must.Equal(t, third.heard(), []string{rain, "and in Oslo?"}, "history")
 
 	c.history = nil
 	edited := c.say("is a storm coming")
-	equal(t, "conversation", edited.Baton.Conversation, first.Baton.Conversation)
-	equal(t, "history of a new first message", edited.heard(), nil)
+	must.Equal(t, edited.Baton.Conversation, first.Baton.Conversation, "conversation")
+	must.Equal(t, edited.heard(), nil, "history of a new first message")
 }
 
 func TestAnSDKsRetryOfAStoredTurnDoesNotRunItAgain(t *testing.T) {
@@ -154,17 +155,17 @@ func TestAnSDKsRetryOfAStoredTurnDoesNotRunItAgain(t *testing.T) {
 	lost := c.ask("and in Oslo?")
 	c.header = map[string]string{"X-Stainless-Retry-Count": "1"}
 	retried := c.ask("and in Oslo?")
-	equal(t, "answer", []any{retried.text(), retried.Baton.Turn}, []any{lost.text(), 2})
-	equal(t, "runs", len(c.host.Handled("weather")), 2)
-	equal(t, "the turn of another message", c.ask("and in Rome?").Baton.Turn, 3)
+	must.Equal(t, []any{retried.text(), retried.Baton.Turn}, []any{lost.text(), 2}, "answer")
+	must.Equal(t, len(c.host.Handled("weather")), 2, "runs")
+	must.Equal(t, c.ask("and in Rome?").Baton.Turn, 3, "the turn of another message")
 }
 
 func TestAModelNamesWhereTheChatStartsAndNoMore(t *testing.T) {
 	c := open(t, "entry: recipes")
 	c.fields = object{"model": "baton/weather"}
-	equal(t, "first", c.say("hello").Baton.Path, []record.Step{{Agent: "weather", Via: "direct"}})
+	must.Equal(t, c.say("hello").Baton.Path, []record.Step{{Agent: "weather", Via: "direct"}}, "first")
 	c.say(baking)
-	equal(t, "after a handoff", c.say("for how long?").Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}})
+	must.Equal(t, c.say("for how long?").Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}}, "after a handoff")
 }
 
 func TestTheOutcomeOfAnApprovalComesWithTheNextAnswer(t *testing.T) {
@@ -172,14 +173,14 @@ func TestTheOutcomeOfAnApprovalComesWithTheNextAnswer(t *testing.T) {
 	c.say(rain)
 	held := c.say(baking)
 	replies := c.host.Config.Replies
-	equal(t, "text", held.text(), replies.PendingApproval+"\n\n"+replies.PendingInChat+" ("+held.Baton.Approval.ID+")")
+	must.Equal(t, held.text(), replies.PendingApproval+"\n\n"+replies.PendingInChat+" ("+held.Baton.Approval.ID+")", "text")
 	_, err := c.host.Turns.Decide(t.Context(), turn.Decision{ID: held.Baton.Approval.ID, Approve: true})
-	equal(t, "deciding", err, nil)
+	must.Equal(t, err, nil, "deciding")
 
 	next := c.say("any news?")
-	equal(t, "text", next.text(), "re: "+baking+"\n\nre: any news?")
-	equal(t, "path", next.Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}})
-	equal(t, "told once", c.say("thanks").text(), "re: thanks")
+	must.Equal(t, next.text(), "re: "+baking+"\n\nre: any news?", "text")
+	must.Equal(t, next.Baton.Path, []record.Step{{Agent: "recipes", Via: "pointer"}}, "path")
+	must.Equal(t, c.say("thanks").text(), "re: thanks", "told once")
 }
 
 func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
@@ -189,11 +190,11 @@ func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
 	secret := func(string) string { return "a secret that is long enough to sign with" }
 	c := clientOf(t, hosttest.OpenWith(t, core.Options{Config: cfg, Getenv: secret}, agents...))
 	failed := c.say("crash")
-	equal(t, "failure", []string{failed.Baton.Status, failed.text()}, []string{"failed", cfg.Replies.Failed})
+	must.Equal(t, []string{failed.Baton.Status, failed.text()}, []string{"failed", cfg.Replies.Failed}, "failure")
 	escalated := c.say("get me a person")
-	equal(t, "escalation", escalated.text(), cfg.Replies.Escalated+"\n\n"+cfg.Replies.EscalatedInChat)
-	equal(t, "it stays", c.say(rain).Baton.Status, "escalated")
+	must.Equal(t, escalated.text(), cfg.Replies.Escalated+"\n\n"+cfg.Replies.EscalatedInChat, "escalation")
+	must.Equal(t, c.say(rain).Baton.Status, "escalated", "it stays")
 	c.say("/reset")
 	after := c.say(rain)
-	equal(t, "after a reset", []string{after.Baton.Status, after.Baton.Conversation}, []string{"ok", failed.Baton.Conversation})
+	must.Equal(t, []string{after.Baton.Status, after.Baton.Conversation}, []string{"ok", failed.Baton.Conversation}, "after a reset")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server/openai"
 )
 
@@ -50,11 +51,11 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		for _, test.fields["stream"] = range []any{false, true} {
 			w := c.post(rain, test.fields)
 			got := parse(t, w.Body.String()).Error
-			equal(t, got.Message, []any{w.Code, got.Code, got.Param, got.Type, w.Header().Get("x-should-retry")},
-				[]any{test.status, test.code, test.param, "invalid_request_error", "false"})
+			must.Equal(t, []any{w.Code, got.Code, got.Param, got.Type, w.Header().Get("x-should-retry")},
+				[]any{test.status, test.code, test.param, "invalid_request_error", "false"}, got.Message)
 		}
 	}
-	equal(t, "runs", len(c.host.Handled("weather")), 0)
+	must.Equal(t, len(c.host.Handled("weather")), 0, "runs")
 }
 
 func TestWhatClientsSendByHabitIsAccepted(t *testing.T) {
@@ -65,9 +66,9 @@ func TestWhatClientsSendByHabitIsAccepted(t *testing.T) {
 		"invented_tomorrow": object{"a": 1}, "user": "u", "baton": object{"context": object{"city": "Oslo"}},
 	}
 	answer := c.say(rain)
-	equal(t, "answer", []string{answer.Object, answer.Choices[0].Message.Role, answer.text(), answer.Choices[0].FinishReason},
-		[]string{"chat.completion", "assistant", "re: " + rain, "stop"})
-	equal(t, "context", string(answer.saw().Context["city"]), `"Oslo"`)
+	must.Equal(t, []string{answer.Object, answer.Choices[0].Message.Role, answer.text(), answer.Choices[0].FinishReason},
+		[]string{"chat.completion", "assistant", "re: " + rain, "stop"}, "answer")
+	must.Equal(t, string(answer.saw().Context["city"]), `"Oslo"`, "context")
 }
 
 func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
@@ -75,7 +76,7 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 	c.header = map[string]string{"X-OpenWebUI-Chat-Id": "7"}
 	first := c.say(rain)
 	lease, err := c.host.Store.Acquire(t.Context(), first.Baton.Conversation)
-	equal(t, "acquiring", err, nil)
+	must.Equal(t, err, nil, "acquiring")
 
 	const quoted = "<chat_history>\nUSER: how do I bake bread at home, please?\nASSISTANT: Slowly.\n</chat_history>"
 	const all = `{"follow_ups":[],"queries":[],"tags":[],"title":"How do I bake bread at"}`
@@ -88,27 +89,27 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 	} {
 		chore := c
 		chore.history, chore.header = nil, map[string]string{"X-OpenWebUI-Chat-Id": "7", "X-OpenWebUI-Task": test.task}
-		equal(t, test.prompt, chore.ask(test.prompt).text(), test.want)
-		contains(t, chore.post(test.prompt, object{"stream": true}).Body.String(), "[DONE]")
+		must.Equal(t, chore.ask(test.prompt).text(), test.want, test.prompt)
+		must.Contain(t, chore.post(test.prompt, object{"stream": true}).Body.String(), "[DONE]")
 	}
 	lease.Release()
 
 	c.header["X-OpenWebUI-Task"] = "{{TASK}}"
 	next := c.say("### Task:\nRespond to the user query using the provided context.")
-	equal(t, "the user's next turn", []any{next.Baton.Turn, next.Baton.Agent}, []any{2, "weather"})
+	must.Equal(t, []any{next.Baton.Turn, next.Baton.Agent}, []any{2, "weather"}, "the user's next turn")
 }
 
 func TestOnlyAPassingFaultInvitesARetry(t *testing.T) {
 	for status, want := range map[int]string{401: "false", 409: "false", 429: "true", 500: "false", 503: "true"} {
 		w := httptest.NewRecorder()
 		openai.WriteError(w, status, "code", "why")
-		equal(t, http.StatusText(status), []any{w.Code, w.Header().Get("x-should-retry")}, []any{status, want})
-		contains(t, w.Body.String(), `"param":null,"code":"code"}}`)
+		must.Equal(t, []any{w.Code, w.Header().Get("x-should-retry")}, []any{status, want}, http.StatusText(status))
+		must.Contain(t, w.Body.String(), `"param":null,"code":"code"}}`)
 	}
 	c := open(t, "")
-	equal(t, "closing the store", c.host.Store.Close(), nil)
+	must.Equal(t, c.host.Store.Close(), nil, "closing the store")
 	w := c.post(rain, object{"stream": true, "messages": []object{user("a"), assistant("b"), user(rain)}})
-	equal(t, "with no database", []any{w.Code, w.Header().Get("x-should-retry")}, []any{503, "true"})
+	must.Equal(t, []any{w.Code, w.Header().Get("x-should-retry")}, []any{503, "true"}, "with no database")
 }
 
 func TestModelsListsTheMarketplaceAndEachAgent(t *testing.T) {
@@ -119,8 +120,8 @@ func TestModelsListsTheMarketplaceAndEachAgent(t *testing.T) {
 		return w
 	}
 	var list struct{ Data []struct{ ID string } }
-	equal(t, "decoding", json.Unmarshal(get("/v1/models").Body.Bytes(), &list), nil)
-	equal(t, "models", list.Data, []struct{ ID string }{{"baton"}, {"baton/recipes"}, {"baton/weather"}})
-	contains(t, get("/v1/models/baton%2Fweather").Body.String(), `{"id":"baton/weather","object":"model"`)
-	equal(t, "an unknown one", get("/v1/models/gpt-4o").Code, 404)
+	must.Equal(t, json.Unmarshal(get("/v1/models").Body.Bytes(), &list), nil, "decoding")
+	must.Equal(t, list.Data, []struct{ ID string }{{"baton"}, {"baton/recipes"}, {"baton/weather"}}, "models")
+	must.Contain(t, get("/v1/models/baton%2Fweather").Body.String(), `{"id":"baton/weather","object":"model"`)
+	must.Equal(t, get("/v1/models/gpt-4o").Code, 404, "an unknown one")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/must"
 )
 
 // outline names what each event of a stream carries.
@@ -24,7 +25,7 @@ func outline(t *testing.T, w *httptest.ResponseRecorder) (kinds []string) {
 		case chunk.Object != "chat.completion.chunk":
 			t.Fatalf("not a chunk: %s", data)
 		case len(chunk.Choices) == 0:
-			contains(t, data, `"choices":[]`)
+			must.Contain(t, data, `"choices":[]`)
 			kinds = append(kinds, "usage")
 		case chunk.Choices[0].FinishReason != "":
 			kinds = append(kinds, chunk.Choices[0].FinishReason+" "+chunk.Baton.Status)
@@ -40,15 +41,15 @@ func outline(t *testing.T, w *httptest.ResponseRecorder) (kinds []string) {
 func TestAStreamKeepsTheProtocolsOrder(t *testing.T) {
 	c := open(t, "entry: weather")
 	w := c.post("count", object{"stream": true})
-	equal(t, "type", w.Header().Get("Content-Type"), "text/event-stream")
-	equal(t, "text", outline(t, w), []string{"assistant: ", "weather: one, tw", "weather: o, three", "weather: , four", "stop ok", "[DONE]"})
-	equal(t, "usage that nobody asked for", strings.Contains(w.Body.String(), "total_tokens"), false)
+	must.Equal(t, w.Header().Get("Content-Type"), "text/event-stream", "type")
+	must.Equal(t, outline(t, w), []string{"assistant: ", "weather: one, tw", "weather: o, three", "weather: , four", "stop ok", "[DONE]"}, "text")
+	must.Equal(t, strings.Contains(w.Body.String(), "total_tokens"), false, "usage that nobody asked for")
 
 	c.history = []object{user("count"), assistant("one, two, three, four")}
 	w = c.post(baking, object{"stream": true, "stream_options": object{"include_usage": true}})
-	equal(t, "a handoff", outline(t, w), []string{"assistant: ", "weather -> recipes", "recipes: re: " + baking, "stop ok", "usage", "[DONE]"})
-	contains(t, events(w)[0], `"usage":null`)
-	contains(t, events(w)[3], `"turn":2`)
+	must.Equal(t, outline(t, w), []string{"assistant: ", "weather -> recipes", "recipes: re: " + baking, "stop ok", "usage", "[DONE]"}, "a handoff")
+	must.Contain(t, events(w)[0], `"usage":null`)
+	must.Contain(t, events(w)[3], `"turn":2`)
 }
 
 func TestUsageIsWhatTheAgentsModelsSpent(t *testing.T) {
@@ -56,8 +57,8 @@ func TestUsageIsWhatTheAgentsModelsSpent(t *testing.T) {
 	c := open(t, fmt.Sprintf("entry: weather\nmodel: {base_url: %q, name: m}\ndefaults: {grants: {model: true}}", model.URL))
 	answer := c.say("think")
 	in, out := answer.Baton.Usage.TokensIn, answer.Baton.Usage.TokensOut
-	equal(t, "spent", in > 0 && out > 0, true)
-	equal(t, "usage", answer.Usage, map[string]int{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out})
+	must.Equal(t, in > 0 && out > 0, true, "spent")
+	must.Equal(t, answer.Usage, map[string]int{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out}, "usage")
 }
 
 func TestAStopSequenceEndsTheTextAndTheChatGoesOn(t *testing.T) {
@@ -68,11 +69,11 @@ func TestAStopSequenceEndsTheTextAndTheChatGoesOn(t *testing.T) {
 	}{{"two", "one, "}, {[]string{"three", "", "wo"}, "one, t"}, {"fourth", "one, two, three, four"}} {
 		c.history, c.fields = nil, object{"stop": test.stop}
 		first := c.say("count")
-		equal(t, "text", first.text(), test.want)
-		equal(t, "conversation", c.say("go on").Baton.Conversation, first.Baton.Conversation)
+		must.Equal(t, first.text(), test.want, "text")
+		must.Equal(t, c.say("go on").Baton.Conversation, first.Baton.Conversation, "conversation")
 	}
 	c.history = nil
-	equal(t, "streamed", outline(t, c.post("count", object{"stream": true, "stop": "two"})), []string{"assistant: ", "weather: one, ", "stop ok", "[DONE]"})
+	must.Equal(t, outline(t, c.post("count", object{"stream": true, "stop": "two"})), []string{"assistant: ", "weather: one, ", "stop ok", "[DONE]"}, "streamed")
 }
 
 // onFlush acts once the client has been sent something.
@@ -87,7 +88,7 @@ func TestAnErrorInMidStreamIsTheLastEvent(t *testing.T) {
 	c := open(t, "entry: weather")
 	w := onFlush{httptest.NewRecorder(), func() { _ = c.host.Store.Close() }}
 	c.handler.Completions(w, c.request(rain, object{"stream": true}), c.owner)
-	equal(t, "events", outline(t, w.ResponseRecorder), []string{"assistant: ", "weather: re: " + rain, "error unavailable"})
+	must.Equal(t, outline(t, w.ResponseRecorder), []string{"assistant: ", "weather: re: " + rain, "error unavailable"}, "events")
 }
 
 func TestATurnThatWasNotStoredAfterAnAgentActedIsNotRetried(t *testing.T) {
@@ -98,7 +99,7 @@ func TestATurnThatWasNotStoredAfterAnAgentActedIsNotRetried(t *testing.T) {
 	})
 	c = open(t, fmt.Sprintf("entry: weather\nmodel: {base_url: %q, name: m}\ndefaults: {grants: {model: true}}", model.URL))
 	w := c.post("think", nil)
-	equal(t, "answer", []any{w.Code, w.Header().Get("x-should-retry")}, []any{503, "false"})
+	must.Equal(t, []any{w.Code, w.Header().Get("x-should-retry")}, []any{503, "false"}, "answer")
 }
 
 func TestHangingUpEndsTheTurnAndTheChatGoesOn(t *testing.T) {
@@ -109,5 +110,5 @@ func TestHangingUpEndsTheTurnAndTheChatGoesOn(t *testing.T) {
 	c.handler.Completions(onFlush{httptest.NewRecorder(), hangUp}, c.request("stall", object{"stream": true}).WithContext(ctx), c.owner)
 	c.history = append(c.history, user("stall"), assistant("Let me see"))
 	next := c.say("never mind")
-	equal(t, "place", []any{next.Baton.Conversation, next.Baton.Turn}, []any{first.Baton.Conversation, 2})
+	must.Equal(t, []any{next.Baton.Conversation, next.Baton.Turn}, []any{first.Baton.Conversation, 2}, "place")
 }

@@ -1,4 +1,6 @@
 // Package work is what both benchmark guests do: decode a turn and encode a reply.
+//
+// This package is internal to Baton and makes no promise of compatibility.
 package work
 
 import (
