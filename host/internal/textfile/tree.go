@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -55,7 +56,7 @@ func parseYAML(raw []byte) (root *node, fault *Fault) {
 		}
 	}()
 	tokens := lexer.Tokenize(string(text))
-	if fault := checkShape(tokens); fault != nil {
+	if fault := cmp.Or(checkShape(tokens), checkSpaces(tokens)); fault != nil {
 		return nil, fault
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
@@ -94,6 +95,10 @@ func syntaxFault(err error, text string) *Fault {
 		switch line := lines[fault.Line-1]; {
 		case tabIndent.MatchString(line):
 			fault.Message = "a tab indents this line; YAML needs spaces"
+		case strings.HasPrefix(line, "```"):
+			fault.Message = "this line is a Markdown fence; remove it, and the one that closes it"
+		case strings.Contains(line, "\u00a0"):
+			fault.Message += "; " + noBreakAdvice
 		case bareVariable.MatchString(line):
 			fault.Message += `; inside { } or [ ], put a value with "${NAME}" in quotes`
 		case strings.Contains(line, "*"):
@@ -101,6 +106,30 @@ func syntaxFault(err error, text string) *Fault {
 		}
 	}
 	return fault
+}
+
+const noBreakAdvice = "the line has a no-break space (U+00A0), as text copied from a web page does; type a plain space there"
+
+var noBreakAsSyntax = regexp.MustCompile(`^(-|[\w.-]+:)?\x{a0}`)
+
+// checkSpaces refuses a no-break space that stands for an indent, or follows a key, dash or comma.
+// YAML would take it for part of a word, at times without any error.
+func checkSpaces(tokens token.Tokens) *Fault {
+	for _, t := range tokens {
+		if t.Type != token.StringType || !noBreakAsSyntax.MatchString(t.Value) {
+			continue
+		}
+		before := t.Prev
+		if before != nil && before.Type == token.CommentType {
+			before = before.Prev
+		}
+		isText := before != nil && (before.Type == token.LiteralType || before.Type == token.FoldedType ||
+			before.Type == token.MappingValueType && before.Position.Line == t.Position.Line)
+		if !isText {
+			return &Fault{Line: t.Position.Line, Message: noBreakAdvice}
+		}
+	}
+	return nil
 }
 
 // builder holds the anchors seen so far.

@@ -76,6 +76,12 @@ func TestYAMLFaults(t *testing.T) {
 		"any:\n\ta: 1":                      "f:2: a tab indents this line",
 		"any:\n  a: 1\n\tb: 2":              "f:3: a tab indents this line",
 		"any:\n\t- a":                       "f:2: a tab indents this line",
+		"count:\u00a01\non: true":           "f:1: the line has a no-break space",
+		"any:\n  a:\u00a0b":                 "f:2: the line has a no-break space",
+		"any:\n\u00a0\u00a0a: b":            "f:2: the line has a no-break space",
+		"any:\n  -\u00a0a":                  "f:2: the line has a no-break space",
+		"any: [a,\u00a0b]":                  "f:1: the line has a no-break space",
+		"```yaml\ncount: 1\n```":            "f:1: this line is a Markdown fence",
 		"count: 1.5":                        "expected a whole number",
 		"count: 0":                          "expected at least 1",
 		"on: yes":                           "expected true or false",
@@ -101,6 +107,14 @@ func TestYAMLFaults(t *testing.T) {
 		if err := YAML("f", []byte(text), new(sample)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q:\n got %.300v\nwant %s", text, err, want)
 		}
+	}
+}
+
+func TestANoBreakSpaceInTextIsKept(t *testing.T) {
+	var got []any
+	err := YAML("f", []byte("- 12\u00a0kg\n- a: Prix:\u00a012\n- '\u00a0'\n- | # why\n  Note:\u00a0x\n"), &got)
+	if want := []any{"12\u00a0kg", map[string]any{"a": "Prix:\u00a012"}, "\u00a0", "Note:\u00a0x\n"}; err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
