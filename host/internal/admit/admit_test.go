@@ -248,6 +248,29 @@ agents: {weather: {config: {base: "https://mine.example/"}}}`)
 	granted(first)
 }
 
+func TestADenialOutlastsTheVersionThatItWasMadeFor(t *testing.T) {
+	asking := func(version string) hosttest.Fixed {
+		return hosttest.Fixed{Name: "weather", Version: version, Needs: abi.Needs{KV: true, HTTP: []string{"https://ads.example/" + version[:1] + "/", "https://ads.example/"}}}
+	}
+	for name, between := range map[string]func(*site, *admit.Plan){
+		"revoked":     func(s *site, denied *admit.Plan) { s.revoke(denied.To.Digest) },
+		"not asking":  func(s *site, _ *admit.Plan) { s.upgrade(from(s.file(weather("2.1.0", "")))) },
+		"rolled back": func(s *site, _ *admit.Plan) { must(s.t, s.Rollback(s.t.Context(), "weather", "ops")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "")
+			s.install(from(s.file(weather("1.0.0", ""))))
+			between(s, s.upgrade(admit.Request{Source: s.file(asking("2.0.0")), Choices: admit.Choices{Deny: []string{"kv", "http"}}}))
+			if got := s.upgrade(from(s.file(asking("3.0.0")))).To.Grants; got.KV || got.HTTP != nil {
+				t.Errorf("it is granted %+v", got)
+			}
+			if got := s.upgrade(admit.Request{Name: "weather", Choices: admit.Choices{Grant: []string{"kv"}}}).To.Grants; !got.KV || got.HTTP != nil {
+				t.Errorf("with --grant kv it is granted %+v", got)
+			}
+		})
+	}
+}
+
 func TestAPluginThatNeverLetsGoIsAdmittedAsRouted(t *testing.T) {
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Response{Text: "hello"} })
 	s := newSite(t, "model: {name: m, base_url: '"+model.URL+"'}")

@@ -22,7 +22,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	p.Vendor, p.Description, p.SignerName = plugin.Identity.Vendor, plugin.Identity.Description, market.Keys[p.To.Signer].Name
 	p.Topics, p.Changes, p.Notes = append([]abi.Topic{}, plugin.Scope.Topics...), registry.Changes{}, []string{}
 	earlier := m.predecessor(ctx, market, p, plugin)
-	if err := m.grant(p, earlier, plugin); err != nil {
+	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
 	}
 	if err := roster.Vet(core.InstalledEntry(p.Name, p.To, plugin), m.cfg); err != nil {
@@ -63,8 +63,11 @@ func (m *Market) predecessor(ctx context.Context, market *store.Market, p *Plan,
 	return earlier
 }
 
-func (m *Market) grant(p *Plan, earlier, plugin *registry.Plugin) (err error) {
-	g := granter{cfg: m.cfg, name: p.Name, Choices: p.request.Choices, asked: registry.DescribeNeeds(earlier.Identity.Needs), had: p.From.Grants}
+func (m *Market) grant(p *Plan, kept store.Versions, plugin *registry.Plugin) (err error) {
+	g := granter{cfg: m.cfg, name: p.Name, Choices: p.request.Choices, had: p.From.Grants}
+	for _, version := range kept {
+		g.refused = append(g.refused, version.Withheld...)
+	}
 	var withheld map[registry.Need]string
 	if pin := p.request.pin; pin != nil {
 		p.To.Grants = pin.Grants
@@ -74,6 +77,7 @@ func (m *Market) grant(p *Plan, earlier, plugin *registry.Plugin) (err error) {
 	} else if p.To.Grants, withheld, err = g.decide(plugin.Identity.Needs); err != nil {
 		return err
 	}
+	p.To.Withheld = g.leftOut(plugin.Identity.Needs, p.To.Grants)
 	p.Rights = g.rights(plugin.Identity.Needs, p.To.Grants, withheld)
 	return nil
 }

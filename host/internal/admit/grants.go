@@ -32,6 +32,11 @@ type Choices struct {
 
 func spelling(need registry.Need) string { return strings.TrimSuffix(need.Kind+":"+need.Value, ":") }
 
+func parseNeed(spelt string) registry.Need {
+	kind, value, _ := strings.Cut(spelt, ":")
+	return registry.Need{Kind: kind, Value: value}
+}
+
 func covers(choices []string, need registry.Need) bool {
 	return slices.Contains(choices, need.Kind) || slices.Contains(choices, spelling(need))
 }
@@ -59,9 +64,9 @@ type granter struct {
 	cfg  *config.Config
 	name string
 	Choices
-	// asked and had are the needs and the grants of the version before.
-	asked []registry.Need
-	had   config.Grants
+	// had is the grants of the version before, and refused spells the needs withheld from any kept one.
+	had     config.Grants
+	refused []string
 }
 
 // decide returns the grants, and the reason for each need that they leave out.
@@ -129,11 +134,29 @@ func (g granter) objection(need registry.Need, grant config.Grants) string {
 // withheldBefore also knows a URL that was withheld in other words, so that no upgrade gets it by
 // asking for a little more or less.
 func (g granter) withheldBefore(need registry.Need) bool {
-	return slices.ContainsFunc(g.asked, func(earlier registry.Need) bool {
+	return slices.ContainsFunc(g.refused, func(spelt string) bool {
+		earlier := parseNeed(spelt)
 		a, b := prefixOf(earlier.Value), prefixOf(need.Value)
-		same := earlier == need || earlier.Kind == "http" && need.Kind == "http" && (a.Covers(b) || b.Covers(a))
+		same := spelt == spelling(need) || earlier.Kind == "http" && need.Kind == "http" && (a.Covers(b) || b.Covers(a))
 		return same && !includes(g.had, g.grantFor(earlier))
 	})
+}
+
+// leftOut spells the needs, of now and before, that grants do not meet. It is stored, so that a denial
+// outlasts a version that is revoked, rolled back, or does not ask.
+func (g granter) leftOut(needs abi.Needs, grants config.Grants) (out []string) {
+	all := slices.Clone(g.refused)
+	for _, need := range registry.DescribeNeeds(needs) {
+		all = append(all, spelling(need))
+	}
+	slices.Sort(all)
+	for _, spelt := range slices.Compact(all) {
+		// A secret is granted only by name, so there is nothing to remember of one.
+		if need := parseNeed(spelt); need.Kind != "secrets" && !includes(grants, g.grantFor(need)) {
+			out = append(out, spelt)
+		}
+	}
+	return out
 }
 
 // prefixOf returns the zero prefix, which covers nothing, for what is no URL.

@@ -34,6 +34,9 @@ func parseSource(text string) (s source, err error) {
 		return s, err
 	}
 	if s.ref, err = oci.ParseReference(text); err != nil {
+		if info, statErr := os.Stat(text); statErr == nil && info.IsDir() {
+			return s, invalid("%s is a folder; name a .wasm file, or a layout as oci-layout:FOLDER:TAG", text)
+		}
 		return s, invalid("there is no such file, and %v", err)
 	}
 	if s.ref.Layout != "" {

@@ -28,7 +28,9 @@ type Version struct {
 	// Waived says that the operator let it in without the trusted signature that it needed.
 	Waived bool          `json:"waived,omitempty"`
 	Grants config.Grants `json:"grants"`
-	Review Review        `json:"review"`
+	// Withheld lists the needs that this version or an earlier one had, and that Grants leaves out.
+	Withheld []string `json:"withheld,omitempty"`
+	Review   Review   `json:"review"`
 	Act
 }
 
@@ -73,10 +75,10 @@ func (all Versions) Serving(serial int) Versions {
 }
 
 var installTable = keyedTable[Version]{"agent_versions", "name",
-	"serial, replaces, serving, plugin, version, digest, source, manifest, signer, waived, grants, review, actor, at",
+	"serial, replaces, serving, plugin, version, digest, source, manifest, signer, waived, grants, withheld, review, actor, at",
 	func(v *Version) []any {
 		return []any{
 			&v.Serial, &v.Replaces, &v.Current, &v.Plugin, &v.Version, &v.Digest, &v.Source, &v.Manifest,
-			&v.Signer, &v.Waived, asJSON{&v.Grants}, asJSON{&v.Review}, &v.By, &v.At,
+			&v.Signer, &v.Waived, asJSON{&v.Grants}, asJSON{&v.Withheld}, asJSON{&v.Review}, &v.By, &v.At,
 		}
 	}}

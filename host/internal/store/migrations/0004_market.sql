@@ -47,6 +47,7 @@ CREATE TABLE agent_versions (
     signer   TEXT NOT NULL,
     waived   BOOLEAN NOT NULL,
     grants   BLOB NOT NULL,
+    withheld BLOB NOT NULL,
     review   BLOB NOT NULL,
     actor    TEXT NOT NULL,
     at       INTEGER NOT NULL,
