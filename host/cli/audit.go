@@ -31,10 +31,15 @@ func (a *app) withTrail(ctx context.Context, use func(*config.Config, *store.Sto
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(cfg.Data, "baton.db")); cfg.Database == "" && errors.Is(err, os.ErrNotExist) {
+	if lacksDatabase(cfg) {
 		return usagef("there is no database in %s; name the data folder with --data, or a bundle with --bundle", cfg.Data)
 	}
 	return asWrongCall(a.withStore(ctx, use))
+}
+
+func lacksDatabase(cfg *config.Config) bool {
+	_, err := os.Stat(filepath.Join(cfg.Data, "baton.db"))
+	return cfg.Database == "" && errors.Is(err, os.ErrNotExist)
 }
 
 // withSource opens the bundle if one is named, and otherwise the store.
@@ -63,6 +68,27 @@ func asWrongCall(err error) error {
 
 func bundleFlag(command *cobra.Command, path *string) {
 	command.Flags().StringVar(path, "bundle", "", "read this exported `file`, and no database")
+}
+
+// argumentFor lets a command's only argument stand for one of its flags.
+func argumentFor(flag string) cobra.PositionalArgs {
+	return cobra.MatchAll(cobra.MaximumNArgs(1), func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		if command.Flags().Changed(flag) {
+			return fmt.Errorf("name the %s once: as the argument, or with --%[1]s", flag)
+		}
+		return command.Flags().Set(flag, args[0])
+	})
+}
+
+// hintAtConversations adds the next step to the error for a conversation that is not there.
+func hintAtConversations(err error, otherwise string) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%w; `baton conversations list` lists them, and %s", err, otherwise)
+	}
+	return err
 }
 
 func periodFlags(command *cobra.Command, since, until *time.Time) {

@@ -23,7 +23,7 @@ file. With no conversation or agent named, it has the whole trail. It holds what
 later erasure does not reach it.`,
 		Example: "  baton audit export c1 c2 --output case.zip\n  baton audit export --agent billing --output billing.zip",
 		RunE: func(command *cobra.Command, args []string) error {
-			options.Conversations = args
+			options.Conversations = append(options.Conversations, args...)
 			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) (err error) {
 				if options.Key, err = audit.SigningKey(cfg); err == nil {
 					options.Verify, err = audit.Configured(cfg)
@@ -33,12 +33,13 @@ later erasure does not reach it.`,
 				}
 				err = a.writeOutput(output, func(w io.Writer) error { return audit.Export(command.Context(), w, stored, options) })
 				if err != nil || output == "-" {
-					return err
+					return hintAtConversations(err, "--output names the file to write")
 				}
 				return a.printExported(output)
 			})
 		},
 	}
+	command.Flags().StringArrayVar(&options.Conversations, "conversation", nil, "add this conversation, as an argument does; may be repeated")
 	command.Flags().StringVar(&options.Agent, "agent", "", "add every conversation in which this agent took part")
 	command.Flags().StringVarP(&output, "output", "o", "baton-bundle.zip", "the `file` to write, or - for stdout")
 	return command

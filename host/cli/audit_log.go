@@ -19,12 +19,12 @@ func (a *app) auditLogCommand() *cobra.Command {
 	var bundle string
 	var limit uint
 	command := &cobra.Command{
-		Use:   "log",
+		Use:   "log [CONVERSATION]",
 		Short: "List events, oldest first",
 		Long: `List the trail's events, oldest first, with times in UTC. With --json each is a line with its whole
 payload. Changes to agents and grants are in the conversation @system.`,
 		Example: "  baton audit log --conversation c1\n  baton audit log --agent billing --kind host_call --since 24h\n  baton audit log --denied --json",
-		Args:    cobra.NoArgs,
+		Args:    argumentFor("conversation"),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withSource(command.Context(), bundle, func(source audit.Source) error {
 				log := &logPrinter{app: a}

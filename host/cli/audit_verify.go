@@ -21,12 +21,12 @@ type verifyTrailFlags struct {
 func (a *app) auditVerifyCommand() *cobra.Command {
 	var flags verifyTrailFlags
 	command := &cobra.Command{
-		Use:   "verify",
+		Use:   "verify [BUNDLE]",
 		Short: "Check that nothing on the trail was edited, moved or removed",
 		Long: `Check every chain, checkpoint and module, and name the place of any tampering. Exits 1 if there is
 some. The strongest check gives checkpoints that were kept out of the host's reach.`,
 		Example: "  baton audit verify\n  baton audit verify --checkpoint kept.json\n  baton audit verify --bundle case.zip --key audit.pub",
-		Args:    cobra.NoArgs,
+		Args:    argumentFor("bundle"),
 		RunE: func(command *cobra.Command, _ []string) error {
 			verdict, err := a.verifyTrail(command.Context(), flags)
 			if err == nil {

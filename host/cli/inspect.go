@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/report"
+	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
@@ -24,8 +26,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:   "inspect FILE",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
 		Long: `Show a plugin's problems, signer and toolchain, what its imports let it do, its needs against the grants
-that the configuration gives its name, the URLs in its data, its scope and its transfers. Only its
-declarations run, in the sandbox. Exits 1 only if the module is refused.`,
+that it has here, from the configuration or its install, the URLs in its data, its scope and its
+transfers. Only its declarations run, in the sandbox. Exits 1 only if the module is refused.`,
 		Example: "  baton inspect plugins/billing.wasm",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -35,7 +37,12 @@ declarations run, in the sandbox. Exits 1 only if the module is refused.`,
 					return err
 				}
 				defer plugin.Module.Close()
-				inspection := report.Inspect(plugin, cfg.For(plugin.Name))
+				market, err := readMarket(command.Context(), cfg)
+				if err != nil {
+					a.notef("The grants agreed to at install are not shown, since the store cannot be read: %v", err)
+					market = new(store.Market)
+				}
+				inspection := report.Inspect(plugin, cfg, market)
 				return a.report(inspection, func() { a.printInspection(inspection) })
 			})
 		},
@@ -45,10 +52,19 @@ declarations run, in the sandbox. Exits 1 only if the module is refused.`,
 // loadPlugin loads a file that the user named. The caller closes its module.
 func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, path string) (*registry.Plugin, error) {
 	plugin, err := registry.LoadFile(ctx, runtime, path, core.LoadOptions(cfg, nil))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case err == nil:
+		return plugin, nil
+	case isFolder(path):
+		return nil, usagef("%s is a folder; name a .wasm file, such as the one that `baton build %[1]s` makes", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, usagef("there is no file %s; check the path", path)
+	case errors.Is(err, fs.ErrPermission):
 		return nil, usageError{err}
+	case strings.HasPrefix(err.Error(), path+" "):
+		return nil, err
 	}
-	return plugin, err
+	return nil, fmt.Errorf("%s: %w", path, err)
 }
 
 var modeWords = map[string]string{
@@ -67,6 +83,9 @@ func (a *app) printInspection(in report.Inspection) {
 	}
 	a.fieldf("Vendor", "%s", cmp.Or(clip(in.Vendor, 80), "not stated"))
 	a.fieldf("Signer", "%s", in.Signature)
+	if in.InstalledAs != "" {
+		a.fieldf("Grants", "those of the installed agent %s", in.InstalledAs)
+	}
 	a.fieldf("Digest", "%s", in.Digest)
 	a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
 

@@ -30,6 +30,19 @@ func (a *app) withLedger(ctx context.Context, use func(*admit.Ledger) error) err
 	})
 }
 
+// readMarket returns the stored marketplace. Where there is no database it makes none.
+func readMarket(ctx context.Context, cfg *config.Config) (*store.Market, error) {
+	if lacksDatabase(cfg) {
+		return new(store.Market), nil
+	}
+	stored, err := core.OpenStore(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer stored.Close()
+	return stored.Market(ctx)
+}
+
 // refused gives an error of package admit its exit status, and under --json prints a refusal's code.
 func (a *app) refused(err error) error {
 	a.status("")

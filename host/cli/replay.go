@@ -74,7 +74,7 @@ func (a *app) replayAll(ctx context.Context, source audit.Source, ids []string, 
 			err = a.report(result, func() { a.printReplay(result, options.With != nil) })
 		}
 		if err != nil {
-			return err
+			return hintAtConversations(err, "--bundle names an exported file")
 		}
 		calls, unlike = calls+result.Calls, unlike+result.Calls-result.Identical
 	}

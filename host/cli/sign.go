@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
@@ -110,13 +109,13 @@ the key is revoked. With --key, check it against that key alone. None of its cod
 	return command
 }
 
-func (a *app) keysToVerifyWith(ctx context.Context, keyFile string) (market *store.Market, err error) {
+func (a *app) keysToVerifyWith(ctx context.Context, keyFile string) (*store.Market, error) {
 	if keyFile == "" {
-		err = a.withStore(ctx, func(_ *config.Config, stored *store.Store) (err error) {
-			market, err = stored.Market(ctx)
-			return err
-		})
-		return market, err
+		cfg, err := a.config()
+		if err != nil {
+			return nil, err
+		}
+		return readMarket(ctx, cfg)
 	}
 	key, err := signing.ReadPublicKey(keyFile)
 	if err != nil {

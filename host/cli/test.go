@@ -23,18 +23,18 @@ func (a *app) testCommand() *cobra.Command {
 	var junit string
 	var strict bool
 	command := &cobra.Command{
-		Use:   "test PATH [SCRIPT...]",
+		Use:   "test [PATH [SCRIPT...]]",
 		Short: "Check that a plugin behaves as it declares, and play its scripted conversations",
 		Long: "Check that a plugin behaves as it declares, and play its scripted conversations.\n\n" +
-			"PATH is a .wasm file, or a project's folder, which is built first. Each SCRIPT is a YAML file or a folder\n" +
-			"of them; the default is the folder tests beside the plugin. Nothing is reached but the configured model.",
+			"PATH is a .wasm file, or a project's folder (by default this one), which is built first. Each SCRIPT is a\n" +
+			"YAML file or a folder of them; the default is the folder tests beside the plugin.\n" +
+			"Nothing is reached but the configured model.",
 		Example: "  baton test orders\n  baton test orders.wasm tests/refund.yaml --junit report.xml",
-		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if junit == "-" && a.json {
 				return usagef("--json and `--junit -` both print to stdout; give --junit a file")
 			}
-			report, err := a.test(command.Context(), args[0], args[1:])
+			report, err := a.test(command.Context(), projectDir(args), args[min(1, len(args)):])
 			if err == nil && junit != "" {
 				err = a.writeJUnit(report, junit)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/egress"
 	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )
@@ -19,6 +20,8 @@ import (
 // Inspection is what can be told of a plugin without giving it a turn.
 type Inspection struct {
 	roster.Summary
+	// InstalledAs is the installed agent whose grants these are, if there is one.
+	InstalledAs string               `json:"installed_as,omitempty"`
 	Signature   Signature            `json:"signature"`
 	Examination registry.Examination `json:"examination"`
 	// Rights holds each need against the grants, and UnneededGrants those that no need takes up.
@@ -67,13 +70,34 @@ type Right struct {
 	Unusable bool `json:"unusable,omitempty"`
 }
 
-// Inspect examines a plugin's file, under the operator's settings for its name.
-func Inspect(plugin *registry.Plugin, settings config.Agent) Inspection {
-	summary := roster.Summarize(plugin)
+// Inspect examines a plugin's file under the grants that it has here: the configuration's, or else
+// those agreed to for the installed agent that it is a version of.
+func Inspect(plugin *registry.Plugin, cfg *config.Config, market *store.Market) Inspection {
+	installed := installedAs(plugin, market)
+	settings, summary := cfg.For(cmp.Or(installed, plugin.Name)), roster.Summarize(plugin)
 	summary.Grants = settings.Grants
+	if installed != "" && cfg.Agents[installed].Grants == nil {
+		summary.Grants = new(market.Agents[installed].Current().Grants)
+	}
 	inspection := inspect(plugin, summary, settings)
-	inspection.Signature = signatureOf(plugin)
+	inspection.InstalledAs, inspection.Signature = installed, signatureOf(plugin)
 	return inspection
+}
+
+// installedAs prefers an agent that serves these very bytes, and then the one of the plugin's name.
+func installedAs(plugin *registry.Plugin, market *store.Market) string {
+	names := append([]string{plugin.Name}, slices.Sorted(maps.Keys(market.Agents))...)
+	for _, fits := range []func(store.Version) bool{
+		func(v store.Version) bool { return v.Digest == plugin.Digest },
+		func(v store.Version) bool { return v.Plugin == plugin.Name },
+	} {
+		for _, name := range names {
+			if fits(market.Agents[name].Current()) {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 func inspect(plugin *registry.Plugin, summary roster.Summary, settings config.Agent) Inspection {
