@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/sandbox/wat"
+)
+
+// releaseCopy is a copy of what an earlier release wrote, as the working folder.
+type releaseCopy struct{ *testing.T }
+
+func copyRelease(t *testing.T, name string) releaseCopy {
+	r, dir := releaseCopy{t}, t.TempDir()
+	r.check(os.CopyFS(dir, os.DirFS(filepath.Join("..", "testdata", name))))
+	t.Chdir(dir)
+	packed, err := gzip.NewReader(strings.NewReader(r.read("baton.db.gz")))
+	r.check(err)
+	database, err := io.ReadAll(packed)
+	r.check(errors.Join(err, os.Mkdir(".baton", 0o700), os.WriteFile(filepath.Join(".baton", "baton.db"), database, 0o600)))
+	return r
+}
+
+func (r releaseCopy) check(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r releaseCopy) read(name string) string {
+	text, err := os.ReadFile(name)
+	r.check(err)
+	return string(text)
+}
+
+// prints runs a command that must succeed, and whose JSON must match each pattern.
+func (r releaseCopy) prints(command string, patterns ...string) string {
+	r.Helper()
+	var stdout, stderr bytes.Buffer
+	env := map[string]string{"BATON_CACHE": "cache"}
+	a := &app{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
+	if status := a.run(r.Context(), strings.Fields(command+" --json")); status != 0 {
+		r.Fatalf("%s exits with %d:\n%s%s", command, status, &stdout, &stderr)
+	}
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("(?s)" + pattern).Match(stdout.Bytes()) {
+			r.Errorf("%s lacks %s:\n%s", command, pattern, &stdout)
+		}
+	}
+	return stdout.String()
+}
+
+func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
+	r := copyRelease(t, "v1")
+	const trusting = " --key audit.pub --checkpoint checkpoint.json"
+	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
+	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,"conversations":3,"erased":1,`)
+	for _, source := range []string{"", " --bundle bundle.zip"} {
+		r.prints("replay handed waiting"+source, `"handed".*"calls":4,"identical":4,.*"waiting".*"calls":1,"identical":1,`)
+	}
+
+	r.prints("conversations show handed", `"active":"pinned"`, `"message":"echo this".*"text":"echo this!".*"message":"say it back".*"text":"echo this!"`)
+	r.prints("conversations show waiting", `"message":"echo this, once approved"`, `"status":"pending_approval"`)
+	r.prints("audit log handed --kind envelope", `"constraints":\["Add nothing."\]`)
+	r.prints("audit log erased", `"kind":"tombstone"`)
+
+	r.prints("sync --check", `"steps":\[\]`)
+	r.prints("agents pinned", `"mode":"declared"`, `"kv":true`, `"signer_name":"acme"`)
+	r.check(os.WriteFile("pinned.wasm", wat.MustAssemble(r.read("pinned.wat")), 0o600))
+	r.prints("verify pinned.wasm", `"signer_name":"acme"`)
+	r.findsKeyAndValue()
+
+	r.prints("run --conversation handed again", `"turn":3`, `"via":"pointer"`, `"state":\{"seen":true\}`, `"text":"say it back"`)
+	id := regexp.MustCompile(`apr_\w+`).FindString(r.prints("approvals list", `"to":"vault"`))
+	r.prints("approvals approve "+id, `"agent":"vault"`, `"text":"echo this!"`)
+	r.prints("audit verify"+trusting, `"ok":true`)
+	r.prints("replay handed waiting")
+}
+
+func (r releaseCopy) findsKeyAndValue() {
+	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton"})
+	r.check(err)
+	defer stored.Close()
+	ring, err := auth.NewRing(stored, false)
+	r.check(err)
+	if key, err := ring.Identify(strings.TrimSpace(r.read("api-key.txt")), false); err != nil || key.Name != "shop" {
+		r.Errorf("the API key is %+v: %v", key, err)
+	}
+	reply, err := stored.KV(r.Context(), store.KVScope{Agent: "pinned#1", User: "u1"}, abi.KVRequest{Op: "get", Key: "k"}, store.KVQuota{})
+	if got, _ := json.Marshal(reply); err != nil || !bytes.Contains(got, []byte(`"value":1`)) {
+		r.Errorf("the kept value is %s: %v", got, err)
+	}
+}
