@@ -15,7 +15,6 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/sandbox/wat"
 )
 
 // releaseCopy is a copy of what an earlier release wrote, as the working folder.
@@ -68,7 +67,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
 	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,"conversations":3,"erased":1,`)
 	for _, source := range []string{"", " --bundle bundle.zip"} {
-		r.prints("replay handed waiting"+source, `"handed".*"calls":4,"identical":4,.*"waiting".*"calls":1,"identical":1,`)
+		r.prints("replay handed waiting"+source, `"handed".*"calls":4,"identical":4,.*"waiting".*"calls":2,"identical":2,`)
 	}
 
 	r.prints("conversations show handed", `"active":"pinned"`, `"message":"echo this".*"text":"echo this!".*"message":"say it back".*"text":"echo this!"`)
@@ -78,9 +77,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 
 	r.prints("sync --check", `"steps":\[\]`)
 	r.prints("agents pinned", `"mode":"declared"`, `"kv":true`, `"signer_name":"acme"`)
-	r.check(os.WriteFile("pinned.wasm", wat.MustAssemble(r.read("pinned.wat")), 0o600))
-	r.prints("verify pinned.wasm", `"signer_name":"acme"`)
-	r.findsKeyAndValue()
+	r.readsTheStore()
 
 	r.prints("run --conversation handed again", `"turn":3`, `"via":"pointer"`, `"state":\{"seen":true\}`, `"text":"say it back"`)
 	id := regexp.MustCompile(`apr_\w+`).FindString(r.prints("approvals list", `"to":"vault"`))
@@ -89,7 +86,8 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("replay handed waiting")
 }
 
-func (r releaseCopy) findsKeyAndValue() {
+// readsTheStore checks what no command shows: the API key, a kept value, and a signed module's bytes.
+func (r releaseCopy) readsTheStore() {
 	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton"})
 	r.check(err)
 	defer stored.Close()
@@ -102,4 +100,7 @@ func (r releaseCopy) findsKeyAndValue() {
 	if got, _ := json.Marshal(reply); err != nil || !bytes.Contains(got, []byte(`"value":1`)) {
 		r.Errorf("the kept value is %s: %v", got, err)
 	}
+	module, err := stored.Module(r.Context(), regexp.MustCompile(`sha256:\w+`).FindString(r.read("pinned.wasm.sig")))
+	r.check(errors.Join(err, os.WriteFile("pinned.wasm", module, 0o600)))
+	r.prints("verify pinned.wasm", `"signer_name":"acme"`)
 }

@@ -29,7 +29,7 @@ type Step struct {
 // stepsFrom lists what would make market like the lock. No step takes back a revocation, frees a
 // name that the lock does not know, or returns a name to an earlier tenure.
 func (l *lock) stepsFrom(market *store.Market) []Step {
-	return slices.Concat([]Step{}, l.keySteps(market), l.agentSteps(market))
+	return append([]Step{}, slices.Concat(l.keySteps(market), l.agentSteps(market))...)
 }
 
 func (l *lock) keySteps(market *store.Market) (steps []Step) {
