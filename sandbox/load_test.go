@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -167,6 +168,27 @@ func TestTheCacheSurvivesDamage(t *testing.T) {
 			}
 			use()
 		}
+	}
+}
+
+func TestOneCachedModuleLoadsManyTimesAtOnce(t *testing.T) {
+	// Each type lengthens the time for which wazero's cached module is unfinished.
+	var types strings.Builder
+	for n := range 60 {
+		types.WriteString("(type (func (param" + strings.Repeat(" i64", n+1) + ")))")
+	}
+	binary, dir := guest(types.String()+`(func (export "_initialize"))`), filepath.Join(t.TempDir(), "cache")
+	for range 10 {
+		r := open(t, Options{CacheDir: dir})
+		var loads sync.WaitGroup
+		for range 8 {
+			loads.Go(func() {
+				if _, err := r.Load(t.Context(), binary, Limits{}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		loads.Wait()
 	}
 }
 

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -20,6 +22,9 @@ type runtime struct {
 	wazero   wazero.Runtime
 	cache    wazero.CompilationCache // nil without a cacheDir
 	cacheDir string
+	// compiling keeps two compilations of the same bytes apart. wazero shares a module that it
+	// reads from its cache before that is ready to call, and a call then panics.
+	compiling [256]sync.Mutex
 }
 
 // New returns the engine.
@@ -70,6 +75,9 @@ func (r *runtime) Compile(m *wasm.Rewritten) (_ engine.Module, err error) {
 			err = fmt.Errorf("the compiler failed: %v", p)
 		}
 	}()
+	lock := &r.compiling[byte(crc32.ChecksumIEEE(m.Binary))]
+	lock.Lock()
+	defer lock.Unlock()
 	compiled, err := r.wazero.CompileModule(context.Background(), m.Binary)
 	if err != nil && r.cache != nil && strings.Contains(err.Error(), "compilationcache") {
 		r.emptyCache()
