@@ -255,7 +255,7 @@ func TestADenialOutlastsTheVersionThatItWasMadeFor(t *testing.T) {
 	for name, between := range map[string]func(*site, *admit.Plan){
 		"revoked":     func(s *site, denied *admit.Plan) { s.revoke(denied.To.Digest) },
 		"not asking":  func(s *site, _ *admit.Plan) { s.upgrade(from(s.file(weather("2.1.0", "")))) },
-		"rolled back": func(s *site, _ *admit.Plan) { must(s.t, s.Rollback(s.t.Context(), "weather", "ops")) },
+		"rolled back": func(s *site, _ *admit.Plan) { must.OK(s.t, s.Rollback(s.t.Context(), "weather", "ops")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, "")
