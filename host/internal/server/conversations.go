@@ -59,12 +59,13 @@ func (s *Server) within(c *call, read func(id string) error) (store.Conversation
 }
 
 func (s *Server) transcript(c *call, after, limit int) (transcript view.Transcript, err error) {
-	found, err := s.within(c, func(id string) (err error) {
+	read := func(id string) (err error) {
 		transcript.Turns, err = view.Turns(c.ctx, s.host.Store, id, after, limit)
 		return err
-	})
+	}
+	found, err := s.within(c, read)
 	if err == nil && len(transcript.Turns) == 0 && found.Turns > after {
-		return s.transcript(c, after, limit) // One arrived between the reads.
+		found, err = s.within(c, read) // One arrived between the reads.
 	}
 	transcript.Conversation = view.Summarize(found)
 	return transcript, err
