@@ -123,13 +123,11 @@ func (a *app) showAgent(ctx context.Context, market *admit.Market, agents []rost
 }
 
 func (a *app) printFindings(heading string, findings []validate.Finding) {
-	if len(findings) == 0 {
-		return
-	}
-	a.printf("%s\n", heading)
+	var lines []string
 	for _, finding := range findings {
-		a.printf("  %s\n", terminal.Line(strings.TrimPrefix(finding.Field+": "+finding.Message, ": ")))
+		lines = append(lines, terminal.Line(strings.TrimPrefix(finding.Field+": "+finding.Message, ": ")))
 	}
+	a.printSection(heading, lines)
 }
 
 func (a *app) restoreCommand() *cobra.Command {

@@ -3,13 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/terminal"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )
@@ -88,16 +85,6 @@ func describeTarget(target admit.Target) string {
 		return target.Role + ", a role that no agent has yet, so the router will choose"
 	}
 	return target.Role + ", which is " + target.Agent
-}
-
-// printSection prints lines under a heading, if there are any. Their leading spaces are kept.
-func (a *app) printSection(heading string, lines []string) {
-	if len(lines) == 0 {
-		return
-	}
-	for i, line := range slices.Concat([]string{heading}, lines) {
-		a.printf("%s%s\n", strings.Repeat("  ", min(i, 1)), strings.ReplaceAll(terminal.Clean(line), "\n", " "))
-	}
 }
 
 func versionOf(version store.Version) string {

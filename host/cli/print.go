@@ -132,3 +132,13 @@ func (h *lineHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h *lineHandler) WithGroup(string) slog.Handler { return h }
+
+// printSection prints lines under a heading, if there are any. Their leading spaces are kept.
+func (a *app) printSection(heading string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	for i, line := range slices.Concat([]string{heading}, lines) {
+		a.printf("%s%s\n", strings.Repeat("  ", min(i, 1)), strings.ReplaceAll(terminal.Clean(line), "\n", " "))
+	}
+}
