@@ -63,7 +63,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
 	provider, err := goose.NewProvider(dialect, db, nil, goose.WithGoMigrations(migrations...),
-		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true), goose.WithAllowOutofOrder(true))
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ CREATE TABLE counters (
     name  TEXT PRIMARY KEY,
     value INTEGER NOT NULL
 ) WITHOUT ROWID;
-INSERT INTO counters (name, value) VALUES ('generation', 0), ('erasures', 0), ('scrubbed', 0);
+INSERT INTO counters (name, value) VALUES ('generation', 0), ('erasures', 0), ('scrubbed', 0), ('keys', 0);
 
 CREATE TABLE daily_usage (
     day         INTEGER NOT NULL,
@@ -147,6 +147,94 @@ CREATE TABLE standings (
 CREATE TABLE modules (
     digest TEXT PRIMARY KEY,
     wasm   BLOB NOT NULL
+);
+
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value BLOB NOT NULL
+);
+
+-- A revoked key keeps its row: a server that has ever had a key stays closed.
+CREATE TABLE api_keys (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    role       TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    hash       BLOB NOT NULL UNIQUE,
+    per_minute INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE trusted_keys (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    public_key BLOB NOT NULL,
+    actor      TEXT NOT NULL,
+    at         INTEGER NOT NULL
+);
+
+-- The subject is a key's id or a module's digest.
+CREATE TABLE revocations (
+    subject TEXT PRIMARY KEY,
+    reason  TEXT NOT NULL,
+    actor   TEXT NOT NULL,
+    at      INTEGER NOT NULL
+);
+
+-- A binding outlives the agent that made it.
+CREATE TABLE name_bindings (
+    name   TEXT PRIMARY KEY,
+    signer TEXT NOT NULL,
+    tenure INTEGER NOT NULL
+);
+
+-- The manifest that each tag named when a plugin was taken from it.
+CREATE TABLE seen_tags (
+    reference TEXT PRIMARY KEY,
+    manifest  TEXT NOT NULL
+);
+
+CREATE TABLE disabled_agents (
+    name  TEXT PRIMARY KEY,
+    actor TEXT NOT NULL,
+    at    INTEGER NOT NULL
+);
+
+-- One version of each installed agent is serving: its current one.
+CREATE TABLE agent_versions (
+    name     TEXT NOT NULL,
+    serial   INTEGER NOT NULL,
+    replaces INTEGER NOT NULL,
+    serving  BOOLEAN NOT NULL,
+    plugin   TEXT NOT NULL,
+    version  TEXT NOT NULL,
+    digest   TEXT NOT NULL,
+    source   TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    signer   TEXT NOT NULL,
+    waived   BOOLEAN NOT NULL,
+    grants   BLOB NOT NULL,
+    withheld BLOB NOT NULL,
+    review   BLOB NOT NULL,
+    actor    TEXT NOT NULL,
+    at       INTEGER NOT NULL,
+    PRIMARY KEY (name, serial)
+);
+CREATE UNIQUE INDEX agent_versions_serving ON agent_versions (name) WHERE serving;
+
+-- Signed checkpoints, as the JSON that is also kept elsewhere.
+CREATE TABLE checkpoints (
+    number INTEGER PRIMARY KEY,
+    body   BLOB NOT NULL
+);
+
+-- Modules that no host was serving when last looked at. No call before the event
+-- search_from needs one.
+CREATE TABLE idle_modules (
+    digest      TEXT PRIMARY KEY,
+    since       INTEGER NOT NULL,
+    search_from INTEGER NOT NULL
 );
 
 -- ANALYZE would copy samples of these columns to where erasure does not reach.
