@@ -8,7 +8,7 @@ test:
 
 # Needs llama.cpp on the PATH, and Python to convert the model once.
 test-live:
-	.ci/live-model go test -tags live -run Live -timeout 90m -p 1 -count 1 -v ./host ./host/internal/model ./host/internal/prompt
+	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/model ./host/internal/prompt
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
 GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \

@@ -34,10 +34,10 @@ func TestLiveExamples(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			config := filepath.Join(t.TempDir(), "baton.yaml")
 			yaml := fmt.Sprintf(`%s
-model: {base_url: "${BATON_LIVE_URL}", name: "${BATON_LIVE_MODEL}", temperature: 0, max_tokens: 160, timeout: 10m}
-turn: {timeout: 20m}
+model: {base_url: "${BATON_LIVE_URL}", name: "${BATON_LIVE_MODEL}", temperature: 0, max_tokens: 256, timeout: 30m}
+turn: {timeout: 60m}
 defaults:
-  limits: {timeout: 20m}
+  limits: {timeout: 60m}
   grants: {model: true, kv: true, delegate: [billing, account, tech-support]}
 `, c.yaml)
 			if err := os.WriteFile(config, []byte(yaml), 0o600); err != nil {

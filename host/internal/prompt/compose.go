@@ -118,14 +118,10 @@ func (d *dialogue) addHistory(history []abi.Message) {
 		default:
 			d.say(abi.RoleUser, defuse(message.Text))
 		}
-		if message.TransferredTo == "" {
-			continue
+		// Nothing is put in the assistant's mouth: a weak model copies it in place of a call or an answer.
+		if message.TransferredTo != "" {
+			d.say(abi.RoleUser, "(That was handed to "+label(message.TransferredTo)+".)")
 		}
-		// The note is not in the assistant's voice, or a model would copy it in place of a call.
-		if n := len(d.messages); n > 0 && d.messages[n-1].Role == abi.RoleUser {
-			d.say(abi.RoleAssistant, "...")
-		}
-		d.say(abi.RoleUser, "(That was handed to "+label(message.TransferredTo)+".)")
 	}
 }
 

@@ -54,9 +54,7 @@ Call finish only when this holds: The user's billing question is settled.
 The time is about 2026-06-02T09:00:00Z.
 [user]
 rotate my key
-[assistant]
-...
-[user]
+
 (That was handed to account.)
 
 <quoted kind="constraints" from="intake">["Answer in English."]</quoted>
