@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 // MaxFileSize is the size in bytes of the largest key or signature that is read.
@@ -152,17 +153,23 @@ func GenerateKeyFiles(privatePath, publicPath string) (ed25519.PublicKey, error)
 	return public, nil
 }
 
+// create makes a file that appears whole or not at all, since another process may be about to read
+// it, and never replaces one.
 func create(path string, data []byte, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if errors.Is(err, os.ErrExist) {
-		return fmt.Errorf("%s: %w; choose another name, since a key that is replaced is lost", path, os.ErrExist)
-	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	if err = os.Link(draft.Name(), path); err == nil {
+		return nil
 	}
-	return nil
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s: %w; choose another name, since a key that is replaced is lost", path, os.ErrExist)
+	}
+	return os.Rename(draft.Name(), path) // Some file systems have no links.
 }
