@@ -77,7 +77,13 @@ func newMCPServer(dir string, die, freeze func()) *mcp.Server {
 			_ = json.Unmarshal(raw, &in)
 			return text(strings.Repeat("a", in.Size))
 		},
-		"slow":   func(ctx context.Context, _ json.RawMessage) *mcp.CallToolResult { <-ctx.Done(); return text("late") },
+		"slow": func(ctx context.Context, _ json.RawMessage) *mcp.CallToolResult {
+			select {
+			case <-ctx.Done():
+			case <-time.After(20 * time.Second): // The cancellation can overtake its call, and the server could then never close.
+			}
+			return text("late")
+		},
 		"freeze": func(context.Context, json.RawMessage) *mcp.CallToolResult { freeze(); return text("frozen") },
 		"charge-and-die": func(context.Context, json.RawMessage) *mcp.CallToolResult {
 			_, _ = os.MkdirTemp(dir, "charge-")
