@@ -38,6 +38,8 @@ all the examples, and serves them with the console until it is interrupted.`,
 				return usagef("--save only writes the plugins; to serve them, run `baton serve --plugins %s`", save)
 			} else if save != "" {
 				return a.buildExamples(ctx, save, examples)
+			} else if len(examples) > 0 {
+				return usagef("--example chooses what --save writes; add --save FOLDER")
 			}
 			if !serve {
 				return a.withDemo(ctx, nil, func(host *core.Host) error { return a.playDemo(ctx, host) })
