@@ -1,0 +1,116 @@
+// Package toolschema brings JSON Schemas, as generators write them, into the form that every
+// provider takes, and mends the arguments that models write for them.
+//
+// That form has no references, one type to a subschema, and anyOf with nothing beside it. Its other
+// keywords are description, properties, required, items, enum for strings, the format date-time,
+// inclusive bounds and small counts. Whatever else bears on a value is told in words. Nothing is
+// checked against this form, so it may allow more than the original does.
+package toolschema
+
+import (
+	"encoding/json"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	// The asking agent pays for each token of another vendor's schema.
+	maxForeignBytes = 4 << 10
+	maxForeignNodes = 200
+	maxNotesBytes   = 2 << 10
+	// maxGrowth is what an agent's own schema may gain, beyond twice its size, by being written out.
+	maxGrowth = 16 << 10
+	// maxDepth is how many objects and arrays are written out within one another.
+	maxDepth = 15
+	// A try at a schema may take baseSteps, and one more for each two of its bytes. A step is about one
+	// keyword read.
+	baseSteps = 8 << 10
+)
+
+// An agent sends the same tools with each call. The empty string stands for no change.
+var recent, _ = lru.New[string, string](256)
+
+// Portable rewrites the parameters of an agent's own tool. What it drops, it tells in descriptions.
+// A schema that needs no change, or is beyond the limits, is returned as it is.
+func Portable(raw json.RawMessage) json.RawMessage {
+	const largestCached = 8 << 10
+	var schema string
+	var known bool
+	if len(raw) <= largestCached {
+		schema, known = recent.Get(string(raw))
+	}
+	if !known {
+		if schema = portable(raw); max(len(raw), len(schema)) <= largestCached {
+			recent.Add(string(raw), schema)
+		}
+	}
+	if schema == "" {
+		return raw
+	}
+	return json.RawMessage(schema)
+}
+
+func portable(raw []byte) string {
+	root := parse(raw)
+	if !root.is('{') {
+		return ""
+	}
+	schema, _ := fit(writer{asObject: true, maxBytes: 2*len(raw) + maxGrowth, maxNodes: maxValues}, root, "parameters")
+	if root.equal(parse([]byte(schema))) {
+		return ""
+	}
+	return schema
+}
+
+// Foreign splits another vendor's schema in two. Chat templates print tools as system text, so only
+// its shape goes in the tool, and the rest comes back as notes to quote, each under a path that
+// starts with the one given. With object set, the shape is that of one object.
+func Foreign(raw json.RawMessage, path string, object bool) (schema string, notes []string) {
+	w := writer{foreign: true, asObject: object, maxBytes: maxForeignBytes, maxNodes: maxForeignNodes}
+	root := parse(raw)
+	schema, told := fit(w, root, path)
+	if schema == "" {
+		// If the model guesses the rest wrongly, the repair names each field.
+		w.requiredOnly = true
+		schema, told = fit(w, root, path)
+	}
+	if schema == "" {
+		if schema = `{}`; object {
+			schema = `{"type":"object"}`
+		}
+	}
+	room, said := maxNotesBytes, map[string]bool{}
+	for _, note := range told {
+		text := strings.ToValidUTF8(note[:min(len(note), maxNotesBytes/4, room)], "")
+		if text != "" && !said[text] {
+			notes, room, said[text] = append(notes, text), room-len(text), true
+		}
+	}
+	return schema, notes
+}
+
+// fit writes out as many levels as the limits allow, and returns no schema if that is none.
+func fit(blank writer, root *node, path string) (schema string, notes []string) {
+	r := &resolver{root: root}
+	try := func(depth int) bool {
+		w := blank
+		w.resolver, w.depth = r, depth
+		written := w.top(path)
+		if r.steps < 0 || len(written) > w.maxBytes {
+			return false
+		}
+		schema, notes = written, w.notes
+		return true
+	}
+	steps := baseSteps
+	if root != nil {
+		steps += len(root.raw) / 2
+	}
+	if r.steps = steps; !try(maxDepth) {
+		r.steps = steps
+		for depth := 1; depth < maxDepth && try(depth); depth++ {
+		}
+	}
+	return schema, notes
+}
