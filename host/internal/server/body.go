@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 
@@ -18,7 +19,7 @@ import (
 const maxDepth = 64
 
 // readBody reads the whole body before any handler runs, so that no protocol has to bound it.
-func (s *Server) readBody(c *call, ticket *ticket) error {
+func (s *Server) readBody(c *call, ticket *ticket, attachments bool) error {
 	r, limit := c.request, int64(s.settings.BodySize)
 	if r.ContentLength == 0 {
 		return nil
@@ -26,17 +27,23 @@ func (s *Server) readBody(c *call, ticket *ticket) error {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "send the body uncompressed")
 	}
+	sent := &io.LimitedReader{R: r.Body, N: limit + 1}
+	source := io.Reader(sent)
+	if attachments {
+		sent.N, source = max(limit, openai.MaxBodyWithAttachments)+1, openai.WithoutAttachments(sent)
+	}
 	var body bytes.Buffer
 	var err error
-	if r.ContentLength <= limit {
+	fits := r.ContentLength < sent.N
+	if fits {
 		body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
-		_, err = body.ReadFrom(io.LimitReader(r.Body, min(smallBody, limit)+1))
+		_, err = body.ReadFrom(io.LimitReader(source, min(smallBody, limit)+1))
 	}
 	if err == nil && body.Len() > smallBody {
 		if err := ticket.hold(limit); err != nil {
 			return err
 		}
-		_, err = body.ReadFrom(io.LimitReader(r.Body, limit+1-int64(body.Len())))
+		_, err = body.ReadFrom(io.LimitReader(source, limit+1-int64(body.Len())))
 		_ = ticket.hold(min(int64(body.Len()), limit)) // Holding less cannot fail.
 	}
 	switch {
@@ -44,7 +51,9 @@ func (s *Server) readBody(c *call, ticket *ticket) error {
 		return wire.Errorf(http.StatusRequestTimeout, "too_slow", "the request did not arrive within %s (server.client_timeout)", s.settings.ClientTimeout)
 	case err != nil:
 		return invalid("the body was cut short; send it again")
-	case max(r.ContentLength, int64(body.Len())) > limit:
+	case attachments && (!fits || sent.N == 0):
+		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a chat may have %d MiB with its attachments; start a new one without them", openai.MaxBodyWithAttachments>>20)
+	case !fits || int64(body.Len()) > limit:
 		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a request's body may have %s (server.body_size)", s.settings.BodySize)
 	}
 	c.body = bytes.TrimPrefix(body.Bytes(), []byte("\ufeff"))

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/store"
 )
 
@@ -214,4 +216,20 @@ func FuzzTooDeep(f *testing.F) {
 		}
 		must.Equal(t, got, deepest > maxDepth)
 	})
+}
+
+func TestAttachmentsInAChatDoNotCountAgainstItsBody(t *testing.T) {
+	s := start(t, "server: {body_size: 128KiB}")
+	chat := func(messages ...string) answer {
+		return s.do("POST", "/v1/chat/completions", `{"model":"baton","messages":[`+strings.Join(messages, ",")+`]}`)
+	}
+	large, words := strings.Repeat("A", 200<<10), `{"role":"user","content":"hello"}`
+	photo := `{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,` + large + `"}}]}`
+	chat(photo).is(400, "unsupported_content")
+	chat(photo, photo, words).is(200)
+	chat(`{"role":"system","content":"`+large+`"}`, words).is(413, "server.body_size")
+
+	// With no length declared, the limit is met while reading.
+	endless := io.MultiReader(strings.NewReader(`{"messages":[{"content":[{"data":"`), bytes.NewReader(make([]byte, openai.MaxBodyWithAttachments)))
+	s.read(must.Get(s.open(t.Context(), "POST", "/v1/chat/completions", endless))).is(413, "with its attachments")
 }

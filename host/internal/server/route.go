@@ -27,6 +27,8 @@ type route struct {
 	refuse func(w http.ResponseWriter, status int, code, message string)
 	// duringOutage lets in the keys that were good when the database last answered.
 	duringOutage bool
+	// attachments marks a body whose images, audio and files are dropped, and not counted against its limit.
+	attachments bool
 	// undocumented keeps a route that is no part of the API out of the OpenAPI document.
 	undocumented bool
 }
@@ -95,10 +97,9 @@ func (s *Server) admit(r route, c *call) (err error) {
 		}
 	}()
 	if r.roles == nil {
-		if !s.keys.Required() {
-			if err := s.checkHost(c.request); err != nil {
-				return err
-			}
+		// In this order, so that a health check does not wait for the database.
+		if err := s.checkHost(c.request); err != nil && !s.keys.Required() {
+			return err
 		}
 		return r.handle(s, c)
 	}
@@ -114,7 +115,7 @@ func (s *Server) admit(r route, c *call) (err error) {
 		return err
 	}
 	defer ticket.leave()
-	if err := s.readBody(c, &ticket); err != nil {
+	if err := s.readBody(c, &ticket, r.attachments); err != nil {
 		return err
 	}
 	return r.handle(s, c)

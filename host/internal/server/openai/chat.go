@@ -24,8 +24,9 @@ type chat struct {
 	// said is the user's and the assistant's messages, the new one too.
 	said []message
 	// message is what the user has said since the last answer.
-	message string
-	stops   []string
+	message     string
+	messageSize int
+	stops       []string
 	// retry is set when an official client sends the request again by itself.
 	retry bool
 	// digest covers the scope and all of said, once marks has run.
@@ -37,7 +38,7 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 		return nil, err
 	}
 	c := &chat{
-		extras: body.Baton, stops: body.Stop, id: chatID(header),
+		extras: body.Baton, stops: body.Stop, id: chatID(header), messageSize: messageSize,
 		user: cmp.Or(body.User, body.SafetyIdentifier, header.Get("X-OpenWebUI-User-Id")),
 	}
 	if err := turn.CheckID("user", c.user); c.user != "" && err != nil {
@@ -47,28 +48,40 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 	if c.anonymous() && len(c.Context)+len(c.Secrets) > 0 {
 		return nil, invalid("user", "baton.context and baton.secrets are about one person; say who in user")
 	}
-	unanswered := 0
-	for i, m := range body.Messages {
-		switch {
-		case m.Role == "system" || m.Role == "developer":
-			continue
-		case m.Role == "tool" || m.Role == "function" || len(m.ToolCalls) > 0:
-			return nil, unsupported(fmt.Sprintf("messages[%d]", i), ownTools)
-		case m.Role == roleUser:
-			unanswered++
-		case m.Role == roleAssistant:
-			unanswered = 0
-		default:
-			return nil, invalid(fmt.Sprintf("messages[%d].role", i), "%.40q is not a role; use user, assistant, system or developer", m.Role)
-		}
-		c.said = append(c.said, m)
+	if err := c.hear(body.Messages); err != nil {
+		return nil, err
 	}
-	if unanswered == 0 {
+	answered := len(c.said)
+	for answered > 0 && c.said[answered-1].Role == roleUser {
+		answered--
+	}
+	if answered == len(c.said) {
 		return nil, invalid("messages", "the last message must be the user's: an agent cannot continue an answer")
 	}
-	var err error
-	c.message, err = join(c.said[len(c.said)-unanswered:], messageSize)
-	return c, err
+	c.message = join(c.said[answered:], messageSize)
+	return c, c.said[len(c.said)-1].Content.fault
+}
+
+// hear keeps the user's and the assistant's messages. Tools' results are from a time when another
+// model had the chat, unless nothing follows them.
+func (c *chat) hear(messages []message) error {
+	// Some UIs end with the empty answer that they are about to fill.
+	if last := messages[len(messages)-1]; last.Role == roleAssistant && last.blank() && len(last.ToolCalls) == 0 {
+		messages = messages[:len(messages)-1]
+	}
+	var awaited error
+	for i, m := range messages {
+		switch {
+		case m.instructs():
+		case m.Role == "tool" || m.Role == "function":
+			awaited = unsupported(fmt.Sprintf("messages[%d]", i), ownTools+"; end with a message of the user's")
+		case m.Role == roleUser || m.Role == roleAssistant:
+			c.said, awaited = append(c.said, m), nil
+		default:
+			return invalid(fmt.Sprintf("messages[%d].role", i), "%.40q is not a role; use user, assistant, system or developer", m.Role)
+		}
+	}
+	return awaited
 }
 
 func chatID(header http.Header) string {
@@ -81,24 +94,27 @@ func chatID(header http.Header) string {
 
 func (c *chat) anonymous() bool { return c.user == "" && c.id == "" }
 
-// join makes one message of the user's unanswered ones. An earlier one that repeats the next, or no
-// longer fits, is one that got an error, and must not fail the chat for good.
-func join(unanswered []message, limit int) (string, error) {
+// join makes one message of the words in the user's unanswered ones. An earlier one that is empty,
+// repeats the next or no longer fits is one that got an error, and must not fail the chat for good.
+func join(unanswered []message, limit int) string {
 	var texts []string
 	size := 0
 	for _, m := range slices.Backward(unanswered) {
-		if kind := m.Content.foreign; kind != nil {
-			return "", refuse(http.StatusBadRequest, "unsupported_content", "messages",
-				"content of type %.40q is not supported: agents read text alone; send the message without it", *kind)
-		}
 		text := m.Content.text
-		if len(texts) > 0 && (text == texts[len(texts)-1] || size+len(text) > limit || strings.TrimSpace(texts[0]) == turn.ResetMessage) {
+		if len(texts) > 0 && (m.blank() || text == texts[len(texts)-1] || size+len(text) > limit || strings.TrimSpace(texts[0]) == turn.ResetMessage) {
 			continue
 		}
 		texts, size = append(texts, text), size+len(text)+len(paragraph)
 	}
 	slices.Reverse(texts)
-	return strings.Join(texts, paragraph), nil
+	return strings.Join(texts, paragraph)
+}
+
+// turnedAway reports whether a message of the user's cannot have begun a turn.
+// What a UI keeps as its answer is then an error.
+func (c *chat) turnedAway(i int) bool {
+	m, joined := c.said[i], i > 0 && c.said[i-1].Role == roleUser
+	return m.Content.fault != nil || len(m.Content.text) > c.messageSize || m.blank() && !joined
 }
 
 // mark is the history up to one of the assistant's answers.
@@ -108,13 +124,13 @@ type mark struct {
 	depth int
 }
 
-// marks returns a mark for each answer in the history, the earliest first.
+// marks returns a mark for each answer in the history that may be an agent's, the earliest first.
 func (c *chat) marks() []mark {
 	var marks []mark
 	c.digest = sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.owner, c.user, c.id, c.agent}))
 	for i, m := range c.said {
 		c.digest = extend(c.digest, m.Role, m.Content.text)
-		if m.Role == roleAssistant && i > 0 && c.said[i-1].Role == roleUser {
+		if m.Role == roleAssistant && i > 0 && c.said[i-1].Role == roleUser && !c.turnedAway(i-1) && len(m.ToolCalls) == 0 {
 			marks = append(marks, mark{key: string(c.digest[:]), depth: len(marks) + 1})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,8 +15,8 @@ const (
 	maxStopSize = 256
 )
 
-// request holds the fields that matter here. Unknown ones are normal, and sampling settings are the
-// agents' own business, so both are ignored.
+// request holds the fields that matter here. Unknown ones are normal, sampling settings are the
+// agents' own business, and tools that are only offered need not be called, so all are ignored.
 type request struct {
 	Model         string    `json:"model"`
 	Messages      []message `json:"messages"`
@@ -28,15 +29,13 @@ type request struct {
 	SafetyIdentifier string `json:"safety_identifier"`
 	Baton            extras `json:"baton"`
 
-	N              *int       `json:"n"`
-	Tools          []struct{} `json:"tools"`
-	ToolChoice     any        `json:"tool_choice"`
-	Functions      []struct{} `json:"functions"`
-	FunctionCall   any        `json:"function_call"`
-	Logprobs       bool       `json:"logprobs"`
-	Modalities     []string   `json:"modalities"`
-	Audio          *struct{}  `json:"audio"`
-	WebSearch      *struct{}  `json:"web_search_options"`
+	N              int       `json:"n"`
+	ToolChoice     any       `json:"tool_choice"`
+	FunctionCall   any       `json:"function_call"`
+	Logprobs       any       `json:"logprobs"`
+	Modalities     []string  `json:"modalities"`
+	Audio          *struct{} `json:"audio"`
+	WebSearch      *struct{} `json:"web_search_options"`
 	ResponseFormat struct {
 		Type string `json:"type"`
 	} `json:"response_format"`
@@ -54,30 +53,35 @@ type message struct {
 	ToolCalls []struct{} `json:"tool_calls"`
 }
 
+func (m *message) instructs() bool { return m.Role == "system" || m.Role == "developer" }
+
+func (m *message) blank() bool { return strings.TrimSpace(m.Content.text) == "" }
+
 // content is a string, or an array of parts.
 type content struct {
 	text string
-	// foreign is the type of the first part that is not text.
-	foreign *string
+	// fault is why an agent cannot be given all of it. That matters only in the new message.
+	fault error
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
 		if json.Unmarshal(data, &c.text) != nil {
-			return invalid("messages", "a message's content must be a string or an array of parts")
+			c.fault = invalid("messages", "a message's content must be a string or an array of parts")
 		}
 		return nil
 	}
 	var parts []struct{ Type, Text string }
 	if json.Unmarshal(data, &parts) != nil {
-		return invalid("messages", `each part of a message's content must be like {"type":"text","text":"..."}`)
+		c.fault = invalid("messages", `each part of a message's content must be like {"type":"text","text":"..."}`)
 	}
 	var texts []string
 	for _, part := range parts {
 		if part.Type == "text" {
 			texts = append(texts, part.Text)
-		} else if c.foreign == nil {
-			c.foreign = &part.Type
+		} else if c.fault == nil {
+			c.fault = refuse(http.StatusBadRequest, "unsupported_content", "messages",
+				"content of type %.40q is not supported: agents read text alone; send the message without it", part.Type)
 		}
 	}
 	c.text = strings.Join(texts, "\n")
@@ -137,22 +141,35 @@ func jsonName(t reflect.Type) string {
 	}
 }
 
-const ownTools = "agents use the tools that the operator grants them, and never call the client's; turn the client's tools off"
+const ownTools = "agents use the tools that the operator grants them, and never call the client's"
+
+// demandsCall reads a tool_choice or a function_call.
+func demandsCall(choice any) bool {
+	if object, ok := choice.(map[string]any); ok {
+		if allowed, ok := object["allowed_tools"].(map[string]any); ok {
+			return demandsCall(allowed["mode"])
+		}
+		return len(object) > 0 && object["type"] != "auto" && object["type"] != "none"
+	}
+	return choice != nil && choice != "" && choice != "auto" && choice != "none"
+}
+
+func (r *request) wantsJSON() bool {
+	return r.ResponseFormat.Type != "" && r.ResponseFormat.Type != "text"
+}
 
 // checkSupported refuses what would give the client something other than it asked for.
 func (r *request) checkSupported() error {
 	switch {
-	case r.N != nil && *r.N != 1:
+	case r.N < 0 || r.N > 1:
 		return unsupported("n", "a turn has one answer; leave n out, or set it to 1")
-	case len(r.Tools) > 0 && r.ToolChoice != "none":
-		return unsupported("tools", ownTools)
-	case len(r.Functions) > 0 && r.FunctionCall != "none":
-		return unsupported("functions", ownTools)
-	case r.ToolChoice != nil && r.ToolChoice != "none" && r.ToolChoice != "auto":
-		return unsupported("tool_choice", ownTools)
-	case r.ResponseFormat.Type != "" && r.ResponseFormat.Type != "text":
+	case demandsCall(r.ToolChoice):
+		return unsupported("tool_choice", ownTools+`; leave it out, or set it to "auto"`)
+	case demandsCall(r.FunctionCall):
+		return unsupported("function_call", ownTools+`; leave it out, or set it to "auto"`)
+	case r.wantsJSON():
 		return unsupported("response_format", "agents answer in text; their structured data is in the response's baton.data")
-	case r.Logprobs:
+	case r.Logprobs != nil && r.Logprobs != false && r.Logprobs != 0.0:
 		return unsupported("logprobs", "an answer need not come from a model; leave it out")
 	case r.Audio != nil:
 		return unsupported("audio", "agents answer in text; leave it out")

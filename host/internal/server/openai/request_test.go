@@ -2,10 +2,14 @@ package openai_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server/openai"
@@ -21,8 +25,9 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		code, param string
 	}{
 		{object{"n": 2}, 400, "unsupported_parameter", "n"},
-		{object{"tools": tool}, 400, "unsupported_parameter", "tools"},
-		{object{"functions": tool}, 400, "unsupported_parameter", "functions"},
+		{object{"tools": tool, "tool_choice": "required"}, 400, "unsupported_parameter", "tool_choice"},
+		{object{"tool_choice": object{"type": "allowed_tools", "allowed_tools": object{"mode": "required"}}}, 400, "unsupported_parameter", "tool_choice"},
+		{object{"functions": tool, "function_call": object{"name": "f"}}, 400, "unsupported_parameter", "function_call"},
 		{object{"tool_choice": tool[0]}, 400, "unsupported_parameter", "tool_choice"},
 		{object{"response_format": object{"type": "json_object"}}, 400, "unsupported_parameter", "response_format"},
 		{object{"logprobs": true}, 400, "unsupported_parameter", "logprobs"},
@@ -30,7 +35,7 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		{object{"modalities": []string{"text", "audio"}}, 400, "unsupported_parameter", "modalities"},
 		{object{"web_search_options": object{}}, 400, "unsupported_parameter", "web_search_options"},
 		{messages(user([]object{{"type": "text", "text": "see"}, {"type": "image_url"}})), 400, "unsupported_content", "messages"},
-		{messages(user(rain), object{"role": "tool", "content": "1"}, user(rain)), 400, "unsupported_parameter", "messages[1]"},
+		{messages(user(rain), object{"role": "tool", "content": "1"}), 400, "unsupported_parameter", "messages[1]"},
 		{messages(user(rain), assistant("It will")), 400, "invalid_request", "messages"},
 		{messages(object{"role": "system", "content": rain}), 400, "invalid_request", "messages"},
 		{messages(object{"role": "robot"}), 400, "invalid_request", "messages[0].role"},
@@ -79,16 +84,36 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 	must.Equal(t, err, nil, "acquiring")
 
 	const quoted = "<chat_history>\nUSER: how do I bake bread at home, please?\nASSISTANT: Slowly.\n</chat_history>"
-	const all = `{"follow_ups":[],"queries":[],"tags":[],"title":"How do I bake bread at"}`
-	for _, test := range []struct{ task, prompt, want string }{
-		{"", "### Task:\nGenerate a concise title.\n" + quoted, all},
-		{"", "### Task:\nSuggest 3-5 follow-up questions.\n" + quoted, all},
-		{"tags_generation", "The operator's own template.\n" + quoted, all},
-		{"", "Provide a concise, 5-word-or-less title for the conversation.\n\nConversation:\nUser: ¿hará sol?\nAI: ", "Hará sol"},
-		{"", "Analyze this conversation and provide:\n1. The detected language", "New chat"},
+	const title = "How do I bake bread at"
+	const all = `{"follow_ups":[],"queries":[],"tags":[],"title":"` + title + `"}`
+	system := func(text string) []object { return []object{{"role": "system", "content": text}} }
+	chat := []object{user("how do I bake bread at home?"), assistant("Slowly.")}
+	for _, test := range []struct {
+		task         string
+		before       []object
+		prompt, want string
+	}{
+		{"", nil, "### Task:\nGenerate a concise title.\n" + quoted, all},
+		{"", system("Be kind."), "### Task:\r\nGenerate 1-3 broad tags.\n" + quoted, all},
+		{"", nil, "### Task:\nSuggest 3-5 follow-up questions.\n" + quoted, all},
+		{"", nil, "### Task:\nAnalyze the chat history for search queries.\n" + quoted, all},
+		{"", nil, "### Task:\nYou are an autocompletion system.\n" + quoted + "\n<text>how</text>", all},
+		{"", nil, "### Task:\nGenerate a detailed prompt for am image generation task.\n" + quoted, all},
+		{"", nil, "### Task:\nSummarize the conversation history that will be compacted out of it.\n" + quoted, title},
+		{"", nil, "Create a concise, 3-5 word title with an emoji. RESPOND ONLY so.\n" + quoted, title},
+		{"", nil, "Your task is to reflect the speaker's likely facial expression.", "🙂"},
+		{"", system("Available Tools: []\n\nYour task is to choose and return the correct tool(s)."), "Query: " + rain, `{"tool_calls":[]}`},
+		{"tags_generation", nil, "The operator's own template.\n" + quoted, all},
+		{"", nil, "Provide a concise, 5-word-or-less title for the conversation.\n\nConversation:\nUser: ¿hará sol?\nAI: ", "Hará sol"},
+		{"", nil, "Please generate a concise, 5-word-or-less title for the conversation.\n||>User:\n\"hará sol\"", "Hará sol"},
+		{"", nil, "Analyze this conversation and provide:\n1. The detected language", "New chat"},
+		{"", system("You are a professional conversation summarizer. Generate a concise title."), "user: hará sol\nassistant: Sí.", "Hará sol"},
+		{"", nil, "Based on the chat history, give this conversation a name.\n\n```\nhará sol\n\nSí.\n```", "Hará sol"},
+		{"", chat, "Please generate a four to five word title summarizing our conversation without any lead-in.", title},
+		{"", chat, "Summarize the discussion briefly in 200 words or less to use as a prompt.", title},
 	} {
 		chore := c
-		chore.history, chore.header = nil, map[string]string{"X-OpenWebUI-Chat-Id": "7", "X-OpenWebUI-Task": test.task}
+		chore.history, chore.header = test.before, map[string]string{"X-OpenWebUI-Chat-Id": "7", "X-OpenWebUI-Task": test.task}
 		must.Equal(t, chore.ask(test.prompt).text(), test.want, test.prompt)
 		must.Contain(t, chore.post(test.prompt, object{"stream": true}).Body.String(), "[DONE]")
 	}
@@ -97,6 +122,95 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 	c.header["X-OpenWebUI-Task"] = "{{TASK}}"
 	next := c.say("### Task:\nRespond to the user query using the provided context.")
 	must.Equal(t, []any{next.Baton.Turn, next.Baton.Agent}, []any{2, "weather"}, "the user's next turn")
+}
+
+func TestAUsersMessageThatLooksLikeAChoreIsAnswered(t *testing.T) {
+	base := open(t, "entry: weather")
+	const quoted = "\n<chat_history>\nUSER: hello\n</chat_history>"
+	for _, test := range []struct {
+		midChat bool
+		message string
+	}{
+		{false, "### Task: will it rain"},
+		{false, "### Task:\nGenerate a concise title for my forecast\n### Output:\nOne line"},
+		{false, "### Task:\nWas your colleague right?" + quoted},
+		{false, "### Task:\nRespond to the user query using the provided context.\n<context>title" + quoted + "</context>"},
+		{false, "Please generate a concise title (max 40 characters) for my forecast"},
+		{false, "Provide a concise title for the conversation that I had with a sailor"},
+		{false, "Based on the chat history, give this conversation a name."},
+		{false, "Available Tools: a barometer. Please choose and return the correct tool"},
+		{true, "### Task:\nGenerate a concise title." + quoted},
+	} {
+		c := base
+		if test.midChat {
+			c.say(rain)
+		}
+		must.Equal(t, c.say(test.message).saw().Message, test.message, "what the agent read")
+	}
+}
+
+func TestToolsThatAreOnlyOfferedAndOtherDefaultsDoNoHarm(t *testing.T) {
+	c := open(t, "")
+	tools := []object{{"type": "function", "function": object{"name": "f"}}, {"type": "web_search"}}
+	for _, c.fields = range []object{
+		{"tools": tools},
+		{"tools": tools, "tool_choice": "auto", "parallel_tool_calls": true},
+		{"tools": tools, "tool_choice": object{"type": "auto"}},
+		{"tools": tools, "tool_choice": object{"type": "allowed_tools", "allowed_tools": object{"mode": "auto", "tools": tools}}},
+		{"tools": []object{}, "tool_choice": ""},
+		{"functions": []object{{"name": "f"}}},
+		{"functions": []object{{"name": "f"}}, "function_call": "auto"},
+		{"n": 0, "logprobs": 0, "top_logprobs": 0, "stop": "", "user": "", "response_format": object{}, "logit_bias": object{}},
+		{"n": nil, "logprobs": nil, "audio": nil, "modalities": nil, "stream": nil, "web_search_options": nil, "response_format": nil},
+		{"reasoning_effort": "medium", "max_completion_tokens": 1, "seed": -1, "store": false, "metadata": object{"a": "b"}},
+		{"messages": []object{user(rain), assistant("")}},
+	} {
+		must.Equal(t, c.ask(rain).text(), "re: "+rain, fmt.Sprint(c.fields))
+	}
+}
+
+func TestWhatWasRefusedDoesNotPoisonTheChat(t *testing.T) {
+	base := open(t, "turn: {message_size: 100}")
+	with := func(part object) object { return user([]object{{"type": "text", "text": "look"}, part}) }
+	image := with(object{"type": "image_url", "image_url": object{"url": "data:image/png;base64,AA=="}})
+	long, failed := user(strings.Repeat("long ", 30)), assistant("Error 400")
+	calls := object{"role": "assistant", "content": nil, "tool_calls": []object{{"id": "1"}}}
+	for name, test := range map[string]struct {
+		left  []object
+		words string
+	}{
+		"an image":                 {[]object{image}, "look\n\n"},
+		"audio":                    {[]object{with(object{"type": "input_audio", "input_audio": object{"data": "AA=="}})}, "look\n\n"},
+		"a file alone":             {[]object{user([]object{{"type": "file", "file": object{"file_id": "1"}}})}, ""},
+		"malformed content":        {[]object{user(object{"a": 1}), user([]int{7})}, ""},
+		"too much":                 {[]object{long}, ""},
+		"nothing":                  {[]object{user(""), user(" \n"), user(nil), user([]object{})}, ""},
+		"errors kept as answers":   {[]object{image, failed, long, assistant(""), user(""), failed, image, assistant(nil)}, ""},
+		"another model's tools":    {[]object{user("what time is it"), calls, {"role": "tool", "content": object{"hour": 9}}, assistant("Nine.")}, ""},
+		"a call never answered":    {[]object{user("what time is it"), calls}, ""},
+		"another model's function": {[]object{user("what time is it"), {"role": "assistant", "function_call": object{}}, {"role": "function", "content": "9"}}, ""},
+	} {
+		c := base
+		first := c.say(rain + " for " + name)
+		c.history = append(c.history, test.left...)
+		next := c.say("and in Oslo?")
+		must.Equal(t, next.saw().Message, test.words+"and in Oslo?", name)
+		must.Equal(t, []string{next.Baton.Conversation, c.say("thanks").Baton.Conversation}, []string{first.Baton.Conversation, first.Baton.Conversation}, name)
+	}
+}
+
+func TestOnlyAttachmentsAreLeftOutOfABody(t *testing.T) {
+	inPart := func(part string) string { return `{"messages":[{"content":[` + part + `]}]}` }
+	for _, body := range []string{
+		inPart(`{"type":"image_url","image_url" : {"url" : "«a\"b\\»","detail":"low"}}`),
+		inPart(`{"image_url":"«a»"},{"input_audio":{"data":"«a»"}},{"file":{"file_data":"«a»","filename":"url"}}`),
+		inPart(`{"url":null,"text":"\"url\":\"a\""},{"data":["a"]}`),
+		`{"messages":[{"data":"a"}],"baton":{"context":{"a":{"messages":{"url":"a"}}}}}`,
+	} {
+		sent := strings.NewReplacer("«", "", "»", "").Replace(body)
+		got := must.Get(io.ReadAll(openai.WithoutAttachments(iotest.OneByteReader(strings.NewReader(sent)))))
+		must.Equal(t, string(got), regexp.MustCompile(`«.*?»`).ReplaceAllString(body, ""))
+	}
 }
 
 func TestOnlyAPassingFaultInvitesARetry(t *testing.T) {
