@@ -48,8 +48,11 @@ func NewRing(stored *store.Store, mayOpen bool) (*Ring, error) {
 	return r, r.since(time.Now()).err
 }
 
-// Required reports whether callers need keys, as of the last look.
-func (r *Ring) Required() bool { return !r.mayOpen || r.lastLook.Load().changes > 0 }
+// Required reports whether callers need keys. Until they do, it looks afresh, since another process
+// may have made the first. Once they do, they always will.
+func (r *Ring) Required() bool {
+	return !r.mayOpen || r.lastLook.Load().changes > 0 || r.since(time.Now()).changes > 0
+}
 
 // InUse counts the keys that worked at the last look.
 func (r *Ring) InUse() int { return len(r.lastLook.Load().inUse) }

@@ -41,6 +41,24 @@ func TestKeysHoldOnEveryReplica(t *testing.T) {
 	})
 }
 
+func TestPublicRoutesFollowKeysMadeElsewhere(t *testing.T) {
+	const card = "/.well-known/agent-card.json"
+	for name, follows := range map[string]func(b *served, etag string){
+		"the card":           func(b *served, _ string) { b.get(card).is(200, "securitySchemes") },
+		"a cached card":      func(b *served, etag string) { b.with("If-None-Match", etag).get(card).is(200, "securitySchemes") },
+		"a name of any host": func(b *served, _ string) { b.with("Host", "baton.example.com").get("/healthz").is(200) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, b := startReplicas(t, storetest.SQLite(t))
+			etag := b.get(card).is(200).lacks("securitySchemes").header.Get("ETag")
+			only := a.as(auth.Chat)
+			follows(b, etag)
+			must.Get(auth.Revoke(t.Context(), a.host.Store, only.key.ID, "test"))
+			follows(b, etag)
+		})
+	}
+}
+
 func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		host := hosttest.Open(t, "server: {listen: '"+address+"'}")
