@@ -113,8 +113,13 @@ func explain(ctx context.Context, ref Reference, err error) error {
 		err = ctx.Err()
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
 		err = fmt.Errorf("%w: there are no stored credentials for %s; run docker login %[2]s", ErrUnauthorized, ref.Registry)
+	case response != nil && saysMissing(response):
+		err = fmt.Errorf("%w: check the name and the tag (%s)", ErrNotFound, text)
 	case response != nil && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden):
-		err = fmt.Errorf("%w: %s answered %d; run docker login %[2]s, with an account that has access", ErrUnauthorized, ref.Registry, response.StatusCode)
+		err = fmt.Errorf("%w: %s answered %d; run docker login %[2]s, with an account that has access, and check the name and the tag",
+			ErrUnauthorized, ref.Registry, response.StatusCode)
+	case refused(err):
+		err = fmt.Errorf("%w; check the name and the tag", err)
 	case response != nil:
 	case errors.Is(err, errdef.ErrNotFound), ref.Layout != "" && errors.Is(err, fs.ErrNotExist):
 		err = fmt.Errorf("%w: check the name and the tag (%s)", ErrNotFound, text)

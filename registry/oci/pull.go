@@ -48,7 +48,7 @@ func Resolve(ctx context.Context, ref Reference, options Options) (string, error
 	if err != nil {
 		return "", explain(ctx, ref, err)
 	}
-	descriptor, err := source.Resolve(ctx, ref.target())
+	descriptor, err := resolve(ctx, source, ref.target())
 	return descriptor.Digest.String(), explain(ctx, ref, err)
 }
 
@@ -64,7 +64,7 @@ func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error
 	if err != nil {
 		return nil, err
 	}
-	root, err := source.Resolve(ctx, ref.target())
+	root, err := resolve(ctx, source, ref.target())
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/opencontainers/image-spec/specs-go"
@@ -15,6 +16,8 @@ import (
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/registry/signing"
@@ -39,7 +42,8 @@ type Pushed struct {
 
 // Push publishes a module under ref's tag, making a layout folder if need be. The tag is written
 // last, so nobody sees the module without its signatures, and a push that fails leaves the tag as
-// it was. The same module always gives the same manifest, so a push can be repeated.
+// it was. The same module always gives the same manifest, and nothing is written twice, so a push
+// can be repeated even where tags are immutable.
 func Push(ctx context.Context, ref Reference, module Module, options Options) (Pushed, error) {
 	pushed, err := push(ctx, ref, module, options)
 	return pushed, explain(ctx, ref, err)
@@ -61,8 +65,8 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 	if err != nil {
 		return Pushed{}, err
 	}
-	previous, err := target.Resolve(ctx, ref.Tag)
-	if err != nil && !errors.Is(err, errdef.ErrNotFound) {
+	previous, err := resolve(ctx, target, ref.Tag)
+	if err != nil && !absent(err) {
 		return Pushed{}, err
 	}
 	w := writer{target: target}
@@ -73,24 +77,29 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 	config := w.putJSON(ctx, mediaTypeConfig, map[string]any{
 		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
 	})
-	manifest := w.putManifest(ctx, ocispec.Manifest{Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity)})
+	manifest := w.putJSON(ctx, ocispec.MediaTypeImageManifest, imageManifest(ocispec.Manifest{
+		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity),
+	}))
 	for _, signature := range module.Signatures {
-		w.putManifest(ctx, ocispec.Manifest{
-			ArtifactType: MediaTypeSignature, Subject: &manifest,
-			Config: w.putJSON(ctx, ocispec.MediaTypeEmptyJSON, struct{}{}),
-			Layers: []ocispec.Descriptor{w.put(ctx, MediaTypeSignature, signature.Encode(), nil)},
-		})
+		w.putSignature(ctx, manifest, signature)
 	}
 	if w.err != nil {
 		return Pushed{}, w.err
 	}
-	if err := target.Tag(ctx, manifest, ref.Tag); err != nil {
-		return Pushed{}, err
-	}
 	pushed := Pushed{Digest: layer.Digest.String(), ManifestDigest: manifest.Digest.String()}
-	if previous.Digest != manifest.Digest {
-		pushed.Replaced = previous.Digest.String()
+	if previous.Digest == manifest.Digest {
+		return pushed, nil
 	}
+	if err := target.Tag(ctx, manifest, ref.Tag); err != nil {
+		// Another push may have come between, or the library's retry of this one.
+		switch now, unknown := resolve(ctx, target, ref.Tag); {
+		case unknown != nil:
+			return Pushed{}, err
+		case now.Digest != manifest.Digest:
+			return Pushed{}, immutable(err, "the tag already names other content", "push under a new tag")
+		}
+	}
+	pushed.Replaced = previous.Digest.String()
 	return pushed, nil
 }
 
@@ -111,18 +120,25 @@ func checkMagic(wasm []byte) error {
 
 // writer stores content until its first error.
 type writer struct {
-	target oras.Target
+	target oras.GraphTarget
 	err    error
 }
 
 func (w *writer) put(ctx context.Context, mediaType string, data []byte, progress func(done, total int64)) ocispec.Descriptor {
 	descriptor := content.NewDescriptorFromBytes(mediaType, data)
-	present := false
-	// A manifest is always sent, since that is also what lists a signature among the referrers.
-	if w.err == nil && mediaType != ocispec.MediaTypeImageManifest {
-		present, w.err = w.target.Exists(ctx, descriptor)
-	}
 	if w.err != nil {
+		return descriptor
+	}
+	var present bool
+	var err error
+	if mediaType == ocispec.MediaTypeImageManifest {
+		_, err = resolve(ctx, w.target, descriptor.Digest.String())
+		present = err == nil
+	} else {
+		present, err = w.target.Exists(ctx, descriptor)
+	}
+	if err != nil && !absent(err) {
+		w.err = err
 		return descriptor
 	}
 	var body io.Reader = bytes.NewReader(data)
@@ -132,11 +148,16 @@ func (w *writer) put(ctx context.Context, mediaType string, data []byte, progres
 		body = withProgress(io.NopCloser(body), descriptor.Size, progress)
 	}
 	if !present {
-		if err := w.target.Push(ctx, descriptor, body); !errors.Is(err, errdef.ErrAlreadyExists) {
-			w.err = err
-		}
+		w.err = w.send(ctx, descriptor, body)
 	}
 	return descriptor
+}
+
+func (w *writer) send(ctx context.Context, descriptor ocispec.Descriptor, body io.Reader) error {
+	if err := w.target.Push(ctx, descriptor, body); !errors.Is(err, errdef.ErrAlreadyExists) {
+		return err
+	}
+	return nil
 }
 
 func (w *writer) putJSON(ctx context.Context, mediaType string, v any) ocispec.Descriptor {
@@ -145,7 +166,30 @@ func (w *writer) putJSON(ctx context.Context, mediaType string, v any) ocispec.D
 	return w.put(ctx, mediaType, data, nil)
 }
 
-func (w *writer) putManifest(ctx context.Context, manifest ocispec.Manifest) ocispec.Descriptor {
+func imageManifest(manifest ocispec.Manifest) ocispec.Manifest {
 	manifest.Versioned, manifest.MediaType = specs.Versioned{SchemaVersion: 2}, ocispec.MediaTypeImageManifest
-	return w.putJSON(ctx, manifest.MediaType, manifest)
+	return manifest
+}
+
+// putSignature goes by the list of referrers, and not by whether the signature's manifest is there,
+// since sending that is also what lists it.
+func (w *writer) putSignature(ctx context.Context, subject ocispec.Descriptor, signature signing.Signature) {
+	data, err := json.Marshal(imageManifest(ocispec.Manifest{
+		ArtifactType: MediaTypeSignature, Subject: &subject,
+		Config: w.putJSON(ctx, ocispec.MediaTypeEmptyJSON, struct{}{}),
+		Layers: []ocispec.Descriptor{w.put(ctx, MediaTypeSignature, signature.Encode(), nil)},
+	}))
+	if w.err = errors.Join(w.err, err); w.err != nil {
+		return
+	}
+	descriptor := content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, data)
+	var listed []ocispec.Descriptor
+	listed, w.err = registry.Referrers(ctx, w.target, subject, "")
+	if w.err != nil || slices.ContainsFunc(listed, func(d ocispec.Descriptor) bool { return d.Digest == descriptor.Digest }) {
+		return
+	}
+	w.err = w.send(ctx, descriptor, bytes.NewReader(data))
+	if failed, ok := errors.AsType[*errcode.ErrorResponse](w.err); ok && len(listed) > 0 && referrersPath.MatchString(failed.URL.Path) {
+		w.err = immutable(w.err, "a tag already lists the module's signatures", "exempt those that start with sha256-, or publish a new version")
+	}
 }

@@ -46,7 +46,7 @@ func openRepository(ref Reference, options Options) *remote.Repository {
 	}
 	client.SetUserAgent("baton")
 	return &remote.Repository{
-		Client: client, Reference: ref.remote(), PlainHTTP: ref.plainHTTP(options.PlainHTTP),
+		Client: referrersClient{client}, Reference: ref.remote(), PlainHTTP: ref.plainHTTP(options.PlainHTTP),
 		MaxMetadataBytes: maxManifestSize, ReferrerListMaxPages: maxSignatures,
 		SkipReferrersGC: true, // it deletes a manifest, which most registries do not allow
 	}
