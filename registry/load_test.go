@@ -91,6 +91,20 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+func TestConstructorsThatNeverRunDrawAWarning(t *testing.T) {
+	const start, ctors, initialize = `(func (export "_start") unreachable)`, `(func (export "__wasm_call_ctors") unreachable)`, `(func (export "_initialize"))`
+	for exports, want := range map[string][]string{
+		start:              {"exports has _start and no _initialize"},
+		start + ctors:      {"exports has _start and no _initialize"},
+		ctors:              {"exports has __wasm_call_ctors"},
+		start + initialize: nil,
+		ctors + initialize: nil,
+	} {
+		p := guest{describe: `{"name":"a"}`, scope: scope, transfers: transfers, more: exports}.load(t, "a.wasm", registry.Options{})
+		wantFindings(t, append(p.Problems, p.Warnings...), want...)
+	}
+}
+
 func TestOnlyLogWorksInADeclaration(t *testing.T) {
 	const request = `{"level":"warn","message":"hello"}`
 	for _, name := range []string{"log", "emit", "match", "model", "http", "kv", "tool", "delegate"} {

@@ -139,12 +139,28 @@ func (p *Plugin) readLinkage() {
 	}
 	slices.Sort(p.Imports)
 	p.Imports = slices.Compact(p.Imports)
+	if warning := StartupWarning(info); warning != "" {
+		p.Warnings = append(p.Warnings, validate.Finding{Field: "exports", Message: warning})
+	}
 	for _, name := range info.Exports {
 		if strings.HasPrefix(name, "baton_") && !slices.Contains(knownExports, name) && len(p.Warnings) < validate.MaxProblems {
 			p.Warnings = append(p.Warnings, validate.Finding{Field: "exports", Message: fmt.Sprintf(
 				"has %s, which is never called: names that start with baton_ are reserved, so check its spelling or rename it", excerpt(name))})
 		}
 	}
+}
+
+// StartupWarning says, of a module's exports, that its constructors may not run. It is empty if they do.
+// Running them unasked would change what a released plugin does, and what it replays.
+func StartupWarning(info sandbox.Info) string {
+	switch {
+	case info.IsCommand():
+		return "has _start and no _initialize, so the module is a WASI command, whose constructors and main may never run; " +
+			"build it as a reactor, with -mexec-model=reactor in C or as a cdylib in Rust"
+	case slices.Contains(info.Exports, "__wasm_call_ctors") && !slices.Contains(info.Exports, "_initialize"):
+		return "has __wasm_call_ctors, which the host never calls; call it from an export named _initialize"
+	}
+	return ""
 }
 
 // nameFromFile makes a valid name from any path: "My Agent_v2.wasm" gives "my-agent-v2".

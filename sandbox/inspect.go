@@ -18,6 +18,12 @@ type Info struct {
 	Data      [][]byte // the data segments, pointing into the module's bytes
 }
 
+// IsCommand reports whether the module is a WASI command. A command runs its constructors from _start,
+// which the host never calls, since that also runs main and the destructors, and exits.
+func (i Info) IsCommand() bool {
+	return slices.Contains(i.Exports, "_start") && !slices.Contains(i.Exports, initializer)
+}
+
 // An Import names an imported function.
 type Import struct{ Module, Name string }
 
@@ -57,10 +63,7 @@ func checkABI(m *wasm.Module, limits Limits) error {
 			return err
 		}
 	}
-	exports := func(name string) bool {
-		return slices.ContainsFunc(m.Exports, func(e wasm.Export) bool { return e.Name == name })
-	}
-	if strings.HasPrefix(m.Toolchain, "Go") && exports("_start") && !exports(initializer) {
+	if strings.HasPrefix(m.Toolchain, "Go") && describe(m, 0).IsCommand() {
 		return errors.New("this Go module was built as a program; build it with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared")
 	}
 	if m.Memory == nil || !m.Memory.Exported {

@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/host/internal/scaffold"
 	"github.com/baton/baton/host/internal/toolchain"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/sandbox"
 )
 
 func init() { register(forVendors, (*app).buildCommand) }
@@ -68,5 +69,9 @@ func (a *app) build(ctx context.Context, dir, output string) (built builtPlugin,
 	}
 	module, err := registry.ReadFile(built.Path)
 	built.Size, built.Digest = len(module), registry.Digest(module)
+	info, _ := sandbox.Inspect(module) // Loading explains a module that cannot be read.
+	if warning := registry.StartupWarning(info); warning != "" {
+		a.notef("warning: %s %s", built.Path, warning)
+	}
 	return built, err
 }

@@ -160,6 +160,12 @@ func (h *Host) warn(previous, next *roster.Roster) {
 			h.Log.Warn("plugin refused", "file", refusal.Path, "reason", refusal.Err.Error())
 		}
 	}
+	for _, agent := range next.Agents {
+		known := previous != nil && previous.Agent(agent.Name) != nil && previous.Agent(agent.Name).Plugin.Digest == agent.Plugin.Digest
+		if warning := registry.StartupWarning(agent.Plugin.Module.Info()); warning != "" && !known {
+			h.Log.Warn("the plugin "+warning, "agent", agent.Name)
+		}
+	}
 	for key, name := range map[string]string{"entry": h.Config.Entry, "fallback": h.Config.Fallback} {
 		missing := name != "" && name != abi.TargetHuman && next.Agent(name) == nil
 		if missing && (previous == nil || previous.Agent(name) != nil) {
