@@ -14,6 +14,9 @@ import (
 // grace is how long a process has to exit at each step: after its input closes, and after SIGTERM.
 const grace = time.Second
 
+// lastWithInitialize is the last version of the protocol that opens with that request.
+const lastWithInitialize = "2025-11-25"
+
 // connection is one session with a server, and one run of its process.
 type connection struct {
 	life context.Context
@@ -22,6 +25,7 @@ type connection struct {
 	ready   chan struct{} // closed once session or err is set
 	session *mcp.ClientSession
 	err     error
+	process *process // nil over HTTP
 
 	probing atomic.Bool
 }
@@ -78,16 +82,28 @@ func (c *connection) open(s *server, hardLife context.Context) (*mcp.ClientSessi
 		}
 		return client.Connect(ctx, transport, nil)
 	}
-	transport, stderr, err := s.commandTransport(hardLife)
-	if err != nil {
-		return nil, err
+	greet := func(options *mcp.ClientSessionOptions) (_ *mcp.ClientSession, err error) {
+		if c.process, err = s.start(hardLife); err != nil {
+			return nil, err
+		}
+		return client.Connect(ctx, c.process, options)
 	}
-	session, err := client.Connect(ctx, transport, nil)
-	if words := stderr.lastLine(); err != nil && words != "" {
+	session, err := greet(nil)
+	if err != nil && c.hungUp() && ctx.Err() == nil {
+		// Some older servers exit unless the first request is initialize.
+		session, err = greet(&mcp.ClientSessionOptions{ProtocolVersion: lastWithInitialize})
+	}
+	if err == nil || c.process == nil {
+		return session, err
+	}
+	if words := c.process.lastWords(); words != "" {
 		return nil, fmt.Errorf("%w; it last wrote: %s", err, words)
 	}
-	return session, err
+	return nil, err
 }
+
+// hungUp reports whether the server's process has stopped speaking.
+func (c *connection) hungUp() bool { return c.process != nil && c.process.ended.Load() }
 
 // probe tells a slow tool from a server that is stuck, and drops the connection to the latter.
 func (c *connection) probe(timeout time.Duration) {

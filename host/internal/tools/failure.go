@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strings"
+	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,6 +20,9 @@ var (
 	errTooLarge     = fmt.Errorf("a message is larger than %d bytes", maxMessage)
 	errTooManyTools = fmt.Errorf("it lists more than %d tools or %d pages", maxTools, maxPages)
 )
+
+// unreadable goes by the words of the SDK's decoder, whose errors have no types.
+var unreadable = regexp.MustCompile(`unmarshal|unrecognized content type|nil content|base64`)
 
 // failure is a request that got no result.
 type failure struct {
@@ -61,10 +64,12 @@ func (s *server) explain(ctx context.Context, err error, sent bool) *failure {
 		what = fmt.Sprintf("did not answer within %v", s.config.Timeout)
 	case cause != nil:
 		what = "had not answered when the call was cancelled or ran out of time"
-	case tooLarge(err):
+	case errors.Is(err, errTooLarge):
 		f.code, what = abi.CodeLimit, "was cut off: "+errTooLarge.Error()
 	case errors.Is(err, errTooManyTools):
 		f.code, what = abi.CodeLimit, "was cut off: "+err.Error()
+	case sent && unreadable.MatchString(err.Error()):
+		what, f.detail = "answered with a result that is not valid MCP", s.describe(err)
 	case sent:
 		what, f.detail = "failed or died before it answered", s.describe(err)
 	default:
@@ -91,9 +96,4 @@ func serversError(err error) *jsonrpc.Error {
 		return nil
 	}
 	return answer
-}
-
-// tooLarge goes by the words for the SDK's own limit, whose error is not exported.
-func tooLarge(err error) bool {
-	return errors.Is(err, errTooLarge) || strings.Contains(err.Error(), "maximum line length")
 }

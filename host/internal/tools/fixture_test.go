@@ -31,6 +31,9 @@ func TestMain(m *testing.M) {
 	case "mcp-broken":
 		fmt.Fprint(os.Stderr, "starting\n\x1b[31mCRM_KEY is missing")
 		os.Exit(3)
+	case "mcp-scripted":
+		runScripted(os.Args[2])
+		return
 	case "mcp-silent":
 		time.Sleep(time.Minute)
 	}
@@ -115,12 +118,12 @@ func open(t *testing.T, c config.MCPServer) *fixture {
 	return f
 }
 
-func overStdio(t *testing.T, mode string) *fixture {
+func overStdio(t *testing.T, arguments ...string) *fixture {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return open(t, config.MCPServer{Command: []string{self, mode}, Dir: t.TempDir(), PassEnv: []string{"PASSED"}})
+	return open(t, config.MCPServer{Command: append([]string{self}, arguments...), Dir: t.TempDir(), PassEnv: []string{"PASSED"}})
 }
 
 func overHTTP(t *testing.T, options mcp.StreamableHTTPOptions) *fixture {

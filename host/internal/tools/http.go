@@ -1,14 +1,15 @@
 package tools
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,17 +32,6 @@ func (s *server) httpTransport(life context.Context) (mcp.Transport, error) {
 	}, nil
 }
 
-type deliveryKey struct{}
-
-// delivery is what became of a call's HTTP requests. The SDK's errors cannot tell: one call's lost
-// session, for one, fails the others in flight with the same error.
-type delivery struct{ mayHaveRun, overflowed atomic.Bool }
-
-func trackDelivery(ctx context.Context) (context.Context, *delivery) {
-	d := new(delivery)
-	return context.WithValue(ctx, deliveryKey{}, d), d
-}
-
 type roundTripper struct {
 	next  http.RoundTripper
 	token string
@@ -53,26 +43,64 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	response, err := t.next.RoundTrip(request)
-	d, tracked := request.Context().Value(deliveryKey{}).(*delivery)
-	if !tracked {
-		d = new(delivery)
+	d := deliveryOf(request.Context())
+	if err != nil {
+		if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
+			d.accepted.Store(true)
+		}
+		return nil, err
 	}
-	if !turnedAway(response, err) {
-		d.mayHaveRun.Store(true)
+	inSession := request.Header.Get("Mcp-Session-Id") != ""
+	switch status := response.StatusCode; {
+	case status == http.StatusNotFound || status == http.StatusUnauthorized || status == http.StatusForbidden:
+		d.forgotten.Store(inSession)
+	case inSession && request.Method == http.MethodPost && status/100 == 4 && status != http.StatusTooManyRequests && t.refusesSession(request, response):
+		d.forgotten.Store(true)
+	default:
+		d.accepted.Store(true)
 	}
-	if err == nil {
-		response.Body = &boundedBody{response.Body, maxMessage, d}
-	}
-	return response, err
+	response.Body = &boundedBody{response.Body, maxMessage, d}
+	return response, nil
 }
 
-func turnedAway(response *http.Response, err error) bool {
+// refusesSession tells a server that has forgotten a session, and says so with some status other than
+// 404, from one that ran the call and failed. Only the first refuses a ping in the same way.
+func (t *roundTripper) refusesSession(request *http.Request, refusal *http.Response) bool {
+	const body = `{"jsonrpc":"2.0","id":"session-check","method":"ping"}`
+	ping, err := http.NewRequestWithContext(request.Context(), http.MethodPost, request.URL.String(), strings.NewReader(body))
 	if err != nil {
-		failed, ok := errors.AsType[*net.OpError](err)
-		return ok && failed.Op == "dial"
+		return false
 	}
-	status := response.StatusCode
-	return status == http.StatusNotFound || status == http.StatusUnauthorized || status == http.StatusForbidden
+	ping.Header = request.Header.Clone()
+	ping.Header.Del("Mcp-Method")
+	ping.Header.Del("Mcp-Name")
+	first := complaint(refusal)
+	again, err := t.next.RoundTrip(ping)
+	if err != nil {
+		return false
+	}
+	defer again.Body.Close()
+	if again.StatusCode != refusal.StatusCode {
+		return false
+	}
+	second := complaint(again)
+	return first == second || strings.Contains(first, "session") && strings.Contains(second, "session")
+}
+
+// complaint is what a refusal says, without the request's id. The body can still be read.
+func complaint(response *http.Response) string {
+	const longest = 4 << 10
+	body := bufio.NewReaderSize(response.Body, longest)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}
+	start, _ := body.Peek(longest) // Most are shorter.
+	var answer struct{ Error json.RawMessage }
+	if json.Unmarshal(start, &answer) == nil && answer.Error != nil {
+		start = answer.Error
+	}
+	return strings.ToLower(string(start))
 }
 
 type boundedBody struct {

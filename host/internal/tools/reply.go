@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -22,8 +23,12 @@ func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
 	if result.StructuredContent != nil {
 		reply.Structured, _ = json.Marshal(result.StructuredContent) // it was decoded from JSON
 	}
-	if len(parts) == 0 {
-		reply.Content = string(reply.Structured)
+	switch structured := string(reply.Structured); {
+	case strings.TrimSpace(reply.Content) != "":
+	case structured != "" && structured != "null":
+		reply.Content = structured
+	case reply.IsError:
+		reply.Content = "the tool failed, and did not say why"
 	}
 	if max(len(reply.Content), len(reply.Structured)) > maxReply {
 		return abi.ToolReply{}, refuse(abi.CodeLimit, "the tool ran, but its result is larger than %d bytes; ask for less at a time", maxReply)
@@ -50,10 +55,14 @@ func textOf(content mcp.Content) string {
 	case *mcp.ResourceLink:
 		return c.URI
 	case *mcp.EmbeddedResource:
-		if c.Resource != nil && c.Resource.Blob != nil {
-			return leftOut(c.Resource.MIMEType, c.Resource.Blob)
-		} else if c.Resource != nil {
-			return c.Resource.Text
+		switch r := c.Resource; {
+		case r == nil:
+		case len(r.Blob) == 0:
+			return r.Text
+		case (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")) && utf8.Valid(r.Blob):
+			return string(r.Blob)
+		default:
+			return leftOut(r.MIMEType, r.Blob)
 		}
 	}
 	return "[content of an unknown kind left out]"

@@ -33,41 +33,47 @@ func use[T any](ctx context.Context, s *server, request func(context.Context, *m
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	var none T
-	for retried := false; ; retried = true {
+	for tries := 1; ; tries++ {
 		c, err := s.connect(ctx)
 		if err != nil {
 			return none, s.explain(ctx, err, false)
 		}
-		result, sent, err := attempt(ctx, s, c, request)
+		tracked, delivery := trackDelivery(ctx)
+		result, err := attempt(tracked, s, c, request)
 		if err == nil {
 			return result, nil
 		}
-		lost := errors.Is(err, mcp.ErrSessionMissing) || errors.Is(err, mcp.ErrConnectionClosed)
-		brokenPipe := s.config.URL == "" && ctx.Err() == nil && serversError(err) == nil && !errors.Is(err, errTooManyTools)
+		if delivery.overflowed.Load() {
+			err = errTooLarge
+		}
+		lost := delivery.forgotten.Load() || c.hungUp() || errors.Is(err, mcp.ErrSessionMissing) || errors.Is(err, mcp.ErrConnectionClosed)
 		switch {
+		case lost:
+			c.drop()
 		case context.Cause(ctx) == errTimeout:
 			c.probe(s.config.Timeout)
-		case lost || brokenPipe:
-			c.drop()
 		}
-		// A server that has restarted turns away the old session without running anything.
-		if sent || !lost || retried {
+		// A server that has exited or restarted since the last call has run nothing of this one.
+		sent := delivery.mayHaveRun() || errors.Is(err, errAbandoned)
+		if sent || !lost || tries == maxTries {
 			return none, s.explain(ctx, err, sent)
 		}
 	}
 }
 
+// errAbandoned is a request that was still on its way when its caller gave up.
+var errAbandoned = errors.New("the request was abandoned")
+
 // attempt returns when ctx ends, even while the SDK is stuck writing to a process that does not read.
-func attempt[T any](ctx context.Context, s *server, c *connection, request func(context.Context, *mcp.ClientSession) (T, error)) (none T, sent bool, _ error) {
+func attempt[T any](ctx context.Context, s *server, c *connection, request func(context.Context, *mcp.ClientSession) (T, error)) (none T, _ error) {
 	if err := ctx.Err(); err != nil {
-		return none, false, err
+		return none, err
 	}
 	select {
 	case s.slots <- struct{}{}:
 	case <-ctx.Done():
-		return none, false, ctx.Err()
+		return none, ctx.Err()
 	}
-	ctx, delivery := trackDelivery(ctx)
 	var result T
 	done := make(chan error, 1)
 	go func() {
@@ -78,12 +84,9 @@ func attempt[T any](ctx context.Context, s *server, c *connection, request func(
 	}()
 	select {
 	case err := <-done:
-		if err != nil && delivery.overflowed.Load() {
-			err = errTooLarge
-		}
-		return result, s.config.URL == "" || delivery.mayHaveRun.Load(), err
+		return result, err
 	case <-ctx.Done():
-		return none, true, ctx.Err()
+		return none, errAbandoned
 	}
 }
 

@@ -1,36 +1,57 @@
 package tools
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"io"
+	"math"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/time/rate"
-
-	"github.com/baton/baton/host/internal/terminal"
 )
 
-const (
-	maxStderrLine  = 500
-	stderrPerSec   = 20
-	stderrInABurst = 200
-)
+// process is one run of a server that speaks on stdio. The SDK's own transport ends at the first
+// line that is no message, and cannot tell whether a process read a request before it exited.
+type process struct {
+	terminate context.CancelFunc
+	exited    chan struct{} // closed once exit is set
+	exit      error
 
-// commandTransport prepares the server's process, which is killed when life ends. It inherits only
-// the variables named for it: the host's own hold every other secret.
-func (s *server) commandTransport(life context.Context) (mcp.Transport, *stderrLog, error) {
+	// input is the host's end of the process's stdin, and unread its copy of the other end.
+	input, unread, output *os.File
+	messages              messageReader
+	stderr                *chatter
+
+	writing sync.Mutex
+	written int64
+	// consumed is how many bytes of its input the process read. Until it has exited, that may be all.
+	consumed atomic.Int64
+	ended    atomic.Bool
+}
+
+// start runs the server's process, which is terminated when life ends. It inherits only the
+// variables named for it: the host's own hold every other secret.
+func (s *server) start(life context.Context) (*process, error) {
 	if len(s.config.Command) == 0 {
-		return nil, nil, errors.New("it has neither a command nor a url")
+		return nil, errors.New("it has neither a command nor a url")
 	}
 	inherited := []string{"PATH", "HOME"}
 	if runtime.GOOS == "windows" {
 		inherited = append(inherited, "PATHEXT", "COMSPEC", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP")
 	}
+	p := &process{exited: make(chan struct{}), stderr: newChatter(s.log, "stderr")}
+	p.consumed.Store(math.MaxInt64)
+	life, p.terminate = context.WithCancel(life)
 	cmd := exec.CommandContext(life, s.config.Command[0], s.config.Command[1:]...)
 	cmd.Env = []string{} // nil would pass everything
 	for _, name := range slices.Concat(inherited, s.config.PassEnv) {
@@ -38,46 +59,90 @@ func (s *server) commandTransport(life context.Context) (mcp.Transport, *stderrL
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	stderr := &stderrLog{log: s.log, allowance: rate.NewLimiter(stderrPerSec, stderrInABurst)}
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.config.Dir, stderr, grace
-	return &mcp.CommandTransport{Command: cmd, TerminateDuration: grace, MaxLineLength: maxMessage}, stderr, nil
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.config.Dir, p.stderr, grace
+
+	var stdout *os.File
+	var inErr, outErr error
+	p.unread, p.input, inErr = os.Pipe()
+	p.output, stdout, outErr = os.Pipe()
+	defer stdout.Close()
+	context.AfterFunc(life, func() { _ = errors.Join(p.input.Close(), p.unread.Close(), p.output.Close()) })
+	err := cmp.Or(inErr, outErr)
+	if err == nil {
+		cmd.Stdin, cmd.Stdout = p.unread, stdout
+		err = cmd.Start()
+	}
+	if err != nil {
+		p.terminate()
+		return nil, err
+	}
+	p.messages = messageReader{lines: bufio.NewReader(p.output), chatter: newChatter(s.log, "stdout")}
+	go func() {
+		p.exit = cmd.Wait()
+		close(p.exited)
+	}()
+	return p, nil
 }
 
-// stderrLog logs what a process writes, line by line, and drops what is beyond the limits.
-type stderrLog struct {
-	log       *slog.Logger
-	allowance *rate.Limiter
+func (p *process) Connect(context.Context) (mcp.Connection, error) { return p, nil }
 
-	mu         sync.Mutex
-	unfinished []byte
-	last       string
-}
+func (p *process) SessionID() string { return "" }
 
-func (l *stderrLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, b := range p {
-		if b == '\n' {
-			l.endLine()
-		} else if len(l.unfinished) < maxStderrLine {
-			l.unfinished = append(l.unfinished, b)
+func (p *process) Read(context.Context) (jsonrpc.Message, error) {
+	message, err := p.messages.next()
+	if err == nil {
+		return message, nil
+	}
+	p.ended.Store(true)
+	if errors.Is(err, io.EOF) && p.dismiss() {
+		// What is still in the pipe was never read, so those calls did not run.
+		p.writing.Lock()
+		defer p.writing.Unlock()
+		if left, err := io.Copy(io.Discard, p.unread); err == nil {
+			p.consumed.Store(p.written - left)
 		}
 	}
-	return len(p), nil
+	return nil, err
 }
 
-func (l *stderrLog) endLine() {
-	if line := terminal.Line(string(l.unfinished)); line != "" {
-		if l.last = line; l.allowance.Allow() {
-			l.log.Info("the server wrote to stderr", "line", line)
-		}
+func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
 	}
-	l.unfinished = l.unfinished[:0]
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	offset := p.written
+	n, err := p.input.Write(append(data, '\n'))
+	if p.written += int64(n); n > 0 {
+		deliveryOf(ctx).read.CompareAndSwap(nil, new(func() bool { return p.consumed.Load() > offset }))
+	}
+	return err
 }
 
-func (l *stderrLog) lastLine() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.endLine()
-	return l.last
+// dismiss closes the process's input, and reports whether it then exited in good time.
+func (p *process) dismiss() bool {
+	_ = p.input.Close() // It may be closed already.
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(grace):
+		return false
+	}
+}
+
+func (p *process) Close() error {
+	p.dismiss()
+	p.terminate()
+	<-p.exited
+	return p.exit
+}
+
+// lastWords is the process's last line for people, which often says why it exited.
+func (p *process) lastWords() string {
+	return cmp.Or(p.stderr.lastLine(), p.messages.chatter.lastLine())
 }

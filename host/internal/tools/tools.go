@@ -28,6 +28,8 @@ const (
 	maxInFlight = 64
 	// A server may be started connectBurst times in a row, and then once a second.
 	connectBurst = 5
+	// maxTries is how many connections a call tries, while each ends before the call has reached it.
+	maxTries = 3
 )
 
 // Servers are the operator's MCP servers. Each is started or reached on first use, and again after
