@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+	goosedb "github.com/pressly/goose/v3/database"
 )
 
 //go:embed migrations/*.sql
@@ -39,42 +40,61 @@ func translate(text string, dialect goose.Dialect) string {
 	return portableWords.ReplaceAllStringFunc(text, func(word string) string { return postgresWords[word] })
 }
 
-// migrate brings the tables up to date. The caller holds a lock against other processes.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
+// migrate brings the tables up to date, and commits. The caller holds a lock against other processes.
+// goose's provider would want a connection of its own, beside the one that holds the lock.
+func migrate(ctx context.Context, tx *sql.Tx, dialect goose.Dialect) error {
+	versions, err := goosedb.NewStore(dialect, versionTable)
+	if err != nil {
+		return err
+	}
+	current, err := currentVersion(ctx, tx, dialect, versions)
+	if err != nil {
+		return err
+	}
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return err
 	}
-	var migrations []*goose.Migration
-	var latest int64
+	var version int64
 	for _, file := range files {
-		version, err := goose.NumericComponent(file.Name())
+		if version, err = goose.NumericComponent(file.Name()); err != nil {
+			return err
+		} else if version <= current {
+			continue
+		}
+		text, err := migrationFiles.ReadFile("migrations/" + file.Name())
 		if err != nil {
 			return err
 		}
-		latest = max(latest, version)
-		up := func(ctx context.Context, tx *sql.Tx) error {
-			text, err := migrationFiles.ReadFile("migrations/" + file.Name())
-			if err == nil {
-				_, err = tx.ExecContext(ctx, translate(string(text), dialect))
-			}
+		if _, err := tx.ExecContext(ctx, translate(string(text), dialect)); err != nil {
+			return fmt.Errorf("migration %d: %w", version, err)
+		}
+		if err := versions.Insert(ctx, tx, goosedb.InsertRequest{Version: version}); err != nil {
 			return err
 		}
-		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
-	provider, err := goose.NewProvider(dialect, db, nil, goose.WithGoMigrations(migrations...),
-		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	version, err := provider.GetDBVersion(ctx)
-	if err != nil {
-		return err
-	}
-	if version > latest {
+	if current > version {
 		return fmt.Errorf("it was written by a newer release (schema %d, and this release knows %d); "+
-			"upgrade baton, or restore a backup from before the upgrade", version, latest)
+			"upgrade baton, or restore a backup from before the upgrade", current, version)
 	}
-	_, err = provider.Up(ctx)
-	return err
+	return tx.Commit()
+}
+
+// currentVersion makes the table of versions if there is none.
+func currentVersion(ctx context.Context, tx *sql.Tx, dialect goose.Dialect, versions goosedb.Store) (int64, error) {
+	query := `SELECT EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1)`
+	if dialect == goose.DialectSQLite3 {
+		query = `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1)`
+	}
+	var exists bool
+	if err := tx.QueryRowContext(ctx, query, versionTable).Scan(&exists); err != nil {
+		return 0, err
+	}
+	if exists {
+		return versions.GetLatestVersion(ctx, tx)
+	}
+	if err := versions.CreateVersionTable(ctx, tx); err != nil {
+		return 0, err
+	}
+	return 0, versions.Insert(ctx, tx, goosedb.InsertRequest{Version: 0})
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
 
@@ -31,6 +31,8 @@ type postgres struct {
 	pulse     *sql.DB
 	stop      context.CancelFunc
 	heartbeat sync.WaitGroup
+	// pooled is set once a connection has turned out to be to a pooler.
+	pooled atomic.Bool
 
 	mu sync.Mutex
 	// held maps each lease's token to its conversation.
@@ -54,7 +56,8 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "baton"
 	}
-	d := &postgres{db: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(preferIndexes)), held: map[string]string{}}
+	d := &postgres{held: map[string]string{}}
+	d.db = d.connect(*config)
 	d.db.SetMaxOpenConns(postgresConnections)
 	d.db.SetMaxIdleConns(postgresConnections)
 	d.db.SetConnMaxIdleTime(5 * time.Minute)
@@ -62,7 +65,7 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 		d.db.Close()
 		return nil, fmt.Errorf("cannot open the PostgreSQL database %q at %s: %w", config.Database, config.Host, err)
 	}
-	d.pulse = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(preferIndexes))
+	d.pulse = d.connect(*config)
 	d.alive, d.giveUp = context.WithCancelCause(context.Background())
 	beating, stop := context.WithCancel(context.Background())
 	d.stop = stop
@@ -70,27 +73,19 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	return d, nil
 }
 
-// preferIndexes keeps a plan that was made while a table was small, and then cached, from
-// scanning that table once it has grown. The leases table always looks small.
-func preferIndexes(ctx context.Context, conn *pgx.Conn) error {
-	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
-	defer cancel()
-	_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET jit = off`)
-	return err
-}
-
+// prepare migrates under a lock of the same transaction, so it needs only one of a pooler's connections.
 func (d *postgres) prepare(ctx context.Context) error {
 	q := session{ctx: ctx, postgres: true}
-	guard, err := d.db.BeginTx(ctx, nil)
+	tx, err := d.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return q.explain(err)
 	}
-	defer func() { _ = guard.Rollback() }()
-	q.runner = guard
+	defer func() { _ = tx.Rollback() }()
+	q.runner = tx
 	if err := q.exec(`SELECT pg_advisory_xact_lock($1::int, hashtext(current_schema()))`, 0x6261746e); err != nil {
 		return err
 	}
-	return migrate(ctx, d.db, goose.DialectPostgres)
+	return migrate(ctx, tx, goose.DialectPostgres)
 }
 
 func (d *postgres) close() error {
@@ -148,6 +143,9 @@ func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(sess
 	}
 	defer conn.Close()
 	q.runner = conn
+	if d.pooled.Load() {
+		begin += "; " + localPlanning
+	}
 	if err = q.exec(begin); err == nil {
 		err = fn(q)
 	}

@@ -94,7 +94,12 @@ func (d *sqlite) connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := migrate(ctx, d.writers, goose.DialectSQLite3); err != nil {
+	tx, err := d.writers.BeginTx(ctx, nil)
+	if err != nil {
+		return explainSQLite(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := migrate(ctx, tx, goose.DialectSQLite3); err != nil {
 		return explainSQLite(err)
 	}
 	if d.writer, err = d.writers.Conn(ctx); err != nil {
