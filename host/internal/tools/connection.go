@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -28,6 +29,8 @@ type connection struct {
 	process *process // nil over HTTP
 
 	probing atomic.Bool
+	// refusal is the error with which the server last declined to list its tools.
+	refusal atomic.Pointer[jsonrpc.Error]
 }
 
 func newConnection(parent context.Context) *connection {

@@ -10,8 +10,9 @@ type deliveryKey struct{}
 // delivery is what became of a call on its way. The SDK's errors cannot tell: one call's lost
 // session, for one, fails the others in flight with the same error.
 type delivery struct {
-	// These are for HTTP. forgotten means that the server no longer knows the session.
-	accepted, forgotten, overflowed atomic.Bool
+	// These are for HTTP. forgotten means that the server no longer knows the session, and
+	// crashed that it answered 500 within one.
+	accepted, forgotten, crashed, overflowed atomic.Bool
 	// read is set once the call is in a process's input, and reports whether the process may have read it.
 	read atomic.Pointer[func() bool]
 }

@@ -1,9 +1,7 @@
 package tools
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,55 +50,17 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	inSession := request.Header.Get("Mcp-Session-Id") != ""
 	switch status := response.StatusCode; {
+	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
 	case status == http.StatusNotFound || status == http.StatusUnauthorized || status == http.StatusForbidden:
 		d.forgotten.Store(inSession)
 	case inSession && request.Method == http.MethodPost && status/100 == 4 && status != http.StatusTooManyRequests && t.refusesSession(request, response):
 		d.forgotten.Store(true)
 	default:
 		d.accepted.Store(true)
+		d.crashed.Store(inSession && status == http.StatusInternalServerError)
 	}
 	response.Body = &boundedBody{response.Body, maxMessage, d}
 	return response, nil
-}
-
-// refusesSession tells a server that has forgotten a session, and says so with some status other than
-// 404, from one that ran the call and failed. Only the first refuses a ping in the same way.
-func (t *roundTripper) refusesSession(request *http.Request, refusal *http.Response) bool {
-	const body = `{"jsonrpc":"2.0","id":"session-check","method":"ping"}`
-	ping, err := http.NewRequestWithContext(request.Context(), http.MethodPost, request.URL.String(), strings.NewReader(body))
-	if err != nil {
-		return false
-	}
-	ping.Header = request.Header.Clone()
-	ping.Header.Del("Mcp-Method")
-	ping.Header.Del("Mcp-Name")
-	first := complaint(refusal)
-	again, err := t.next.RoundTrip(ping)
-	if err != nil {
-		return false
-	}
-	defer again.Body.Close()
-	if again.StatusCode != refusal.StatusCode {
-		return false
-	}
-	second := complaint(again)
-	return first == second || strings.Contains(first, "session") && strings.Contains(second, "session")
-}
-
-// complaint is what a refusal says, without the request's id. The body can still be read.
-func complaint(response *http.Response) string {
-	const longest = 4 << 10
-	body := bufio.NewReaderSize(response.Body, longest)
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{body, response.Body}
-	start, _ := body.Peek(longest) // Most are shorter.
-	var answer struct{ Error json.RawMessage }
-	if json.Unmarshal(start, &answer) == nil && answer.Error != nil {
-		start = answer.Error
-	}
-	return strings.ToLower(string(start))
 }
 
 type boundedBody struct {

@@ -127,6 +127,10 @@ func (s *forgetful) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.Unmarshal(body, &request)
 	w.Header().Set("Content-Type", "application/json")
 	switch {
+	case r.URL.Path == "/moved":
+		http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
+		return
+	case request.Method == "server/discover":
 	case request.Method == "initialize":
 		w.Header().Set("Mcp-Session-Id", fmt.Sprint(s.session.Add(1)))
 	case r.Header.Get("Mcp-Session-Id") != fmt.Sprint(s.session.Load()):
@@ -134,6 +138,9 @@ func (s *forgetful) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case request.ID == nil:
 		w.WriteHeader(http.StatusAccepted)
+		return
+	case request.Method == "tools/list":
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"tools":[]}}`, request.ID)
 		return
 	case request.Method == "tools/call":
 		if s.runs.Add(1); bytes.Contains(body, []byte(`"fail"`)) {
@@ -144,37 +151,73 @@ func (s *forgetful) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, request.answer())
 }
 
+type refusal struct {
+	status int
+	body   string
+}
+
+func rpcError(id string, code int, message string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, message)
+}
+
+func (no refusal) serve(t *testing.T, path string) (*forgetful, *fixture) {
+	server := &forgetful{refuse: func(w http.ResponseWriter, r rpc) {
+		w.WriteHeader(no.status)
+		fmt.Fprint(w, strings.ReplaceAll(no.body, ":ID", ":"+string(r.ID)))
+	}}
+	listener := httptest.NewServer(server)
+	t.Cleanup(listener.Close)
+	return server, open(t, config.MCPServer{URL: listener.URL + path})
+}
+
 func TestASessionIsReplacedHoweverItIsRefused(t *testing.T) {
-	rpcError := func(id, message string) string {
-		return `{"jsonrpc":"2.0","id":` + id + `,"error":{"code":-32000,"message":"` + message + `"}}`
-	}
-	for _, refusal := range []struct {
-		status int
-		body   string
-	}{
-		{404, ""}, {404, rpcError("null", "Session not found")}, {404, rpcError("ID", "Session not found")}, {401, "expired"},
-		{400, ""}, {400, "Bad Request: No valid session ID provided"}, {400, rpcError("null", "Server not initialized")},
-		{400, rpcError("ID", "Unbekannte Sitzung")}, {400, rpcError(`"server-error"`, "No such session")},
+	for _, no := range []refusal{
+		{404, ""}, {404, rpcError("null", -32001, "Session not found")}, {404, rpcError("ID", -32001, "Session not found")}, {401, "expired"},
+		{400, ""}, {400, "Bad Request: No valid session ID provided"}, {400, rpcError("null", -32000, "Server not initialized")},
+		{400, rpcError("ID", -32000, "Unbekannte Sitzung")}, {400, rpcError(`"server-error"`, -32600, "No such session")},
 		{400, `{"detail":"unknown session","request":ID}`}, {410, "gone"},
+		{200, rpcError("ID", -32000, "Session expired")}, {200, rpcError("ID", -32002, "Server not initialized")},
+		{200, rpcError("ID", -32602, "Invalid request parameters")}, {200, rpcError("ID", -32600, "Invalid request")},
 	} {
-		t.Run(fmt.Sprint(refusal), func(t *testing.T) {
-			server := &forgetful{refuse: func(w http.ResponseWriter, r rpc) {
-				w.WriteHeader(refusal.status)
-				fmt.Fprint(w, strings.ReplaceAll(refusal.body, ":ID", ":"+string(r.ID)))
-			}}
-			listener := httptest.NewServer(server)
-			t.Cleanup(listener.Close)
-			f := open(t, config.MCPServer{URL: listener.URL})
-			for _, text := range []string{"one", "two", "three"} {
-				must.Equal(t, f.call("any", saying(text)).Content, text)
-				server.session.Add(1)
-			}
-			must.Equal(t, server.runs.Load(), 3, "runs")
-			if refusal.status == http.StatusBadRequest {
-				f.fails("crm/fail", "", abi.CodeUnavailable, "may have taken effect")
-				must.Equal(t, f.call("any", saying("four")).Content, "four")
-				must.Equal(t, server.runs.Load(), 5, "runs, with one that failed in a live session")
-			}
+		for _, path := range []string{"", "/moved"} {
+			t.Run(fmt.Sprint(no, path), func(t *testing.T) {
+				server, f := no.serve(t, path)
+				for _, text := range []string{"one", "two", "three"} {
+					must.Equal(t, f.call("any", saying(text)).Content, text)
+					server.session.Add(1)
+				}
+				must.Equal(t, server.runs.Load(), 3, "runs")
+			})
+		}
+	}
+}
+
+func TestACallThatFailsInALiveSessionIsNotRepeated(t *testing.T) {
+	for _, no := range []refusal{
+		{400, ""}, {400, "No valid session"}, {400, rpcError("ID", -32000, "Server not initialized")}, {409, "conflict"},
+		{500, "Session not found"}, {503, ""}, {200, rpcError("ID", -32000, "Session expired")}, {200, rpcError("ID", -32600, "Invalid request")},
+	} {
+		t.Run(fmt.Sprint(no), func(t *testing.T) {
+			server, f := no.serve(t, "")
+			f.fails("crm/fail", "", abi.CodeUnavailable, "may have taken effect")
+			must.Equal(t, f.call("any", saying("next")).Content, "next")
+			must.Equal(t, server.runs.Load(), 2, "runs")
+		})
+	}
+}
+
+func TestARefusalThatMayBeACrashCostsOneCall(t *testing.T) {
+	for _, no := range []refusal{
+		{500, ""}, {500, rpcError("ID", -32000, "Session not found")},
+		{200, rpcError("ID", -32603, "Session closed")}, {200, rpcError("ID", -32000, "Oops")},
+	} {
+		t.Run(fmt.Sprint(no), func(t *testing.T) {
+			server, f := no.serve(t, "")
+			f.call("any", saying("first"))
+			server.session.Add(1)
+			f.fails("crm/any", saying("lost"), abi.CodeUnavailable, "may have taken effect")
+			must.Equal(t, f.call("any", saying("next")).Content, "next")
+			must.Equal(t, server.runs.Load(), 2, "runs")
 		})
 	}
 }

@@ -47,6 +47,10 @@ func use[T any](ctx context.Context, s *server, request func(context.Context, *m
 			err = errTooLarge
 		}
 		lost := delivery.forgotten.Load() || c.hungUp() || errors.Is(err, mcp.ErrSessionMissing) || errors.Is(err, mcp.ErrConnectionClosed)
+		turnedAway := false
+		if !lost {
+			lost, turnedAway = s.checkSession(ctx, c, err, delivery)
+		}
 		switch {
 		case lost:
 			c.drop()
@@ -54,7 +58,7 @@ func use[T any](ctx context.Context, s *server, request func(context.Context, *m
 			c.probe(s.config.Timeout)
 		}
 		// A server that has exited or restarted since the last call has run nothing of this one.
-		sent := delivery.mayHaveRun() || errors.Is(err, errAbandoned)
+		sent := delivery.mayHaveRun() && !turnedAway || errors.Is(err, errAbandoned)
 		if sent || !lost || tries == maxTries {
 			return none, s.explain(ctx, err, sent)
 		}
