@@ -40,6 +40,7 @@ var templates = []template{
 	{opening: opening(`Available Tools:`), also: "choose and return the correct tool", system: true, answer: always(`{"tool_calls":[]}`)},
 	// LibreChat.
 	{opening: opening(`(?:Provide|Please generate) a concise,? (?:5-word-or-less )?title (?:for the conversation|\(max 40 characters\))`), also: "User:", answer: asTitle},
+	{opening: opening(`Provide a concise, 5-word-or-less title for the conversation, using title case conventions\.`), answer: asTitle},
 	{opening: opening(`Analyze this conversation and provide:\s+1\. The detected language`), answer: asTitle},
 	// LobeChat.
 	{opening: opening(`You are a professional conversation summarizer\. Generate a concise title`), system: true, answer: asTitle},

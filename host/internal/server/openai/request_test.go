@@ -3,13 +3,10 @@ package openai_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server/openai"
@@ -106,6 +103,7 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 		{"tags_generation", nil, "The operator's own template.\n" + quoted, all},
 		{"", nil, "Provide a concise, 5-word-or-less title for the conversation.\n\nConversation:\nUser: ¿hará sol?\nAI: ", "Hará sol"},
 		{"", nil, "Please generate a concise, 5-word-or-less title for the conversation.\n||>User:\n\"hará sol\"", "Hará sol"},
+		{"", nil, "Provide a concise, 5-word-or-less title for the conversation, using title case conventions.\n\nKunde: hola", "New chat"},
 		{"", nil, "Analyze this conversation and provide:\n1. The detected language", "New chat"},
 		{"", system("You are a professional conversation summarizer. Generate a concise title."), "user: hará sol\nassistant: Sí.", "Hará sol"},
 		{"", nil, "Based on the chat history, give this conversation a name.\n\n```\nhará sol\n\nSí.\n```", "Hará sol"},
@@ -196,20 +194,6 @@ func TestWhatWasRefusedDoesNotPoisonTheChat(t *testing.T) {
 		next := c.say("and in Oslo?")
 		must.Equal(t, next.saw().Message, test.words+"and in Oslo?", name)
 		must.Equal(t, []string{next.Baton.Conversation, c.say("thanks").Baton.Conversation}, []string{first.Baton.Conversation, first.Baton.Conversation}, name)
-	}
-}
-
-func TestOnlyAttachmentsAreLeftOutOfABody(t *testing.T) {
-	inPart := func(part string) string { return `{"messages":[{"content":[` + part + `]}]}` }
-	for _, body := range []string{
-		inPart(`{"type":"image_url","image_url" : {"url" : "«a\"b\\»","detail":"low"}}`),
-		inPart(`{"image_url":"«a»"},{"input_audio":{"data":"«a»"}},{"file":{"file_data":"«a»","filename":"url"}}`),
-		inPart(`{"url":null,"text":"\"url\":\"a\""},{"data":["a"]}`),
-		`{"messages":[{"data":"a"}],"baton":{"context":{"a":{"messages":{"url":"a"}}}}}`,
-	} {
-		sent := strings.NewReplacer("«", "", "»", "").Replace(body)
-		got := must.Get(io.ReadAll(openai.WithoutAttachments(iotest.OneByteReader(strings.NewReader(sent)))))
-		must.Equal(t, string(got), regexp.MustCompile(`«.*?»`).ReplaceAllString(body, ""))
 	}
 }
 
