@@ -62,7 +62,7 @@ func (e *estimate) walk(s *jsonschema.Schema, v any, depth int) {
 
 func (e *estimate) match(re jsonschema.Regexp, text string) {
 	if p, ok := re.(*pattern); ok {
-		e.steps += 1 + int(min(int64(p.size)*int64(len(text))/64, maxSchemaSteps))
+		e.steps += 1 + int(min(int64(p.size)*int64(len(text)+1)/64, maxSchemaSteps))
 	}
 }
 

@@ -32,8 +32,8 @@ type Schema struct {
 
 // CompileSchema compiles a JSON Schema, of draft 2020-12 unless its $schema names an earlier one.
 // It refuses a reference to anything outside the schema, a dynamic reference, a reference that
-// leads back to itself without descending into the value, a pattern that RE2 cannot run, and
-// whatever is over the limits. The error is an [*Error].
+// leads back to itself without descending into the value, a pattern that cannot run in linear time,
+// and whatever is over the limits. The error is an [*Error].
 func CompileSchema(raw json.RawMessage) (*Schema, error) {
 	v, err := parse(raw)
 	if err != nil {

@@ -47,7 +47,13 @@ func TestCompileSchemaRefuses(t *testing.T) {
 		{strings.Repeat(`{"not":`, 40) + "{}" + strings.Repeat("}", 40), "deeper than 32"},
 		{`{"title":"` + strings.Repeat("a", 1<<16) + `"}`, "more than 65536 bytes"},
 		{`{"properties":{"` + strings.Repeat("a", 257) + `":{}}}`, "key of more than"},
-		{`{"pattern":"(?=a)"}`, "RE2"},
+		{`{"pattern":"(a)\\1"}`, "backreference"},
+		{`{"pattern":"(?=(?<a>b))\\k<a>"}`, "backreference"},
+		{`{"pattern":"(?=a"}`, "missing closing )"},
+		{`{"pattern":"(?=a)[b"}`, "missing closing ]"},
+		{`{"pattern":"(?=.{1,1001})"}`, "above 1000"},
+		{`{"pattern":"` + strings.Repeat("(?=a{1000})", 20) + `"}`, "too large"},
+		{`{"pattern":"(?i)\\p{Extended_Pictographic}"}`, "ASCII"},
 		{`{"pattern":"` + strings.Repeat("a{1000}", 100) + `"}`, "too large"},
 		{`{"pattern":"` + strings.Repeat(`\\pL`, 101) + `"}`, "too large"},
 		{`{"pattern":"(?i)[B-\\x{1E942}]"}`, "ASCII"},
@@ -73,6 +79,8 @@ func TestCostlyChecksAreRefused(t *testing.T) {
 		{`{"dependentSchemas":{"a":{"unevaluatedProperties":` + twice + `}}}`, objects},
 		{`{"items":{"enum":[` + repeat(5000, "%d") + `]}}`, "[" + repeat(5000, "4999") + "]"},
 		{`{"uniqueItems":true}`, "[" + repeat(5000, "[%d]") + "]"},
+		{`{"pattern":"(?=[ab]{1000}c)"}`, `"` + strings.Repeat("a", 1<<20) + `"`},
+		{`{"items":{"pattern":"(a?){1000}"}}`, "[" + repeat(10_000, `""`) + "]"},
 		{`{"pattern":"[ab]{1000}c"}`, `"` + strings.Repeat("a", 1<<20) + `"`},
 	} {
 		problems := compile(t, []byte(c[0])).Check([]byte(c[1]), "v")
