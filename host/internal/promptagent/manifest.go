@@ -149,10 +149,8 @@ func (r *reader) checkTools(tools []tool) {
 		if strings.TrimSpace(t.Description) == "" {
 			r.faultf(path+".description", "is missing: tell the model what the tool does")
 		}
-		if _, err := validate.CompileSchema(t.Parameters); t.Parameters != nil && err != nil {
-			r.faultf(path+".parameters", "is not a usable JSON Schema: %v", err)
-		} else if t.Parameters != nil && t.Parameters[0] != '{' {
-			r.faultf(path+".parameters", "must be a JSON Schema for an object, such as {type: object}")
+		if t.Parameters != nil {
+			r.checkParameters(path+".parameters", t.Parameters)
 		}
 	}
 }
