@@ -10,8 +10,6 @@ package toolschema
 import (
 	"encoding/json"
 	"strings"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
@@ -28,39 +26,18 @@ const (
 	baseSteps = 8 << 10
 )
 
-// An agent sends the same tools with each call. The empty string stands for no change.
-var recent, _ = lru.New[string, string](256)
-
 // Portable rewrites the parameters of an agent's own tool. What it drops, it tells in descriptions.
 // A schema that needs no change, or is beyond the limits, is returned as it is.
 func Portable(raw json.RawMessage) json.RawMessage {
-	const largestCached = 8 << 10
-	var schema string
-	var known bool
-	if len(raw) <= largestCached {
-		schema, known = recent.Get(string(raw))
+	root := parse(raw)
+	if !root.is('{') {
+		return raw
 	}
-	if !known {
-		if schema = portable(raw); max(len(raw), len(schema)) <= largestCached {
-			recent.Add(string(raw), schema)
-		}
-	}
-	if schema == "" {
+	schema, _ := fit(writer{asObject: true, maxBytes: 2*len(raw) + maxGrowth, maxNodes: maxValues}, root, "parameters")
+	if schema == "" || root.equal(parse([]byte(schema))) {
 		return raw
 	}
 	return json.RawMessage(schema)
-}
-
-func portable(raw []byte) string {
-	root := parse(raw)
-	if !root.is('{') {
-		return ""
-	}
-	schema, _ := fit(writer{asObject: true, maxBytes: 2*len(raw) + maxGrowth, maxNodes: maxValues}, root, "parameters")
-	if root.equal(parse([]byte(schema))) {
-		return ""
-	}
-	return schema
 }
 
 // Foreign splits another vendor's schema in two. Chat templates print tools as system text, so only

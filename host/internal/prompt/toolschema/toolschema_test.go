@@ -165,10 +165,8 @@ func TestPlainAndUnreadableSchemasStay(t *testing.T) {
 		plain, `{"type":"object","properties":{},"required":[]}`, `{"type":"object","properties":{` + repeat(5000, `"p@":{"type":"string"}`) + `}}`,
 		``, `null`, `{"type":`, `{"a":1,"a":2}`, strings.Repeat(`{"not":`, 200) + `{}` + strings.Repeat(`}`, 200),
 	} {
-		for range 2 { // the second answer is remembered
-			if got := Portable([]byte(schema)); string(got) != schema {
-				t.Errorf("%.100s became %.100s", schema, got)
-			}
+		if got := Portable([]byte(schema)); string(got) != schema {
+			t.Errorf("%.100s became %.100s", schema, got)
 		}
 	}
 }
@@ -255,15 +253,10 @@ func FuzzSchema(f *testing.F) {
 }
 
 func BenchmarkPortable(b *testing.B) {
-	b.Run("remembered", func(b *testing.B) {
-		for raw := []byte(plain); b.Loop(); {
-			Portable(raw)
-		}
-	})
 	run := func(name, schema string) {
 		b.Run(name, func(b *testing.B) {
 			for raw := []byte(schema); b.Loop(); {
-				portable(raw)
+				Portable(raw)
 			}
 		})
 	}
