@@ -32,7 +32,7 @@ func (w *writer) annotate(s *shape, parts []*node, constant bool) {
 		for _, member := range part.children {
 			switch member.name {
 			case "description":
-				if member.is('"') {
+				if member.text != "" {
 					w.tell(s, "", member.text)
 				}
 			case "title":
@@ -40,6 +40,14 @@ func (w *writer) annotate(s *shape, parts []*node, constant bool) {
 				if w.spend(len(member.text)/32) && part.get("description") == nil && letters(member.text) != letters(part.name) &&
 					(constant || !className.MatchString(member.text)) {
 					w.tell(s, "", member.text)
+				}
+			case "required":
+				if member.is('t') { // draft 3
+					w.tell(s, member.name, "true")
+				}
+			case "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
+				if member.is('"') { // Google's libraries quote counts
+					w.tell(s, member.name, member.text)
 				}
 			case "default", "examples", "example", "deprecated", "readOnly", "not", "if", "then", "else":
 				if !member.is('n') && (!member.is('f') || member.name == "default") && w.spend(len(member.raw)/32) {

@@ -16,6 +16,9 @@ func refusal(schema *node) string {
 		return "a subschema that is no object"
 	}
 	kind := schema.get("type").String()
+	if kind == "" && schema.get("anyOf") == nil && len(schema.children) > 0 {
+		return "keywords without a type"
+	}
 	if kind == "array" && schema.get("items") == nil {
 		return "an array without items"
 	}
@@ -73,6 +76,7 @@ const (
 	wantBank = `{"type":"object","properties":{"kind":{"type":"string","enum":["bank"]},"iban":{"type":"string"},"days":{"type":"integer"}},"required":["kind","iban"]}`
 	defs     = `"$defs":{"Card":` + card + `,"Bank":` + bank + `,"Tier":{"title":"Tier","enum":["free","pro"]},"a/b c":{"$anchor":"flag","type":"boolean"},
 		"Node":{"$id":"Node","type":"object","properties":{"kids":{"type":"array","items":{"$ref":"#/$defs/Node"}}}},"Loop":{"$ref":"#/$defs/Loop"}}`
+	wantAny  = `{"anyOf":[{"type":"string","description":"A value."},{"type":"number"},{"type":"boolean"},{"type":"object"},{"type":"array","items":{}},{"type":"null"}]}`
 	wantNode = `{"type":"object","properties":{"kids":{"type":"array","items":{"type":"object","description":"(same shape as: parameters.user_id)"}}}}`
 )
 
@@ -113,6 +117,13 @@ var habits = []struct{ name, schema, want string }{
 	{"required but not named", `{"required":["a"],"additionalProperties":false}`, `{"type":"object","properties":{"a":{}},"required":["a"]}`},
 	{"condition", `{"type":"object","if":{"required":["a"]},"then":{"properties":{"b":{"type":"null"}}}}`,
 		`{"type":"object","description":"(if: {\"required\":[\"a\"]}; then: {\"properties\":{\"b\":{\"type\":\"null\"}}})","properties":{"b":{"type":"null"}}}`},
+	{"anything, described", `{"description":"A value.","title":"User Id"}`, wantAny},
+	{"anything or null, described", `{"description":"A value.","anyOf":[{},{"type":"null"}]}`, wantAny},
+	{"draft 3", `{"type":"string","required":true}`, `{"type":"string","description":"(required: true)"}`},
+	{"Google's counts", `{"type":"ARRAY","items":{"type":"STRING"},"maxItems":"3"}`, `{"type":"array","description":"(maxItems: 3)","items":{"type":"string"}}`},
+	{"Go's empty fields", `{"type":"","properties":null,"required":null,"enum":null,"description":null}`, `{}`},
+	{"PHP's empty objects", `{"type":"object","properties":[]}`, `{"type":"object","properties":{}}`},
+	{"empty description", `{"title":"User Id","description":""}`, `{}`},
 	{"true", `true`, `{}`},
 	{"false", `false`, ``},
 	{"never", `{"not":{}}`, ``},

@@ -236,7 +236,9 @@ func (r *resolver) byKind(v variant) (split []variant) {
 		for _, part := range v.parts {
 			r.spend(len(part.children))
 			for _, member := range part.children {
-				v.kind = cmp.Or(v.kind, impliedKind[member.name])
+				if !member.is('n') && (member.name != "required" || member.is('[')) {
+					v.kind = cmp.Or(v.kind, impliedKind[member.name])
+				}
 			}
 		}
 		split = append(split, v)

@@ -137,14 +137,26 @@ func (w *writer) write(variants []variant, path string) string {
 	var branches []string
 	written := map[string]bool{}
 	for _, s := range shapes {
-		if branch := w.finish(s); !written[branch] {
-			branches, written[branch] = append(branches, branch), true
+		for _, branch := range w.typed(s) {
+			if !written[branch] {
+				branches, written[branch] = append(branches, branch), true
+			}
 		}
 	}
 	if len(branches) == 1 {
 		return branches[0]
 	}
 	return `{"anyOf":[` + strings.Join(branches, ",") + `]}`
+}
+
+// typed writes a shape as branches of a union. llama.cpp refuses a description without a type, so a
+// value that may be anything, and has one, is given every type.
+func (w *writer) typed(s *shape) []string {
+	if s.kind != "" || len(s.remarks) == 0 || w.foreign {
+		return []string{w.finish(s)}
+	}
+	s.kind = "string"
+	return []string{w.finish(s), `{"type":"number"}`, `{"type":"boolean"}`, `{"type":"object"}`, `{"type":"array","items":{}}`, `{"type":"null"}`}
 }
 
 func isConstant(v variant) bool { return v.values != nil }
