@@ -135,11 +135,16 @@ func (w *writer) fields(v variant) (fields []field) {
 		}
 		seen[name] = true
 		f, schemas := field{name: name}, v.property(name)
-		if schemas != nil || conditional[name] == nil {
+		switch {
+		case schemas != nil:
 			f.variants = w.variants(schemas...)
-		} else {
+		case conditional[name] != nil:
 			for _, schema := range conditional[name] {
 				f.variants = append(f.variants, w.variants(schema)...)
+			}
+		default:
+			if f.variants = w.member(v, name); len(f.variants) == 0 {
+				f.variants = w.variants()
 			}
 		}
 		if required[name] {

@@ -115,6 +115,8 @@ var habits = []struct{ name, schema, want string }{
 	{"map by pattern", `{"patternProperties":{"^x":{"type":"string"}}}`, `{"type":"object","description":"(properties matching ^x: string)"}`},
 	{"open object", `{"properties":{"a":{}},"additionalProperties":{}}`, `{"type":"object","properties":{"a":{}},"additionalProperties":true}`},
 	{"required but not named", `{"required":["a"],"additionalProperties":false}`, `{"type":"object","properties":{"a":{}},"required":["a"]}`},
+	{"map with required keys", `{"additionalProperties":{"type":"number"},"required":["a"]}`,
+		`{"type":"object","description":"(additionalProperties: number)","properties":{"a":{"type":"number"}},"required":["a"],"additionalProperties":true}`},
 	{"condition", `{"type":"object","if":{"required":["a"]},"then":{"properties":{"b":{"type":"null"}}}}`,
 		`{"type":"object","description":"(if: {\"required\":[\"a\"]}; then: {\"properties\":{\"b\":{\"type\":\"null\"}}})","properties":{"b":{"type":"null"}}}`},
 	{"anything, described", `{"description":"A value.","title":"User Id"}`, wantAny},
