@@ -9,7 +9,7 @@ import (
 const (
 	// maxLayers is how many times over one value may have been put in a string.
 	maxLayers = 4
-	// stepsPerByte of a value are allowed for decoding it, beyond baseSteps and a step a byte of its schema.
+	// stepsPerByte of a value are allowed for decoding it, beyond the steps for its schema.
 	stepsPerByte = 4
 )
 
@@ -17,7 +17,7 @@ const (
 // JSON's type and does not allow the string. Every other byte is returned as it is, and so is the
 // whole of a value that is malformed or beyond the limits.
 func DecodeNested(value, schema json.RawMessage) json.RawMessage {
-	r := &resolver{root: parse(schema), steps: baseSteps + len(schema) + stepsPerByte*len(value)}
+	r := &resolver{root: parse(schema), steps: stepsFor(len(schema)) + stepsPerByte*len(value)}
 	if r.root == nil {
 		return value
 	}

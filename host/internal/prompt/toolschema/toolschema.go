@@ -21,10 +21,13 @@ const (
 	maxGrowth = 16 << 10
 	// maxDepth is how many objects and arrays are written out within one another.
 	maxDepth = 15
-	// A try at a schema may take baseSteps, and one more for each two of its bytes. A step is about one
-	// keyword read.
+	// A step is about one keyword read.
 	baseSteps = 8 << 10
+	maxSteps  = 128 << 10
 )
+
+// stepsFor is the work allowed for a schema of some bytes. Padding must not buy more without end.
+func stepsFor(size int) int { return min(baseSteps+size/2, maxSteps) }
 
 // Portable rewrites the parameters of an agent's own tool. What it drops, it tells in descriptions.
 // A schema that needs no change, or is beyond the limits, is returned as it is.
@@ -82,7 +85,7 @@ func fit(blank writer, root *node, path string) (schema string, notes []string) 
 	}
 	steps := baseSteps
 	if root != nil {
-		steps += len(root.raw) / 2
+		steps = stepsFor(len(root.raw))
 	}
 	if r.steps = steps; !try(maxDepth) {
 		r.steps = steps

@@ -206,6 +206,15 @@ func TestDeepLevelsAreCutFirst(t *testing.T) {
 	}
 }
 
+func TestPaddingBuysLimitedWork(t *testing.T) {
+	padded := func(size int) string {
+		return string(Portable([]byte(`{"x":"` + strings.Repeat("a", size) + `",` + hostile["doubling properties"][1:])))
+	}
+	if some, more := padded(2*maxSteps), padded(8*maxSteps); some != more {
+		t.Errorf("%d bytes were written out, and with more padding %d", len(some), len(more))
+	}
+}
+
 func TestForeign(t *testing.T) {
 	for _, c := range []struct {
 		schema, want string
