@@ -54,10 +54,8 @@ func (c *Client) chatRequest(x *exchange, request Request, stream bool) (*openai
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: definition(tool)})
 	}
-	if choice := request.toolChoice(); choice != "" && x.use(paramToolChoice) {
-		body.ToolChoice = choice
-	} else if request.ForbidTools {
-		body.Tools = nil
+	if request.RequireTool && len(request.Tools) > 0 && x.use(paramToolChoice) {
+		body.ToolChoice = "required"
 	}
 	if present(request.ResponseSchema) && x.use(paramResponseFormat) {
 		body.ResponseFormat = &openai.ChatCompletionResponseFormat{

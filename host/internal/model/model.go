@@ -24,9 +24,6 @@ type Request struct {
 	Tools    []abi.Tool
 	// RequireTool asks for a tool call in place of text. Some providers ignore it.
 	RequireTool bool
-	// ForbidTools asks for words though tools are defined, and overrides RequireTool. If the provider
-	// refuses that, the call goes without the tools. Some providers ignore it.
-	ForbidTools bool
 	// ResponseSchema asks for JSON of that shape. Some providers ignore it, so check the answer.
 	ResponseSchema json.RawMessage
 	// MaxTokens caps the answer, within the operator's own cap. Zero adds no cap.

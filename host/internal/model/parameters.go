@@ -58,19 +58,6 @@ func (x *exchange) use(p parameter) bool {
 	return true
 }
 
-// toolChoice is empty when the model is free to choose.
-func (r Request) toolChoice() string {
-	switch {
-	case len(r.Tools) == 0:
-		return ""
-	case r.ForbidTools:
-		return "none"
-	case r.RequireTool:
-		return "required"
-	}
-	return ""
-}
-
 // reasons reports whether the name is that of an OpenAI reasoning model, which takes neither
 // max_tokens nor a temperature.
 func reasons(name string) bool {

@@ -153,24 +153,6 @@ func TestRefusedParameterIsDropped(t *testing.T) {
 	}
 }
 
-func TestForbidTools(t *testing.T) {
-	request := Request{Messages: hello.Messages, ForbidTools: true, Tools: []abi.Tool{{Function: abi.Function{Name: "f"}}}}
-	for name, answer := range map[string]http.HandlerFunc{
-		"qwen3":     fine,
-		"gpt-6-sol": whole(200, `{"status":"completed","output":[{"type":"message","content":[{"text":"fine"}]}]}`),
-	} {
-		p := newProvider(t, failing(400, "tool_choice 'none' is not supported"), answer)
-		c, _ := newClient(t, config.Model{BaseURL: p.url, Name: name})
-		if _, err := c.Complete(t.Context(), request, nil); err != nil {
-			t.Fatal(err)
-		}
-		if sent := p.sent(); field(t, sent[0], "tool_choice") != `"none"` || field(t, sent[0], "tools") == "" ||
-			field(t, sent[1], "tool_choice")+field(t, sent[1], "tools") != "" {
-			t.Errorf("%s: sent %s", name, sent)
-		}
-	}
-}
-
 func TestOnePluginsSchemaTeachesNothing(t *testing.T) {
 	p := newProvider(t, whole(400, `{"error":{"message":"Invalid schema for function 'f': unknown type 'temperature'"}}`))
 	c, _ := newClient(t, config.Model{BaseURL: p.url, Temperature: new(0.0)})

@@ -18,7 +18,7 @@ type carried struct {
 
 // respond makes one attempt through the Responses API.
 func (c *Client) respond(ctx context.Context, x *exchange, request Request, a *answer) error {
-	body := c.responsesRequest(x, request)
+	body := c.responsesRequest(request)
 	if a.onText == nil {
 		if _, err := c.through(x).CreateResponse(ctx, *body); err != nil {
 			return err
@@ -41,7 +41,7 @@ func (c *Client) respond(ctx context.Context, x *exchange, request Request, a *a
 	return nil
 }
 
-func (c *Client) responsesRequest(x *exchange, request Request) *openai.CreateResponseRequest {
+func (c *Client) responsesRequest(request Request) *openai.CreateResponseRequest {
 	body := &openai.CreateResponseRequest{
 		Model:           c.settings.Name,
 		Input:           responsesInput(request.Messages),
@@ -54,10 +54,8 @@ func (c *Client) responsesRequest(x *exchange, request Request) *openai.CreateRe
 		function.Parameters["strict"] = false // strict mode would make every optional field required
 		body.Tools = append(body.Tools, function)
 	}
-	if choice := request.toolChoice(); choice != "" && x.use(paramToolChoice) {
-		body.ToolChoice = choice
-	} else if request.ForbidTools {
-		body.Tools = nil
+	if request.RequireTool && len(request.Tools) > 0 {
+		body.ToolChoice = "required"
 	}
 	if present(request.ResponseSchema) {
 		body.Text = &openai.ResponseTextConfig{
