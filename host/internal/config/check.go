@@ -1,11 +1,13 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -93,12 +95,46 @@ func (k checker) roles(path string, roles map[string]string) {
 func (k checker) model(path string, m Model) {
 	k.optional(path+".base_url", m.BaseURL, checkURL)
 	k.optional(path+".api_key_env", m.APIKeyEnv, checkVariable)
+	for name, value := range m.Extra {
+		k.report(path+".extra."+name, checkParameter(name))
+		if _, err := json.Marshal(value); err != nil {
+			k.Faultf(path+".extra."+name, "JSON cannot hold this value; give a finite number")
+		}
+	}
+	for i, name := range m.Omit {
+		at := fmt.Sprintf("%s.omit[%d]", path, i)
+		k.report(at, checkParameter(name))
+		if m.Extra[name] != nil {
+			k.Faultf(at, "%s is under extra too; keep one of the two", name)
+		}
+	}
+	misplaced, reason := []string{"batch"}, "this is for embeddings; move it under router.embeddings"
+	if path == "router.embeddings" {
+		misplaced, reason = []string{"api", "thoughts"}, "this is for a model that writes answers; remove it"
+	}
+	for _, key := range misplaced {
+		if k.Has(path + "." + key) {
+			k.Faultf(path+"."+key, "%s", reason)
+		}
+	}
+}
+
+var parameterSyntax = regexp.MustCompile(`^[\w-]+$`)
+
+func checkParameter(name string) error {
+	if !parameterSyntax.MatchString(name) {
+		return errors.New("expected the name of a parameter at the top of the request, such as top_p")
+	}
+	if slices.Contains([]string{"model", "messages", "input", "tools", "stream"}, strings.ToLower(name)) {
+		return fmt.Errorf("the host writes %s itself, so it cannot be replaced or left out; remove it here", name)
+	}
+	return nil
 }
 
 // namedModel lets a name that expands to nothing turn a model off, but not one that was forgotten.
 func (k checker) namedModel(path string, m Model) {
 	k.model(path, m)
-	if m != (Model{}) && !k.Has(path+".name") {
+	if !reflect.ValueOf(m).IsZero() && !k.Has(path+".name") {
 		k.required(path+".name", m.Name, "the model's name")
 	}
 }
@@ -165,7 +201,7 @@ func (k checker) agents() {
 		path := "agents." + name
 		k.report(path, checkName(name))
 		k.agent(path, agent)
-		if agent.Model != (Model{}) && !k.Has(path+".model.name") && !k.Has("model.name") {
+		if !reflect.ValueOf(agent.Model).IsZero() && !k.Has(path+".model.name") && !k.Has("model.name") {
 			k.required(path+".model.name", k.c.For(name).Model.Name, "the model's name, here or under model")
 		}
 		if k.Has(path+".limits.tokens_per_day") && agent.Limits.TokensPerDay == 0 && defaults.Limits.TokensPerDay != 0 {

@@ -53,7 +53,25 @@ type Model struct {
 	MaxTokens   int           `yaml:"max_tokens" min:"0"`
 	Timeout     time.Duration `yaml:"timeout"`
 	Retries     *int          `yaml:"retries" min:"0" max:"10"`
+	// API is empty to go by the model's name and the provider's answers.
+	API string `yaml:"api" enum:"chat,responses"`
+	// Extra is merged into each request's body, and then the names in Omit are left out of it.
+	Extra map[string]any `yaml:"extra"`
+	Omit  []string       `yaml:"omit"`
+	// Thoughts says whether the model writes the tag that opens them, or is empty to go by its name and answers.
+	Thoughts string `yaml:"thoughts" enum:"opened,unopened"`
+	// Batch is the most texts in one request for embeddings.
+	Batch int `yaml:"batch" min:"1" max:"2048"`
 }
+
+// The values of Model.API and Model.Thoughts.
+const (
+	APIChat      = "chat"
+	APIResponses = "responses"
+
+	ThoughtsOpened   = "opened"
+	ThoughtsUnopened = "unopened"
+)
 
 // The values of Router.UseModel and Router.Watch.
 const (

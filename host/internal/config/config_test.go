@@ -140,40 +140,50 @@ func TestVariablesAreValuesAndNeverYAML(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"entry: a\nfalback: b":                          `baton.yaml:2: unknown key "falback"; did you mean "fallback"?`,
-		"agents:\n  a:\n    grant: {}":                  `:3: agents.a: unknown key "grant"; did you mean "grants"?`,
-		"listen: :80":                                   "it belongs under server",
-		"router:\n  watch: on":                          `:2: router.watch: expected one of off, flag, divert, found "on"`,
-		"handoff: {max_hops: 0}":                        "handoff.max_hops: expected at least 1",
-		"idle_timeout: 30":                              "expected a duration with a unit",
-		"defaults: {limits: {memory: 64}}":              "expected at least 64KiB",
-		"defaults: {limits: {memory: 64M}}":             "expected a size",
-		"defaults: {limits: {memory: 3GiB}}":            "expected at most 2GiB",
-		"defaults: {handoff: {require: [claim]}}":       "require[0]: expected one of",
-		"defaults: {description: x}":                    "move it under agents.NAME",
-		"\ndatabase: ${DATABASE_URL}":                   ":2: database: the variable DATABASE_URL is not set",
-		"entry: ${oops":                                 "write a variable as ${NAME}",
-		"model: {name: ${NAME}}":                        `put a value with "${NAME}" in quotes`,
-		"approvals:\n  - {from: *, to: a}":              `starts with "*" in quotes`,
-		"approvals:\n  - from: *\n    to: a":            `starts with "*" in quotes`,
-		"approvals:\n  - to: a\n  - from: a":            ":3: approvals[1].to: missing",
-		"approvals: [{to: a, below_confidence: 80}]":    "expected at most 1",
-		"entry: Billing":                                "baton.yaml:1: entry: ",
-		"roles: {human: desk}":                          "is built in",
-		"data: ''":                                      "data: missing",
-		"replies: {failed: ' '}":                        "replies.failed: missing",
-		"router: {demote: {window: 4}}":                 "8 breaches cannot happen in a window of 4",
-		"router: {use_model: always}":                   "needs a model",
-		"model: {base_url: 'localhost:11434', name: a}": "expected a URL",
-		"model: {base_url: 'http://a.test'}":            "model.name: missing",
-		"webhook: {url: 'https://a.test'}":              "webhook.secret_env: missing",
-		"mcp: {crm: {}}":                                "give either command or url",
-		"mcp: {crm: {command: crm --stdio}}":            "expected a list",
-		"secrets: {key: {env: KEY}}":                    "secrets.key.for: missing",
-		"agents: {a: {digest: abc}}":                    "64 hex digits",
-		"agents: {a: {grants: {http: [a.test]}}}":       "http[0]: the URL must start with",
-		"agents: {a: {grants: {tools: [crm/find]}}}":    "tools[0]: names nothing under the top-level key mcp",
-		"agents: {a: {grants: {tools: [find]}}}":        "expected server/tool",
+		"entry: a\nfalback: b":                           `baton.yaml:2: unknown key "falback"; did you mean "fallback"?`,
+		"agents:\n  a:\n    grant: {}":                   `:3: agents.a: unknown key "grant"; did you mean "grants"?`,
+		"listen: :80":                                    "it belongs under server",
+		"router:\n  watch: on":                           `:2: router.watch: expected one of off, flag, divert, found "on"`,
+		"handoff: {max_hops: 0}":                         "handoff.max_hops: expected at least 1",
+		"idle_timeout: 30":                               "expected a duration with a unit",
+		"defaults: {limits: {memory: 64}}":               "expected at least 64KiB",
+		"defaults: {limits: {memory: 64M}}":              "expected a size",
+		"defaults: {limits: {memory: 3GiB}}":             "expected at most 2GiB",
+		"defaults: {handoff: {require: [claim]}}":        "require[0]: expected one of",
+		"defaults: {description: x}":                     "move it under agents.NAME",
+		"\ndatabase: ${DATABASE_URL}":                    ":2: database: the variable DATABASE_URL is not set",
+		"entry: ${oops":                                  "write a variable as ${NAME}",
+		"model: {name: ${NAME}}":                         `put a value with "${NAME}" in quotes`,
+		"approvals:\n  - {from: *, to: a}":               `starts with "*" in quotes`,
+		"approvals:\n  - from: *\n    to: a":             `starts with "*" in quotes`,
+		"approvals:\n  - to: a\n  - from: a":             ":3: approvals[1].to: missing",
+		"approvals: [{to: a, below_confidence: 80}]":     "expected at most 1",
+		"entry: Billing":                                 "baton.yaml:1: entry: ",
+		"roles: {human: desk}":                           "is built in",
+		"data: ''":                                       "data: missing",
+		"replies: {failed: ' '}":                         "replies.failed: missing",
+		"router: {demote: {window: 4}}":                  "8 breaches cannot happen in a window of 4",
+		"router: {use_model: always}":                    "needs a model",
+		"model: {base_url: 'localhost:11434', name: a}":  "expected a URL",
+		"model: {name: a, api: completions}":             "chat, responses",
+		"model: {name: a, extra: {messages: []}}":        "model.extra.messages: the host writes messages",
+		"model: {name: a, omit: [stream]}":               "model.omit[0]: the host writes stream",
+		"model: {name: a, omit: [text.format]}":          "at the top of the request",
+		"model: {name: a, omit: [n], extra: {n: 1}}":     "under extra too",
+		"model: {name: a, batch: 8}":                     "move it under router.embeddings",
+		"model: {extra: {seed: 1}}":                      "model.name: missing",
+		"defaults: {model: {extra: {tools: []}}}":        "the host writes tools",
+		"router: {embeddings: {name: e, api: chat}}":     "router.embeddings.api: this is for a model",
+		"router: {embeddings: {name: e, omit: [input]}}": "the host writes input",
+		"model: {base_url: 'http://a.test'}":             "model.name: missing",
+		"webhook: {url: 'https://a.test'}":               "webhook.secret_env: missing",
+		"mcp: {crm: {}}":                                 "give either command or url",
+		"mcp: {crm: {command: crm --stdio}}":             "expected a list",
+		"secrets: {key: {env: KEY}}":                     "secrets.key.for: missing",
+		"agents: {a: {digest: abc}}":                     "64 hex digits",
+		"agents: {a: {grants: {http: [a.test]}}}":        "http[0]: the URL must start with",
+		"agents: {a: {grants: {tools: [crm/find]}}}":     "tools[0]: names nothing under the top-level key mcp",
+		"agents: {a: {grants: {tools: [find]}}}":         "expected server/tool",
 		"secrets: {key: {for: 'https://a.test'}}\ndefaults: {grants: {secrets: {k: kye}}}":    `:2: defaults.grants.secrets.k: names nothing under the top-level key secrets; did you mean "key"?`,
 		"defaults: {limits: {tokens_per_day: 5}}\nagents: {a: {limits: {tokens_per_day: 0}}}": "cannot lift",
 	} {
@@ -236,4 +246,26 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestModelParametersMerge(t *testing.T) {
+	c, err := Parse([]byte(`
+model: {base_url: "https://a.test/v1", name: big, api: responses, omit: [temperature, top_p], extra: {seed: 1, reasoning: {effort: low, summary: auto}}}
+agents:
+  deeper: {model: {extra: {seed: null, top_p: 0.5, reasoning: {effort: high}}}}
+  warmer: {model: {temperature: 1}}
+  listed: {model: {omit: [seed]}}
+  elsewhere: {model: {base_url: "https://b.test/v1"}}
+`), ".", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	deeper := c.For("deeper").Model
+	must.Equal(t, deeper.Extra, map[string]any{"top_p": 0.5, "reasoning": map[string]any{"effort": "high", "summary": "auto"}})
+	must.Equal(t, deeper.Omit, []string{"temperature"})
+	must.Equal(t, c.For("warmer").Model.Omit, []string{"top_p"})
+	must.Equal(t, c.For("listed").Model.Omit, []string{"seed"})
+	must.Equal(t, c.For("elsewhere").Model, Model{BaseURL: "https://b.test/v1", Name: "big"})
+	must.Equal(t, c.For("other").Model, c.Model)
+	must.Equal(t, c.Model.Extra, map[string]any{"seed": int64(1), "reasoning": map[string]any{"effort": "low", "summary": "auto"}})
 }

@@ -1,6 +1,10 @@
 package config
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
 
 // For returns an agent's settings: its own, over `defaults`, over the built-in ones. Maps are merged
 // key by key; a list, and Grants, are replaced whole. Grants is nil if neither place has any.
@@ -10,16 +14,43 @@ func (c *Config) For(agent string) Agent {
 	base.Handoff.TokenBudget = c.Handoff.TokenBudget
 	own := c.Agents[agent]
 	merged := overlay(overlay(base, c.Defaults), own)
-	merged.Model = c.Model.under(c.Defaults.Model).under(own.Model)
+	merged.Model = Model{}.under(c.Model).under(c.Defaults.Model).under(own.Model)
 	return merged
 }
 
-// under merges a model, but never lends one endpoint's key to another.
+// under merges a model, but never lends one endpoint's key or parameters to another.
 func (m Model) under(top Model) Model {
 	if top.BaseURL != "" && m.BaseURL != top.BaseURL {
-		m.APIKeyEnv, m.APIVersion = "", ""
+		m.APIKeyEnv, m.APIVersion, m.API, m.Thoughts, m.Extra, m.Omit = "", "", "", "", nil, nil
 	}
-	return overlay(m, top)
+	m.Omit = slices.DeleteFunc(slices.Clone(m.Omit), func(name string) bool {
+		return top.Extra[name] != nil || name == "temperature" && top.Temperature != nil
+	})
+	merged := overlay(m, top)
+	merged.Extra = MergePatch(m.Extra, top.Extra)
+	return merged
+}
+
+// MergePatch returns base with patch applied as in RFC 7386: objects merge at every depth, and a
+// null removes its key. It changes neither.
+func MergePatch(base, patch map[string]any) map[string]any {
+	if patch == nil {
+		return base
+	}
+	merged := make(map[string]any, len(base)+len(patch))
+	maps.Copy(merged, base)
+	for key, value := range patch {
+		switch value := value.(type) {
+		case nil:
+			delete(merged, key)
+		case map[string]any:
+			inner, _ := base[key].(map[string]any)
+			merged[key] = MergePatch(inner, value)
+		default:
+			merged[key] = value
+		}
+	}
+	return merged
 }
 
 // overlay returns base with whatever top sets.

@@ -27,6 +27,10 @@
 #  base_url: http://localhost:11434/v1
 #  name: qwen3
 #  api_key_env: OPENAI_API_KEY
+# For a provider with rules of its own: the API (chat or responses), and parameters to add or leave out.
+#  api: chat
+#  extra: {reasoning_effort: low}
+#  omit: [stream_options]
 
 # When to ask the model where a message belongs (never, unsure or always), and what to do when an
 # agent answers outside its scope (off, flag or divert).
