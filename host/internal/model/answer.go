@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -14,23 +15,26 @@ const (
 	maxToolCalls   = 64
 	// maxReportedTokens keeps a provider's absurd count from overflowing a budget.
 	maxReportedTokens = 1 << 24
-
-	finishLength   = "length"
-	finishFiltered = "content_filter"
-	finishError    = "error"
 )
 
 // answer gathers a model's message from the pieces of one attempt.
 type answer struct {
 	onText func(string)
 	// shown is set once text has gone to onText, after which there is no second attempt.
-	shown    bool
-	thoughts thoughtFilter
-	text     strings.Builder
-	calls    []*partialCall
-	size     int
-	finish   string
-	in, out  int
+	shown bool
+	// Text goes through these three in turn, unless it is verbatim.
+	unopened  unopenedFilter
+	thoughts  thoughtFilter
+	textCalls callFilter
+	verbatim  bool
+
+	reasoning reasoning
+	origin    string
+	text      strings.Builder
+	calls     []*partialCall
+	size      int
+	finish    finish
+	in, out   int
 }
 
 type partialCall struct {
@@ -39,7 +43,14 @@ type partialCall struct {
 	arguments strings.Builder
 }
 
-func newAnswer(onText func(string)) *answer { return &answer{onText: onText} }
+func (c *Client) newAnswer(request Request, onText func(string)) *answer {
+	a := &answer{onText: onText, origin: c.origin}
+	tags := tagsFor(request.Messages)
+	a.unopened.tags, a.unopened.expected = tags, c.expectsUnopened()
+	a.thoughts.tags = tags
+	a.textCalls.tools = request.Tools
+	return a
+}
 
 func (a *answer) grow(n int) error {
 	if a.size += n; a.size > maxAnswerBytes {
@@ -49,11 +60,32 @@ func (a *answer) grow(n int) error {
 }
 
 func (a *answer) addText(text string) error {
+	if text == "" {
+		return nil
+	}
+	if a.size == 0 {
+		a.begin(text)
+	}
 	if err := a.grow(len(text)); err != nil {
 		return err
 	}
-	a.show(a.thoughts.pass(text))
+	if !a.verbatim {
+		text = a.textCalls.pass(a.thoughts.pass(a.unopened.pass(text)))
+	}
+	a.show(text)
 	return nil
+}
+
+// begin decides from the first piece of text, which without a stream is all of it, whether the
+// answer may start inside a thought.
+func (a *answer) begin(text string) {
+	// In JSON, any tag is inside a string.
+	a.verbatim = strings.HasPrefix(text, `{`) && strings.Contains(text, `"`) && json.Valid([]byte(text))
+	if a.reasoning.size > 0 { // the server takes thoughts out
+		a.unopened.expected = false
+	}
+	_, at := firstClosing(a.unopened.tags, text, 0)
+	a.unopened.wary = a.unopened.expected || at >= 0
 }
 
 func (a *answer) show(text string) {
@@ -129,7 +161,38 @@ func (a *answer) close() error {
 	case finishError:
 		return &Error{Cause: ErrCutShort, Detail: "the provider ended it with an error"}
 	}
-	a.show(a.thoughts.flush())
+	held := a.thoughts.pass(a.unopened.flush(a.finish == finishLength))
+	a.show(a.textCalls.pass(held + a.thoughts.flush()))
+	if err := a.closeTextCalls(); err != nil {
+		return err
+	}
+	switch {
+	case a.finish == finishLength:
+	case len(a.calls) == 0 && a.text.Len() == 0:
+		return &Error{Cause: errEmpty, passing: true}
+	case a.finish == finishGarbled:
+		return &Error{Cause: ErrGarbled, passing: true}
+	}
+	return nil
+}
+
+// closeTextCalls adds the calls that were left in the text, unless the server has parsed them too.
+func (a *answer) closeTextCalls() error {
+	words, calls, ok := a.textCalls.flush()
+	if len(a.calls) > 0 {
+		calls, ok = nil, true
+	}
+	if !ok && a.finish != finishLength {
+		a.finish = finishGarbled
+		return nil
+	}
+	for i, call := range calls {
+		a.size -= len(call.Name) + len(call.Arguments) // counted as text already
+		if err := a.addCall(&i, abi.ToolCall{Function: call}); err != nil {
+			return err
+		}
+	}
+	a.show(words)
 	return nil
 }
 
@@ -156,17 +219,19 @@ func (a *answer) message(request Request) abi.ChatMessage {
 		taken[call.ID] = true
 		message.ToolCalls = append(message.ToolCalls, call)
 	}
+	first := &message.ToolCalls[0]
+	first.ExtraContent = a.reasoning.carry(a.origin, first.ExtraContent)
 	return message
 }
 
 // usage is what the provider reported, or else an estimate of four bytes a token. An attempt that
 // failed before the model began costs nothing.
-func (a *answer) usage(request Request, succeeded bool) Usage {
+func (a *answer) usage(request Request, answered bool) Usage {
 	usage := Usage{In: a.in, Out: a.out}
 	if usage.Out == 0 {
-		usage.Out = (a.size + 3) / 4
+		usage.Out = (a.size + a.reasoning.textSize + 3) / 4
 	}
-	if usage.In == 0 && (succeeded || a.size > 0) {
+	if usage.In == 0 && (answered || usage.Out > 0) {
 		size := len(request.ResponseSchema)
 		for _, message := range request.Messages {
 			size += 16 + len(message.Content)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	openai "github.com/sashabaranov/go-openai"
 
@@ -14,17 +13,18 @@ import (
 
 // chat makes one attempt through Chat Completions.
 func (c *Client) chat(ctx context.Context, x *exchange, request Request, a *answer) error {
-	body, err := c.chatRequest(x, request, a.onText != nil)
-	if err != nil {
+	streams := x.streams(a)
+	if err := c.setBody(x, c.chatBody(x, request, streams)); err != nil {
 		return err
 	}
-	if a.onText == nil {
-		if _, err := c.through(x).CreateChatCompletion(ctx, *body); err != nil {
+	route := openai.ChatCompletionRequest{Model: c.settings.Name}
+	if !streams {
+		if _, err := c.through(x).CreateChatCompletion(ctx, route); err != nil {
 			return err
 		}
 		return readCompletion(x.whole, a)
 	}
-	stream, err := c.through(x).CreateChatCompletionStream(ctx, *body)
+	stream, err := c.through(x).CreateChatCompletionStream(ctx, route)
 	if err != nil {
 		return err
 	}
@@ -34,50 +34,37 @@ func (c *Client) chat(ctx context.Context, x *exchange, request Request, a *answ
 	if err := x.receive(stream, func(event []byte) error { _, err := readChunk(event, a); return err }); err != nil {
 		return err
 	}
-	if a.finish == "" {
+	if a.finish == unfinished {
 		return &Error{Cause: ErrCutShort, Detail: "the stream ended without a finish reason"}
 	}
 	return nil
 }
 
-func (c *Client) chatRequest(x *exchange, request Request, stream bool) (*openai.ChatCompletionRequest, error) {
-	body := &openai.ChatCompletionRequest{Model: c.settings.Name}
-	reasoning := reasons(body.Model) || x.refused&paramMaxTokens != 0
-	if limit := c.maxTokens(request, reasoning); limit > 0 && !reasoning && x.use(paramMaxTokens) {
-		body.MaxTokens = limit //nolint:staticcheck // Ollama ignores the newer name
-	} else {
-		body.MaxCompletionTokens = limit
-	}
-	if stream && x.use(paramStreamOptions) {
-		body.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
-	}
+func (c *Client) chatBody(x *exchange, request Request, stream bool) object {
+	var tools []any
 	for _, tool := range request.Tools {
-		body.Tools = append(body.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: definition(tool)})
+		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: definition(tool)})
 	}
-	if request.RequireTool && len(request.Tools) > 0 && x.use(paramToolChoice) {
-		body.ToolChoice = "required"
-	}
-	if present(request.ResponseSchema) && x.use(paramResponseFormat) {
-		body.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: request.ResponseSchema},
+	body := c.common(x, request, tools, stream)
+	body["messages"] = c.chatMessages(x, request.Messages)
+	if c.maxTokens(request, false) > 0 && x.without(dropCap) {
+		// The older name is the default, since Ollama ignores the newer.
+		if reasons(c.settings.Name) == x.without(renameCap) {
+			body["max_completion_tokens"] = c.maxTokens(request, true)
+		} else {
+			body["max_tokens"] = c.maxTokens(request, reasons(c.settings.Name))
 		}
 	}
-
-	// go-openai leaves out empty content, extra_content and a temperature of zero, so these two
-	// fields are written here and put in the place of its empty list of messages.
-	own := struct {
-		Messages    []abi.ChatMessage `json:"messages"`
-		Temperature *float64          `json:"temperature,omitempty"`
-	}{Messages: sendable(request.Messages)}
-	if c.settings.Temperature != nil && !reasoning && x.use(paramTemperature) {
-		own.Temperature = c.settings.Temperature
+	if !x.without(stopReasoning) {
+		body["reasoning_effort"] = "none"
 	}
-	fields, err := json.Marshal(own)
-	x.mend = func(body []byte) []byte {
-		return bytes.Replace(body, []byte(`"messages":null`), fields[1:len(fields)-1], 1)
+	if stream && x.without(dropStreamOptions) {
+		body["stream_options"] = object{"include_usage": true}
 	}
-	return body, err
+	if present(request.ResponseSchema) && x.without(dropSchema) {
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": request.ResponseSchema, "strict": false}}
+	}
+	return body
 }
 
 func definition(tool abi.Tool) *openai.FunctionDefinition {
@@ -85,18 +72,30 @@ func definition(tool abi.Tool) *openai.FunctionDefinition {
 	return &openai.FunctionDefinition{Name: f.Name, Description: f.Description, Parameters: parameters(f.Parameters)}
 }
 
-// sendable returns the messages with their tool calls as providers want them back.
-func sendable(messages []abi.ChatMessage) []abi.ChatMessage {
-	messages = slices.Clone(messages)
-	for i := range messages {
-		calls := slices.Clone(messages[i].ToolCalls)
-		for j := range calls {
-			calls[j].Type = "function"
-			calls[j].Function.Arguments = arguments(calls[j].Function.Arguments)
+type chatMessage struct {
+	abi.ChatMessage
+	ReasoningContent json.RawMessage `json:"reasoning_content,omitempty"`
+	Reasoning        json.RawMessage `json:"reasoning,omitempty"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	ThinkingBlocks   json.RawMessage `json:"thinking_blocks,omitempty"`
+}
+
+func (c *Client) chatMessages(x *exchange, messages []abi.ChatMessage) []chatMessage {
+	sent := make([]chatMessage, len(messages))
+	for i, message := range messages {
+		var kept carried
+		message.ToolCalls, kept = c.unpack(message.ToolCalls)
+		if len(kept.Fields) == 0 || !x.without(dropReasoning) {
+			kept.Fields = nil
 		}
-		messages[i].ToolCalls = calls
+		f := kept.Fields
+		sent[i] = chatMessage{message, f["reasoning_content"], f["reasoning"], f["reasoning_details"], f["thinking_blocks"]}
+		// Some models want the field even on a message that they did not write, and not empty.
+		if message.Role == abi.RoleAssistant && sent[i].ReasoningContent == nil && !x.without(fillReasoning) {
+			sent[i].ReasoningContent = json.RawMessage(`" "`)
+		}
 	}
-	return messages
+	return sent
 }
 
 // chunk is a whole completion or one event of a stream, with room for each provider's variants.
@@ -105,6 +104,8 @@ type chunk struct {
 		Message      *delta `json:"message"`
 		Delta        *delta `json:"delta"`
 		FinishReason string `json:"finish_reason"`
+		// NativeReason is the upstream's own, which OpenRouter may have reported as a plain stop.
+		NativeReason string `json:"native_finish_reason"`
 	} `json:"choices"`
 	Usage *struct {
 		In  int `json:"prompt_tokens"`
@@ -114,8 +115,14 @@ type chunk struct {
 }
 
 type delta struct {
-	Content   content `json:"content"`
-	Refusal   string  `json:"refusal"`
+	Content content `json:"content"`
+	Refusal string  `json:"refusal"`
+	// These are of any type, so that an odd one does not spoil the answer.
+	ReasoningContent any `json:"reasoning_content"`
+	Reasoning        any `json:"reasoning"`
+	ReasoningDetails any `json:"reasoning_details"`
+	ThinkingBlocks   any `json:"thinking_blocks"`
+
 	ToolCalls []struct {
 		Index    *int   `json:"index"`
 		ID       string `json:"id"`
@@ -159,7 +166,7 @@ func (t *jsonText) UnmarshalJSON(data []byte) error {
 
 func readCompletion(data []byte, a *answer) error {
 	answered, err := readChunk(data, a)
-	if err == nil && !answered {
+	if err == nil && !answered && a.finish <= finishStop {
 		return malformed(errors.New("the answer holds no message"))
 	}
 	return err
@@ -171,28 +178,31 @@ func readChunk(data []byte, a *answer) (bool, error) {
 		return false, providerError(0, data)
 	}
 	var c chunk
-	if err := json.Unmarshal(data, &c); err != nil {
+	err := json.Unmarshal(data, &c)
+	if c.Usage != nil {
+		a.count(c.Usage.In, c.Usage.Out)
+	}
+	if err != nil {
 		return false, undecodable(data, err)
 	}
 	if present(c.Error) {
 		return false, providerError(0, data)
 	}
-	if c.Usage != nil {
-		a.count(c.Usage.In, c.Usage.Out)
-	}
 	if len(c.Choices) == 0 {
 		return false, nil
 	}
 	choice := c.Choices[0]
-	if choice.FinishReason != "" {
-		a.finish = choice.FinishReason
-	}
+	a.finish = max(a.finish, finishOf(choice.FinishReason), finishOf(choice.NativeReason))
 	d, whole := choice.Delta, choice.Delta == nil
 	if whole {
 		if d = choice.Message; d == nil {
 			return false, nil
 		}
 	}
+	a.reasoning.addText("reasoning_content", d.ReasoningContent)
+	a.reasoning.addText("reasoning", d.Reasoning)
+	a.reasoning.addBlocks("reasoning_details", d.ReasoningDetails, whole)
+	a.reasoning.addBlocks("thinking_blocks", d.ThinkingBlocks, whole)
 	if err := a.addText(string(d.Content) + d.Refusal); err != nil {
 		return true, err
 	}
@@ -209,7 +219,7 @@ func readChunk(data []byte, a *answer) (bool, error) {
 	return true, nil
 }
 
-// undecodable tells JSON that stops in the middle, which is worth a retry, from other faults.
+// undecodable tells JSON that stops in the middle from other faults.
 func undecodable(data []byte, err error) *Error {
 	var syntax *json.SyntaxError
 	if errors.As(err, &syntax) && syntax.Offset >= int64(len(data)) && bytes.HasPrefix(data, []byte("{")) {

@@ -33,14 +33,15 @@ func networkDetail(err error) string {
 // providerError names a provider's error. Status is zero for one inside a successful response.
 func providerError(status int, body []byte) *Error {
 	message, code := errorText(body)
-	e := &Error{Status: status, Detail: message}
+	e := &Error{Status: status, Detail: message, named: mentioned(body)}
 	text := strings.ToLower(message + " " + code)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
+	says := func(phrases ...string) bool { return containsAny(text, phrases...) }
 	switch {
 	case status >= 300 && status < 400:
 		e.Cause, e.Detail = ErrMalformed, "a redirect, which is not followed"
+	case bytes.Contains(body, []byte(`"failed_generation":`)):
+		// Groq reports as a 400 what its own model wrote amiss.
+		e.Cause, e.passing = ErrRejected, true
 	case status == http.StatusUnauthorized, status == http.StatusForbidden && !says("model_not_found"),
 		says("invalid_api_key", "api key not valid", "api_key_invalid", "valid api key"):
 		e.Cause = ErrKeyRefused
@@ -92,7 +93,11 @@ func errorText(body []byte) (message, code string) {
 }
 
 func malformed(err error) *Error {
-	return &Error{Cause: ErrMalformed, Detail: err.Error()}
+	return &Error{Cause: ErrMalformed, Detail: err.Error(), passing: true}
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // present reports whether a JSON field holds a value.

@@ -3,14 +3,17 @@ package model
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unicode"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/baton/baton/host/internal/config"
@@ -30,9 +33,17 @@ type Client struct {
 	// address is the base URL without credentials, for messages.
 	address string
 	retries int
-	// refused holds the optional parameters that this provider has turned down.
-	refused atomic.Uint32
-	sleep   func(context.Context, time.Duration) error
+	// origin marks the reasoning that this model wrote.
+	origin string
+
+	lessons  *lru.Cache[shape, lesson]
+	learning sync.Mutex
+	// batch is the size that embeddings last had to be split to, or zero.
+	batch atomic.Int64
+	// sawUnopened is set while answers begin inside a thought.
+	sawUnopened atomic.Bool
+
+	sleep func(context.Context, time.Duration) error
 }
 
 // New checks the settings and reads the API key, without touching the network. A key that is
@@ -54,6 +65,10 @@ func New(settings config.Model, getenv func(string) string) (*Client, error) {
 	c := &Client{settings: settings, retries: defaultRetries, sleep: sleep}
 	c.settings.Timeout = cmp.Or(settings.Timeout, defaultTimeout)
 	c.address = base.Scheme + "://" + base.Host + base.Path
+	c.origin = fmt.Sprintf("%.4x", sha256.Sum256([]byte(c.address+" "+settings.Name)))
+	// This drops the nulls, which only cancel what a model would inherit.
+	c.settings.Extra = config.MergePatch(nil, settings.Extra)
+	c.lessons, _ = lru.New[shape, lesson](maxShapes) // fails only on a size below 1
 	if settings.Retries != nil {
 		c.retries = max(*settings.Retries, 0)
 	}
@@ -83,26 +98,35 @@ func libraryConfig(settings config.Model, key string) openai.ClientConfig {
 func (c *Client) Name() string { return c.settings.Name }
 
 // Complete implements [Completer]. A failure is an [*Error], or ctx's own error once ctx has ended.
-// Nothing is retried after onText has been called.
+// Nothing is retried after onText has been called. An answer that stays empty is no failure.
 func (c *Client) Complete(ctx context.Context, request Request, onText func(string)) (Reply, error) {
-	attempt := c.chat
-	if needsResponses(c.settings.Name) {
-		attempt = c.respond
-	}
+	s := shapeOf(request, onText != nil)
+	known, _ := c.lessons.Get(s)
+	n := negotiation{kept: known.needed, accepted: known.accepted}
 	var answer *answer
+	var open adjustment
 	usage := Usage{Calls: 1}
-	err := c.retry(ctx, func(ctx context.Context, x *exchange) error {
-		answer = newAnswer(onText)
-		err := attempt(ctx, x, request, answer)
+	err := c.retry(ctx, c.retries, func(ctx context.Context, x *exchange) error {
+		answer, x.made = c.newAnswer(request, onText), n.current()
+		err := c.attempt(ctx, x, request, answer)
+		usage = usage.Add(answer.usage(request, err == nil))
 		if err == nil {
 			err = answer.close()
 		}
-		usage = usage.Add(answer.usage(request, err == nil))
-		x.final = answer.shown
+		x.final, open = answer.shown, x.open
 		return err
-	})
-	if err != nil {
+	}, n.next)
+	if err != nil && !errors.Is(err, errEmpty) {
 		return Reply{Usage: usage}, err
 	}
+	c.noteThoughts(answer)
+	usage = usage.Add(c.learn(ctx, s, n.current(), open))
 	return Reply{Message: answer.message(request), Truncated: answer.finish == finishLength, Usage: usage}, nil
+}
+
+func (c *Client) attempt(ctx context.Context, x *exchange, request Request, a *answer) error {
+	if c.usesResponses(x) {
+		return c.respond(ctx, x, request, a)
+	}
+	return c.chat(ctx, x, request, a)
 }

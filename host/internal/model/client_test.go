@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -57,6 +58,7 @@ func newProvider(t *testing.T, responses ...http.HandlerFunc) *provider {
 		respond := responses[min(len(p.bodies), len(responses)-1)]
 		p.requests, p.bodies = append(p.requests, r), append(p.bodies, string(body))
 		p.mu.Unlock()
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		respond(w, r)
 	}))
 	t.Cleanup(server.Close)

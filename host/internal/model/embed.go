@@ -1,41 +1,47 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
 )
 
-// embedBatch is under the smallest batch limit among the common providers.
+// embedBatch is under the batch limit of most providers.
 const embedBatch = 64
 
-// Embed returns one vector for each text, in order and all of one length. The texts go in
-// batches, each with its own retries and time-out.
+// Embed returns one vector for each text, in order and all of one length. The texts go in batches,
+// each with its own retries and time-out. A batch that is refused is halved, since servers report
+// their limits in any words.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
-	for batch := range slices.Chunk(texts, embedBatch) {
-		batch = slices.Clone(batch)
-		for i, text := range batch {
-			if strings.TrimSpace(text) == "" {
-				batch[i] = "." // providers refuse the whole batch over one empty text
-			}
+	size := cmp.Or(int(c.batch.Load()), c.settings.Batch, embedBatch)
+	retries, split := c.retries, false
+	for rest := texts; len(rest) > 0; {
+		batch := rest[:min(size, len(rest))]
+		more, err := c.embed(ctx, batch, retries)
+		if err == nil {
+			vectors, rest, retries = append(vectors, more...), rest[len(batch):], c.retries
+			continue
 		}
-		err := c.retry(ctx, func(ctx context.Context, x *exchange) error {
-			request := openai.EmbeddingRequest{Input: batch, Model: openai.EmbeddingModel(c.settings.Name)}
-			if _, err := c.through(x).CreateEmbeddings(ctx, request); err != nil {
-				return err
-			}
-			more, err := readEmbeddings(x.whole, len(batch))
-			vectors = append(vectors, more...)
-			return err
-		})
-		if err != nil {
+		failure, ok := errors.AsType[*Error](err)
+		if !ok || len(batch) == 1 || !mayBeTooMany(failure) {
 			return nil, err
 		}
+		if size, split = (len(batch)+1)/2, true; worthRetrying(failure, nil) {
+			retries = 0 // they are spent
+		}
+	}
+	// Only now is it known that no one text was at fault. A pair may hold a user's long message, and
+	// says little about counts.
+	if split && len(texts) > 2 {
+		c.batch.Store(int64(size))
 	}
 	for _, vector := range vectors {
 		if len(vector) == 0 || len(vector) != len(vectors[0]) {
@@ -43,6 +49,34 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 		}
 	}
 	return vectors, nil
+}
+
+// mayBeTooMany leaves out an outage and a limit on rate, whose end would pass for the effect of halving.
+func mayBeTooMany(failure *Error) bool {
+	if failure.Cause == ErrDown {
+		return failure.Status == http.StatusInternalServerError || failure.Status == 0 && containsAny(strings.ToLower(failure.Detail), "batch", "input", "too many")
+	}
+	return slices.Contains([]error{ErrRejected, ErrContextTooLong, ErrTooLarge, ErrMalformed}, failure.Cause)
+}
+
+func (c *Client) embed(ctx context.Context, texts []string, retries int) (vectors [][]float32, err error) {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			texts[i] = "." // providers refuse the whole batch over one empty text
+		}
+	}
+	err = c.retry(ctx, retries, func(ctx context.Context, x *exchange) (err error) {
+		if err := c.setBody(x, object{"model": c.settings.Name, "input": texts}); err != nil {
+			return err
+		}
+		if _, err := c.through(x).CreateEmbeddings(ctx, openai.EmbeddingRequest{Model: openai.EmbeddingModel(c.settings.Name)}); err != nil {
+			return err
+		}
+		vectors, err = readEmbeddings(x.whole, len(texts))
+		return err
+	}, nil)
+	return vectors, err
 }
 
 func readEmbeddings(data []byte, want int) ([][]float32, error) {

@@ -25,6 +25,10 @@ var (
 	ErrCutShort         = errors.New("the model's answer was cut short")
 	ErrTooLarge         = errors.New("the model's answer is too large")
 	ErrMalformed        = errors.New("the model's server does not speak OpenAI's protocol")
+	ErrGarbled          = errors.New("the model wrote a tool call that cannot be read")
+
+	// errEmpty asks for a retry, and never leaves the package.
+	errEmpty = errors.New("the model's answer is empty")
 )
 
 var nextSteps = map[error]string{
@@ -40,6 +44,7 @@ var nextSteps = map[error]string{
 	ErrCutShort:         "try again, and check any proxy in front of the model",
 	ErrTooLarge:         "set its max_tokens",
 	ErrMalformed:        "check that base_url ends where the API starts (often /v1)",
+	ErrGarbled:          "try again, or use a stronger model",
 }
 
 const maxDetailBytes = 400
@@ -56,6 +61,10 @@ type Error struct {
 	RetryAfter time.Duration
 
 	model, address, nextStep string
+	// named are the adjustments whose parameters the provider's words name.
+	named adjustment
+	// passing marks a fault of this one answer, which the same request may not meet again.
+	passing bool
 }
 
 // Error is for the operator: it names the model, its address, the cause and the next step.

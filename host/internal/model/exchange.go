@@ -43,10 +43,11 @@ var pool = &http.Client{
 // exchange is one attempt, and go-openai's HTTP client for it. It sees what the library loses on
 // the way: fields left out of the request, and the headers and fields of the response.
 type exchange struct {
-	// refused and sent are the optional parameters to leave out, and those that went in.
-	refused, sent parameter
-	// mend rewrites the request's body.
-	mend func(body []byte) []byte
+	// made are the adjustments to the request, and open those that could still be made.
+	made, open adjustment
+	// body replaces the library's, whose types have no room for a temperature of zero, empty content
+	// or a provider's own fields.
+	body []byte
 	// final forbids another attempt.
 	final bool
 
@@ -64,16 +65,10 @@ func (c *Client) through(x *exchange) *openai.Client {
 
 // Do implements [openai.HTTPDoer].
 func (x *exchange) Do(request *http.Request) (*http.Response, error) {
-	if x.mend != nil {
-		body, err := io.ReadAll(request.Body)
-		if err != nil {
-			return nil, err
-		}
-		body, x.mend = x.mend(body), nil
-		request.ContentLength = int64(len(body))
-		request.Body = io.NopCloser(bytes.NewReader(body))
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	}
+	body := x.body
+	request.ContentLength = int64(len(body))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	response, err := pool.Do(request)
 	if err != nil {
 		return nil, &Error{Cause: ErrDown, Detail: networkDetail(err)}

@@ -4,58 +4,53 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-)
 
-// parameter is a set of the optional parts of a request. A model's name does not always tell which
-// it takes (an Azure deployment can be called anything), so a client learns from refusals.
-type parameter uint32
-
-const (
-	paramMaxTokens parameter = 1 << iota
-	paramTemperature
-	paramStreamOptions
-	paramToolChoice
-	paramResponseFormat
+	"github.com/baton/baton/host/internal/config"
 )
 
 // thinkingAllowance is added to a caller's cap for a model whose hidden reasoning counts against it.
 const thinkingAllowance = 4096
 
-var parameterNames = []struct {
-	parameter
-	name string
-}{
-	{paramMaxTokens, "max_completion_tokens"}, // the refusal names what to use in its place
-	{paramTemperature, "temperature"},
-	{paramStreamOptions, "stream_options"},
-	{paramToolChoice, "tool_choice"},
-	{paramResponseFormat, "response_format"},
-}
+type object = map[string]any
 
-// refusedParameter finds the parameter that a provider said it does not support, among those sent.
-func refusedParameter(failure *Error, sent parameter) parameter {
-	text := strings.ToLower(failure.Detail)
-	unsupported := slices.ContainsFunc(
-		[]string{"unsupported", "not support", "unrecognized", "unknown", "not permitted", "unavailable"},
-		func(phrase string) bool { return strings.Contains(text, phrase) })
-	if failure.Cause != ErrRejected || !unsupported {
-		return 0
-	}
-	for _, p := range parameterNames {
-		if sent&p.parameter != 0 && strings.Contains(text, p.name) {
-			return p.parameter
-		}
-	}
-	return 0
-}
-
-// use reports whether the provider may take a parameter, and notes that it was sent.
-func (x *exchange) use(p parameter) bool {
-	if x.refused&p != 0 {
+// without reports whether the attempt goes without that adjustment, and notes that it would apply.
+func (x *exchange) without(a adjustment) bool {
+	if x.made&a != 0 {
 		return false
 	}
-	x.sent |= p
+	x.open |= a
 	return true
+}
+
+// streams reports whether to ask for a stream. Some models answer in only one of the two ways.
+func (x *exchange) streams(a *answer) bool { return (a.onText != nil) == x.without(switchStream) }
+
+// setBody gives the attempt its body, as the operator's extra and omit change it.
+func (c *Client) setBody(x *exchange, body object) (err error) {
+	body = config.MergePatch(body, c.settings.Extra)
+	for _, name := range c.settings.Omit {
+		delete(body, name)
+	}
+	x.body, err = json.Marshal(body)
+	return err
+}
+
+// common returns the parameters that both APIs spell alike.
+func (c *Client) common(x *exchange, request Request, tools []any, stream bool) object {
+	body := object{"model": c.settings.Name}
+	if stream {
+		body["stream"] = true
+	}
+	if c.settings.Temperature != nil && !reasons(c.settings.Name) && x.without(dropTemperature) {
+		body["temperature"] = *c.settings.Temperature
+	}
+	if len(tools) > 0 {
+		body["tools"] = tools
+		if request.RequireTool && x.without(dropToolChoice) {
+			body["tool_choice"] = "required"
+		}
+	}
+	return body
 }
 
 // reasons reports whether the name is that of an OpenAI reasoning model, which takes neither
@@ -65,8 +60,13 @@ func reasons(name string) bool {
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// needsResponses reports whether the model calls tools only through the Responses API.
-func needsResponses(name string) bool { return strings.HasPrefix(name, "gpt-6") }
+// usesResponses reports whether the attempt goes through the Responses API.
+func (c *Client) usesResponses(x *exchange) bool {
+	if c.settings.API != "" {
+		return c.settings.API == config.APIResponses
+	}
+	return strings.HasPrefix(c.settings.Name, "gpt-6") || !x.without(switchAPI)
+}
 
 // maxTokens is the lower of the caller's cap and the operator's, or zero for none.
 func (c *Client) maxTokens(request Request, reasoning bool) int {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -130,37 +129,6 @@ func TestTokenCapAndTemperatureSuitTheModel(t *testing.T) {
 	}
 }
 
-func TestRefusedParameterIsDropped(t *testing.T) {
-	request := Request{Messages: hello.Messages, MaxTokens: 9, RequireTool: true, ResponseSchema: json.RawMessage(`{}`), Tools: []abi.Tool{{Function: abi.Function{Name: "f"}}}}
-	for name, message := range map[string]string{
-		"max_tokens":      "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
-		"temperature":     "Unsupported value: 'temperature' does not support 0 with this model.",
-		"stream_options":  "Unrecognized request argument supplied: stream_options",
-		"tool_choice":     "tool_choice 'required' is not supported",
-		"response_format": "This response_format type is unavailable now",
-	} {
-		p := newProvider(t, whole(400, `{"error":{"message":"`+message+`"}}`), fine)
-		c, _ := newClient(t, config.Model{BaseURL: p.url, Temperature: new(0.0), Retries: new(0)})
-		for range 2 {
-			if _, err := c.Complete(t.Context(), request, ignore); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if sent := p.sent(); len(sent) != 3 || field(t, sent[0], name) == "" || field(t, sent[1], name) != "" ||
-			(field(t, sent[2], name) != "") != (name == "response_format") {
-			t.Errorf("%s: sent %s", name, sent)
-		}
-	}
-}
-
-func TestOnePluginsSchemaTeachesNothing(t *testing.T) {
-	p := newProvider(t, whole(400, `{"error":{"message":"Invalid schema for function 'f': unknown type 'temperature'"}}`))
-	c, _ := newClient(t, config.Model{BaseURL: p.url, Temperature: new(0.0)})
-	if _, err := c.Complete(t.Context(), hello, nil); err == nil || c.refused.Load() != 0 {
-		t.Errorf("got %v, and learnt %b", err, c.refused.Load())
-	}
-}
-
 func TestAzure(t *testing.T) {
 	p := newProvider(t, fine)
 	c, _ := newClient(t, config.Model{BaseURL: strings.TrimSuffix(p.url, "/v1"), Name: "my-gpt-3.5", APIVersion: "2025-04-01-preview"})
@@ -198,8 +166,5 @@ func TestGPT6GoesThroughResponses(t *testing.T) {
 		if got := field(t, p.sent()[1], name); got != want || p.requests[1].URL.Path != "/v1/responses" {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
-	}
-	if items := carriedReasoning(json.RawMessage(`{"reasoning":[{"type":"item_reference","id":"msg_1"}]}`)); items != nil {
-		t.Errorf("a plugin's own item got through: %v", items)
 	}
 }

@@ -10,22 +10,20 @@ import (
 	"github.com/baton/baton/abi"
 )
 
-// carried is the extra content of a message's first tool call: the encrypted reasoning that led to
-// it, which the model needs back because nothing is stored with the provider.
-type carried struct {
-	Reasoning []json.RawMessage `json:"reasoning"`
-}
-
 // respond makes one attempt through the Responses API.
 func (c *Client) respond(ctx context.Context, x *exchange, request Request, a *answer) error {
-	body := c.responsesRequest(request)
-	if a.onText == nil {
-		if _, err := c.through(x).CreateResponse(ctx, *body); err != nil {
+	streams := x.streams(a)
+	if err := c.setBody(x, c.responsesBody(x, request, streams)); err != nil {
+		return err
+	}
+	route := openai.CreateResponseRequest{Model: c.settings.Name}
+	if !streams {
+		if _, err := c.through(x).CreateResponse(ctx, route); err != nil {
 			return err
 		}
 		return readResponse(x.whole, a)
 	}
-	stream, err := c.through(x).CreateResponseStream(ctx, *body)
+	stream, err := c.through(x).CreateResponseStream(ctx, route)
 	if err != nil {
 		return err
 	}
@@ -35,71 +33,50 @@ func (c *Client) respond(ctx context.Context, x *exchange, request Request, a *a
 	if err := x.receive(stream, func(event []byte) error { return readResponseEvent(event, a) }); err != nil {
 		return err
 	}
-	if a.finish == "" {
+	if a.finish == unfinished {
 		return &Error{Cause: ErrCutShort, Detail: "the stream ended before the response was complete"}
 	}
 	return nil
 }
 
-func (c *Client) responsesRequest(request Request) *openai.CreateResponseRequest {
-	body := &openai.CreateResponseRequest{
-		Model:           c.settings.Name,
-		Input:           responsesInput(request.Messages),
-		MaxOutputTokens: c.maxTokens(request, true),
-		Store:           new(bool),
-		Include:         []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent},
-	}
+func (c *Client) responsesBody(x *exchange, request Request, stream bool) object {
+	var tools []any
 	for _, tool := range request.Tools {
 		function := openai.NewResponseFunctionTool(*definition(tool))
 		function.Parameters["strict"] = false // strict mode would make every optional field required
-		body.Tools = append(body.Tools, function)
+		tools = append(tools, function)
 	}
-	if request.RequireTool && len(request.Tools) > 0 {
-		body.ToolChoice = "required"
+	body := c.common(x, request, tools, stream)
+	body["input"], body["store"] = c.responsesInput(x, request.Messages), false
+	if x.without(dropInclude) {
+		body["include"] = []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent}
 	}
-	if present(request.ResponseSchema) {
-		body.Text = &openai.ResponseTextConfig{
-			Format: &openai.ResponseTextFormat{Type: "json_schema", Name: "answer", Schema: request.ResponseSchema},
-		}
+	if limit := c.maxTokens(request, true); limit > 0 && x.without(dropCap) {
+		body["max_output_tokens"] = limit
+	}
+	if present(request.ResponseSchema) && x.without(dropSchema) {
+		body["text"] = object{"format": openai.ResponseTextFormat{Type: "json_schema", Name: "answer", Schema: request.ResponseSchema}}
 	}
 	return body
 }
 
-func responsesInput(messages []abi.ChatMessage) []any {
+func (c *Client) responsesInput(x *exchange, messages []abi.ChatMessage) []any {
 	var items []any
 	for _, message := range messages {
 		if message.Role == abi.RoleTool {
 			items = append(items, openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: message.ToolCallID, Output: message.Content})
 			continue
 		}
-		if len(message.ToolCalls) > 0 {
-			items = append(items, carriedReasoning(message.ToolCalls[0].ExtraContent)...)
+		calls, kept := c.unpack(message.ToolCalls)
+		if reasoning := kept.inputItems(); len(reasoning) > 0 && x.without(dropReasoning) {
+			items = append(items, reasoning...)
 		}
 		if message.Content != "" || len(message.ToolCalls) == 0 {
 			items = append(items, openai.ResponseInputMessage{Role: message.Role, Content: message.Content})
 		}
-		for _, call := range message.ToolCalls {
+		for _, call := range calls {
 			items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: call.ID,
-				Name: call.Function.Name, Arguments: arguments(call.Function.Arguments)})
-		}
-	}
-	return items
-}
-
-// carriedReasoning rebuilds each item, since it has been through a plugin's hands: any other kind
-// of item could point at files or stored responses in the operator's account.
-func carriedReasoning(extra json.RawMessage) (items []any) {
-	var kept carried
-	if json.Unmarshal(extra, &kept) != nil {
-		return nil
-	}
-	for _, raw := range kept.Reasoning {
-		var item struct {
-			ID        string `json:"id"`
-			Encrypted string `json:"encrypted_content"`
-		}
-		if json.Unmarshal(raw, &item) == nil && item.Encrypted != "" {
-			items = append(items, map[string]any{"type": "reasoning", "id": item.ID, "summary": []any{}, "encrypted_content": item.Encrypted})
+				Name: call.Function.Name, Arguments: call.Function.Arguments})
 		}
 	}
 	return items
@@ -144,8 +121,8 @@ func readResponse(data []byte, a *answer) error {
 	case response.Status == "":
 		return malformed(errors.New("the response has no status"))
 	case response.Status == string(openai.ResponseStatusCompleted):
-		a.finish = response.Status
-	case response.Incomplete.Reason == finishFiltered:
+		a.finish = finishStop
+	case finishOf(response.Incomplete.Reason) == finishFiltered:
 		a.finish = finishFiltered
 	case response.Status == string(openai.ResponseStatusIncomplete):
 		a.finish = finishLength
@@ -157,7 +134,6 @@ func readResponse(data []byte, a *answer) error {
 
 func readOutput(output []json.RawMessage, a *answer) error {
 	streamed := a.size > 0
-	var kept carried
 	for i, raw := range output {
 		var item openai.ResponseOutputItem
 		err := json.Unmarshal(raw, &item)
@@ -165,7 +141,7 @@ func readOutput(output []json.RawMessage, a *answer) error {
 		case err != nil:
 			return malformed(err)
 		case item.Type == "reasoning":
-			kept.Reasoning = append(kept.Reasoning, raw)
+			a.reasoning.addItem(raw)
 		case item.Type == "message" && !streamed:
 			for _, part := range item.Content {
 				if err := a.addText(part.Text + part.Refusal); err != nil {
@@ -174,9 +150,6 @@ func readOutput(output []json.RawMessage, a *answer) error {
 			}
 		case item.Type == "function_call":
 			call := abi.ToolCall{ID: item.CallID, Function: abi.FunctionCall{Name: item.Name, Arguments: item.Arguments}}
-			if len(a.calls) == 0 && len(kept.Reasoning) > 0 {
-				call.ExtraContent, _ = json.Marshal(kept) // the items were decoded just now
-			}
 			if err := a.addCall(&i, call); err != nil {
 				return err
 			}

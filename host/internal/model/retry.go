@@ -16,18 +16,15 @@ const (
 	maxRetryAfter = 30 * time.Second
 )
 
-// retry runs attempt until it succeeds or another try is pointless, all within the time-out.
-func (c *Client) retry(caller context.Context, attempt func(context.Context, *exchange) error) error {
+// retry runs attempt until it succeeds or another try is pointless, all within the time-out. A failure
+// first goes to adapt, if there is one, which returns nil once it has changed the next attempt.
+func (c *Client) retry(caller context.Context, limit int, attempt func(context.Context, *exchange) error, adapt func(*Error, adjustment) *Error) error {
 	ctx, cancel := context.WithTimeout(caller, c.settings.Timeout)
 	defer cancel()
-	refused := parameter(c.refused.Load())
 	for retries := 0; ; {
-		x := &exchange{refused: refused}
+		x := &exchange{}
 		err := attempt(ctx, x)
 		if err == nil {
-			// A plugin can provoke any refusal with a schema of its own, and must not change others'
-			// calls by it. So only what helped is kept, and never the parameter that holds its schema.
-			c.refused.Or(uint32(refused &^ paramResponseFormat))
 			return nil
 		}
 		if caller.Err() != nil {
@@ -40,9 +37,10 @@ func (c *Client) retry(caller context.Context, attempt func(context.Context, *ex
 		if x.final {
 			return c.describe(failure)
 		}
-		if p := refusedParameter(failure, x.sent); p != 0 {
-			refused |= p
-			continue
+		if adapt != nil {
+			if failure = adapt(failure, x.open); failure == nil {
+				continue
+			}
 		}
 		pause, asked := retryAfter(x.header, time.Now())
 		if asked {
@@ -51,7 +49,7 @@ func (c *Client) retry(caller context.Context, attempt func(context.Context, *ex
 			pause = backoff(retries)
 		}
 		deadline, _ := ctx.Deadline()
-		if retries == c.retries || !worthRetrying(failure, x.header) || pause > maxRetryAfter || pause >= time.Until(deadline) {
+		if retries == limit || !worthRetrying(failure, x.header) || pause > maxRetryAfter || pause >= time.Until(deadline) {
 			return c.describe(failure)
 		}
 		if c.sleep(ctx, pause) != nil {
@@ -68,7 +66,7 @@ func worthRetrying(failure *Error, header http.Header) bool {
 	if header.Get("X-Should-Retry") == "false" {
 		return false
 	}
-	return errors.Is(failure, ErrDown) || errors.Is(failure, ErrRateLimited) || errors.Is(failure, ErrCutShort)
+	return failure.passing || errors.Is(failure, ErrDown) || errors.Is(failure, ErrRateLimited) || errors.Is(failure, ErrCutShort)
 }
 
 // backoff has jitter, so that calls which failed together do not come back together.
