@@ -35,7 +35,7 @@ type examination struct {
 	agents []*roster.Agent
 }
 
-// Examine reports each finding as it is made. It makes one small call to each model, and starts
+// Examine reports each finding as it is made. It asks each model one small question, and starts
 // each MCP server. A part that fails does not keep the others from being checked.
 func Examine(ctx context.Context, cfg *config.Config, getenv func(string) string, report func(Finding)) {
 	e := &examination{cfg: cfg, getenv: getenv, report: report}

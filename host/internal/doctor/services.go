@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -53,7 +54,15 @@ func (e *examination) checkEndpoint(kind string, settings config.Model, passed s
 	if err == nil {
 		err = try(client)
 	}
+	if errors.Is(err, model.ErrRejected) {
+		err = fmt.Errorf("%w; if a parameter is at fault, add or leave it out with `extra` or `omit`", err)
+	}
 	e.conclude(kind+" "+settings.Name, err, passed)
+	if client != nil {
+		for _, advice := range client.Advice() {
+			e.note(kind+" "+settings.Name, Warning, "%s", advice)
+		}
+	}
 }
 
 func (e *examination) checkServers(ctx context.Context) {
