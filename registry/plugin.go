@@ -53,6 +53,8 @@ type Plugin struct {
 	// Problems names each fault; one in a whole declaration has the export's name as its field.
 	// A fault in the identity costs only the field at fault, so a declared agent may have problems.
 	Problems, Warnings []validate.Finding
+	// Startup is the module's [StartupWarning], which is among the Warnings too.
+	Startup string
 
 	// Imports lists the capabilities that the module imports, sorted, without read and write.
 	Imports []string
@@ -139,8 +141,8 @@ func (p *Plugin) readLinkage() {
 	}
 	slices.Sort(p.Imports)
 	p.Imports = slices.Compact(p.Imports)
-	if warning := StartupWarning(info); warning != "" {
-		p.Warnings = append(p.Warnings, validate.Finding{Field: "exports", Message: warning})
+	if p.Startup = StartupWarning(info); p.Startup != "" {
+		p.Warnings = append(p.Warnings, validate.Finding{Field: "exports", Message: p.Startup})
 	}
 	for _, name := range info.Exports {
 		if strings.HasPrefix(name, "baton_") && !slices.Contains(knownExports, name) && len(p.Warnings) < validate.MaxProblems {

@@ -162,8 +162,8 @@ func (h *Host) warn(previous, next *roster.Roster) {
 	}
 	for _, agent := range next.Agents {
 		known := previous != nil && previous.Agent(agent.Name) != nil && previous.Agent(agent.Name).Plugin.Digest == agent.Plugin.Digest
-		if warning := registry.StartupWarning(agent.Plugin.Module.Info()); warning != "" && !known {
-			h.Log.Warn("the plugin "+warning, "agent", agent.Name)
+		if agent.Plugin.Startup != "" && !known {
+			h.Log.Warn("the plugin "+agent.Plugin.Startup, "agent", agent.Name)
 		}
 	}
 	for key, name := range map[string]string{"entry": h.Config.Entry, "fallback": h.Config.Fallback} {
