@@ -54,6 +54,7 @@ const (
 const (
 	CodeEnvelopeInvalid   Code = "envelope_invalid"
 	CodeEnvelopeVague     Code = "envelope_vague"
+	CodeEnvelopeUnfounded Code = "envelope_unfounded"
 	CodeEnvelopeTooLarge  Code = "envelope_too_large"
 	CodeTargetNotDeclared Code = "target_not_declared"
 	CodeHandoffRejected   Code = "handoff_rejected"
@@ -76,6 +77,9 @@ const (
 
 // CodeScopeBreach marks an agent that answered a message which plainly belonged to another.
 const CodeScopeBreach Code = "scope_breach"
+
+// CodeAnswerCutOff marks an answer that the model left unfinished at its cap on tokens.
+const CodeAnswerCutOff Code = "answer_cut_off"
 
 // Error is the host's refusal of a host call.
 type Error struct {

@@ -16,6 +16,8 @@ type ModelRequest struct {
 	// Transfers adds the agent's declaration and envelope to the prompt, and offers the tools
 	// that transfer and finish.
 	Transfers bool `json:"transfers,omitempty"`
+	// LastRound says that a tool loop ends with this call, so that the model is asked for words.
+	LastRound bool `json:"last_round,omitempty"`
 }
 
 // ModelReply is the model's message. Outcome is ready to return, and is nil when the model called

@@ -27,7 +27,11 @@
   {{end}}
   (call $put {{text .RequestTail}})
   (loop $round
-    (call $put {{text `]}`}})
+    {{if and .Tools (gt .MaxCalls 1)}}
+    (if (i32.eq (i32.add (local.get $calls) (i32.const 1)) (i32.const {{.MaxCalls}}))
+      (then (call $put {{text `],"last_round":true}`}}))
+      (else (call $put {{text `]}`}})))
+    {{else}}(call $put {{text `]}`}}){{end}}
     (local.set $reply (call $receive (call $model (global.get $request) (i32.sub (global.get $out) (global.get $request)))))
     (local.set $ok (call $field (local.get $reply) {{text `"ok"`}}))
     (if (i32.eqz (local.get $ok)) (then

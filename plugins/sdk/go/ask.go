@@ -19,7 +19,7 @@ type Prompt struct {
 	Tools  []Tool
 	// Stream sends the model's text to the user as it comes.
 	Stream bool
-	// MaxCalls bounds the tool loop. Zero means 6.
+	// MaxCalls bounds the tool loop, whose last call asks for words. Zero means 6.
 	MaxCalls int
 }
 
@@ -64,10 +64,13 @@ func (t *Turn) Steps(current func() Prompt) Outcome {
 	var exchange []abi.ChatMessage
 	for calls := 0; ; calls++ {
 		prompt := current()
-		if calls >= cmp.Or(prompt.MaxCalls, defaultMaxCalls) {
+		most := cmp.Or(prompt.MaxCalls, defaultMaxCalls)
+		if calls >= most {
 			return Fail(fmt.Errorf("the model was still calling tools after %d calls; simplify the tools, or raise Prompt.MaxCalls", calls))
 		}
-		reply, err := t.Model(prompt.request(exchange))
+		request := prompt.request(exchange)
+		request.LastRound = calls > 0 && calls+1 == most
+		reply, err := t.Model(request)
 		if err != nil {
 			return Fail(fmt.Errorf("ask the model: %w", err))
 		}

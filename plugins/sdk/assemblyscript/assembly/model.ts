@@ -45,6 +45,11 @@ export class ModelRequest extends View {
     return this.put("transfers", true);
   }
 
+  /** Says whether a tool loop ends with this call, so that the model is asked for words. */
+  lastRound(last: bool = true): ModelRequest {
+    return last == this.json.get("last_round").asBool() ? this : this.put("last_round", last);
+  }
+
   private put<T>(key: string, value: T): ModelRequest {
     this.json.set(key, value);
     return this;

@@ -74,7 +74,8 @@ export class Prompt {
       const advice = "simplify the tools, or raise Prompt.maxCalls";
       return Outcome.fail(`the model was still calling tools after ${calls} calls; ${advice}`);
     }
-    const reply = turn.model(this.request.append(exchange));
+    const last = calls > 0 && calls + 1 == this.mostCalls;
+    const reply = turn.model(this.request.append(exchange).lastRound(last));
     if (!reply.ok) return Outcome.fail("ask the model: " + reply.error!.toString());
     const outcome = reply.value.outcome;
     if (outcome !== null) return outcome;

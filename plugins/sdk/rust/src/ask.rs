@@ -118,7 +118,9 @@ impl<'a, S> Prompt<'a, S> {
             );
         }
         so_far.calls += 1;
-        let request = ModelRequest { append: so_far.messages.clone(), ..self.request.clone() };
+        let last_round = so_far.calls > 1 && so_far.calls == self.max_calls;
+        let append = so_far.messages.clone();
+        let request = ModelRequest { append, last_round, ..self.request.clone() };
         let reply = turn.model(&request)?;
         if reply.outcome.is_some() {
             return Ok(reply.outcome);

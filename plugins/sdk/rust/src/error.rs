@@ -13,6 +13,7 @@ open_enum! {
         Unavailable = "unavailable",
         EnvelopeInvalid = "envelope_invalid",
         EnvelopeVague = "envelope_vague",
+        EnvelopeUnfounded = "envelope_unfounded",
         EnvelopeTooLarge = "envelope_too_large",
         TargetNotDeclared = "target_not_declared",
         HandoffRejected = "handoff_rejected",

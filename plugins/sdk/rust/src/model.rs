@@ -17,6 +17,8 @@ sparse! {
         pub stream: bool,
         /// Adds the agent's declaration and envelope, and the tools that transfer and finish.
         pub transfers: bool,
+        /// Says that a tool loop ends with this call, so that the model is asked for words.
+        pub last_round: bool,
     }
 }
 

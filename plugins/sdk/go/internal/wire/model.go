@@ -18,6 +18,9 @@ func EncodeModelRequest(m *abi.ModelRequest) []byte {
 	if m.Stream {
 		out = append(out, `,"stream":true`...)
 	}
+	if m.LastRound {
+		out = append(out, `,"last_round":true`...)
+	}
 	out = appendText(out, `,"system":`, m.System)
 	out = appendRaw(out, `,"response_schema":`, m.ResponseSchema)
 	if len(m.Messages) > 0 {
