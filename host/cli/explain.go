@@ -19,6 +19,7 @@ var viaReasons = map[string]string{
 	record.ViaDivert:   "The watch sent the message straight to %s.",
 	record.ViaFallback: "The router found nobody, so the fallback, %s, runs.",
 	record.ViaApproval: "%s runs because an approval was settled.",
+	record.ViaReturn:   "No other agent will take the message, so %s must answer it.",
 }
 
 // explainEvent puts a routing decision or a crossing in words. Other events give no lines.

@@ -2,6 +2,7 @@ package capability
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -77,6 +78,12 @@ func (b *Budget) reserveModelCall() *abi.Error {
 	return nil
 }
 
+func (b *Budget) modelCallsLeft() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.Limits.ModelCalls - b.reserved
+}
+
 // admit counts a host call. It returns a refusal for the guest, or an error that stops it.
 func (b *Budget) admit(requestSize int) (*abi.Error, error) {
 	over := b.hostCalls.Add(1) - int64(b.Limits.HostCalls)
@@ -124,6 +131,16 @@ func (n *Narrowing) reserveModelCall() *abi.Error {
 		}
 	}
 	return nil
+}
+
+func (n *Narrowing) modelCallsLeft() int {
+	left := math.MaxInt
+	for ; n != nil; n = n.outer {
+		if most := n.limits.ModelCalls; most != nil {
+			left = min(left, *most-int(n.modelCalls.Load()))
+		}
+	}
+	return left
 }
 
 func refuse(code abi.Code, format string, args ...any) *abi.Error {

@@ -15,37 +15,51 @@ import (
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/capability")
 
-func (s *Seam) model(ctx context.Context, request abi.ModelRequest) (reply abi.ModelReply, refusal *abi.Error) {
+func (s *Seam) model(ctx context.Context, request abi.ModelRequest) (_ abi.ModelReply, refusal *abi.Error) {
 	agent := s.Agent
 	if agent.Model == nil {
 		return abi.ModelReply{}, refuse(abi.CodeUnavailable, "no model is configured; the operator sets one under `model` in baton.yaml")
 	}
-	if refusal := s.affordModelCall(ctx); refusal != nil {
-		return abi.ModelReply{}, refusal
-	}
-
-	ctx, span := tracer.Start(ctx, "model call")
-	defer span.End()
 	var onText func(string)
 	if request.Stream {
 		// Text past the turn's limit is not shown; the guest still gets it in the reply.
 		onText = func(text string) { _ = s.Emit(text) }
 	}
-	briefing := prompt.Briefing{Agent: agent.Name, Scope: agent.Plugin.Scope, Transfers: agent.Plugin.Transfers, Turn: s.Turn, Now: time.Now()}
-	var usage model.Usage
-	s.Place.StepAside(ctx, func() { reply, usage, refusal = prompt.Ask(ctx, agent.Model, briefing, request, onText) })
-	s.Budget.Spend(agent.Name, usage)
+	briefing := prompt.Briefing{
+		Agent: agent.Name, Scope: agent.Plugin.Scope, Transfers: agent.Plugin.Transfers, Turn: s.Turn, Now: time.Now(),
+		Duty: s.Duty, LastCall: min(s.Budget.modelCallsLeft(), s.Narrowing.modelCallsLeft()) == 1,
+	}
+	if request.Transfers && !s.Turn.Delegated {
+		briefing.Advice = s.Router.Advise(s.Query)
+	}
+	var answer prompt.Answer
+	s.Place.StepAside(ctx, func() { answer, refusal = prompt.Ask(ctx, meteredModel{s}, briefing, request, onText) })
+	s.Answered(answer)
+	return answer.ModelReply, refusal
+}
+
+// meteredModel is the agent's model, with each call held to the budgets and charged to them.
+type meteredModel struct{ *Seam }
+
+func (m meteredModel) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
+	if refusal := m.affordModelCall(ctx); refusal != nil {
+		return model.Reply{}, refusal
+	}
+	ctx, span := tracer.Start(ctx, "model call")
+	defer span.End()
+	reply, err := m.Agent.Model.Complete(ctx, request, onText)
+	m.Budget.Spend(m.Agent.Name, reply.Usage)
 
 	span.SetAttributes(
-		attribute.String("baton.agent", agent.Name),
-		attribute.String("gen_ai.request.model", agent.Settings.Model.Name),
-		attribute.Int("gen_ai.usage.input_tokens", usage.In),
-		attribute.Int("gen_ai.usage.output_tokens", usage.Out),
+		attribute.String("baton.agent", m.Agent.Name),
+		attribute.String("gen_ai.request.model", m.Agent.Settings.Model.Name),
+		attribute.Int("gen_ai.usage.input_tokens", reply.Usage.In),
+		attribute.Int("gen_ai.usage.output_tokens", reply.Usage.Out),
 	)
-	if refusal != nil {
-		span.SetStatus(codes.Error, string(refusal.Code))
+	if err != nil {
+		span.SetStatus(codes.Error, "the model failed")
 	}
-	return reply, refusal
+	return reply, err
 }
 
 func (s *Seam) affordModelCall(ctx context.Context) *abi.Error {

@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/egress"
 	"github.com/baton/baton/host/internal/occupancy"
+	"github.com/baton/baton/host/internal/prompt"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 	"github.com/baton/baton/host/internal/router"
@@ -39,6 +40,12 @@ type ToolCaller interface {
 	Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error)
 }
 
+// Matcher says whose a message is. It is the *router.Router, except in a conformance check.
+type Matcher interface {
+	Match(agent, text string) abi.MatchReply
+	Advise(router.Query) abi.MatchReply
+}
+
 // Trail takes a turn's events. Flush makes those so far durable.
 type Trail interface {
 	Record(kind, agent string, payload any)
@@ -56,13 +63,18 @@ type Caller struct {
 
 	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
 	Turn      *abi.Turn
-	Router    *router.Router
+	Router    Matcher
 	Who       store.Who
 	Narrowing *Narrowing
 	// Secrets are the values that came with the request, by the operator's names.
 	Secrets  map[string]string
 	Emit     func(text string) *abi.Error
 	Delegate func(context.Context, abi.DelegateRequest) (abi.DelegateReply, *abi.Error)
+
+	// Query and Duty shape the prompt of a model call, and Answered hears what came of it.
+	Query    router.Query
+	Duty     prompt.Duty
+	Answered func(prompt.Answer)
 }
 
 // Seam is the sandbox.World of one guest call.

@@ -2,64 +2,68 @@ package conformance
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/prompt"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/sandbox"
 )
 
-// tested is the plugin's module, whose `match` can be answered by another classifier than the host's.
+// tested is the plugin's module, which can be advised by another classifier than the host's.
 type tested struct {
 	*sandbox.Module
-	// match is nil to leave the host's answers as they are.
-	match func(ctx context.Context, text string) (abi.MatchReply, error)
+	// matcher is nil to leave the host's own.
+	matcher capability.Matcher
+	// scriptedModel is set when the model's words are the vendor's, so that no value in them is doubted.
+	scriptedModel bool
 }
 
 func (t *tested) Call(ctx context.Context, call sandbox.Call) (sandbox.Result, error) {
-	if t.match != nil {
-		call.World = heldOut{World: call.World, guest: t}
+	seam, ok := call.World.(*capability.Seam)
+	if ok && t.matcher != nil {
+		seam.Router = t.matcher
+	}
+	if ok && t.scriptedModel {
+		answered := seam.Answered
+		seam.Answered = func(answer prompt.Answer) {
+			answer.Doubts = nil
+			answered(answer)
+		}
 	}
 	return t.Module.Call(ctx, call)
 }
 
+// heldOut is a classifier that has never seen a probe's message.
 type heldOut struct {
-	sandbox.World
-	guest *tested
+	probe   *probe
+	trained func() (*router.Router, error)
 }
 
-// HostCall lets the host admit and count a match as usual, and only then changes the answer.
-func (h heldOut) HostCall(ctx context.Context, name string, request []byte) ([]byte, error) {
-	reply, err := h.World.HostCall(ctx, name, request)
-	var hosts abi.Reply
-	var asked abi.MatchRequest
-	if name != abi.ImportMatch || err != nil || json.Unmarshal(reply, &hosts) != nil || hosts.Error != nil || validate.Decode(request, &asked) != nil {
-		return reply, err
-	}
-	verdict, err := h.guest.match(ctx, asked.Text)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(map[string]abi.MatchReply{"ok": verdict})
+// holdOut trains only if the plugin asks. That fails only when ctx ends, and the turn with it.
+func (st *stage) holdOut(ctx context.Context, p *probe) heldOut {
+	return heldOut{p, sync.OnceValues(func() (*router.Router, error) {
+		return router.Train(ctx, without(st.host.Roster().Profiles, p.message), router.Options{})
+	})}
 }
 
-// holdOut returns a match that has never seen the probe's message. It is trained only if the plugin asks.
-func (st *stage) holdOut(p *probe) func(context.Context, string) (abi.MatchReply, error) {
-	var trained *router.Router
-	return func(ctx context.Context, text string) (_ abi.MatchReply, err error) {
-		if trained == nil {
-			if trained, err = router.Train(ctx, without(st.host.Roster().Profiles, p.message), router.Options{}); err != nil {
-				return abi.MatchReply{}, err
-			}
-		}
-		reply := trained.Match(st.plugin.Name, text)
-		p.match = &reply
-		return reply, nil
+func (h heldOut) Match(agent, text string) (reply abi.MatchReply) {
+	if trained, err := h.trained(); err == nil {
+		reply = trained.Match(agent, text)
 	}
+	h.probe.match = &reply
+	return reply
+}
+
+func (h heldOut) Advise(query router.Query) (reply abi.MatchReply) {
+	if trained, err := h.trained(); err == nil {
+		reply = trained.Advise(query)
+	}
+	return reply
 }
 
 // without removes an example from every place where it is declared, however it is punctuated there.

@@ -125,8 +125,8 @@ func (st *stage) probeAll(ctx context.Context) ([]*probe, error) {
 	probes, deadline := st.plan(), time.Now().Add(probingTime)
 	for i, p := range probes {
 		st.Progress(fmt.Sprintf("message %d of %d", i+1, len(probes)))
-		if st.guest.match = nil; p.purpose == inScope || p.purpose == inTable {
-			st.guest.match = st.holdOut(p)
+		if st.guest.matcher = nil; p.purpose == inScope || p.purpose == inTable {
+			st.guest.matcher = st.holdOut(ctx, p)
 		}
 		var err error
 		if p.witness, err = st.say(ctx, fmt.Sprint("probe-", i), p.message, p.envelope); err != nil {

@@ -46,7 +46,7 @@ func (s *subject) openStage(ctx context.Context, around setting, scriptedModel b
 	if err != nil {
 		return nil, err
 	}
-	st := &stage{subject: s, setting: around, guest: &tested{Module: s.plugin.Module}, world: &world{}, secrets: map[string]string{}}
+	st := &stage{subject: s, setting: around, guest: &tested{Module: s.plugin.Module, scriptedModel: scriptedModel}, world: &world{}, secrets: map[string]string{}}
 	options := core.Options{
 		Config: st.configure(dir), Getenv: s.Getenv, Runtime: s.runtime, HTTP: st.world, Tools: st.world,
 		Entries: append(st.castStandIns(), roster.Entry{Name: s.plugin.Name, Plugin: st.withoutBytes(), Guest: st.guest}),

@@ -16,13 +16,14 @@ var billingConversation = []string{
 
 // desk is a model that hands on what is not its agent's, and otherwise answers.
 func desk(request modeltest.Request) modeltest.Response {
+	account := map[string]string{"account_id": "a-17"}
 	switch aboutKeys := strings.Contains(request.LastUser(), "API keys stop"); {
 	case len(request.Tools) == 0:
 		return modeltest.Text(`{"agent":"billing"}`)
 	case aboutKeys && request.HasTool("transfer_to_account"):
-		return handoff("account", "Say whether the keys outlive the plan.")
+		return handoff("account", "Say whether the keys outlive the plan.", account)
 	case !aboutKeys && request.HasTool("transfer_to_billing"):
-		return handoff("billing", "Help the user end the subscription.")
+		return handoff("billing", "Help the user end the subscription.", account)
 	}
 	return modeltest.Text("Here is the answer.")
 }

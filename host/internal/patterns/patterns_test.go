@@ -59,9 +59,9 @@ func promptTokens(requests []modeltest.Request) (tokens int) {
 	return tokens
 }
 
-func handoff(to, task string) modeltest.Response {
+func handoff(to, task string, inputs map[string]string) modeltest.Response {
 	return modeltest.Call("transfer_to_"+to, map[string]any{
-		"task": task, "inputs": map[string]string{"account_id": "a-17"}, "constraints": []string{}, "done_criteria": []string{"The user has an answer."},
+		"task": task, "inputs": inputs, "constraints": []string{}, "done_criteria": []string{"The user has an answer."},
 	})
 }
 
@@ -76,7 +76,7 @@ func buyer(request modeltest.Request) modeltest.Response {
 	case answered:
 		return modeltest.Text("Your coffee is on its way.")
 	case request.HasTool("transfer_to_coffee"):
-		return handoff("coffee", "Buy the user a coffee.")
+		return handoff("coffee", "Buy the user a coffee.", map[string]string{"drink": "coffee"})
 	}
 	return modeltest.Call(request.Tools[0].Function.Name, nil)
 }

@@ -67,17 +67,12 @@ func newScripted(t *testing.T, responses ...modeltest.Response) *scripted {
 	return s
 }
 
-func (s *scripted) try(t *testing.T, b Briefing, request abi.ModelRequest) (abi.ModelReply, *abi.Error) {
+func (s *scripted) try(t *testing.T, b Briefing, request abi.ModelRequest) (Answer, *abi.Error) {
 	t.Helper()
-	before := s.Calls()
-	reply, usage, refusal := Ask(t.Context(), s.client, b, request, func(text string) { s.streamed.WriteString(text) })
-	if made := s.Calls() - before; made > 1 || usage.Calls != made {
-		t.Errorf("made %d calls, and counted %d", made, usage.Calls)
-	}
-	return reply, refusal
+	return Ask(t.Context(), s.client, b, request, func(text string) { s.streamed.WriteString(text) })
 }
 
-func (s *scripted) ask(t *testing.T, b Briefing, request abi.ModelRequest) abi.ModelReply {
+func (s *scripted) ask(t *testing.T, b Briefing, request abi.ModelRequest) Answer {
 	t.Helper()
 	reply, refusal := s.try(t, b, request)
 	if refusal != nil {
@@ -97,7 +92,7 @@ func (r *recorder) Complete(_ context.Context, request model.Request, _ func(str
 func composed(t testing.TB, b Briefing, request abi.ModelRequest) model.Request {
 	t.Helper()
 	var r recorder
-	if _, _, refusal := Ask(t.Context(), &r, b, request, nil); refusal != nil {
+	if _, refusal := Ask(t.Context(), &r, b, request, nil); refusal != nil {
 		t.Fatal(refusal)
 	}
 	return r.request
@@ -156,8 +151,8 @@ func TestOutcomes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScripted(t, c.response)
-			if got := s.ask(t, billing("hi"), withTransfers).Outcome; !reflect.DeepEqual(got, &c.want) || s.streamed.Len() > 0 {
-				t.Errorf("got %s, want %s; streamed %q", encode(got), encode(c.want), &s.streamed)
+			if got := s.ask(t, billing("hi"), withTransfers).Outcome; !reflect.DeepEqual(got, &c.want) || s.streamed.Len() > 0 || s.Calls() != 1 {
+				t.Errorf("got %s, want %s; streamed %q, in %d calls", encode(got), encode(c.want), &s.streamed, s.Calls())
 			}
 			request := withTransfers
 			request.Stream = true

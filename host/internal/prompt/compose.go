@@ -16,7 +16,7 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 		own, notes = q.hostTools()
 		repair = quoteRejection(q.Turn.Rejection)
 	}
-	tools := slices.Concat(q.request.Tools, own)
+	tools := slices.Concat(q.guestTools(), own)
 	if len(tools) > maxTools {
 		return model.Request{}, refuse(abi.CodeLimit, "with those that transfer there are %d tools, and the limit is %d: offer fewer, or shorten the transfer table", len(tools), maxTools)
 	}
@@ -32,8 +32,13 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	} else {
 		d.say(abi.RoleUser, handoff)
 	}
-	d.addWritten(q.written)
-	d.addToLastUser(repair)
+	if q.offer.kind == wordsOnly {
+		d.quotes = d.quotes || len(q.loop()) > 0
+		d.addWritten(recounted(q.written))
+	} else {
+		d.addWritten(q.written)
+	}
+	d.addToLastUser(paragraphs(repair, q.cue()))
 
 	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "")
 	request := model.Request{Messages: d.messages, Tools: tools, RequireTool: q.request.Transfers && q.Turn.Delegated}

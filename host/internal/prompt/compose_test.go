@@ -119,10 +119,10 @@ func TestOptionalFieldsAreOfferedWhereThereIsEvidence(t *testing.T) {
 	informed.Turn.Envelope = &abi.Envelope{NotChecked: []string{"The plan."}}
 	for i, c := range []struct {
 		briefing Briefing
-		tools    []abi.Tool
+		loop     []abi.ChatMessage
 		want     int
-	}{{billing("hi"), nil, 0}, {billing("hi"), []abi.Tool{lookup}, 2}, {informed, nil, 2}} {
-		tools := composed(t, c.briefing, abi.ModelRequest{Transfers: true, Tools: c.tools}).Tools
+	}{{billing("hi"), nil, 0}, {billing("hi"), round("get_invoice", "{}", "paid"), 2}, {informed, nil, 2}} {
+		tools := composed(t, c.briefing, abi.ModelRequest{Transfers: true, Tools: []abi.Tool{lookup}, Append: c.loop}).Tools
 		if got := strings.Count(encode(tools), `"claims":`); got != c.want {
 			t.Errorf("case %d: %d tools take claims, want %d", i, got, c.want)
 		}
@@ -196,8 +196,8 @@ func TestBadRequestsNameTheirField(t *testing.T) {
 		`invalid: response_schema:`:                            {ResponseSchema: json.RawMessage(`{"type":"thing"}`)},
 	} {
 		var r recorder
-		_, usage, refusal := Ask(t.Context(), &r, billing("hi"), request, nil)
-		if refusal == nil || !strings.HasPrefix(refusal.Error(), want) || usage != (model.Usage{}) || r.request.Messages != nil {
+		_, refusal := Ask(t.Context(), &r, billing("hi"), request, nil)
+		if refusal == nil || !strings.HasPrefix(refusal.Error(), want) || r.request.Messages != nil {
 			t.Errorf("got %v, want %s and no call", refusal, want)
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/prompt/toolschema"
 )
 
 const (
@@ -41,13 +43,14 @@ func (q *question) role(tool string) string {
 
 // envelope makes an envelope of a transfer's arguments, with their faults left in. The message's
 // other transfers and its tools' results go along, since the receiver sees nothing else of it.
-func (q *question) envelope(role, arguments string, others []abi.FunctionCall, results []toolResult) json.RawMessage {
-	fields, ok := decodeObject(arguments)
+func (q *question) envelope(role, arguments string, others []abi.FunctionCall, results []toolResult) (json.RawMessage, []Doubt) {
+	schema, _ := q.transferSchema(role, true)
+	fields, ok := decodeObject(string(toolschema.DecodeNested(json.RawMessage(arguments), json.RawMessage(schema))))
 	if !ok {
-		return malformed(arguments)
+		return malformed(arguments), nil
 	}
 	if len(fields) == 0 && needsNoEnvelope(role) {
-		return nil
+		return nil, nil
 	}
 	if !present(fields["version"]) {
 		fields["version"] = json.RawMessage(encode(abi.EnvelopeVersion))
@@ -72,7 +75,26 @@ func (q *question) envelope(role, arguments string, others []abi.FunctionCall, r
 	for _, result := range results {
 		add(fieldClaims, q.claim(result, maxResultsBytes/len(results)))
 	}
-	return json.RawMessage(encode(fields))
+	// A model that stands by a value after a repair would lose the whole envelope over it, constraints
+	// included. So the receiver is warned instead, and gets no input that identifies the wrong thing.
+	var doubts []Doubt
+	var wrong []string
+	for _, doubt := range q.doubts(role, json.RawMessage(encode(fields))) {
+		switch {
+		case doubt.Code != abi.CodeEnvelopeUnfounded || !q.wasUnfounded(doubt.Field):
+			doubts = append(doubts, doubt)
+		case doubt.input != "":
+			wrong = append(wrong, doubt.input)
+			add(fieldNotChecked, fieldInputs+"."+doubt.input+" is left out, since the sender's model had no source for it.")
+		default:
+			add(fieldNotChecked, doubt.Field+" has a value that is in nothing that the sender's model read.")
+		}
+	}
+	if inputs, ok := decodeObject(string(fields[fieldInputs])); ok && len(wrong) > 0 {
+		maps.DeleteFunc(inputs, func(name string, _ json.RawMessage) bool { return slices.Contains(wrong, name) })
+		fields[fieldInputs] = json.RawMessage(encode(inputs))
+	}
+	return json.RawMessage(encode(fields)), doubts
 }
 
 // openTask describes a transfer that was not taken. Its inputs were meant for another vendor.
@@ -100,8 +122,9 @@ func (q *question) claim(result toolResult, size int) abi.Claim {
 }
 
 // result makes a delegate's result of the arguments of return_result, with their faults left in.
-func result(arguments string) json.RawMessage {
-	fields, ok := decodeObject(arguments)
+func (q *question) result(arguments string) json.RawMessage {
+	tools, _ := q.resultTools()
+	fields, ok := decodeObject(string(toolschema.DecodeNested(json.RawMessage(arguments), tools[0].Function.Parameters)))
 	if !ok {
 		return malformed(arguments)
 	}

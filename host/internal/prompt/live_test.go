@@ -30,11 +30,11 @@ func askLive(t *testing.T, b Briefing, request abi.ModelRequest) abi.ModelReply 
 	}
 	var streamed strings.Builder
 	request.Stream = true
-	reply, usage, refusal := Ask(t.Context(), client, b, request, func(text string) { streamed.WriteString(text) })
+	reply, refusal := Ask(t.Context(), client, b, request, func(text string) { streamed.WriteString(text) })
 	if refusal != nil {
 		t.Fatal(refusal)
 	}
-	t.Logf("%d tokens in, %d out; streamed %q; %s", usage.In, usage.Out, &streamed, encode(reply))
+	t.Logf("streamed %q; %s", &streamed, encode(reply.ModelReply))
 	if reply.Outcome != nil {
 		if _, problems := validate.Outcome([]byte(encode(reply.Outcome))); problems != nil {
 			t.Errorf("the outcome is malformed: %v", problems)
@@ -43,7 +43,7 @@ func askLive(t *testing.T, b Briefing, request abi.ModelRequest) abi.ModelReply 
 	if strings.Contains(streamed.String(), "<tool_call>") {
 		t.Error("a tool call reached the user as text")
 	}
-	return reply
+	return reply.ModelReply
 }
 
 func TestLiveOwnTopic(t *testing.T) {

@@ -11,53 +11,48 @@ import (
 )
 
 // read decides what the model's message means, once all of it has arrived.
-func (q *question) read(answer model.Reply) (abi.ModelReply, *abi.Error) {
-	message := answer.Message
-	var own, stray []abi.ToolCall
-	forGuest := false
-	for _, call := range message.ToolCalls {
-		if isHostTool(call.Function.Name) {
-			own = append(own, call)
-		} else {
-			stray = append(stray, call)
-			forGuest = forGuest || offers(q.request.Tools, call.Function.Name)
-		}
-	}
-	// A guest that has tools also has a loop, in which it can tell the model of a mistaken name.
-	if forGuest || len(stray) > 0 && len(own) == 0 && len(q.request.Tools) > 0 {
-		if answer.Truncated {
-			return abi.ModelReply{}, refuse(abi.CodeLimit, "the model ran out of tokens in the middle of a tool call; raise its max_tokens")
-		}
-		return abi.ModelReply{Message: message}, nil
-	}
-	if len(own) > 0 {
-		return abi.ModelReply{Message: message, Outcome: q.conclude(message.Content, own, nil)}, nil
-	}
+func (q *question) read(reply model.Reply) (Answer, *abi.Error) {
+	message, written := reply.Message, reply.Message.ToolCalls
+	message.ToolCalls = q.worthRunning(written)
+	own := slices.DeleteFunc(slices.Clone(message.ToolCalls), isGuests)
+	forGuest := slices.ContainsFunc(message.ToolCalls, func(call abi.ToolCall) bool { return offers(q.request.Tools, call.Function.Name) })
 	switch {
-	case len(stray) > 0:
-		return abi.ModelReply{}, refuse(abi.CodeUnavailable, "the model called %.64q, which is not a tool on offer; try again, or use a stronger model", stray[0].Function.Name)
-	case blank(message.Content) && answer.Truncated:
-		return abi.ModelReply{}, refuse(abi.CodeLimit, "the model's answer is empty: it ran out of tokens first; raise its max_tokens")
-	case blank(message.Content):
-		return abi.ModelReply{}, refuse(abi.CodeUnavailable, "the model's answer is empty: it wrote no text and called no tool; try again, or use a stronger model")
-	case q.format != nil:
+	case forGuest || len(own) == 0 && len(message.ToolCalls) > 0:
+		if reply.Truncated {
+			return Answer{}, refuse(abi.CodeLimit, "the model ran out of tokens in the middle of a tool call; raise its max_tokens")
+		}
+		return Answer{ModelReply: abi.ModelReply{Message: message}, Loop: append(slices.Clip(q.loop()), message)}, nil
+	case len(own) > 0:
+		return q.conclude(message, own, nil), nil
+	case !blank(message.Content):
+	case len(written) > 0 && len(q.request.Tools) > 0:
+		return Answer{}, refuse(abi.CodeUnavailable, "the model keeps repeating its call of %.64q; try again, or use a stronger model", written[0].Function.Name)
+	case len(written) > 0:
+		return Answer{}, refuse(abi.CodeUnavailable, "the model called %.64q, which is not a tool on offer; try again, or use a stronger model", written[0].Function.Name)
+	case reply.Truncated:
+		return Answer{}, refuse(abi.CodeLimit, "the model's answer is empty: it ran out of tokens first; raise its max_tokens")
+	default:
+		return Answer{}, refuse(abi.CodeUnavailable, "the model's answer is empty: it wrote no text and called no tool; try again, or use a stronger model")
+	}
+	if q.format != nil {
 		message.Content = unfence(message.Content)
 		if refusal := q.checkFormat(message.Content); refusal != nil {
-			return abi.ModelReply{}, refusal
+			return Answer{}, refusal
 		}
 	}
-	return abi.ModelReply{Message: message, Outcome: &abi.Outcome{Kind: abi.KindReply, Text: q.unsaid(message.Content)}}, nil
+	outcome := &abi.Outcome{Kind: abi.KindReply, Text: q.unsaid(message.Content)}
+	return Answer{ModelReply: abi.ModelReply{Message: message, Outcome: outcome}, CutOff: reply.Truncated}, nil
 }
 
 // resume carries out a call of the host's tools that was waiting for the guest's own, in the same
 // message. A guest that answers such a call itself has overruled it.
-func (q *question) resume() (abi.ModelReply, bool) {
+func (q *question) resume() (Answer, bool) {
 	at := len(q.written) - 1
 	for at >= 0 && q.written[at].Role == abi.RoleTool {
 		at--
 	}
-	if at < 0 {
-		return abi.ModelReply{}, false
+	if at < 0 || len(q.Unfinished) > 0 {
+		return Answer{}, false
 	}
 	message, answers := q.written[at], q.written[at+1:]
 	var waiting []abi.ToolCall
@@ -66,22 +61,28 @@ func (q *question) resume() (abi.ModelReply, bool) {
 		i := slices.IndexFunc(answers, func(answer abi.ChatMessage) bool { return answer.ToolCallID == call.ID })
 		if i < 0 {
 			waiting = append(waiting, call)
-		} else if !isHostTool(call.Function.Name) {
+		} else if isGuests(call) {
 			results = append(results, toolResult{call.Function, answers[i].Content})
 		}
 	}
 	if len(waiting) == 0 {
-		return abi.ModelReply{}, false
+		return Answer{}, false
 	}
-	outcome := q.conclude(message.Content, waiting, results)
+	if role := q.chosenRole(waiting); role != "" {
+		q.offer = offer{kind: oneTransfer, role: role}
+		return Answer{}, false
+	}
+	answer := q.conclude(message, waiting, results)
 	// With nothing to tell the user yet, the model had better see what its tools returned.
-	silent := outcome.Kind == abi.KindDone && outcome.Text == "" && blank(message.Content)
-	return abi.ModelReply{Message: message, Outcome: outcome}, !silent
+	silent := answer.Outcome.Kind == abi.KindDone && answer.Outcome.Text == "" && blank(message.Content)
+	return answer, !silent
 }
 
 // conclude turns calls of the host's tools into an outcome. A result or a transfer outranks finish.
-func (q *question) conclude(text string, calls []abi.ToolCall, results []toolResult) *abi.Outcome {
+func (q *question) conclude(message abi.ChatMessage, calls []abi.ToolCall, results []toolResult) Answer {
+	text := message.Content
 	outcome := &abi.Outcome{Kind: abi.KindDone, Text: q.unsaid(text)}
+	answer := Answer{ModelReply: abi.ModelReply{Message: message, Outcome: outcome}}
 	var transfers, returns []abi.FunctionCall
 	for _, call := range calls {
 		switch call.Function.Name {
@@ -97,12 +98,16 @@ func (q *question) conclude(text string, calls []abi.ToolCall, results []toolRes
 	}
 	switch {
 	case len(returns) > 0 && (q.Turn.Delegated || len(transfers) == 0):
-		return &abi.Outcome{Kind: abi.KindResult, Result: result(returns[0].Arguments)}
+		*outcome = abi.Outcome{Kind: abi.KindResult, Result: q.result(returns[0].Arguments)}
 	case len(transfers) > 0:
-		outcome.Kind, outcome.To = abi.KindTransfer, q.role(transfers[0].Name)
-		outcome.Envelope = q.envelope(outcome.To, transfers[0].Arguments, transfers[1:], results)
+		outcome.Kind = abi.KindTransfer
+		var took bool
+		if outcome.To, took = q.tookWayOut(transfers[0]); !took {
+			outcome.To = q.role(transfers[0].Name)
+			outcome.Envelope, answer.Doubts = q.envelope(outcome.To, transfers[0].Arguments, transfers[1:], results)
+		}
 	}
-	return outcome
+	return answer
 }
 
 // unsaid is the part of the model's text that the user has not seen.
@@ -115,23 +120,10 @@ func (q *question) unsaid(text string) string {
 
 // follow adds more to the unsaid part of a text, as a new paragraph even if all before it was streamed.
 func (q *question) follow(text, unsaid, more string) string {
-	if unsaid == "" && q.streamed && (!blank(text) || q.spokeEarlier()) {
+	if unsaid == "" && q.streamed && (!blank(text) || q.spoke) {
 		return "\n\n" + more
 	}
 	return paragraphs(unsaid, more)
-}
-
-// spokeEarlier reports whether the user was streamed text in an earlier round of this tool loop.
-func (q *question) spokeEarlier() bool {
-	for _, message := range slices.Backward(q.written) {
-		if message.Role == abi.RoleUser {
-			break
-		}
-		if len(message.ToolCalls) > 0 && !blank(message.Content) {
-			return q.streamed
-		}
-	}
-	return false
 }
 
 // lastWords reads the text of a call to finish. Models rename a lone argument freely.

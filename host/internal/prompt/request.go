@@ -30,6 +30,9 @@ type question struct {
 	written  []abi.ChatMessage
 	format   *validate.Schema
 	streamed bool
+	offer    offer
+	// spoke is set once the user has been streamed text, in this call or earlier in its tool loop.
+	spoke bool
 }
 
 func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.Error) {
@@ -45,6 +48,9 @@ func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.E
 	}
 	if refusal := checkTools(request.Tools); refusal != nil {
 		return nil, refusal
+	}
+	if len(request.Tools) > 0 {
+		q.written = append(q.written, q.Unfinished...)
 	}
 	if present(request.ResponseSchema) {
 		format, err := validate.CompileSchema(request.ResponseSchema)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/prompt/toolschema"
 )
 
 // The names of the host's tools.
@@ -15,9 +17,14 @@ const (
 	transferPrefix = "transfer_to_"
 	finishTool     = "finish"
 	resultTool     = "return_result"
+	wayOutTool     = transferPrefix + abi.TargetRouter
 )
 
+// maxWayOutRoles bounds the names in the way out, in tokens, so that it stays small beside any table.
+const maxWayOutRoles = 24
+
 const (
+	fieldInputs     = "inputs"
 	fieldDecisions  = "decisions"
 	fieldClaims     = "claims"
 	fieldNotChecked = "not_checked"
@@ -55,32 +62,88 @@ func (b Briefing) targets() []string {
 
 func needsNoEnvelope(role string) bool { return role == abi.TargetRouter || role == abi.TargetHuman }
 
-// hostTools returns the tools that end the agent's part, and quotes what other vendors wrote in
-// the schemas behind them.
+// hostTools returns the tools on offer that end the agent's part, and quotes what other vendors
+// wrote in the schemas behind them.
 func (q *question) hostTools() (tools []abi.Tool, notes string) {
-	if q.Turn.Delegated {
+	switch {
+	case q.Turn.Delegated:
 		return q.resultTools()
+	case q.offer.kind == wayOut:
+		return []abi.Tool{q.wayOut()}, ""
+	case q.offer.kind == oneTransfer:
+		return q.transferTools([]string{q.offer.role})
+	case q.offer.kind == everything:
+		tools, notes = q.transferTools(q.targets())
+		tools = append(tools, function(finishTool, "End your part, with your last words to the user.",
+			`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`))
 	}
+	return tools, notes
+}
+
+func (q *question) transferTools(roles []string) (tools []abi.Tool, notes string) {
 	var quotes []string
-	for _, role := range q.targets() {
-		target := q.Turn.Targets[role]
-		inputs, words := foreignSchema(target.Accepts, "inputs", true)
+	for _, role := range roles {
+		schema, words := q.transferSchema(role, q.hasEvidence() && role != abi.TargetRouter)
 		if len(words) > 0 {
 			quotes = append(quotes, quote("notes on "+transferPrefix+label(role), role, words))
 		}
-		tools = append(tools, function(transferPrefix+role, "Hand the conversation to "+role+".", envelopeSchema(inputs, target.Require, q.hasEvidence() && role != abi.TargetRouter)))
+		tools = append(tools, function(transferPrefix+role, "Hand the conversation to "+role+".", schema))
 	}
-	tools = append(tools, function(finishTool, "End your part, with your last words to the user.",
-		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`))
 	return tools, strings.Join(quotes, "\n")
 }
 
-// hasEvidence reports whether the agent has anything to put in an envelope's optional fields: tools
-// of its own, or such fields from its sender. Without that a weak model invents claims to fill
-// them, and they double the size of each tool.
+func (q *question) transferSchema(role string, offerOptional bool) (schema string, notes []string) {
+	target := q.Turn.Targets[role]
+	inputs, notes := toolschema.Foreign(target.Accepts, fieldInputs, true)
+	return envelopeSchema(inputs, target.Require, offerOptional), notes
+}
+
+// wayOut needs no envelope. It names the table's roles, since an agent's own work may end in a
+// handoff; a model that picks one is asked again, with that transfer on offer.
+func (q *question) wayOut() abi.Tool {
+	var roles []string
+	for _, role := range q.targets() {
+		if more := append(roles, role); role != abi.TargetRouter && validate.Tokens(encode(more)) <= maxWayOutRoles {
+			roles = more
+		}
+	}
+	var properties string
+	if len(roles) > 0 {
+		properties = `"to":{"type":"string","enum":` + encode(roles) + `}`
+	}
+	return function(wayOutTool, "Only if another agent must take over.", `{"type":"object","properties":{`+properties+`}}`)
+}
+
+// tookWayOut reports whether a call is of the way out, and returns the role that it picks.
+func (q *question) tookWayOut(call abi.FunctionCall) (role string, took bool) {
+	fields, _ := decodeObject(call.Arguments)
+	// The offer may have moved on since the call, so it is known by its arguments.
+	if q.Advice.Verdict != abi.VerdictMine || call.Name != wayOutTool || present(fields["done_criteria"]) {
+		return "", false
+	}
+	if json.Unmarshal(fields["to"], &role) == nil && (role == abi.TargetHuman || slices.Contains(q.targets(), role)) {
+		return role, true
+	}
+	return abi.TargetRouter, true
+}
+
+// chosenRole returns the role that the first transfer among calls picks through the way out, if that
+// role needs an envelope.
+func (q *question) chosenRole(calls []abi.ToolCall) string {
+	if i := slices.IndexFunc(calls, func(call abi.ToolCall) bool { return strings.HasPrefix(call.Function.Name, transferPrefix) }); i >= 0 {
+		if role, took := q.tookWayOut(calls[i].Function); took && !needsNoEnvelope(role) {
+			return role
+		}
+	}
+	return ""
+}
+
+// hasEvidence reports whether the agent has anything to put in an envelope's optional fields: a tool's
+// answer, or such fields from its sender. Without that a weak model invents claims to fill them, and
+// they double the size of each tool.
 func (q *question) hasEvidence() bool {
 	e := q.Turn.Envelope
-	return len(q.request.Tools) > 0 || e != nil && len(e.Decisions)+len(e.Claims)+len(e.NotChecked) > 0
+	return len(q.loop()) > 0 || e != nil && len(e.Decisions)+len(e.Claims)+len(e.NotChecked) > 0
 }
 
 func envelopeSchema(inputs string, require []string, offerOptional bool) string {
@@ -104,7 +167,7 @@ func (q *question) resultTools() (tools []abi.Tool, notes string) {
 	if q.Turn.Envelope != nil {
 		format = q.Turn.Envelope.ReturnFormat
 	}
-	value, words := foreignSchema(format, "value", false)
+	value, words := toolschema.Foreign(format, "value", false)
 	if len(words) > 0 {
 		notes = quote("notes on "+resultTool, sender(q.Turn.Envelope), words)
 	}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/abi"
@@ -26,6 +27,8 @@ const (
 	ViaDivert   = "divert"
 	ViaFallback = "fallback"
 	ViaApproval = "approval"
+	// ViaReturn gives the turn back to an agent that gave it away, since it has nowhere else to go.
+	ViaReturn = "return"
 	// ViaDelegate marks an edge in the usage figures; a delegate is never on a turn's path.
 	ViaDelegate = "delegate"
 )
@@ -47,6 +50,11 @@ type Result struct {
 	Defects     []Fault      `json:"defects"`
 	Approval    *Pending     `json:"approval,omitempty"`
 	Usage       Usage        `json:"usage"`
+}
+
+// CutOff reports whether the text ends where a model ran out of tokens.
+func (r *Result) CutOff() bool {
+	return slices.ContainsFunc(r.Defects, func(f Fault) bool { return f.Code == abi.CodeAnswerCutOff })
 }
 
 // Step is one agent on a turn's path, and how the turn reached it.

@@ -139,6 +139,32 @@ func (r *Router) Match(name, text string) abi.MatchReply {
 	return abi.MatchReply{Verdict: abi.VerdictUnsure}
 }
 
+// Advise says whose a message plainly is, for the prompt of Current. It is [Router.Match], but says to
+// transfer only where [Router.Watch], which knows the conversation, agrees.
+func (r *Router) Advise(q Query) abi.MatchReply {
+	match := r.Match(q.Current, q.Message)
+	if match.Verdict == abi.VerdictTransfer {
+		if _, foreign := r.Watch(q); !foreign {
+			return abi.MatchReply{Verdict: abi.VerdictUnsure}
+		}
+	}
+	return match
+}
+
+// Likeliest returns the one of some agents whose scope fits a message best, or the first if none fits.
+func (r *Router) Likeliest(message string, names []string) string {
+	s := r.local.score(readMessage(strings.TrimSpace(message)).words, true)
+	best, most := names[0], noEvidence
+	for _, name := range names {
+		if agent := r.index(name); agent != nobody {
+			if evidence, _ := s.scope(agent); evidence > most {
+				best, most = name, evidence
+			}
+		}
+	}
+	return best
+}
+
 // roleFor picks the role for a foreign text: the row that fits it, unless that row leads to some
 // other agent than the owner; then a row that leads to the owner; then the table's otherwise.
 func (r *Router) roleFor(p *Profile, v view, fits bool) string {

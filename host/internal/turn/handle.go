@@ -3,12 +3,14 @@ package turn
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/prompt"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 )
@@ -25,8 +27,12 @@ type visit struct {
 	targets   map[string]abi.Target
 	rejection *abi.Rejection
 
-	// input is what the agent last read.
-	input []byte
+	duty prompt.Duty
+
+	// input is what the agent last read, outcome what it answered, and drafts what its model wrote meanwhile.
+	input   []byte
+	outcome abi.Outcome
+	drafts  drafts
 	// placed holds the receivers that the router found for its roles.
 	placed map[string]*move
 
@@ -99,7 +105,8 @@ func only(context map[string]json.RawMessage, keys []string) (kept map[string]js
 	return kept
 }
 
-// ask runs baton_handle and reads its outcome, which is never of the kind "error".
+// ask runs baton_handle and reads its outcome, which is never of the kind "error". An agent that gave
+// up its tool loop is called once more, for its model to answer from what the tools had said.
 func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history, emit func(string) *abi.Error) (abi.Outcome, error) {
 	input.HistoryOmitted = past.omitted
 	recorded, err := record.Encode(input)
@@ -116,16 +123,28 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 			return t.delegate(ctx, v, request)
 		},
 	}
-	answer, err := t.call(ctx, caller, guestInput{export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
-	if err != nil {
-		return abi.Outcome{}, err
+	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
+		if caller.Query, err = t.query(ctx, v.agent.Name); err != nil {
+			return abi.Outcome{}, err
+		}
+		// A handoff may be the next step of the sender's work, and the message still the sender's own.
+		caller.Query.Exclude = t.gaveAway
 	}
-	outcome, problems := validate.Outcome(answer)
-	if len(problems) > 0 {
-		return outcome, &failure{problems: problems}
+	for caller.Duty, caller.Answered = v.duty, v.drafts.add; ; caller.Duty.Unfinished = v.drafts.latest.Loop {
+		v.drafts = drafts{}
+		answer, err := t.call(ctx, caller, guestInput{export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
+		if err != nil {
+			return abi.Outcome{}, err
+		}
+		var problems []abi.Problem
+		switch v.outcome, problems = validate.Outcome(answer); {
+		case len(problems) > 0:
+			return v.outcome, &failure{problems: problems}
+		case v.gaveUpLoop() && caller.Duty.Unfinished == nil:
+		case v.outcome.Kind == abi.KindError:
+			return v.outcome, failed(abi.CodeAgentError, "", "%s", shorten(v.outcome.Message, maxQuoted))
+		default:
+			return v.outcome, nil
+		}
 	}
-	if outcome.Kind == abi.KindError {
-		return outcome, failed(abi.CodeAgentError, "", "%s", shorten(outcome.Message, maxQuoted))
-	}
-	return outcome, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/prompt"
 	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/roster"
 )
@@ -18,11 +19,14 @@ import (
 // move into the receiver, or no move when the turn has ended without one.
 func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome) (*move, []abi.Problem, error) {
 	from, role := sender.agent, outcome.To
-	if problems := t.checkTarget(from, role); problems != nil {
+	target := t.agents.Resolve(from, role)
+	if problems := t.checkTarget(from, role, target); problems != nil {
+		return nil, append(problems, prompt.Standing(sender.drafts.doubts, outcome.Envelope)...), nil
+	}
+	if problems := t.checkSubstance(sender, target, outcome); problems != nil {
 		return nil, problems, nil
 	}
 
-	target := t.agents.Resolve(from, role)
 	escalating := target == abi.TargetHuman && t.hasHuman()
 	var next *move
 	var open *validate.Checked
@@ -54,12 +58,12 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 	default:
 		// The sender's parting words promise a handoff that is not happening.
 		t.transcript.transferred(from.Name, role)
-		t.endUnplaced(from.Name, t.stamp(sender, role, "", open, false))
+		next = t.unplaced(from.Name, t.stamp(sender, role, "", open, false))
 	}
 	return next, nil, nil
 }
 
-func (t *turn) checkTarget(from *roster.Agent, role string) []abi.Problem {
+func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Problem {
 	if !from.MayTransferTo(role) {
 		allowed := slices.Compact(slices.Sorted(slices.Values(append(from.Roles(), abi.TargetRouter, abi.TargetHuman))))
 		return problem(abi.CodeTargetNotDeclared, "to", "%.60q is not in the transfer table of %s; use one of: %s",
@@ -68,7 +72,25 @@ func (t *turn) checkTarget(from *roster.Agent, role string) []abi.Problem {
 	if most := t.Config.Handoff.MaxHops; t.hops >= most {
 		return problem(abi.CodeHandoffLoop, "to", "this turn has been handed on %d times (handoff.max_hops); answer the user", most)
 	}
+	if slices.Contains(t.gaveAway, target) && t.serving(target) != nil {
+		return problem(abi.CodeHandoffLoop, "to", "%s already gave this turn away; answer the user, or transfer elsewhere", target)
+	}
 	return nil
+}
+
+// checkSubstance refuses an envelope that keeps what its sender's model had no ground to write. Its
+// other faults are named too, since repairs are few.
+func (t *turn) checkSubstance(sender *visit, target string, outcome abi.Outcome) []abi.Problem {
+	doubted := prompt.Standing(sender.drafts.doubts, outcome.Envelope)
+	if doubted == nil {
+		return nil
+	}
+	rules := validate.Rules{TokenBudget: t.Config.Handoff.TokenBudget}
+	if receiver := t.serving(target); receiver != nil {
+		rules = receiver.Receiving()
+	}
+	_, others := checkEnvelope(outcome.Envelope, rules)
+	return append(others, doubted...)
 }
 
 // checkUnaddressed checks an envelope whose receiver is not known yet. There may be none.
@@ -108,10 +130,7 @@ func (t *turn) placeTransfer(ctx context.Context, sender *visit, role string, op
 // handOver completes next with an acknowledged envelope, or refuses the crossing.
 func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome, next *move) ([]abi.Problem, error) {
 	receiver := next.to
-	switch {
-	case slices.Contains(t.gaveAway, receiver.Name):
-		return problem(abi.CodeHandoffLoop, "to", "%s already gave this turn away; answer the user, or transfer elsewhere", receiver.Name), nil
-	case t.notApproved != nil && t.notApproved.to == receiver.Name:
+	if t.notApproved != nil && t.notApproved.to == receiver.Name {
 		return t.notApproved.problems, nil
 	}
 	if omitsEnvelope(outcome) {
@@ -153,7 +172,7 @@ func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, er
 	case policy == config.OnDefectHuman && t.hasHuman():
 		t.escalate(sender.Name, "its transfer was refused, and it did not repair it", nil)
 	case t.hops > t.Config.Handoff.MaxHops+1:
-		t.endUnplaced(sender.Name, nil)
+		return t.unplaced(sender.Name, nil), nil
 	default:
 		return t.route(ctx, sender.Name)
 	}

@@ -33,6 +33,8 @@ type turn struct {
 	waiting *store.Approval
 
 	session     record.Session
+	visits      []*visit
+	deadEnd     bool
 	hops        int
 	gaveAway    []string
 	saidNo      []string

@@ -46,17 +46,24 @@ func (t *turn) enter(m *move) *visit {
 		t.session.Active, t.session.Envelope = name, m.envelope
 		t.session.Inherited = inherit(t.session.Inherited, m.from, m.envelope)
 	}
-	t.result.Path = append(t.result.Path, record.Step{Agent: name, Via: m.via})
+	if m.again == nil || m.from != name {
+		t.result.Path = append(t.result.Path, record.Step{Agent: name, Via: m.via})
+	}
 	t.transcript.join(name)
-	t.journal.count(name, turns)
 	if m.from != name {
 		t.journal.edge(m.from, name, m.via)
 	}
+	if v := m.again; v != nil {
+		t.session.Active, t.session.Envelope, v.inherited = name, v.envelope, t.session.Inherited
+		return v
+	}
 
+	t.journal.count(name, turns)
 	v := &visit{agent: m.to, message: t.message, inherited: t.session.Inherited, targets: m.to.Targets, rejection: m.rejection}
 	if t.session.Active == name {
 		v.envelope = t.session.Envelope
 	}
+	t.visits = append(t.visits, v)
 	return v
 }
 

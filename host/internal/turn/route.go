@@ -37,7 +37,7 @@ func (t *turn) route(ctx context.Context, from string) (*move, error) {
 		return nil, err
 	}
 	if placed == nil {
-		t.endUnplaced(from, nil)
+		return t.unplaced(from, nil), nil
 	}
 	return placed, nil
 }
@@ -104,11 +104,15 @@ func (t *turn) query(ctx context.Context, current string) (router.Query, error) 
 	return query, err
 }
 
-// endUnplaced ends a turn for which there is no agent.
-func (t *turn) endUnplaced(from string, envelope *abi.Envelope) {
+// unplaced deals with a message for which there is no further agent. It returns no move when it has
+// ended the turn.
+func (t *turn) unplaced(from string, envelope *abi.Envelope) *move {
 	if t.Config.Fallback == abi.TargetHuman && t.hasHuman() {
 		t.escalate(from, "no agent could take the message", envelope)
-		return
+		return nil
+	}
+	if back := t.leaveWithOwner(from); back != nil {
+		return back
 	}
 	var text strings.Builder
 	text.WriteString(t.Config.Replies.Unrouted)
@@ -123,4 +127,5 @@ func (t *turn) endUnplaced(from string, envelope *abi.Envelope) {
 		}
 	}
 	t.end(record.StatusUnrouted, text.String())
+	return nil
 }

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,8 +28,12 @@ type part struct {
 	transferredTo string
 }
 
-// join gives an agent its part. No agent runs twice in a turn, repairs aside.
-func (t *transcript) join(agent string) { t.parts = append(t.parts, &part{agent: agent}) }
+// join gives an agent the last part. One to which the turn returns goes on with the part that it had.
+func (t *transcript) join(agent string) {
+	own := cmp.Or(t.partOf(agent), &part{agent: agent})
+	own.transferredTo = ""
+	t.parts = append(slices.DeleteFunc(t.parts, func(p *part) bool { return p == own }), own)
+}
 
 func (t *transcript) partOf(agent string) *part {
 	if i := slices.IndexFunc(t.parts, func(p *part) bool { return p.agent == agent }); i >= 0 {

@@ -26,6 +26,8 @@ type move struct {
 	envelope *abi.Envelope
 	// rejection is set when a sender is called again because its transfer was not approved.
 	rejection *abi.Rejection
+	// again is set when the turn returns to an agent that has had it.
+	again *visit
 }
 
 // play answers a user's message.
@@ -89,9 +91,9 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.judge(visit.agent, outcome)
+		t.judge(visit, outcome)
 		if outcome.Kind != abi.KindTransfer {
-			t.conclude(visit.agent, outcome)
+			t.conclude(visit, outcome)
 			return nil, nil
 		}
 
@@ -100,6 +102,12 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 			return next, err
 		}
 		t.refuseCrossing(visit.agent, outcome.To, attempt, outcome.Envelope, problems)
+		if isLoop(problems) {
+			if back := t.leaveWithLikeliest(visit.agent.Name); back != nil {
+				return back, nil
+			}
+			visit.duty.MustAnswer = true
+		}
 		if attempt > maxRepairs {
 			return t.afterDefect(ctx, visit.agent)
 		}
@@ -108,7 +116,11 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 }
 
 // conclude ends the turn with an agent's reply, or its word that it is done.
-func (t *turn) conclude(agent *roster.Agent, outcome abi.Outcome) {
+func (t *turn) conclude(v *visit, outcome abi.Outcome) {
+	agent := v.agent
+	if v.cutOff() {
+		t.journal.defect(agent.Name, record.Defect{Problems: problem(abi.CodeAnswerCutOff, "text", "the model ran out of tokens before its answer ended; raise its max_tokens")})
+	}
 	t.transcript.say(agent.Name, outcome.Text)
 	t.result.Status, t.result.Agent, t.result.Data = record.StatusOK, agent.Name, outcome.Data
 	if outcome.Kind == abi.KindReply {

@@ -56,10 +56,11 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 }
 
 // judge notes an agent's outcome for a message that the watch took for another's.
-func (t *turn) judge(agent *roster.Agent, outcome abi.Outcome) {
-	seen := t.sighting
+func (t *turn) judge(v *visit, outcome abi.Outcome) {
+	agent, seen := v.agent, t.sighting
 	switch {
 	case seen == nil || seen.agent != agent:
+	case v.duty.MustAnswer: // it has let go once, and was overruled
 	case outcome.Kind == abi.KindTransfer, slices.ContainsFunc(t.journal.delegations, seen.isDelegation):
 		seen.verdict = letGo
 	case slices.ContainsFunc(t.journal.defects, seen.isReceiversDoing):

@@ -124,17 +124,21 @@ func (r *response) finish(result *record.Result) {
 	last := r.head
 	var extra any
 	last.Usage = usage{}
+	reason := "stop"
 	if result != nil {
+		if result.CutOff() {
+			reason = "length"
+		}
 		in, out := result.Usage.TokensIn, result.Usage.TokensOut
 		last.Usage, extra = usage{Prompt: in, Completion: out, Total: in + out}, details{Result: result}
 	}
 	if r.stream == nil {
-		last.Choices = []choice{{Message: &answer{Role: roleAssistant, Content: r.text.String()}, FinishReason: new("stop")}}
+		last.Choices = []choice{{Message: &answer{Role: roleAssistant, Content: r.text.String()}, FinishReason: &reason}}
 		last.Baton = extra
 		writeJSON(r.w, http.StatusOK, last)
 		return
 	}
-	r.send(choice{Delta: &delta{}, FinishReason: new("stop")}, extra)
+	r.send(choice{Delta: &delta{}, FinishReason: &reason}, extra)
 	if r.withUsage {
 		last.Choices = []choice{}
 		_ = r.stream.Send("", last)

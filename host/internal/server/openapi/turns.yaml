@@ -85,7 +85,7 @@ components:
             result: {$ref: "#/components/schemas/Result"}
             error: {$ref: "#/components/schemas/Error"}
   schemas:
-    Via: {type: string, enum: [direct, entry, router, pointer, transfer, divert, fallback, approval]}
+    Via: {type: string, enum: [direct, entry, router, pointer, transfer, divert, fallback, approval, return]}
     Result:
       type: object
       required: [conversation, turn, status, agent, active, text, path, defects, usage]

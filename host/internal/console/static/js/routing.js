@@ -17,6 +17,7 @@ export function routeSentence(agent, route) {
     case "fallback": return `The router found nobody, so ${agent} is the fallback`;
     case "divert": return `The watch diverted this to ${agent}`;
     case "approval": return `A person's decision gave the turn to ${agent}`;
+    case "return": return `No other agent would take this, so ${agent} must answer`;
     default: return `The router chose ${agent}`;
   }
 }

@@ -1,4 +1,4 @@
-package prompt
+package toolschema
 
 import (
 	"encoding/json"
@@ -14,9 +14,9 @@ func TestArgumentsInStringsComeToSuitTheirSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	foreign, _ := foreignSchema(original, "inputs", true)
-	for _, form := range []json.RawMessage{original, portableSchema(original), json.RawMessage(foreign)} {
-		got := decodeNested(json.RawMessage(`{"lines":"[{\"sku\":\"7\",\"count\":\"2\"}]"}`), form)
+	foreign, _ := Foreign(original, "inputs", true)
+	for _, form := range []json.RawMessage{original, Portable(original), json.RawMessage(foreign)} {
+		got := DecodeNested(json.RawMessage(`{"lines":"[{\"sku\":\"7\",\"count\":\"2\"}]"}`), form)
 		if problems := schema.Check(got, ""); problems != nil || string(got) != `{"lines":[{"sku":"7","count":2}]}` {
 			t.Errorf("by %s: got %s, with %v", form, got, problems)
 		}

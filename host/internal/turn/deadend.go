@@ -1,0 +1,65 @@
+package turn
+
+import (
+	"slices"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/record"
+)
+
+// leaveWithLikeliest ends a message's passing back and forth, once in a turn. Of the agents that have
+// had it, the one whose scope fits it best is called again, and must answer; if none fits, that is the
+// one that has it now. It returns no move if the turn has been there before.
+func (t *turn) leaveWithLikeliest(from string) *move {
+	var names []string
+	for _, v := range slices.Backward(t.visits) {
+		if t.mayReturn(from, v) {
+			names = append(names, v.agent.Name)
+		}
+	}
+	if t.deadEnd || len(names) == 0 {
+		return nil
+	}
+	return t.returnTo(t.visitOf(t.agents.Router.Likeliest(t.message, names)), from)
+}
+
+// leaveWithOwner takes back a model's transfer for which the router has nobody, if the router would
+// have chosen an agent that gave the message away. It returns no move otherwise.
+func (t *turn) leaveWithOwner(from string) *move {
+	if t.deadEnd || len(t.visits) == 0 {
+		return nil
+	}
+	owner := t.visitOf(t.agents.Router.RouteLocally(t.message).Agent)
+	if owner == nil || !owner.modelTransferred() || !t.mayReturn(from, owner) {
+		return nil
+	}
+	return t.returnTo(owner, from)
+}
+
+// mayReturn leaves out a move that would wait for approval, since the turn that follows one starts afresh.
+func (t *turn) mayReturn(from string, to *visit) bool {
+	name := to.agent.Name
+	rule, _ := t.gate(from, name, nil)
+	return t.serving(name) != nil && (rule == nil || name == from)
+}
+
+func (t *turn) returnTo(v *visit, from string) *move {
+	t.deadEnd, v.duty.MustAnswer = true, true
+	// A model is simply offered no transfer. Only a rejection tells an agent's own code.
+	if v.rejection = nil; !v.modelTransferred() {
+		v.rejection = &abi.Rejection{To: v.outcome.To, Attempt: 1, Envelope: v.outcome.Envelope,
+			Problems: problem(abi.CodeHandoffLoop, "to", "no other agent will take this message; answer the user")}
+	}
+	back := t.moveTo(v.agent, record.Route{Via: record.ViaReturn, From: from})
+	back.again = v
+	return back
+}
+
+func (t *turn) visitOf(agent string) *visit {
+	if i := slices.IndexFunc(t.visits, func(v *visit) bool { return v.agent.Name == agent }); i >= 0 {
+		return t.visits[i]
+	}
+	return nil
+}
+
+func isLoop(problems []abi.Problem) bool { return problems[0].Code == abi.CodeHandoffLoop }
