@@ -6,9 +6,9 @@ build:
 test:
 	go test ./...
 
-# Needs llama.cpp on the PATH, and Python to convert the model once.
+# The first run needs Python, CMake and a C++ compiler. The comparison with the OpenAI Agents SDK needs npm.
 test-live:
-	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/model ./host/internal/prompt
+	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/eval ./host/internal/model ./host/internal/prompt
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
 GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \
@@ -20,7 +20,7 @@ lint:
 	golangci-lint run --build-tags wasmtime,live ./...
 	$(LINT_GUESTS) $(GUESTS)
 	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && $(LINT_GUESTS) ./guest/...
-	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/steps/*
+	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/live/build-llama .ci/steps/*
 
 race:
 	go test -race -timeout 60m ./...

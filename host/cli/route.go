@@ -2,21 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/eval"
 	"github.com/baton/baton/host/internal/router"
 )
 
-func init() { register(forOperators, (*app).routeCommand, (*app).evalCommand) }
+func init() { register(forOperators, (*app).routeCommand) }
 
 func (a *app) routeCommand() *cobra.Command {
 	var query router.Query
@@ -61,83 +57,5 @@ func (a *app) printRouteInContext(host *core.Host, query router.Query, decision 
 		}
 	case decision.Agent == "" && cfg.Fallback != "":
 		a.printf("The message would go to the fallback, %s.\n", cfg.Fallback)
-	}
-}
-
-// shownConfusions is how many kinds of mistake the plain report lists.
-const shownConfusions = 15
-
-func (a *app) evalCommand() *cobra.Command {
-	var installed bool
-	command := &cobra.Command{
-		Use:   "eval SUITE",
-		Short: "Measure the router on a folder of labelled conversations",
-		Long: "A suite is a folder with agents.json, the agents to choose among, and cases.jsonl, one labelled\n" +
-			"conversation a line. The router is the one that serves, with the tiers that baton.yaml turns on.",
-		Example: "  baton eval suites/support --json\n  baton eval --marketplace suites/support",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			cfg, err := a.config()
-			if err != nil {
-				return err
-			}
-			options, err := core.RouterOptions(cfg, a.getenv)
-			if err != nil {
-				return err
-			}
-			measure := func(suite *eval.Suite, err error) error {
-				if err != nil {
-					return usageError{err}
-				}
-				report, err := eval.Run(command.Context(), suite, options)
-				if err != nil {
-					return err
-				}
-				for _, note := range report.Notes {
-					a.notef("warning: %s", note)
-				}
-				return a.report(report, func() { a.printEval(report) })
-			}
-			if !installed {
-				suite, err := eval.Load(args[0])
-				if errors.Is(err, fs.ErrNotExist) {
-					err = fmt.Errorf("%w (with --marketplace, cases.jsonl alone)", err)
-				}
-				return measure(suite, err)
-			}
-			return a.withAgents(command.Context(), func(host *core.Host) error { return measure(eval.LoadCases(args[0], host.Roster().Profiles)) })
-		},
-	}
-	command.Flags().BoolVar(&installed, "marketplace", false, "route among this marketplace's agents, not those of the suite's agents.json")
-	return command
-}
-
-func (a *app) printEval(report eval.Report) {
-	percent := func(fraction *float64) string {
-		if fraction == nil {
-			return "no such turns"
-		}
-		return fmt.Sprintf("%.1f%%", 100**fraction)
-	}
-	a.table([]string{"turns", strconv.Itoa(report.Turns)}, [][]string{
-		{"accuracy", percent(report.Accuracy)},
-		{"in-scope accuracy", percent(report.InScopeAccuracy)},
-		{"out-of-scope recall", percent(report.OutOfScopeRecall)},
-		{"recall on topic changes", percent(report.ChangeRecall)},
-		{"calibration error", percent(&report.CalibrationError)},
-		{"model calls", strconv.Itoa(report.ModelCalls)},
-		{"median decision", fmt.Sprintf("%.0f µs", report.P50Micros)},
-	})
-	if len(report.Confusions) == 0 {
-		return
-	}
-	var rows [][]string
-	for _, mistake := range report.Confusions[:min(len(report.Confusions), shownConfusions)] {
-		rows = append(rows, []string{strconv.Itoa(mistake.Count), cmp.Or(mistake.Expected, "nobody"), cmp.Or(mistake.Got, "nobody"), clip(mistake.Example, 60)})
-	}
-	a.printf("\n")
-	a.table([]string{"TURNS", "EXPECTED", "GOT", "FOR EXAMPLE"}, rows)
-	if more := len(report.Confusions) - len(rows); more > 0 {
-		a.printf("and %d more, which --json lists\n", more)
 	}
 }

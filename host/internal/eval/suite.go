@@ -1,4 +1,5 @@
-// Package eval measures the router on a suite of labelled conversations: [Load] a folder, then [Run] it.
+// Package eval measures a marketplace on a suite of labelled conversations: [Load] a folder, then [Run]
+// it through the router alone, or have a [Player] play it through the agents.
 package eval
 
 import (
