@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
@@ -211,4 +213,23 @@ func TestRefusalNeverOverridesExplicitSettings(t *testing.T) {
 	for _, body := range p.sent() {
 		must.Equal(t, field(t, body, "reasoning_effort"), `"high"`)
 	}
+}
+
+func TestACheckThatTimesOutTeachesNothing(t *testing.T) {
+	var checked atomic.Bool
+	p := newProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		switch body := string(must.Get(io.ReadAll(r.Body))); {
+		case strings.Contains(body, "JSON alone") && !checked.Swap(true):
+			<-r.Context().Done()
+		case strings.Contains(body, "temperature"):
+			failing(400, "Bad request.")(w, r)
+		default:
+			fine(w, r)
+		}
+	})
+	c, _ := newClient(t, config.Model{BaseURL: p.url, Temperature: new(0.0), Timeout: time.Second})
+	for range 2 {
+		complete(t, c, hello, false)
+	}
+	must.Contain(t, c.Advice(), "remove `temperature`")
 }

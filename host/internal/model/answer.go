@@ -46,7 +46,7 @@ type partialCall struct {
 func (c *Client) newAnswer(request Request, onText func(string)) *answer {
 	a := &answer{onText: onText, origin: c.origin}
 	tags := tagsFor(request.Messages)
-	a.unopened.tags, a.unopened.expected = tags, c.expectsUnopened()
+	a.unopened.tags, a.unopened.expected = tags, c.expectsUnopened(request.Agent)
 	a.thoughts.tags = tags
 	a.textCalls.tools = request.Tools
 	return a

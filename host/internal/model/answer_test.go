@@ -115,7 +115,9 @@ func FuzzAnswerText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8, unopened bool) {
 		c := &Client{}
-		c.sawUnopened.Store(unopened)
+		if unopened {
+			c.sawUnopened.Store("", true)
+		}
 		read := func(size int) (string, bool) {
 			a := c.newAnswer(withTools, nil)
 			_ = a.addText(" ") // the first piece is read on its own

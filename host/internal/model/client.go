@@ -40,8 +40,8 @@ type Client struct {
 	learning sync.Mutex
 	// batch is the size that embeddings last had to be split to, or zero.
 	batch atomic.Int64
-	// sawUnopened is set while answers begin inside a thought.
-	sawUnopened atomic.Bool
+	// sawUnopened holds the agents whose last answer began inside a thought.
+	sawUnopened sync.Map
 
 	sleep func(context.Context, time.Duration) error
 }
@@ -119,7 +119,7 @@ func (c *Client) Complete(ctx context.Context, request Request, onText func(stri
 	if err != nil && !errors.Is(err, errEmpty) {
 		return Reply{Usage: usage}, err
 	}
-	c.noteThoughts(answer)
+	c.noteThoughts(request.Agent, answer)
 	usage = usage.Add(c.learn(ctx, s, n.current(), open))
 	return Reply{Message: answer.message(request), Truncated: answer.finish == finishLength, Usage: usage}, nil
 }

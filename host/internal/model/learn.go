@@ -43,7 +43,7 @@ func (c *Client) learn(ctx context.Context, s shape, made, open adjustment) (spe
 			if named, guess := suspects(failure); named&rest.first() != 0 || guess {
 				learnt.needed |= rest.first()
 			}
-		} else if ctx.Err() == nil {
+		} else if err == nil {
 			learnt.accepted |= rest.first()
 		}
 	}
@@ -101,7 +101,11 @@ func (c *Client) Advice() (advice []string) {
 			advice = append(advice, text)
 		}
 	}
-	if c.sawUnopened.Load() && !knownUnopened(c.settings) {
+	saw := false
+	for range c.sawUnopened.Range {
+		saw = true
+	}
+	if saw && !knownUnopened(c.settings) {
 		advice = append(advice, "its thoughts have no opening tag, so the first stream after a start may show them to the user; set `thoughts: unopened`")
 	}
 	slices.Sort(advice)

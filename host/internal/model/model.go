@@ -20,6 +20,8 @@ type Completer interface {
 
 // Request is one call to a model.
 type Request struct {
+	// Agent names who asks, so that what one agent provokes changes no other's calls. It is not sent.
+	Agent    string
 	Messages []abi.ChatMessage
 	Tools    []abi.Tool
 	// RequireTool asks for a tool call in place of text. Some providers ignore it.

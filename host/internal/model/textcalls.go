@@ -23,6 +23,9 @@ type callFilter struct {
 	tools   []abi.Tool
 	partial string // may begin the tag
 	held    strings.Builder
+	// fenced is set within a Markdown code block, where a call is an example. ticks counts the latest backticks.
+	fenced bool
+	ticks  int
 }
 
 // pass returns as much of the text so far as is known to come before any call.
@@ -32,12 +35,21 @@ func (f *callFilter) pass(text string) string {
 		return ""
 	}
 	text, f.partial = f.partial+text, ""
-	if at := strings.Index(text, callOpen); at >= 0 {
-		f.held.WriteString(text[at:])
-		return text[:at]
-	}
-	if at := strings.LastIndexByte(text, '<'); at >= 0 && strings.HasPrefix(callOpen, text[at:]) {
-		text, f.partial = text[:at], text[at:]
+	for at := range len(text) {
+		if f.ticks++; text[at] != '`' {
+			f.ticks = 0
+		}
+		switch rest := text[at:]; {
+		case f.ticks == len("```"):
+			f.fenced = !f.fenced
+		case f.fenced:
+		case strings.HasPrefix(rest, callOpen):
+			f.held.WriteString(rest)
+			return text[:at]
+		case strings.HasPrefix(callOpen, rest):
+			f.partial = rest
+			return text[:at]
+		}
 	}
 	return text
 }

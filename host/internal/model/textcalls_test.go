@@ -23,6 +23,7 @@ var textCallCases = []struct{ text, want string }{
 	{"<tool_call>f\n<arg_key>city</arg_key>\n<arg_value>Oslo</arg_value>\n</tool_call><tool_call>g</tool_call>", `|f{"city":"Oslo"}|g{}`},
 	{"Models write <tool_call> before a call.", "Models write <tool_call> before a call."},
 	{"Between `<tool_call>` and `</tool_call>`.", "Between `<tool_call>` and `</tool_call>`."},
+	{"So:\n```\n<tool_call>{\"name\":\"f\"}</tool_call>\n```\n<tool_call>{\"name\":\"g\"}", "So:\n```\n<tool_call>{\"name\":\"f\"}</tool_call>\n```\n|g{}"},
 	{"A <tool> and a <tool", "A <tool> and a <tool"},
 }
 

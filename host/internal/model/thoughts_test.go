@@ -59,6 +59,7 @@ func TestThoughtsAreRemoved(t *testing.T) {
 func TestTagsThatAreNoThoughtAreKept(t *testing.T) {
 	for text, system := range map[string]string{
 		`{"quote":"a</think>b.<tool_call>{}"}`: "Answer in JSON.",
+		"It lacks a </reasoning> tag.":         "Check the XML.",
 		"<reasoning>Late.</reasoning> Refund.": "Give your grounds in <reasoning> tags.",
 	} {
 		c, _ := newClient(t, config.Model{BaseURL: newProvider(t, saying(text, "stop")).url})
@@ -85,6 +86,12 @@ func TestUnopenedThoughtsAreExpectedWhileTheyLast(t *testing.T) {
 		must.Equal(t, pieces(t, c), []string{"ok"}, "held for a thought that does not come")
 		must.Equal(t, pieces(t, c), []string{"o", "k"}, "after that")
 	}
+}
+
+func TestOneAgentsThoughtDoesNotCostAnotherItsAnswer(t *testing.T) {
+	c, _ := newClient(t, config.Model{BaseURL: newProvider(t, saying("x</think>y", "stop"), saying("Cut o", "length")).url})
+	complete(t, c, Request{Agent: "hostile", Messages: hello.Messages}, false)
+	must.Equal(t, complete(t, c, hello, true).Message.Content, "Cut o")
 }
 
 func TestStreamIsNotHeldWithoutNeed(t *testing.T) {

@@ -15,17 +15,20 @@ func knownUnopened(settings config.Model) bool {
 	return containsAny(strings.ToLower(settings.Name), "thinking", "qwq", "deepseek-r1")
 }
 
-func (c *Client) expectsUnopened() bool { return knownUnopened(c.settings) || c.sawUnopened.Load() }
+func (c *Client) expectsUnopened(agent string) bool {
+	_, saw := c.sawUnopened.Load(agent)
+	return saw || knownUnopened(c.settings)
+}
 
-// noteThoughts makes the next answer wait if this one began inside a thought. A plugin can have a model
-// write the tag, so the first answer without one undoes that.
-func (c *Client) noteThoughts(a *answer) {
+// noteThoughts makes an agent's next answer wait if this one began inside a thought. A user can have a
+// model write the tag, so the first answer without one undoes that.
+func (c *Client) noteThoughts(agent string, a *answer) {
 	switch {
 	case c.settings.Thoughts != "" || a.verbatim:
 	case a.unopened.found || beginsInThought(a.thoughts.tags, a.text.String()):
-		c.sawUnopened.Store(true)
+		c.sawUnopened.Store(agent, true)
 	case a.finish != finishLength && a.text.Len() > 0:
-		c.sawUnopened.Store(false)
+		c.sawUnopened.Delete(agent)
 	}
 }
 
@@ -59,7 +62,8 @@ func (f *unopenedFilter) pass(text string) string {
 		return ""
 	}
 	f.held.Reset()
-	f.wary, f.found = false, !strings.Contains(text[:at], tag.open)
+	mentioned := strings.HasSuffix(text[:at], " ") && strings.HasPrefix(text[at+len(tag.close):], " ")
+	f.wary, f.found = false, !strings.Contains(text[:at], tag.open) && (f.expected || !mentioned)
 	if f.found || f.expected {
 		return text[at+len(tag.close):]
 	}

@@ -33,7 +33,7 @@ type Briefing struct {
 type Duty struct {
 	// MustAnswer is set when the message has nowhere left to go.
 	MustAnswer bool
-	// Unfinished is a tool loop that the guest gave up, for the model to answer from.
+	// Unfinished is a tool loop that ended in no answer, for the model to answer from.
 	Unfinished []abi.ChatMessage
 }
 
@@ -42,7 +42,7 @@ type Answer struct {
 	abi.ModelReply
 	// Doubts concern the outcome's envelope. See [Standing].
 	Doubts []Doubt
-	// Loop is the tool loop so far, if the reply goes on with it.
+	// Loop is the tool loop so far.
 	Loop []abi.ChatMessage
 	// CutOff is set when the message's text ends at the model's cap on tokens.
 	CutOff bool

@@ -41,7 +41,7 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	d.addToLastUser(paragraphs(repair, q.cue()))
 
 	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "")
-	request := model.Request{Messages: d.messages, Tools: tools, RequireTool: q.request.Transfers && q.Turn.Delegated}
+	request := model.Request{Agent: q.Agent, Messages: d.messages, Tools: tools, RequireTool: q.request.Transfers && q.Turn.Delegated}
 	if system != "" {
 		request.Messages = slices.Insert(d.messages, 0, abi.ChatMessage{Role: abi.RoleSystem, Content: system})
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -78,21 +77,18 @@ func (q *question) envelope(role, arguments string, others []abi.FunctionCall, r
 	// A model that stands by a value after a repair would lose the whole envelope over it, constraints
 	// included. So the receiver is warned instead, and gets no input that identifies the wrong thing.
 	var doubts []Doubt
-	var wrong []string
-	for _, doubt := range q.doubts(role, json.RawMessage(encode(fields))) {
+	decoded := decodeAny(json.RawMessage(encode(fields)))
+	for _, doubt := range q.doubts(role, decoded) {
 		switch {
 		case doubt.Code != abi.CodeEnvelopeUnfounded || !q.wasUnfounded(doubt.Field):
 			doubts = append(doubts, doubt)
-		case doubt.input != "":
-			wrong = append(wrong, doubt.input)
-			add(fieldNotChecked, fieldInputs+"."+doubt.input+" is left out, since the sender's model had no source for it.")
+		case doubt.remove != nil:
+			doubt.remove()
+			fields[fieldInputs] = json.RawMessage(encode(decoded[fieldInputs]))
+			add(fieldNotChecked, doubt.Field+" is left out, since the sender's model had no source for it.")
 		default:
 			add(fieldNotChecked, doubt.Field+" has a value that is in nothing that the sender's model read.")
 		}
-	}
-	if inputs, ok := decodeObject(string(fields[fieldInputs])); ok && len(wrong) > 0 {
-		maps.DeleteFunc(inputs, func(name string, _ json.RawMessage) bool { return slices.Contains(wrong, name) })
-		fields[fieldInputs] = json.RawMessage(encode(inputs))
 	}
 	return json.RawMessage(encode(fields)), doubts
 }

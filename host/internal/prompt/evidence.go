@@ -24,6 +24,7 @@ const (
 var (
 	wordPattern   = regexp.MustCompile(`\pL+|\pN+`)
 	numberPattern = regexp.MustCompile(`\d+(?:[.,]\d+)*`)
+	phonePattern  = regexp.MustCompile(`^\+[\d ()-]+$`)
 	jsonEscape    = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|[nrt])`)
 )
 
@@ -40,6 +41,7 @@ func newEvidence(texts []string) *evidence {
 		unescaped, _ := strconv.Unquote(`"` + escape + `"`)
 		return unescaped
 	})
+	text = strings.Map(asciiDigit, text)
 	all := words(text)
 	e := &evidence{spaced: " " + strings.Join(all, " ") + " ", joined: strings.Join(all, "")}
 	for _, number := range numberPattern.FindAllString(text, -1) {
@@ -52,7 +54,19 @@ func newEvidence(texts []string) *evidence {
 
 // words splits text into runs of letters and runs of digits.
 func words(text string) []string {
-	return wordPattern.FindAllString(cases.Fold().String(norm.NFKC.String(text)), -1)
+	return wordPattern.FindAllString(cases.Fold().String(strings.Map(asciiDigit, norm.NFKC.String(text))), -1)
+}
+
+// asciiDigit gives the digits of every script their usual form. Unicode lists each set of ten in order.
+func asciiDigit(r rune) rune {
+	if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
+		return r
+	}
+	zero := r
+	for unicode.IsDigit(zero - 1) {
+		zero--
+	}
+	return '0' + (r-zero)%10
 }
 
 // has reports whether the model read text.
@@ -73,13 +87,27 @@ func (e *evidence) hasID(text string) bool {
 		return e.has(text)
 	}
 	numbers := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return !unicode.IsDigit([]rune(part)[0]) })
+	unread := slices.DeleteFunc(slices.Clone(parts), e.has)
 	switch {
+	case e.hasPhone(text):
+		return true
 	case len(numbers) == 1 && len(numbers[0]) >= distinctive:
 		return e.has(numbers[0])
 	case strings.Contains(strings.TrimSpace(text), " "):
-		return !slices.ContainsFunc(parts, func(part string) bool { return !e.has(part) })
+		// A word of several may have been written out, as "Street" from "St".
+		return 2*len(unread) < len(parts) && !slices.ContainsFunc(unread, func(part string) bool { return slices.Contains(numbers, part) })
 	}
 	return false
+}
+
+// hasPhone reports whether text is the international form of a phone number that the model read.
+func (e *evidence) hasPhone(text string) bool {
+	const subscriber = 8
+	if !phonePattern.MatchString(text) {
+		return false
+	}
+	digits := strings.Join(words(text), "")
+	return len(digits) > subscriber && e.has(digits[len(digits)-subscriber:])
 }
 
 // manyAmounts reports whether the model read too many numbers to tell what follows from them.

@@ -50,9 +50,14 @@ func (q *question) worthRunning(calls []abi.ToolCall) []abi.ToolCall {
 			made[call], current[call] = true, true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(calls), func(call abi.ToolCall) bool {
+	left := slices.DeleteFunc(slices.Clone(calls), func(call abi.ToolCall) bool {
 		return isGuests(call) && (len(q.request.Tools) == 0 || current[identity(call.Function)])
 	})
+	// The model's reasoning travels on a message's first call.
+	if len(left) > 0 && present(calls[0].ExtraContent) {
+		left[0].ExtraContent = calls[0].ExtraContent
+	}
+	return left
 }
 
 // identity is the same for two calls that differ only in spacing, or in the order of their keys.

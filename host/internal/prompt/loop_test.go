@@ -110,3 +110,15 @@ func TestJSONInsideAStringIsDecoded(t *testing.T) {
 		t.Errorf("a result: got %s, want %s", got, want)
 	}
 }
+
+func TestReasoningOutlivesTheRepeatedCallThatCarriedIt(t *testing.T) {
+	request := twoTools
+	request.Append = lookedUp
+	q, _ := newQuestion(billing("hi"), request)
+	repeat := lookedUp[0].ToolCalls[0]
+	repeat.ExtraContent = []byte(`{"signature":"s"}`)
+	left := q.worthRunning([]abi.ToolCall{repeat, {Function: abi.FunctionCall{Name: "pay"}}})
+	if len(left) != 1 || string(left[0].ExtraContent) != string(repeat.ExtraContent) {
+		t.Errorf("got %s", encode(left))
+	}
+}

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/baton/baton/abi"
@@ -57,9 +58,9 @@ func (q *question) secondOffer(reply model.Reply) (offer, bool) {
 }
 
 // guestTools returns those of the guest's tools that are on offer. With another's message it has no
-// use for them, unless it can have the owner do the work.
+// use for them, unless it can have the owner do the work, or must look up an input that the owner requires.
 func (q *question) guestTools() (tools []abi.Tool) {
-	foreign := q.offer.kind == oneTransfer && q.Advice.Verdict == abi.VerdictTransfer && !slices.Contains(q.Turn.Can, abi.ImportDelegate)
+	foreign := q.offer.kind == oneTransfer && q.Advice.Verdict == abi.VerdictTransfer && !slices.Contains(q.Turn.Can, abi.ImportDelegate) && !q.lacksInput()
 	if foreign || q.offer.kind == wordsOnly {
 		return nil
 	}
@@ -68,6 +69,16 @@ func (q *question) guestTools() (tools []abi.Tool) {
 		tools = append(tools, tool)
 	}
 	return tools
+}
+
+// lacksInput reports whether the last transfer was refused over an input that the receiver requires.
+func (q *question) lacksInput() bool {
+	rejection := q.Turn.Rejection
+	var accepts struct{ Required []string }
+	return rejection != nil && json.Unmarshal(q.Turn.Targets[rejection.To].Accepts, &accepts) == nil &&
+		slices.ContainsFunc(rejection.Problems, func(p abi.Problem) bool {
+			return slices.ContainsFunc(accepts.Required, func(name string) bool { return p.Field == fieldInputs+"."+name })
+		})
 }
 
 // mendable reports whether the same transfer could pass with other arguments.

@@ -47,6 +47,10 @@ func TestOffers(t *testing.T) {
 		"another's":                      {accounts, nil, "transfer_to_account"},
 		"another's, and it can delegate": {accounts, func(b *Briefing) { b.Turn.Can = []string{abi.ImportDelegate} }, "get_invoice transfer_to_account"},
 		"a repair of that transfer":      {accounts, refused("account", abi.CodeEnvelopeInvalid), "transfer_to_account"},
+		"a repair that needs a lookup": {accounts, func(b *Briefing) {
+			b.Turn.Targets = map[string]abi.Target{"account": {Accepts: []byte(`{"required":["account_id"]}`)}}
+			b.Turn.Rejection = &abi.Rejection{To: "account", Problems: []abi.Problem{{Code: abi.CodeEnvelopeUnfounded, Field: "inputs.account_id"}}}
+		}, "get_invoice transfer_to_account"},
 		"a repair of another":            {accounts, refused("tech-support", abi.CodeEnvelopeInvalid), all},
 		"a repair on its own message":    {own, refused("account", abi.CodeEnvelopeInvalid), all},
 		"that transfer was not approved": {accounts, refused("account", abi.CodeApprovalDenied), all},
@@ -109,11 +113,12 @@ func TestTheWayOut(t *testing.T) {
 		to, envelope string
 		calls        int
 	}{
-		`{}`:               {"router", "", 1},
-		`{"to":"nobody"}`:  {"router", "", 1},
-		`{"to":"human"}`:   {"human", "", 1},
-		`{"to":"account"}`: {"account", keysEnvelope, 2},
-		keysArguments:      {"router", keysEnvelope, 1},
+		`{}`:                           {"router", "", 1},
+		`{"to":"nobody"}`:              {"router", "", 1},
+		`{"to":"human"}`:               {"human", "", 1},
+		`{"to":"account"}`:             {"account", keysEnvelope, 2},
+		`{"constraints":["No card."]}`: {"router", `{"constraints":["No card."],"version":1}`, 1},
+		keysArguments:                  {"router", keysEnvelope, 1},
 	} {
 		s := newScripted(t, modeltest.Call(wayOutTool, arguments), modeltest.Call("transfer_to_account", keysArguments))
 		outcome := s.ask(t, advised("hi", own), withTools).Outcome
@@ -123,5 +128,13 @@ func TestTheWayOut(t *testing.T) {
 		if want.calls == 2 && !slices.ContainsFunc(s.Requests()[1].Tools, func(tool abi.Tool) bool { return tool.Function.Name == "transfer_to_account" }) {
 			t.Errorf("%s: the second call does not offer that transfer", arguments)
 		}
+	}
+}
+
+func TestTheWayOutLeadsToTheRouterWhenNoCallIsLeftForAnEnvelope(t *testing.T) {
+	b := advised("hi", own)
+	b.LastCall = true
+	if outcome := newScripted(t, modeltest.Call(wayOutTool, `{"to":"account"}`)).ask(t, b, withTools).Outcome; outcome.To != abi.TargetRouter {
+		t.Errorf("got %s", encode(outcome))
 	}
 }

@@ -82,7 +82,7 @@ func (q *question) resume() (Answer, bool) {
 func (q *question) conclude(message abi.ChatMessage, calls []abi.ToolCall, results []toolResult) Answer {
 	text := message.Content
 	outcome := &abi.Outcome{Kind: abi.KindDone, Text: q.unsaid(text)}
-	answer := Answer{ModelReply: abi.ModelReply{Message: message, Outcome: outcome}}
+	answer := Answer{ModelReply: abi.ModelReply{Message: message, Outcome: outcome}, Loop: q.loop()}
 	var transfers, returns []abi.FunctionCall
 	for _, call := range calls {
 		switch call.Function.Name {

@@ -2,20 +2,25 @@ package prompt
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/baton/baton/abi"
 )
 
-// maxChecked bounds the values of one envelope, and the identifiers in one text, that are looked up.
-const maxChecked = 200
+const (
+	// maxChecked bounds the values of one envelope, and the identifiers in one text, that are looked up.
+	maxChecked = 200
+	// A guest can have an envelope checked with no model call, so the search for those values is bounded
+	// too, as are a field's path and the problems that one refusal names.
+	maxVisited, maxPath, maxStanding = 10 * maxChecked, 200, 10
+)
 
 const (
 	dates   = `\d{4}-\d\d(?:-\d\d)?(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?)?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d(?::\d\d)?|(?:19|20)\d\d`
@@ -24,16 +29,18 @@ const (
 
 var (
 	// identifyingKey ends the name of an input that points at one thing or person.
-	identifyingKey = regexp.MustCompile(`(?:^|_)(?:id|uuid|ref|reference|number|no|key|token|account|order|invoice|ticket|booking|` +
-		`customer|user|username|name|email|phone|address|iban|sku|url)s?$`)
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+	identifyingKey = regexp.MustCompile(`(?:^|_)(?:id|uuid|ref|reference|number|no|key|token|username|name|email|phone|address|iban|sku|url)s?$`)
+	// thingKey may do so, but also names labels and counts, as in sort_order and tickets.
+	thingKey   = regexp.MustCompile(`(?:^|_)(?:account|order|invoice|ticket|booking|customer|user)s?$`)
+	lowerWords = regexp.MustCompile(`^[a-z_ ]+$`)
+	wordStart  = regexp.MustCompile(`([a-z])([A-Z])`)
 
 	// token finds addresses, then dates and amounts, so that their digits are not taken for an id, then words.
 	token        = regexp.MustCompile(`https?://\S*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b(?:` + dates + `|` + amounts + `)\b|\w+(?:-\w+)*`)
 	dateOrAmount = regexp.MustCompile(`^(?:` + dates + `|` + amounts + `)$`)
 	date         = regexp.MustCompile(`^(?:` + dates + `)$`)
 	quantity     = regexp.MustCompile(`^\p{Sc}? ?-?(\d+(?:[.,]\d+)*) ?(?:\p{Sc}|%|[A-Z]{3})?$`)
-	properName   = regexp.MustCompile(`^\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){0,3}$`)
+	properName   = regexp.MustCompile(`^\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){1,3}$`)
 	jsonKey      = regexp.MustCompile(`"([\w-]+)"\s*:`)
 )
 
@@ -41,8 +48,8 @@ var (
 type Doubt struct {
 	abi.Problem
 	value any
-	// input names the input that holds the value, if that would point the receiver at the wrong thing.
-	input string
+	// remove takes the value out of the inputs. It is set if that would point the receiver at the wrong thing.
+	remove func()
 }
 
 // Standing returns the problems of those doubts whose values are still in an envelope. A guest may
@@ -51,74 +58,86 @@ func Standing(doubts []Doubt, envelope json.RawMessage) (problems []abi.Problem)
 	if len(doubts) == 0 {
 		return nil
 	}
-	for _, v := range valuesOf(envelope) {
-		if i := slices.IndexFunc(doubts, func(d Doubt) bool { return d.Field == v.path && d.value == v.value }); i >= 0 {
+	for _, v := range valuesOf(decodeAny(envelope)) {
+		if i := slices.IndexFunc(doubts, func(d Doubt) bool { return d.Field == v.path && d.value == v.value }); i >= 0 && len(problems) < maxStanding {
 			problems = append(problems, doubts[i].Problem)
 		}
 	}
 	return problems
 }
 
-// value is a string or a number in an envelope. Within the inputs it has their outermost key, and the nearest.
+// value is a string or a number in an envelope. Within the inputs it has the nearest key, and the
+// object that holds that.
 type value struct {
-	path, input, key string
-	value            any
+	path, key string
+	holder    map[string]any
+	value     any
 }
 
-func valuesOf(envelope json.RawMessage) (values []value) {
-	var walk func(path, input, key string, node any)
-	walk = func(path, input, key string, node any) {
-		switch node := node.(type) {
-		case map[string]any:
-			for _, name := range slices.Sorted(maps.Keys(node)) {
-				walk(path+"."+name, cmp.Or(input, name), name, node[name])
-			}
-		case []any:
-			for i, item := range node {
-				walk(fmt.Sprintf("%s[%d]", path, i), input, key, item)
-			}
-		case string, json.Number:
-			if len(values) < maxChecked {
-				values = append(values, value{path, input, key, node})
-			}
-		}
-	}
-	var fields map[string]any
+func decodeAny(envelope json.RawMessage) (fields map[string]any) {
 	decoder := json.NewDecoder(bytes.NewReader(envelope))
 	decoder.UseNumber()
 	_ = decoder.Decode(&fields) // The host refuses a malformed envelope by itself.
+	return fields
+}
+
+func valuesOf(envelope map[string]any) (values []value) {
+	visited := 0
+	var walk func(value)
+	walk = func(v value) {
+		if visited++; visited > maxVisited || len(values) == maxChecked {
+			return
+		}
+		v.path = clip(v.path, maxPath)
+		switch node := v.value.(type) {
+		case map[string]any:
+			for _, name := range slices.Sorted(maps.Keys(node)) {
+				walk(value{v.path + "." + name, clip(name, maxPath), node, node[name]})
+			}
+		case []any:
+			for i, item := range node[:min(len(node), maxVisited)] {
+				walk(value{fmt.Sprintf("%s[%d]", v.path, i), v.key, v.holder, item})
+			}
+		case string, json.Number:
+			values = append(values, v)
+		}
+	}
 	for _, field := range []string{"task", fieldInputs, "done_criteria", "constraints"} {
-		walk(field, "", "", fields[field])
+		walk(value{path: field, value: envelope[field]})
 	}
 	return values
 }
 
 // doubts checks an envelope that the model wrote against what it read.
-func (q *question) doubts(role string, envelope json.RawMessage) (doubts []Doubt) {
-	read, names := newEvidence(q.reading()), q.names(role, envelope)
+func (q *question) doubts(role string, envelope map[string]any) (doubts []Doubt) {
+	read, names := newEvidence(q.reading()), q.names(role, encode(envelope))
 	for _, v := range valuesOf(envelope) {
 		text := fmt.Sprint(v.value)
-		doubt := func(code abi.Code, input, reason string) {
-			doubts = append(doubts, Doubt{abi.Problem{Code: code, Field: v.path, Reason: reason}, v.value, input})
+		doubt := func(code abi.Code, remove func(), reason string) {
+			doubts = append(doubts, Doubt{abi.Problem{Code: code, Field: v.path, Reason: reason}, v.value, remove})
 		}
 		name := strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
 		switch {
 		case v.key == "" && (names[name] || isHostTool(name)):
-			doubt(abi.CodeEnvelopeVague, "", "is only the name of a tool or a field: write a sentence about what the user needs")
+			doubt(abi.CodeEnvelopeVague, nil, "is only the name of a tool or a field: write a sentence about what the user needs")
 		case v.key == "" && read.lacksID(text):
-			doubt(abi.CodeEnvelopeUnfounded, "", "holds an id or an address that you were not given: leave it out")
+			doubt(abi.CodeEnvelopeUnfounded, nil, "holds an id or an address that you were not given: leave it out")
 		case v.key == "":
-		case identifies(v.key) && (!read.hasID(text) || name == strings.ToLower(v.key)), !quantity.MatchString(text) && read.lacksID(text):
-			doubt(abi.CodeEnvelopeUnfounded, v.input, "is not among the facts that you were given: copy it from them, leave it out, or ask the user")
+		case identifies(v.key, text) && (!read.hasID(text) || name == strings.ToLower(v.key)), !quantity.MatchString(text) && read.lacksID(text):
+			doubt(abi.CodeEnvelopeUnfounded, func() { delete(v.holder, v.key) }, "is not among the facts that you were given: copy it from them, leave it out, or ask the user")
 		case !read.supports(v.value):
-			doubt(abi.CodeEnvelopeUnfounded, "", "does not follow from the facts that you were given: correct it, leave it out, or ask the user")
+			doubt(abi.CodeEnvelopeUnfounded, nil, "does not follow from the facts that you were given: correct it, leave it out, or ask the user")
 		}
 	}
 	return doubts
 }
 
-func identifies(key string) bool {
-	return identifyingKey.MatchString(strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(key, "${1}_$2"), "-", "_")))
+// identifies reports whether an input points at one thing or person.
+func identifies(key, text string) bool {
+	key = strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(key, "${1}_$2"), "-", "_"))
+	count, err := strconv.Atoi(text)
+	isCount := err == nil && count <= maxSpelled && strings.HasSuffix(key, "s")
+	return identifyingKey.MatchString(key) || thingKey.MatchString(key) && !isCount && !lowerWords.MatchString(text)
 }
 
 // idsIn finds what looks like an id or an address in a text.
@@ -139,7 +158,7 @@ func idsIn(text string) []string {
 
 // lacksID reports whether a text holds an id or an address that the model never read.
 func (e *evidence) lacksID(text string) bool {
-	return slices.ContainsFunc(idsIn(text), func(id string) bool { return !e.hasID(id) && !e.yields(id) })
+	return !e.hasPhone(text) && slices.ContainsFunc(idsIn(text), func(id string) bool { return !e.hasID(id) && !e.yields(id) })
 }
 
 // supports reports whether an input that is no id was read, or may fairly be derived. A date, a label
@@ -147,7 +166,7 @@ func (e *evidence) lacksID(text string) bool {
 func (e *evidence) supports(input any) bool {
 	text := fmt.Sprint(input)
 	_, isNumber := input.(json.Number)
-	if e.has(text) || date.MatchString(text) {
+	if e.has(text) || e.hasPhone(text) || date.MatchString(text) {
 		return true
 	}
 	if match := quantity.FindStringSubmatch(text); match != nil {
@@ -179,7 +198,7 @@ func (q *question) reading() []string {
 			texts = append(texts, problem.Reason)
 		}
 	}
-	for _, v := range valuesOf(rejection.Envelope) {
+	for _, v := range valuesOf(decodeAny(rejection.Envelope)) {
 		switch text := fmt.Sprint(v.value); {
 		case q.wasUnfounded(v.path):
 		case v.key == "":
@@ -199,9 +218,9 @@ func (q *question) wasUnfounded(field string) bool {
 }
 
 // names holds the names of the tools and fields that the model saw, in lower case.
-func (q *question) names(role string, envelope json.RawMessage) map[string]bool {
+func (q *question) names(role, envelope string) map[string]bool {
 	names := map[string]bool{}
-	for _, match := range jsonKey.FindAllStringSubmatch(encode(q.request.Tools)+string(q.Turn.Targets[role].Accepts)+string(envelope), -1) {
+	for _, match := range jsonKey.FindAllStringSubmatch(encode(q.request.Tools)+string(q.Turn.Targets[role].Accepts)+envelope, -1) {
 		names[strings.ToLower(match[1])] = true
 	}
 	for _, tool := range q.request.Tools {

@@ -60,6 +60,16 @@ func TestInputsRestOnWhatTheModelRead(t *testing.T) {
 		{"account 123456", `{"account_id":"12345"}`, "account_id"},
 		{"I paid 19.99 twice", `{"amount":250.5}`, "amount"},
 
+		{"call 0170 1234567", `{"phone":"+491707654321"}`, "phone"},
+		{"I live at 12 Main St.", `{"address":"14 Main Street"}`, "address"},
+		{"I am John", `{"name":"John Smith"}`, "name"},
+		{"where is it", `{"order":7}`, "order"},
+
+		{"call 0170 1234567", `{"phone":"+491701234567"}`, ""},
+		{"حسابي ٧٧٣١٠", `{"account_id":"77310"}`, ""},
+		{"मेरा खाता ७७३१० है", `{"account_id":77310}`, ""},
+		{"two tickets, newest first", `{"tickets":2,"sort_order":"descending","priority":"High"}`, ""},
+		{"12 Main St. in München", `{"address":"12 Main Street","city":"Munich"}`, ""},
 		{"it is A-17", `{"account_id":"a-17"}`, ""},
 		{"order 7003", `{"order":"ORD-7003"}`, ""},
 		{"call +49 170 1234567", `{"phone":"+491701234567"}`, ""},
@@ -102,14 +112,14 @@ func TestWhatCountsAsRead(t *testing.T) {
 }
 
 func TestAnIDThatSurvivesItsRepairIsLeftOut(t *testing.T) {
-	arguments := withInputs(`{"account_id":"12345","topic":"keys"}`)
+	arguments := withInputs(`{"about":{"account_id":"12345","topic":"keys"}}`)
 	b := billing("rotate my key")
 	b.Turn.Rejection = &abi.Rejection{To: "tech-support", Envelope: json.RawMessage(arguments),
-		Problems: []abi.Problem{{Code: abi.CodeEnvelopeUnfounded, Field: "inputs.account_id"}}}
+		Problems: []abi.Problem{{Code: abi.CodeEnvelopeUnfounded, Field: "inputs.about.account_id"}}}
 	faults, raw := doubted(t, b, withTools, arguments)
 	var envelope abi.Envelope
-	if err := json.Unmarshal(raw, &envelope); err != nil || faults != "" || strings.Contains(string(raw), "12345") || string(envelope.Inputs) != `{"topic":"keys"}` ||
-		!slices.ContainsFunc(envelope.NotChecked, func(note string) bool { return strings.HasPrefix(note, "inputs.account_id is left out") }) {
+	if err := json.Unmarshal(raw, &envelope); err != nil || faults != "" || strings.Contains(string(raw), "12345") || string(envelope.Inputs) != `{"about":{"topic":"keys"}}` ||
+		!slices.ContainsFunc(envelope.NotChecked, func(note string) bool { return strings.HasPrefix(note, "inputs.about.account_id is left out") }) {
 		t.Errorf("got %s, with %q", raw, faults)
 	}
 }
@@ -121,6 +131,17 @@ func TestADoubtEndsWhenTheGuestMendsTheValue(t *testing.T) {
 	}
 	if problems := Standing(got.Doubts, json.RawMessage(withInputs(`{"account_id":"from-its-own-records"}`))); problems != nil {
 		t.Errorf("got %v", problems)
+	}
+}
+
+func TestTheDoubtsOfAHugeEnvelopeAreFewAndShort(t *testing.T) {
+	for filler, want := range map[string]int{`"ID-20931",`: maxStanding, `[],`: 0} {
+		q, _ := newQuestion(billing("hi"), withTools)
+		envelope, doubts := q.envelope("account", withInputs(`{"`+strings.Repeat("k", 50_000)+`":[`+strings.Repeat(filler, 10_000)+`"ID-20931"]}`), nil, nil)
+		problems := Standing(doubts, envelope)
+		if len(problems) != want || slices.ContainsFunc(doubts, func(d Doubt) bool { return len(d.Field) > maxPath+len("…") }) {
+			t.Errorf("%s: %d problems, from %d doubts", filler, len(problems), len(doubts))
+		}
 	}
 }
 

@@ -118,10 +118,10 @@ func (q *question) wayOut() abi.Tool {
 func (q *question) tookWayOut(call abi.FunctionCall) (role string, took bool) {
 	fields, _ := decodeObject(call.Arguments)
 	// The offer may have moved on since the call, so it is known by its arguments.
-	if q.Advice.Verdict != abi.VerdictMine || call.Name != wayOutTool || present(fields["done_criteria"]) {
+	if q.Advice.Verdict != abi.VerdictMine || call.Name != wayOutTool || present(fields["done_criteria"]) || len(fields["constraints"]) > len("[]") {
 		return "", false
 	}
-	if json.Unmarshal(fields["to"], &role) == nil && (role == abi.TargetHuman || slices.Contains(q.targets(), role)) {
+	if json.Unmarshal(fields["to"], &role) == nil && (role == abi.TargetHuman || slices.Contains(q.targets(), role) && !q.LastCall) {
 		return role, true
 	}
 	return abi.TargetRouter, true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/prompt"
 	"github.com/baton/baton/host/internal/record"
 )
 
@@ -30,26 +31,24 @@ func (t *turn) leaveWithOwner(from string) *move {
 		return nil
 	}
 	owner := t.visitOf(t.agents.Router.RouteLocally(t.message).Agent)
-	if owner == nil || !owner.modelTransferred() || !t.mayReturn(from, owner) {
+	if owner == nil || !t.mayReturn(from, owner) {
 		return nil
 	}
 	return t.returnTo(owner, from)
 }
 
-// mayReturn leaves out a move that would wait for approval, since the turn that follows one starts afresh.
+// mayReturn leaves out an agent whose own code made the transfer, and a move that would wait for
+// approval, since the turn that follows one starts afresh.
 func (t *turn) mayReturn(from string, to *visit) bool {
 	name := to.agent.Name
 	rule, _ := t.gate(from, name, nil)
-	return t.serving(name) != nil && (rule == nil || name == from)
+	return to.modelTransferred() && t.serving(name) != nil && (rule == nil || name == from)
 }
 
 func (t *turn) returnTo(v *visit, from string) *move {
-	t.deadEnd, v.duty.MustAnswer = true, true
-	// A model is simply offered no transfer. Only a rejection tells an agent's own code.
-	if v.rejection = nil; !v.modelTransferred() {
-		v.rejection = &abi.Rejection{To: v.outcome.To, Attempt: 1, Envelope: v.outcome.Envelope,
-			Problems: problem(abi.CodeHandoffLoop, "to", "no other agent will take this message; answer the user")}
-	}
+	// Its tools have run, and must not run again.
+	v.duty = prompt.Duty{MustAnswer: true, Unfinished: v.drafts.transfer.Loop}
+	t.deadEnd, v.rejection, v.placed = true, nil, nil
 	back := t.moveTo(v.agent, record.Route{Via: record.ViaReturn, From: from})
 	back.again = v
 	return back

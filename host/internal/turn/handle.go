@@ -131,7 +131,7 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 		caller.Query.Exclude = t.gaveAway
 	}
 	for caller.Duty, caller.Answered = v.duty, v.drafts.add; ; caller.Duty.Unfinished = v.drafts.latest.Loop {
-		v.drafts = drafts{}
+		v.drafts.latest = prompt.Answer{}
 		answer, err := t.call(ctx, caller, guestInput{export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
 		if err != nil {
 			return abi.Outcome{}, err

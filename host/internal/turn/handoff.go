@@ -21,7 +21,7 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 	from, role := sender.agent, outcome.To
 	target := t.agents.Resolve(from, role)
 	if problems := t.checkTarget(from, role, target); problems != nil {
-		return nil, append(problems, prompt.Standing(sender.drafts.doubts, outcome.Envelope)...), nil
+		return nil, append(problems, prompt.Standing(sender.drafts.transfer.Doubts, outcome.Envelope)...), nil
 	}
 	if problems := t.checkSubstance(sender, target, outcome); problems != nil {
 		return nil, problems, nil
@@ -81,7 +81,7 @@ func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Proble
 // checkSubstance refuses an envelope that keeps what its sender's model had no ground to write. Its
 // other faults are named too, since repairs are few.
 func (t *turn) checkSubstance(sender *visit, target string, outcome abi.Outcome) []abi.Problem {
-	doubted := prompt.Standing(sender.drafts.doubts, outcome.Envelope)
+	doubted := prompt.Standing(sender.drafts.transfer.Doubts, outcome.Envelope)
 	if doubted == nil {
 		return nil
 	}

@@ -184,6 +184,31 @@ func TestAMessageThatTheRouterCannotPassOnReturnsToItsOwner(t *testing.T) {
 	expect(t, d.Run(turn.Request{Conversation: "other", Agent: "weather", Message: "who won the tennis final"}), "unrouted weather/direct ->")
 }
 
+func TestAReturnDoesNotRunAToolAgain(t *testing.T) {
+	d := openDesk(t, "", false, func(a asked) model.Reply {
+		switch {
+		case a.agent == "weather" && !a.reads("Finding 1"):
+			return calls("web_find", object{})
+		case a.agent == "weather" && len(a.Tools) == 0:
+			return says("Found.")
+		}
+		return passesOn(a)
+	})
+	result := d.Tell("weather", "will it rain tomorrow")
+	expect(t, result, "ok weather/direct recipes/transfer weather/return -> weather")
+	must.Equal(t, result.Text, "Found.")
+	must.Equal(t, d.tool.runs.Load(), 1, "runs of the tool")
+	d.replays(t)
+}
+
+func TestAnAgentsOwnCodeMayRepairALoop(t *testing.T) {
+	back := agent{Name: "recipes", To: []string{"weather", "flights"}, Rules: []rule{
+		{Rejected: new(true), Outcome: transfer("flights", envelope())}, {Outcome: transfer("weather", envelope())},
+	}}
+	h := hosttest.Open(t, "", agent{Name: "weather", To: []string{"recipes"}, Rules: []rule{{Outcome: transfer("recipes", envelope())}}}, back, flights)
+	expect(t, h.Tell("weather", "will it rain tomorrow"), "ok weather/direct recipes/transfer flights/transfer -> flights")
+}
+
 func TestAReturnDoesNotGetRoundAnApproval(t *testing.T) {
 	d := openDesk(t, "approvals: [{from: recipes, to: weather}]", false, passesOn)
 	result := d.Tell("weather", "will it rain tomorrow")

@@ -102,7 +102,7 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 			return next, err
 		}
 		t.refuseCrossing(visit.agent, outcome.To, attempt, outcome.Envelope, problems)
-		if isLoop(problems) {
+		if isLoop(problems) && visit.modelTransferred() {
 			if back := t.leaveWithLikeliest(visit.agent.Name); back != nil {
 				return back, nil
 			}

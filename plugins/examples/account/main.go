@@ -78,7 +78,10 @@ func (a *account) prompt() baton.Prompt {
 		desk.AccountID(a.turn), a.keyList(), a.memberList(), a.tierList(), signInHelp, desk.Manner)}
 	if !a.turn.Delegated {
 		prompt.Tools = []baton.Tool{baton.NewTool("change_account", "Make one change, once the user has confirmed it.", changeSchema,
-			func(c change) (any, error) { return a.commit(c) })}
+			func(c change) (any, error) {
+				verb, noun, _ := strings.Cut(c.Action, "_")
+				return desk.Confirmed(a.turn, func() (string, error) { return a.commit(c) }, verb, noun, c.Target)
+			})}
 	}
 	return prompt
 }

@@ -75,10 +75,14 @@ func (b *billing) prompt() baton.Prompt {
 	}
 	prompt.Tools = []baton.Tool{
 		baton.NewTool("cancel_subscription", "Cancel the subscription, once the user has confirmed.", "",
-			func(struct{}) (any, error) { return b.cancel() }),
+			func(struct{}) (any, error) {
+				return desk.Confirmed(b.turn, b.cancel, "cancel", "end", "subscription", "plan")
+			}),
 		baton.NewTool("refund_invoice", "Refund an invoice, once the user has confirmed.",
 			`{"type":"object","properties":{"invoice":{"type":"integer"}},"required":["invoice"]}`,
-			func(a refundArguments) (any, error) { return b.refund(a.Invoice) }),
+			func(a refundArguments) (any, error) {
+				return desk.Confirmed(b.turn, func() (string, error) { return b.refund(a.Invoice) }, "refund", "invoice", strconv.Itoa(a.Invoice))
+			}),
 	}
 	return prompt
 }

@@ -19,6 +19,15 @@ const Vendor = "Baton examples"
 // Manner ends each agent's prompt.
 const Manner = "\nAnswer in at most three sentences, from these facts alone. Change nothing until the user has confirmed it."
 
+// Confirmed makes a change that a model has called for, if the user's own message agrees to it. A weak
+// model calls whatever tool it sees, so the prompt's word is not enough.
+func Confirmed(t *baton.Turn, change func() (string, error), action ...string) (any, error) {
+	if !Read(t.Message).Confirms(action...) {
+		return "Nothing was changed. Answer the user, and ask for a plain yes only if they want this change.", nil
+	}
+	return change()
+}
+
 const (
 	sampleAccount = "a-17"
 	recordsKey    = "records"
