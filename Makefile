@@ -8,11 +8,11 @@ test:
 
 # The first run needs Python, CMake and a C++ compiler. The comparison with the OpenAI Agents SDK needs npm.
 test-live:
-	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/eval ./host/internal/model ./host/internal/prompt
+	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/router/eval ./host/internal/outbound/model ./host/internal/turn/prompt
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
 GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \
-	./plugins/sdk/go/testdata/minimal ./host/internal/hosttest/puppet ./host/internal/patterns/guest \
+	./plugins/sdk/go/testdata/minimal ./host/internal/testkit/hosttest/puppet ./host/internal/testkit/patterns/guest \
 	./sandbox/testdata/guest ./sandbox/guesttest/testdata/add
 LINT_GUESTS = GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused
 
@@ -39,10 +39,10 @@ bench-router:
 	go test -run '^$$' -bench . ./host/internal/router
 
 bench-patterns:
-	go test -count 1 -v ./host/internal/patterns
+	go test -count 1 -v ./host/internal/testkit/patterns
 
 bench-load:
-	go run ./host/internal/server/loadbench
+	go run ./host/internal/testkit/loadbench
 
 dist:
 	.ci/dist

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/sandbox/wat"
 )
 

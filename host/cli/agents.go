@@ -13,11 +13,11 @@ import (
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*app).agentsCommand, (*app).restoreCommand) }

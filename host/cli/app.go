@@ -13,8 +13,8 @@ import (
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
 

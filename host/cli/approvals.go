@@ -10,9 +10,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 func (a *app) auditExportCommand() *cobra.Command {

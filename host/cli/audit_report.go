@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/report"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/sandbox"
 )
 

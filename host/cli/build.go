@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/scaffold"
-	"github.com/baton/baton/host/internal/toolchain"
+	"github.com/baton/baton/host/internal/devkit/scaffold"
+	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )

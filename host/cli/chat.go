@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/crash"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/devkit/crash"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 

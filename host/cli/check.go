@@ -7,7 +7,7 @@ import (
 
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/survey"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*app).checkCommand, (*app).graphCommand) }

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // releaseCopy is a copy of what an earlier release wrote, as the working folder.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
-	"github.com/baton/baton/host/internal/view"
 )
 
 func init() { register(forOperators, (*app).conversationsCommand) }

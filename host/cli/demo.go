@@ -12,7 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/demo"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins"
 )

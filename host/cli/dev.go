@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/workbench"
+	"github.com/baton/baton/host/internal/devkit/workbench"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 func init() { register(forVendors, (*app).devCommand) }

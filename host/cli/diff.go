@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/report"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/doctor"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*app).doctorCommand) }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/eval"
+	"github.com/baton/baton/host/internal/router/eval"
 )
 
 func init() { register(forOperators, (*app).evalCommand) }

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/eval"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/router/eval"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 func (a *app) evalLive(ctx context.Context, host *core.Host, dir, first string) error {

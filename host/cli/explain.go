@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/router"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 var viaReasons = map[string]string{

@@ -6,7 +6,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 func init() { register(forOperators, (*app).keysCommand) }

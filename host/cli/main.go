@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
 )
 

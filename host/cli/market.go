@@ -10,7 +10,7 @@ import (
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // withMarket opens the host, for a change that loads a plugin.

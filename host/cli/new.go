@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/scaffold"
-	"github.com/baton/baton/host/internal/toolchain"
+	"github.com/baton/baton/host/internal/devkit/scaffold"
+	"github.com/baton/baton/host/internal/devkit/toolchain"
 )
 
 func init() { register(forVendors, (*app).newCommand) }

@@ -12,8 +12,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 // report prints value as JSON under --json, and otherwise calls plain.

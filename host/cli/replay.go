@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/replay"
 	"github.com/baton/baton/sandbox"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/crash"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/terminal"
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/devkit/crash"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/host/internal/text/textfile"
 	"github.com/baton/baton/host/internal/turn"
 )
 

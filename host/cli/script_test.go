@@ -27,8 +27,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
 	"github.com/baton/baton/plugins"
 	"github.com/baton/baton/sandbox/guesttest"
 	"github.com/baton/baton/sandbox/wat"

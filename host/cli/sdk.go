@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/scaffold"
+	"github.com/baton/baton/host/internal/devkit/scaffold"
 )
 
 func init() { register(forVendors, (*app).sdkCommand) }

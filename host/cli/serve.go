@@ -8,8 +8,8 @@ import (
 
 	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/server"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/telemetry"
+	"github.com/baton/baton/host/internal/server/telemetry"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 func init() { register(forOperators, (*app).serveCommand) }

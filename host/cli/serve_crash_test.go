@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
-	"github.com/baton/baton/host/internal/view"
+	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 // crowd holds the four-turn billing conversation over and over, as callers should: a turn that

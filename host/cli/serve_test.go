@@ -24,10 +24,10 @@ import (
 	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 	"github.com/baton/baton/plugins/examples/exampletest"
 )
 

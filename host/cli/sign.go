@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/conformance"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/devkit/conformance"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
 

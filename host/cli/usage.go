@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/view"
+	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 func init() { register(forOperators, (*app).usageCommand) }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
 )
 
 // vendor runs commands in an empty folder outside the checkout, with the user's own toolchains.

@@ -18,12 +18,12 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry/oci"
 )
 

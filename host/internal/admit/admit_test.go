@@ -10,14 +10,14 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/survey"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry"
 )
 

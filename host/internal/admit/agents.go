@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // Disable stops new calls into an agent, installed or from the plugins folder, until it is enabled.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/egress"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/registry"
 )
 

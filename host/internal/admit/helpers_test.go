@@ -10,9 +10,9 @@ import (
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
 )

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/sandbox"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/textfile"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
 )

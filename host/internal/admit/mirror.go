@@ -15,9 +15,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/filelock"
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/store/filelock"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/survey"
-	"github.com/baton/baton/host/internal/trail"
 	"github.com/baton/baton/registry"
 )
 

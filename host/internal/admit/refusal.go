@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
 )

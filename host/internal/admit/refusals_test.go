@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/sandbox"

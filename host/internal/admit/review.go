@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/conformance"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/devkit/conformance"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 )
 

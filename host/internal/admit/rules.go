@@ -6,7 +6,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )

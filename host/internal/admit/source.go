@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/sandbox"

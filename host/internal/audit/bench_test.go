@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 // BenchmarkLedger signs 100 new turns, and verifies everything, in stores of two sizes.

@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 	"github.com/baton/baton/registry"
 )
 

@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry/signing"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/terminal"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 var describers = map[string]func([]byte) string{

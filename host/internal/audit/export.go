@@ -10,9 +10,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // ExportOptions selects what goes in a bundle. With neither Conversations nor Agent, all does.

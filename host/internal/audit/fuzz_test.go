@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 var fuzzKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))

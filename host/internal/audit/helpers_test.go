@@ -12,11 +12,11 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 	"github.com/baton/baton/registry"
 )
 

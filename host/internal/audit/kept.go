@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 // maxCheckpointFile is the size in bytes of the largest file of checkpoints that is read.

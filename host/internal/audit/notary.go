@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry/signing"
 )
 

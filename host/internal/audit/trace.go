@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // A trace has this many envelopes at most, from a conversation of at most maxEnvelopes.

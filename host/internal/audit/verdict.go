@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // maxFaults is how many faults a verdict lists.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // Verify checks the bundle's signature, chains and modules, and that it holds nothing else. Kept

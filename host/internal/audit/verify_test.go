@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 // These leave the store agreeing with itself, so that only a checkpoint shows them.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/egress"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // MaxKey is the longest key in kv, in bytes.

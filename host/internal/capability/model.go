@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/model"
-	"github.com/baton/baton/host/internal/prompt"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/capability")

@@ -11,13 +11,13 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/egress"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/occupancy"
-	"github.com/baton/baton/host/internal/prompt"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/router"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // Services are what the imports reach. They outlive every turn.

@@ -17,10 +17,10 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/egress"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
 	"github.com/baton/baton/host/internal/turn"
 )
 

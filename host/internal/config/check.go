@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/egress"
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 // checker holds the rules that a field's tags cannot state. It quotes names, and never a URL.

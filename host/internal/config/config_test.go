@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 type env map[string]string

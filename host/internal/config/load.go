@@ -11,7 +11,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/baton/baton/host/internal/textfile"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 // FileName is the file that is read from the working folder when no other is named.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins/examples/exampletest"
 )

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )

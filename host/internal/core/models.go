@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/model"
+	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/router"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/registry"
 )
 

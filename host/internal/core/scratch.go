@@ -5,8 +5,8 @@ import (
 	"math"
 	"os"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/roster"
 )
 
 // WithScratch lends use a second host, with the same agents and settings over an empty store that is

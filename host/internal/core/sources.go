@@ -7,10 +7,10 @@ import (
 	"os"
 	"strings"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/occupancy"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"

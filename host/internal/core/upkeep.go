@@ -8,8 +8,8 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 const (

@@ -3,7 +3,7 @@ package core
 import (
 	"context"
 
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // Withdraw stops new calls into the agents that have been disabled, removed or revoked. Unlike

@@ -9,10 +9,10 @@ import (
 
 	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 // BenchmarkDisable reports how long a running host goes on serving an agent that another process is

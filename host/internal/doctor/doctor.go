@@ -9,9 +9,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/roster"
 )
 
 // The values of Finding.Status. Only Failed keeps something from working as configured.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/model"
+	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/tools"
 )
 

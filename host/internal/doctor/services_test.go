@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestModelCheckNamesTheSettingThatHelps(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/model"
+	"github.com/baton/baton/host/internal/outbound/model"
 )
 
 const (

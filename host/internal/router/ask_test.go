@@ -11,9 +11,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/model"
-	"github.com/baton/baton/host/internal/model/modeltest"
+	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
 )
 
 // puzzling has no word in common with any scope of town.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/eval"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/router/eval"
 )
 
 // Messages are spliced from two agents' own, or from one and an off-topic text, and labelled at

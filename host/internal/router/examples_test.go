@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/baton/baton/host/internal/eval"
-	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/router/eval"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/plugins/examples/exampletest"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/model"
+	"github.com/baton/baton/host/internal/outbound/model"
 )
 
 // Profile is what the router knows of one agent.

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/model"
+	"github.com/baton/baton/host/internal/outbound/model"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/router")

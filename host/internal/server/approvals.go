@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // arrivalInterval is how soon a turn that another process stored is noticed.

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/replay"
-	"github.com/baton/baton/host/internal/report"
+	"github.com/baton/baton/host/internal/audit/replay"
+	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 // maxReviews is how many reports, replays, verifications and exports run at once. Each may read the

@@ -8,10 +8,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // call is one request that is being answered.

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"github.com/baton/baton/host/internal/console"
+	"github.com/baton/baton/host/internal/server/console"
 )
 
 func init() {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/trail"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/turn"
-	"github.com/baton/baton/host/internal/view"
 )
 
 func init() {

@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 // In the tests' marketplace weather hands "hungry" to recipes, and "fly" to flights, which needs

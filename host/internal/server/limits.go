@@ -11,7 +11,7 @@ import (
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 const (

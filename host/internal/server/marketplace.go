@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/survey"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 // published is the document as a client reads it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func init() {

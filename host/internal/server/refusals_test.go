@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/openai"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestBadRequestsAreRefusedByName(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 // trial is a request that succeeds for the roles named in allowed, or for anyone if that is "public".

@@ -13,7 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/baton/baton/host/internal/auth"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 

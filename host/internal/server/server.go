@@ -26,14 +26,14 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/a2a"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/openai"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/telemetry"
+	"github.com/baton/baton/host/internal/server/telemetry"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 const (

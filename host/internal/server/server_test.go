@@ -14,12 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/host/internal/auth"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/telemetry"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/telemetry"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestShutdownFinishesTurnsAndEndsWaits(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/view"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 const probeTimeout = 3 * time.Second

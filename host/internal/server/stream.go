@@ -1,8 +1,8 @@
 package server
 
 import (
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 

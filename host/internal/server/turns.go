@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 

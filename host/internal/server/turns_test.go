@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/auth"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
-	"github.com/baton/baton/host/internal/view"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 const turnsOfC = "/v1/conversations/c/turns"

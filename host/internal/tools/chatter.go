@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 var (

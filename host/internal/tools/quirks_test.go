@@ -20,7 +20,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 type rpc struct {

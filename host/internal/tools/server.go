@@ -10,7 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/egress"
+	"github.com/baton/baton/host/internal/outbound/egress"
 )
 
 type server struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 // Whatever a process has printed, a message on a line of its own is read next.

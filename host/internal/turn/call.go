@@ -13,8 +13,8 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/occupancy"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/sandbox"
 )
 

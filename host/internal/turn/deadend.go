@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/prompt"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // leaveWithLikeliest ends a message's passing back and forth, once in a turn. Of the agents that have

@@ -11,8 +11,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // delegate runs a guest's tasks side by side, and waits for them all. They end with ctx.

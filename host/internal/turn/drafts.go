@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/prompt"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // loopGivenUp is how the first release's SDKs and prompt agents fail when their tool loop runs out.

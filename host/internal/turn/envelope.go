@@ -7,9 +7,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/capability"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // MaxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // notice is the body of a call to the operator's webhook.

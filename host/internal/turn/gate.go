@@ -8,8 +8,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // clockSkew is how far ahead a claim may be dated before its age counts as unknown.

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/sandbox"
 )

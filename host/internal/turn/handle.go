@@ -9,10 +9,10 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/capability"
-	"github.com/baton/baton/host/internal/prompt"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // MaxState is the most that an agent may keep between turns, in bytes.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/prompt"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // transfer carries out a transfer outcome. It returns the problems if it refuses; otherwise the

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // MaxHistory bounds the text of the history that an agent is given, in bytes. Older messages go first.

@@ -14,13 +14,13 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/promptagent"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/replay"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/sandbox"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // point sets the pointer. An envelope stays only while the pointer does.

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // ResetMessage is the message with which a user clears the pointer.

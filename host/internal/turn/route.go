@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/router"
-	"github.com/baton/baton/host/internal/terminal"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 const (

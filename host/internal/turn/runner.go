@@ -11,12 +11,12 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/occupancy"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")

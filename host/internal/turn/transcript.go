@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // MaxText is the most that agents may say to the user in one turn, in bytes.

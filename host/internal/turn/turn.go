@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // maxRepairs is how often a sender is called again after a refusal.

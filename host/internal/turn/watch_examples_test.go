@@ -9,9 +9,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/eval"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/router/eval"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins/examples/exampletest"
 	"github.com/baton/baton/sandbox"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 

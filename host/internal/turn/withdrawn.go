@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
 )
 
 // errWithdrawn takes the place of a call into an agent that stopped serving during the turn.

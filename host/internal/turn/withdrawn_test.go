@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/admit"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/turn"
 )
 

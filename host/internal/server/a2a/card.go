@@ -13,7 +13,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/roster"
+	"github.com/baton/baton/host/internal/agents/roster"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
 	baton "github.com/baton/baton/host/internal/server/a2a"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 type object = hosttest.Object

@@ -9,10 +9,10 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
 	baton "github.com/baton/baton/host/internal/server/a2a"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestTheCardsSkillsAreTheScopes(t *testing.T) {

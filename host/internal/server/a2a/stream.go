@@ -3,7 +3,7 @@ package a2a
 import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // stream tells a caller of a running turn. It begins once the turn has, so that a request which is

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server/openai"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestOnlyAttachmentsAreLeftOutOfABody(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // refusal is a wire.Error that names the parameter at fault.

@@ -13,8 +13,8 @@ import (
 	"sync"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/openai"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 )
 
 type object = hosttest.Object

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
 

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/hosttest"
-	"github.com/baton/baton/host/internal/must"
-	"github.com/baton/baton/host/internal/record"
-	"github.com/baton/baton/host/internal/store"
-	"github.com/baton/baton/host/internal/store/storetest"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 	"github.com/baton/baton/host/internal/turn"
 )
 

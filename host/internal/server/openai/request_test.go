@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/must"
 	"github.com/baton/baton/host/internal/server/openai"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/host/internal/record"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // completion is a whole response, or one chunk of a stream.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/model/modeltest"
-	"github.com/baton/baton/host/internal/must"
+	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 // outline names what each event of a stream carries.

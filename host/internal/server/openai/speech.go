@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 const paragraph = "\n\n"

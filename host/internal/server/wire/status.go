@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/baton/baton/host/internal/store"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/sandbox"
 )

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/baton/baton/host/internal/record"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // keepAlive is how often a stream gets a comment, so that proxies do not take it for dead.

@@ -1,0 +1,200 @@
+package roster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/sandbox"
+)
+
+// Guest runs an agent's exports. It is a *sandbox.Module, except for the stand-in neighbours of a
+// conformance check.
+type Guest interface {
+	Call(context.Context, sandbox.Call) (sandbox.Result, error)
+	Has(export string) bool
+}
+
+// Entry is a plugin on its way into a roster.
+type Entry struct {
+	// Name is the agent's name here, which is the plugin's own unless it was installed under another.
+	Name   string
+	Plugin *registry.Plugin
+	// Guest is nil to run the plugin's module.
+	Guest Guest
+	// Grants are those agreed to at install. The configuration's replace them.
+	Grants *config.Grants
+	// Problems are reasons, found outside the declaration, to route every turn of the agent.
+	Problems []validate.Finding
+	Standing store.Standing
+	Origin   Origin
+	// Tenure tells the agent from strangers that had its name before, whose data it may not read.
+	Tenure int
+	// Disabled keeps it out of the roster's Agents.
+	Disabled bool
+}
+
+// Origin is where an agent came from, and what is known of it.
+type Origin struct {
+	// Source is a reference, "file:" and a path, or [SourceFolder].
+	Source string
+	// Signer is the id of the key that signed it, and SignerName the operator's name for that key
+	// if it is trusted.
+	Signer, SignerName string
+	// Review is nil unless the agent was installed.
+	Review *store.Review
+}
+
+// SourceFolder is the source of an agent from the plugins folder.
+const SourceFolder = "folder"
+
+// Tenant names the agent as the owner of data, and of the ids that it is shown.
+func (e *Entry) Tenant() string {
+	if e.Tenure == 0 {
+		return e.Name
+	}
+	return e.Name + "#" + strconv.Itoa(e.Tenure)
+}
+
+// Agent is a plugin under the operator's settings. It does not change once built.
+type Agent struct {
+	Entry
+	Mode     string
+	Settings config.Agent
+	Rights   Rights
+	// Config is the operator's settings for the plugin, as it reads them.
+	Config json.RawMessage
+	// Model is nil when none is configured.
+	Model model.Completer
+	// Targets describes the agents behind this one's roles.
+	Targets map[string]abi.Target
+}
+
+// Declared reports whether the agent keeps a conversation without the router.
+func (a *Agent) Declared() bool { return a.Mode == registry.ModeDeclared }
+
+// Description is the operator's description of the agent, or else the vendor's.
+func (a *Agent) Description() string {
+	if a.Settings.Description != "" {
+		return a.Settings.Description
+	}
+	return a.Plugin.Identity.Description
+}
+
+// Roles lists the targets in the agent's transfer table, each once.
+func (a *Agent) Roles() []string {
+	var roles []string
+	table := a.Plugin.Transfers
+	for _, row := range table.Transfers {
+		roles = append(roles, row.To)
+	}
+	if table.Otherwise != "" {
+		roles = append(roles, table.Otherwise)
+	}
+	slices.Sort(roles)
+	return slices.Compact(roles)
+}
+
+// MayTransferTo reports whether the agent declared role, or needs no declaration for it.
+func (a *Agent) MayTransferTo(role string) bool {
+	return role == abi.TargetRouter || role == abi.TargetHuman || slices.Contains(a.Roles(), role)
+}
+
+// Receiving returns the rules for envelopes sent to the agent.
+func (a *Agent) Receiving() validate.Rules {
+	return validate.Rules{
+		Accepts:     a.Plugin.Accepts,
+		Require:     a.Settings.Handoff.Require,
+		TokenBudget: a.Settings.Handoff.TokenBudget,
+	}
+}
+
+// AsTarget is what a sender is told of the agent.
+func (a *Agent) AsTarget() abi.Target {
+	return abi.Target{Accepts: a.Plugin.Scope.Accepts, Require: a.Settings.Handoff.Require}
+}
+
+// Vet returns why an entry cannot serve under the operator's settings, if it cannot.
+func Vet(entry Entry, cfg *config.Config) error {
+	_, err := newAgent(entry, cfg, NoModels)
+	return err
+}
+
+func newAgent(entry Entry, cfg *config.Config, models Models) (*Agent, error) {
+	agent := &Agent{Entry: entry, Settings: cfg.For(entry.Name)}
+	plugin := entry.Plugin
+	if pinned := agent.Settings.Digest; pinned != "" && pinned != plugin.Digest {
+		return nil, fmt.Errorf("its digest is %s, but agents.%s.digest pins %s; restore that file, or change the pin",
+			plugin.Digest, entry.Name, pinned)
+	}
+	if agent.Guest == nil {
+		agent.Guest = plugin.Module
+	}
+	if err := agent.configure(); err != nil {
+		return nil, err
+	}
+	if own := cfg.Agents[entry.Name].Grants; own != nil || entry.Grants == nil {
+		agent.Grants = agent.Settings.Grants
+	}
+	var err error
+	if agent.Rights, err = rightsOf(agent, cfg.Secrets); err != nil {
+		return nil, err
+	}
+	if agent.Settings.Model.Name != "" || models.Always {
+		if agent.Model, err = models.Open(agent.Settings.Model); err != nil {
+			return nil, err
+		}
+	}
+	agent.setMode()
+	return agent, nil
+}
+
+func (a *Agent) configure() error {
+	settings := json.RawMessage("{}")
+	if len(a.Settings.Config) > 0 {
+		var err error
+		if settings, err = json.Marshal(a.Settings.Config); err != nil {
+			return fmt.Errorf("agents.%s.config cannot be written as JSON: %w", a.Name, err)
+		}
+		a.Config = settings
+	}
+	if a.Plugin.ConfigSchema == nil {
+		return nil
+	}
+	var faults []string
+	for _, problem := range a.Plugin.ConfigSchema.Check(settings, "config") {
+		faults = append(faults, problem.Field+": "+problem.Reason)
+	}
+	if len(faults) > 0 {
+		return fmt.Errorf("agents.%s.config does not suit the plugin: %s", a.Name, strings.Join(faults, "; "))
+	}
+	return nil
+}
+
+func (a *Agent) setMode() {
+	a.Mode = a.Plugin.Mode
+	var imposed []validate.Finding
+	imposed = append(imposed, a.Problems...)
+	if a.Settings.Mode == registry.ModeRouted {
+		imposed = append(imposed, validate.Finding{Field: "mode", Message: "the operator set this agent to be routed"})
+	}
+	if a.Standing.Demoted {
+		imposed = append(imposed, validate.Finding{
+			Field:   "mode",
+			Message: fmt.Sprintf("demoted: %s; `baton restore %s` undoes this", a.Standing.Reason, a.Name),
+		})
+	}
+	if len(imposed) > 0 {
+		a.Mode = registry.ModeRouted
+	}
+	a.Problems = slices.Concat(a.Plugin.Problems, imposed)
+}

@@ -1,0 +1,95 @@
+package roster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/egress"
+)
+
+// Rights is what an agent may do: what it needs, and the operator granted.
+type Rights struct {
+	Model, KV bool
+	HTTP      []egress.Prefix
+	// GrantedHTTP is all that was granted, needed or not: it says which private addresses a name may have.
+	GrantedHTTP []egress.Prefix
+	// Secrets is keyed by the plugin's name for each.
+	Secrets  map[string]Secret
+	Context  []string
+	Tools    []string
+	Delegate []string
+}
+
+// Secret is one of the operator's secrets, without its value.
+type Secret struct {
+	// Name is the operator's, under which a caller gives the value when Env is empty.
+	Name string
+	Env  string
+	For  egress.Prefix
+}
+
+func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
+	needs, grants := agent.Plugin.Identity.Needs, agent.Grants
+	if grants == nil {
+		return Rights{}, nil
+	}
+	rights := Rights{
+		Model:    needs.Model && grants.Model,
+		KV:       needs.KV && grants.KV,
+		Context:  common(needs.Context, grants.Context),
+		Tools:    common(needs.Tools, grants.Tools),
+		Delegate: common(needs.Delegate, grants.Delegate),
+		Secrets:  map[string]Secret{},
+	}
+
+	var needed, granted []egress.Prefix
+	for _, need := range needs.HTTP {
+		// A need that is no URL, or names a setting that is missing, allows nothing.
+		if prefix, err := egress.ParsePrefix(FillConfig(need, agent.Settings.Config)); err == nil {
+			needed = append(needed, prefix)
+		}
+	}
+	for _, grant := range grants.HTTP {
+		prefix, err := egress.ParsePrefix(grant)
+		if err != nil {
+			return Rights{}, fmt.Errorf("grants.http: %w", err)
+		}
+		granted = append(granted, prefix)
+	}
+	rights.HTTP, rights.GrantedHTTP = egress.Intersect(needed, granted), granted
+
+	for _, name := range needs.Secrets {
+		operators, ok := grants.Secrets[name]
+		if !ok {
+			continue
+		}
+		secret, ok := secrets[operators]
+		if !ok {
+			return Rights{}, fmt.Errorf("it is granted the secret %q, which is not under `secrets` in the configuration", operators)
+		}
+		destination, err := egress.ParsePrefix(secret.For)
+		if err != nil {
+			return Rights{}, fmt.Errorf("secrets.%s.for: %w", operators, err)
+		}
+		rights.Secrets[name] = Secret{Name: operators, Env: secret.Env, For: destination}
+	}
+	return rights, nil
+}
+
+// FillConfig replaces each "{{config:KEY}}" in a need with the operator's setting, where that is
+// a string.
+func FillConfig(need string, settings map[string]any) string {
+	var pairs []string
+	for key, value := range settings {
+		if text, ok := value.(string); ok {
+			pairs = append(pairs, "{{config:"+key+"}}", text)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(need)
+}
+
+func common(needs, grants []string) []string {
+	return slices.DeleteFunc(slices.Clone(needs), func(need string) bool { return !slices.Contains(grants, need) })
+}

@@ -1,0 +1,166 @@
+// Package roster holds the set of agents that a host serves, with the router trained on them.
+//
+// A [Roster] is immutable: a turn pins one, and a reload builds the next.
+package roster
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+)
+
+// Roster is safe for concurrent use. It does not own its agents' modules.
+type Roster struct {
+	// Agents is sorted by name.
+	Agents []*Agent
+	// Disabled agents are loaded, and get no calls.
+	Disabled []*Agent
+	// Withdrawn names agents that Router knows and must not choose.
+	Withdrawn []string
+	Refused   []registry.Refusal
+	Router    *router.Router
+	Profiles  []router.Profile
+	// SharedHistory is the most messages that any agent reads of other agents' turns.
+	SharedHistory int
+
+	cfg    *config.Config
+	market *store.Market
+	byName map[string]*Agent
+}
+
+// Models opens the client for an agent's model.
+type Models struct {
+	Open func(config.Model) (model.Completer, error)
+	// Always opens one even for an agent that has no model configured.
+	Always bool
+}
+
+// NoModels is for a roster that will take no turn.
+var NoModels = Models{Open: func(config.Model) (model.Completer, error) { return nil, nil }}
+
+// Options is what a roster is built with.
+type Options struct {
+	Config *config.Config
+	Models Models
+	Router router.Options
+	// Previous lends its router when no declaration has changed.
+	Previous *Roster
+}
+
+// Build applies the operator's settings to each entry, and trains the router. An entry that cannot
+// serve is listed in Refused, and the others still do.
+func Build(ctx context.Context, entries []Entry, options Options) (*Roster, error) {
+	r := &Roster{cfg: options.Config, byName: map[string]*Agent{}}
+	taken := map[string]*Agent{}
+	for _, entry := range entries {
+		agent, err := newAgent(entry, options.Config, options.Models)
+		if earlier := taken[entry.Name]; earlier != nil {
+			err = fmt.Errorf("the name %q is taken by %s; remove one of them, or install this one with --as", entry.Name, earlier.Plugin.Path)
+		}
+		if err != nil {
+			r.Refused = append(r.Refused, registry.Refusal{Path: entry.Plugin.Path, Err: err})
+			continue
+		}
+		if taken[agent.Name] = agent; agent.Disabled {
+			r.Disabled = append(r.Disabled, agent)
+			continue
+		}
+		r.byName[agent.Name] = agent
+		r.Agents = append(r.Agents, agent)
+	}
+	slices.SortFunc(r.Agents, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
+	for _, agent := range r.Agents {
+		agent.Targets = r.targetsOf(agent)
+		r.Profiles = append(r.Profiles, r.profileOf(agent))
+		if history := agent.Settings.History; *history.Others {
+			r.SharedHistory = max(r.SharedHistory, *history.Last)
+		}
+	}
+
+	if previous := options.Previous; previous != nil && reflect.DeepEqual(previous.Profiles, r.Profiles) {
+		r.Router = previous.Router
+		return r, nil
+	}
+	var err error
+	if r.Router, err = router.Train(ctx, r.Profiles, options.Router); err != nil {
+		return nil, fmt.Errorf("training the router: %w", err)
+	}
+	return r, nil
+}
+
+// Agent returns the agent of that name, or nil.
+func (r *Roster) Agent(name string) *Agent { return r.byName[name] }
+
+// Knows reports whether name is an agent's, or a role that the operator gave to one.
+func (r *Roster) Knows(name string) bool {
+	return r.Agent(name) != nil || r.Agent(r.cfg.Roles[name]) != nil ||
+		slices.ContainsFunc(r.Agents, func(sender *Agent) bool { return r.Agent(sender.Settings.Roles[name]) != nil })
+}
+
+// Names lists the agents' names in order.
+func (r *Roster) Names() []string {
+	names := make([]string, len(r.Agents))
+	for i, agent := range r.Agents {
+		names[i] = agent.Name
+	}
+	return names
+}
+
+// Resolve returns where a role of sender leads: to an agent's name, "human" or "router". The
+// operator's roles come first, then the agent of that name. Whatever is left goes to the router, so
+// no transfer leads nowhere.
+func (r *Roster) Resolve(sender *Agent, role string) string {
+	if role == abi.TargetRouter {
+		return role
+	}
+	for _, name := range [...]string{sender.Settings.Roles[role], r.cfg.Roles[role], role} {
+		if name == abi.TargetHuman || name == abi.TargetRouter || (name != sender.Name && r.byName[name] != nil) {
+			return name
+		}
+	}
+	return abi.TargetRouter
+}
+
+func (r *Roster) targetsOf(sender *Agent) map[string]abi.Target {
+	targets := map[string]abi.Target{}
+	for _, role := range slices.Concat(sender.Roles(), sender.Rights.Delegate) {
+		if receiver := r.Agent(r.Resolve(sender, role)); receiver != nil {
+			targets[role] = receiver.AsTarget()
+		}
+	}
+	return targets
+}
+
+func (r *Roster) profileOf(agent *Agent) router.Profile {
+	row := func(when string, examples []string, role string) router.Row {
+		target := r.Resolve(agent, role)
+		row := router.Row{When: when, Examples: examples, Role: role, Human: target == abi.TargetHuman}
+		if receiver := r.Agent(target); receiver != nil {
+			row.Agent = receiver.Name
+		}
+		return row
+	}
+	plugin := agent.Plugin
+	profile := router.Profile{
+		Name:        agent.Name,
+		Description: strings.TrimSpace(agent.Settings.Description + " " + plugin.Identity.Description),
+		Topics:      plugin.Scope.Topics,
+		Examples:    agent.Settings.Examples,
+		Otherwise:   row("", nil, plugin.Transfers.Otherwise),
+		// The plugin's own mode, so that a demotion needs no training.
+		Declared: plugin.Mode == registry.ModeDeclared,
+	}
+	for _, transfer := range plugin.Transfers.Transfers {
+		profile.Transfers = append(profile.Transfers, row(transfer.When, transfer.Examples, transfer.To))
+	}
+	return profile
+}

@@ -1,0 +1,91 @@
+package roster
+
+import (
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+)
+
+// Summary is a plugin or an agent as `inspect`, `agents` and the HTTP API report it.
+type Summary struct {
+	Name        string             `json:"name"`
+	Version     string             `json:"version"`
+	Digest      string             `json:"digest"`
+	Description string             `json:"description,omitempty"`
+	Vendor      string             `json:"vendor,omitempty"`
+	Mode        string             `json:"mode"`
+	Problems    []validate.Finding `json:"problems"`
+	Warnings    []validate.Finding `json:"warnings,omitempty"`
+	Imports     []string           `json:"imports"`
+	Needs       abi.Needs          `json:"needs"`
+	Scope       abi.Scope          `json:"scope"`
+	Transfers   abi.Transfers      `json:"transfers"`
+
+	// The rest is known only of an agent.
+	Grants  *config.Grants `json:"grants,omitempty"`
+	Demoted bool           `json:"demoted,omitempty"`
+	// Source, Signer and SignerName are those of [Origin].
+	Source     string `json:"source,omitempty"`
+	Signer     string `json:"signer,omitempty"`
+	SignerName string `json:"signer_name,omitempty"`
+	// Checks is the outcome of the conformance check at install, and Skipped what that left out.
+	Checks   string             `json:"checks,omitempty"`
+	Skipped  []validate.Finding `json:"skipped,omitempty"`
+	Disabled bool               `json:"disabled,omitempty"`
+}
+
+// The values of [Summary.Checks], which is empty for an agent from the plugins folder.
+const (
+	ChecksVerified   = "verified"
+	ChecksUnverified = "unverified"
+	ChecksFailed     = "failed"
+)
+
+// Verdict sums up a review as a value of [Summary.Checks].
+func Verdict(review store.Review) string {
+	switch {
+	case len(review.Failed) > 0:
+		return ChecksFailed
+	case len(review.Skipped) > 0:
+		return ChecksUnverified
+	}
+	return ChecksVerified
+}
+
+// Summarize describes a plugin as it declares itself.
+func Summarize(plugin *registry.Plugin) Summary {
+	summary := Summary{
+		Name: plugin.Name, Version: plugin.Version, Digest: plugin.Digest,
+		Description: plugin.Identity.Description, Vendor: plugin.Identity.Vendor, Mode: plugin.Mode,
+		Problems: append([]validate.Finding{}, plugin.Problems...), Warnings: plugin.Warnings,
+		Imports: append([]string{}, plugin.Imports...),
+		Needs:   plugin.Identity.Needs, Scope: plugin.Scope, Transfers: plugin.Transfers,
+	}
+	summary.Scope.Topics = append([]abi.Topic{}, plugin.Scope.Topics...)
+	return summary
+}
+
+// Summary describes the agent as it serves.
+func (a *Agent) Summary() Summary {
+	summary := Summarize(a.Plugin)
+	summary.Name, summary.Description, summary.Mode = a.Name, a.Description(), a.Mode
+	summary.Problems = append([]validate.Finding{}, a.Problems...)
+	summary.Grants, summary.Demoted = a.Grants, a.Standing.Demoted
+	summary.Source, summary.Signer, summary.SignerName = a.Origin.Source, a.Origin.Signer, a.Origin.SignerName
+	summary.Disabled = a.Disabled
+	if review := a.Origin.Review; review != nil {
+		summary.Checks, summary.Skipped = Verdict(*review), review.Skipped
+	}
+	return summary
+}
+
+// Summaries describes every agent that is serving.
+func (r *Roster) Summaries() []Summary {
+	summaries := make([]Summary, len(r.Agents))
+	for i, agent := range r.Agents {
+		summaries[i] = agent.Summary()
+	}
+	return summaries
+}

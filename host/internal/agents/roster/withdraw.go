@@ -1,0 +1,43 @@
+package roster
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/host/internal/storage/store"
+)
+
+// Under returns the roster without the agents that market has disabled, removed or revoked. It
+// loads and trains nothing, so it can take effect long before the next roster is built.
+func (r *Roster) Under(market *store.Market) *Roster {
+	left := *r
+	left.market, left.Agents = market, nil
+	left.byName, left.Disabled, left.Withdrawn = maps.Clone(r.byName), slices.Clip(r.Disabled), slices.Clip(r.Withdrawn)
+	for _, agent := range r.Agents {
+		_, disabled := market.Disabled[agent.Name]
+		removed := agent.Origin.Review != nil && market.Agents[agent.Name] == nil
+		if !disabled && !removed && !left.revokes(agent) && agent.Tenure == market.Bindings[agent.Name].Tenure {
+			left.Agents = append(left.Agents, agent)
+			continue
+		}
+		delete(left.byName, agent.Name)
+		left.Withdrawn = append(left.Withdrawn, agent.Name)
+		if disabled {
+			idle := *agent
+			idle.Disabled = true
+			left.Disabled = append(left.Disabled, &idle)
+		}
+	}
+	return &left
+}
+
+// Allows reports whether a turn that began with an earlier roster may still call its agent. It may
+// finish on a version that has only been replaced.
+func (r *Roster) Allows(pinned *Agent) bool {
+	successor := r.byName[pinned.Name]
+	return successor == pinned || successor != nil && successor.Tenure == pinned.Tenure && !r.revokes(pinned)
+}
+
+func (r *Roster) revokes(agent *Agent) bool {
+	return r.market != nil && r.market.Revoked(agent.Plugin.Digest, agent.Origin.Signer) != ""
+}

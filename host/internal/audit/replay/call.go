@@ -1,0 +1,170 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/sandbox"
+)
+
+// compare runs one call again, and adds it to the report.
+func (r *reading) compare(ctx context.Context, call recorded) error {
+	r.report.Calls++
+	departure, skipped, err := r.run(ctx, call)
+	switch {
+	case err != nil:
+		return err
+	case departure != nil:
+		r.report.depart(call.place, departure)
+	case skipped != "":
+		r.report.skip(call.place, skipped)
+	default:
+		r.report.Identical++
+		if call.Failure != nil {
+			r.report.Failed++
+		}
+	}
+	return nil
+}
+
+func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped string, _ error) {
+	if r.overdue {
+		return nil, "an earlier call did not finish", nil
+	}
+	module, err := r.modules.get(ctx, moduleKey{call.Digest, call.Memory})
+	if err != nil || module.Module == nil {
+		return nil, module.refusal, err
+	}
+	sameCode := r.options.With == nil
+	// Fuel, and the step at which the clock stopped a call, hold for one module and one way of metering.
+	sameMeter := sameCode && call.Rewriter == sandbox.RewriterVersion
+	again := sandbox.Call{Export: call.Export, Input: call.input, Fuel: call.FuelLimit, Timeout: r.options.Timeout}
+	cutShort := call.Failure != nil && call.Failure.Stop != nil
+	if cutShort && sameMeter {
+		again.StopAt, cutShort = call.Failure.Stop, false
+	}
+	w := newWorld(call, sameCode, cutShort)
+	again.World = w
+
+	timed, cancel := context.WithTimeout(ctx, r.options.Timeout)
+	defer cancel()
+	result, err := module.Call(timed, again)
+	failure, failed := errors.AsType[*sandbox.Failure](err)
+	r.report.HostCalls += w.next
+	r.report.Fuel, r.report.RecordedFuel = r.report.Fuel+result.Fuel, r.report.RecordedFuel+call.Fuel
+	switch {
+	case ctx.Err() != nil || err != nil && !failed:
+		return nil, "", cmp.Or(ctx.Err(), err)
+	case w.departure != nil:
+		return w.departure, "", nil
+	case failed && timed.Err() != nil:
+		r.overdue = true
+		return nil, fmt.Sprintf("it did not finish in %s (--timeout)", r.options.Timeout), nil
+	case w.next < len(w.requests):
+		return &Departure{In: InRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}, "", nil
+	case cutShort:
+		return nil, "the clock had ended it, at a point that other code has no match for; its requests up to there are the same", nil
+	}
+	return w.compareEnd(call, result, failure, sameMeter), "", nil
+}
+
+func (w *world) compareEnd(call recorded, result sandbox.Result, failure *sandbox.Failure, sameMeter bool) *Departure {
+	was, is := ending(call.Answered, call.Failure), ending(result.Answered, failure)
+	if was != is && (sameMeter || failure == nil || call.Failure == nil || failure.Kind != call.Failure.Kind) {
+		return &Departure{In: InEnding, Recorded: was, Replayed: is}
+	}
+	if departure := differ(InAnswer, call.Answer, result.Answer, w.exact); departure != nil {
+		return departure
+	}
+	if sameMeter && result.Fuel != call.Fuel {
+		return &Departure{In: InFuel, Recorded: strconv.FormatUint(call.Fuel, 10), Replayed: strconv.FormatUint(result.Fuel, 10)}
+	}
+	// Past the log's limit, the record has only a part of the output.
+	if w.exact && w.logged <= capability.MaxLog {
+		return differ(InOutput, []byte(call.Output), []byte(strings.ToValidUTF8(string(w.output), "\uFFFD")), true)
+	}
+	return nil
+}
+
+func ending(answered bool, failure *sandbox.Failure) string {
+	switch {
+	case failure != nil:
+		return "failed with " + excerpt(failure.Error())
+	case answered:
+		return "answered"
+	}
+	return "returned with no answer"
+}
+
+func describe(request record.HostCall) string {
+	return excerpt(request.Import + " " + string(request.Request))
+}
+
+// world is the capability seam, fed from the record.
+type world struct {
+	*capability.Senses
+	requests []record.HostCall
+	next     int
+	// exact is false for another version of the module, and open if the record stops before the call did.
+	exact, open bool
+	departure   *Departure
+	output      []byte
+	logged      int
+}
+
+func newWorld(call recorded, exact, open bool) *world {
+	w := &world{Senses: capability.RecordedSenses(call.Senses), requests: call.requests, exact: exact, open: open}
+	if !exact {
+		w.requests = slices.DeleteFunc(w.requests, func(request record.HostCall) bool { return request.Import == abi.ImportLog })
+	}
+	return w
+}
+
+var errOffRecord = errors.New("the record has no reply to this request")
+
+// HostCall implements sandbox.World.
+func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte, error) {
+	defer w.AfterHostCall()
+	if name == abi.ImportLog {
+		if w.logged += len(request); !w.exact {
+			return []byte(`{"ok":{}}`), nil
+		}
+	}
+	made := record.HostCall{Import: name, Request: request}
+	switch {
+	case w.next == len(w.requests) && w.open:
+		return nil, errOffRecord
+	case w.next == len(w.requests):
+		w.departure = &Departure{In: InRequest, Recorded: "no request", Replayed: describe(made)}
+	case w.requests[w.next].Import != name:
+		w.departure = &Departure{In: InRequest, Recorded: describe(w.requests[w.next]), Replayed: describe(made)}
+	default:
+		if w.departure = differ(InRequest, w.requests[w.next].Request, request, w.exact); w.departure != nil {
+			w.departure.Field = strings.TrimSpace(name + " " + w.departure.Field)
+		}
+	}
+	if w.departure != nil {
+		w.departure.Request = w.next + 1
+		return nil, errOffRecord
+	}
+	served := w.requests[w.next]
+	if w.next++; served.Ended != "" {
+		return nil, errors.New(served.Ended)
+	}
+	return served.Reply, nil
+}
+
+// Output implements sandbox.World.
+func (w *world) Output(_ int, p []byte) {
+	if w.logged += len(p); w.logged <= capability.MaxLog {
+		w.output = append(w.output, p...)
+	}
+}

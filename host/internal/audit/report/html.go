@@ -1,0 +1,88 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/baton/baton/host/internal/text/terminal"
+)
+
+var (
+	//go:embed report.html
+	pageSource string
+	//go:embed report.css
+	styleSource string
+)
+
+// contentSecurityPolicy lets the page load nothing, and use only its own style sheet. The page carries
+// it, and a server should send it too.
+func contentSecurityPolicy() string {
+	sum := sha256.Sum256([]byte(style()))
+	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// style has the line ends that a browser hashes, however the source was checked out.
+func style() string { return strings.ReplaceAll(styleSource, "\r\n", "\n") }
+
+// table is a tally under a heading.
+type table struct {
+	Tally
+	Title, Subject, Empty string
+}
+
+var page = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("report").Funcs(template.FuncMap{
+		"style":  func() template.CSS { return template.CSS(style()) },
+		"policy": contentSecurityPolicy,
+		"time":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
+		"size":   Size,
+		"number": grouped,
+		"table":  func(tally Tally, title, subject, empty string) table { return table{tally, title, subject, empty} },
+	}).Parse(pageSource))
+})
+
+// WriteHTML writes the report as one page that has no script and loads nothing.
+func (r *Report) WriteHTML(w io.Writer) error {
+	var out strings.Builder
+	if err := page().Execute(&out, r); err != nil {
+		return err
+	}
+	// Escaping lets through the invisible characters that reorder or hide text.
+	_, err := io.WriteString(w, terminal.Clean(strings.Map(withoutControls, out.String())))
+	return err
+}
+
+// withoutControls keeps an escape sequence in someone's text from taking the markup after it along.
+func withoutControls(r rune) rune {
+	if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		return -1
+	}
+	return r
+}
+
+// Size writes a number of bytes for people.
+func Size(n int) string {
+	switch {
+	case n >= 1<<20:
+		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
+	case n >= 1<<10:
+		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
+	}
+	return fmt.Sprint(n, " B")
+}
+
+func grouped(number any) string {
+	digits := fmt.Sprint(number)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}

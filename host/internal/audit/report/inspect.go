@@ -1,0 +1,205 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
+)
+
+// Inspection is what can be told of a plugin without giving it a turn.
+type Inspection struct {
+	roster.Summary
+	// InstalledAs is the installed agent whose grants these are, if there is one.
+	InstalledAs string               `json:"installed_as,omitempty"`
+	Signature   Signature            `json:"signature"`
+	Examination registry.Examination `json:"examination"`
+	// Rights holds each need against the grants, and UnneededGrants those that no need takes up.
+	Rights         []Right         `json:"rights"`
+	UnneededGrants []registry.Need `json:"unneeded_grants"`
+}
+
+// The values of Signature.Status.
+const (
+	Signed   = "signed"
+	Unsigned = "unsigned"
+	Invalid  = "invalid"
+	// Unknown is for a module whose file is gone.
+	Unknown = "unknown"
+)
+
+// Signature says which key signed a module, and not whether that key is trusted.
+type Signature struct {
+	Status  string `json:"status"`
+	Signer  string `json:"signer,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// String is the signer's id, or why there is none.
+func (s Signature) String() string {
+	if s.Status == Invalid {
+		return "INVALID: " + s.Problem
+	}
+	return cmp.Or(s.Signer, s.Status)
+}
+
+// The values of Right.Status.
+const (
+	Granted    = "granted"
+	Narrowed   = "narrowed"
+	NotGranted = "not granted"
+)
+
+// Right is a need, and what the operator made of it.
+type Right struct {
+	registry.Need
+	Status string `json:"status"`
+	// To lists what a narrowed need is left with.
+	To []string `json:"to,omitempty"`
+	// Unusable says that the module has no import through which to use it.
+	Unusable bool `json:"unusable,omitempty"`
+}
+
+// Inspect examines a plugin's file under the grants that it has here: the configuration's, or else
+// those agreed to for the installed agent that it is a version of.
+func Inspect(plugin *registry.Plugin, cfg *config.Config, market *store.Market) Inspection {
+	installed := installedAs(plugin, market)
+	settings, summary := cfg.For(cmp.Or(installed, plugin.Name)), roster.Summarize(plugin)
+	summary.Grants = settings.Grants
+	if installed != "" && cfg.Agents[installed].Grants == nil {
+		summary.Grants = new(market.Agents[installed].Current().Grants)
+	}
+	inspection := inspect(plugin, summary, settings)
+	inspection.InstalledAs, inspection.Signature = installed, signatureOf(plugin)
+	return inspection
+}
+
+// installedAs prefers an agent that serves these very bytes, and then the one of the plugin's name.
+func installedAs(plugin *registry.Plugin, market *store.Market) string {
+	names := append([]string{plugin.Name}, slices.Sorted(maps.Keys(market.Agents))...)
+	for _, fits := range []func(store.Version) bool{
+		func(v store.Version) bool { return v.Digest == plugin.Digest },
+		func(v store.Version) bool { return v.Plugin == plugin.Name },
+	} {
+		for _, name := range names {
+			if fits(market.Agents[name].Current()) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func inspect(plugin *registry.Plugin, summary roster.Summary, settings config.Agent) Inspection {
+	in := Inspection{Summary: summary, Examination: registry.Examine(plugin), Rights: []Right{}}
+	grants := cmp.Or(summary.Grants, &config.Grants{})
+	granted := registry.DescribeNeeds(abi.Needs{
+		Model: grants.Model, KV: grants.KV, HTTP: grants.HTTP, Secrets: slices.Sorted(maps.Keys(grants.Secrets)),
+		Context: grants.Context, Tools: grants.Tools, Delegate: grants.Delegate,
+	})
+	in.UnneededGrants = slices.Clone(granted)
+	for _, need := range in.Examination.Needs {
+		right := Right{Need: need, Status: NotGranted, Unusable: slices.Contains(in.Examination.UnusableNeeds, need)}
+		for _, grant := range granted {
+			if right.takeUp(grant, settings) {
+				in.UnneededGrants = slices.DeleteFunc(in.UnneededGrants, func(other registry.Need) bool { return other == grant })
+			}
+		}
+		in.Rights = append(in.Rights, right)
+	}
+	return in
+}
+
+// takeUp widens the right by what a grant gives it, and reports whether that is anything.
+func (r *Right) takeUp(grant registry.Need, settings config.Agent) bool {
+	whole := grant == r.Need
+	if r.Kind == "http" && grant.Kind == "http" {
+		needed, err := egress.ParsePrefix(roster.FillConfig(r.Value, settings.Config))
+		given, grantErr := egress.ParsePrefix(grant.Value)
+		if err != nil || grantErr != nil {
+			return false
+		}
+		if whole = given.Covers(needed); !whole && needed.Covers(given) {
+			if r.Status != Granted {
+				r.Status, r.To = Narrowed, append(r.To, grant.Value)
+			}
+			return true
+		}
+	}
+	if whole {
+		r.Status, r.To = Granted, nil
+	}
+	return whole
+}
+
+func signatureOf(plugin *registry.Plugin) Signature {
+	signature, err := signing.ReadFile(plugin.Path)
+	if errors.Is(err, signing.ErrUnsigned) {
+		return Signature{Status: Unsigned}
+	}
+	var signer signing.Signer
+	if err == nil {
+		signer, err = signature.Verify(plugin.Wasm)
+	}
+	if err != nil {
+		return Signature{Status: Invalid, Problem: err.Error()}
+	}
+	return Signature{Status: Signed, Signer: signer.ID}
+}
+
+// Difference is what an upgrade changes.
+type Difference struct {
+	Old     Release          `json:"old"`
+	New     Release          `json:"new"`
+	Changes registry.Changes `json:"changes"`
+	// NewHosts are in the new module's data, and in neither its needs nor the old one's data.
+	NewHosts      []string `json:"new_hosts"`
+	Downgrade     bool     `json:"downgrade"`
+	Widens        bool     `json:"widens"`
+	SignerChanged bool     `json:"signer_changed"`
+}
+
+// Release is one side of a [Difference].
+type Release struct {
+	Name      string    `json:"name"`
+	Version   string    `json:"version"`
+	Digest    string    `json:"digest"`
+	Signature Signature `json:"signature"`
+}
+
+// Diff compares two plugins' files. A new signature that does not verify is a change of signer.
+func Diff(from, to *registry.Plugin) Difference {
+	release := func(p *registry.Plugin) Release { return Release{p.Name, p.Version, p.Digest, signatureOf(p)} }
+	d := Difference{Old: release(from), New: release(to), Changes: registry.Diff(from, to), NewHosts: []string{}}
+	d.Widens, d.Downgrade = d.Changes.Widens(), registry.IsDowngrade(from.Version, to.Version)
+	d.SignerChanged = d.Old.Signature.Signer != d.New.Signature.Signer || d.New.Signature.Status == Invalid
+	known := map[string]bool{}
+	for _, found := range registry.Examine(from).URLs {
+		known[origin(found.Text)] = true
+	}
+	for _, found := range registry.Examine(to).URLs {
+		if host := origin(found.Text); !found.Declared && !known[host] {
+			known[host], d.NewHosts = true, append(d.NewHosts, host)
+		}
+	}
+	return d
+}
+
+// origin is a URL's scheme, host and port, or the text itself if it is no URL.
+func origin(text string) string {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Host == "" {
+		return text
+	}
+	return strings.ToLower(parsed.Scheme + "://" + parsed.Host)
+}

@@ -1,0 +1,168 @@
+package conformance
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/text/textfile"
+)
+
+// ScriptFolder is where a project keeps its scripted conversations.
+const ScriptFolder = "tests"
+
+// conversation is one of a vendor's scripts.
+type conversation struct {
+	Name string `yaml:"name"`
+	setting
+	Turns []scriptedTurn `yaml:"turns"`
+
+	// path is where it stands in its file, and document the lines of that.
+	file, path string
+	document   *textfile.Document
+}
+
+type scriptedTurn struct {
+	User string `yaml:"user"`
+	// Envelope has the turn arrive by a handoff.
+	Envelope map[string]any `yaml:"envelope"`
+	replies
+	Expect expectation `yaml:"expect"`
+}
+
+// FindScripts lists the YAML files in a folder, which need not exist.
+func FindScripts(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var paths []string
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		if (extension == ".yaml" || extension == ".yml") && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func readScripts(paths []string, s *subject) ([]conversation, error) {
+	var all []conversation
+	var faults []error
+	for _, path := range paths {
+		read, err := readScript(path, s)
+		all, faults = append(all, read...), append(faults, err)
+	}
+	return all, errors.Join(faults...)
+}
+
+func readScript(path string, s *subject) ([]conversation, error) {
+	raw, err := textfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var script struct {
+		Conversations []conversation `yaml:"conversations"`
+	}
+	document := textfile.ReadYAML(path, raw, &script, nil)
+	if err := document.Err(); err != nil {
+		return nil, err
+	}
+	if len(script.Conversations) == 0 {
+		document.Faultf("conversations", "is missing or empty; list at least one, with its turns")
+	}
+	for i := range script.Conversations {
+		c := &script.Conversations[i]
+		c.file, c.path, c.document = path, fmt.Sprintf("conversations[%d]", i), document
+		c.Name = cmp.Or(c.Name, fmt.Sprintf("%s, conversation %d", filepath.Base(path), i+1))
+		c.check(s)
+	}
+	return script.Conversations, document.Err()
+}
+
+func (c *conversation) faultf(path, format string, args ...any) {
+	c.document.Faultf(c.path+"."+path, format, args...)
+}
+
+func (c *conversation) check(s *subject) {
+	for name, stated := range c.Neighbours {
+		if err := validate.Name(name); err != nil {
+			c.faultf("neighbours."+name, "%v", err)
+		} else if name == s.plugin.Name || name == senderName(s.plugin) {
+			c.faultf("neighbours."+name, "this name is taken; a neighbour is named after a role in the transfer table")
+		}
+		if _, err := validate.CompileSchema(stated.Accepts); stated.Accepts != nil && err != nil {
+			c.faultf("neighbours."+name+".accepts", "%v", err)
+		}
+	}
+	for name, prefix := range c.Secrets {
+		if !slices.Contains(s.plugin.Identity.Needs.Secrets, name) || !isPrefix(prefix) {
+			c.faultf("secrets."+name, "give a name from needs.secrets, and the URL prefix that it is for")
+		}
+	}
+	if len(c.Turns) == 0 {
+		c.faultf("turns", "is missing or empty; list at least one, as `- user: hello`")
+	}
+	for i, t := range c.Turns {
+		path := fmt.Sprintf("turns[%d]", i)
+		if size := int(s.Config.Turn.MessageSize); strings.TrimSpace(t.User) == "" || len(t.User) > size {
+			c.faultf(path+".user", "must hold the user's message, of %d bytes at most", size)
+		}
+		if _, err := regexp.Compile(t.Expect.Matches); err != nil {
+			c.faultf(path+".expect.matches", "%v", err)
+		}
+		if t.Expect.Prompt != nil && t.Model == nil {
+			c.faultf(path+".expect.prompt", "only a scripted model's prompt can be read; give this turn `model` replies")
+		}
+		c.checkReplies(path, t.replies)
+	}
+}
+
+func (c *conversation) checkReplies(path string, scripted replies) {
+	for i, reply := range scripted.Model {
+		if (reply.Text != "" || reply.Call != "") == (reply.Error != "") {
+			c.faultf(fmt.Sprintf("%s.model[%d]", path, i), "give `text`, `call` or both; or else `error`")
+		}
+	}
+	for i, reply := range scripted.HTTP {
+		if reply.URL == "" {
+			c.faultf(fmt.Sprintf("%s.http[%d].url", path, i), "is missing; give the start of the URL that this answers")
+		}
+		if reply.Body != "" && reply.JSON != nil {
+			c.faultf(fmt.Sprintf("%s.http[%d].json", path, i), "give `body` or `json`, not both")
+		}
+	}
+	for i, reply := range scripted.Tools {
+		if reply.Name == "" {
+			c.faultf(fmt.Sprintf("%s.tools[%d].name", path, i), "is missing; name the tool, as server/tool")
+		}
+	}
+}
+
+// envelope fills in the required fields that a script left out.
+func (t scriptedTurn) envelope() (json.RawMessage, error) {
+	if t.Envelope == nil {
+		return nil, nil
+	}
+	var fields map[string]any
+	if err := json.Unmarshal([]byte(plainEnvelope), &fields); err != nil {
+		return nil, err
+	}
+	maps.Copy(fields, t.Envelope)
+	return json.Marshal(fields)
+}
+
+func isPrefix(url string) bool {
+	_, err := egress.ParsePrefix(url)
+	return err == nil
+}

@@ -1,0 +1,133 @@
+// Package toolchain compiles a vendor's project into a plugin, with whichever compiler its language
+// needs. Call [Build].
+//
+// Building runs the project's own build scripts, outside any sandbox.
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/text/textfile"
+)
+
+// Language is what a project is written in.
+type Language string
+
+// The languages that can be built.
+const (
+	Go             Language = "go"
+	Rust           Language = "rust"
+	AssemblyScript Language = "assemblyscript"
+	Prompt         Language = "prompt"
+)
+
+// SDKFolder is where a project keeps its copy of the SDK.
+const SDKFolder = "sdk"
+
+// ErrNoProject is a folder that holds nothing to build.
+var ErrNoProject = errors.New("not a plugin project")
+
+// driver builds one language. marker is a pattern for the file that shows a project to be in it.
+type driver struct {
+	language Language
+	marker   string
+	compile  func(context.Context, job) ([]byte, error)
+}
+
+var drivers = []driver{
+	{Prompt, promptagent.FileName, compilePrompt},
+	{Rust, "Cargo.toml", compileRust},
+	{AssemblyScript, "asconfig.json", compileAssemblyScript},
+	{Go, "*.go", compileGo},
+}
+
+// ParseLanguage reads a language's name.
+func ParseLanguage(name string) (Language, error) {
+	known := []string{string(Go), string(Rust), string(AssemblyScript), string(Prompt)}
+	if slices.Contains(known, strings.ToLower(name)) {
+		return Language(strings.ToLower(name)), nil
+	}
+	if near := textfile.Nearest(name, known); near != "" {
+		return "", fmt.Errorf("there is no language %.40q; did you mean %s?", name, near)
+	}
+	return "", fmt.Errorf("there is no language %.40q; choose from %s", name, strings.Join(known, ", "))
+}
+
+// Detect returns the language of the project in dir. The error matches [ErrNoProject].
+func Detect(dir string) (Language, error) {
+	found, err := driverFor(dir)
+	return found.language, err
+}
+
+func driverFor(dir string) (driver, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return driver{}, fmt.Errorf("%w: %w; name the folder that `baton new` made", ErrNoProject, err)
+	}
+	for _, candidate := range drivers {
+		for _, entry := range entries {
+			if marks, _ := filepath.Match(candidate.marker, entry.Name()); marks { // The patterns are valid.
+				return candidate, nil
+			}
+		}
+	}
+	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json or agent.yaml; name a project's folder, or start one with `baton new`",
+		ErrNoProject, dir)
+}
+
+// ProjectName is the name of a project's folder, however dir spells the way to it.
+func ProjectName(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
+	return filepath.Base(absolute), err
+}
+
+// Output is where the project in dir is built to, unless the vendor says otherwise.
+func Output(dir string) (string, error) {
+	name, err := ProjectName(dir)
+	return filepath.Join(dir, name+".wasm"), err
+}
+
+// Build compiles the project in dir to the file output, and sends the compiler's own words to log.
+// A failed build leaves the last good file.
+func Build(ctx context.Context, dir, output string, log io.Writer) (Language, error) {
+	found, err := driverFor(dir)
+	if err != nil {
+		return "", err
+	}
+	scratch, err := os.MkdirTemp("", "baton-build-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	module, err := found.compile(ctx, job{dir: dir, output: filepath.Join(scratch, "plugin.wasm"), log: log})
+	if err != nil {
+		return found.language, err
+	}
+	return found.language, Replace(output, module)
+}
+
+// Replace writes a file so that a reader never sees half of it. One that is already right is left
+// untouched, so that a host which watches its folder does not reload.
+func Replace(path string, data []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".partial-%d-%s.tmp", os.Getpid(), filepath.Base(path)))
+	defer os.Remove(partial)
+	if err := os.WriteFile(partial, data, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}

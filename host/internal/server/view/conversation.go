@@ -1,0 +1,75 @@
+// Package view gives stored records the shapes in which the commands and the HTTP API report them.
+package view
+
+import (
+	"context"
+	"time"
+
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+// Conversation is where a conversation stands.
+type Conversation struct {
+	ID   string `json:"id"`
+	User string `json:"user"`
+	// Owner is that of the API key which began it, or empty for the operator.
+	Owner     string    `json:"owner"`
+	Active    string    `json:"active"`
+	Status    string    `json:"status"`
+	LastTurn  int       `json:"last_turn"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// Transcript is a conversation with its turns.
+type Transcript struct {
+	Conversation
+	Turns []Turn `json:"turns"`
+}
+
+// Turn is what was said in a turn. The agents' states and envelopes are left to the trail.
+type Turn struct {
+	record.Result
+	Parent  int           `json:"parent"`
+	At      time.Time     `json:"at"`
+	Cause   string        `json:"cause"`
+	Message string        `json:"message"`
+	Parts   []record.Part `json:"parts,omitempty"`
+}
+
+// Summarize leaves out what is the store's alone.
+func Summarize(c store.Conversation) Conversation {
+	return Conversation{
+		ID: c.ID, User: c.User, Owner: c.Owner, Active: c.Active, Status: c.Status,
+		LastTurn: c.Turns, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
+	}
+}
+
+// Conversations reads one page of a listing, as [store.Store.Conversations] does.
+func Conversations(ctx context.Context, stored *store.Store, filter store.ConversationFilter) (page []Conversation, next string, err error) {
+	rows, next, err := stored.Conversations(ctx, filter)
+	page = make([]Conversation, len(rows))
+	for i, row := range rows {
+		page[i] = Summarize(row)
+	}
+	return page, next, err
+}
+
+// Turns reads the turns that follow number after: limit of them at most, or all if limit is 0.
+func Turns(ctx context.Context, stored *store.Store, id string, after, limit int) ([]Turn, error) {
+	rows, err := stored.TurnsAfter(ctx, id, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	turns := make([]Turn, len(rows))
+	for i, row := range rows {
+		t, err := turn.Decode(row)
+		if err != nil {
+			return nil, err
+		}
+		turns[i] = Turn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts}
+	}
+	return turns, nil
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+// The statuses of an approval. It leaves the first once, for one of the others.
+const (
+	ApprovalPending   = "pending"
+	ApprovalApproved  = "approved"
+	ApprovalDenied    = "denied"
+	ApprovalExpired   = "expired"
+	ApprovalCancelled = "cancelled"
+)
+
+// Approval is a move into an agent that is held for a person's decision.
+type Approval struct {
+	ID           string `json:"id"`
+	Conversation string `json:"conversation"`
+	Turn         int    `json:"turn"`
+	From         string `json:"from"`
+	To           string `json:"to"`
+	// Digest is that of the receiver's module.
+	Digest   string          `json:"digest"`
+	Message  string          `json:"message"`
+	Envelope json.RawMessage `json:"envelope,omitempty"`
+	Why      string          `json:"why"`
+	Status   string          `json:"status"`
+
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	DecidedBy string    `json:"decided_by,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+}
+
+func insertApproval(q session, conversation string, turn int, a Approval) error {
+	if a.ID == "" {
+		return fmt.Errorf("%w: an approval needs an id", ErrInvalid)
+	}
+	if a.CreatedAt.IsZero() {
+		a.CreatedAt = now()
+	}
+	return q.exec(`INSERT INTO approvals (id, conversation, turn, from_agent, to_agent, digest, message, envelope,
+		why, status, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		a.ID, conversation, cmp.Or(a.Turn, turn), a.From, a.To, a.Digest, a.Message, a.Envelope,
+		a.Why, ApprovalPending, a.CreatedAt, a.ExpiresAt)
+}
+
+// settleApproval returns otherwise if the conversation has no such approval pending.
+func settleApproval(q session, otherwise error, conversation, id, status, by, reason string) error {
+	return q.change(otherwise, `UPDATE approvals SET status = $1, decided_at = $2, decided_by = $3, reason = $4
+		WHERE id = $5 AND conversation = $6 AND status = $7`, status, now(), by, reason, id, conversation, ApprovalPending)
+}
+
+// Decide moves one of the conversation's approvals from pending to status and stores
+// events with it. It returns [ErrConflict] if no such approval is pending.
+func (l *Lease) Decide(ctx context.Context, id, status, by, reason string, events []trail.Event) error {
+	if !slices.Contains([]string{ApprovalApproved, ApprovalDenied, ApprovalExpired, ApprovalCancelled}, status) {
+		return fmt.Errorf("%w: an approval cannot become %q", ErrInvalid, status)
+	}
+	if err := checkOrdinary(events); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	settled := fmt.Errorf("%w: approval %q is not pending", ErrConflict, id)
+	if !l.row.live {
+		return settled
+	}
+	next := l.row
+	next.UpdatedAt = now()
+	return l.advance(ctx, next, events, &job{}, func(q session, _ int64) error {
+		return settleApproval(q, settled, next.ID, id, status, by, reason)
+	})
+}
+
+const selectApprovals = `SELECT position, id, conversation, turn, from_agent, to_agent, digest, message, envelope,
+	why, status, created_at, expires_at, decided_at, decided_by, reason FROM approvals`
+
+func scanApproval(scan scanner) (position int64, a Approval, err error) {
+	err = scan(&position, &a.ID, &a.Conversation, &a.Turn, &a.From, &a.To, &a.Digest, &a.Message, &a.Envelope,
+		&a.Why, &a.Status, &a.CreatedAt, &a.ExpiresAt, &a.DecidedAt, &a.DecidedBy, &a.Reason)
+	return position, a, err
+}
+
+// Approval returns one approval, or [ErrNotFound].
+func (s *Store) Approval(ctx context.Context, id string) (a Approval, err error) {
+	err = s.lookUp(ctx, func(q session) error {
+		_, a, err = scanApproval(q.row(selectApprovals+` WHERE id = $1`, id))
+		return err
+	})
+	return a, named(err, "approval", id)
+}
+
+// ApprovalFilter selects the approvals that match all of its fields that are set.
+type ApprovalFilter struct {
+	Conversation, Status string
+	// ExpiredBy selects those that expire no later than it.
+	ExpiredBy time.Time
+	Cursor    string
+	Limit     int
+}
+
+// Approvals lists approvals, oldest first. Pass next as the Cursor for the following
+// page; it is empty after the last.
+func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approval, next string, err error) {
+	var after int64
+	if err := parseCursor(by.Cursor, &after); err != nil {
+		return nil, "", err
+	}
+	size, f := pageSize(by.Limit), &filter{}
+	f.add(`position > ?`, after)
+	f.equal("conversation", by.Conversation)
+	f.equal("status", by.Status)
+	if !by.ExpiredBy.IsZero() {
+		f.add(`expires_at BETWEEN 1 AND ?`, by.ExpiredBy)
+	}
+	query := selectApprovals + f.where() + ` ORDER BY position LIMIT ` + f.bind(size+1)
+	err = s.read(ctx, func(q session) error {
+		return q.each(func(scan scanner) error {
+			if len(page) == size {
+				next = formatCursor(after)
+				return errStop
+			}
+			position, a, err := scanApproval(scan)
+			page, after = append(page, a), position
+			return err
+		}, query, f.args...)
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	return page, next, nil
+}

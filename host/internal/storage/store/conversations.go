@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+// Conversation is where a conversation stands after its last turn.
+type Conversation struct {
+	ID string
+	// Owner is the id of the API key that began it.
+	Owner, User    string
+	Active, Status string
+	// Turns is the number of the last turn.
+	Turns int
+	// Salt is random, and is destroyed by erasure.
+	Salt                 []byte
+	CreatedAt, UpdatedAt time.Time
+}
+
+// chainRow is a row of the conversations table. With a head at 0 it is not stored yet.
+type chainRow struct {
+	Conversation
+	chain int64
+	head  trail.Head
+	// live is false for a conversation that is new or erased.
+	live bool
+}
+
+const selectChainRows = `SELECT c.chain, c.id, c.owner, c.user_id, c.active, c.status, c.turns, c.salt,
+	c.created_at, c.updated_at, c.head_seq, c.head_hash FROM conversations c`
+
+func scanChainRow(scan scanner) (r chainRow, err error) {
+	err = scan(&r.chain, &r.ID, &r.Owner, &r.User, &r.Active, &r.Status, &r.Turns, &r.Salt,
+		&r.CreatedAt, &r.UpdatedAt, &r.head.Seq, &r.head.Hash)
+	r.live = len(r.Salt) > 0
+	return r, err
+}
+
+func readChainRow(q session, id string) (chainRow, error) {
+	return scanChainRow(q.row(selectChainRows+` WHERE c.id = $1`, id))
+}
+
+// insertChainRow gives r the next number of the session's lane.
+func insertChainRow(q session, r *chainRow) error {
+	r.chain = q.lane.nextChain()
+	return q.change(ErrLeaseLost, `INSERT INTO conversations
+		(chain, id, owner, user_id, active, status, turns, salt, created_at, updated_at, head_seq, head_hash)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO NOTHING`,
+		r.chain, r.ID, r.Owner, r.User, r.Active, r.Status, r.Turns, r.Salt, r.CreatedAt, r.UpdatedAt, r.head.Seq, r.head.Hash)
+}
+
+// Conversation returns a conversation, or [ErrNotFound] if it never began or was erased.
+func (s *Store) Conversation(ctx context.Context, id string) (Conversation, error) {
+	var r chainRow
+	err := s.lookUp(ctx, func(q session) (err error) {
+		r, err = readChainRow(q, id)
+		return err
+	})
+	if err == nil && !r.live {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return Conversation{}, named(err, "conversation", id)
+	}
+	return r.Conversation, nil
+}
+
+// ConversationFilter selects the conversations that match all of its fields that are set.
+type ConversationFilter struct {
+	Owner, User string
+	// Agent holds the pointer, or has an event on the trail.
+	Agent  string
+	Status string
+	// Search is part of the id, of the user, or of a string in a turn's record. The case of
+	// ASCII letters is ignored, and no character is a wildcard.
+	Search string
+	// IdleSince selects those last written before it.
+	IdleSince time.Time
+	Cursor    string
+	Limit     int
+}
+
+// Conversations lists conversations, the most recently written first. Pass next as the
+// Cursor for the following page; it is empty after the last.
+func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page []Conversation, next string, err error) {
+	size := pageSize(by.Limit)
+	at, chain := int64(math.MaxInt64), int64(0)
+	if err := parseCursor(by.Cursor, &at, &chain); err != nil {
+		return nil, "", err
+	}
+	if err := checkKeys("the text to search for", by.Search); err != nil {
+		return nil, "", err
+	}
+	err = s.scan(ctx, func(q session) error {
+		var last string
+		// A search's SQL finds too much, so it may take several batches to fill a page.
+		for batch := size + 1; ; batch = min(4*batch, 10*MaxPage) {
+			f := by.conditions(q)
+			f.add(`(c.updated_at, c.chain) < (?, ?)`, at, chain)
+			query := selectChainRows + f.where() + ` ORDER BY c.updated_at DESC, c.chain DESC LIMIT ` + f.bind(batch)
+			rows, err := collect(q, scanChainRow, query, f.args...)
+			if err != nil {
+				return err
+			}
+			for _, r := range rows {
+				at, chain = micros(r.UpdatedAt), r.chain
+				if ok, err := mentions(q, r, by.Search); err != nil {
+					return err
+				} else if !ok {
+					continue
+				}
+				if len(page) == size {
+					next = last
+					return nil
+				}
+				page, last = append(page, r.Conversation), formatCursor(at, chain)
+			}
+			if len(rows) < batch {
+				return nil
+			}
+		}
+	})
+	return page, next, err
+}
+
+func (by ConversationFilter) conditions(q session) *filter {
+	f := &filter{}
+	f.add(`c.salt IS NOT NULL`)
+	f.equal("c.owner", by.Owner)
+	f.equal("c.user_id", by.User)
+	f.equal("c.status", by.Status)
+	if by.Agent != "" {
+		f.add(`(c.active = ? OR EXISTS (SELECT 1 FROM events e WHERE e.chain = c.chain AND e.agent = ? AND e.salt IS NOT NULL))`,
+			by.Agent, by.Agent)
+	}
+	if !by.IdleSince.IsZero() {
+		f.add(`c.updated_at < ?`, by.IdleSince)
+	}
+	if by.Search != "" {
+		mayMention(q, f, by.Search)
+	}
+	return f
+}

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+// eraseAtOnce is how many conversations a bulk erasure takes on together, to share commits.
+const eraseAtOnce = 32
+
+// Erase destroys a conversation's content once its running turn has ended: payloads,
+// salts, user, owner, keys, approvals and notices, and the kv of a user who is only the
+// conversation's id. The id, the events' headers and a tombstone with reason stay, so
+// the chain still verifies. The id can be used again, starting from turn 1.
+//
+// It returns [ErrNotFound] if there is nothing to erase. It ends with [Store.Scrub],
+// whose cost grows with the database, so erase many with [Store.EraseIdle].
+func (s *Store) Erase(ctx context.Context, id, reason string) error {
+	erased, err := s.eraseIf(ctx, id, reason, func(Conversation) bool { return true })
+	if err == nil {
+		err = s.Scrub(ctx)
+	}
+	if err == nil && !erased {
+		return named(ErrNotFound, "conversation", id)
+	}
+	return err
+}
+
+// EraseUser erases the conversations of one owner's user, and what every agent keeps for
+// that user in kv. It returns how many conversations it erased, even with an error.
+func (s *Store) EraseUser(ctx context.Context, owner, user, reason string) (int, error) {
+	if user == "" {
+		return 0, fmt.Errorf("%w: name the user to erase", ErrInvalid)
+	}
+	count, err := s.eraseAll(ctx, reason, func(c Conversation) bool { return c.Owner == owner && c.User == user },
+		`user_id = $1 AND owner = $2`, user, owner)
+	if err == nil {
+		err = s.write(ctx, func(q session) error {
+			if err := eraseKV(q, owner, user); err != nil {
+				return err
+			}
+			return increment(q, "erasures")
+		})
+	}
+	if err != nil {
+		return count, err
+	}
+	return count, s.Scrub(ctx)
+}
+
+// EraseIdle erases the conversations last written before the given time, for retention.
+// It returns how many it erased, even with an error.
+func (s *Store) EraseIdle(ctx context.Context, before time.Time, reason string) (int, error) {
+	count, err := s.eraseAll(ctx, reason, func(c Conversation) bool { return c.UpdatedAt.Before(before) }, `updated_at < $1`, before)
+	if err != nil {
+		return count, err
+	}
+	return count, s.Scrub(ctx)
+}
+
+// eraseAll erases the conversations that meet condition, and still match once leased.
+func (s *Store) eraseAll(ctx context.Context, reason string, matches func(Conversation) bool, condition string, args ...any) (int, error) {
+	var count atomic.Int64
+	for after := ""; ; {
+		var ids []string
+		err := s.read(ctx, func(q session) (err error) {
+			f := filter{conditions: []string{condition, `salt IS NOT NULL`}, args: args[:len(args):len(args)]}
+			f.add(`id > ?`, after)
+			query := `SELECT id FROM conversations` + f.where() + ` ORDER BY id LIMIT ` + f.bind(MaxPage)
+			ids, err = collect(q, column[string], query, f.args...)
+			return err
+		})
+		if err != nil || len(ids) == 0 {
+			return int(count.Load()), err
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(eraseAtOnce)
+		for _, id := range ids {
+			group.Go(func() error {
+				erased, err := s.eraseIf(ctx, id, reason, matches)
+				if erased {
+					count.Add(1)
+				}
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return int(count.Load()), err
+		}
+		after = ids[len(ids)-1]
+	}
+}
+
+func (s *Store) eraseIf(ctx context.Context, id, reason string, matches func(Conversation) bool) (erased bool, err error) {
+	l, err := s.Acquire(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	defer l.Release()
+	old := l.row
+	if !old.live || !matches(old.Conversation) {
+		return false, nil
+	}
+	payload, err := json.Marshal(trail.Tombstone{Reason: reason, Turns: old.Turns})
+	if err != nil {
+		return false, err
+	}
+	blank := chainRow{Conversation: Conversation{ID: id, UpdatedAt: now()}, chain: old.chain}
+	tombstone := []trail.Event{{Kind: trail.KindTombstone, Payload: payload}}
+	err = l.advance(ctx, blank, tombstone, &job{erases: true}, func(q session, _ int64) error { return eraseRows(q, old) })
+	return err == nil, err
+}
+
+func eraseRows(q session, r chainRow) error {
+	err := q.exec(`UPDATE events SET salt = NULL, payload = NULL WHERE chain = $1 AND kind <> $2 AND payload IS NOT NULL`,
+		r.chain, trail.KindTombstone)
+	if err == nil {
+		err = q.exec(`DELETE FROM turns WHERE chain = $1`, r.chain)
+	}
+	if err == nil {
+		err = q.exec(`DELETE FROM approvals WHERE conversation = $1`, r.ID)
+	}
+	if err == nil {
+		err = q.exec(`DELETE FROM outbox WHERE conversation = $1`, r.ID)
+	}
+	if err == nil && (r.User == r.ID || r.User == "") {
+		err = eraseKV(q, r.Owner, r.ID)
+	}
+	return err
+}
+
+func eraseKV(q session, owner, user string) error {
+	return q.exec(`DELETE FROM kv WHERE user_id = $1 AND owner = $2`, user, owner)
+}
+
+// Rewrite copies PostgreSQL's tables into new files, which hold nothing that was erased. Turns wait
+// while it runs. On SQLite it does nothing, since [Store.Scrub] leaves nothing behind.
+func (s *Store) Rewrite(ctx context.Context) error {
+	if d, ok := s.db.(*postgres); ok {
+		return d.rewrite(ctx)
+	}
+	return nil
+}
+
+// Scrub removes what erasures left in the database's files, and does nothing if none is
+// owed. Each erasure calls it; call it at start-up to finish one that a crash cut short.
+//
+// On SQLite it reads every page, while turns go on, and afterwards the content is in
+// none of the files. On PostgreSQL it runs VACUUM, after which old bytes can remain in
+// the tables' files until they are reused or [Store.Rewrite] is run, and in the WAL until it
+// is recycled. Neither reaches backups, replicas' archives or the disk's free blocks.
+func (s *Store) Scrub(ctx context.Context) error {
+	owed, err := s.counter(ctx, "erasures")
+	if err != nil {
+		return err
+	}
+	select {
+	case s.scrubbing <- struct{}{}:
+		defer func() { <-s.scrubbing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	scrubbed, err := s.counter(ctx, "scrubbed")
+	if err != nil || scrubbed >= owed {
+		return err
+	}
+	// This pass also serves the erasures made while it waited.
+	if owed, err = s.counter(ctx, "erasures"); err != nil {
+		return err
+	}
+	if err := s.db.scrub(ctx); err != nil {
+		return errors.Join(errors.New("erased, but copies may remain in the database's files; erase again to remove them"), err)
+	}
+	return s.write(ctx, func(q session) error {
+		return q.exec(`UPDATE counters SET value = $1 WHERE name = 'scrubbed' AND value < $1`, owed)
+	})
+}

@@ -1,0 +1,190 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+const conversationSaltSize = 32
+
+// Who says whose a conversation is. It counts on the first write, and is then ignored.
+type Who struct {
+	// Owner is the id of the caller's API key.
+	Owner string
+	User  string
+}
+
+// Lease is the right to write to one conversation. It holds no transaction and no
+// connection. Its methods take turns, and the events passed to them are sealed in place.
+type Lease struct {
+	store *Store
+	token string
+
+	mu       sync.Mutex
+	row      chainRow
+	released bool
+}
+
+// Acquire waits for the conversation's lease, in order of arrival within a process, and
+// returns [ErrBusy] if [MaxWaiting] callers are waiting already. It stores nothing for a
+// new id. The caller must Release the lease, which outlives ctx.
+func (s *Store) Acquire(ctx context.Context, id string) (*Lease, error) {
+	if id == "" || id == trail.System {
+		return nil, fmt.Errorf("%w: %q cannot be a conversation's id; choose another", ErrInvalid, id)
+	}
+	if err := errors.Join(checkKeys("the conversation's id", id), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := s.queues.enter(ctx, id); err != nil {
+		return nil, err
+	}
+	l := &Lease{store: s}
+	err := poll(ctx, func() (ok bool, err error) {
+		l.token, ok, err = s.db.tryLease(ctx, id)
+		return ok, err
+	})
+	if err != nil {
+		s.queues.leave(id)
+		return nil, err
+	}
+	err = s.lookUp(ctx, func(q session) (err error) {
+		l.row, err = readChainRow(q, id)
+		return err
+	})
+	l.row.ID = id
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		l.Release()
+		return nil, err
+	}
+	if !l.row.live {
+		l.row.Salt = make([]byte, conversationSaltSize)
+		rand.Read(l.row.Salt)
+	}
+	return l, nil
+}
+
+// Conversation is the conversation as of the lease's last write. Turns is 0 if it is new
+// or was erased. Salt is always set, and is stored with the first write.
+func (l *Lease) Conversation() Conversation {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.row.Conversation
+}
+
+// Release lets the next turn in. Calling it again does nothing.
+func (l *Lease) Release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.released {
+		l.released = true
+		l.store.db.releaseLease(l.row.ID, l.token)
+		l.store.queues.leave(l.row.ID)
+	}
+}
+
+// Append adds events to the trail ahead of the turn's commit. They stay if it never comes.
+// spent is the usage of a turn that will have none, and is stored with the events.
+func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event, spent ...Usage) error {
+	if len(events) == 0 {
+		return nil
+	}
+	if err := errors.Join(checkOrdinary(events), checkTotals(spent, nil)); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	next, err := l.touched(who)
+	if err != nil {
+		return err
+	}
+	return l.advance(ctx, next, events, &job{at: next.UpdatedAt, usage: spent}, nil)
+}
+
+// checkOrdinary refuses the kinds of event that must agree with other tables.
+func checkOrdinary(events []trail.Event) error {
+	for i := range events {
+		if kind := events[i].Kind; kind == trail.KindTurn || kind == trail.KindTombstone {
+			return fmt.Errorf("%w: an event of kind %q cannot be written here", ErrInvalid, kind)
+		}
+	}
+	return nil
+}
+
+// touched is the conversation's row after a write at this moment.
+func (l *Lease) touched(who Who) (chainRow, error) {
+	next := l.row
+	next.UpdatedAt = now()
+	if next.live {
+		return next, nil
+	}
+	next.Owner, next.User, next.CreatedAt, next.live = who.Owner, who.User, next.UpdatedAt, true
+	return next, checkKeys("the user's or owner's id", who.Owner, who.User)
+}
+
+// advance seals events and, in one transaction, moves the conversation's row to next,
+// stores the events and runs also. The lease changes only if all of it was stored.
+func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event, j *job, also func(q session, chain int64) error) error {
+	if l.released {
+		return ErrLeaseLost
+	}
+	next.head = trail.Seal(l.row.head, next.ID, events)
+	var lane int64
+	j.leased = true
+	j.run = func(q session) error {
+		lane = q.lane.number
+		if err := l.moveRow(q, &next); err != nil {
+			return err
+		}
+		if err := insertEvents(q, next.chain, events); err != nil || also == nil {
+			return err
+		}
+		return also(q, next.chain)
+	}
+	err := l.store.commits.submit(ctx, j)
+	if errors.Is(err, errInDoubt) && len(events) > 0 && l.wasStored(ctx, next, lane) {
+		err = nil
+	}
+	if err == nil {
+		l.row = next
+	}
+	return err
+}
+
+// moveRow is the fence: it fails if anyone else holds the lease or has moved the head.
+func (l *Lease) moveRow(q session, next *chainRow) error {
+	if q.postgres {
+		if err := q.change(ErrLeaseLost, `SELECT 1 FROM leases WHERE id = $1 AND token = $2`, next.ID, l.token); err != nil {
+			return err
+		}
+	}
+	switch {
+	case l.row.head.Seq == 0:
+		return insertChainRow(q, next)
+	case l.row.live && next.live:
+		// Leaving out the indexed columns spares their index a write.
+		return q.change(ErrLeaseLost, `UPDATE conversations SET active = $1, status = $2, turns = $3, updated_at = $4,
+			head_seq = $5, head_hash = $6 WHERE chain = $7 AND head_hash = $8`,
+			next.Active, next.Status, next.Turns, next.UpdatedAt, next.head.Seq, next.head.Hash, next.chain, l.row.head.Hash)
+	}
+	return q.change(ErrLeaseLost, `UPDATE conversations SET owner = $1, user_id = $2, active = $3, status = $4, turns = $5,
+		salt = $6, created_at = $7, updated_at = $8, head_seq = $9, head_hash = $10 WHERE chain = $11 AND head_hash = $12`,
+		next.Owner, next.User, next.Active, next.Status, next.Turns,
+		next.Salt, next.CreatedAt, next.UpdatedAt, next.head.Seq, next.head.Hash, next.chain, l.row.head.Hash)
+}
+
+// wasStored asks a new connection about a commit whose own was lost. Locking the commit's
+// lane first waits for its transaction to end, one way or the other.
+func (l *Lease) wasStored(ctx context.Context, next chainRow, lane int64) bool {
+	return l.store.read(context.WithoutCancel(ctx), func(q session) error {
+		if err := q.exec(`SELECT 1 FROM lanes WHERE lane = $1 FOR SHARE`, lane); err != nil {
+			return err
+		}
+		return q.row(`SELECT 1 FROM events WHERE chain = $1 AND seq = $2 AND hash = $3`,
+			next.chain, next.head.Seq, next.head.Hash)(new(int64))
+	}) == nil
+}
