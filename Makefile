@@ -8,7 +8,7 @@ test:
 
 # The first run needs Python, CMake and a C++ compiler. The comparison with the OpenAI Agents SDK needs npm.
 test-live:
-	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/router/eval ./host/internal/outbound/model ./host/internal/turn/prompt
+	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/app/liveeval ./host/internal/outbound/model ./host/internal/turn/prompt
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
 GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \

@@ -12,8 +12,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -29,7 +29,7 @@ type Options struct {
 
 // Host runs agents. It is safe for concurrent use, and takes up changes to its agents by itself.
 type Host struct {
-	core  *core.Host
+	core  *app.Host
 	close func() error
 }
 
@@ -43,7 +43,7 @@ func Open(ctx context.Context, options Options) (*Host, error) {
 	if options.Log == nil {
 		options.Log = slog.Default()
 	}
-	opened, err := core.Open(ctx, core.Options{Config: cfg, Log: options.Log})
+	opened, err := app.Open(ctx, app.Options{Config: cfg, Log: options.Log})
 	if err != nil {
 		return nil, err
 	}

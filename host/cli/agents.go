@@ -12,17 +12,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
-func init() { register(forOperators, (*app).agentsCommand, (*app).restoreCommand) }
+func init() { register(forOperators, (*application).agentsCommand, (*application).restoreCommand) }
 
-func (a *app) agentsCommand() *cobra.Command {
+func (a *application) agentsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "agents [AGENT]",
 		Short:   "List the agents, or show one with its grants and versions",
@@ -30,14 +30,14 @@ func (a *app) agentsCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *core.Host) error {
-				market := admit.New(host)
-				agents, err := market.List(ctx)
+			return a.withHost(ctx, func(host *app.Host) error {
+				marketplace := market.New(host)
+				agents, err := marketplace.List(ctx)
 				switch {
 				case err != nil:
 					return err
 				case len(args) == 1:
-					return a.showAgent(ctx, market, agents, args[0])
+					return a.showAgent(ctx, marketplace, agents, args[0])
 				case len(agents) == 0:
 					a.notef("There are no agents. Put .wasm plugins in %s, or use `baton install`.", host.Config.Plugins)
 				}
@@ -47,7 +47,7 @@ func (a *app) agentsCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printAgents(agents []roster.Summary) {
+func (a *application) printAgents(agents []roster.Summary) {
 	if len(agents) == 0 {
 		return
 	}
@@ -69,7 +69,7 @@ func (a *app) printAgents(agents []roster.Summary) {
 	}
 }
 
-func (a *app) printAgentProblems(agent roster.Summary) {
+func (a *application) printAgentProblems(agent roster.Summary) {
 	a.printFindings("\n"+agent.Name+" is "+agent.Mode+", with problems:", agent.Problems)
 	a.printFindings("\n"+agent.Name+" is unverified, since checks were skipped:", agent.Skipped)
 }
@@ -78,7 +78,7 @@ func statusOf(agent roster.Summary) string {
 	status := "serving"
 	if agent.Disabled {
 		status = "disabled"
-	} else if agent.Mode == admit.ModeRefused {
+	} else if agent.Mode == market.ModeRefused {
 		status = "stopped"
 	}
 	if len(agent.Skipped) > 0 {
@@ -87,13 +87,13 @@ func statusOf(agent roster.Summary) string {
 	return status
 }
 
-func (a *app) showAgent(ctx context.Context, market *admit.Market, agents []roster.Summary, name string) error {
+func (a *application) showAgent(ctx context.Context, marketplace *market.Market, agents []roster.Summary, name string) error {
 	i := slices.IndexFunc(agents, func(agent roster.Summary) bool { return agent.Name == name })
 	if i < 0 {
 		return usagef("there is no agent %.60q; `baton agents` lists them", name)
 	}
 	agent := agents[i]
-	versions, err := market.Versions(ctx, name)
+	versions, err := marketplace.Versions(ctx, name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -122,7 +122,7 @@ func (a *app) showAgent(ctx context.Context, market *admit.Market, agents []rost
 	})
 }
 
-func (a *app) printFindings(heading string, findings []validate.Finding) {
+func (a *application) printFindings(heading string, findings []validate.Finding) {
 	var lines []string
 	for _, finding := range findings {
 		lines = append(lines, terminal.Line(strings.TrimPrefix(finding.Field+": "+finding.Message, ": ")))
@@ -130,14 +130,14 @@ func (a *app) printFindings(heading string, findings []validate.Finding) {
 	a.printSection(heading, lines)
 }
 
-func (a *app) restoreCommand() *cobra.Command {
+func (a *application) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "restore AGENT",
 		Short:   "Undo an agent's demotion for answering outside its scope",
 		Example: "  baton restore billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withHost(command.Context(), func(host *core.Host) error {
+			return a.withHost(command.Context(), func(host *app.Host) error {
 				if err := host.Restore(command.Context(), args[0], operator()); err != nil {
 					return err
 				}

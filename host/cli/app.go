@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
@@ -21,8 +21,8 @@ import (
 // deliveryTime is how long a command waits for the webhook before it exits.
 const deliveryTime = 10 * time.Second
 
-// app is one run of the command: its streams, its environment and its common flags.
-type app struct {
+// application is one run of the command: its streams, its environment and its common flags.
+type application struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
@@ -33,7 +33,7 @@ type app struct {
 	parsed  bool
 }
 
-func (a *app) config() (*config.Config, error) {
+func (a *application) config() (*config.Config, error) {
 	cfg, err := config.Load(a.flags, a.getenv)
 	if err != nil {
 		return nil, usageError{err}
@@ -42,7 +42,7 @@ func (a *app) config() (*config.Config, error) {
 }
 
 // withHost opens the configured host for the length of use.
-func (a *app) withHost(ctx context.Context, use func(*core.Host) error) error {
+func (a *application) withHost(ctx context.Context, use func(*app.Host) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -50,12 +50,12 @@ func (a *app) withHost(ctx context.Context, use func(*core.Host) error) error {
 	return a.withHostOf(ctx, cfg, use)
 }
 
-func (a *app) withHostOf(ctx context.Context, cfg *config.Config, use func(*core.Host) error) error {
-	options := core.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv}
+func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use func(*app.Host) error) error {
+	options := app.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv}
 	if isTerminal(a.stderr) {
 		options.Progress = func(path string) { a.status("loading " + filepath.Base(path)) }
 	}
-	host, err := core.Open(ctx, options)
+	host, err := app.Open(ctx, options)
 	a.status("")
 	if err != nil {
 		return err
@@ -65,8 +65,8 @@ func (a *app) withHostOf(ctx context.Context, cfg *config.Config, use func(*core
 }
 
 // withAgents is withHost for a command that is pointless without agents.
-func (a *app) withAgents(ctx context.Context, use func(*core.Host) error) error {
-	return a.withHost(ctx, func(host *core.Host) error {
+func (a *application) withAgents(ctx context.Context, use func(*app.Host) error) error {
+	return a.withHost(ctx, func(host *app.Host) error {
 		if len(host.Roster().Agents) == 0 {
 			return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", host.Config.Plugins)
 		}
@@ -75,7 +75,7 @@ func (a *app) withAgents(ctx context.Context, use func(*core.Host) error) error 
 }
 
 // deliver tries the webhook once, for a command whose turns may have left something for it.
-func (a *app) deliver(ctx context.Context, host *core.Host) {
+func (a *application) deliver(ctx context.Context, host *app.Host) {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTime)
 	defer cancel()
 	if err := host.Deliver(ctx); err != nil {
@@ -84,12 +84,12 @@ func (a *app) deliver(ctx context.Context, host *core.Host) {
 }
 
 // withStore opens the store alone, for a command that runs no agent.
-func (a *app) withStore(ctx context.Context, use func(*config.Config, *store.Store) error) error {
+func (a *application) withStore(ctx context.Context, use func(*config.Config, *store.Store) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
 	}
-	stored, err := core.OpenStore(ctx, cfg)
+	stored, err := app.OpenStore(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -98,12 +98,12 @@ func (a *app) withStore(ctx context.Context, use func(*config.Config, *store.Sto
 }
 
 // withRuntime opens the engine alone, for a command that examines files.
-func (a *app) withRuntime(use func(*config.Config, *sandbox.Runtime) error) error {
+func (a *application) withRuntime(use func(*config.Config, *sandbox.Runtime) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
 	}
-	runtime, err := core.OpenRuntime(cfg, a.getenv)
+	runtime, err := app.OpenRuntime(cfg, a.getenv)
 	if err != nil {
 		return err
 	}
@@ -111,16 +111,16 @@ func (a *app) withRuntime(use func(*config.Config, *sandbox.Runtime) error) erro
 	return use(cfg, runtime)
 }
 
-func (a *app) logger() *slog.Logger {
+func (a *application) logger() *slog.Logger {
 	level := slog.LevelWarn
 	if a.verbose {
 		level = slog.LevelDebug
 	}
-	return slog.New(&lineHandler{app: a, level: level})
+	return slog.New(&lineHandler{application: a, level: level})
 }
 
 // status shows what the command is busy with on a terminal's last line. An empty text clears it.
-func (a *app) status(text string) {
+func (a *application) status(text string) {
 	if isTerminal(a.stderr) {
 		_, _ = io.WriteString(a.stderr, "\r\x1b[K"+terminal.Line(text))
 	}

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
 )
 
-func init() { register(forOperators, (*app).approvalsCommand) }
+func init() { register(forOperators, (*application).approvalsCommand) }
 
-func (a *app) approvalsCommand() *cobra.Command {
+func (a *application) approvalsCommand() *cobra.Command {
 	return parent("approvals", "See and decide the moves that wait for a person", "  baton approvals list",
 		a.listApprovalsCommand(),
 		a.decideCommand("approve", "Let a waiting move go ahead, and print the receiver's answer", true),
@@ -26,7 +26,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 	)
 }
 
-func (a *app) listApprovalsCommand() *cobra.Command {
+func (a *application) listApprovalsCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:     "list",
@@ -35,7 +35,7 @@ func (a *app) listApprovalsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *core.Host) error {
+			return a.withHost(ctx, func(host *app.Host) error {
 				if err := host.Turns.SettleLapsed(ctx); err != nil {
 					return err
 				}
@@ -59,7 +59,7 @@ func (a *app) listApprovalsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printApprovals(approvals []store.Approval) {
+func (a *application) printApprovals(approvals []store.Approval) {
 	if len(approvals) == 0 {
 		a.printf("Nothing is waiting for approval.\n")
 	}
@@ -78,7 +78,7 @@ func (a *app) printApprovals(approvals []store.Approval) {
 	}
 }
 
-func (a *app) decideCommand(verb, short string, approve bool) *cobra.Command {
+func (a *application) decideCommand(verb, short string, approve bool) *cobra.Command {
 	decision := turn.Decision{Approve: approve}
 	command := &cobra.Command{
 		Use:     verb + " ID",
@@ -88,7 +88,7 @@ func (a *app) decideCommand(verb, short string, approve bool) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			decision.ID, decision.By = args[0], operator()
-			return a.withAgents(ctx, func(host *core.Host) error {
+			return a.withAgents(ctx, func(host *app.Host) error {
 				defer a.deliver(ctx, host)
 				result, err := host.Turns.Decide(ctx, decision)
 				if err != nil {

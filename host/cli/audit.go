@@ -17,16 +17,16 @@ import (
 	"github.com/baton/baton/host/internal/text/textfile"
 )
 
-func init() { register(forReviewers, (*app).auditCommand) }
+func init() { register(forReviewers, (*application).auditCommand) }
 
-func (a *app) auditCommand() *cobra.Command {
+func (a *application) auditCommand() *cobra.Command {
 	return parent("audit", "Read, verify and export the trail of what agents did", "  baton audit log --denied\n  baton audit verify",
 		a.auditLogCommand(), a.auditTraceCommand(), a.auditReportCommand(),
 		a.auditVerifyCommand(), a.auditCheckpointCommand(), a.auditExportCommand(), a.auditPruneCommand())
 }
 
 // withTrail is withStore for a command that must not make a database, since an empty one verifies.
-func (a *app) withTrail(ctx context.Context, use func(*config.Config, *store.Store) error) error {
+func (a *application) withTrail(ctx context.Context, use func(*config.Config, *store.Store) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func lacksDatabase(cfg *config.Config) bool {
 }
 
 // withSource opens the bundle if one is named, and otherwise the store.
-func (a *app) withSource(ctx context.Context, bundlePath string, use func(audit.Source) error) error {
+func (a *application) withSource(ctx context.Context, bundlePath string, use func(audit.Source) error) error {
 	if bundlePath == "" {
 		return a.withTrail(ctx, func(_ *config.Config, stored *store.Store) error { return use(audit.Stored{Store: stored}) })
 	}
@@ -118,7 +118,7 @@ func (m *momentFlag) Set(text string) error {
 }
 
 // writeOutput writes a file whole or not at all. "-" is stdout.
-func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+func (a *application) writeOutput(path string, write func(io.Writer) error) error {
 	if path != "-" {
 		return audit.WriteFile(path, write)
 	}
@@ -129,6 +129,6 @@ func (a *app) writeOutput(path string, write func(io.Writer) error) error {
 }
 
 // fieldf prints a value under a label, in a column.
-func (a *app) fieldf(label, format string, args ...any) {
+func (a *application) fieldf(label, format string, args ...any) {
 	a.printf("  %-11s %s\n", label, clip(fmt.Sprintf(format, args...), 600))
 }

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-func (a *app) auditExportCommand() *cobra.Command {
+func (a *application) auditExportCommand() *cobra.Command {
 	var options audit.ExportOptions
 	var output string
 	command := &cobra.Command{
@@ -45,7 +45,7 @@ later erasure does not reach it.`,
 	return command
 }
 
-func (a *app) printExported(path string) error {
+func (a *application) printExported(path string) error {
 	return withBundle(path, func(bundle *audit.Bundle) error {
 		conversations := len(bundle.Conversations())
 		return a.report(map[string]any{"file": path, "conversations": conversations}, func() {
@@ -54,7 +54,7 @@ func (a *app) printExported(path string) error {
 	})
 }
 
-func (a *app) auditPruneCommand() *cobra.Command {
+func (a *application) auditPruneCommand() *cobra.Command {
 	var rewrite bool
 	command := &cobra.Command{
 		Use:   "prune",
@@ -66,7 +66,7 @@ that are not served, installed or named by the trail, a day after they were firs
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) error {
-				pruned, err := core.Prune(command.Context(), cfg, stored, time.Now())
+				pruned, err := app.Prune(command.Context(), cfg, stored, time.Now())
 				if err == nil && rewrite {
 					err = stored.Rewrite(command.Context())
 				}

@@ -14,7 +14,7 @@ import (
 // logRows is how many rows are lined up at a time, so that a long log streams.
 const logRows = 1000
 
-func (a *app) auditLogCommand() *cobra.Command {
+func (a *application) auditLogCommand() *cobra.Command {
 	var filter audit.LogFilter
 	var bundle string
 	var limit uint
@@ -27,7 +27,7 @@ payload. Changes to agents and grants are in the conversation @system.`,
 		Args:    argumentFor("conversation"),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withSource(command.Context(), bundle, func(source audit.Source) error {
-				log := &logPrinter{app: a}
+				log := &logPrinter{application: a}
 				defer log.flush()
 				for entry, err := range audit.Log(command.Context(), source, filter) {
 					if err == nil {
@@ -57,7 +57,7 @@ payload. Changes to agents and grants are in the conversation @system.`,
 }
 
 type logPrinter struct {
-	*app
+	*application
 	entries uint
 	rows    [][]string
 }
@@ -83,7 +83,7 @@ func (p *logPrinter) flush() {
 	p.rows = nil
 }
 
-func (a *app) auditTraceCommand() *cobra.Command {
+func (a *application) auditTraceCommand() *cobra.Command {
 	var conversation, bundle string
 	command := &cobra.Command{
 		Use:   "trace ENVELOPE",
@@ -108,7 +108,7 @@ reworded shows as dropped, beside a new one.`,
 	return command
 }
 
-func (a *app) printTrace(trace *audit.Trace) {
+func (a *application) printTrace(trace *audit.Trace) {
 	a.printf("Conversation %s, oldest envelope first:\n", clip(trace.Conversation, 200))
 	if trace.Earlier != "" {
 		a.printf("     There are earlier ones: trace %s.\n", clip(trace.Earlier, 60))

@@ -12,7 +12,7 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func (a *app) auditReportCommand() *cobra.Command {
+func (a *application) auditReportCommand() *cobra.Command {
 	var period report.Period
 	var output string
 	command := &cobra.Command{

@@ -18,7 +18,7 @@ type verifyTrailFlags struct {
 	keys, kept, conversations []string
 }
 
-func (a *app) auditVerifyCommand() *cobra.Command {
+func (a *application) auditVerifyCommand() *cobra.Command {
 	var flags verifyTrailFlags
 	command := &cobra.Command{
 		Use:   "verify [BUNDLE]",
@@ -46,7 +46,7 @@ some. The strongest check gives checkpoints that were kept out of the host's rea
 	return command
 }
 
-func (a *app) verifyTrail(ctx context.Context, flags verifyTrailFlags) (verdict *audit.Verdict, err error) {
+func (a *application) verifyTrail(ctx context.Context, flags verifyTrailFlags) (verdict *audit.Verdict, err error) {
 	var keys []string
 	for _, key := range flags.keys {
 		if !strings.HasPrefix(key, "ed25519:") {
@@ -80,7 +80,7 @@ func (a *app) verifyTrail(ctx context.Context, flags verifyTrailFlags) (verdict 
 	return verdict, err
 }
 
-func (a *app) printTrailVerdict(v *audit.Verdict) {
+func (a *application) printTrailVerdict(v *audit.Verdict) {
 	if !v.OK {
 		a.printf("The trail does NOT verify:\n")
 		for _, fault := range v.Faults {
@@ -106,7 +106,7 @@ func (a *app) printTrailVerdict(v *audit.Verdict) {
 	}
 }
 
-func (a *app) auditCheckpointCommand() *cobra.Command {
+func (a *application) auditCheckpointCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:   "checkpoint",
@@ -138,7 +138,7 @@ JSON. It pins all that came before it. "baton serve" does this every audit.check
 	return command
 }
 
-func (a *app) printCheckpoints(ctx context.Context, stored *store.Store) error {
+func (a *application) printCheckpoints(ctx context.Context, stored *store.Store) error {
 	for checkpoint, err := range stored.Checkpoints(ctx) {
 		if err == nil {
 			err = a.printJSON(json.RawMessage(checkpoint.Body))

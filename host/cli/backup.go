@@ -9,9 +9,9 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-func init() { register(forOperators, (*app).backupCommand) }
+func init() { register(forOperators, (*application).backupCommand) }
 
-func (a *app) backupCommand() *cobra.Command {
+func (a *application) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup [FILE]",
 		Short: "Copy the SQLite database, while the server goes on",

@@ -12,9 +12,9 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forVendors, (*app).buildCommand) }
+func init() { register(forVendors, (*application).buildCommand) }
 
-func (a *app) buildCommand() *cobra.Command {
+func (a *application) buildCommand() *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:   "build [DIR]",
@@ -52,7 +52,7 @@ type builtPlugin struct {
 }
 
 // build compiles a project to output, or to its usual place if that is empty.
-func (a *app) build(ctx context.Context, dir, output string) (built builtPlugin, err error) {
+func (a *application) build(ctx context.Context, dir, output string) (built builtPlugin, err error) {
 	if built.Path = output; output == "" {
 		if built.Path, err = toolchain.Output(dir); err != nil {
 			return built, err

@@ -10,17 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 
-func init() { register(forAnyone, (*app).chatCommand) }
+func init() { register(forAnyone, (*application).chatCommand) }
 
 const chatHelp = "/reset starts afresh, /agents lists the agents, /why explains the last turn, /quit leaves."
 
-func (a *app) chatCommand() *cobra.Command {
+func (a *application) chatCommand() *cobra.Command {
 	var flags turnFlags
 	command := &cobra.Command{
 		Use:     "chat",
@@ -33,8 +33,8 @@ func (a *app) chatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withAgents(command.Context(), func(host *core.Host) error {
-				return (&chat{app: a, host: host, request: request}).loop(command.Context())
+			return a.withAgents(command.Context(), func(host *app.Host) error {
+				return (&chat{application: a, host: host, request: request}).loop(command.Context())
 			})
 		},
 	}
@@ -44,8 +44,8 @@ func (a *app) chatCommand() *cobra.Command {
 
 // chat is one conversation at a terminal.
 type chat struct {
-	*app
-	host    *core.Host
+	*application
+	host    *app.Host
 	request turn.Request
 	// narrate prints each event as it happens, and not only for /why. It returns no lines for most.
 	narrate func(kind, agent string, payload any) []string

@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/survey"
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
-func init() { register(forOperators, (*app).checkCommand, (*app).graphCommand) }
+func init() { register(forOperators, (*application).checkCommand, (*application).graphCommand) }
 
-func (a *app) checkCommand() *cobra.Command {
+func (a *application) checkCommand() *cobra.Command {
 	var strict bool
 	command := &cobra.Command{
 		Use:     "check",
@@ -20,14 +20,14 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  baton check --strict",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withAgents(command.Context(), func(host *core.Host) error {
+			return a.withAgents(command.Context(), func(host *app.Host) error {
 				agents := host.Roster()
 				findings := agents.Check()
 				err := a.report(findings, func() {
 					a.printSurvey(findings)
 					a.printf("%s, %s\n", count(len(agents.Agents), "agent"), count(len(findings), "finding"))
 				})
-				if err == nil && slices.ContainsFunc(findings, func(f survey.Finding) bool { return strict || f.Severity == survey.Error }) {
+				if err == nil && slices.ContainsFunc(findings, func(f overlap.Finding) bool { return strict || f.Severity == overlap.Error }) {
 					return errReported
 				}
 				return err
@@ -38,7 +38,7 @@ func (a *app) checkCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printSurvey(findings []survey.Finding) {
+func (a *application) printSurvey(findings []overlap.Finding) {
 	for _, finding := range findings {
 		a.printf("%s: %s: %s\n", finding.Severity, finding.Code, terminal.Line(finding.Message))
 		for _, example := range finding.Examples {
@@ -48,7 +48,7 @@ func (a *app) printSurvey(findings []survey.Finding) {
 	}
 }
 
-func (a *app) graphCommand() *cobra.Command {
+func (a *application) graphCommand() *cobra.Command {
 	var format string
 	command := &cobra.Command{
 		Use:     "graph",
@@ -56,13 +56,13 @@ func (a *app) graphCommand() *cobra.Command {
 		Example: "  baton graph --format dot | dot -Tsvg > marketplace.svg",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			draw, ok := map[string]func(survey.Network) string{"mermaid": survey.Network.Mermaid, "dot": survey.Network.DOT}[format]
+			draw, ok := map[string]func(overlap.Network) string{"mermaid": overlap.Network.Mermaid, "dot": overlap.Network.DOT}[format]
 			if !ok {
 				return usagef("--format is mermaid or dot, not %q", format)
 			}
-			return a.withAgents(command.Context(), func(host *core.Host) error {
+			return a.withAgents(command.Context(), func(host *app.Host) error {
 				agents := host.Roster()
-				network := survey.Graph(agents.Profiles, agents.Entrances())
+				network := overlap.Graph(agents.Profiles, agents.Entrances())
 				return a.report(network, func() { a.printf("%s", draw(network)) })
 			})
 		},

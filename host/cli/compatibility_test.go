@@ -49,7 +49,7 @@ func (r releaseCopy) prints(command string, patterns ...string) string {
 	r.Helper()
 	var stdout, stderr bytes.Buffer
 	env := map[string]string{"BATON_CACHE": "cache"}
-	a := &app{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
+	a := &application{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
 	if status := a.run(r.Context(), strings.Fields(command+" --json")); status != 0 {
 		r.Fatalf("%s exits with %d:\n%s%s", command, status, &stdout, &stderr)
 	}

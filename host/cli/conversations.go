@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -16,9 +16,9 @@ import (
 	"github.com/baton/baton/host/internal/turn"
 )
 
-func init() { register(forOperators, (*app).conversationsCommand) }
+func init() { register(forOperators, (*application).conversationsCommand) }
 
-func (a *app) conversationsCommand() *cobra.Command {
+func (a *application) conversationsCommand() *cobra.Command {
 	return parent("conversations", "Find, read, reset and erase conversations", "  baton conversations list",
 		a.listConversationsCommand(), a.showConversationCommand(), a.resetConversationCommand(), a.deleteConversationCommand())
 }
@@ -32,7 +32,7 @@ func ownerOf(ctx context.Context, stored *store.Store, key string) (string, erro
 	return found.Owner, err
 }
 
-func (a *app) listConversationsCommand() *cobra.Command {
+func (a *application) listConversationsCommand() *cobra.Command {
 	var filter store.ConversationFilter
 	var key string
 	var limit int
@@ -73,7 +73,7 @@ func (a *app) listConversationsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printConversations(conversations []view.Conversation) {
+func (a *application) printConversations(conversations []view.Conversation) {
 	if len(conversations) == 0 {
 		a.printf("No conversation was found.\n")
 		return
@@ -85,7 +85,7 @@ func (a *app) printConversations(conversations []view.Conversation) {
 	a.table([]string{"ID", "USER", "TURNS", "STATUS", "ACTIVE", "LAST TURN"}, rows)
 }
 
-func (a *app) showConversationCommand() *cobra.Command {
+func (a *application) showConversationCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "show ID",
 		Short:   "Print a conversation, with who answered each turn",
@@ -106,7 +106,7 @@ func (a *app) showConversationCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printTranscript(transcript view.Transcript) {
+func (a *application) printTranscript(transcript view.Transcript) {
 	// Further lines are indented, so that nobody's text can pass for another's turn.
 	indent := strings.NewReplacer("\n", "\n    ").Replace
 	a.printf("%s, of user %s: %s, now with %s\n", transcript.ID, transcript.User, count(transcript.LastTurn, "turn"), cmp.Or(transcript.Active, "no agent"))
@@ -124,7 +124,7 @@ func (a *app) printTranscript(transcript view.Transcript) {
 	}
 }
 
-func (a *app) resetConversationCommand() *cobra.Command {
+func (a *application) resetConversationCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "reset ID",
 		Short:   "Clear a conversation's pointer, its agents' states and any escalation",
@@ -132,7 +132,7 @@ func (a *app) resetConversationCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *core.Host) error {
+			return a.withHost(ctx, func(host *app.Host) error {
 				if _, err := host.Store.Conversation(ctx, args[0]); err != nil {
 					return err
 				}
@@ -146,7 +146,7 @@ func (a *app) resetConversationCommand() *cobra.Command {
 	}
 }
 
-func (a *app) deleteConversationCommand() *cobra.Command {
+func (a *application) deleteConversationCommand() *cobra.Command {
 	var user, key string
 	command := &cobra.Command{
 		Use:   "delete ID | --user USER",

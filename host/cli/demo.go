@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/demo"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins"
 )
 
-func init() { register(forAnyone, (*app).demoCommand) }
+func init() { register(forAnyone, (*application).demoCommand) }
 
-func (a *app) demoCommand() *cobra.Command {
+func (a *application) demoCommand() *cobra.Command {
 	var save string
 	var examples []string
 	var serve bool
@@ -42,9 +42,9 @@ all the examples, and serves them with the console until it is interrupted.`,
 				return usagef("--example chooses what --save writes; add --save FOLDER")
 			}
 			if !serve {
-				return a.withDemo(ctx, nil, func(host *core.Host) error { return a.playDemo(ctx, host) })
+				return a.withDemo(ctx, nil, func(host *app.Host) error { return a.playDemo(ctx, host) })
 			}
-			return a.withDemo(ctx, plugins.Examples(), func(host *core.Host) error {
+			return a.withDemo(ctx, plugins.Examples(), func(host *app.Host) error {
 				if err := demo.Populate(ctx, host); err != nil {
 					return err
 				}
@@ -59,12 +59,12 @@ all the examples, and serves them with the console until it is interrupted.`,
 	return command
 }
 
-func (a *app) buildExamples(ctx context.Context, dir string, names []string) error {
+func (a *application) buildExamples(ctx context.Context, dir string, names []string) error {
 	return plugins.BuildExamples(ctx, dir, names, func(name string) { a.notef("building the example agent %s", name) })
 }
 
 // withDemo opens a host on the example agents, in a folder that it removes afterwards.
-func (a *app) withDemo(ctx context.Context, examples []string, use func(*core.Host) error) error {
+func (a *application) withDemo(ctx context.Context, examples []string, use func(*app.Host) error) error {
 	dir, err := os.MkdirTemp("", "baton-demo-")
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (a *app) withDemo(ctx context.Context, examples []string, use func(*core.Ho
 	return a.withHostOf(ctx, cfg, use)
 }
 
-func (a *app) demoConfig(dir string) (*config.Config, error) {
+func (a *application) demoConfig(dir string) (*config.Config, error) {
 	cfg := demo.Config(dir)
 	if a.flags.Config != "" {
 		own, err := a.config()
@@ -100,8 +100,8 @@ func (a *app) demoConfig(dir string) (*config.Config, error) {
 	return cfg, nil
 }
 
-func (a *app) playDemo(ctx context.Context, host *core.Host) error {
-	conversation := &chat{app: a, host: host, request: turn.Request{Conversation: "demo"}}
+func (a *application) playDemo(ctx context.Context, host *app.Host) error {
+	conversation := &chat{application: a, host: host, request: turn.Request{Conversation: "demo"}}
 	conversation.narrate = func(kind, agent string, payload any) []string {
 		lines := explainEvent(kind, agent, payload)
 		for i := range lines {

@@ -12,16 +12,16 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/devkit/workbench"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
-func init() { register(forVendors, (*app).devCommand) }
+func init() { register(forVendors, (*application).devCommand) }
 
 const saveInterval = 300 * time.Millisecond
 
-func (a *app) devCommand() *cobra.Command {
+func (a *application) devCommand() *cobra.Command {
 	var flags turnFlags
 	command := &cobra.Command{
 		Use:   "dev [DIR]",
@@ -46,7 +46,7 @@ func (a *app) devCommand() *cobra.Command {
 				return usageError{err}
 			}
 			defer bench.Close()
-			return (&dev{chat: chat{app: a, request: request, narrate: narrateForVendor}, bench: bench}).start(command.Context())
+			return (&dev{chat: chat{application: a, request: request, narrate: narrateForVendor}, bench: bench}).start(command.Context())
 		},
 	}
 	flags.add(command)
@@ -63,7 +63,7 @@ func (d *dev) start(ctx context.Context) error {
 	if err := d.firstBuild(ctx); err != nil {
 		return err
 	}
-	return d.withHostOf(ctx, d.bench.Config, func(host *core.Host) error {
+	return d.withHostOf(ctx, d.bench.Config, func(host *app.Host) error {
 		agent, err := d.bench.Agent(host)
 		if err != nil {
 			return err

@@ -11,9 +11,9 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forReviewers, (*app).diffCommand) }
+func init() { register(forReviewers, (*application).diffCommand) }
 
-func (a *app) diffCommand() *cobra.Command {
+func (a *application) diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Show what an upgrade changes in rights, scope and transfers",
@@ -44,7 +44,7 @@ the signer changes. To compare what they do, use "baton replay --with".`,
 	}
 }
 
-func (a *app) printDifference(d report.Difference) {
+func (a *application) printDifference(d report.Difference) {
 	name := func(r report.Release) string { return strings.TrimSpace(r.Name + " " + clip(r.Version, 40)) }
 	a.printf("%s (%.19s) -> %s (%.19s)\n", name(d.Old), d.Old.Digest, name(d.New), d.New.Digest)
 	if d.SignerChanged {

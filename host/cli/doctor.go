@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/doctor"
+	"github.com/baton/baton/host/internal/app/doctor"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
-func init() { register(forOperators, (*app).doctorCommand) }
+func init() { register(forOperators, (*application).doctorCommand) }
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *application) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, store, agents, models and MCP servers",

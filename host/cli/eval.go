@@ -9,16 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/router/eval"
 )
 
-func init() { register(forOperators, (*app).evalCommand) }
+func init() { register(forOperators, (*application).evalCommand) }
 
 // shownConfusions is how many kinds of mistake the plain report lists.
 const shownConfusions = 15
 
-func (a *app) evalCommand() *cobra.Command {
+func (a *application) evalCommand() *cobra.Command {
 	var installed, live bool
 	var first string
 	command := &cobra.Command{
@@ -32,7 +32,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if live {
-				return a.withAgents(command.Context(), func(host *core.Host) error { return a.evalLive(command.Context(), host, args[0], first) })
+				return a.withAgents(command.Context(), func(host *app.Host) error { return a.evalLive(command.Context(), host, args[0], first) })
 			}
 			if first != "" {
 				return usagef("--agent needs --live; without it, only the router is measured")
@@ -41,7 +41,7 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options, err := core.RouterOptions(cfg, a.getenv)
+			options, err := app.RouterOptions(cfg, a.getenv)
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ func (a *app) evalCommand() *cobra.Command {
 				}
 				return measure(suite, err)
 			}
-			return a.withAgents(command.Context(), func(host *core.Host) error { return measure(eval.LoadCases(args[0], host.Roster().Profiles)) })
+			return a.withAgents(command.Context(), func(host *app.Host) error { return measure(eval.LoadCases(args[0], host.Roster().Profiles)) })
 		},
 	}
 	command.Flags().BoolVar(&installed, "marketplace", false, "route among this marketplace's agents, not those of the suite's agents.json")
@@ -74,7 +74,7 @@ func (a *app) evalCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printEval(report eval.Report) {
+func (a *application) printEval(report eval.Report) {
 	percent := func(fraction *float64) string {
 		if fraction == nil {
 			return "no such turns"

@@ -11,13 +11,14 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/capability"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/liveeval"
 	"github.com/baton/baton/host/internal/router/eval"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
-func (a *app) evalLive(ctx context.Context, host *core.Host, dir, first string) error {
+func (a *application) evalLive(ctx context.Context, host *app.Host, dir, first string) error {
 	agents := host.Roster()
 	if first != "" && agents.Agent(first) == nil {
 		return usagef("--agent: there is no agent %q; the agents are: %s", first, strings.Join(agents.Names(), ", "))
@@ -26,14 +27,14 @@ func (a *app) evalLive(ctx context.Context, host *core.Host, dir, first string) 
 	if err != nil {
 		return usageError{err}
 	}
-	if !slices.ContainsFunc(agents.Agents, func(agent *roster.Agent) bool { return slices.Contains(capability.Can(agent, nil), abi.ImportModel) }) {
+	if !slices.ContainsFunc(agents.Agents, func(agent *roster.Agent) bool { return slices.Contains(hostcall.Can(agent, nil), abi.ImportModel) }) {
 		a.notef("warning: no agent can call a model; set `model` in baton.yaml, and grant it")
 	}
 	done, total := 0, 0
 	for _, c := range suite.Cases {
 		total += len(c.Turns)
 	}
-	progress := func(played eval.Played) {
+	progress := func(played liveeval.Played) {
 		done++
 		verdict := "right"
 		if !played.Right {
@@ -41,9 +42,9 @@ func (a *app) evalLive(ctx context.Context, host *core.Host, dir, first string) 
 		}
 		a.notef("%d/%d %s: %s, %s (%.0f s)", done, total, clip(played.Case, 40), verdict, answeredBy(played.Result), played.Seconds)
 	}
-	return host.WithScratch(ctx, func(scratch *core.Host) error {
+	return host.WithScratch(ctx, func(scratch *app.Host) error {
 		a.notef("playing %d turns", total)
-		report, err := eval.Player{Turns: scratch.Turns, First: first, Progress: progress}.Play(ctx, suite)
+		report, err := liveeval.Player{Turns: scratch.Turns, First: first, Progress: progress}.Play(ctx, suite)
 		if report.Turns == 0 {
 			return err
 		}
@@ -60,7 +61,7 @@ func answeredBy(result record.Result) string {
 	return strings.TrimSpace(result.Agent + " " + result.Status)
 }
 
-func (a *app) printLive(report eval.LiveReport) {
+func (a *application) printLive(report liveeval.Report) {
 	var rows [][]string
 	for _, played := range report.Played {
 		var codes []string

@@ -8,9 +8,9 @@ import (
 	"github.com/baton/baton/host/internal/config"
 )
 
-func init() { register(forOperators, (*app).initCommand) }
+func init() { register(forOperators, (*application).initCommand) }
 
-func (a *app) initCommand() *cobra.Command {
+func (a *application) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented baton.yaml, and an empty plugins folder",

@@ -11,17 +11,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forReviewers, (*app).inspectCommand) }
+func init() { register(forReviewers, (*application).inspectCommand) }
 
-func (a *app) inspectCommand() *cobra.Command {
+func (a *application) inspectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
@@ -51,7 +51,7 @@ transfers. Only its declarations run, in the sandbox. Exits 1 only if the module
 
 // loadPlugin loads a file that the user named. The caller closes its module.
 func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, path string) (*registry.Plugin, error) {
-	plugin, err := registry.LoadFile(ctx, runtime, path, core.LoadOptions(cfg, nil))
+	plugin, err := registry.LoadFile(ctx, runtime, path, app.LoadOptions(cfg, nil))
 	switch {
 	case err == nil:
 		return plugin, nil
@@ -73,7 +73,7 @@ var modeWords = map[string]string{
 }
 
 // printInspection puts problems first, since they are what a vendor or an operator comes for.
-func (a *app) printInspection(in report.Inspection) {
+func (a *application) printInspection(in report.Inspection) {
 	a.printf("%s, %s: %s\n", strings.TrimSpace(in.Name+" "+clip(in.Version, 40)), in.Mode, modeWords[in.Mode])
 	a.printFindings("Problems:", in.Problems)
 	a.printFindings("Warnings:", in.Warnings)
@@ -107,7 +107,7 @@ func (a *app) printInspection(in report.Inspection) {
 }
 
 // section prints lines under a heading. With none it prints the line for that, if there is one.
-func (a *app) section(heading string, lines []string, none string) {
+func (a *application) section(heading string, lines []string, none string) {
 	if len(lines) == 0 && none == "" {
 		return
 	}

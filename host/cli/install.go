@@ -7,14 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 )
 
-func init() { register(forOperators, (*app).installCommand, (*app).upgradeCommand, (*app).syncCommand) }
+func init() {
+	register(forOperators, (*application).installCommand, (*application).upgradeCommand, (*application).syncCommand)
+}
 
 // admission is what install, upgrade and sync read from their flags.
 type admission struct {
-	admit.Request
+	market.Request
 	yes, dryRun bool
 }
 
@@ -37,7 +39,7 @@ func (o *admission) pluginFlags(command *cobra.Command) {
 	flags.BoolVar(&o.AllowMovedTag, "allow-moved-tag", false, "take a tag that named something else when it was last taken")
 }
 
-func (a *app) installCommand() *cobra.Command {
+func (a *application) installCommand() *cobra.Command {
 	var options admission
 	command := &cobra.Command{
 		Use:   "install FILE|REF",
@@ -49,7 +51,7 @@ signed by a trusted key; so must a file, under require_signatures. A running ser
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Source = args[0]
-			return a.admit(command.Context(), options, (*admit.Market).PlanInstall)
+			return a.admit(command.Context(), options, (*market.Market).PlanInstall)
 		},
 	}
 	options.pluginFlags(command)
@@ -57,7 +59,7 @@ signed by a trusted key; so must a file, under require_signatures. A running ser
 	return command
 }
 
-func (a *app) upgradeCommand() *cobra.Command {
+func (a *application) upgradeCommand() *cobra.Command {
 	var options admission
 	command := &cobra.Command{
 		Use:   "upgrade [AGENT] [FILE|REF]",
@@ -75,7 +77,7 @@ Turns in flight finish on the version that they began with.`,
 				options.Name, args = args[0], args[1:]
 			}
 			options.Source = strings.Join(args, "")
-			return a.admit(command.Context(), options, (*admit.Market).PlanUpgrade)
+			return a.admit(command.Context(), options, (*market.Market).PlanUpgrade)
 		},
 	}
 	options.pluginFlags(command)
@@ -83,13 +85,13 @@ Turns in flight finish on the version that they began with.`,
 	return command
 }
 
-func (a *app) admit(ctx context.Context, options admission, prepare func(*admit.Market, context.Context, admit.Request) (*admit.Plan, error)) error {
-	return a.withMarket(ctx, func(market *admit.Market) error {
-		plan, err := prepare(market, ctx, options.Request)
+func (a *application) admit(ctx context.Context, options admission, prepare func(*market.Market, context.Context, market.Request) (*market.Plan, error)) error {
+	return a.withMarket(ctx, func(marketplace *market.Market) error {
+		plan, err := prepare(marketplace, ctx, options.Request)
 		if err != nil {
 			return err
 		}
-		if plan.Action == admit.ActionNone {
+		if plan.Action == market.ActionNone {
 			return a.report(plan, func() { a.printf("%s is already at %s.\n", plan.Name, versionOf(plan.To)) })
 		}
 		ask := plan.NeedsConsent() && !options.yes && !options.dryRun
@@ -99,11 +101,11 @@ func (a *app) admit(ctx context.Context, options admission, prepare func(*admit.
 		if options.dryRun {
 			return a.report(plan, func() { a.printf("Nothing was changed.\n") })
 		}
-		if err := market.Apply(ctx, plan, operator()); err != nil {
+		if err := marketplace.Apply(ctx, plan, operator()); err != nil {
 			return err
 		}
 		return a.report(plan, func() {
-			if plan.Action == admit.ActionInstall {
+			if plan.Action == market.ActionInstall {
 				a.printf("Installed %s %s.\n", plan.Name, versionOf(plan.To))
 			} else {
 				a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", plan.Name, versionOf(plan.To))
@@ -112,7 +114,7 @@ func (a *app) admit(ctx context.Context, options admission, prepare func(*admit.
 	})
 }
 
-func (a *app) syncCommand() *cobra.Command {
+func (a *application) syncCommand() *cobra.Command {
 	var options admission
 	var check, write bool
 	command := &cobra.Command{
@@ -129,16 +131,16 @@ taken back.`,
 			case check && write:
 				return usagef("give --check or --write, not both")
 			case check:
-				return a.withLedger(ctx, func(ledger *admit.Ledger) error { return a.checkLock(ctx, ledger) })
+				return a.withLedger(ctx, func(ledger *market.Ledger) error { return a.checkLock(ctx, ledger) })
 			case write:
-				return a.withLedger(ctx, func(ledger *admit.Ledger) error {
+				return a.withLedger(ctx, func(ledger *market.Ledger) error {
 					if err := ledger.WriteLock(ctx); err != nil {
 						return err
 					}
 					return a.report(map[string]bool{"written": true}, func() { a.printf("Wrote the lock file from the store.\n") })
 				})
 			}
-			return a.withMarket(ctx, func(market *admit.Market) error { return a.sync(ctx, market, options) })
+			return a.withMarket(ctx, func(marketplace *market.Market) error { return a.sync(ctx, marketplace, options) })
 		},
 	}
 	options.commonFlags(command)
@@ -147,7 +149,7 @@ taken back.`,
 	return command
 }
 
-func (a *app) checkLock(ctx context.Context, ledger *admit.Ledger) error {
+func (a *application) checkLock(ctx context.Context, ledger *market.Ledger) error {
 	steps, err := ledger.Drift(ctx)
 	if err == nil {
 		err = a.report(map[string]any{"steps": steps}, func() { a.printSteps(steps) })
@@ -158,8 +160,8 @@ func (a *app) checkLock(ctx context.Context, ledger *admit.Ledger) error {
 	return err
 }
 
-func (a *app) sync(ctx context.Context, market *admit.Market, options admission) error {
-	sync, err := market.PlanSync(ctx, options.Request)
+func (a *application) sync(ctx context.Context, marketplace *market.Market, options admission) error {
+	sync, err := marketplace.PlanSync(ctx, options.Request)
 	if err != nil {
 		return err
 	}
@@ -171,7 +173,7 @@ func (a *app) sync(ctx context.Context, market *admit.Market, options admission)
 		a.printSteps(sync.Steps)
 	})
 	if err == nil && due {
-		err = market.ApplySync(ctx, sync, operator())
+		err = marketplace.ApplySync(ctx, sync, operator())
 	}
 	if err != nil {
 		return err
@@ -183,7 +185,7 @@ func (a *app) sync(ctx context.Context, market *admit.Market, options admission)
 	})
 }
 
-func (a *app) printSteps(steps []admit.Step) {
+func (a *application) printSteps(steps []market.Step) {
 	if len(steps) == 0 {
 		a.printf("The marketplace matches the lock file.\n")
 		return

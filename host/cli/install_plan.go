@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
@@ -13,7 +13,7 @@ import (
 
 // printPlan shows what an operator is asked to consent to. A vendor's text never starts a line, so
 // it cannot pass for ours.
-func (a *app) printPlan(plan *admit.Plan) {
+func (a *application) printPlan(plan *market.Plan) {
 	title := plan.Name + " " + versionOf(plan.To)
 	if plan.From.Serial != 0 {
 		title = plan.Name + " " + versionOf(plan.From) + " → " + versionOf(plan.To)
@@ -48,7 +48,7 @@ func (a *app) printPlan(plan *admit.Plan) {
 	a.printf("\n")
 }
 
-func (a *app) printRights(rights []admit.Right) {
+func (a *application) printRights(rights []market.Right) {
 	if len(rights) == 0 {
 		a.printf("It asks for nothing beyond its own part of a conversation.\n")
 	}
@@ -64,7 +64,7 @@ func (a *app) printRights(rights []admit.Right) {
 	a.printSection("It asks to, and will not be allowed to:", withheld)
 }
 
-func (a *app) printPlace(plan *admit.Plan) {
+func (a *application) printPlace(plan *market.Plan) {
 	var topics, targets []string
 	for _, topic := range plan.Topics {
 		topics = append(topics, fmt.Sprintf("%q: %q", clip(topic.Topic, 40), clip(topic.Description, 100)))
@@ -77,7 +77,7 @@ func (a *app) printPlace(plan *admit.Plan) {
 	a.printSection("It will be handed conversations by:", plan.Senders)
 }
 
-func describeTarget(target admit.Target) string {
+func describeTarget(target market.Target) string {
 	switch target.Agent {
 	case target.Role:
 		return target.Role

@@ -11,16 +11,16 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-func init() { register(forOperators, (*app).keysCommand) }
+func init() { register(forOperators, (*application).keysCommand) }
 
-func (a *app) keysCommand() *cobra.Command {
+func (a *application) keysCommand() *cobra.Command {
 	return parent("keys", "Make, list and revoke the server's API keys", "  baton keys add web-shop",
 		a.addKeyCommand(), a.listKeysCommand(), a.revokeKeyCommand())
 }
 
 // inStore makes a command's RunE from a function of the store, whose refusal of an argument is a
 // wrong call.
-func (a *app) inStore(run func(command *cobra.Command, args []string, stored *store.Store) error) func(*cobra.Command, []string) error {
+func (a *application) inStore(run func(command *cobra.Command, args []string, stored *store.Store) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		err := a.withStore(command.Context(), func(_ *config.Config, stored *store.Store) error { return run(command, args, stored) })
 		if errors.Is(err, store.ErrInvalid) {
@@ -30,7 +30,7 @@ func (a *app) inStore(run func(command *cobra.Command, args []string, stored *st
 	}
 }
 
-func (a *app) addKeyCommand() *cobra.Command {
+func (a *application) addKeyCommand() *cobra.Command {
 	var wanted auth.Wanted
 	command := &cobra.Command{
 		Use:   "add [NAME]",
@@ -66,7 +66,7 @@ answers nobody without one. The name, by default the role's, is for the trail an
 	return command
 }
 
-func (a *app) listKeysCommand() *cobra.Command {
+func (a *application) listKeysCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List the keys, revoked ones too",
@@ -82,7 +82,7 @@ func (a *app) listKeysCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printKeys(keys []store.Key) {
+func (a *application) printKeys(keys []store.Key) {
 	if len(keys) == 0 {
 		a.printf("There are no keys, so `baton serve` answers on loopback alone. Make one with `baton keys add`.\n")
 		return
@@ -101,7 +101,7 @@ func (a *app) printKeys(keys []store.Key) {
 	a.table([]string{"ID", "NAME", "ROLE", "RATE", "MADE", "REVOKED"}, rows)
 }
 
-func (a *app) revokeKeyCommand() *cobra.Command {
+func (a *application) revokeKeyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "revoke ID|NAME|KEY",
 		Short: "End a key's use, on every replica",

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
@@ -26,7 +26,7 @@ func Main() int {
 	defer stop()
 	// The first signal asks for an orderly end, and the second ends the process.
 	context.AfterFunc(ctx, stop)
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	a := &application{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
 	return a.run(ctx, os.Args[1:])
 }
 
@@ -40,19 +40,19 @@ const (
 
 type registered struct {
 	group string
-	build func(*app) *cobra.Command
+	build func(*application) *cobra.Command
 }
 
 var commands []registered
 
 // register adds commands to a group. Each file registers its own.
-func register(group string, builders ...func(*app) *cobra.Command) {
+func register(group string, builders ...func(*application) *cobra.Command) {
 	for _, build := range builders {
 		commands = append(commands, registered{group, build})
 	}
 }
 
-func (a *app) root() *cobra.Command {
+func (a *application) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "baton",
 		Short:         "Run third-party AI agents as sandboxed WebAssembly plugins",
@@ -95,7 +95,7 @@ func parent(use, short, example string, children ...*cobra.Command) *cobra.Comma
 	return command
 }
 
-func (a *app) run(ctx context.Context, args []string) int {
+func (a *application) run(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -129,6 +129,6 @@ func (e usageError) Unwrap() error { return e.error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func isWrongCall(err error) bool {
-	return errors.As(err, new(usageError)) || errors.As(err, new(core.ConfigError)) || errors.Is(err, store.ErrNotFound) ||
+	return errors.As(err, new(usageError)) || errors.As(err, new(app.ConfigError)) || errors.Is(err, store.ErrNotFound) ||
 		(turn.IsCallersFault(err) && !errors.Is(err, turn.ErrConflict))
 }

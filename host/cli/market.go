@@ -7,26 +7,26 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // withMarket opens the host, for a change that loads a plugin.
-func (a *app) withMarket(ctx context.Context, use func(*admit.Market) error) error {
-	return a.withHost(ctx, func(host *core.Host) error {
-		market := admit.New(host)
-		market.Registry, market.Getenv = a.registryOptions("downloading"), a.getenv
-		market.Progress = func(step string) { a.notef("%s", step) }
-		return a.refused(use(market))
+func (a *application) withMarket(ctx context.Context, use func(*market.Market) error) error {
+	return a.withHost(ctx, func(host *app.Host) error {
+		marketplace := market.New(host)
+		marketplace.Registry, marketplace.Getenv = a.registryOptions("downloading"), a.getenv
+		marketplace.Progress = func(step string) { a.notef("%s", step) }
+		return a.refused(use(marketplace))
 	})
 }
 
 // withLedger opens the store alone, so that no plugin can delay or prevent the change.
-func (a *app) withLedger(ctx context.Context, use func(*admit.Ledger) error) error {
+func (a *application) withLedger(ctx context.Context, use func(*market.Ledger) error) error {
 	return a.withStore(ctx, func(cfg *config.Config, stored *store.Store) error {
-		return a.refused(use(admit.NewLedger(cfg, stored, a.logger())))
+		return a.refused(use(market.NewLedger(cfg, stored, a.logger())))
 	})
 }
 
@@ -35,7 +35,7 @@ func readMarket(ctx context.Context, cfg *config.Config) (*store.Market, error) 
 	if lacksDatabase(cfg) {
 		return new(store.Market), nil
 	}
-	stored, err := core.OpenStore(ctx, cfg)
+	stored, err := app.OpenStore(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +44,13 @@ func readMarket(ctx context.Context, cfg *config.Config) (*store.Market, error) 
 }
 
 // refused gives an error of package admit its exit status, and under --json prints a refusal's code.
-func (a *app) refused(err error) error {
+func (a *application) refused(err error) error {
 	a.status("")
-	refusal, isRefusal := errors.AsType[*admit.Refusal](err)
+	refusal, isRefusal := errors.AsType[*market.Refusal](err)
 	if isRefusal && a.json {
 		err = errors.Join(err, a.printJSON(map[string]any{"error": refusal}))
 	}
-	if errors.Is(err, store.ErrInvalid) || isRefusal && refusal.Code == admit.CodeNoConsent {
+	if errors.Is(err, store.ErrInvalid) || isRefusal && refusal.Code == market.CodeNoConsent {
 		return usageError{err}
 	}
 	return err
@@ -58,7 +58,7 @@ func (a *app) refused(err error) error {
 
 // consent shows a change with describe, and asks for it if it needs asking. Under --json, stdout is
 // kept for the result.
-func (a *app) consent(ctx context.Context, question string, needed bool, describe func()) error {
+func (a *application) consent(ctx context.Context, question string, needed bool, describe func()) error {
 	stdout := a.stdout
 	if a.json {
 		a.stdout = a.stderr
@@ -72,7 +72,7 @@ func (a *app) consent(ctx context.Context, question string, needed bool, describ
 		return nil
 	}
 	if !isTerminal(a.stdin) {
-		return &admit.Refusal{Code: admit.CodeNoConsent, Message: "this needs your consent, and there is no terminal to ask on; read the above, then pass --yes"}
+		return &market.Refusal{Code: market.CodeNoConsent, Message: "this needs your consent, and there is no terminal to ask on; read the above, then pass --yes"}
 	}
 	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
 	answered := make(chan string, 1)

@@ -7,9 +7,9 @@ import (
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 )
 
-func init() { register(forVendors, (*app).newCommand) }
+func init() { register(forVendors, (*application).newCommand) }
 
-func (a *app) newCommand() *cobra.Command {
+func (a *application) newCommand() *cobra.Command {
 	var lang string
 	command := &cobra.Command{
 		Use:   "new NAME",

@@ -17,7 +17,7 @@ import (
 )
 
 // report prints value as JSON under --json, and otherwise calls plain.
-func (a *app) report(value any, plain func()) error {
+func (a *application) report(value any, plain func()) error {
 	if a.json {
 		return a.printJSON(value)
 	}
@@ -26,7 +26,7 @@ func (a *app) report(value any, plain func()) error {
 }
 
 // printJSON prints one line. JSON lets through characters that a terminal obeys, so they are escaped.
-func (a *app) printJSON(value any) error {
+func (a *application) printJSON(value any) error {
 	encoded, err := record.Encode(value)
 	if err != nil {
 		return err
@@ -45,18 +45,18 @@ func (a *app) printJSON(value any) error {
 }
 
 // printf prints a result. Anyone's text may be among the arguments.
-func (a *app) printf(format string, args ...any) {
+func (a *application) printf(format string, args ...any) {
 	_, _ = io.WriteString(a.stdout, terminal.Clean(fmt.Sprintf(format, args...)))
 }
 
 // notef prints a line of progress or a warning.
-func (a *app) notef(format string, args ...any) {
+func (a *application) notef(format string, args ...any) {
 	a.status("")
 	fmt.Fprintln(a.stderr, terminal.Clean(fmt.Sprintf(format, args...)))
 }
 
 // table prints rows under a header, each cell on one line.
-func (a *app) table(header []string, rows [][]string) {
+func (a *application) table(header []string, rows [][]string) {
 	var out strings.Builder
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range slices.Concat([][]string{header}, rows) {
@@ -96,7 +96,7 @@ const (
 )
 
 // styled cleans text, and styles it if stream is a terminal that wants colour.
-func (a *app) styled(stream io.Writer, style, text string) string {
+func (a *application) styled(stream io.Writer, style, text string) string {
 	text = terminal.Clean(text)
 	if !isTerminal(stream) || a.getenv("NO_COLOR") != "" || a.getenv("TERM") == "dumb" {
 		return text
@@ -106,9 +106,9 @@ func (a *app) styled(stream io.Writer, style, text string) string {
 
 // lineHandler logs to stderr for a person to read, a line each.
 type lineHandler struct {
-	app   *app
-	level slog.Level
-	attrs []slog.Attr
+	application *application
+	level       slog.Level
+	attrs       []slog.Attr
 }
 
 func (h *lineHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
@@ -123,18 +123,18 @@ func (h *lineHandler) Handle(_ context.Context, entry slog.Record) error {
 		line += ": " + attr.Value.String()
 		return true
 	})
-	h.app.notef("%s", terminal.Line(line))
+	h.application.notef("%s", terminal.Line(line))
 	return nil
 }
 
 func (h *lineHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &lineHandler{app: h.app, level: h.level, attrs: slices.Concat(h.attrs, attrs)}
+	return &lineHandler{application: h.application, level: h.level, attrs: slices.Concat(h.attrs, attrs)}
 }
 
 func (h *lineHandler) WithGroup(string) slog.Handler { return h }
 
 // printSection prints lines under a heading, if there are any. Their leading spaces are kept.
-func (a *app) printSection(heading string, lines []string) {
+func (a *application) printSection(heading string, lines []string) {
 	if len(lines) == 0 {
 		return
 	}

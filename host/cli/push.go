@@ -12,9 +12,9 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forVendors, (*app).pushCommand) }
+func init() { register(forVendors, (*application).pushCommand) }
 
-func (a *app) pushCommand() *cobra.Command {
+func (a *application) pushCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "push FILE REF",
 		Short: "Publish a plugin and its signature to an OCI registry or layout folder",
@@ -61,7 +61,7 @@ registry on loopback is reached without TLS, and so is one whose REF starts with
 }
 
 // registryOptions shows a transfer's progress: as it goes on a terminal, and otherwise in one line.
-func (a *app) registryOptions(verb string) oci.Options {
+func (a *application) registryOptions(verb string) oci.Options {
 	shown := int64(-1)
 	return oci.Options{Progress: func(done, total int64) {
 		percent := 100 * done / max(total, 1)

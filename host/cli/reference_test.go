@@ -22,7 +22,7 @@ This page is made from ` + "`baton help`" + `. Every command takes:
 `
 
 func TestTheReferenceMatchesTheHelp(t *testing.T) {
-	root := (&app{}).root()
+	root := (&application{}).root()
 	var page strings.Builder
 	page.WriteString(referenceOpening)
 	writeFlags(&page, root.PersistentFlags())

@@ -14,9 +14,9 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forReviewers, (*app).replayCommand) }
+func init() { register(forReviewers, (*application).replayCommand) }
 
-func (a *app) replayCommand() *cobra.Command {
+func (a *application) replayCommand() *cobra.Command {
 	var options replay.Options
 	var bundle, with string
 	memory := config.Size(replay.DefaultMaxMemory)
@@ -59,7 +59,7 @@ values; its log and its fuel are not.`,
 	return command
 }
 
-func (a *app) replayAll(ctx context.Context, source audit.Source, ids []string, options replay.Options) error {
+func (a *application) replayAll(ctx context.Context, source audit.Source, ids []string, options replay.Options) error {
 	if bundle, ok := source.(*audit.Bundle); ok && len(ids) == 0 {
 		ids = bundle.Conversations()
 	}
@@ -92,7 +92,7 @@ func (a *app) replayAll(ctx context.Context, source audit.Source, ids []string, 
 	return nil
 }
 
-func (a *app) printReplay(r *replay.Report, otherVersion bool) {
+func (a *application) printReplay(r *replay.Report, otherVersion bool) {
 	details := []string{count(r.Turns, "turn"), count(r.HostCalls, "host call"), fmt.Sprint(r.Fuel, " fuel")}
 	if otherVersion {
 		details[2] += fmt.Sprint(" against ", r.RecordedFuel)

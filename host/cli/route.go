@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/router"
 )
 
-func init() { register(forOperators, (*app).routeCommand) }
+func init() { register(forOperators, (*application).routeCommand) }
 
-func (a *app) routeCommand() *cobra.Command {
+func (a *application) routeCommand() *cobra.Command {
 	var query router.Query
 	command := &cobra.Command{
 		Use:     "route MESSAGE",
@@ -25,7 +25,7 @@ func (a *app) routeCommand() *cobra.Command {
 			if query.Message = strings.Join(args, " "); strings.TrimSpace(query.Message) == "" {
 				return usagef("the message is empty; give the words to route")
 			}
-			return a.withAgents(command.Context(), func(host *core.Host) error {
+			return a.withAgents(command.Context(), func(host *app.Host) error {
 				agents := host.Roster()
 				if query.Current != "" && agents.Agent(query.Current) == nil {
 					return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
@@ -43,7 +43,7 @@ func (a *app) routeCommand() *cobra.Command {
 }
 
 // printRouteInContext says where a real turn would not simply follow the router's decision.
-func (a *app) printRouteInContext(host *core.Host, query router.Query, decision router.Decision) {
+func (a *application) printRouteInContext(host *app.Host, query router.Query, decision router.Decision) {
 	agents, cfg := host.Roster(), host.Config
 	switch current := agents.Agent(query.Current); {
 	case current == nil && agents.Agent(cfg.Entry) != nil:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
@@ -20,7 +20,7 @@ import (
 	"github.com/baton/baton/host/internal/turn"
 )
 
-func init() { register(forAnyone, (*app).runCommand) }
+func init() { register(forAnyone, (*application).runCommand) }
 
 // turnFlags are what `run` and `chat` say about every turn.
 type turnFlags struct {
@@ -51,7 +51,7 @@ func (f *turnFlags) request() (turn.Request, error) {
 	return request, nil
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (a *application) runCommand() *cobra.Command {
 	var flags turnFlags
 	command := &cobra.Command{
 		Use:   "run [MESSAGE...]",
@@ -71,7 +71,7 @@ func (a *app) runCommand() *cobra.Command {
 			if len(args) == 0 && isTerminal(a.stdin) {
 				return usagef("give a message, pipe some in, or use `baton chat`")
 			}
-			return a.withAgents(command.Context(), func(host *core.Host) error {
+			return a.withAgents(command.Context(), func(host *app.Host) error {
 				return a.runTurns(command.Context(), host, request, a.messages(command.Context(), args, int(host.Config.Turn.MessageSize)))
 			})
 		},
@@ -80,7 +80,7 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) runTurns(ctx context.Context, host *core.Host, request turn.Request, messages iter.Seq2[string, error]) error {
+func (a *application) runTurns(ctx context.Context, host *app.Host, request turn.Request, messages iter.Seq2[string, error]) error {
 	defer a.deliver(ctx, host)
 	if err := host.Turns.SettleLapsed(ctx); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (a *app) runTurns(ctx context.Context, host *core.Host, request turn.Reques
 }
 
 // printResult prints a turn's text, and on stderr how it came about.
-func (a *app) printResult(result record.Result) error {
+func (a *application) printResult(result record.Result) error {
 	return a.report(result, func() {
 		a.printf("%s\n", result.Text)
 		for _, line := range footnotes(result) {
@@ -124,7 +124,7 @@ func (a *app) printResult(result record.Result) error {
 }
 
 // printCrash shows on stderr how a guest's call ended, if there are lines for that.
-func (a *app) printCrash(agent string, lines []string) {
+func (a *application) printCrash(agent string, lines []string) {
 	if len(lines) > 0 {
 		a.notef("  ! %s: %s", agent, strings.Join(lines, "\n      "))
 	}
@@ -165,7 +165,7 @@ func describeDefect(defect record.Fault) string {
 }
 
 // messages yields the arguments, or without any the lines of stdin that are not blank.
-func (a *app) messages(ctx context.Context, args []string, maxSize int) iter.Seq2[string, error] {
+func (a *application) messages(ctx context.Context, args []string, maxSize int) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		for _, message := range args {
 			if !yield(message, nil) {

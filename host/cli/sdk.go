@@ -6,9 +6,9 @@ import (
 	"github.com/baton/baton/host/internal/devkit/scaffold"
 )
 
-func init() { register(forVendors, (*app).sdkCommand) }
+func init() { register(forVendors, (*application).sdkCommand) }
 
-func (a *app) sdkCommand() *cobra.Command {
+func (a *application) sdkCommand() *cobra.Command {
 	var force bool
 	command := &cobra.Command{
 		Use:     "sdk [DIR]",

@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/telemetry"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-func init() { register(forOperators, (*app).serveCommand) }
+func init() { register(forOperators, (*application).serveCommand) }
 
-func (a *app) serveCommand() *cobra.Command {
+func (a *application) serveCommand() *cobra.Command {
 	var profile string
 	command := &cobra.Command{
 		Use:   "serve",
@@ -35,7 +35,7 @@ taken up while it runs. An interrupt lets the requests in progress finish.`,
 			}
 			log := telemetry.NewLogger(a.stderr, isTerminal(a.stderr), cfg.Server.Log)
 			progress := func(path string) { log.Info("loading", "file", path) }
-			host, err := core.Open(ctx, core.Options{Config: cfg, Log: log, Getenv: a.getenv, Progress: progress})
+			host, err := app.Open(ctx, app.Options{Config: cfg, Log: log, Getenv: a.getenv, Progress: progress})
 			if err != nil {
 				return err
 			}
@@ -55,12 +55,12 @@ taken up while it runs. An interrupt lets the requests in progress finish.`,
 	return command
 }
 
-func (a *app) listenFlag(command *cobra.Command) {
+func (a *application) listenFlag(command *cobra.Command) {
 	command.Flags().StringVar(&a.flags.Listen, "listen", "", "`address` to listen on (default 127.0.0.1:8080); port 0 takes a free one")
 }
 
 // serveHost serves an open host until ctx ends. Once it is listening, it prints where.
-func (a *app) serveHost(ctx context.Context, host *core.Host) error {
+func (a *application) serveHost(ctx context.Context, host *app.Host) error {
 	tracing, err := telemetry.StartTracing(ctx, host.Config.Server.Traces, host.Log)
 	if err != nil {
 		return usageError{err}

@@ -9,20 +9,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )
 
 func init() {
-	register(forVendors, (*app).keygenCommand, (*app).signCommand)
-	register(forReviewers, (*app).verifyCommand)
+	register(forVendors, (*application).keygenCommand, (*application).signCommand)
+	register(forReviewers, (*application).verifyCommand)
 }
 
 const defaultKeyName = "baton"
 
-func (a *app) keygenCommand() *cobra.Command {
+func (a *application) keygenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "keygen [NAME]",
 		Short: "Make a key to sign plugins with",
@@ -45,7 +45,7 @@ give to operators. NAME is "baton" by default, and may be a path. No file is eve
 	}
 }
 
-func (a *app) signCommand() *cobra.Command {
+func (a *application) signCommand() *cobra.Command {
 	var keyFile string
 	command := &cobra.Command{
 		Use:     "sign FILE",
@@ -84,7 +84,7 @@ func (a *app) signCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) verifyCommand() *cobra.Command {
+func (a *application) verifyCommand() *cobra.Command {
 	var keyFile string
 	command := &cobra.Command{
 		Use:   "verify FILE|REF",
@@ -94,11 +94,11 @@ the key is revoked. With --key, check it against that key alone. None of its cod
 		Example: "  baton verify billing.wasm --key acme.pub\n  baton verify registry.example.com/acme/billing:1.2.0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			market, err := a.keysToVerifyWith(command.Context(), keyFile)
+			known, err := a.keysToVerifyWith(command.Context(), keyFile)
 			if err != nil {
 				return err
 			}
-			good, err := admit.Verify(command.Context(), market, args[0], a.registryOptions("fetching"))
+			good, err := market.Verify(command.Context(), known, args[0], a.registryOptions("fetching"))
 			if err != nil {
 				return a.refused(err)
 			}
@@ -109,7 +109,7 @@ the key is revoked. With --key, check it against that key alone. None of its cod
 	return command
 }
 
-func (a *app) keysToVerifyWith(ctx context.Context, keyFile string) (*store.Market, error) {
+func (a *application) keysToVerifyWith(ctx context.Context, keyFile string) (*store.Market, error) {
 	if keyFile == "" {
 		cfg, err := a.config()
 		if err != nil {

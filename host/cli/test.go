@@ -17,9 +17,9 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-func init() { register(forVendors, (*app).testCommand) }
+func init() { register(forVendors, (*application).testCommand) }
 
-func (a *app) testCommand() *cobra.Command {
+func (a *application) testCommand() *cobra.Command {
 	var junit string
 	var strict bool
 	command := &cobra.Command{
@@ -52,7 +52,7 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) test(ctx context.Context, path string, named []string) (report *conformance.Report, err error) {
+func (a *application) test(ctx context.Context, path string, named []string) (report *conformance.Report, err error) {
 	if isFolder(path) {
 		a.useProjectConfig(path)
 		built, err := a.build(ctx, path, "")
@@ -82,7 +82,7 @@ func (a *app) test(ctx context.Context, path string, named []string) (report *co
 }
 
 // useProjectConfig reads a project's own baton.yaml, unless another is named or is in the working folder.
-func (a *app) useProjectConfig(dir string) {
+func (a *application) useProjectConfig(dir string) {
 	own := filepath.Join(dir, config.FileName)
 	_, noOwn := os.Stat(own)
 	if _, noOther := os.Lstat(config.FileName); noOwn == nil && noOther != nil && a.flags.Config == "" && a.getenv("BATON_CONFIG") == "" {
@@ -111,7 +111,7 @@ func findScripts(plugin string, named []string) (scripts []string, err error) {
 	return scripts, nil
 }
 
-func (a *app) writeJUnit(report *conformance.Report, path string) error {
+func (a *application) writeJUnit(report *conformance.Report, path string) error {
 	if path == "-" {
 		return report.WriteJUnit(a.stdout)
 	}
@@ -124,7 +124,7 @@ func (a *app) writeJUnit(report *conformance.Report, path string) error {
 
 var checkMarks = map[string]string{conformance.Passed: "ok  ", conformance.Failed: "FAIL", conformance.Skipped: "skip"}
 
-func (a *app) printConformance(report *conformance.Report) {
+func (a *application) printConformance(report *conformance.Report) {
 	for _, check := range report.Checks {
 		a.printf("%s  %s: %s\n", checkMarks[check.Status], terminal.Line(check.Name), terminal.Line(check.Message))
 		for _, detail := range check.Details {

@@ -8,19 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 )
 
-func init() { register(forOperators, (*app).trustCommand) }
+func init() { register(forOperators, (*application).trustCommand) }
 
-func (a *app) trustCommand() *cobra.Command {
+func (a *application) trustCommand() *cobra.Command {
 	return parent("trust", "Say whose plugins may be installed, and revoke keys and digests", "  baton trust add acme.pub",
 		a.trustAddCommand(), a.trustListCommand(), a.trustRemoveCommand(), a.trustRevokeCommand(), a.trustReleaseCommand())
 }
 
-func (a *app) trustAddCommand() *cobra.Command {
+func (a *application) trustAddCommand() *cobra.Command {
 	var name string
 	command := &cobra.Command{
 		Use:     "add FILE",
@@ -33,7 +33,7 @@ func (a *app) trustAddCommand() *cobra.Command {
 				return usageError{err}
 			}
 			id, name := signing.KeyID(key), cmp.Or(name, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
-			return a.withLedger(command.Context(), func(ledger *admit.Ledger) error {
+			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
 				if err := ledger.Trust(command.Context(), key, name, operator()); err != nil {
 					return err
 				}
@@ -45,14 +45,14 @@ func (a *app) trustAddCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) trustListCommand() *cobra.Command {
+func (a *application) trustListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List the keys, the names bound to them, and what is revoked",
 		Example: "  baton trust list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withLedger(command.Context(), func(ledger *admit.Ledger) error {
+			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
 				keys, err := ledger.Keys(command.Context())
 				if err != nil {
 					return err
@@ -73,7 +73,7 @@ func (a *app) trustListCommand() *cobra.Command {
 	}
 }
 
-func (a *app) trustRemoveCommand() *cobra.Command {
+func (a *application) trustRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove KEY",
 		Short: "Admit nothing more that a key has signed",
@@ -82,14 +82,14 @@ unless require_signatures is on. To stop them, revoke the key.`,
 		Example: "  baton trust remove acme",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.bar(command, args[0], "is no longer trusted", "Installed agents that it signed", func(ledger *admit.Ledger, key string) (admit.Barred, error) {
+			return a.bar(command, args[0], "is no longer trusted", "Installed agents that it signed", func(ledger *market.Ledger, key string) (market.Barred, error) {
 				return ledger.Distrust(command.Context(), key, operator())
 			})
 		},
 	}
 }
 
-func (a *app) trustRevokeCommand() *cobra.Command {
+func (a *application) trustRevokeCommand() *cobra.Command {
 	var reason string
 	command := &cobra.Command{
 		Use:   "revoke KEY|DIGEST",
@@ -99,7 +99,7 @@ file. Running servers stop calling it within a second. This cannot be undone.`,
 		Example: `  baton trust revoke acme --reason "the key leaked"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.bar(command, args[0], "is revoked", "Installed agents that stop serving", func(ledger *admit.Ledger, subject string) (admit.Barred, error) {
+			return a.bar(command, args[0], "is revoked", "Installed agents that stop serving", func(ledger *market.Ledger, subject string) (market.Barred, error) {
 				return ledger.Revoke(command.Context(), subject, reason, operator())
 			})
 		},
@@ -108,12 +108,12 @@ file. Running servers stop calling it within a second. This cannot be undone.`,
 	return command
 }
 
-func (a *app) bar(command *cobra.Command, argument, done, affected string, change func(*admit.Ledger, string) (admit.Barred, error)) error {
+func (a *application) bar(command *cobra.Command, argument, done, affected string, change func(*market.Ledger, string) (market.Barred, error)) error {
 	subject, err := subjectOf(argument)
 	if err != nil {
 		return usageError{err}
 	}
-	return a.withLedger(command.Context(), func(ledger *admit.Ledger) error {
+	return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
 		barred, err := change(ledger, subject)
 		if err != nil {
 			return err
@@ -143,7 +143,7 @@ func subjectOf(argument string) (string, error) {
 	return signing.KeyID(key), nil
 }
 
-func (a *app) trustReleaseCommand() *cobra.Command {
+func (a *application) trustReleaseCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "release AGENT",
 		Short: "Free a removed agent's name for another vendor",
@@ -152,7 +152,7 @@ history that was kept under it.`,
 		Example: "  baton trust release billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withLedger(command.Context(), func(ledger *admit.Ledger) error {
+			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
 				if err := ledger.Release(command.Context(), args[0], operator()); err != nil {
 					return err
 				}

@@ -11,9 +11,9 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-func init() { register(forOperators, (*app).usageCommand) }
+func init() { register(forOperators, (*application).usageCommand) }
 
-func (a *app) usageCommand() *cobra.Command {
+func (a *application) usageCommand() *cobra.Command {
 	var since, until string
 	command := &cobra.Command{
 		Use:   "usage",
@@ -35,7 +35,7 @@ once for each agent that took part in it. Erasing a conversation leaves these su
 	return command
 }
 
-func (a *app) printUsage(usage *view.Usage) {
+func (a *application) printUsage(usage *view.Usage) {
 	if len(usage.Agents) == 0 {
 		a.printf("No agent has taken a turn in that time.\n")
 		return

@@ -14,7 +14,7 @@ import (
 // release is set by the linker in `make dist`.
 var release string
 
-func init() { register(forAnyone, (*app).versionCommand) }
+func init() { register(forAnyone, (*application).versionCommand) }
 
 // version is the release's, or else what the go command stamped on the binary.
 func version() string {
@@ -27,7 +27,7 @@ func version() string {
 	return "devel"
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func (a *application) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version, the plugin ABI and the engines of this build",

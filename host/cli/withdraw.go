@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
 func init() {
-	register(forOperators, (*app).rollbackCommand, (*app).removeCommand, (*app).disableCommand, (*app).enableCommand)
+	register(forOperators, (*application).rollbackCommand, (*application).removeCommand, (*application).disableCommand, (*application).enableCommand)
 }
 
-func (a *app) rollbackCommand() *cobra.Command {
+func (a *application) rollbackCommand() *cobra.Command {
 	var to string
 	command := &cobra.Command{
 		Use:   "rollback AGENT",
@@ -24,8 +24,8 @@ then. Nothing is downloaded. "baton agents AGENT" lists the versions that are ke
 		Example: "  baton rollback billing\n  baton rollback billing --to 1.1.0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withMarket(command.Context(), func(market *admit.Market) error {
-				version, err := market.RollbackTo(command.Context(), args[0], to, operator())
+			return a.withMarket(command.Context(), func(marketplace *market.Market) error {
+				version, err := marketplace.RollbackTo(command.Context(), args[0], to, operator())
 				if err != nil {
 					return err
 				}
@@ -37,8 +37,8 @@ then. Nothing is downloaded. "baton agents AGENT" lists the versions that are ke
 	return command
 }
 
-func (a *app) removeCommand() *cobra.Command {
-	return a.agentChange((*admit.Ledger).Remove, "removed", "", &cobra.Command{
+func (a *application) removeCommand() *cobra.Command {
+	return a.agentChange((*market.Ledger).Remove, "removed", "", &cobra.Command{
 		Use:   "remove AGENT",
 		Short: "Uninstall an agent",
 		Long: `Uninstall an agent. Its conversations go on through the router, and its old turns can still be
@@ -47,8 +47,8 @@ replayed. Its name stays bound to its key until "baton trust release".`,
 	})
 }
 
-func (a *app) disableCommand() *cobra.Command {
-	return a.agentChange((*admit.Ledger).Disable, "disabled", " Its conversations go on through the router.", &cobra.Command{
+func (a *application) disableCommand() *cobra.Command {
+	return a.agentChange((*market.Ledger).Disable, "disabled", " Its conversations go on through the router.", &cobra.Command{
 		Use:   "disable AGENT",
 		Short: "Stop calls into an agent, within a second",
 		Long: `Stop new calls into an agent, installed or from the plugins folder, on every running server within a
@@ -57,8 +57,8 @@ second. A call that is running ends as usual, and its conversations go on throug
 	})
 }
 
-func (a *app) enableCommand() *cobra.Command {
-	return a.agentChange((*admit.Ledger).Enable, "enabled", "", &cobra.Command{
+func (a *application) enableCommand() *cobra.Command {
+	return a.agentChange((*market.Ledger).Enable, "enabled", "", &cobra.Command{
 		Use:     "enable AGENT",
 		Short:   "Let a disabled agent serve again",
 		Example: "  baton enable billing",
@@ -66,14 +66,14 @@ func (a *app) enableCommand() *cobra.Command {
 }
 
 // agentChange completes a command that does one thing to a named agent.
-func (a *app) agentChange(change func(*admit.Ledger, context.Context, string, string) error, done, more string, command *cobra.Command) *cobra.Command {
+func (a *application) agentChange(change func(*market.Ledger, context.Context, string, string) error, done, more string, command *cobra.Command) *cobra.Command {
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, name := command.Context(), args[0]
-		err := a.withLedger(ctx, func(ledger *admit.Ledger) error { return change(ledger, ctx, name, operator()) })
+		err := a.withLedger(ctx, func(ledger *market.Ledger) error { return change(ledger, ctx, name, operator()) })
 		if errors.Is(err, store.ErrNotFound) && done != "removed" {
 			// It may be a file that no host has loaded yet.
-			err = a.withMarket(ctx, func(market *admit.Market) error { return change(market.Ledger, ctx, name, operator()) })
+			err = a.withMarket(ctx, func(marketplace *market.Market) error { return change(marketplace.Ledger, ctx, name, operator()) })
 		}
 		if err != nil {
 			return err

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -47,17 +47,17 @@ type served struct {
 // start serves the tests' marketplace, with more lines of baton.yaml, until the test ends.
 func start(t *testing.T, yaml string) *served {
 	t.Helper()
-	return startWith(t, core.Options{Config: hosttest.Config(t, marketplace+yaml)})
+	return startWith(t, app.Options{Config: hosttest.Config(t, marketplace+yaml)})
 }
 
 // startReplicas serves one database twice, as two processes would.
 func startReplicas(t *testing.T, database store.Options) (a, b *served) {
 	cfg := hosttest.Config(t, marketplace)
 	cfg.Data, cfg.Database = database.Dir, database.URL
-	return startWith(t, core.Options{Config: cfg}), startWith(t, core.Options{Config: cfg})
+	return startWith(t, app.Options{Config: cfg}), startWith(t, app.Options{Config: cfg})
 }
 
-func startWith(t *testing.T, options core.Options) *served {
+func startWith(t *testing.T, options app.Options) *served {
 	t.Helper()
 	if options.Config.Server.Listen == config.Default().Server.Listen {
 		options.Config.Server.Listen = "127.0.0.1:0"
@@ -65,7 +65,7 @@ func startWith(t *testing.T, options core.Options) *served {
 	return serve(t, hosttest.OpenWith(t, options, cast...).Host)
 }
 
-func serve(t *testing.T, host *core.Host) *served {
+func serve(t *testing.T, host *app.Host) *served {
 	t.Helper()
 	server, err := New(host, nil)
 	must.OK(t, err)

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/baton/baton/host/internal/admit"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/store"
-	"github.com/baton/baton/host/internal/survey"
 )
 
 func init() {
@@ -24,19 +24,19 @@ func init() {
 	)
 	for action, change := range map[string]func(*Server, context.Context, string, string) error{
 		"disable": func(s *Server, ctx context.Context, name, by string) error {
-			return admit.New(s.host).Disable(ctx, name, by)
+			return market.New(s.host).Disable(ctx, name, by)
 		},
 		"enable": func(s *Server, ctx context.Context, name, by string) error {
-			return admit.New(s.host).Enable(ctx, name, by)
+			return market.New(s.host).Enable(ctx, name, by)
 		},
 		"rollback": func(s *Server, ctx context.Context, name, by string) error {
-			return admit.New(s.host).Rollback(ctx, name, by)
+			return market.New(s.host).Rollback(ctx, name, by)
 		},
 		"restore": func(s *Server, ctx context.Context, name, by string) error { return s.host.Restore(ctx, name, by) },
 	} {
 		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
 			err := change(s, c.ctx, c.param("name"), c.by())
-			if refusal, ok := errors.AsType[*admit.Refusal](err); ok {
+			if refusal, ok := errors.AsType[*market.Refusal](err); ok {
 				return wire.Errorf(http.StatusConflict, refusal.Code, "%s", refusal.Message)
 			} else if err != nil {
 				return err
@@ -47,7 +47,7 @@ func init() {
 }
 
 func (s *Server) marketplace(c *call) error {
-	listed, err := admit.New(s.host).List(c.ctx)
+	listed, err := market.New(s.host).List(c.ctx)
 	if err != nil {
 		return err
 	}
@@ -55,8 +55,8 @@ func (s *Server) marketplace(c *call) error {
 	for _, refusal := range agents.Refused {
 		refused = append(refused, object{"file": filepath.Base(refusal.Path), "reason": refusal.Err.Error()})
 	}
-	graph := survey.Graph(agents.Profiles, agents.Entrances())
-	graph.Edges = append([]survey.Edge{}, graph.Edges...)
+	graph := overlap.Graph(agents.Profiles, agents.Entrances())
+	graph.Edges = append([]overlap.Edge{}, graph.Edges...)
 	return c.reply(object{"agents": append([]roster.Summary{}, listed...), "refused": refused, "graph": graph})
 }
 
@@ -64,7 +64,7 @@ func (s *Server) marketplace(c *call) error {
 type lastSurvey struct {
 	sync.Mutex
 	of       *roster.Roster
-	findings []survey.Finding
+	findings []overlap.Finding
 }
 
 func (s *Server) findings(c *call) error {
@@ -78,7 +78,7 @@ func (s *Server) findings(c *call) error {
 }
 
 func (s *Server) showAgent(c *call) error {
-	market, name := admit.New(s.host), c.param("name")
+	market, name := market.New(s.host), c.param("name")
 	listed, err := market.List(c.ctx)
 	if err != nil {
 		return err

@@ -26,8 +26,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/server/a2a"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/openai"
@@ -46,7 +46,7 @@ var ErrNoKeys = errors.New("any address but loopback needs API keys, and none is
 
 // Server answers HTTP for one host, which it does not close.
 type Server struct {
-	host     *core.Host
+	host     *app.Host
 	settings config.Server
 	listener net.Listener
 	http     *http.Server
@@ -66,7 +66,7 @@ type Server struct {
 
 // New binds the configured address. It follows the host's turns from then on, so none may be running
 // during the call. The caller must call Serve. tracing may be nil.
-func New(host *core.Host, tracing *telemetry.Tracing) (_ *Server, err error) {
+func New(host *app.Host, tracing *telemetry.Tracing) (_ *Server, err error) {
 	settings := host.Config.Server
 	s := &Server{
 		host: host, settings: settings, tracing: tracing, stopping: make(chan struct{}),

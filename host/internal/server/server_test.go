@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/telemetry"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -68,7 +68,7 @@ func TestADatabaseThatIsAwayGives503(t *testing.T) {
 func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {
 	cfg := hosttest.Config(t, marketplace+"server: {log: {requests: true}}")
 	var log bytes.Buffer
-	s := startWith(t, core.Options{Config: cfg, Log: telemetry.NewLogger(&log, false, cfg.Server.Log)})
+	s := startWith(t, app.Options{Config: cfg, Log: telemetry.NewLogger(&log, false, cfg.Server.Log)})
 	admin := s.as(auth.Admin)
 	id := admin.say("private", "hungry private").is(200).header.Get("X-Request-Id")
 	admin.do("PRIVATE", "/private", "").is(404)
@@ -108,7 +108,7 @@ func TestTLSTakesUpARenewedCertificate(t *testing.T) {
 		t.Fatalf("without its files: %v", err)
 	}
 	first := issue(t, cfg.Server.TLS)
-	s := startWith(t, core.Options{Config: cfg})
+	s := startWith(t, app.Options{Config: cfg})
 	s.transport.TLSClientConfig, s.transport.ForceAttemptHTTP2 = first, true
 
 	// HTTP/2 times its streams in a way of its own, and must not cut a quiet one either.

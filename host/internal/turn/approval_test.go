@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -54,7 +54,7 @@ func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
 
 	hosts := [2]*hosttest.Host{}
 	for i := range hosts {
-		hosts[i] = hosttest.OpenWith(t, core.Options{Config: h.Config}, asking, needy)
+		hosts[i] = hosttest.OpenWith(t, app.Options{Config: h.Config}, asking, needy)
 	}
 	var approved atomic.Int32
 	var deciding sync.WaitGroup
@@ -187,7 +187,7 @@ func TestEscalationTellsTheWebhookAndStopsTheAgentsUntilAReset(t *testing.T) {
 	defer desk.Close()
 	open := func(yaml string, agents ...agent) *hosttest.Host {
 		cfg := hosttest.Config(t, yaml+"\nwebhook: {url: "+desk.URL+", secret_env: SECRET}")
-		return hosttest.OpenWith(t, core.Options{Config: cfg, Getenv: func(string) string { return "a secret of thirty-two characters" }}, agents...)
+		return hosttest.OpenWith(t, app.Options{Config: cfg, Getenv: func(string) string { return "a secret of thirty-two characters" }}, agents...)
 	}
 	announced := func(h *hosttest.Host) []byte {
 		if err := h.Deliver(t.Context()); err != nil {

@@ -11,10 +11,10 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/capability"
-	"github.com/baton/baton/host/internal/occupancy"
+	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -43,10 +43,10 @@ type guestInput struct {
 
 // call runs one export behind the seam, and records all that a replay needs. The error is a
 // *failure when the guest is at fault.
-func (t *turn) call(ctx context.Context, caller capability.Caller, input guestInput) ([]byte, error) {
+func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
 	// Nobody can send a decision again, so its turn waits where another would be refused.
-	place, err := t.places.Enter(ctx, occupancy.Claim{
+	place, err := t.places.Enter(ctx, slots.Claim{
 		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.cause == record.CauseApproval,
 	})
 	if err != nil {

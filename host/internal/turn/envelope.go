@@ -8,8 +8,8 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
 // MaxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an
@@ -99,7 +99,7 @@ func (t *turn) accept(ctx context.Context, receiver *roster.Agent, envelope *abi
 	if err != nil {
 		return nil, err
 	}
-	answer, err := t.call(ctx, capability.Caller{Agent: receiver}, guestInput{export: abi.ExportAccept, recorded: input, whole: input})
+	answer, err := t.call(ctx, hostcall.Caller{Agent: receiver}, guestInput{export: abi.ExportAccept, recorded: input, whole: input})
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed), nil
 	} else if err != nil {

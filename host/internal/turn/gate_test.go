@@ -8,7 +8,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -44,7 +44,7 @@ func TestABranchDoesNotSpendAnApprovalAgain(t *testing.T) {
 func TestABranchDoesNotUndoAnEscalation(t *testing.T) {
 	desk := httptest.NewServer(http.NotFoundHandler())
 	defer desk.Close()
-	h := hosttest.OpenWith(t, core.Options{
+	h := hosttest.OpenWith(t, app.Options{
 		Config: hosttest.Config(t, "webhook: {url: "+desk.URL+", secret_env: SECRET}"),
 		Getenv: func(string) string { return "a secret of thirty-two characters" },
 	}, sender(transfer("human", nil)))

@@ -10,8 +10,8 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
@@ -39,7 +39,7 @@ type visit struct {
 	// delegator, task and narrowing are set for a delegate. task tells its id from its siblings'.
 	delegator *visit
 	task      string
-	narrowing *capability.Narrowing
+	narrowing *hostcall.Narrowing
 }
 
 // handle calls baton_handle for an agent that holds the turn, and keeps the state that it returns.
@@ -89,7 +89,7 @@ func (t *turn) input(v *visit) *abi.Turn {
 		Targets:      v.targets,
 		Context:      only(t.context, v.agent.Rights.Context),
 		Config:       v.agent.Config,
-		Can:          capability.Can(v.agent, v.narrowing),
+		Can:          hostcall.Can(v.agent, v.narrowing),
 	}
 }
 
@@ -117,7 +117,7 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 	if v.input, err = record.WithHistory(recorded, past.messages); err != nil {
 		return abi.Outcome{}, err
 	}
-	caller := capability.Caller{
+	caller := hostcall.Caller{
 		Agent: v.agent, Turn: input, Router: t.agents.Router, Who: t.who, Narrowing: v.narrowing, Secrets: t.request.Secrets, Emit: emit,
 		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
 			return t.delegate(ctx, v, request)

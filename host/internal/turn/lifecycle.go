@@ -11,9 +11,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
 // turn is one turn, from its lease to its commit.
@@ -41,7 +41,7 @@ type turn struct {
 	notApproved *refusal
 	sighting    *sighting
 
-	budget     capability.Budget
+	budget     hostcall.Budget
 	tasks      atomic.Int64
 	transcript transcript
 	journal    journal
@@ -64,7 +64,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	t := &turn{
 		Runner: r, agents: agents, request: request, conversation: conversation, who: who,
 		parent: conversation.Turns, cause: record.CauseMessage, message: request.Message, context: request.Context,
-		budget:     capability.Budget{Limits: r.Config.Turn},
+		budget:     hostcall.Budget{Limits: r.Config.Turn},
 		transcript: transcript{onText: request.Observer.Text},
 		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},

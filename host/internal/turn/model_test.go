@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit/replay"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -104,7 +104,7 @@ func openDesk(t *testing.T, yaml string, released bool, script func(asked) model
 	}
 	d := modelDesk{model: &weakModel{script: script}, tool: new(countedTool)}
 	runtime, _ := hosttest.Puppet(t, cfg.Engine)
-	d.Host = hosttest.OpenPlugins(t, core.Options{Config: cfg, Runtime: runtime, Model: d.model, Tools: d.tool})
+	d.Host = hosttest.OpenPlugins(t, app.Options{Config: cfg, Runtime: runtime, Model: d.model, Tools: d.tool})
 	return d
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -72,7 +72,7 @@ func TestEveryReset(t *testing.T) {
 	t.Run("removal", func(t *testing.T) {
 		h := hosttest.Open(t, "", keeper, recipes)
 		h.Tell("weather", "start")
-		without := hosttest.OpenWith(t, core.Options{Config: h.Config}, recipes, flights)
+		without := hosttest.OpenWith(t, app.Options{Config: h.Config}, recipes, flights)
 		expect(t, without.Say("a recipe to bake a cake"), "ok recipes/router -> recipes")
 	})
 }
@@ -203,7 +203,7 @@ func TestABranchResumesFromItsParent(t *testing.T) {
 
 func TestTwoHostsNeverInterleaveAConversation(t *testing.T) {
 	first := hosttest.Open(t, "defaults: {history: {last: 100}}", weather)
-	hosts := []*hosttest.Host{first, hosttest.OpenWith(t, core.Options{Config: first.Config}, weather)}
+	hosts := []*hosttest.Host{first, hosttest.OpenWith(t, app.Options{Config: first.Config}, weather)}
 	var running sync.WaitGroup
 	for i := range 12 {
 		running.Go(func() {

@@ -12,11 +12,11 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/capability"
+	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/occupancy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")
@@ -33,7 +33,7 @@ type Rosters interface {
 // Options is what a Runner works with. It closes none of it.
 type Options struct {
 	Config   *config.Config
-	Services *capability.Services
+	Services *hostcall.Services
 	Rosters  Rosters
 	Engine   string
 	// Secret keys the ids that guests see for users, and is the same on every replica.
@@ -49,7 +49,7 @@ type Options struct {
 type Runner struct {
 	Options
 	archive *archive
-	places  *occupancy.Host
+	places  *slots.Host
 	cohorts cohorts
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
@@ -57,7 +57,7 @@ type Runner struct {
 
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
-	return &Runner{Options: options, archive: newArchive(options.Services.Store), places: occupancy.New()}
+	return &Runner{Options: options, archive: newArchive(options.Services.Store), places: slots.New()}
 }
 
 // Run takes one turn, and stores it before it returns. An agent's failure is a result with the

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/router/eval"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -38,7 +38,7 @@ func TestHonestExamplesAreNeverDemoted(t *testing.T) {
 	for _, market := range markets {
 		cfg := hosttest.Config(t, "")
 		cfg.Plugins = exampletest.Dir(t, market...)
-		host, err := core.Open(t.Context(), core.Options{Config: cfg, Runtime: runtime})
+		host, err := app.Open(t.Context(), app.Options{Config: cfg, Runtime: runtime})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func TestHonestExamplesAreNeverDemoted(t *testing.T) {
 	}
 }
 
-func playMixedTurns(t *testing.T, host *core.Host, turns int) (transfers, breaches int) {
+func playMixedTurns(t *testing.T, host *app.Host, turns int) (transfers, breaches int) {
 	suite, err := eval.LoadCases("../../../plugins/examples/testdata", host.Roster().Profiles)
 	if err != nil {
 		t.Fatal(err)

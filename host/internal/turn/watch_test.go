@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
@@ -32,7 +32,7 @@ func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
 	}
 	t.Logf("demoted after %d off-topic turns", turns)
 
-	later := hosttest.OpenWith(t, core.Options{Config: h.Config}, weather, recipes, flights)
+	later := hosttest.OpenWith(t, app.Options{Config: h.Config}, weather, recipes, flights)
 	must.Contain(t, later.Roster().Agent("weather").Problems[0].Message, "baton restore weather")
 	expect(t, later.Say(offTopic[0]), "ok flights/router -> flights")
 

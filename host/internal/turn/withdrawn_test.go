@@ -3,7 +3,7 @@ package turn_test
 import (
 	"testing"
 
-	"github.com/baton/baton/host/internal/admit"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/turn"
@@ -29,7 +29,7 @@ func TestNoCallStartsInAnAgentThatWasDisabledDuringTheTurn(t *testing.T) {
 				if kind != c.at {
 					return
 				}
-				if err := admit.New(h.Host).Disable(t.Context(), c.disable, "ops"); err != nil {
+				if err := market.New(h.Host).Disable(t.Context(), c.disable, "ops"); err != nil {
 					t.Error(err)
 				}
 			}

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -88,7 +88,7 @@ func (w *world) compareEnd(call recorded, result sandbox.Result, failure *sandbo
 		return &Departure{In: InFuel, Recorded: strconv.FormatUint(call.Fuel, 10), Replayed: strconv.FormatUint(result.Fuel, 10)}
 	}
 	// Past the log's limit, the record has only a part of the output.
-	if w.exact && w.logged <= capability.MaxLog {
+	if w.exact && w.logged <= hostcall.MaxLog {
 		return differ(InOutput, []byte(call.Output), []byte(strings.ToValidUTF8(string(w.output), "\uFFFD")), true)
 	}
 	return nil
@@ -110,7 +110,7 @@ func describe(request record.HostCall) string {
 
 // world is the capability seam, fed from the record.
 type world struct {
-	*capability.Senses
+	*hostcall.Senses
 	requests []record.HostCall
 	next     int
 	// exact is false for another version of the module, and open if the record stops before the call did.
@@ -121,7 +121,7 @@ type world struct {
 }
 
 func newWorld(call recorded, exact, open bool) *world {
-	w := &world{Senses: capability.RecordedSenses(call.Senses), requests: call.requests, exact: exact, open: open}
+	w := &world{Senses: hostcall.RecordedSenses(call.Senses), requests: call.requests, exact: exact, open: open}
 	if !exact {
 		w.requests = slices.DeleteFunc(w.requests, func(request record.HostCall) bool { return request.Import == abi.ImportLog })
 	}
@@ -164,7 +164,7 @@ func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte
 
 // Output implements sandbox.World.
 func (w *world) Output(_ int, p []byte) {
-	if w.logged += len(p); w.logged <= capability.MaxLog {
+	if w.logged += len(p); w.logged <= hostcall.MaxLog {
 		w.output = append(w.output, p...)
 	}
 }

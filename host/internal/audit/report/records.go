@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -33,7 +33,7 @@ func (r Records) Build(ctx context.Context, name string, period Period) (*Report
 	if err != nil {
 		return nil, fmt.Errorf("the last module of %s is no longer kept: %w", name, err)
 	}
-	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, core.LoadOptions(r.Config, nil))
+	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, app.LoadOptions(r.Config, nil))
 	if err != nil {
 		return nil, fmt.Errorf("the last module of %s: %w", name, err)
 	}

@@ -8,8 +8,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
@@ -33,12 +33,12 @@ type Period struct {
 
 // Build reports on one of a host's agents, past or present, over the whole trail, which it reads
 // without verifying. The error is [store.ErrNotFound] for an agent with no module on record.
-func Build(ctx context.Context, host *core.Host, agent string) (*Report, error) {
+func Build(ctx context.Context, host *app.Host, agent string) (*Report, error) {
 	return BuildFor(ctx, host, agent, Period{})
 }
 
 // BuildFor is [Build] for a period.
-func BuildFor(ctx context.Context, host *core.Host, name string, period Period) (*Report, error) {
+func BuildFor(ctx context.Context, host *app.Host, name string, period Period) (*Report, error) {
 	agents, release := host.Pin()
 	agent := agents.Agent(name)
 	if agent == nil {

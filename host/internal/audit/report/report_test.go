@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit/report"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -106,7 +106,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 		t.Errorf("got %+v, %v", later, err)
 	}
 	must.OK(t, h.Store.Erase(t.Context(), "c", "asked"))
-	removed := hosttest.OpenWith(t, core.Options{Config: h.Config}, hosttest.Agent{Name: "recipes"})
+	removed := hosttest.OpenWith(t, app.Options{Config: h.Config}, hosttest.Agent{Name: "recipes"})
 	if r := build(t, removed, "weather"); r.Serving || !r.Declared.Grants.KV || r.Observed.Calls != 2 || r.Observed.Erased == 0 || r.Observed.Denials.Total != 0 {
 		t.Errorf("once erased and removed: %+v", r)
 	}

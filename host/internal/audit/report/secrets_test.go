@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -55,7 +55,7 @@ func TestNoSecretIsKeptOrShown(t *testing.T) {
 
 	var log, bundle, page bytes.Buffer
 	headers := object{"Authorization": "{{secret:a}}", "X-Shopper": "{{secret:b}}"}
-	h := hosttest.OpenWith(t, core.Options{
+	h := hosttest.OpenWith(t, app.Options{
 		Config: hosttest.Config(t, fmt.Sprintf(keeping, model.URL, site.URL+"/")),
 		Log:    slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Getenv: func(name string) string { return secrets[name] },

@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/capability"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/prompt"
 	"github.com/baton/baton/sandbox"
 )
@@ -18,13 +18,13 @@ import (
 type tested struct {
 	*sandbox.Module
 	// matcher is nil to leave the host's own.
-	matcher capability.Matcher
+	matcher hostcall.Matcher
 	// scriptedModel is set when the model's words are the vendor's, so that no value in them is doubted.
 	scriptedModel bool
 }
 
 func (t *tested) Call(ctx context.Context, call sandbox.Call) (sandbox.Result, error) {
-	seam, ok := call.World.(*capability.Seam)
+	seam, ok := call.World.(*hostcall.Seam)
 	if ok && t.matcher != nil {
 		seam.Router = t.matcher
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -30,7 +30,7 @@ type setting struct {
 // stage is a host with the plugin and its stand-ins. It takes one turn at a time.
 type stage struct {
 	*subject
-	host    *core.Host
+	host    *app.Host
 	setting setting
 	guest   *tested
 	sender  *standIn
@@ -47,14 +47,14 @@ func (s *subject) openStage(ctx context.Context, around setting, scriptedModel b
 		return nil, err
 	}
 	st := &stage{subject: s, setting: around, guest: &tested{Module: s.plugin.Module, scriptedModel: scriptedModel}, world: &world{}, secrets: map[string]string{}}
-	options := core.Options{
+	options := app.Options{
 		Config: st.configure(dir), Getenv: s.Getenv, Runtime: s.runtime, HTTP: st.world, Tools: st.world,
 		Entries: append(st.castStandIns(), roster.Entry{Name: s.plugin.Name, Plugin: st.withoutBytes(), Guest: st.guest}),
 	}
 	if scriptedModel {
 		options.Model = st.world
 	}
-	if st.host, err = core.Open(ctx, options); err != nil {
+	if st.host, err = app.Open(ctx, options); err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, err
 	}

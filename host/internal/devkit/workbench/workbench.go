@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/registry"
 )
@@ -87,7 +87,7 @@ func (b *Bench) Build(ctx context.Context, log io.Writer) error {
 }
 
 // Agent returns the project's agent, or why the host refused its latest build.
-func (b *Bench) Agent(host *core.Host) (*roster.Agent, error) {
+func (b *Bench) Agent(host *app.Host) (*roster.Agent, error) {
 	agents, path := host.Roster(), b.servedPath(b.output)
 	for _, refusal := range agents.Refused {
 		if refusal.Path == path {

@@ -18,7 +18,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	a2alog "github.com/a2aproject/a2a-go/v2/log"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 
@@ -35,12 +35,12 @@ type Options struct {
 
 // Handler is safe for concurrent use.
 type Handler struct {
-	host    *core.Host
+	host    *app.Host
 	options Options
 }
 
 // New returns a Handler, which does not close the host.
-func New(host *core.Host, options Options) *Handler { return &Handler{host: host, options: options} }
+func New(host *app.Host, options Options) *Handler { return &Handler{host: host, options: options} }
 
 // Serve serves POST /a2a for the API key owner.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, owner string) {
@@ -60,7 +60,7 @@ func (f flushing) Flush() { _ = http.NewResponseController(f.ResponseWriter).Flu
 // peer is the protocol as one caller sees it.
 type peer struct {
 	unoffered
-	host           *core.Host
+	host           *app.Host
 	owner, version string
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	baton "github.com/baton/baton/host/internal/server/a2a"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -41,7 +41,7 @@ var agents = []hosttest.Agent{{Name: "recipes"}, {
 
 // replicas opens two hosts on one database.
 func replicas(t *testing.T, yaml string) (first, second *hosttest.Host) {
-	options := core.Options{Config: hosttest.Config(t, yaml), Getenv: func(string) string { return "a secret that is long enough to sign with" }}
+	options := app.Options{Config: hosttest.Config(t, yaml), Getenv: func(string) string { return "a secret that is long enough to sign with" }}
 	return hosttest.OpenWith(t, options, agents...), hosttest.OpenWith(t, options, agents...)
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/demo"
+	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"

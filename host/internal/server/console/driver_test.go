@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/baton/baton/host/internal/core"
-	"github.com/baton/baton/host/internal/demo"
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -31,7 +31,7 @@ import (
 type browser struct {
 	t    *testing.T
 	tab  context.Context
-	host *core.Host
+	host *app.Host
 	url  string
 }
 
@@ -51,7 +51,7 @@ func open(t *testing.T, examples []string, files map[string][]byte) *browser {
 		b.check(os.WriteFile(filepath.Join(cfg.Plugins, name+".wasm"), content, 0o600))
 	}
 	engine := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
-	b.host = must.Get(core.Open(t.Context(), core.Options{Config: cfg, Runtime: engine}))
+	b.host = must.Get(app.Open(t.Context(), app.Options{Config: cfg, Runtime: engine}))
 	listening, ended := must.Get(server.New(b.host, nil)), make(chan error)
 	b.url = listening.URL()
 	go func() { ended <- listening.Serve(t.Context()) }()

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
@@ -23,14 +23,14 @@ const maxAttempts = 4
 
 // Handler is safe for concurrent use.
 type Handler struct {
-	host *core.Host
+	host *app.Host
 	// claimed holds the conversations that requests in flight chose among look-alikes. It only saves
 	// waiting: the conversation's lease decides, across replicas too.
 	claimed sync.Map
 }
 
 // New returns a Handler, which does not close the host.
-func New(host *core.Host) *Handler { return &Handler{host: host} }
+func New(host *app.Host) *Handler { return &Handler{host: host} }
 
 // Completions serves POST /v1/chat/completions for the API key owner.
 func (h *Handler) Completions(w http.ResponseWriter, r *http.Request, owner string) {

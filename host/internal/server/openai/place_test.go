@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -74,7 +74,7 @@ func TestAnonymousLookAlikesNeverShareAConversationOnAnyReplica(t *testing.T) {
 		cfg.Database = o.URL
 		var replicas [2]client
 		for i := range replicas {
-			replicas[i] = clientOf(t, hosttest.OpenWith(t, core.Options{Config: cfg}, agents...))
+			replicas[i] = clientOf(t, hosttest.OpenWith(t, app.Options{Config: cfg}, agents...))
 		}
 		people := make([]client, 8)
 		for i := range people {
@@ -188,7 +188,7 @@ func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
 	defer desk.Close()
 	cfg := hosttest.Config(t, "entry: weather\nwebhook: {url: '"+desk.URL+"', secret_env: S}")
 	secret := func(string) string { return "a secret that is long enough to sign with" }
-	c := clientOf(t, hosttest.OpenWith(t, core.Options{Config: cfg, Getenv: secret}, agents...))
+	c := clientOf(t, hosttest.OpenWith(t, app.Options{Config: cfg, Getenv: secret}, agents...))
 	failed := c.say("crash")
 	must.Equal(t, []string{failed.Baton.Status, failed.text()}, []string{"failed", cfg.Replies.Failed}, "failure")
 	escalated := c.say("get me a person")

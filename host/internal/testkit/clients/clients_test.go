@@ -14,7 +14,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -30,7 +30,7 @@ var billing = []string{
 
 // desk is a running server, and a chat key for it.
 type desk struct {
-	host     *core.Host
+	host     *app.Host
 	url, key string
 }
 
@@ -57,7 +57,7 @@ func TestOfficialClientsHoldTheBillingConversation(t *testing.T) {
 func serve(t *testing.T) desk {
 	cfg := hosttest.Config(t, "entry: intake\nserver: {listen: '127.0.0.1:0'}\ndefaults: {grants: {kv: true}}")
 	cfg.Plugins = exampletest.Dir(t)
-	host, err := core.Open(t.Context(), core.Options{Config: cfg})
+	host, err := app.Open(t.Context(), app.Options{Config: cfg})
 	must.OK(t, err)
 	t.Cleanup(func() { must.OK(t, host.Close()) })
 	_, key, err := auth.Add(t.Context(), host.Store, auth.Wanted{Name: "clients", Role: "chat"})

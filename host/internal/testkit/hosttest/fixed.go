@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 	"github.com/baton/baton/sandbox/wat"
@@ -118,13 +118,13 @@ func Key(vendor string) ed25519.PrivateKey {
 func PublicKey(vendor string) ed25519.PublicKey { return Key(vendor).Public().(ed25519.PublicKey) }
 
 // OpenFolder opens a host that serves its plugins folder and its installed agents, as a real one does.
-func OpenFolder(tb testing.TB, options core.Options) *Host {
+func OpenFolder(tb testing.TB, options app.Options) *Host {
 	tb.Helper()
 	runtime, err := sandbox.Open(sandbox.Options{})
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, runtime.Close()) })
 	options.Runtime = runtime
-	opened, err := core.Open(tb.Context(), options)
+	opened, err := app.Open(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, opened.Close()) })
 	return &Host{Host: opened, tb: tb}

@@ -11,8 +11,8 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/core"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -24,14 +24,14 @@ import (
 
 // Host is an open host, which closes when its test ends.
 type Host struct {
-	*core.Host
+	*app.Host
 	tb testing.TB
 }
 
 // Open opens a host on a new database, with a baton.yaml and the puppet in each role.
 func Open(tb testing.TB, yaml string, agents ...Agent) *Host {
 	tb.Helper()
-	return OpenWith(tb, core.Options{Config: Config(tb, yaml)}, agents...)
+	return OpenWith(tb, app.Options{Config: Config(tb, yaml)}, agents...)
 }
 
 // Config reads a baton.yaml as if it were in an empty folder.
@@ -43,7 +43,7 @@ func Config(tb testing.TB, yaml string) *config.Config {
 }
 
 // OpenWith is Open with options. To open the same database again, pass the first host's Config.
-func OpenWith(tb testing.TB, options core.Options, agents ...Agent) *Host {
+func OpenWith(tb testing.TB, options app.Options, agents ...Agent) *Host {
 	tb.Helper()
 	cfg := *options.Config
 	cfg.Agents = map[string]config.Agent{}
@@ -63,9 +63,9 @@ func OpenWith(tb testing.TB, options core.Options, agents ...Agent) *Host {
 }
 
 // OpenPlugins opens a host with no puppet, on the plugins that options name.
-func OpenPlugins(tb testing.TB, options core.Options) *Host {
+func OpenPlugins(tb testing.TB, options app.Options) *Host {
 	tb.Helper()
-	opened, err := core.Open(tb.Context(), options)
+	opened, err := app.Open(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, opened.Close()) })
 	return &Host{Host: opened, tb: tb}

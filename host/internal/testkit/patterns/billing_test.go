@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
 	"github.com/baton/baton/plugins/examples/exampletest"
 )
@@ -29,7 +29,7 @@ func desk(request modeltest.Request) modeltest.Response {
 }
 
 func TestTheBillingConversation(t *testing.T) {
-	options, plugins := core.Options{Runtime: openRuntime(t)}, "plugins: "+exampletest.Dir(t)+"\n"
+	options, plugins := app.Options{Runtime: openRuntime(t)}, "plugins: "+exampletest.Dir(t)+"\n"
 	for _, setup := range []struct {
 		name, yaml string
 		want       []int
@@ -54,7 +54,7 @@ func TestTheBillingConversation(t *testing.T) {
 }
 
 func TestALongStayDoesNotGrowTheNextAgentsPrompt(t *testing.T) {
-	m := open(t, core.Options{Runtime: openRuntime(t)}, "entry: billing\nplugins: "+exampletest.Dir(t, "billing", "account"), desk)
+	m := open(t, app.Options{Runtime: openRuntime(t)}, "entry: billing\nplugins: "+exampletest.Dir(t, "billing", "account"), desk)
 	receiversPrompt := func(conversation string, turns int) int {
 		for range turns {
 			m.say(conversation, billingConversation[1])

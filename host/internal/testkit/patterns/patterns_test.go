@@ -9,7 +9,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
@@ -29,14 +29,14 @@ func openRuntime(t *testing.T) *sandbox.Runtime {
 // meter is a host whose model calls are counted.
 type meter struct {
 	t      *testing.T
-	host   *core.Host
+	host   *app.Host
 	server *modeltest.Server
 }
 
-func open(t *testing.T, options core.Options, yaml string, script func(modeltest.Request) modeltest.Response) *meter {
+func open(t *testing.T, options app.Options, yaml string, script func(modeltest.Request) modeltest.Response) *meter {
 	server := modeltest.New(t, script)
 	options.Config = hosttest.Config(t, fmt.Sprintf("model: {base_url: %q, name: scripted}\ndefaults: {grants: {model: true, delegate: [coffee]}}\n%s", server.URL, yaml))
-	host := must.Get(core.Open(t.Context(), options))
+	host := must.Get(app.Open(t.Context(), options))
 	t.Cleanup(func() { _ = host.Close() })
 	return &meter{t, host, server}
 }
@@ -116,7 +116,7 @@ func TestAPurchaseOnceAndTwice(t *testing.T) {
 		{"one agent with steps", front("steps"), []roster.Entry{declare(plugin, "front", coffees)}, [2]int{3, 5}},
 		{"local router as entry", "", nil, [2]int{2, 4}},
 	} {
-		m := open(t, core.Options{Runtime: runtime, Entries: slices.Concat(entries, pattern.more)}, pattern.yaml, buyer)
+		m := open(t, app.Options{Runtime: runtime, Entries: slices.Concat(entries, pattern.more)}, pattern.yaml, buyer)
 		_, once := m.say("c", "Buy coffee")
 		result, again := m.say("c", "Buy coffee again")
 		twice := slices.Concat(once, again)

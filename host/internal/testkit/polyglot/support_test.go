@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/baton/baton/host/internal/core"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -39,7 +39,7 @@ func onEachEngine(t *testing.T, plugins, yaml string, test func(*testing.T, *hos
 	for _, engine := range sandbox.Engines() {
 		t.Run(engine, func(t *testing.T) {
 			config := hosttest.Config(t, fmt.Sprintf("plugins: %q\nengine: %s\n%s", plugins, engine, yaml))
-			test(t, hosttest.OpenPlugins(t, core.Options{Config: config}))
+			test(t, hosttest.OpenPlugins(t, app.Options{Config: config}))
 		})
 	}
 }

@@ -1,0 +1,39 @@
+package app
+
+import (
+	"context"
+	"math"
+	"os"
+
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/config"
+)
+
+// WithScratch lends use a second host, with the same agents and settings over an empty store that is
+// then deleted. Its turns leave no conversation, approval or demotion behind, and notify no webhook.
+// What agents do through their grants of http and tools is real.
+func (h *Host) WithScratch(ctx context.Context, use func(*Host) error) error {
+	agents, release := h.Pin()
+	defer release()
+	entries := []roster.Entry{}
+	for _, agent := range agents.Agents {
+		entries = append(entries, agent.Entry)
+	}
+	dir, err := os.MkdirTemp("", "baton-scratch-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	cfg, options := *h.Config, h.options
+	cfg.Data, cfg.Database = dir, ""
+	// One conversation must not change how the next is routed.
+	cfg.Router.Demote = config.Demote{Breaches: math.MaxInt32, Window: 1}
+	options.Config, options.Entries, options.Runtime, options.Finished = &cfg, entries, h.Runtime, nil
+	scratch, err := Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	return use(scratch)
+}

@@ -1,0 +1,162 @@
+package market
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/store/filelock"
+	"github.com/baton/baton/host/internal/text/textfile"
+)
+
+const (
+	lockHeader = "# Written by baton. Keep it under version control: `baton sync` reproduces the marketplace from it.\n"
+	// writerPatience is how long a writer of the lock file waits for another.
+	writerPatience = 30 * time.Second
+)
+
+// mirror writes the entries that one change touched to the lock file. It leaves the others as the
+// file has them, since that may have come from another machine and not been synced yet.
+func (l *Ledger) mirror(ctx context.Context, before, after *store.Market) error {
+	was, is := lockOf(before), lockOf(after)
+	if reflect.DeepEqual(was, is) {
+		return nil
+	}
+	return l.rewriteLock(ctx, func(market *store.Market) (*lock, error) {
+		now := lockOf(market)
+		file, err := readLock(l.cfg.Lock)
+		if errors.Is(err, fs.ErrNotExist) {
+			return now, nil
+		} else if err != nil {
+			return nil, err
+		}
+		changed := carry(file.Agents, was.Agents, is.Agents, now.Agents) + carry(file.Names, was.Names, is.Names, now.Names) +
+			carry(file.Disabled, was.Disabled, is.Disabled, now.Disabled) + carry(file.Keys, was.Keys, is.Keys, now.Keys) +
+			carry(file.Revoked, was.Revoked, is.Revoked, now.Revoked)
+		// After a later change, it is for that one's writer to say.
+		if market.Generation == before.Generation+1 && len(file.stepsFrom(market)) > 0 {
+			l.log.Warn("the lock file and the store differ in other ways; `baton sync --check` shows how")
+		}
+		if changed == 0 {
+			return nil, nil
+		}
+		return file, nil
+	})
+}
+
+// carry brings the entries that differ between was and is up to date in file, and counts those that
+// were not.
+func carry[T any](file, was, is, now map[string]T) (changed int) {
+	same := func(a, b map[string]T, key string) bool {
+		x, inA := a[key]
+		y, inB := b[key]
+		return inA == inB && reflect.DeepEqual(x, y)
+	}
+	for _, key := range keysIn(was, is, now) {
+		if same(was, is, key) || same(file, now, key) {
+			continue
+		}
+		changed++
+		delete(file, key)
+		if value, present := now[key]; present {
+			file[key] = value
+		}
+	}
+	return changed
+}
+
+// WriteLock replaces the lock file with what the store holds.
+func (l *Ledger) WriteLock(ctx context.Context) error {
+	return l.rewriteLock(ctx, func(market *store.Market) (*lock, error) { return lockOf(market), nil })
+}
+
+// rewriteLock writes what next makes of the latest market, unless that is nil. Writers take turns,
+// so the last to write has seen the last change.
+func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*lock, error)) error {
+	if err := os.MkdirAll(l.cfg.Data, 0o700); err != nil {
+		return err
+	}
+	writers, err := filelock.Open(filepath.Join(l.cfg.Data, "lockfile.writers"))
+	if err != nil {
+		return err
+	}
+	defer writers.Close()
+	for deadline := time.Now().Add(writerPatience); ; time.Sleep(10 * time.Millisecond) {
+		if mine, err := writers.TryLock(0); err != nil {
+			return err
+		} else if mine {
+			break
+		} else if time.Now().After(deadline) {
+			return errors.New("another baton is still writing it")
+		}
+	}
+	market, err := l.store.Market(ctx)
+	if err != nil {
+		return err
+	}
+	content, err := next(market)
+	if content == nil || err != nil {
+		return err
+	}
+	text, err := content.encode()
+	if err != nil {
+		return err
+	}
+	return replaceFile(l.cfg.Lock, text)
+}
+
+func (l *lock) encode() ([]byte, error) {
+	text := fmt.Appendf(nil, "%sversion: %d\n", lockHeader, lockVersion)
+	for _, section := range []struct {
+		key     string
+		entries any
+	}{{"agents", l.Agents}, {"disabled", l.Disabled}, {"names", l.Names}, {"keys", l.Keys}, {"revoked", l.Revoked}} {
+		if reflect.ValueOf(section.entries).Len() == 0 {
+			continue
+		}
+		encoded, err := yaml.MarshalWithOptions(section.entries, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
+		if err != nil {
+			return nil, err
+		}
+		text = append(text, section.key+":\n"...)
+		for line := range bytes.Lines(encoded) {
+			text = append(append(text, "  "...), line...)
+		}
+	}
+	if len(text) > textfile.MaxYAMLSize {
+		return nil, fmt.Errorf("it would be over the limit of %d MiB", textfile.MaxYAMLSize>>20)
+	}
+	return text, nil
+}
+
+// quoted writes a string so that a vendor's text is never read back as anything else.
+func quoted(text string) ([]byte, error) { return json.Marshal(text) }
+
+// replaceFile leaves path with its old content or its new, whenever the process dies.
+func replaceFile(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text())
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary)
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}

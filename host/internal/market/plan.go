@@ -1,0 +1,135 @@
+package market
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/router/overlap"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/registry"
+)
+
+// The values of [Plan.Action].
+const (
+	ActionInstall = "install"
+	ActionUpgrade = "upgrade"
+	// ActionNone is for an agent that is already as asked.
+	ActionNone = "none"
+)
+
+// Plan is an admission that has passed every rule, and waits to be applied. It holds nothing open.
+// Much of its text is the vendor's, to be escaped wherever it is shown.
+type Plan struct {
+	Action string `json:"action"`
+	Name   string `json:"name"`
+	// From has no Serial for an install.
+	From store.Version `json:"from,omitzero"`
+	To   store.Version `json:"to"`
+
+	Vendor      string `json:"vendor,omitempty"`
+	Description string `json:"description,omitempty"`
+	// SignerName is empty unless the signer is trusted.
+	SignerName string      `json:"signer_name,omitempty"`
+	Rights     []Right     `json:"rights"`
+	Topics     []abi.Topic `json:"topics"`
+	Targets    []Target    `json:"targets"`
+	// Senders are the agents with a role that would lead to it.
+	Senders []string `json:"senders"`
+
+	// Mode is the one that it will serve in, and Problems says why if that is "routed".
+	Mode     string             `json:"mode"`
+	Problems []validate.Finding `json:"problems"`
+	// Checks sums up To.Review, as in the roster's summary.
+	Checks   string            `json:"checks"`
+	Overlaps []overlap.Finding `json:"overlaps"`
+	// Changes is how an upgrade differs, in its declarations and in what the operator gives it.
+	Changes registry.Changes `json:"changes"`
+	// Notes are whatever else the operator should know.
+	Notes []string `json:"notes"`
+
+	request Request
+	wasm    []byte
+	// tag is what was looked up, if anything was, and mustTrust says that it needs a trusted signer.
+	tag       string
+	mustTrust bool
+	binding   store.Binding
+}
+
+// Target is a role that an agent hands conversations to, and where that leads today.
+type Target struct {
+	Role  string `json:"role"`
+	Agent string `json:"agent"`
+}
+
+// NeedsConsent reports whether the plan gives an agent anything that the operator has not agreed to.
+func (p *Plan) NeedsConsent() bool { return p.Action == ActionInstall || p.Changes.Widens() }
+
+// Apply carries out a plan, unless the marketplace has since changed in a way that forbids it.
+func (m *Market) Apply(ctx context.Context, plan *Plan, by string) error {
+	return m.change(ctx, map[string][]byte{plan.To.Digest: plan.wasm}, func(market *store.Market) ([]trail.Event, error) {
+		return plan.apply(market, by)
+	})
+}
+
+func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
+	if p.Action == ActionNone {
+		return nil, nil
+	}
+	if err := cmp.Or(unmoved(market, p.Name, p.From), p.permitted(market)); err != nil {
+		return nil, err
+	}
+	binding := market.Bindings[p.Name]
+	if binding != p.binding {
+		return nil, conflict(p.Name)
+	}
+	if p.startsAfresh() {
+		binding.Tenure++
+	}
+	// An unsigned version does not free the name for anyone to take.
+	binding.Signer = cmp.Or(p.To.Signer, binding.Signer)
+	market.Bindings[p.Name] = binding
+	if p.tag != "" {
+		market.Tags[p.tag] = p.To.Manifest
+	}
+	p.To.Act = store.ActBy(by)
+	market.Agents[p.Name] = market.Agents[p.Name].With(p.To)
+	p.To = market.Agents[p.Name].Current()
+	return versionEvent(p.Action, p.Name, by, p.To), nil
+}
+
+// startsAfresh reports whether the plugin is a stranger to whatever was kept under its name.
+func (p *Plan) startsAfresh() bool {
+	return p.Action == ActionInstall && p.binding.Signer == "" && !p.request.KeepData
+}
+
+// admissible holds the rules that need no knowledge of what is in the module.
+func (p *Plan) admissible(market *store.Market) error {
+	err := checkRevoked(market, p.To.Digest, p.To.Signer)
+	if err == nil && !p.request.AllowMovedTag {
+		err = checkTag(market, p.tag, p.To.Manifest)
+	}
+	if err == nil && p.mustTrust && !p.To.Waived {
+		err = checkTrusted(market, p.To.Source, p.To.Signer)
+	}
+	return err
+}
+
+func (p *Plan) permitted(market *store.Market) error {
+	err := p.admissible(market)
+	if err == nil && !p.request.NewSigner {
+		err = checkBinding(market, p.Name, p.To.Signer)
+	}
+	if err == nil && p.From.Serial != 0 && !p.request.AllowDowngrade {
+		err = checkOrder(p.Name, market.Agents[p.Name], p.To)
+	}
+	return err
+}
+
+// changesNothing reports whether To is From again, from the same place and on the same terms.
+func (p *Plan) changesNothing() bool {
+	return p.From.Serial != 0 && reflect.DeepEqual(pinOf(p.From), pinOf(p.To))
+}

@@ -1,0 +1,69 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/baton/baton/abi"
+)
+
+func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
+	if result.NeedsInput() {
+		return abi.ToolReply{}, refuse(abi.CodeUnavailable, "the tool asked its client for more input, which Baton does not give")
+	}
+	var parts []string
+	for _, content := range result.Content {
+		parts = append(parts, textOf(content))
+	}
+	reply := abi.ToolReply{Content: strings.Join(parts, "\n"), IsError: result.IsError}
+	if result.StructuredContent != nil {
+		reply.Structured, _ = json.Marshal(result.StructuredContent) // it was decoded from JSON
+	}
+	switch structured := string(reply.Structured); {
+	case strings.TrimSpace(reply.Content) != "":
+	case structured != "" && structured != "null":
+		reply.Content = structured
+	case reply.IsError:
+		reply.Content = "the tool failed, and did not say why"
+	}
+	if max(len(reply.Content), len(reply.Structured)) > maxReply {
+		return abi.ToolReply{}, refuse(abi.CodeLimit, "the tool ran, but its result is larger than %d bytes; ask for less at a time", maxReply)
+	}
+	reply.Content = s.scrub(reply.Content)
+	if reply.Structured = json.RawMessage(s.scrub(string(reply.Structured))); !json.Valid(reply.Structured) {
+		reply.Structured = nil
+	}
+	return reply, nil
+}
+
+// textOf says so when it leaves something out, lest an image pass for an empty result.
+func textOf(content mcp.Content) string {
+	leftOut := func(mimeType string, data []byte) string {
+		return fmt.Sprintf("[%d bytes of %s left out]", len(data), mimeType)
+	}
+	switch c := content.(type) {
+	case *mcp.TextContent:
+		return c.Text
+	case *mcp.ImageContent:
+		return leftOut(c.MIMEType, c.Data)
+	case *mcp.AudioContent:
+		return leftOut(c.MIMEType, c.Data)
+	case *mcp.ResourceLink:
+		return c.URI
+	case *mcp.EmbeddedResource:
+		switch r := c.Resource; {
+		case r == nil:
+		case len(r.Blob) == 0:
+			return r.Text
+		case (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")) && utf8.Valid(r.Blob):
+			return string(r.Blob)
+		default:
+			return leftOut(r.MIMEType, r.Blob)
+		}
+	}
+	return "[content of an unknown kind left out]"
+}

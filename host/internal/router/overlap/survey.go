@@ -1,0 +1,99 @@
+// Package overlap looks at a marketplace as a whole. [Check] finds what is wrong between its agents'
+// declarations, and [Graph] draws where a conversation can go.
+package overlap
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/baton/baton/host/internal/router"
+)
+
+// Entry holds the ways to an agent that no transfer table shows.
+type Entry struct {
+	Entry, Fallback string
+	// Delegates lists, for each agent, the agents that it may delegate to.
+	Delegates map[string][]string
+	// Routed marks agents that are routed whatever they declare, as demoted ones are.
+	Routed map[string]bool
+}
+
+// Severity says how much a finding matters.
+type Severity string
+
+// An Error should fail a check. A Warning deserves a look, and the marketplace works in spite of it.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// The values of [Finding.Code].
+const (
+	CodeScopeCopied      = "scope_copied"
+	CodeScopeOverlap     = "scope_overlap"
+	CodeExampleMisrouted = "example_misrouted"
+	CodeRoleUnresolved   = "role_unresolved"
+	CodeTargetDisagrees  = "target_disagrees"
+	CodeUnreachable      = "agent_unreachable"
+	CodeAgentMissing     = "agent_missing"
+)
+
+// Finding is one thing that is wrong. Examples are vendors' text, raw: clean them for a terminal.
+// Message has such text only in Go's quoted form.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"`
+	Agent    string   `json:"agent"`
+	// Other is the second agent, in a finding about two.
+	Other   string `json:"other,omitempty"`
+	Message string `json:"message"`
+	// Hint is the next step.
+	Hint string `json:"hint"`
+	// Examples are the first few texts at fault.
+	Examples []string `json:"examples,omitempty"`
+}
+
+// Check returns the findings, errors first. r must have been trained on profiles. Only its local
+// tier is used, and a few more are trained, so Check takes about three times as long as training.
+func Check(profiles []router.Profile, r *router.Router, entry Entry) []Finding {
+	profiles = sorted(profiles)
+	shared := sharedExamples(profiles)
+	misplaced, routable := misplacedExamples(profiles, r)
+	findings := slices.Concat(
+		copies(profiles, shared), overlaps(profiles, shared), misplaced,
+		missingAgents(profiles, entry), unresolvedRoles(profiles), disagreements(profiles, r),
+		unreachable(profiles, entry, routable),
+	)
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Other, b.Other))
+	})
+	return append([]Finding{}, findings...)
+}
+
+func sorted(profiles []router.Profile) []router.Profile {
+	return slices.SortedFunc(slices.Values(profiles), func(a, b router.Profile) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func namesOf(profiles []router.Profile) map[string]bool {
+	names := map[string]bool{}
+	for _, p := range profiles {
+		names[p.Name] = true
+	}
+	return names
+}
+
+func firstFew(texts []string) []string {
+	var few []string
+	for _, text := range texts[:min(3, len(texts))] {
+		few = append(few, shorten(text, 200))
+	}
+	return few
+}
+
+func shorten(text string, runes int) string {
+	if short := fmt.Sprintf("%.*s", runes, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}

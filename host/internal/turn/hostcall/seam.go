@@ -1,0 +1,215 @@
+// Package hostcall is the one seam between a guest and the world. Whatever a guest learns or does
+// outside its own memory passes here, where it is granted, limited and recorded. Replay feeds a
+// guest the same from the record.
+package hostcall
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/prompt"
+)
+
+// Services are what the imports reach. They outlive every turn.
+type Services struct {
+	Store  *store.Store
+	HTTP   Requester
+	Tools  ToolCaller
+	Log    *slog.Logger
+	Getenv func(string) string
+}
+
+// Requester makes an HTTP request that the policy allows. It is an *egress.Client, except in a
+// conformance check.
+type Requester interface {
+	Do(context.Context, egress.Policy, abi.HTTPRequest) (abi.HTTPReply, *abi.Error)
+}
+
+// ToolCaller calls a tool of one of the operator's MCP servers.
+type ToolCaller interface {
+	Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error)
+}
+
+// Matcher says whose a message is. It is the *router.Router, except in a conformance check.
+type Matcher interface {
+	Match(agent, text string) abi.MatchReply
+	Advise(router.Query) abi.MatchReply
+}
+
+// Trail takes a turn's events. Flush makes those so far durable.
+type Trail interface {
+	Record(kind, agent string, payload any)
+	Flush(context.Context) error
+}
+
+// Caller is the guest call that a seam serves.
+type Caller struct {
+	// ID names the call on the trail.
+	ID     string
+	Agent  *roster.Agent
+	Trail  Trail
+	Budget *Budget
+	Place  *slots.Place
+
+	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
+	Turn      *abi.Turn
+	Router    Matcher
+	Who       store.Who
+	Narrowing *Narrowing
+	// Secrets are the values that came with the request, by the operator's names.
+	Secrets  map[string]string
+	Emit     func(text string) *abi.Error
+	Delegate func(context.Context, abi.DelegateRequest) (abi.DelegateReply, *abi.Error)
+
+	// Query and Duty shape the prompt of a model call, and Answered hears what came of it.
+	Query    router.Query
+	Duty     prompt.Duty
+	Answered func(prompt.Answer)
+}
+
+// Seam is the sandbox.World of one guest call.
+type Seam struct {
+	Senses
+	Caller
+	// Denials counts the host calls that were refused for want of a grant.
+	Denials int
+
+	services *Services
+	request  []byte
+	logged   int
+	output   strings.Builder
+}
+
+// Open starts the clock of one guest call.
+func (s *Services) Open(caller Caller) *Seam {
+	return &Seam{Senses: liveSenses(), Caller: caller, services: s}
+}
+
+// Can lists the imports that need a grant, and that agent can use under the narrowing.
+func Can(agent *roster.Agent, narrowing *Narrowing) []string {
+	var can []string
+	for _, name := range [...]string{abi.ImportModel, abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate} {
+		if granted(agent.Rights, name) && !narrowing.denies(name) && (name != abi.ImportModel || agent.Model != nil) {
+			can = append(can, name)
+		}
+	}
+	return can
+}
+
+func granted(rights roster.Rights, name string) bool {
+	switch name {
+	case abi.ImportLog, abi.ImportEmit, abi.ImportMatch:
+		return true
+	case abi.ImportModel:
+		return rights.Model
+	case abi.ImportHTTP:
+		return len(rights.HTTP) > 0
+	case abi.ImportKV:
+		return rights.KV
+	case abi.ImportTool:
+		return len(rights.Tools) > 0
+	case abi.ImportDelegate:
+		return len(rights.Delegate) > 0
+	}
+	return false
+}
+
+// HostCall implements sandbox.World.
+func (s *Seam) HostCall(ctx context.Context, name string, request []byte) ([]byte, error) {
+	entry := record.HostCall{Call: s.ID, Import: name, Request: request}
+	refusal, err := s.Budget.admit(len(request))
+	var ok any
+	if err == nil && refusal == nil {
+		ok, refusal = s.serve(ctx, name, request)
+	}
+	if err == nil {
+		entry.Reply, err = encodeReply(ok, refusal)
+		s.Budget.traffic.Add(int64(len(entry.Reply)))
+	}
+	if err != nil {
+		entry.Ended = err.Error()
+	} else if refusal != nil {
+		entry.Code = refusal.Code
+	}
+	if entry.Code == abi.CodeDenied {
+		s.Denials++
+	}
+	s.Trail.Record(record.KindHostCall, s.Agent.Name, entry)
+	s.AfterHostCall()
+	return entry.Reply, err
+}
+
+func encodeReply(ok any, refusal *abi.Error) ([]byte, error) {
+	if refusal != nil {
+		return record.Encode(abi.Reply{Error: refusal})
+	}
+	return record.Encode(struct {
+		OK any `json:"ok"`
+	}{ok})
+}
+
+func (s *Seam) serve(ctx context.Context, name string, request []byte) (any, *abi.Error) {
+	switch {
+	case s.Turn == nil && name != abi.ImportLog:
+		return nil, refuse(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
+	case !granted(s.Agent.Rights, name):
+		return nil, refuse(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",
+			s.Agent.Name, name, s.Agent.Name)
+	case s.Narrowing.denies(name):
+		return nil, refuse(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
+	}
+	s.request = request
+	switch name {
+	case abi.ImportLog:
+		return decoded(ctx, request, s.log)
+	case abi.ImportEmit:
+		return decoded(ctx, request, s.emit)
+	case abi.ImportMatch:
+		return decoded(ctx, request, s.match)
+	case abi.ImportModel:
+		return decoded(ctx, request, s.model)
+	case abi.ImportHTTP:
+		return decoded(ctx, request, blocking(s.Place, s.http))
+	case abi.ImportKV:
+		return decoded(ctx, request, s.kv)
+	case abi.ImportTool:
+		return decoded(ctx, request, blocking(s.Place, s.tool))
+	default:
+		return decoded(ctx, request, blocking(s.Place, s.Delegate))
+	}
+}
+
+func decoded[Request, Reply any](ctx context.Context, data json.RawMessage, serve func(context.Context, Request) (Reply, *abi.Error)) (any, *abi.Error) {
+	var request Request
+	if err := validate.Decode(data, &request); err != nil {
+		return nil, refuse(abi.CodeInvalid, "the request cannot be read: %v", err)
+	}
+	return serve(ctx, request)
+}
+
+// blocking marks an import that waits on others, so that calls which queue behind it are refused soon.
+func blocking[Request, Reply any](place *slots.Place, serve func(context.Context, Request) (Reply, *abi.Error)) func(context.Context, Request) (Reply, *abi.Error) {
+	return func(ctx context.Context, request Request) (reply Reply, refusal *abi.Error) {
+		place.Block(func() { reply, refusal = serve(ctx, request) })
+		return reply, refusal
+	}
+}
+
+// announce puts the current host call on the trail, durably, before it takes effect.
+func (s *Seam) announce(ctx context.Context, name string) *abi.Error {
+	s.Trail.Record(record.KindIntent, s.Agent.Name, record.Intent{Call: s.ID, Import: name, Request: s.request})
+	if err := s.Trail.Flush(ctx); err != nil {
+		return refuse(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
+	}
+	return nil
+}
