@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // logRows is how many rows are lined up at a time, so that a long log streams.
@@ -48,7 +49,7 @@ payload. Changes to agents and grants are in the conversation @system.`,
 	flags.StringVar(&filter.Conversation, "conversation", "", "only this conversation")
 	flags.IntVar(&filter.Turn, "turn", 0, "only this turn")
 	flags.StringVar(&filter.Agent, "agent", "", "only this agent")
-	flags.StringSliceVar(&filter.Kinds, "kind", nil, "only these kinds: "+strings.Join(audit.Kinds, ", "))
+	flags.StringSliceVar(&filter.Kinds, "kind", nil, "only these kinds: "+strings.Join(record.Kinds(), ", "))
 	flags.BoolVar(&filter.Denied, "denied", false, "only the host calls that were denied")
 	flags.UintVar(&limit, "limit", 0, "stop after this many events")
 	periodFlags(command, &filter.Since, &filter.Until)

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,60 +14,56 @@ import (
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
-var describers = map[string]func([]byte) string{
-	record.KindRoute:    describer(describeRoute),
-	record.KindCall:     describer(describeCall),
-	record.KindHostCall: describer(describeHostCall),
-	record.KindEnvelope: describer(describeEnvelope),
-	record.KindDefect:   describer(describeDefect),
-	record.KindIntent: describer(func(intent record.Intent) string {
-		return "about to call " + describeRequest(intent.Import, intent.Request)
-	}),
-	record.KindAck: describer(func(ack record.Ack) string {
-		return fmt.Sprintf("%s from %s, acknowledged by the %s", cmp.Or(ack.Envelope, "no envelope"), ack.From, ack.By)
-	}),
-	record.KindApproval: describer(func(approval record.Approval) string {
-		return approval.ID + " " + approval.Status + after(" by ", approval.By) + after(": ", approval.Reason)
-	}),
-	record.KindEscalation: describer(func(escalation record.Escalation) string { return escalation.Reason }),
-	record.KindTurn: describer(func(turn record.Turn) string {
-		return fmt.Sprintf("%s: %q -> %q", turn.Result.Status, Excerpt(turn.Message, 60), Excerpt(turn.Result.Text, 60))
-	}),
-	record.KindChange: describer(func(change record.Change) string {
-		subject := fmt.Sprintf("%s %.19s", Excerpt(change.Version, 40), change.Digest)
-		if change.Digest == "" {
-			subject = Excerpt(string(change.Detail), 120)
-		}
-		return change.Action + " " + subject + after(" by ", change.By) + after(": ", change.Reason)
-	}),
-	trail.KindTombstone: describer(func(tombstone trail.Tombstone) string {
-		return fmt.Sprintf("erased, with its turns (%d): %s", tombstone.Turns, tombstone.Reason)
-	}),
-}
-
 var trafficKinds = []string{record.KindCall, record.KindHostCall, record.KindIntent}
 
 // Describe says in a short line what an event was.
 func Describe(event trail.Event) string {
-	describe := describers[event.Kind]
 	switch {
 	case event.Erased():
 		return "(erased)"
 	// Of what a host writes, only a guest's traffic is this large, and that is not decoded into lists.
-	case describe == nil, len(event.Payload) > maxDecoded && !slices.Contains(trafficKinds, event.Kind):
+	case len(event.Payload) > maxDecoded && !slices.Contains(trafficKinds, event.Kind):
 		return Excerpt(string(event.Payload), 240)
 	}
-	return Excerpt(describe(event.Payload), 240)
+	payload, err := record.Decode(event.Kind, event.Payload)
+	if err != nil && !errors.Is(err, record.ErrUnknownKind) {
+		return Excerpt("(unreadable) "+err.Error(), 240)
+	}
+	return Excerpt(describe(payload, event.Payload), 240)
 }
 
-func describer[T any](describe func(T) string) func([]byte) string {
-	return func(payload []byte) string {
-		var decoded T
-		if err := json.Unmarshal(payload, &decoded); err != nil {
-			return "(unreadable) " + err.Error()
+func describe(payload any, raw []byte) string {
+	switch p := payload.(type) {
+	case record.Route:
+		return describeRoute(p)
+	case record.Call:
+		return describeCall(p)
+	case record.HostCall:
+		return describeHostCall(p)
+	case record.Envelope:
+		return describeEnvelope(p)
+	case record.Defect:
+		return describeDefect(p)
+	case record.Intent:
+		return "about to call " + describeRequest(p.Import, p.Request)
+	case record.Ack:
+		return fmt.Sprintf("%s from %s, acknowledged by the %s", cmp.Or(p.Envelope, "no envelope"), p.From, p.By)
+	case record.Approval:
+		return p.ID + " " + p.Status + after(" by ", p.By) + after(": ", p.Reason)
+	case record.Escalation:
+		return p.Reason
+	case record.Turn:
+		return fmt.Sprintf("%s: %q -> %q", p.Result.Status, Excerpt(p.Message, 60), Excerpt(p.Result.Text, 60))
+	case record.Change:
+		subject := fmt.Sprintf("%s %.19s", Excerpt(p.Version, 40), p.Digest)
+		if p.Digest == "" {
+			subject = Excerpt(string(p.Detail), 120)
 		}
-		return describe(decoded)
+		return p.Action + " " + subject + after(" by ", p.By) + after(": ", p.Reason)
+	case trail.Tombstone:
+		return fmt.Sprintf("erased, with its turns (%d): %s", p.Turns, p.Reason)
 	}
+	return string(raw)
 }
 
 // Excerpt makes anyone's text one clean line of about that many bytes at most.
@@ -99,7 +96,7 @@ func describeCall(call record.Call) string {
 	outcome, _ := ReadRequest[abi.Outcome](call.Answer) // A malformed answer has a defect of its own.
 	end := cmp.Or(Excerpt(string(outcome.Kind)+after(" to ", outcome.To), 60), Excerpt(string(call.Answer), 60), "no answer")
 	if call.Failure != nil {
-		end = call.Failure.Error()
+		end = call.Failure.String()
 	}
 	return fmt.Sprintf("%s, %d fuel: %s", call.Export, call.Fuel, end)
 }

@@ -74,7 +74,7 @@ func FuzzPayloads(f *testing.F) {
 	f.Add([]byte("\xff not JSON"))
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		var events []trail.Event
-		for _, kind := range Kinds {
+		for _, kind := range record.Kinds() {
 			events = append(events, trail.Event{Kind: kind, Payload: payload})
 		}
 		// Only a call that names a module makes the bundle lack something.

@@ -13,12 +13,6 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// Kinds lists the kinds of event.
-var Kinds = []string{
-	record.KindRoute, record.KindCall, record.KindIntent, record.KindHostCall, record.KindEnvelope, record.KindAck,
-	record.KindDefect, record.KindApproval, record.KindEscalation, record.KindTurn, record.KindChange, trail.KindTombstone,
-}
-
 // Source is a trail to read: a [Bundle], or a store by way of [Stored].
 type Source interface {
 	Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error]
@@ -90,8 +84,8 @@ type Entry struct {
 func Log(ctx context.Context, source Source, by LogFilter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		for _, kind := range by.Kinds {
-			if !slices.Contains(Kinds, kind) {
-				yield(Entry{}, fmt.Errorf("%w: no event has the kind %.40q; the kinds are %v", store.ErrInvalid, kind, Kinds))
+			if !slices.Contains(record.Kinds(), kind) {
+				yield(Entry{}, fmt.Errorf("%w: no event has the kind %.40q; the kinds are %v", store.ErrInvalid, kind, record.Kinds()))
 				return
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 const (
@@ -84,7 +85,7 @@ func (r *Router) consult(ctx context.Context, s situation, read reading, below D
 	limited, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	reply, err := completeTraced(limited, r.options.Model, request)
-	below.Usage = reply.Usage
+	below.Usage = record.ModelUsage(reply.Usage)
 	if err != nil && (ctx.Err() != nil || isAboutRequest(err)) {
 		if retry {
 			r.modelOutage.abandon()

@@ -144,7 +144,7 @@ func (r *Router) decide(s situation, read reading) Decision {
 	chances := shares(read.tier, evidence, s.excluded, inScope)
 	for _, a := range top(chances, maxCandidates) {
 		if chance := min(mostSure, round(chances[a], 1000)); chance >= leastShown || a == best && evidence[a] > 0 {
-			d.Candidates = append(d.Candidates, Candidate{r.profiles[a].Name, read.topics[a], chance})
+			d.Candidates = append(d.Candidates, Candidate{Agent: r.profiles[a].Name, Topic: read.topics[a], Score: chance})
 		}
 	}
 	if presence < floor {

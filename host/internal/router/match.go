@@ -107,7 +107,7 @@ func (r *Router) Watch(q Query) (Decision, bool) {
 	return Decision{
 		Agent: owner, Tier: TierLocal, Confidence: confidence,
 		Reason:     fmt.Sprintf("The message is in the scope of %s, and not in that of %s.", owner, q.Current),
-		Candidates: []Candidate{{owner, v.ownerTopic, confidence}, {q.Current, v.topic, round(1-confidence, 20)}},
+		Candidates: []Candidate{{Agent: owner, Topic: v.ownerTopic, Score: confidence}, {Agent: q.Current, Topic: v.topic, Score: round(1-confidence, 20)}},
 	}, true
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // Profile is what the router knows of one agent.
@@ -79,28 +80,13 @@ const (
 	TierModel      = "model"
 )
 
-// Decision says who takes a message, and why. Agent is "" for nobody.
-type Decision struct {
-	Agent string `json:"agent"`
-	Tier  string `json:"tier"`
-	// Confidence estimates the chance that Agent is right.
-	Confidence float64 `json:"confidence"`
-	// Reason is one sentence. It never quotes the message or a model.
-	Reason string `json:"reason"`
-	// Candidates are the likeliest agents, best first, as the tiers below the model saw them.
-	Candidates []Candidate `json:"candidates,omitempty"`
-	// Notes name each tier that should have served and could not.
-	Notes []string    `json:"notes,omitempty"`
-	Usage model.Usage `json:"usage,omitzero"`
-}
-
-// Candidate is an agent, its nearest topic, and the chance from 0 to 1 that the message is its own.
-// A topic's name is a vendor's text.
-type Candidate struct {
-	Agent string  `json:"agent"`
-	Topic string  `json:"topic,omitempty"`
-	Score float64 `json:"score"`
-}
+// The trail stores decisions, so record defines their shape.
+type (
+	// Decision says who takes a message, and why.
+	Decision = record.Decision
+	// Candidate is an agent that a message may belong to.
+	Candidate = record.Candidate
+)
 
 // Router places messages among a fixed set of agents. It is safe for concurrent use, and holds
 // nothing that needs closing.

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
@@ -63,8 +64,8 @@ func (s *Server) auditLog(c *call) error {
 		return err
 	}
 	kinds := strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' })
-	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(audit.Kinds, kind) }) {
-		return invalid("kind takes any of %s", strings.Join(audit.Kinds, ", "))
+	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(record.Kinds(), kind) }) {
+		return invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
 	}
 	events, next, err := s.host.Store.Events(c.ctx, store.EventFilter{
 		Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,

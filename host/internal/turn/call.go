@@ -75,7 +75,7 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 		ID: caller.ID, Export: input.export, Digest: agent.Plugin.Digest,
 		Engine: t.Engine, Rewriter: sandbox.RewriterVersion, Memory: int64(limits.Memory), FuelLimit: fuel,
 		Input: input.recorded, History: input.history, Senses: seam.Record,
-		Answer: result.Answer, Answered: result.Answered, Failure: stopped, Fuel: result.Fuel,
+		Answer: result.Answer, Answered: result.Answered, Failure: record.FailureOf(stopped), Fuel: result.Fuel,
 		Micros: took.Microseconds(), Output: seam.Close(ctx),
 	}
 	t.journal.Record(record.KindCall, agent.Name, entry)

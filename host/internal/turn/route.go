@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
@@ -54,7 +55,7 @@ func (t *turn) place(ctx context.Context, from, task string) (*move, error) {
 		query.Current = ""
 	}
 	decision := t.agents.Router.Route(ctx, query)
-	t.budget.Spend(abi.TargetRouter, decision.Usage)
+	t.budget.Spend(abi.TargetRouter, model.Usage(decision.Usage))
 	t.result.Usage.RouterCalls++
 	if decision.Usage.Calls > 0 {
 		t.result.Usage.RouterModelCalls++

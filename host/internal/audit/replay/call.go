@@ -49,7 +49,7 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 	again := sandbox.Call{Export: call.Export, Input: call.input, Fuel: call.FuelLimit, Timeout: r.options.Timeout}
 	cutShort := call.Failure != nil && call.Failure.Stop != nil
 	if cutShort && sameMeter {
-		again.StopAt, cutShort = call.Failure.Stop, false
+		again.StopAt, cutShort = (*sandbox.Stop)(call.Failure.Stop), false
 	}
 	w := newWorld(call, sameCode, cutShort)
 	again.World = w
@@ -57,7 +57,8 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 	timed, cancel := context.WithTimeout(ctx, r.options.Timeout)
 	defer cancel()
 	result, err := module.Call(timed, again)
-	failure, failed := errors.AsType[*sandbox.Failure](err)
+	stopped, failed := errors.AsType[*sandbox.Failure](err)
+	failure := record.FailureOf(stopped)
 	r.report.HostCalls += w.next
 	r.report.Fuel, r.report.RecordedFuel = r.report.Fuel+result.Fuel, r.report.RecordedFuel+call.Fuel
 	switch {
@@ -76,7 +77,7 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 	return w.compareEnd(call, result, failure, sameMeter), "", nil
 }
 
-func (w *world) compareEnd(call recorded, result sandbox.Result, failure *sandbox.Failure, sameMeter bool) *Departure {
+func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record.Failure, sameMeter bool) *Departure {
 	was, is := ending(call.Answered, call.Failure), ending(result.Answered, failure)
 	if was != is && (sameMeter || failure == nil || call.Failure == nil || failure.Kind != call.Failure.Kind) {
 		return &Departure{In: InEnding, Recorded: was, Replayed: is}
@@ -94,10 +95,10 @@ func (w *world) compareEnd(call recorded, result sandbox.Result, failure *sandbo
 	return nil
 }
 
-func ending(answered bool, failure *sandbox.Failure) string {
+func ending(answered bool, failure *record.Failure) string {
 	switch {
 	case failure != nil:
-		return "failed with " + excerpt(failure.Error())
+		return "failed with " + excerpt(failure.String())
 	case answered:
 		return "answered"
 	}

@@ -123,7 +123,7 @@ func TestAChangedRecordDeparts(t *testing.T) {
 		{"turn 2 fuel", edit(func(c *record.Call) { c.Fuel++ })},
 		{"2 identical", edit(func(c *record.Call) { c.Fuel, c.Rewriter = 1, 0 })},
 		{"turn 2 output 0 : hello => ", edit(func(c *record.Call) { c.Output = "hello" })},
-		{"turn 2 ending 0 : failed with trap: no => answered", edit(func(c *record.Call) { c.Failure = &sandbox.Failure{Kind: "trap", Message: "no"} })},
+		{"turn 2 ending 0 : failed with trap: no => answered", edit(func(c *record.Call) { c.Failure = &record.Failure{Kind: "trap", Message: "no"} })},
 		{"skipped: it ran with 2048 MiB", edit(func(c *record.Call) { c.Memory = 2 << 30 })},
 		{"skipped: its module is refused", edit(func(c *record.Call) { c.Memory = -1 })},
 		{"skipped: module sha256:00: edited", edit(func(c *record.Call) { c.Digest = "sha256:00" })},
@@ -205,7 +205,7 @@ func recordOf(tb testing.TB, made record.Call) []trail.Event {
 func TestAnotherVersionIsComparedByWhatOthersSee(t *testing.T) {
 	runtime := openRuntime(t)
 	answered := forge(nil, recordOf(t, record.Call{Answer: []byte(answer), Answered: true, FuelLimit: 10_000})...)
-	timedOut := forge(nil, recordOf(t, record.Call{FuelLimit: 10_000, Failure: &sandbox.Failure{Kind: sandbox.KindTimeout, Stop: &sandbox.Stop{Step: 1}}})...)
+	timedOut := forge(nil, recordOf(t, record.Call{FuelLimit: 10_000, Failure: &record.Failure{Kind: sandbox.KindTimeout, Stop: &record.Stop{Step: 1}}})...)
 	for _, test := range []struct {
 		want   string
 		source forged
@@ -232,7 +232,7 @@ func TestAnEndlessRecordCostsOneWait(t *testing.T) {
 	wasm := tiny(t, "loop")
 	endless := event(t, record.KindCall, record.Call{
 		Export: abi.ExportHandle, Digest: registry.Digest(wasm), Rewriter: sandbox.RewriterVersion, FuelLimit: 1 << 62,
-		Failure: &sandbox.Failure{Kind: sandbox.KindTimeout, Stop: &sandbox.Stop{Step: 1 << 62}},
+		Failure: &record.Failure{Kind: sandbox.KindTimeout, Stop: &record.Stop{Step: 1 << 62}},
 	})
 	options := replay.Options{Runtime: openRuntime(t), Timeout: 20 * time.Millisecond}
 	report, err := replay.Conversation(t.Context(), forge(wasm, endless, endless), "c", options)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,35 +72,26 @@ func (o *observer) see(event trail.Event) error {
 		o.Erased++
 		return nil
 	}
-	switch event.Kind {
-	case record.KindCall:
-		return decoded(event, o.call)
-	case record.KindHostCall:
-		return decoded(event, o.hostCall)
-	case record.KindIntent:
-		return decoded(event, func(event trail.Event, intent record.Intent) {
-			o.announced[callKey{event.Conversation, intent.Call}] = event
-		})
-	case record.KindEnvelope:
-		return decoded(event, o.sent)
-	case record.KindDefect:
-		return decoded(event, o.defect)
-	case record.KindApproval:
-		return decoded(event, func(event trail.Event, approval record.Approval) {
-			o.Approvals.add(event, approval.Status, approval.By)
-		})
-	case record.KindChange:
-		return decoded(event, o.change)
-	}
-	return nil
-}
-
-func decoded[T any](event trail.Event, see func(trail.Event, T)) error {
-	var payload T
-	if err := json.Unmarshal(event.Payload, &payload); err != nil {
+	payload, err := record.Decode(event.Kind, event.Payload)
+	if err != nil && !errors.Is(err, record.ErrUnknownKind) {
 		return fmt.Errorf("event %d of conversation %q cannot be read; run `baton audit verify`: %w", event.Seq, event.Conversation, err)
 	}
-	see(event, payload)
+	switch p := payload.(type) {
+	case record.Call:
+		o.call(event, p)
+	case record.HostCall:
+		o.hostCall(event, p)
+	case record.Intent:
+		o.announced[callKey{event.Conversation, p.Call}] = event
+	case record.Envelope:
+		o.sent(event, p)
+	case record.Defect:
+		o.defect(event, p)
+	case record.Approval:
+		o.Approvals.add(event, p.Status, p.By)
+	case record.Change:
+		o.change(event, p)
+	}
 	return nil
 }
 

@@ -55,7 +55,7 @@ func describe(call record.Call, lastError string) []string {
 		message = message[max(0, len(message)-maxLines/4):]
 		frames = stack(call.Failure.Stack)
 	}
-	lines := append([]string{call.Export + " ended with " + call.Failure.Error()}, message...)
+	lines := append([]string{call.Export + " ended with " + call.Failure.String()}, message...)
 	for _, frame := range frames {
 		lines = append(lines, "at "+frame)
 	}

@@ -6,11 +6,10 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/storage/record"
-	"github.com/baton/baton/sandbox"
 )
 
 func trapped(output string, stack ...string) record.Call {
-	return record.Call{ID: "1", Export: "baton_handle", Output: output, Failure: &sandbox.Failure{Kind: "trap", Message: "unreachable", Stack: stack}}
+	return record.Call{ID: "1", Export: "baton_handle", Output: output, Failure: &record.Failure{Kind: "trap", Message: "unreachable", Stack: stack}}
 }
 
 const ended = "baton_handle ended with trap: unreachable"

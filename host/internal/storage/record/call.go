@@ -30,14 +30,40 @@ type Call struct {
 	History *HistoryRef `json:"history,omitempty"`
 	Senses
 
-	Answer   Bytes            `json:"answer,omitempty"`
-	Answered bool             `json:"answered"`
-	Failure  *sandbox.Failure `json:"failure,omitempty"`
-	Fuel     uint64           `json:"fuel"`
-	Micros   int64            `json:"us"`
+	Answer   Bytes    `json:"answer,omitempty"`
+	Answered bool     `json:"answered"`
+	Failure  *Failure `json:"failure,omitempty"`
+	Fuel     uint64   `json:"fuel"`
+	Micros   int64    `json:"us"`
 	// Output is what the guest wrote to stdout and stderr, up to the log's limit.
 	Output string `json:"output,omitempty"`
 }
+
+// Failure is a [sandbox.Failure] as it is stored. Its keys are capitalised on every existing trail.
+type Failure struct {
+	Kind    string   `json:"Kind"`
+	Message string   `json:"Message"`
+	Stack   []string `json:"Stack"`
+	Stop    *Stop    `json:"Stop"`
+}
+
+// Stop is a [sandbox.Stop] as it is stored.
+type Stop struct {
+	Kind    string `json:"kind"`
+	Step    uint64 `json:"step"`
+	Waiting bool   `json:"waiting,omitempty"`
+	Fuel    uint64 `json:"fuel"`
+}
+
+// FailureOf returns the stored form of f, or nil if f is nil.
+func FailureOf(f *sandbox.Failure) *Failure {
+	if f == nil {
+		return nil
+	}
+	return &Failure{Kind: f.Kind, Message: f.Message, Stack: f.Stack, Stop: (*Stop)(f.Stop)}
+}
+
+func (f *Failure) String() string { return f.Kind + ": " + f.Message }
 
 // Senses is what a guest learnt from the clock and from randomness in one call.
 type Senses struct {

@@ -1,29 +1,9 @@
-// Package record defines what the trail holds: the kinds of event, and the payload of each.
-//
-// These shapes are a storage format. Fields may be added, but none renamed or given a new meaning.
 package record
 
 import (
 	"encoding/json"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/router"
-	"github.com/baton/baton/host/internal/storage/trail"
-)
-
-// The kinds of event. Each has the payload type of the same name.
-const (
-	KindRoute      = "route"
-	KindCall       = "call"
-	KindIntent     = "intent"
-	KindHostCall   = "host_call"
-	KindEnvelope   = "envelope"
-	KindAck        = "ack"
-	KindDefect     = "defect"
-	KindApproval   = "approval"
-	KindEscalation = "escalation"
-	KindTurn       = trail.KindTurn
-	KindChange     = "change"
 )
 
 // Route says how the event's agent came to be chosen. The agent is empty when nobody was.
@@ -32,9 +12,39 @@ type Route struct {
 	// From is the agent that held the conversation, or gave the turn away.
 	From string `json:"from,omitempty"`
 	// Decision is set when the router chose, or the watch diverted.
-	Decision *router.Decision `json:"decision,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
 	// Watch is set when the watch took the message for another agent's.
-	Watch *router.Decision `json:"watch,omitempty"`
+	Watch *Decision `json:"watch,omitempty"`
+}
+
+// Decision is the router's choice of who takes a message, and why. Agent is "" for nobody.
+type Decision struct {
+	Agent string `json:"agent"`
+	Tier  string `json:"tier"`
+	// Confidence estimates the chance that Agent is right.
+	Confidence float64 `json:"confidence"`
+	// Reason is one sentence. It never quotes the message or a model.
+	Reason string `json:"reason"`
+	// Candidates are the likeliest agents, best first, as the tiers below the model saw them.
+	Candidates []Candidate `json:"candidates,omitempty"`
+	// Notes name each tier that should have served and could not.
+	Notes []string   `json:"notes,omitempty"`
+	Usage ModelUsage `json:"usage,omitzero"`
+}
+
+// Candidate is an agent, its nearest topic, and the chance from 0 to 1 that the message is its own.
+// A topic's name is a vendor's text.
+type Candidate struct {
+	Agent string  `json:"agent"`
+	Topic string  `json:"topic,omitempty"`
+	Score float64 `json:"score"`
+}
+
+// ModelUsage is the calls and tokens that a decision cost.
+type ModelUsage struct {
+	Calls int `json:"calls"`
+	In    int `json:"in"`
+	Out   int `json:"out"`
 }
 
 // Envelope is an envelope that passed the host's checks and was stamped. The event's agent sent it.

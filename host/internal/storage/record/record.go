@@ -1,0 +1,88 @@
+// Package record defines what the trail holds: the kinds of event, and the payload of each.
+//
+// These shapes are a storage format. Fields may be added, but none renamed or given a new meaning.
+// A payload is made only of this package's types and those of the public contract, package abi, so
+// that a change elsewhere in the host cannot change what is stored. The files in testdata pin each.
+//
+// To add a kind of event:
+//
+//  1. Declare its payload type in events.go, with a JSON tag on every field.
+//  2. Add a Kind constant and a row of the table payloads, both in this file.
+//  3. Write testdata/KIND.jsonl, whose first line is a payload with every field set. The test of
+//     this package prints the lines that must follow it.
+//  4. Write the event: within a turn, with the journal's Record method in package turn.
+//  5. Give it a line for `baton audit log` in audit/describe.go, and a row in docs/audit.md.
+//
+// No migration is needed: the store keeps a payload as bytes.
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+// The kinds of event.
+const (
+	KindRoute      = "route"
+	KindCall       = "call"
+	KindIntent     = "intent"
+	KindHostCall   = "host_call"
+	KindEnvelope   = "envelope"
+	KindAck        = "ack"
+	KindDefect     = "defect"
+	KindApproval   = "approval"
+	KindEscalation = "escalation"
+	KindTurn       = trail.KindTurn
+	KindChange     = "change"
+	KindTombstone  = trail.KindTombstone
+)
+
+type row struct {
+	kind    string
+	payload any
+}
+
+var payloads = []row{
+	{KindRoute, Route{}},
+	{KindCall, Call{}},
+	{KindIntent, Intent{}},
+	{KindHostCall, HostCall{}},
+	{KindEnvelope, Envelope{}},
+	{KindAck, Ack{}},
+	{KindDefect, Defect{}},
+	{KindApproval, Approval{}},
+	{KindEscalation, Escalation{}},
+	{KindTurn, Turn{}},
+	{KindChange, Change{}},
+	{KindTombstone, trail.Tombstone{}},
+}
+
+// Kinds lists the kinds of event.
+func Kinds() (kinds []string) {
+	for _, r := range payloads {
+		kinds = append(kinds, r.kind)
+	}
+	return kinds
+}
+
+// ErrUnknownKind marks an event that this version cannot decode. A later version may have written it.
+var ErrUnknownKind = errors.New("unknown kind of event")
+
+// Decode returns an event's payload by value: a [Route] for [KindRoute], and so on. An erased
+// payload is an error.
+func Decode(kind string, payload []byte) (any, error) {
+	i := slices.IndexFunc(payloads, func(r row) bool { return r.kind == kind })
+	if i < 0 {
+		return nil, fmt.Errorf("%w: %.40q", ErrUnknownKind, kind)
+	}
+	decoded := reflect.New(reflect.TypeOf(payloads[i].payload))
+	if err := json.Unmarshal(payload, decoded.Interface()); err != nil {
+		return nil, err
+	}
+	return decoded.Elem().Interface(), nil
+}
