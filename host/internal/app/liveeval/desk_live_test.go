@@ -121,6 +121,39 @@ func TestLiveDesk(t *testing.T) {
 	}
 }
 
+// counting has the real model count the tokens of each prompt, and answers nothing.
+type counting struct {
+	client *model.Client
+	tokens int
+}
+
+func (c *counting) Complete(ctx context.Context, request model.Request, _ func(string)) (model.Reply, error) {
+	request.MaxTokens = 1
+	reply, err := c.client.Complete(ctx, request, nil)
+	c.tokens, reply.Message = reply.Usage.In, abi.ChatMessage{Role: abi.RoleAssistant, Content: "."}
+	return reply, err
+}
+
+func TestLiveHostAddsLittleToAnAgentsOwnTurn(t *testing.T) {
+	const message = "how often am I billed?"
+	roles, _ := deskRoles(t)
+	counter := new(counting)
+	host, _ := openDesk(t, counter)
+	counter.client = must.Get(model.New(host.Config.Model, os.Getenv))
+	host.Tell(roles[0].Name, message)
+	with := counter.tokens
+
+	alone := model.Request{Messages: []abi.ChatMessage{{Role: abi.RoleSystem, Content: roles[0].Prompt}, {Role: abi.RoleUser, Content: message}}}
+	for _, tool := range roles[0].Tools {
+		alone.Tools = append(alone.Tools, abi.Tool{Type: "function", Function: tool})
+	}
+	must.Get(counter.Complete(t.Context(), alone, nil))
+	t.Logf("the prompt has %d tokens as the agent wrote it, and %d as the host sends it", counter.tokens, with)
+	if added := with - counter.tokens; added <= 0 || added > 150 {
+		t.Errorf("the host adds %d tokens, want at most 150", added)
+	}
+}
+
 // TestLivePeer measures the OpenAI Agents SDK on the same model, prompts and messages.
 func TestLivePeer(t *testing.T) {
 	roles, suite := deskRoles(t)

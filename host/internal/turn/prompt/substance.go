@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -116,7 +117,7 @@ func (q *question) doubts(role string, envelope map[string]any) (doubts []Doubt)
 		doubt := func(code abi.Code, remove func(), reason string) {
 			doubts = append(doubts, Doubt{abi.Problem{Code: code, Field: v.path, Reason: reason}, v.value, remove})
 		}
-		name := strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+		name := bare(text)
 		switch {
 		case v.key == "" && (names[name] || isHostTool(name)):
 			doubt(abi.CodeEnvelopeVague, nil, "is only the name of a tool or a field: write a sentence about what the user needs")
@@ -217,11 +218,21 @@ func (q *question) wasUnfounded(field string) bool {
 	})
 }
 
-// names holds the names of the tools and fields that the model saw, in lower case.
+// bare is a text in lower case, without the punctuation around it.
+func bare(text string) string {
+	return strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+}
+
+// names holds, bare, the names of the tools and fields that the model saw, and the notes on those fields.
 func (q *question) names(role, envelope string) map[string]bool {
 	names := map[string]bool{}
 	for _, match := range jsonKey.FindAllStringSubmatch(encode(q.request.Tools)+string(q.Turn.Targets[role].Accepts)+envelope, -1) {
 		names[strings.ToLower(match[1])] = true
+	}
+	_, notes := q.transferSchema(role, false)
+	for _, note := range notes {
+		_, description, _ := strings.Cut(note, ": ")
+		names[bare(note)], names[bare(cmp.Or(description, note))] = true, true
 	}
 	for _, tool := range q.request.Tools {
 		names[strings.ToLower(tool.Function.Name)] = true

@@ -45,6 +45,16 @@ func TestNamesAreNoTask(t *testing.T) {
 	}
 }
 
+func TestANoteOnAFieldIsNoCriterion(t *testing.T) {
+	b := billing("hi")
+	b.Turn.Targets = map[string]abi.Target{"tech-support": {Accepts: []byte(`{"type":"object","properties":{"since":{"type":"string","description":"YYYY-MM-DD"}}}`)}}
+	for _, criterion := range []string{"inputs.since: YYYY-MM-DD", "YYYY-MM-DD"} {
+		if got, _ := doubted(t, b, withTools, written("Rotate the key.", `{}`, criterion)); got != "envelope_vague done_criteria[0]" {
+			t.Errorf("%s: got %q", criterion, got)
+		}
+	}
+}
+
 func TestInputsRestOnWhatTheModelRead(t *testing.T) {
 	for _, c := range []struct {
 		message, inputs string
