@@ -89,7 +89,7 @@ func (s *Store) checkpoint(ctx context.Context, query string, number int64) (c C
 // Seq, or the zero Head if there is none.
 func (s *Store) Reach(ctx context.Context, pins []trail.Pin) ([]trail.Head, error) {
 	reached := make([]trail.Head, len(pins))
-	return reached, s.scan(ctx, func(q session) error {
+	return reached, s.scan(ctx, untimed, func(q session) error {
 		for i, pin := range pins {
 			err := q.row(`SELECT seq, hash FROM events WHERE chain = (SELECT chain FROM conversations WHERE id = $1) AND seq <= $2
 				ORDER BY seq DESC LIMIT 1`, pin.Conversation, pin.Seq)(&reached[i].Seq, &reached[i].Hash)

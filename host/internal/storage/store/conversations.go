@@ -95,7 +95,7 @@ func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page 
 	if err := checkKeys("the text to search for", by.Search); err != nil {
 		return nil, "", err
 	}
-	err = s.scan(ctx, func(q session) error {
+	err = s.scan(ctx, timed, func(q session) error {
 		var last string
 		// A search's SQL finds too much, so it may take several batches to fill a page.
 		for batch := size + 1; ; batch = min(4*batch, 10*MaxPage) {

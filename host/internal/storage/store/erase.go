@@ -71,7 +71,7 @@ func (s *Store) eraseAll(ctx context.Context, reason string, matches func(Conver
 	var count atomic.Int64
 	for after := ""; ; {
 		var ids []string
-		err := s.read(ctx, func(q session) (err error) {
+		err := s.scan(ctx, untimed, func(q session) (err error) {
 			f := filter{conditions: []string{condition, `salt IS NOT NULL`}, args: args[:len(args):len(args)]}
 			f.add(`id > ?`, after)
 			query := `SELECT id FROM conversations` + f.where() + ` ORDER BY id LIMIT ` + f.bind(MaxPage)

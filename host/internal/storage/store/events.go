@@ -96,7 +96,7 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 		f.add(order+` > ?`, after)
 	}
 	query := selectEvents + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(size+1)
-	err = s.scan(ctx, func(q session) error {
+	err = s.scan(ctx, untimed, func(q session) error {
 		bytes := 0
 		return q.each(func(scan scanner) error {
 			if len(page) == size || bytes > maxPageBytes {

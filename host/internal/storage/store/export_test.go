@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // ServerSettings returns some of PostgreSQL's settings as a write sees them, and whether a pooler was noticed.
 func (s *Store) ServerSettings(ctx context.Context, names ...string) (values []string, pooled bool, err error) {
@@ -10,3 +13,9 @@ func (s *Store) ServerSettings(ctx context.Context, names ...string) (values []s
 	})
 	return values, s.db.(*postgres).pooled.Load(), err
 }
+
+// SetLongest shortens the limit on PostgreSQL's timed work. No other call may be in progress.
+func (s *Store) SetLongest(longest time.Duration) { s.db.(*postgres).longest = longest }
+
+// ScrubNow scrubs whether or not that is owed, and runs no other statement.
+func (s *Store) ScrubNow(ctx context.Context) error { return s.db.scrub(ctx) }

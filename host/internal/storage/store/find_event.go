@@ -14,7 +14,7 @@ const findStep = 50_000
 // error is [ErrNotFound] if there is none. It may read the whole trail.
 func (s *Store) FindEvent(ctx context.Context, kind, text string, from int64) (e trail.Event, position int64, err error) {
 	for found := false; !found; from += findStep {
-		err = s.scan(ctx, func(q session) error {
+		err = s.scan(ctx, untimed, func(q session) error {
 			if err := q.row(`SELECT id FROM events WHERE id >= $1 ORDER BY id LIMIT 1`, from)(&from); err != nil {
 				return err
 			}

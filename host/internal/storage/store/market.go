@@ -32,7 +32,7 @@ func (m *Market) Clone() *Market {
 
 // Market reads the marketplace. Unlike a scan, it does not wait behind long reads.
 func (s *Store) Market(ctx context.Context) (market *Market, err error) {
-	err = s.db.snapshot(ctx, func(q session) error {
+	err = s.db.snapshot(ctx, timed, func(q session) error {
 		market, err = loadMarket(q)
 		return err
 	})

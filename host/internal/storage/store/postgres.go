@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,8 +20,10 @@ const (
 	postgresConnections = 16
 	// postgresPatience is how long the server may be silent before it counts as gone.
 	postgresPatience = 3 * time.Second
-	// postgresLongest bounds a read or a transaction on a server that otherwise answers.
+	// postgresLongest bounds timed work on a server that otherwise answers.
 	postgresLongest = time.Minute
+	// noTimeout lifts a limit that the role or the database sets, for one transaction.
+	noTimeout = `SET LOCAL statement_timeout = 0`
 )
 
 var errSilent = fmt.Errorf("%w: PostgreSQL does not answer", ErrUnavailable)
@@ -33,6 +36,8 @@ type postgres struct {
 	heartbeat sync.WaitGroup
 	// pooled is set once a connection has turned out to be to a pooler.
 	pooled atomic.Bool
+	// longest is postgresLongest, except in tests.
+	longest time.Duration
 
 	mu sync.Mutex
 	// held maps each lease's token to its conversation.
@@ -56,7 +61,7 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "baton"
 	}
-	d := &postgres{held: map[string]string{}}
+	d := &postgres{longest: postgresLongest, held: map[string]string{}}
 	d.db = d.connect(*config)
 	d.db.SetMaxOpenConns(postgresConnections)
 	d.db.SetMaxIdleConns(postgresConnections)
@@ -82,6 +87,9 @@ func (d *postgres) prepare(ctx context.Context) error {
 	}
 	defer func() { _ = tx.Rollback() }()
 	q.runner = tx
+	if err := q.exec(noTimeout); err != nil {
+		return err
+	}
 	if err := q.exec(`SELECT pg_advisory_xact_lock($1::int, hashtext(current_schema()))`, 0x6261746e); err != nil {
 		return err
 	}
@@ -99,43 +107,49 @@ func (d *postgres) close() error {
 	return errors.Join(d.db.Close(), d.pulse.Close())
 }
 
-// bound derives a context that also ends when the server goes away.
-func (d *postgres) bound(ctx context.Context) (context.Context, func()) {
+// bound derives a context that also ends when the server goes away, or timed work runs too long.
+func (d *postgres) bound(ctx context.Context, limit timing) (context.Context, func()) {
 	d.mu.Lock()
 	alive := d.alive
 	d.mu.Unlock()
 	ctx, cancel := context.WithCancelCause(ctx)
 	unhook := context.AfterFunc(alive, func() { cancel(context.Cause(alive)) })
-	timer := time.AfterFunc(postgresLongest, func() { cancel(errSilent) })
-	return ctx, func() {
-		timer.Stop()
-		unhook()
-		cancel(nil)
+	if limit == untimed {
+		return ctx, func() { unhook(); cancel(nil) }
 	}
+	timer := time.AfterFunc(d.longest, func() { cancel(errSilent) })
+	return ctx, func() { timer.Stop(); unhook(); cancel(nil) }
 }
 
 func (d *postgres) pool(ctx context.Context, fn func(session) error) error {
-	ctx, done := d.bound(ctx)
+	ctx, done := d.bound(ctx, timed)
 	defer done()
 	return fn(session{ctx: ctx, runner: d.db, postgres: true})
 }
 
-func (d *postgres) snapshot(ctx context.Context, fn func(session) error) error {
-	return d.inTransaction(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, fn)
+func (d *postgres) snapshot(ctx context.Context, limit timing, fn func(session) error) error {
+	ctx, done := d.bound(ctx, limit)
+	defer done()
+	begin := `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`
+	if limit == untimed {
+		begin += "; " + noTimeout
+	}
+	return d.inTransaction(ctx, begin, fn)
 }
 
-// transact has the server end the transaction if this process freezes with rows locked.
+// beginWrite has the server end the transaction if this process freezes while it holds locks.
+const beginWrite = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+
 func (d *postgres) transact(fn func(session) error) error {
-	const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'`
-	return d.inTransaction(context.Background(), begin, fn)
+	ctx, done := d.bound(context.Background(), timed)
+	defer done()
+	return d.inTransaction(ctx, beginWrite, fn)
 }
 
 // errInDoubt marks a COMMIT that got no answer.
 var errInDoubt = errors.New("the commit got no answer")
 
 func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(session) error) error {
-	ctx, done := d.bound(ctx)
-	defer done()
 	q := session{ctx: ctx, postgres: true}
 	conn, err := d.db.Conn(ctx)
 	if err != nil {
@@ -160,20 +174,44 @@ func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(sess
 	return err
 }
 
-// scrub does what a client can: after VACUUM no query reaches the old rows, and their
-// space is reused. Their bytes stay in the files until then, and in the WAL and its
-// archives until those are recycled. Only VACUUM FULL, which locks the table, rewrites it.
+// contentTables are those that erasure deletes from.
+var contentTables = []string{"events", "conversations", "turns", "kv", "approvals", "outbox"}
+
+// scrub does what a client can without locking a table: after VACUUM no query reaches the
+// old rows, and their space is reused. Their bytes stay in the files until then, and in
+// the WAL and its archives until those are recycled.
 func (d *postgres) scrub(ctx context.Context) error {
-	return d.pool(ctx, func(q session) error {
-		return q.exec(`VACUUM (SKIP_LOCKED, TRUNCATE false) ` + contentTables)
-	})
+	ctx, done := d.bound(ctx, untimed)
+	defer done()
+	q := session{ctx: ctx, postgres: true}
+	conn, err := d.db.Conn(ctx)
+	if err != nil {
+		return q.explain(err)
+	}
+	defer conn.Close()
+	q.runner = conn
+	// VACUUM cannot run in a transaction, and a pooler would pass this setting on to other clients.
+	if !d.pooled.Load() {
+		defer conn.Raw(func(any) error { return driver.ErrBadConn }) //nolint:errcheck // This discards the connection.
+		if err := q.exec(`SET statement_timeout = 0`); err != nil {
+			return err
+		}
+	}
+	return q.exec(`VACUUM (SKIP_LOCKED, TRUNCATE false) ` + strings.Join(contentTables, ", "))
 }
 
-// contentTables are those that erasure deletes from.
-const contentTables = `events, conversations, turns, kv, approvals, outbox`
-
+// rewrite uses CLUSTER, which copies a table as VACUUM FULL does but may run in a transaction.
+// Only ctx ends it: the turns that wait for it can fill a pooler, and so starve the heartbeat.
 func (d *postgres) rewrite(ctx context.Context) error {
-	return d.pool(ctx, func(q session) error { return q.exec(`VACUUM FULL ` + contentTables) })
+	for _, table := range contentTables {
+		err := d.inTransaction(ctx, beginWrite+"; "+noTimeout, func(q session) error {
+			return q.exec(fmt.Sprintf(`CLUSTER %[1]s USING %[1]s_pkey; ALTER TABLE %[1]s SET WITHOUT CLUSTER`, table))
+		})
+		if err != nil {
+			return fmt.Errorf("rewriting the table %s: %w", table, err)
+		}
+	}
+	return nil
 }
 
 func (d *postgres) backup(context.Context, string) error {

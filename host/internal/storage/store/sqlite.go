@@ -162,7 +162,7 @@ func (d *sqlite) pool(ctx context.Context, fn func(session) error) error {
 	return fn(session{ctx: ctx, runner: d.readStatements})
 }
 
-func (d *sqlite) snapshot(ctx context.Context, fn func(session) error) error {
+func (d *sqlite) snapshot(ctx context.Context, _ timing, fn func(session) error) error {
 	q := session{ctx: ctx}
 	tx, err := d.readers.BeginTx(ctx, nil)
 	if err != nil {

@@ -43,7 +43,7 @@ type database interface {
 	// pool lends any connection to each statement.
 	pool(ctx context.Context, fn func(session) error) error
 	// snapshot gives fn one unchanging view.
-	snapshot(ctx context.Context, fn func(session) error) error
+	snapshot(ctx context.Context, limit timing, fn func(session) error) error
 	// transact commits what fn wrote, unless it fails. Nothing but an outage interrupts it.
 	transact(fn func(session) error) error
 	// tryLease takes a conversation's lease unless it is held elsewhere.
@@ -100,13 +100,19 @@ func (s *Store) read(ctx context.Context, fn func(session) error) error {
 	return s.db.pool(ctx, fn)
 }
 
+// timing says whether PostgreSQL's general timeouts apply to a piece of work. Maintenance and audits
+// are untimed, since they take longer as the data grows. Their context or an outage still ends them.
+type timing bool
+
+const timed, untimed timing = true, false
+
 // scan is read for queries that may go through a whole table. All of fn's queries see
 // one state of the database.
-func (s *Store) scan(ctx context.Context, fn func(session) error) error {
+func (s *Store) scan(ctx context.Context, limit timing, fn func(session) error) error {
 	select {
 	case s.scanning <- struct{}{}:
 		defer func() { <-s.scanning }()
-		return s.db.snapshot(ctx, fn)
+		return s.db.snapshot(ctx, limit, fn)
 	case <-ctx.Done():
 		return ctx.Err()
 	}

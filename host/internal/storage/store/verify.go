@@ -19,7 +19,7 @@ func (s *Store) VerifyChain(ctx context.Context, id string) (trail.Head, error) 
 
 // VerifyChainWith is VerifyChain, and shows see each event that passes. see must not call the Store.
 func (s *Store) VerifyChainWith(ctx context.Context, id string, see func(trail.Event)) (head trail.Head, err error) {
-	err = s.scan(ctx, func(q session) error {
+	err = s.scan(ctx, untimed, func(q session) error {
 		row, err := readChainRow(q, id)
 		if err != nil {
 			return named(err, "conversation", id)
@@ -159,7 +159,7 @@ const maxCensusFaults = 100
 // events that belong to no conversation. Someone who also renumbers the chains and their
 // lane's count escapes it, and is caught only by a checkpoint.
 func (s *Store) VerifyCensus(ctx context.Context) (faults []*trail.Fault, err error) {
-	err = s.scan(ctx, func(q session) error {
+	err = s.scan(ctx, untimed, func(q session) error {
 		if faults, err = findGaps(q); err != nil {
 			return err
 		}
