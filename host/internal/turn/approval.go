@@ -56,25 +56,19 @@ func (r *Runner) Withdraw(ctx context.Context, id string) error {
 
 // SettleLapsed settles the approvals that have expired, or whose receiver has changed.
 func (r *Runner) SettleLapsed(ctx context.Context) error {
-	var failures error
-	for cursor := ""; ; {
-		pending, next, err := r.Services.Store.Approvals(ctx, store.ApprovalFilter{Status: store.ApprovalPending, Cursor: cursor})
-		if err != nil {
-			return err
+	agents := r.Rosters.Roster()
+	lapsed, failures := r.Services.Store.LapsedApprovals(ctx, time.Now(), func(name string) string {
+		if receiver := agents.Agent(name); receiver != nil {
+			return receiver.Plugin.Digest
 		}
-		for _, approval := range pending {
-			// A missing receiver may only be missing from this process; an expiry settles that.
-			if status, _ := r.lapse(approval); status == "" || (status == store.ApprovalCancelled && r.Rosters.Roster().Agent(approval.To) == nil) {
-				continue
-			}
-			if _, _, err := r.settle(ctx, Decision{ID: approval.ID}, ""); err != nil && !errors.Is(err, ErrConflict) && !errors.Is(err, store.ErrNotFound) {
-				failures = errors.Join(failures, err)
-			}
-		}
-		if cursor = next; cursor == "" {
-			return failures
+		return "" // It may only be missing from this process; an expiry settles that.
+	})
+	for _, id := range lapsed {
+		if _, _, err := r.settle(ctx, Decision{ID: id}, ""); err != nil && !errors.Is(err, ErrConflict) && !errors.Is(err, store.ErrNotFound) {
+			failures = errors.Join(failures, err)
 		}
 	}
+	return failures
 }
 
 // lapse returns the status that a pending approval has come to by itself, if any, and why.

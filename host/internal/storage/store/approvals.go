@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -103,10 +104,8 @@ func (s *Store) Approval(ctx context.Context, id string) (a Approval, err error)
 // ApprovalFilter selects the approvals that match all of its fields that are set.
 type ApprovalFilter struct {
 	Conversation, Status string
-	// ExpiredBy selects those that expire no later than it.
-	ExpiredBy time.Time
-	Cursor    string
-	Limit     int
+	Cursor               string
+	Limit                int
 }
 
 // Approvals lists approvals, oldest first. Pass next as the Cursor for the following
@@ -120,9 +119,6 @@ func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approv
 	f.add(`position > ?`, after)
 	f.equal("conversation", by.Conversation)
 	f.equal("status", by.Status)
-	if !by.ExpiredBy.IsZero() {
-		f.add(`expires_at BETWEEN 1 AND ?`, by.ExpiredBy)
-	}
 	query := selectApprovals + f.where() + ` ORDER BY position LIMIT ` + f.bind(size+1)
 	err = s.read(ctx, func(q session) error {
 		return q.each(func(scan scanner) error {
@@ -139,4 +135,37 @@ func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approv
 		return nil, "", err
 	}
 	return page, next, nil
+}
+
+// LapsedApprovals returns the ids of the pending approvals that expire no later than by, or whose
+// receiver now has another digest. digestOf returns "" for an agent that it does not know, whose
+// approvals can then only expire. An id may come twice.
+//
+// It is cheap to poll: it seeks in an index a few times for each receiver, however many approvals wait.
+func (s *Store) LapsedApprovals(ctx context.Context, by time.Time, digestOf func(agent string) string) (ids []string, err error) {
+	err = s.lookUp(ctx, func(q session) error {
+		ids, err = lapsedApprovals(q, by, digestOf)
+		return err
+	})
+	return ids, err
+}
+
+// Each ORDER BY holds the planner to the right index, even if its statistics say that none is pending.
+func lapsedApprovals(q session, by time.Time, digestOf func(string) string) ([]string, error) {
+	const pending = ` FROM approvals WHERE status = 'pending' AND `
+	ids, err := collect(q, column[string], `SELECT id`+pending+`expires_at <= $1 ORDER BY expires_at`, by)
+	for agent := ""; err == nil; {
+		err = q.row(`SELECT to_agent`+pending+`to_agent > $1 ORDER BY to_agent LIMIT 1`, agent)(&agent)
+		if digest := digestOf(agent); err == nil && digest != "" {
+			// Two ranges skip the approvals that still hold, where <> would visit each.
+			var changed []string
+			changed, err = collect(q, column[string], `SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest < $2 ORDER BY digest) AS below
+				UNION ALL SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest > $2 ORDER BY digest) AS above`, agent, digest)
+			ids = append(ids, changed...)
+		}
+	}
+	if !errors.Is(err, ErrNotFound) {
+		return nil, err
+	}
+	return ids, nil
 }

@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	modernc "modernc.org/sqlite"
 )
 
 // ServerSettings returns some of PostgreSQL's settings as a write sees them, and whether a pooler was noticed.
@@ -19,3 +22,30 @@ func (s *Store) SetLongest(longest time.Duration) { s.db.(*postgres).longest = l
 
 // ScrubNow scrubs whether or not that is owed, and runs no other statement.
 func (s *Store) ScrubNow(ctx context.Context) error { return s.db.scrub(ctx) }
+
+// CostOfLapsed counts the pages (SQLite) or the rows and index entries (PostgreSQL) that one poll reads.
+func (s *Store) CostOfLapsed(ctx context.Context, digestOf func(string) string) (cost int, err error) {
+	err = s.write(ctx, func(q session) error {
+		before, first := s.readSoFar(q)
+		_, polled := lapsedApprovals(q, time.Now(), digestOf)
+		after, second := s.readSoFar(q)
+		cost = after - before
+		return errors.Join(first, polled, second)
+	})
+	return cost, err
+}
+
+func (s *Store) readSoFar(q session) (count int, err error) {
+	if q.postgres {
+		err = q.row(`SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class
+			WHERE relnamespace = current_schema()::regnamespace AND relname LIKE 'approvals%'`)(&count)
+		return count, err
+	}
+	err = s.db.(*sqlite).writer.Raw(func(conn any) error {
+		hits, _, first := conn.(modernc.DBStatus).Status(modernc.DBStatusCacheHit, false)
+		misses, _, second := conn.(modernc.DBStatus).Status(modernc.DBStatusCacheMiss, false)
+		count = hits + misses
+		return errors.Join(first, second)
+	})
+	return count, err
+}

@@ -31,7 +31,7 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 		must.Equal(t, got, want)
 		_, err = s.Approval(ctx, "unknown")
 		must.Be(t, err, store.ErrNotFound)
-		must.Equal(t, approvals(t, s, store.ApprovalFilter{ExpiredBy: noon.Add(time.Hour)}), "a1 pending;")
+		must.Equal(t, lapsed(t, s, noon.Add(time.Hour), nil), "a1")
 
 		l := acquire(t, s, "c")
 		decision := func() []trail.Event { return []trail.Event{{Kind: "approval"}} }
@@ -41,14 +41,16 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 		must.Be(t, l.Decide(ctx, "a1", "approved", "", "", decision()), store.ErrConflict)
 		l.Release()
 		turn(t, s, "c", "two", func(c *store.Commit) { c.CancelApproval = "a1" })
-		turn(t, s, "d", "two", func(c *store.Commit) { c.CancelApproval, c.NewApproval = "a2", &store.Approval{ID: "a3"} })
+		turn(t, s, "d", "two", func(c *store.Commit) {
+			c.CancelApproval, c.NewApproval = "a2", &store.Approval{ID: "a3", ExpiresAt: time.Now().Add(time.Hour)}
+		})
 
 		got, err = s.Approval(ctx, "a1")
 		must.OK(t, err)
 		must.Equal(t, fmt.Sprint(got.DecidedBy, ", ", got.Reason, ", ", got.DecidedAt.IsZero()), "key-2, too large, false")
 		must.Equal(t, approvals(t, s, store.ApprovalFilter{}), "a1 denied;a2 cancelled;a3 pending;")
 		must.Equal(t, approvals(t, s, store.ApprovalFilter{Conversation: "d", Status: "pending"}), "a3 pending;")
-		must.Equal(t, approvals(t, s, store.ApprovalFilter{Status: "pending", ExpiredBy: time.Now()}), "")
+		must.Equal(t, lapsed(t, s, time.Now(), nil), "")
 		must.Equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 1)
 		must.Equal(t, verifyAll(t, s), 3)
 	})
