@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,27 +163,61 @@ func TestErasedContentIsInNoFile(t *testing.T) {
 	checkIntegrity(t, o)
 }
 
-// Values that change size make SQLite move rows between pages, which leaves copies that
-// secure_delete does not know of.
-func TestErasureReachesCopiesOfRowsThatMoved(t *testing.T) {
-	o := storetest.SQLite(t)
-	s := storetest.Open(t, o)
+const movedUsers = 16
+
+func movedMark(user int) string { return fmt.Sprintf("SECRET%02d", user) }
+
+// moveRows writes values that change size, so that SQLite moves rows between pages, which leaves
+// copies that secure_delete does not know of. It returns the users in a random order.
+func moveRows(t *testing.T, s *store.Store) []int {
 	random := rand.New(rand.NewPCG(1, 2))
-	const users = 16
-	mark := func(user int) string { return fmt.Sprintf("SECRET%02d", user) }
 	for range 40 {
-		for _, user := range random.Perm(users) {
-			text := strings.Repeat(mark(user), 1+random.IntN(50)*random.IntN(3))
+		for _, user := range random.Perm(movedUsers) {
+			text := strings.Repeat(movedMark(user), 1+random.IntN(50)*random.IntN(3))
 			remember(t, s, "key", fmt.Sprint("u", user), fmt.Sprint(random.IntN(20)), text)
 		}
 	}
-	for _, user := range random.Perm(users) {
-		must.Equal(t, filesHold(t, o.Dir, []byte(mark(user))), true)
+	return random.Perm(movedUsers)
+}
+
+func TestErasureReachesCopiesOfRowsThatMoved(t *testing.T) {
+	o := storetest.SQLite(t)
+	s := storetest.Open(t, o)
+	for _, user := range moveRows(t, s) {
+		must.Equal(t, filesHold(t, o.Dir, []byte(movedMark(user))), true)
 		_, err := s.EraseUser(t.Context(), "key", fmt.Sprint("u", user), "asked")
 		must.OK(t, err)
-		must.Equal(t, filesHold(t, o.Dir, []byte(mark(user))), false)
+		must.Equal(t, filesHold(t, o.Dir, []byte(movedMark(user))), false)
 	}
 	checkIntegrity(t, o)
+}
+
+// This is why a scrub reads every page: secure_delete and an emptied log leave copies, some of them
+// in pages that the deletion never wrote. If a later SQLite fails this test, scrubPages may go.
+func TestSecureDeleteAloneLeavesCopies(t *testing.T) {
+	o := storetest.SQLite(t)
+	s, db := storetest.Open(t, o), storetest.SQL(t, o)
+	users := moveRows(t, s)
+	must.OK(t, s.Close())
+	pagesAfter := func(statement string) [][]byte {
+		must.Get(db.Exec(`PRAGMA secure_delete = ON; ` + statement + `; PRAGMA wal_checkpoint(TRUNCATE)`))
+		return slices.Collect(slices.Chunk(must.Get(os.ReadFile(filepath.Join(o.Dir, "baton.db"))), 4096))
+	}
+	var left, untouched int
+	before := pagesAfter(`SELECT 1`)
+	for _, user := range users {
+		after := pagesAfter(fmt.Sprintf(`DELETE FROM kv WHERE user_id = 'u%d'`, user))
+		for i, page := range after {
+			if bytes.Contains(page, []byte(movedMark(user))) {
+				if left++; i < len(before) && bytes.Equal(page, before[i]) {
+					untouched++
+				}
+			}
+		}
+		before = after
+	}
+	t.Logf("deleting %d users left their content in %d pages, of which the deletion did not write %d", len(users), left, untouched)
+	must.Equal(t, untouched > 0, true, "copies beyond the pages that a deletion writes")
 }
 
 func TestPostgresKeepsNoSamplesOfContent(t *testing.T) {

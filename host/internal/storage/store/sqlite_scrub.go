@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/binary"
 	"fmt"
 	"time"
@@ -20,7 +21,9 @@ const (
 
 // scrub finishes what secure_delete begins. That zeroes deleted rows and freed pages, but
 // not the copies that rows left behind when they moved between pages, nor the log.
-// VACUUM would do both, and stop every turn while it rewrote the database.
+// A copy can lie in a page that the erasure never touched, so every page is read (see
+// TestSecureDeleteAloneLeavesCopies). VACUUM would remove them too, and stop every turn
+// while it rewrote the database.
 func (d *sqlite) scrub(ctx context.Context) error {
 	q := session{ctx: context.WithoutCancel(ctx), runner: d.readStatements}
 	var pages int64
@@ -47,7 +50,7 @@ func (d *sqlite) scrubPages(q session, first, last int64) error {
 	var stale []int64
 	err := q.each(func(scan scanner) error {
 		var number int64
-		var page borrowed
+		var page sql.RawBytes
 		err := scan(&number, &page)
 		if gap := unallocated(page); bytes.Count(gap, []byte{0}) != len(gap) {
 			stale = append(stale, number)
@@ -71,14 +74,6 @@ func (d *sqlite) scrubPages(q session, first, last int64) error {
 		}
 		return nil
 	})
-}
-
-// borrowed is a BLOB that is valid until the next row.
-type borrowed []byte
-
-func (b *borrowed) Scan(value any) error {
-	*b, _ = value.([]byte)
-	return nil
 }
 
 // unallocated returns the part of a b-tree page between its cell pointers and its cells,
