@@ -269,3 +269,40 @@ agents:
 	must.Equal(t, c.For("other").Model, c.Model)
 	must.Equal(t, c.Model.Extra, map[string]any{"seed": int64(1), "reasoning": map[string]any{"effort": "low", "summary": "auto"}})
 }
+
+func TestSizesAsWritten(t *testing.T) {
+	for text, want := range map[string]Size{
+		"1024": 1024, "010": 10, "1.5KiB": 1536, "2MB": 2e6, "2 mib": 2 << 20, "1Mi": 1 << 20, `"64"`: 64, "${SIZE}": 3 << 10, "~": 32 << 10,
+	} {
+		must.Equal(t, mustParse(t, "turn:\n  message_size: "+text, env{"SIZE": "3KiB"}).Turn.MessageSize, want)
+	}
+	for _, text := range []string{"0x10", "1e3", "1_000", "-1", "1M", "1,5MiB", "99999999999GiB"} {
+		if _, err := Parse([]byte("turn:\n  message_size: "+text), ".", nil); err == nil || !strings.Contains(err.Error(), "expected a size") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAVariableTakesTheTypeOfItsKey(t *testing.T) {
+	c := mustParse(t, `
+require_signatures: ${YES}
+idle_timeout: ${ABSENT:-2d}
+handoff: {max_hops: "${N}"}
+replies: {done: "${NULL}", failed: "${ABSENT:-}"}
+defaults:
+  grants: ${ABSENT:-}
+  config:
+    <<: {number: "${UNSET}"}
+    number: ${N}
+    flag: ${YES}
+    gone: ${ABSENT:-}
+    inner: ["${ABSENT:-}", &twice "$${N}", *twice]
+    ${N}: key
+`, env{"YES": "true", "N": "010", "NULL": "null"})
+	must.Equal(t, c.RequireSignatures, true)
+	must.Equal(t, c.IdleTimeout, 48*time.Hour)
+	must.Equal(t, c.Handoff.MaxHops, 10)
+	must.Equal(t, []string{c.Replies.Done, c.Replies.Failed}, []string{"null", Default().Replies.Failed})
+	must.Equal(t, c.Defaults.Grants, &Grants{})
+	must.Equal(t, c.Defaults.Config, map[string]any{"number": "010", "flag": "true", "gone": nil, "inner": []any{"", "${N}", "${N}"}, "${N}": "key"})
+}
