@@ -1,146 +1,84 @@
-// Package textfile reads text that people wrote, in whatever encoding their editor or shell chose,
-// and YAML strictly, with errors that name the line.
+// Package textfile reads text that people wrote, as their editor or shell saved it, and YAML
+// strictly, with errors that name the line.
 package textfile
 
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const (
-	byteOrderMark = '\ufeff'
-	// heldBack is how much of an unfinished line a reader keeps to itself.
-	heldBack = 1 << 20
-)
+// heldBack is how much of an unfinished line a reader keeps to itself.
+const heldBack = 1 << 20
 
-// Decode returns text as UTF-8 with \n line ends and no byte order mark. It reads UTF-8 and UTF-16,
-// with \n, \r\n or \r. Anything else is a [*Fault].
-func Decode(raw []byte) ([]byte, error) {
-	if utf8.Valid(raw) && !bytes.ContainsAny(raw, "\x00\r") && !bytes.ContainsRune(raw, byteOrderMark) {
-		return raw, nil
-	}
-	text, err := io.ReadAll(NewReader(bytes.NewReader(raw)))
-	if err != nil {
-		return nil, err
-	}
-	return text, nil
-}
+// Decode returns text as UTF-8 with \n line ends and no byte order mark. It reads UTF-8, and UTF-16
+// that starts with a byte order mark, with \n, \r\n or \r. Anything else is a [*Fault].
+func Decode(raw []byte) ([]byte, error) { return io.ReadAll(NewReader(bytes.NewReader(raw))) }
 
 // NewReader is [Decode] for a stream. It hands on each line as soon as that ends, and no part of a
 // line that has a fault, unless the line is over 1 MiB.
-func NewReader(r io.Reader) io.Reader { return &reader{in: bufio.NewReader(r), line: 1} }
+func NewReader(r io.Reader) io.Reader {
+	decoder := &eager{Transformer: unicode.BOMOverride(transform.Nop)}
+	return &reader{in: bufio.NewReader(transform.NewReader(r, decoder)), line: 1}
+}
+
+// eager flushes a short first line: BOMOverride waits for three bytes, and "y\n" has two.
+type eager struct {
+	transform.Transformer
+	started bool
+}
+
+func (e *eager) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	flush := !e.started && len(src) < 3 && bytes.ContainsAny(src, "\r\n")
+	nDst, nSrc, err = e.Transformer.Transform(dst, src, atEOF || flush)
+	e.started = e.started || nSrc > 0
+	return nDst, nSrc, err
+}
 
 type reader struct {
 	in       *bufio.Reader
-	utf16    binary.ByteOrder // nil for UTF-8
-	started  bool
 	line     int
 	previous rune
-	ready    []byte
+	ready    bytes.Buffer
 	err      error
 }
 
 func (r *reader) Read(p []byte) (int, error) {
-	if !r.started {
-		r.started, r.err = true, r.detectEncoding()
-	}
-	if len(r.ready) == 0 && r.err == nil {
+	if r.ready.Len() == 0 && r.err == nil {
 		if r.err = r.readLine(); r.err != nil && r.err != io.EOF {
-			r.ready = nil
+			r.ready.Reset()
 		}
 	}
-	if len(r.ready) == 0 {
+	if r.ready.Len() == 0 {
 		return 0, r.err
 	}
-	n := copy(p, r.ready)
-	r.ready = r.ready[n:]
-	return n, nil
-}
-
-func (r *reader) detectEncoding() error {
-	start, err := r.in.Peek(1)
-	if err != nil {
-		return err
-	}
-	// Someone who typed an empty line is waiting, and will send no second byte.
-	if r.in.Buffered() == 1 && (start[0] == '\n' || start[0] == '\r') {
-		return nil
-	}
-	if start, err = r.in.Peek(2); err == io.EOF {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	switch {
-	case string(start) == "\xff\xfe", start[0] != 0 && start[1] == 0:
-		r.utf16 = binary.LittleEndian
-	case string(start) == "\xfe\xff", start[0] == 0 && start[1] != 0:
-		r.utf16 = binary.BigEndian
-	}
-	return nil
+	return r.ready.Read(p)
 }
 
 func (r *reader) readLine() error {
-	for len(r.ready) < heldBack {
-		c, err := r.readRune()
-		if err != nil {
-			return err
-		}
+	for r.ready.Len() < heldBack {
+		c, size, err := r.in.ReadRune()
 		previous := r.previous
 		r.previous = c
 		switch {
+		case err != nil:
+			return err
+		case c == utf8.RuneError && size == 1:
+			return &Fault{Line: r.line, Message: "the text is not UTF-8; save it as UTF-8, not as ANSI or in another code page"}
 		case c == 0:
-			return r.fault("has a NUL byte, so it is not text in UTF-8 or UTF-16")
+			return &Fault{Line: r.line, Message: "the text has a NUL byte, as UTF-32 does, and UTF-16 without a byte order mark; save it as UTF-8"}
 		case c == '\n' && previous == '\r':
 		case c == '\n' || c == '\r':
-			r.ready = append(r.ready, '\n')
 			r.line++
-			return nil
-		case c == byteOrderMark && len(r.ready) == 0: // at any line's start, for files joined by cat
+			return r.ready.WriteByte('\n')
+		case c == '\ufeff' && r.ready.Len() == 0: // a byte order mark, in files joined by cat
 		default:
-			r.ready = utf8.AppendRune(r.ready, c)
+			r.ready.WriteRune(c)
 		}
 	}
 	return nil
-}
-
-func (r *reader) readRune() (rune, error) {
-	if r.utf16 == nil {
-		c, size, err := r.in.ReadRune()
-		if c == utf8.RuneError && size == 1 {
-			return 0, r.fault("is not UTF-8")
-		}
-		return c, err
-	}
-	c, err := r.readUnit()
-	if err != nil || !utf16.IsSurrogate(c) {
-		return c, err
-	}
-	low, err := r.readUnit()
-	if err != nil && err != io.EOF {
-		return 0, err
-	}
-	if c = utf16.DecodeRune(c, low); c == utf8.RuneError {
-		return 0, r.fault("has half of a UTF-16 pair")
-	}
-	return c, nil
-}
-
-func (r *reader) readUnit() (rune, error) {
-	var unit [2]byte
-	_, err := io.ReadFull(r.in, unit[:])
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return 0, r.fault("ends in the middle of a UTF-16 character")
-	}
-	return rune(r.utf16.Uint16(unit[:])), err
-}
-
-func (r *reader) fault(what string) error {
-	return &Fault{Line: r.line, Message: fmt.Sprintf("the text %s; save it as UTF-8", what)}
 }
