@@ -306,3 +306,8 @@ defaults:
 	must.Equal(t, c.Defaults.Grants, &Grants{})
 	must.Equal(t, c.Defaults.Config, map[string]any{"number": "010", "flag": "true", "gone": nil, "inner": []any{"", "${N}", "${N}"}, "${N}": "key"})
 }
+
+func TestAURLNeedsNoQuotesInsideBraces(t *testing.T) {
+	c := mustParse(t, "defaults:\n  grants: {http: [http://127.0.0.1:8080], model: true}", nil)
+	must.Equal(t, c.Defaults.Grants, &Grants{HTTP: []string{"http://127.0.0.1:8080"}, Model: true})
+}

@@ -6,9 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/baton/baton/abi/validate"
@@ -25,14 +23,14 @@ const lockVersion = 1
 // lock is baton.lock: a market without its history. It has no times or operators' names, so two
 // machines with the same marketplace have the same file.
 type lock struct {
-	Version int                 `yaml:"version"`
-	Agents  map[string]pin      `yaml:"agents"`
-	Names   map[string]lockName `yaml:"names"`
+	Version int            `yaml:"version"`
+	Agents  map[string]pin `yaml:"agents,omitempty"`
 	// Disabled is keyed by the agent's name, Keys by the key's id, and Revoked, which gives the
 	// reason, by either that or a digest.
-	Disabled map[string]bool    `yaml:"disabled"`
-	Keys     map[string]lockKey `yaml:"keys"`
-	Revoked  map[string]string  `yaml:"revoked"`
+	Disabled map[string]bool     `yaml:"disabled,omitempty"`
+	Names    map[string]lockName `yaml:"names,omitempty"`
+	Keys     map[string]lockKey  `yaml:"keys,omitempty"`
+	Revoked  map[string]string   `yaml:"revoked,omitempty"`
 }
 
 // pin is an agent's current version.
@@ -104,12 +102,7 @@ func lockOf(market *store.Market) *lock {
 
 // readLock returns an error that matches [fs.ErrNotExist] if there is no file.
 func readLock(path string) (*lock, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, textfile.MaxYAMLSize+1))
+	text, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

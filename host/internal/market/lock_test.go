@@ -1,6 +1,7 @@
 package market
 
 import (
+	"os"
 	"reflect"
 	"testing"
 	"unicode/utf8"
@@ -9,10 +10,24 @@ import (
 	"github.com/baton/baton/registry"
 )
 
+func TestAReleasedLockIsWrittenAgainAsItWas(t *testing.T) {
+	released, err := os.ReadFile("../../testdata/v1/baton.lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := parseLock("baton.lock", released)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if written, err := read.encode(); err != nil || string(written) != string(released) {
+		t.Errorf("%v, and it is now\n%s", err, written)
+	}
+}
+
 // FuzzLock checks that whatever a vendor or an operator writes comes back from the file unchanged,
 // and that no file makes the reader panic.
 func FuzzLock(f *testing.F) {
-	for _, seed := range []string{"", "1.10", "null", "a: \"b\" #c\n- ${D} <é>\x1b\u0085\x7f\u2028\ufeff\U0001F600", "version: 1\nagents: {a: {}}\nkeys: {k: ~}"} {
+	for _, seed := range []string{"", "1.10", "null", "<<", "true", "\ta\n", "\n b\n\n", `\ud83d\ude00`, "a: \"b\" #c\n- ${D} <é>\x1b\u0085\x7f\u2028\ufeff\U0001F600", "version: 1\nagents: {a: {}}\nkeys: {k: ~}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

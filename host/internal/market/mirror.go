@@ -1,19 +1,19 @@
 package market
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/store/filelock"
@@ -117,31 +117,47 @@ func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*loc
 }
 
 func (l *lock) encode() ([]byte, error) {
-	text := fmt.Appendf(nil, "%sversion: %d\n", lockHeader, lockVersion)
-	for _, section := range []struct {
-		key     string
-		entries any
-	}{{"agents", l.Agents}, {"disabled", l.Disabled}, {"names", l.Names}, {"keys", l.Keys}, {"revoked", l.Revoked}} {
-		if reflect.ValueOf(section.entries).Len() == 0 {
-			continue
-		}
-		encoded, err := yaml.MarshalWithOptions(section.entries, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
-		if err != nil {
-			return nil, err
-		}
-		text = append(text, section.key+":\n"...)
-		for line := range bytes.Lines(encoded) {
-			text = append(append(text, "  "...), line...)
-		}
+	var root yaml.Node
+	l.Version = lockVersion
+	if err := root.Encode(l); err != nil {
+		return nil, err
 	}
-	if len(text) > textfile.MaxYAMLSize {
+	for section := range slices.Chunk(root.Content, 2) {
+		quote(section[1], true)
+	}
+	text, err := yaml.Dump(&root, yaml.WithLineWidth(-1), yaml.WithCompactSeqIndent(false))
+	if text = append([]byte(lockHeader), text...); len(text) > textfile.MaxYAMLSize {
 		return nil, fmt.Errorf("it would be over the limit of %d MiB", textfile.MaxYAMLSize>>20)
 	}
-	return text, nil
+	return text, err
 }
 
-// quoted writes a string so that a vendor's text is never read back as anything else.
-func quoted(text string) ([]byte, error) { return json.Marshal(text) }
+// quote puts a vendor's text in quotes, so that it is never read back as anything else. The keys of
+// a map that is byName are such text too, and go in the order of their bytes.
+func quote(n *yaml.Node, byName bool) {
+	switch n.Kind {
+	case yaml.MappingNode:
+		pairs := slices.Collect(slices.Chunk(n.Content, 2))
+		for _, pair := range pairs {
+			quote(pair[1], !byName && pair[0].Value == "secrets")
+			if byName {
+				quote(pair[0], false)
+			}
+		}
+		if byName {
+			slices.SortFunc(pairs, func(a, b []*yaml.Node) int { return strings.Compare(a[0].Value, b[0].Value) })
+			n.Content = slices.Concat(pairs...)
+		}
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			quote(item, false)
+		}
+	default:
+		if n.Tag != "!!int" && n.Tag != "!!bool" {
+			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
+		}
+	}
+}
 
 // replaceFile leaves path with its old content or its new, whenever the process dies.
 func replaceFile(path string, content []byte) error {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 //go:embed openapi/*.yaml
@@ -35,7 +35,7 @@ func openAPI() (object, error) {
 		var part object
 		text, err := openAPIFiles.ReadFile("openapi/" + file.Name())
 		if err == nil {
-			err = yaml.Unmarshal(text, &part)
+			err = textfile.ReadYAML("", text, &part, nil).Err()
 		}
 		if err == nil {
 			err = merge(document, part)

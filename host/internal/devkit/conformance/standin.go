@@ -18,7 +18,7 @@ import (
 type neighbour struct {
 	// Examples let the router choose it.
 	Examples []string        `yaml:"examples"`
-	Accepts  json.RawMessage `yaml:"accepts"`
+	Accepts  json.RawMessage `yaml:"accepts" schema:"true"`
 	Require  []string        `yaml:"require" enum:"decisions,claims,not_checked"`
 	Reject   *abi.Reject     `yaml:"reject"`
 	Reply    string          `yaml:"reply"`

@@ -29,7 +29,7 @@ type manifest struct {
 
 	Prompt    string          `yaml:"prompt"`
 	Scope     []abi.Topic     `yaml:"scope"`
-	Accepts   json.RawMessage `yaml:"accepts"`
+	Accepts   json.RawMessage `yaml:"accepts" schema:"true"`
 	Transfers []abi.Transfer  `yaml:"transfers"`
 	Otherwise string          `yaml:"otherwise"`
 	Done      string          `yaml:"done"`
@@ -44,7 +44,7 @@ type manifest struct {
 type tool struct {
 	Name        string          `yaml:"name"`
 	Description string          `yaml:"description"`
-	Parameters  json.RawMessage `yaml:"parameters"`
+	Parameters  json.RawMessage `yaml:"parameters" schema:"true"`
 }
 
 var notInFunctionName = regexp.MustCompile(`[^A-Za-z0-9_-]`)

@@ -4,46 +4,44 @@ import (
 	"cmp"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/mergekey"
 )
 
-// selfDecoder is a type that may be written in several shapes. It calls decode to try each.
-type selfDecoder interface {
-	UnmarshalYAML(decode func(any) error) error
-}
-
 // decode fills v from n. tag is that of the field that holds v.
-func (d *Document) decode(n *node, v reflect.Value, path string, tag reflect.StructTag) {
-	if n.kind == nullNode || d.expandsToNothing(n) {
+//
+// The library is not given v itself: it would read 010 as 8, refuse 30d and a number that came from
+// a variable, let a null erase a default, and quote secrets in errors that name no key.
+func (d *Document) decode(n *yaml.Node, v reflect.Value, path string, tag reflect.StructTag) {
+	d.lines[path] = n.Line
+	if text, err := d.expand(n.Value); isNull(n) || err == nil && text == "" && n.Value != "" {
 		// A section that is present but empty differs from one that is absent.
 		if v.Kind() == reflect.Pointer && v.IsNil() && v.Type().Elem().Kind() == reflect.Struct {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
-		return
-	}
-	if err := d.decodeValue(n, v, path, tag); err != nil {
-		d.faultAt(n.line, path, err.Error())
+	} else if err := d.set(n, v, path, tag); err != nil {
+		d.faultAt(n.Line, path, err.Error())
 	}
 }
 
-func (d *Document) decodeValue(n *node, v reflect.Value, path string, tag reflect.StructTag) error {
+func (d *Document) set(n *yaml.Node, v reflect.Value, path string, tag reflect.StructTag) (err error) {
 	switch target := v.Addr().Interface().(type) {
-	case selfDecoder:
-		return d.decodeSelf(n, target, path)
+	case interface{ UnmarshalYAML(func(any) error) error }:
+		return target.UnmarshalYAML(func(shape any) error { return d.set(n, reflect.ValueOf(shape).Elem(), path, tag) })
 	case encoding.TextUnmarshaler:
-		return d.decodeScalar(n, v, tag)
-	case json.Unmarshaler:
-		encoded, err := json.Marshal(d.generic(n, path))
-		if err != nil {
-			return err
-		}
-		return target.UnmarshalJSON(encoded)
+		return d.setScalar(n, v, tag)
+	case *json.RawMessage:
+		*target, err = json.Marshal(d.untyped(n, path, tag))
+		return err
 	case *any:
-		*target = d.generic(n, path)
+		*target = d.untyped(n, path, tag)
 		return nil
 	}
 	switch v.Kind() {
@@ -51,66 +49,98 @@ func (d *Document) decodeValue(n *node, v reflect.Value, path string, tag reflec
 		if v.IsNil() {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
-		return d.decodeValue(n, v.Elem(), path, tag)
+		return d.set(n, v.Elem(), path, tag)
 	case reflect.Slice:
-		if n.kind != listNode {
-			return fmt.Errorf("expected a list, such as [a, b], found %v", n)
+		if n.Kind != yaml.SequenceNode {
+			return fmt.Errorf("expected a list, such as [a, b], found %s", describe(n))
 		}
-		v.Set(reflect.MakeSlice(v.Type(), len(n.items), len(n.items)))
-		for i, item := range n.items {
-			d.decode(item, v.Index(i), d.itemPath(path, i, item), tag)
+		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+		for i, item := range n.Content {
+			d.decode(item, v.Index(i), fmt.Sprintf("%s[%d]", path, i), tag)
 		}
-	case reflect.Map, reflect.Struct:
-		if n.kind != mapNode {
-			return fmt.Errorf("expected keys and values, each as `key: value`, found %v", n)
+	case reflect.Map:
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
 		}
-		if v.Kind() == reflect.Struct {
-			d.decodeStruct(n, v, path)
-		} else {
-			d.decodeMap(n, v, path, tag)
-		}
+		return eachEntry(n, path, func(key, path string, n *yaml.Node) {
+			name, entry := reflect.ValueOf(key).Convert(v.Type().Key()), reflect.New(v.Type().Elem()).Elem()
+			if earlier := v.MapIndex(name); earlier.IsValid() {
+				entry.Set(earlier)
+			}
+			d.decode(n, entry, path, tag)
+			v.SetMapIndex(name, entry)
+		})
+	case reflect.Struct:
+		fields := fieldsOf(v.Type())
+		return eachEntry(n, path, func(key, inner string, n *yaml.Node) {
+			if field, known := fields[key]; known {
+				d.decode(n, v.FieldByIndex(field.Index), inner, field.Tag)
+			} else {
+				d.faultAt(n.Line, path, unknownKey(key, fields))
+			}
+		})
 	default:
-		return d.decodeScalar(n, v, tag)
+		return d.setScalar(n, v, tag)
 	}
 	return nil
 }
 
-func (d *Document) decodeSelf(n *node, target selfDecoder, path string) error {
-	var faults []*Fault
-	var reported error
-	err := target.UnmarshalYAML(func(v any) error {
-		attempt := &Document{name: d.name, expand: d.expand, lines: d.lines}
-		attempt.decode(n, reflect.ValueOf(v).Elem(), path, "")
-		reported, faults = attempt.Err(), attempt.faults
-		return reported
-	})
-	if err != nil && err == reported {
-		d.faults = append(d.faults, faults...)
-		return nil
+// untyped returns n as the types that JSON has.
+func (d *Document) untyped(n *yaml.Node, path string, tag reflect.StructTag) (value any) {
+	text, err := d.expand(n.Value)
+	switch {
+	case n.Kind == yaml.SequenceNode:
+		list := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			list[i] = d.untyped(item, fmt.Sprintf("%s[%d]", path, i), tag)
+		}
+		value = list
+	case n.Kind == yaml.MappingNode:
+		object := map[string]any{}
+		value, err = object, eachEntry(n, path, func(key, path string, n *yaml.Node) { object[key] = d.untyped(n, path, tag) })
+	case n.Style != 0 || text != n.Value:
+		value = text
+	case !isNull(n):
+		value = plainValue(text, tag)
 	}
-	return err
+	if d.lines[path] = n.Line; err != nil {
+		d.faultAt(n.Line, path, err.Error())
+	}
+	return value
 }
 
-func (d *Document) decodeMap(n *node, v reflect.Value, path string, tag reflect.StructTag) {
-	if v.IsNil() {
-		v.Set(reflect.MakeMap(v.Type()))
+var merging = yaml.Options(yaml.WithUniqueKeys(false), yaml.WithPlugin(mergekey.New(mergekey.WithMultiple("combine"))))
+
+// eachEntry visits the values of a map, and those that it merges.
+func eachEntry(n *yaml.Node, path string, visit func(key, path string, value *yaml.Node)) error {
+	var entries map[string]yaml.Node
+	if n.Kind != yaml.MappingNode {
+		return fmt.Errorf("expected keys and values, each as `key: value`, found %s", describe(n))
+	} else if n.Load(&entries, merging) != nil {
+		return errors.New("<< merges keys and values, or a list of such, and nothing else")
 	}
-	for i, key := range n.keys {
-		value := reflect.New(v.Type().Elem()).Elem()
-		d.decode(n.items[i], value, d.keyPath(path, key), tag)
-		v.SetMapIndex(reflect.ValueOf(key.text).Convert(v.Type().Key()), value)
+	if path != "" {
+		path += "."
 	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		visit(key, path+key, new(entries[key]))
+	}
+	return nil
 }
 
-func (d *Document) decodeStruct(n *node, v reflect.Value, path string) {
-	fields := fieldsOf(v.Type())
-	for i, key := range n.keys {
-		if field, ok := fields[key.text]; ok {
-			d.decode(n.items[i], v.FieldByIndex(field.Index), d.keyPath(path, key), field.Tag)
-		} else {
-			d.faultAt(key.line, path, unknownKey(key.text, fields))
+func describe(n *yaml.Node) string {
+	return cmp.Or(map[yaml.Kind]string{yaml.SequenceNode: "a list", yaml.MappingNode: "keys and values"}[n.Kind], quote(n.Value))
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(cmp.Or(field.Tag.Get("yaml"), field.Tag.Get("json")), ",")
+		if field.IsExported() && !field.Anonymous && name != "-" {
+			fields[cmp.Or(name, strings.ToLower(field.Name))] = field
 		}
 	}
+	return fields
 }
 
 func unknownKey(key string, fields map[string]reflect.StructField) string {
@@ -128,68 +158,4 @@ func unknownKey(key string, fields map[string]reflect.StructField) string {
 		return fmt.Sprintf("unknown key %s; it belongs under %s", quote(key), strings.Join(parents, " or "))
 	}
 	return fmt.Sprintf("unknown key %s; the keys here are %s", quote(key), strings.Join(known, ", "))
-}
-
-func fieldsOf(t reflect.Type) map[string]reflect.StructField {
-	fields := map[string]reflect.StructField{}
-	for field := range t.Fields() {
-		name, options, _ := strings.Cut(cmp.Or(field.Tag.Get("yaml"), field.Tag.Get("json")), ",")
-		switch {
-		case name == "-":
-		case field.Type.Kind() == reflect.Struct && name == "" && (field.Anonymous || strings.Contains(options, "inline")):
-			for name, inner := range fieldsOf(field.Type) {
-				if _, shadowed := fields[name]; !shadowed {
-					inner.Index = slices.Concat(field.Index, inner.Index)
-					fields[name] = inner
-				}
-			}
-		case field.IsExported():
-			fields[cmp.Or(name, strings.ToLower(field.Name))] = field
-		}
-	}
-	return fields
-}
-
-// generic returns n as the types that JSON has.
-func (d *Document) generic(n *node, path string) any {
-	switch n.kind {
-	case listNode:
-		list := make([]any, len(n.items))
-		for i, item := range n.items {
-			list[i] = d.generic(item, d.itemPath(path, i, item))
-		}
-		return list
-	case mapNode:
-		object := make(map[string]any, len(n.keys))
-		for i, key := range n.keys {
-			object[key.text] = d.generic(n.items[i], d.keyPath(path, key))
-		}
-		return object
-	case scalarNode:
-		text, err := d.expanded(n)
-		if err != nil {
-			d.faultAt(n.line, path, err.Error())
-		}
-		if n.plain && text == n.text {
-			return plainValue(text)
-		}
-		return text
-	}
-	return nil
-}
-
-// keyPath and itemPath name a child, and note its line.
-func (d *Document) keyPath(parent string, key *node) string {
-	path := key.text
-	if parent != "" {
-		path = parent + "." + key.text
-	}
-	d.lines[path] = key.line
-	return path
-}
-
-func (d *Document) itemPath(parent string, i int, item *node) string {
-	path := fmt.Sprintf("%s[%d]", parent, i)
-	d.lines[path] = item.line
-	return path
 }

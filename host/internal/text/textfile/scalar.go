@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,40 +12,29 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v4"
 )
 
-func (d *Document) expanded(n *node) (string, error) {
-	if d.expand == nil {
-		return n.text, nil
+// setScalar quotes a value as it was written, since what it expands to may be a secret.
+func (d *Document) setScalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) error {
+	if n.Kind != yaml.ScalarNode {
+		return fmt.Errorf("expected a single value, found %s", describe(n))
 	}
-	return d.expand(n.text)
-}
-
-// expandsToNothing reports a value, such as ${UNSET:-}, that counts as absent.
-func (d *Document) expandsToNothing(n *node) bool {
-	text, err := d.expanded(n)
-	return err == nil && text == "" && n.text != ""
-}
-
-// decodeScalar quotes a value as it was written, since what it expands to may be a secret.
-func (d *Document) decodeScalar(n *node, v reflect.Value, tag reflect.StructTag) error {
-	if n.kind != scalarNode {
-		return fmt.Errorf("expected a single value, found %v", n)
-	}
-	text, err := d.expanded(n)
+	text, err := d.expand(n.Value)
 	if err != nil {
 		return err
 	}
-	if err = setScalar(v, text); err == nil {
+	if err = parseScalar(v, text); err == nil {
 		err = checkTag(v, tag)
 	}
 	if err != nil {
-		return fmt.Errorf("%w, found %v", err, n)
+		return fmt.Errorf("%w, found %s", err, describe(n))
 	}
 	return nil
 }
 
-func setScalar(v reflect.Value, text string) (err error) {
+func parseScalar(v reflect.Value, text string) (err error) {
 	switch target := v.Addr().Interface().(type) {
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))
@@ -57,7 +47,7 @@ func setScalar(v reflect.Value, text string) (err error) {
 	case v.Kind() == reflect.String:
 		v.SetString(text)
 	case v.Kind() == reflect.Bool:
-		b, ok := plainValue(text).(bool)
+		b, ok := plainValue(text, "").(bool)
 		if !ok {
 			return errors.New("expected true or false")
 		}
@@ -68,12 +58,6 @@ func setScalar(v reflect.Value, text string) (err error) {
 			return errors.New("expected a whole number")
 		}
 		v.SetInt(i)
-	case v.CanUint():
-		u, err := strconv.ParseUint(digits, 10, v.Type().Bits())
-		if err != nil {
-			return errors.New("expected a whole number that is not negative")
-		}
-		v.SetUint(u)
 	case v.CanFloat():
 		f, err := strconv.ParseFloat(digits, v.Type().Bits())
 		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
@@ -93,7 +77,7 @@ func checkTag(v reflect.Value, tag reflect.StructTag) error {
 	number := func(v reflect.Value) float64 { return v.Convert(reflect.TypeFor[float64]()).Float() }
 	bound := func(text string) float64 {
 		b := reflect.New(v.Type()).Elem()
-		if err := setScalar(b, text); err != nil {
+		if err := parseScalar(b, text); err != nil {
 			panic(fmt.Sprintf("textfile: bad bound in the tag %s: %v", tag, err))
 		}
 		return number(b)
@@ -110,7 +94,7 @@ func checkTag(v reflect.Value, tag reflect.StructTag) error {
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 
 // plainValue types an unquoted scalar as JSON would, so that 007 and no stay text.
-func plainValue(text string) any {
+func plainValue(text string, tag reflect.StructTag) any {
 	switch text {
 	case "true", "True", "TRUE":
 		return true
@@ -126,7 +110,10 @@ func plainValue(text string) any {
 	if f, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
 		return f
 	}
-	return text // a number would lose digits
+	if tag.Get("schema") != "" && !strings.ContainsAny(text, ".eE") {
+		return json.Number(text)
+	}
+	return text // such as a tracking number, which a float would round
 }
 
 var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)

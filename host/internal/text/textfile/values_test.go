@@ -55,7 +55,7 @@ func TestTypedScalars(t *testing.T) {
 		"2026-01-02": "2026-01-02", "12:30": "12:30", ":80": ":80", "<<": "<<", "=": "=", "30d": "30d", "${NAME}": "${NAME}",
 		`"null"`: "null", "'~'": "~", "a # b": "a", "a#b": "a#b", "'it''s'": "it's", "a\n  b": "a b",
 		`"\u00e9\t\/\x41"`: "é\t/A", `"\ud83d\ude00"`: "😀", `"\\ud83d"`: `\ud83d`,
-		"|\n  a\n   b\n": "a\n b\n", "|-\n  a": "a", ">\n  a\n  b\n\n  c": "a b\nc\n", "|\n  a\n  \tb": "a\n\tb\n",
+		"|\n  a\n   b\n": "a\n b\n", "|-\n  a  ": "a", ">\n  a\n  b\n\n  c": "a b\nc\n", "|\n  a\n  \tb": "a\n\tb\n",
 		"|\n  a\u2028b\fc": "a\u2028b\fc\n", "\"a\u0085\uffff\x7f\"": "a\u0085\uffff\x7f", `'\ud83d\ude00'`: `\ud83d\ude00`,
 		"[a]": no, "{a: b}": no, "! a": no, "!!str a": no, "!secret a": no,
 	})
@@ -69,6 +69,7 @@ func TestUntypedScalarsAreReadAsJSONWould(t *testing.T) {
 		"{1: a, true: b, null: c, 010: d, 1.0: e}": map[string]any{"1": "a", "true": "b", "null": "c", "010": "d", "1.0": "e"},
 		"[a, ~, [], {}]":                      []any{"a", nil, []any{}, map[string]any{}},
 		"[https://a.test/b?c=d&e=f, really?]": []any{"https://a.test/b?c=d&e=f", "really?"},
+		"{a:1, b:c, d:'e'}":                   map[string]any{"a": int64(1), "b": "c", "d": "e"},
 		`{"a":1,"b":[true]}`:                  map[string]any{"a": int64(1), "b": []any{true}},
 	}
 	for _, text := range strings.Fields("yes no on off 007 010 0x1F 0o17 0b1 +1 1_000 .5 5. .inf .nan 1e999 12:30 2026-01-02 9223372036854775808 123456789012345678901234567890") {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,21 +16,14 @@ const MaxYAMLSize = 1 << 20
 
 const maxFaults = 20
 
-// YAML decodes one document into the value that v points to, which keeps whatever the document
-// leaves out. An empty document is valid. The error joins a [*Fault] for each mistake, such as an
-// unknown or repeated key, and calls the file name.
-//
-// A field is named by its yaml tag, else its json tag, else its name in lower case. These tags
-// check a value that is written:
-//
-//	enum:"a,b"     a string, or each string of a list, is one of these
-//	min:"1" max:"8"  a number, size or duration is within these, written as the value is
-//
-// A [time.Duration] may also be written in days, as in 30d. A field of type any gets what
-// encoding/json could have given it, but with whole numbers as int64. A type decodes itself with
-// UnmarshalText, UnmarshalJSON or UnmarshalYAML(func(any) error) error.
-func YAML(name string, raw []byte, v any) error {
-	return ReadYAML(name, raw, v, nil).Err()
+// ReadFile reads a file for [ReadYAML]. Of one that is too large it reads only enough for that to say so.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxYAMLSize+1))
 }
 
 // Document is a decoded file: where its values stand, and what is wrong with them.
@@ -39,17 +34,32 @@ type Document struct {
 	faults []*Fault
 }
 
-// ReadYAML is [YAML] for callers with checks of their own. Unless expand is nil, it rewrites each
-// value, never a key, after the document is parsed.
+// ReadYAML decodes one document, which may be empty, into the value that v points to. Structs and
+// maps keep whatever it leaves out or gives as null; a list, or a value of type any, is replaced
+// whole. [Document.Err] has the mistakes, such as an unknown or repeated key, and calls the file
+// name. Unless expand is nil, it rewrites each value, never a key, after the document is parsed.
+//
+// A field is named by its yaml tag, else its json tag, else its name in lower case. Other tags are:
+//
+//	enum:"a,b"       a string, or each string of a list, is one of these
+//	min:"1" max:"8"  a number, size or duration is within these, written as the value is
+//	schema:"true"    in this [json.RawMessage], a whole number beyond int64 is a number, not text
+//
+// A [time.Duration] may also be written in days, as in 30d. A field of type any gets what
+// encoding/json could have given it, but with whole numbers as int64. A type decodes itself with
+// UnmarshalText or UnmarshalYAML(func(any) error) error.
 func ReadYAML(name string, raw []byte, v any, expand func(string) (string, error)) *Document {
+	if expand == nil {
+		expand = func(text string) (string, error) { return text, nil }
+	}
 	d := &Document{name: name, expand: expand, lines: map[string]int{}}
-	root, fault := parseYAML(raw)
+	root, fault := parse(raw)
 	if fault != nil {
-		fault.File = name
-		d.faults = append(d.faults, fault)
+		d.faultAt(fault.Line, "", fault.Message)
 		return d
 	}
 	d.decode(root, reflect.ValueOf(v).Elem(), "", "")
+	delete(d.lines, "")
 	return d
 }
 

@@ -35,6 +35,8 @@ func (o *oneOrMany) UnmarshalYAML(decode func(any) error) error {
 	return decode((*[]string)(o))
 }
 
+func YAML(name string, raw []byte, v any) error { return ReadYAML(name, raw, v, nil).Err() }
+
 func TestYAML(t *testing.T) {
 	got := sample{Count: 7}
 	err := YAML("f", []byte(`%YAML 1.2
@@ -91,6 +93,13 @@ func TestYAMLFaults(t *testing.T) {
 		"version: [1]":                      "expected a single value, found a list",
 		"- a":                               "expected keys and values",
 		"count: 1\n---\ncount: 2":           "f:3: a second document",
+		"count: 1\n---\n---\ncount: 2":      "f:4: a second document",
+		"version: Note: a":                  `f:1: not valid YAML; put a value that has ": " in quotes`,
+		"count: 1\nversion\non: true":       "f:2: not valid YAML",
+		"any: [a,\n  b\ncount: 1":           "that starts on line 1",
+		"any: {a:[b]}":                      "f:1: not valid YAML; put a space after each key's colon",
+		"any: *a":                           "f:1: the alias has no anchor",
+		"any:\n  a: &a {cuont: 1}\n<<: *a":  `f:2: unknown key "cuont"`,
 		"any: !include x":                   "is not supported",
 		"any: &a [*a]":                      "has no anchor",
 		"any: {<<: x}":                      "<< merges",
@@ -115,6 +124,41 @@ func TestANoBreakSpaceInTextIsKept(t *testing.T) {
 	err := YAML("f", []byte("- 12\u00a0kg\n- a: Prix:\u00a012\n- '\u00a0'\n- | # why\n  Note:\u00a0x\n"), &got)
 	if want := []any{"12\u00a0kg", map[string]any{"a": "Prix:\u00a012"}, "\u00a0", "Note:\u00a0x\n"}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestASecondDocumentChangesOnlyWhatItNames(t *testing.T) {
+	type entry struct {
+		A, B int
+		List []int
+	}
+	type settings struct {
+		Section entry
+		Pointer *entry
+		Entries map[string]entry
+	}
+	var got settings
+	for _, text := range []string{
+		"section: &e {a: 1, b: 1, list: [1, 1]}\npointer: *e\nentries: {x: *e, y: *e}",
+		"section: &e {b: 2, list: [2]}\npointer: *e\nentries: {x: *e, z: *e}",
+	} {
+		if err := YAML("f", []byte(text), &got); err != nil {
+			t.Fatal(err)
+		}
+	}
+	both := entry{1, 2, []int{2}}
+	if want := (settings{both, &both, map[string]entry{"x": both, "y": {1, 1, []int{1, 1}}, "z": {0, 2, []int{2}}}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASchemaKeepsAHugeNumber(t *testing.T) {
+	var got struct {
+		Accepts json.RawMessage `schema:"true"`
+	}
+	err := YAML("f", []byte("accepts: {enum: [18446744073709551616, '18446744073709551616']}"), &got)
+	if want := `{"enum":[18446744073709551616,"18446744073709551616"]}`; err != nil || string(got.Accepts) != want {
+		t.Errorf("got %s, %v", got.Accepts, err)
 	}
 }
 
