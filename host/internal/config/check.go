@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/text/textfile"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 // checker holds the rules that a field's tags cannot state. It quotes names, and never a URL.
@@ -270,7 +270,7 @@ func checkName(name string) error {
 }
 
 func checkPrefix(prefix string) error {
-	_, err := egress.ParsePrefix(prefix)
+	_, err := urls.ParsePrefix(prefix)
 	return err
 }
 

@@ -18,6 +18,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 // The defaults of [Options].
@@ -116,7 +117,7 @@ func (c *Client) send(ctx context.Context, policy Policy, hop *request) (*http.R
 	if err != nil {
 		return nil, err
 	}
-	out.URL, out.Host = hop.target.url(), hop.target.authority()
+	out.URL, out.Host = hop.target.Std(), hop.target.Authority()
 	out.Header.Set("User-Agent", "Baton")
 	for _, h := range hop.headers {
 		out.Header.Set(h.name, h.value)
@@ -134,7 +135,7 @@ func (c *Client) send(ctx context.Context, policy Policy, hop *request) (*http.R
 
 // failure puts an error into the host's own words. Those of net/http quote what the server sent,
 // perhaps part of a secret, and the addresses of the host's own network.
-func (c *Client) failure(ctx context.Context, t target, err error) *abi.Error {
+func (c *Client) failure(ctx context.Context, t urls.URL, err error) *abi.Error {
 	if refusal, ok := errors.AsType[*abi.Error](err); ok {
 		return &abi.Error{Code: refusal.Code, Message: refusal.Message}
 	}
@@ -152,7 +153,7 @@ func (c *Client) failure(ctx context.Context, t target, err error) *abi.Error {
 	} else if c.options.Transport != nil {
 		cause = err.Error()
 	}
-	return refuse(abi.CodeUnavailable, "the request to %v failed: %s", t.origin, cause)
+	return refuse(abi.CodeUnavailable, "the request to %v failed: %s", t.Origin, cause)
 }
 
 func refuse(code abi.Code, format string, args ...any) *abi.Error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 // Policy is what one agent may reach in one turn. The zero Policy allows nothing.
@@ -34,14 +35,14 @@ func (p Policy) Check(request abi.HTTPRequest) *abi.Error {
 	return refusal
 }
 
-func (p Policy) allows(t target) bool {
+func (p Policy) allows(t urls.URL) bool {
 	return slices.ContainsFunc(p.Prefixes, func(prefix Prefix) bool { return prefix.holds(t) })
 }
 
 // sharesHostWithSecret reports whether t's server may ever have been sent a secret.
-func (p Policy) sharesHostWithSecret(t target) bool {
+func (p Policy) sharesHostWithSecret(t urls.URL) bool {
 	for _, secret := range p.Secrets {
-		if secret.For.host == t.host {
+		if secret.For.origin.Host == t.Host {
 			return true
 		}
 	}
@@ -65,11 +66,11 @@ func (p Policy) describe() string {
 
 // namedAddresses returns, sorted, the special addresses at which t may be requested: those that a
 // grant names, with the same scheme and port and a path that covers t's.
-func (p Policy) namedAddresses(t target) []netip.Addr {
+func (p Policy) namedAddresses(t urls.URL) []netip.Addr {
 	var named []netip.Addr
 	for _, prefix := range slices.Concat(p.Prefixes, p.Granted) {
-		if t.host = prefix.host; prefix.holds(t) {
-			named = append(named, literalAddresses(prefix.host)...)
+		if t.Host = prefix.origin.Host; prefix.holds(t) {
+			named = append(named, literalAddresses(prefix.origin.Host)...)
 		}
 	}
 	named = slices.DeleteFunc(named, public)

@@ -1,32 +1,25 @@
 package egress
 
 import (
-	"errors"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 // Prefix is a set of URLs: one scheme, host and port, and the paths at or under one path. It ends
 // at a slash, so /v2 covers /v2/users and not /v20. The zero Prefix covers nothing.
 type Prefix struct {
-	origin
-	path string
+	origin urls.Origin
+	path   string
 }
 
 // ParsePrefix reads a URL with no query, fragment, credentials or wildcard. Its errors do not quote
 // the URL.
 func ParsePrefix(raw string) (Prefix, error) {
-	t, err := parseTarget(raw)
-	switch {
-	case err != nil:
-		return Prefix{}, err
-	case strings.ContainsAny(raw, "?#"):
-		return Prefix{}, errors.New("a URL prefix cannot have a query or a fragment")
-	case strings.Contains(t.path, "*"):
-		return Prefix{}, errors.New("a URL prefix needs no *: it covers every path under it")
-	}
-	return Prefix{t.origin, t.path}, nil
+	u, err := urls.ParsePrefix(raw)
+	return Prefix{u.Origin, u.Path}, err
 }
 
 // String is the prefix in normal form.
@@ -39,12 +32,12 @@ func (p Prefix) String() string {
 
 // Covers reports whether every URL under other is also under p.
 func (p Prefix) Covers(other Prefix) bool {
-	return p.holds(target{origin: other.origin, path: other.path})
+	return p.holds(urls.URL{Origin: other.origin, Path: other.path})
 }
 
-func (p Prefix) holds(t target) bool {
-	rest, ok := strings.CutPrefix(t.path, p.path)
-	return ok && p.path != "" && p.origin == t.origin && (rest == "" || rest[0] == '/' || strings.HasSuffix(p.path, "/"))
+func (p Prefix) holds(t urls.URL) bool {
+	rest, ok := strings.CutPrefix(t.Path, p.path)
+	return ok && p.path != "" && p.origin == t.Origin && (rest == "" || rest[0] == '/' || strings.HasSuffix(p.path, "/"))
 }
 
 // Intersect returns prefixes for exactly the URLs that are both needed and granted.
@@ -70,5 +63,5 @@ func Intersect(needs, grants []Prefix) []Prefix {
 // Internal reports whether the prefix names a loopback, private or other special address, which
 // granting it would open.
 func (p Prefix) Internal() bool {
-	return slices.ContainsFunc(literalAddresses(p.host), func(addr netip.Addr) bool { return !public(addr) })
+	return slices.ContainsFunc(literalAddresses(p.origin.Host), func(addr netip.Addr) bool { return !public(addr) })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 func isRedirect(response *http.Response) bool {
@@ -15,22 +16,22 @@ func isRedirect(response *http.Response) bool {
 // redirect turns r into the request that the response asks for, if the policy allows that one.
 func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 	location := response.Header.Get("Location")
-	var next target
-	resolved, err := r.target.url().Parse(location)
+	var next urls.URL
+	resolved, err := r.target.Std().Parse(location)
 	if err == nil {
-		next, err = parseTarget(resolved.String())
+		next, err = urls.Parse(resolved.String())
 	}
 	if err != nil {
-		return refuse(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.origin)
+		return refuse(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.Origin)
 	}
 	for name, secret := range policy.Secrets {
 		if !secret.For.holds(next) && newScrubber(map[string]Secret{name: secret}).finds(location) {
-			return refuse(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.origin)
+			return refuse(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.Origin)
 		}
 	}
 	if !policy.allows(next) {
 		return refuse(abi.CodeDenied, "%v redirected to a URL at %v that is not allowed: this agent needs and was granted %s",
-			r.target.origin, next.origin, policy.describe())
+			r.target.Origin, next.Origin, policy.describe())
 	}
 
 	status := response.StatusCode
@@ -41,7 +42,7 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 	// A header that is dropped stays dropped, even if a later redirect leads back.
 	r.headers = slices.DeleteFunc(r.headers, func(h header) bool {
 		return slices.ContainsFunc(h.scope, func(p Prefix) bool { return !p.holds(next) }) ||
-			next.origin != r.target.origin && (h.name == "authorization" || h.name == "cookie") ||
+			next.Origin != r.target.Origin && (h.name == "authorization" || h.name == "cookie") ||
 			toGet && strings.HasPrefix(h.name, "content-") ||
 			rangeHeader.MatchString(h.dashed()) && policy.sharesHostWithSecret(next)
 	})

@@ -12,7 +12,7 @@ import (
 
 func (c *Client) readReply(ctx context.Context, policy Policy, hop *request, response *http.Response, scrub *scrubber) (abi.HTTPReply, *abi.Error) {
 	var none abi.HTTPReply
-	origin, limit := hop.target.origin, c.options.MaxReply
+	origin, limit := hop.target.Origin, c.options.MaxReply
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body would outlive the deadline
 		return none, refuse(abi.CodeUnavailable, "%v switched to a protocol other than HTTP", origin)
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // request is a guest's request once admitted, and then each redirect of it.
 type request struct {
 	method  string
-	target  target
+	target  urls.URL
 	headers []header
 	body    []byte
 }
@@ -51,13 +52,13 @@ func (p Policy) admit(in abi.HTTPRequest) (*request, *abi.Error) {
 		r.body = []byte(in.Body)
 	}
 	var err error
-	switch r.target, err = parseTarget(in.URL); {
+	switch r.target, err = urls.Parse(in.URL); {
 	case strings.Contains(in.URL, "{{secret:"):
 		return nil, refuse(abi.CodeInvalid, "a secret is filled in only in a header, never in the URL")
 	case err != nil:
 		return nil, refuse(abi.CodeInvalid, "%v", err)
 	case !p.allows(r.target):
-		return nil, refuse(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.String()+r.target.path, p.describe())
+		return nil, refuse(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.String()+r.target.Path, p.describe())
 	case !slices.Contains(methods, r.method):
 		return nil, refuse(abi.CodeInvalid, "the method %.20q is not one of %s", in.Method, strings.Join(methods, ", "))
 	case in.Body != "" && len(in.BodyBase64) > 0:
@@ -85,7 +86,7 @@ func (p Policy) admit(in abi.HTTPRequest) (*request, *abi.Error) {
 	return r, nil
 }
 
-func (p Policy) admitHeader(t target, name, value string) (header, *abi.Error) {
+func (p Policy) admitHeader(t urls.URL, name, value string) (header, *abi.Error) {
 	const maxSecretsInHeader = 4
 	h := header{name: strings.ToLower(name)}
 	uses := placeholder.FindAllStringSubmatch(value, maxSecretsInHeader+1)

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 const (
@@ -124,7 +126,7 @@ func (s *scrubber) search(text string, depth int) []span {
 func (s *scrubber) searchPlain(text string) []span {
 	var spans []span
 	folded := fold(text)
-	inBase64 := func(i int) bool { return i >= 0 && i < len(folded) && unreserved(folded[i]) }
+	inBase64 := func(i int) bool { return i >= 0 && i < len(folded) && urls.Unreserved(folded[i]) }
 	for _, p := range s.patterns {
 		for from := 0; ; {
 			i := strings.Index(folded[from:], p.folded)

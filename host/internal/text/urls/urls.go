@@ -1,4 +1,5 @@
-package egress
+// Package urls puts a URL in the one form in which it is compared and sent.
+package urls
 
 import (
 	"errors"
@@ -16,42 +17,44 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const maxURLSize = 8 << 10
+const maxSize = 8 << 10
 
-// origin is a scheme, a host in ASCII lower case or an IP address in its usual form, and a port.
-type origin struct {
-	scheme, host string
-	port         uint16
+// Origin is a scheme, a host in ASCII lower case or an IP address in its usual form, and a port.
+type Origin struct {
+	Scheme, Host string
+	Port         uint16
 }
 
 var defaultPorts = map[string]uint16{"http": 80, "https": 443}
 
-func (o origin) authority() string {
-	hostPort := net.JoinHostPort(o.host, strconv.Itoa(int(o.port)))
-	if o.port == defaultPorts[o.scheme] {
+// Authority is the host, with the port unless that is the scheme's default.
+func (o Origin) Authority() string {
+	hostPort := net.JoinHostPort(o.Host, strconv.Itoa(int(o.Port)))
+	if o.Port == defaultPorts[o.Scheme] {
 		return hostPort[:strings.LastIndexByte(hostPort, ':')]
 	}
 	return hostPort
 }
 
-func (o origin) String() string { return o.scheme + "://" + o.authority() }
+func (o Origin) String() string { return o.Scheme + "://" + o.Authority() }
 
-// target is a URL in normal form. What is checked is what is sent: the text that a guest wrote goes
-// no further than parseTarget.
-type target struct {
-	origin
-	path, query string // both percent-encoded
+// URL is an address in normal form. What is checked is what is sent: the text that a guest wrote goes
+// no further than Parse.
+type URL struct {
+	Origin
+	Path, Query string // both percent-encoded
 }
 
-func (t target) url() *url.URL {
-	decoded, _ := url.PathUnescape(t.path) // every escape was checked
-	return &url.URL{Scheme: t.scheme, Host: t.authority(), Path: decoded, RawPath: t.path, RawQuery: t.query}
+// Std is the URL as net/http takes it.
+func (t URL) Std() *url.URL {
+	decoded, _ := url.PathUnescape(t.Path) // every escape was checked
+	return &url.URL{Scheme: t.Scheme, Host: t.Authority(), Path: decoded, RawPath: t.Path, RawQuery: t.Query}
 }
 
-// parseTarget refuses any URL that two parsers might read differently. Its errors never quote the URL.
-func parseTarget(raw string) (t target, err error) {
-	if len(raw) > maxURLSize {
-		return t, fmt.Errorf("the URL is longer than %d bytes; put the data in the body", maxURLSize)
+// Parse refuses any URL that two parsers might read differently. Its errors never quote the URL.
+func Parse(raw string) (t URL, err error) {
+	if len(raw) > maxSize {
+		return t, fmt.Errorf("the URL is longer than %d bytes; put the data in the body", maxSize)
 	}
 	if !utf8.ValidString(raw) || strings.ContainsFunc(raw, unicode.IsControl) || strings.Contains(raw, `\`) {
 		return t, errors.New("the URL has a backslash, a control character or bytes that are not UTF-8")
@@ -59,16 +62,30 @@ func parseTarget(raw string) (t target, err error) {
 	raw, _, _ = strings.Cut(raw, "#")
 	raw, query, _ := strings.Cut(raw, "?")
 	scheme, rest, ok := strings.Cut(raw, "://")
-	if t.scheme = strings.ToLower(scheme); !ok || defaultPorts[t.scheme] == 0 {
+	if t.Scheme = strings.ToLower(scheme); !ok || defaultPorts[t.Scheme] == 0 {
 		return t, errors.New("the URL must start with https:// or http://")
 	}
 	authority, path, _ := strings.Cut(rest, "/")
-	if t.host, t.port, err = parseAuthority(authority, defaultPorts[t.scheme]); err != nil {
+	if t.Host, t.Port, err = parseAuthority(authority, defaultPorts[t.Scheme]); err != nil {
 		return t, err
 	}
-	t.query = escape(query, "?")
-	t.path, err = normalPath(path)
+	t.Query = escape(query, "?")
+	t.Path, err = normalPath(path)
 	return t, err
+}
+
+// ParsePrefix is [Parse] for a URL that stands for all those under it.
+func ParsePrefix(raw string) (URL, error) {
+	t, err := Parse(raw)
+	switch {
+	case err != nil:
+		return URL{}, err
+	case strings.ContainsAny(raw, "?#"):
+		return URL{}, errors.New("a URL prefix cannot have a query or a fragment")
+	case strings.Contains(t.Path, "*"):
+		return URL{}, errors.New("a URL prefix needs no *: it covers every path under it")
+	}
+	return t, nil
 }
 
 func parseAuthority(authority string, port uint16) (string, uint16, error) {
@@ -172,13 +189,14 @@ func unescape(escaped string) string {
 }
 
 func normalEscape(escaped string) string {
-	if decoded := unescape(escaped); unreserved(decoded[0]) {
+	if decoded := unescape(escaped); Unreserved(decoded[0]) {
 		return decoded
 	}
 	return strings.ToUpper(escaped)
 }
 
-func unreserved(c byte) bool {
+// Unreserved reports whether a byte means the same in a URL with or without escaping.
+func Unreserved(c byte) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || strings.IndexByte("-._~", c) >= 0
 }
 
@@ -186,7 +204,7 @@ func unreserved(c byte) bool {
 func escape(s, also string) string {
 	var out strings.Builder
 	for _, c := range []byte(s) {
-		if unreserved(c) || strings.IndexByte("%/!$&'()*+,;=:@[]"+also, c) >= 0 {
+		if Unreserved(c) || strings.IndexByte("%/!$&'()*+,;=:@[]"+also, c) >= 0 {
 			out.WriteByte(c)
 		} else {
 			fmt.Fprintf(&out, "%%%02X", c)
