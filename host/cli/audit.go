@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/privatefile"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -120,7 +121,7 @@ func (m *momentFlag) Set(text string) error {
 // writeOutput writes a file whole or not at all. "-" is stdout.
 func (a *application) writeOutput(path string, write func(io.Writer) error) error {
 	if path != "-" {
-		return audit.WriteFile(path, write)
+		return privatefile.Write(path, func(file *os.File) error { return write(file) })
 	}
 	if isTerminal(a.stdout) {
 		return usagef("this is not for a terminal; name a file with --output, or redirect it")

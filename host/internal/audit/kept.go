@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/moby/sys/atomicwriter"
+
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -120,33 +122,11 @@ func keepCopies(ctx context.Context, stored *store.Store, dir string, latest *Ch
 		case c.Number != number || err == nil && !bytes.Equal(copied, c.Body):
 			return fmt.Errorf("the store's checkpoint %d is missing, or is not the one in %s; run `baton audit verify`", number, dir)
 		case errors.Is(err, fs.ErrNotExist):
-			err = WriteFile(path(number), func(w io.Writer) error {
-				_, err := w.Write(c.Body)
-				return err
-			})
+			err = atomicwriter.WriteFile(path(number), c.Body, 0o600)
 		}
 		if err != nil {
 			return fmt.Errorf("audit.checkpoint_dir: %w", err)
 		}
 	}
 	return nil
-}
-
-// WriteFile makes a file for its owner's eyes only, which appears whole or not at all.
-func WriteFile(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file; name another", path)
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".writing-*")
-	if err != nil {
-		return fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(file.Name())
-	if err = write(file); err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -1,8 +1,8 @@
 package market
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/moby/sys/atomicwriter"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/baton/baton/host/internal/storage/store"
@@ -113,7 +114,8 @@ func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*loc
 	if err != nil {
 		return err
 	}
-	return replaceFile(l.cfg.Lock, text)
+	target, _ := filepath.EvalSymlinks(l.cfg.Lock)
+	return atomicwriter.WriteFile(cmp.Or(target, l.cfg.Lock), text, 0o644)
 }
 
 func (l *lock) encode() ([]byte, error) {
@@ -157,22 +159,4 @@ func quote(n *yaml.Node, byName bool) {
 			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
 		}
 	}
-}
-
-// replaceFile leaves path with its old content or its new, whenever the process dies.
-func replaceFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary)
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
 }

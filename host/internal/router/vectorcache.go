@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // unusedFor is how long a file of vectors outlives its last use.
@@ -64,15 +66,7 @@ func (c vectorCache) store(texts []string, vectors [][]float32) {
 			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(x))
 		}
 	}
-	file, err := os.CreateTemp(c.dir, "partial-*")
-	if err != nil {
-		return
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
-	if file.Close() == nil && err == nil {
-		_ = os.Rename(file.Name(), c.path(texts))
-	}
+	_ = atomicwriter.WriteFile(c.path(texts), binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
 }
 
 // prune removes the files of declarations that are long gone.

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moby/sys/atomicwriter"
+
 	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -124,10 +126,8 @@ func Replace(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".partial-%d-%s.tmp", os.Getpid(), filepath.Base(path)))
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, data, 0o644); err != nil {
-		return err
+	if _, err := os.Readlink(path); err == nil {
+		_ = os.Remove(path) // A link is replaced, never followed.
 	}
-	return os.Rename(partial, path)
+	return atomicwriter.WriteFile(path, data, 0o644)
 }

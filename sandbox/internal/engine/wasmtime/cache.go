@@ -5,12 +5,12 @@ package wasmtime
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/bytecodealliance/wasmtime-go/v48"
+	"github.com/moby/sys/atomicwriter"
 )
 
 // A cache is a folder of compiled modules, or "" for none. Each file is a
@@ -43,15 +43,6 @@ func (c cache) store(path string, compiled *wasmtime.Module) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(c), "*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
 	sum := sha256.Sum256(code)
-	_, err = file.Write(append(sum[:], code...))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicwriter.WriteFile(path, append(sum[:], code...), 0o600)
 }
