@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 )
 
 // Examination is what can be told of a plugin without giving it a turn.
@@ -107,7 +108,7 @@ func DescribeNeeds(needs abi.Needs) []Need {
 func Examine(p *Plugin) Examination {
 	info := p.Module.Info()
 	e := Examination{
-		Toolchain: shorten(info.Toolchain, 200), Size: info.Size, Needs: DescribeNeeds(p.Identity.Needs),
+		Toolchain: validate.Shorten(info.Toolchain, 200), Size: info.Size, Needs: DescribeNeeds(p.Identity.Needs),
 		Imports: []Capability{}, WASI: []string{}, UnusableNeeds: []Need{}, UnneededImports: []Capability{},
 	}
 	for _, name := range p.Imports {

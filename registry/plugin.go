@@ -180,13 +180,4 @@ func nameFromFile(file string) string {
 }
 
 // excerpt makes a guest's text short and safe to show in a message.
-func excerpt(text string) string { return strconv.Quote(shorten(text, 120)) }
-
-func shorten(text string, limit int) string {
-	for i := range text {
-		if limit--; limit < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+func excerpt(text string) string { return strconv.Quote(validate.Shorten(text, 120)) }

@@ -50,7 +50,7 @@ func refuse(code abi.Code, message string) ([]byte, error) {
 
 func (w *declaringWorld) log(ctx context.Context, level slog.Level, text string) {
 	if w.lines++; w.logger != nil && w.lines <= maxLogLines {
-		w.logger.Log(ctx, level, "plugin log", "text", shorten(text, maxLogLength))
+		w.logger.Log(ctx, level, "plugin log", "text", validate.Shorten(text, maxLogLength))
 	}
 }
 

@@ -25,8 +25,8 @@ import (
 
 // Limits on all JSON from a guest.
 const (
-	// maxDepth is how deep objects and arrays may nest.
-	maxDepth = 64
+	// MaxDepth is how deep objects and arrays may nest.
+	MaxDepth = 64
 	// maxNumber bounds both the length of a number and its exponent. Every float64 fits, and
 	// exact arithmetic on such numbers stays cheap.
 	maxNumber = 400
@@ -60,7 +60,7 @@ var nullIsAbsent = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(
 	}))
 
 // Decode reads a guest's JSON into v, a pointer. Unlike encoding/json it matches keys by case, and
-// refuses invalid UTF-8, a repeated key, and anything beyond maxDepth or maxNumber. Unknown
+// refuses invalid UTF-8, a repeated key, and anything beyond MaxDepth or maxNumber. Unknown
 // keys are ignored. A null leaves a json.RawMessage nil, unless its key is "state". The error is
 // an [*Error].
 func Decode(data []byte, v any) error {
@@ -90,18 +90,26 @@ func checkBounds(data []byte) *Error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return &Error{Reason: "is empty: write a JSON value"}
 	}
+	return scan(data, true)
+}
+
+// TooDeep reports whether objects and arrays nest deeper than [MaxDepth]. It needs no valid JSON,
+// so it can go before any parser.
+func TooDeep(data []byte) bool { return scan(data, false) != nil }
+
+func scan(data []byte, checkNumbers bool) *Error {
 	depth := 0
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '"':
 			i = stringEnd(data, i) - 1
 		case c == '{' || c == '[':
-			if depth++; depth > maxDepth {
-				return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: flatten it", maxDepth)}
+			if depth++; depth > MaxDepth {
+				return &Error{Reason: fmt.Sprintf("nests deeper than %d levels: flatten it", MaxDepth)}
 			}
 		case c == '}' || c == ']':
-			depth--
-		case '0' <= c && c <= '9':
+			depth = max(depth-1, 0)
+		case checkNumbers && '0' <= c && c <= '9':
 			n, ok := scanNumber(data[i:])
 			if !ok {
 				return &Error{Reason: fmt.Sprintf(

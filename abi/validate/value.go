@@ -186,12 +186,12 @@ func join(path, rest string) string {
 }
 
 // quote makes a guest's text short and safe to show in a message.
-func quote(text string) string { return strconv.Quote(shorten(text, 64)) }
+func quote(text string) string { return strconv.Quote(Shorten(text, 64)) }
 
 // clip is quote for a sentence that may hold a guest's text: it adds no quotation marks.
 func clip(text string, limit int) string {
 	out := make([]rune, 0, limit)
-	for _, r := range shorten(text, limit) {
+	for _, r := range Shorten(text, limit) {
 		if !strconv.IsPrint(r) {
 			r = ' '
 		}
@@ -200,7 +200,8 @@ func clip(text string, limit int) string {
 	return string(out)
 }
 
-func shorten(text string, limit int) string {
+// Shorten cuts text after limit characters, and marks the cut with "…".
+func Shorten(text string, limit int) string {
 	for i := range text {
 		if limit--; limit < 0 {
 			return text[:i] + "…"

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -72,14 +73,8 @@ func (a *application) table(header []string, rows [][]string) {
 	}
 }
 
-// clip folds text to one line of at most that many characters.
-func clip(text string, most int) string {
-	runes := []rune(terminal.Line(text))
-	if len(runes) <= most {
-		return string(runes)
-	}
-	return string(runes[:most-1]) + "…"
-}
+// clip folds text to one line, and cuts it after that many characters.
+func clip(text string, most int) string { return validate.Shorten(terminal.Line(text), most) }
 
 // count is "1 agent" or "2 agents".
 func count(n int, noun string) string {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/text/terminal"
@@ -66,13 +66,8 @@ func describe(payload any, raw []byte) string {
 	return string(raw)
 }
 
-// Excerpt makes anyone's text one clean line of about that many bytes at most.
-func Excerpt(text string, most int) string {
-	if len(text) <= most {
-		return terminal.Line(text)
-	}
-	return terminal.Line(strings.ToValidUTF8(text[:most], "")) + "…"
-}
+// Excerpt makes anyone's text one clean line, cut after that many characters.
+func Excerpt(text string, most int) string { return terminal.Line(validate.Shorten(text, most)) }
 
 func after(label, value string) string {
 	if value == "" {

@@ -11,12 +11,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/server/wire"
 )
-
-// maxDepth bounds the nesting of a request's JSON.
-const maxDepth = 64
 
 // readBody reads the whole body before any handler runs, so that no protocol has to bound it.
 func (s *Server) readBody(c *call, ticket *ticket, attachments bool) error {
@@ -60,31 +58,10 @@ func (s *Server) readBody(c *call, ticket *ticket, attachments bool) error {
 	switch {
 	case !utf8.Valid(c.body):
 		return invalid("the body is not UTF-8; convert it first")
-	case tooDeep(c.body):
-		return invalid("the body's JSON is nested more than %d deep", maxDepth)
+	case validate.TooDeep(c.body):
+		return invalid("the body's JSON is nested more than %d deep", validate.MaxDepth)
 	}
 	return nil
-}
-
-// tooDeep needs no valid JSON, so it can go before any parser.
-func tooDeep(text []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"':
-			quoted = !quoted
-		case quoted && b == '\\':
-			i++
-		case quoted:
-		case b == '{' || b == '[':
-			if depth++; depth > maxDepth {
-				return true
-			}
-		case b == '}' || b == ']':
-			depth = max(depth-1, 0)
-		}
-	}
-	return false
 }
 
 // forwarded is the request for a handler that reads the body itself.

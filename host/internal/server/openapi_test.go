@@ -33,8 +33,8 @@ var schemas struct {
 	compiler *jsonschema.Compiler
 }
 
-// validate holds JSON against the schema at a place in the document.
-func validate(text string, place ...string) error {
+// conform holds JSON against the schema at a place in the document.
+func conform(text string, place ...string) error {
 	schemas.Lock()
 	defer schemas.Unlock()
 	if schemas.compiler == nil {
@@ -93,10 +93,10 @@ func conforms(request *http.Request, a answer) error {
 	case !found:
 		return fmt.Errorf("it has no %d with %q", a.status, mediaType)
 	case mediaType == "application/json":
-		return validate(a.body, append(place, "schema")...)
+		return conform(a.body, append(place, "schema")...)
 	case content["x-events"] != nil:
 		for _, e := range a.events() {
-			if err := validate(e.data, append(place, "x-events", e.name)...); err != nil {
+			if err := conform(e.data, append(place, "x-events", e.name)...); err != nil {
 				return err
 			}
 		}

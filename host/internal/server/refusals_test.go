@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/openai"
@@ -197,9 +198,9 @@ func FuzzTooDeep(f *testing.F) {
 	f.Add(`{"a":["\\",["]\"["]]}`, 61)
 	f.Add(`[[]]`, 63)
 	f.Fuzz(func(t *testing.T, text string, wraps int) {
-		wraps = min(max(wraps, 0), 2*maxDepth)
+		wraps = min(max(wraps, 0), 2*validate.MaxDepth)
 		text = strings.Repeat("[", wraps) + text + strings.Repeat("]", wraps)
-		got := tooDeep([]byte(text))
+		got := validate.TooDeep([]byte(text))
 		if !json.Valid([]byte(text)) {
 			return
 		}
@@ -214,7 +215,7 @@ func FuzzTooDeep(f *testing.F) {
 			}
 			deepest = max(deepest, depth)
 		}
-		must.Equal(t, got, deepest > maxDepth)
+		must.Equal(t, got, deepest > validate.MaxDepth)
 	})
 }
 

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
 const (
-	// maxExcerpt is how many bytes of a text are shown, and lead how many of them precede a difference.
+	// maxExcerpt is how many characters of a text are shown, and lead how many bytes precede a difference.
 	maxExcerpt = 240
 	lead       = 40
 	// maxDecoded bounds the documents that are compared as values, which take far more memory.
@@ -108,8 +109,5 @@ func show(value any) []byte {
 }
 
 func excerpt(text string) string {
-	if len(text) > maxExcerpt {
-		return strings.ToValidUTF8(text[:maxExcerpt], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return strings.ToValidUTF8(validate.Shorten(text, maxExcerpt), "\uFFFD")
 }

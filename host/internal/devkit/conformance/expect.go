@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -168,9 +169,5 @@ func generic(data json.RawMessage) (value any) {
 
 func show(value any) string {
 	encoded, _ := record.Encode(value) // It came from JSON or YAML.
-	const most = 200
-	if len(encoded) > most {
-		return strings.ToValidUTF8(string(encoded[:most]), "") + "…"
-	}
-	return string(encoded)
+	return validate.Shorten(string(encoded), 200)
 }

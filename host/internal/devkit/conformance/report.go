@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -110,10 +111,4 @@ func some(details []string) []string {
 }
 
 // quote shows the start of a plugin's or a user's text.
-func quote(text string) string {
-	const most = 100
-	if letters := []rune(text); len(letters) > most {
-		text = string(letters[:most]) + "…"
-	}
-	return fmt.Sprintf("%q", text)
-}
+func quote(text string) string { return fmt.Sprintf("%q", validate.Shorten(text, 100)) }

@@ -11,6 +11,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -63,11 +64,7 @@ func describe(call record.Call, lastError string) []string {
 		lines = append(lines[:maxLines], "…")
 	}
 	for i, line := range lines {
-		if letters := []rune(terminal.Line(line)); len(letters) > maxLength {
-			lines[i] = string(letters[:maxLength]) + "…"
-		} else {
-			lines[i] = string(letters)
-		}
+		lines[i] = validate.Shorten(terminal.Line(line), maxLength)
 	}
 	return lines
 }

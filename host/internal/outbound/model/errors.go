@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/baton/baton/abi/validate"
 )
 
 // The causes of an [Error], for [errors.Is].
@@ -47,7 +49,7 @@ var nextSteps = map[error]string{
 	ErrGarbled:          "try again, or use a stronger model",
 }
 
-const maxDetailBytes = 400
+const maxDetail = 400
 
 // Error is a failed call. It holds no API key.
 type Error struct {
@@ -142,8 +144,5 @@ func redact(text, key string) string {
 
 func oneLine(text string) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-	if len(text) > maxDetailBytes {
-		text = text[:maxDetailBytes] + "..."
-	}
-	return strings.ToValidUTF8(text, "")
+	return strings.ToValidUTF8(validate.Shorten(text, maxDetail), "")
 }

@@ -116,7 +116,7 @@ func TestServerThatHangsUp(t *testing.T) {
 func TestErrorsNeverHoldTheKey(t *testing.T) {
 	for _, echo := range []string{
 		testKey, "Bearer " + testKey + ".", url.QueryEscape(testKey), strings.ReplaceAll(testKey, "/", `\/`),
-		testKey[:10] + "*****" + testKey[len(testKey)-4:], strings.Repeat("a ", maxDetailBytes/2-5) + testKey,
+		testKey[:10] + "*****" + testKey[len(testKey)-4:], strings.Repeat("a ", maxDetail/2-5) + testKey,
 	} {
 		for _, response := range []http.HandlerFunc{failing(401, echo), failing(400, echo), whole(500, echo), events(`{"error":{"message":"` + echo + `"}}`)} {
 			c, _ := newClient(t, config.Model{BaseURL: newProvider(t, response).url, Retries: new(0)})

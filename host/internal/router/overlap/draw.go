@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/baton/baton/abi/validate"
 )
 
 // Mermaid returns the network as a flowchart. Transfers are solid, and the router's edges dotted.
@@ -79,10 +81,10 @@ func (e Edge) caption() string {
 	case EdgeRoute:
 		return ""
 	case EdgeTransfer:
-		label = shorten(e.When, 60)
+		label = validate.Shorten(e.When, 60)
 	}
 	if e.Unresolved {
-		label += fmt.Sprintf(" (no agent for %s)", shorten(e.Role, 40))
+		label += fmt.Sprintf(" (no agent for %s)", validate.Shorten(e.Role, 40))
 	}
 	return label
 }

@@ -4,9 +4,9 @@ package overlap
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/router"
 )
 
@@ -86,14 +86,7 @@ func namesOf(profiles []router.Profile) map[string]bool {
 func firstFew(texts []string) []string {
 	var few []string
 	for _, text := range texts[:min(3, len(texts))] {
-		few = append(few, shorten(text, 200))
+		few = append(few, validate.Shorten(text, 200))
 	}
 	return few
-}
-
-func shorten(text string, runes int) string {
-	if short := fmt.Sprintf("%.*s", runes, text); len(short) < len(text) {
-		return short + "…"
-	}
-	return text
 }

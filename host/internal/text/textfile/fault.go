@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -38,11 +39,7 @@ var password = regexp.MustCompile(`(://[^\s:/@]*:)\S*(@)|(?i:(password=))[^\s&"]
 
 // shorten hides passwords first, since a URL that is cut short no longer shows where its password is.
 func shorten(s string, most int) string {
-	s = password.ReplaceAllString(s, "$1$3***$2")
-	if len(s) > most {
-		return strings.ToValidUTF8(s[:most], "") + "..."
-	}
-	return s
+	return validate.Shorten(password.ReplaceAllString(s, "$1$3***$2"), most)
 }
 
 func quote(s string) string { return fmt.Sprintf("%q", shorten(s, 60)) }
