@@ -1,21 +1,22 @@
 // Package host runs Baton inside a Go program: [Open] a host, give it each user message with
 // [Host.Turn], and Close it.
 //
-// It is the same host as the baton command's, and reads the same baton.yaml.
+// It is the same host as the baton command's, and reads the same baton.yaml. Whoever holds a Host is
+// its operator, and reaches every conversation and approval.
 package host
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"log/slog"
+	"net/http"
 	"os"
 	"sync"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/storage/record"
-	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/server"
 )
 
 // Options says where a host finds its agents. The zero value reads ./baton.yaml if there is one,
@@ -25,104 +26,82 @@ type Options struct {
 	Config, Plugins, Data, Engine string
 	// Log gets warnings, such as a refused plugin, and the agents' logs. Nil is slog's default.
 	Log *slog.Logger
+
+	// YAML is the content of a baton.yaml, in place of any file. Its paths start at the working folder.
+	YAML string
+	// Model replaces the configured models, for the router and for each agent that is granted one.
+	Model Model
+	// Tools serves each granted tool whose server is not under `mcp`.
+	Tools Tools
+	// ShortLived is for a program that takes a few turns and exits. Its host settles expired approvals as
+	// it opens, and does nothing in the background: it reloads, signs and prunes nothing.
+	ShortLived bool
 }
 
 // Host runs agents. It is safe for concurrent use, and takes up changes to its agents by itself.
 type Host struct {
-	core  *app.Host
+	app   *app.App
 	close func() error
 }
 
 // Open loads the agents and opens the store. A plugin that is refused is logged, and the others
-// serve. ctx bounds the opening alone. The caller closes the host.
+// serve. A mistake in the configuration is [ErrInvalid]. ctx bounds the opening alone. The caller closes
+// the host.
 func Open(ctx context.Context, options Options) (*Host, error) {
-	cfg, err := config.Load(config.Flags{Config: options.Config, Plugins: options.Plugins, Data: options.Data, Engine: options.Engine}, os.Getenv)
+	cfg, err := config.Load(config.Flags{
+		Config: options.Config, Plugins: options.Plugins, Data: options.Data, Engine: options.Engine,
+		YAML: options.YAML, OwnTools: options.Tools != nil,
+	}, os.Getenv)
 	if err != nil {
-		return nil, err
+		return nil, named(config.Mistake(err))
 	}
-	if options.Log == nil {
-		options.Log = slog.Default()
+	log := cmp.Or(options.Log, slog.Default())
+	parts := app.Options{Config: cfg, Log: log, Progress: func(path string) { log.Debug(app.Loading, "file", path) }}
+	if options.Model != nil {
+		parts.Model = suppliedModel{options.Model, log}
+		parts.RouterModel = parts.Model
 	}
-	opened, err := app.Open(ctx, app.Options{Config: cfg, Log: options.Log})
+	if options.Tools != nil {
+		parts.Tools = suppliedTools{options.Tools, log}
+	}
+	opened, err := app.Open(ctx, parts)
 	if err != nil {
-		return nil, err
+		return nil, named(err)
 	}
-	upkeep, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var maintaining sync.WaitGroup
-	maintaining.Go(func() { opened.Maintain(upkeep) })
-	return &Host{core: opened, close: sync.OnceValue(func() error {
-		stop()
-		maintaining.Wait()
-		return opened.Close()
-	})}, nil
+	if !options.ShortLived {
+		opened.StayUp()
+	} else if err := opened.Turns.SettleLapsed(ctx); err != nil {
+		_ = opened.Close()
+		return nil, named(err)
+	}
+	return &Host{app: opened, close: sync.OnceValue(opened.Shutdown)}, nil
 }
 
-// Close waits for the turns in flight, and frees the host.
+// Close makes one attempt at what is waiting for the webhook, waits for the turns in flight, and frees the host.
 func (h *Host) Close() error { return h.close() }
 
-// Request is one message from a user.
-type Request struct {
-	// Conversation is the caller's id for the conversation, which its first turn creates. Leave it
-	// empty to have one made, and read it from the result.
-	Conversation string
-	// Message "/reset" clears the conversation's active agent.
-	Message string
-	// User defaults to the conversation's user, and in a new conversation to its id.
-	User string
-	// Agent names an agent that must take this turn.
-	Agent string
-	// Context says what is known of the user. An agent sees the keys that it is granted.
-	Context map[string]any
-	// Secrets gives this turn's values for the secrets declared without `env`. They are never stored.
-	Secrets map[string]string
-	// IdempotencyKey makes a repeated request return the first one's result.
-	IdempotencyKey string
-	// Stream, if set, gets the answer in pieces as it comes. The agent is empty for the host's words.
-	Stream func(agent, text string)
+// Agent describes an agent. As JSON it is what `baton agents --json` prints.
+type Agent = roster.Summary
+
+// Agents lists the agents that are serving, by name.
+func (h *Host) Agents() []Agent { return h.app.Agents.Roster().Summaries() }
+
+// HandlerOptions adjust [Host.Handler]. With the zero value each caller needs an API key, which
+// `baton keys add` makes.
+type HandlerOptions struct {
+	// Keyless serves every caller as the operator until the first key has been made, as `baton serve` does
+	// on loopback. It answers only as localhost or one of server.hosts, and never through a proxy. Anyone
+	// can send such a name, so put the handler on loopback, or behind your own authentication.
+	Keyless bool
 }
 
-// The result of a turn, and its parts. As JSON it is what `baton run --json` prints.
-type (
-	// Result has the answer in Text, and in Status one of "ok", "unrouted", "pending_approval",
-	// "escalated" and "failed".
-	Result = record.Result
-	// Step is an agent on a turn's path, and how the turn reached it.
-	Step = record.Step
-	// Defect is something that an agent did wrong in a turn.
-	Defect = record.Fault
-	// Usage counts a turn's model calls, router decisions and tokens.
-	Usage = record.Usage
-)
-
-// ErrInvalid marks a request that cannot succeed as it is, such as an empty or oversized message, an
-// unknown agent, or another user's conversation.
-var ErrInvalid = errors.New("the request was refused")
-
-// Turn answers one message, and stores the turn before it returns. The turns of one conversation
-// wait for each other. An agent's failure is no error, but a result with the status "failed". An
-// error means that there was no turn; unless it is [ErrInvalid], the request may be tried again.
-func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
-	if request.Conversation == "" {
-		request.Conversation = turn.NewConversationID()
+// Handler returns what `baton serve` serves: the HTTP API, OpenAI's protocol, A2A and the console. The
+// APIs work under http.StripPrefix, and the console only at the root. The address, TLS and the timeout
+// for reading are your server's. Each handler counts its own rate limits, so make one.
+func (h *Host) Handler(options HandlerOptions) (http.Handler, error) {
+	handler, err := server.New(h.app, server.Options{Keyless: options.Keyless})
+	if err != nil {
+		return nil, named(err)
 	}
-	known := make(map[string]json.RawMessage, len(request.Context))
-	for key, value := range request.Context {
-		var err error
-		if known[key], err = json.Marshal(value); err != nil {
-			return Result{}, invalid{err}
-		}
-	}
-	result, err := h.core.Turns.Run(ctx, turn.Request{
-		Conversation: request.Conversation, Message: request.Message, User: request.User, Agent: request.Agent,
-		Context: known, Secrets: request.Secrets, IdempotencyKey: request.IdempotencyKey,
-		Observer: turn.Observer{Text: request.Stream},
-	})
-	if turn.IsCallersFault(err) {
-		err = invalid{err}
-	}
-	return result, err
+	return handler, nil
 }
-
-type invalid struct{ error }
-
-func (invalid) Is(target error) bool { return target == ErrInvalid }

@@ -1,14 +1,19 @@
 package host_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/sandbox/wat"
@@ -79,6 +84,69 @@ func TestAClosedHostRefusesTurns(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := agents.Turn(t.Context(), host.Request{Message: "hello"}); err == nil || errors.Is(err, host.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMistakeInTheConfigurationIsErrInvalid(t *testing.T) {
+	for want, options := range map[string]host.Options{
+		"entyr":   {YAML: "entyr: orders"},
+		"both as": {YAML: "entry: orders", Config: "baton.yaml"},
+		"key mcp": {YAML: "defaults: {grants: {tools: [shop/find_order]}}"},
+	} {
+		options.Data = t.TempDir()
+		if _, err := host.Open(t.Context(), options); !errors.Is(err, host.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", want, err)
+		}
+	}
+}
+
+type failing struct{ scriptedModel }
+
+func (failing) Call(context.Context, abi.ToolRequest) (abi.ToolReply, error) {
+	return abi.ToolReply{}, errors.New("the password hunter2 is wrong")
+}
+
+func (f failing) Complete(ctx context.Context, request host.ModelRequest, stream func(string)) (host.ModelReply, error) {
+	if request.Agent == "refunds" {
+		return host.ModelReply{}, errors.New("the key hunter2 is wrong")
+	}
+	reply, err := f.scriptedModel.Complete(ctx, request, stream)
+	stream(reply.Text)
+	return reply, err
+}
+
+func TestAProgramsErrorsReachItsLogAndNoPlugin(t *testing.T) {
+	var logged, seen strings.Builder
+	agents := must.Get(host.Open(t.Context(), host.Options{
+		Plugins: plugins, Data: t.TempDir(), YAML: "defaults: {grants: {model: true, tools: [shop/find_order]}}",
+		Model: failing{}, Tools: failing{}, Log: slog.New(slog.NewTextHandler(&logged, nil)), ShortLived: true,
+	}))
+	defer agents.Close()
+	for agent, status := range map[string]string{"orders": host.StatusOK, "refunds": host.StatusFailed} {
+		result := must.Get(agents.Turn(t.Context(), host.Request{Agent: agent, Message: "hello", Events: func(e host.Event) { seen.Write(e.Payload) }}))
+		must.Equal(t, result.Status, status, agent)
+		must.Equal(t, strings.Count(result.Text, "shop/find_order failed") <= 1, true, "streamed text is said once")
+	}
+	must.Equal(t, [2]int{strings.Count(logged.String(), "hunter2"), strings.Count(seen.String(), "hunter2")}, [2]int{2, 0}, "in the log, and on the trail")
+}
+
+func TestAHandlerNeedsAKeyUnlessItIsKeyless(t *testing.T) {
+	agents := open("")
+	defer agents.Close()
+	for options, want := range map[host.HandlerOptions]int{{}: http.StatusUnauthorized, {Keyless: true}: http.StatusOK} {
+		response := httptest.NewRecorder()
+		must.Get(agents.Handler(options)).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://localhost/v1/agents", nil))
+		must.Equal(t, response.Code, want, fmt.Sprint(options))
+	}
+}
+
+func TestErasureEndsAWaitForApproval(t *testing.T) {
+	agents := open("approvals: [{to: refunds}]")
+	defer agents.Close()
+	held := must.Get(agents.Turn(t.Context(), host.Request{Message: "I want a refund"}))
+	must.OK(t, agents.Erase(t.Context(), held.Conversation, "a test"))
+	if _, err := agents.Decide(t.Context(), host.Decision{ID: held.Approval.ID, Approve: true}); !errors.Is(err, host.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
 }

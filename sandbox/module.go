@@ -106,3 +106,6 @@ func (m *Module) Close() error {
 	})
 	return nil
 }
+
+// Engine returns the name of the engine that runs the module.
+func (m *Module) Engine() string { return m.runtime.name }

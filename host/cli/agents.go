@@ -30,7 +30,7 @@ func (a *application) agentsCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *app.Host) error {
+			return a.withHost(ctx, func(host *app.App) error {
 				marketplace := market.New(host)
 				agents, err := marketplace.List(ctx)
 				switch {
@@ -137,8 +137,8 @@ func (a *application) restoreCommand() *cobra.Command {
 		Example: "  baton restore billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withHost(command.Context(), func(host *app.Host) error {
-				if err := host.Restore(command.Context(), args[0], operator()); err != nil {
+			return a.withHost(command.Context(), func(host *app.App) error {
+				if err := host.Agents.Restore(command.Context(), args[0], operator()); err != nil {
 					return err
 				}
 				return a.report(map[string]string{"restored": args[0]}, func() { a.printf("%s is restored, and its breaches are cleared.\n", args[0]) })

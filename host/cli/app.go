@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/term"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
-
-// deliveryTime is how long a command waits for the webhook before it exits.
-const deliveryTime = 10 * time.Second
 
 // application is one run of the command: its streams, its environment and its common flags.
 type application struct {
@@ -42,7 +38,7 @@ func (a *application) config() (*config.Config, error) {
 }
 
 // withHost opens the configured host for the length of use.
-func (a *application) withHost(ctx context.Context, use func(*app.Host) error) error {
+func (a *application) withHost(ctx context.Context, use func(*app.App) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -50,12 +46,8 @@ func (a *application) withHost(ctx context.Context, use func(*app.Host) error) e
 	return a.withHostOf(ctx, cfg, use)
 }
 
-func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use func(*app.Host) error) error {
-	options := app.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv}
-	if isTerminal(a.stderr) {
-		options.Progress = func(path string) { a.status("loading " + filepath.Base(path)) }
-	}
-	host, err := app.Open(ctx, options)
+func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use func(*app.App) error) error {
+	host, err := app.Open(ctx, app.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv, Progress: a.showLoading})
 	a.status("")
 	if err != nil {
 		return err
@@ -65,23 +57,20 @@ func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use fu
 }
 
 // withAgents is withHost for a command that is pointless without agents.
-func (a *application) withAgents(ctx context.Context, use func(*app.Host) error) error {
-	return a.withHost(ctx, func(host *app.Host) error {
-		if len(host.Roster().Agents) == 0 {
-			return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", host.Config.Plugins)
+func (a *application) withAgents(ctx context.Context, use func(*app.App) error) error {
+	return a.withHost(ctx, func(host *app.App) error {
+		if len(host.Agents.Roster().Agents) == 0 {
+			return noAgents(host.Config)
 		}
 		return use(host)
 	})
 }
 
-// deliver tries the webhook once, for a command whose turns may have left something for it.
-func (a *application) deliver(ctx context.Context, host *app.Host) {
-	ctx, cancel := context.WithTimeout(ctx, deliveryTime)
-	defer cancel()
-	if err := host.Deliver(ctx); err != nil {
-		host.Log.Warn("the webhook has not been told yet; `baton serve`, or the next turn, tries again", "error", err)
-	}
+func noAgents(cfg *config.Config) error {
+	return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", cfg.Plugins)
 }
+
+func (a *application) showLoading(path string) { a.status("loading " + filepath.Base(path)) }
 
 // withStore opens the store alone, for a command that runs no agent.
 func (a *application) withStore(ctx context.Context, use func(*config.Config, *store.Store) error) error {

@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/app"
-	"github.com/baton/baton/host/internal/storage/record"
-	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/text/terminal"
-	"github.com/baton/baton/host/internal/turn"
 )
 
 func init() { register(forOperators, (*application).approvalsCommand) }
@@ -35,21 +33,17 @@ func (a *application) listApprovalsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *app.Host) error {
-				if err := host.Turns.SettleLapsed(ctx); err != nil {
-					return err
-				}
-				filter := store.ApprovalFilter{Status: store.ApprovalPending}
+			return a.withAPI(ctx, embedding{}, func(agents *host.Host, _ *config.Config) error {
+				status := host.ApprovalPending
 				if all {
-					filter.Status = ""
+					status = ""
 				}
-				approvals := []store.Approval{}
-				for more := true; more; more = filter.Cursor != "" {
-					page, next, err := host.Store.Approvals(ctx, filter)
+				approvals := []host.Approval{}
+				for approval, err := range agents.Approvals(ctx, status) {
 					if err != nil {
 						return err
 					}
-					approvals, filter.Cursor = append(approvals, page...), next
+					approvals = append(approvals, approval)
 				}
 				return a.report(approvals, func() { a.printApprovals(approvals) })
 			})
@@ -59,7 +53,7 @@ func (a *application) listApprovalsCommand() *cobra.Command {
 	return command
 }
 
-func (a *application) printApprovals(approvals []store.Approval) {
+func (a *application) printApprovals(approvals []host.Approval) {
 	if len(approvals) == 0 {
 		a.printf("Nothing is waiting for approval.\n")
 	}
@@ -79,7 +73,7 @@ func (a *application) printApprovals(approvals []store.Approval) {
 }
 
 func (a *application) decideCommand(verb, short string, approve bool) *cobra.Command {
-	decision := turn.Decision{Approve: approve}
+	decision := host.Decision{Approve: approve}
 	command := &cobra.Command{
 		Use:     verb + " ID",
 		Short:   short,
@@ -88,13 +82,12 @@ func (a *application) decideCommand(verb, short string, approve bool) *cobra.Com
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			decision.ID, decision.By = args[0], operator()
-			return a.withAgents(ctx, func(host *app.Host) error {
-				defer a.deliver(ctx, host)
-				result, err := host.Turns.Decide(ctx, decision)
+			return a.withAPI(ctx, embedding{needsAgents: true}, func(agents *host.Host, _ *config.Config) error {
+				result, err := agents.Decide(ctx, decision)
 				if err != nil {
 					return err
 				}
-				if err := a.printResult(result); err != nil || result.Status != record.StatusFailed {
+				if err := a.printResult(result); err != nil || result.Status != host.StatusFailed {
 					return err
 				}
 				return errReported

@@ -26,7 +26,7 @@ its findings. With --json the report is printed, and a page is written only if -
 			return a.withTrail(command.Context(), func(cfg *config.Config, stored *store.Store) error {
 				var built *report.Report
 				err := a.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) (err error) {
-					built, err = report.Records{Config: cfg, Store: stored, Runtime: runtime}.Build(command.Context(), args[0], period)
+					built, err = report.Records{Config: cfg, Store: stored, Runtime: runtime}.Build(command.Context(), args[0], nil, period)
 					return err
 				})
 				if err == nil && (!a.json || output != "") {

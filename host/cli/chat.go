@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
-	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -33,8 +33,8 @@ func (a *application) chatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withAgents(command.Context(), func(host *app.Host) error {
-				return (&chat{application: a, host: host, request: request}).loop(command.Context())
+			return a.withAPI(command.Context(), embedding{staysUp: true, needsAgents: true}, func(agents *host.Host, cfg *config.Config) error {
+				return (&chat{application: a, agents: agents, request: request}).loop(command.Context(), cfg)
 			})
 		},
 	}
@@ -45,8 +45,11 @@ func (a *application) chatCommand() *cobra.Command {
 // chat is one conversation at a terminal.
 type chat struct {
 	*application
-	host    *app.Host
-	request turn.Request
+	agents interface {
+		Turn(context.Context, host.Request) (host.Result, error)
+		Agents() []host.Agent
+	}
+	request host.Request
 	// narrate prints each event as it happens, and not only for /why. It returns no lines for most.
 	narrate func(kind, agent string, payload any) []string
 	// prepare, if set, runs before each line is obeyed.
@@ -61,16 +64,9 @@ type chat struct {
 }
 
 // loop takes turns until the input ends or the user leaves.
-func (c *chat) loop(ctx context.Context) error {
-	upkeep, stop := context.WithCancel(ctx)
-	var maintaining sync.WaitGroup
-	maintaining.Go(func() { c.host.Maintain(upkeep) })
-	defer c.deliver(ctx, c.host)
-	defer maintaining.Wait()
-	defer stop()
-
+func (c *chat) loop(ctx context.Context, cfg *config.Config) error {
 	c.notef("Conversation %s. %s", c.request.Conversation, chatHelp)
-	input := newLines(c.stdin, int(c.host.Config.Turn.MessageSize))
+	input := newLines(c.stdin, int(cfg.Turn.MessageSize))
 	for {
 		c.prompt()
 		line, err := input.next(ctx)
@@ -101,7 +97,7 @@ func (c *chat) obey(ctx context.Context, line string) error {
 	switch {
 	case line == "":
 	case line == "/agents":
-		c.printAgents(c.host.Roster().Summaries())
+		c.printAgents(c.agents.Agents())
 	case line == "/why" && len(c.why) == 0:
 		c.printf("No agent has been chosen yet.\n")
 	case line == "/why":
@@ -116,14 +112,14 @@ func (c *chat) obey(ctx context.Context, line string) error {
 }
 
 // say takes one turn, and prints the answer as it comes.
-func (c *chat) say(ctx context.Context, message string) (record.Result, error) {
+func (c *chat) say(ctx context.Context, message string) (host.Result, error) {
 	request := c.request
-	request.Message, request.Observer.Event = message, c.note
+	request.Message, request.Events = message, decoding(c.note)
 	c.why, c.speaker = nil, "\x00"
 	if !c.json {
-		request.Observer.Text = c.stream
+		request.Stream = c.stream
 	}
-	result, err := c.host.Turns.Run(ctx, request)
+	result, err := c.agents.Turn(ctx, request)
 	c.endLine()
 	if err != nil {
 		return result, err

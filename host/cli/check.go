@@ -20,8 +20,8 @@ func (a *application) checkCommand() *cobra.Command {
 		Example: "  baton check --strict",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withAgents(command.Context(), func(host *app.Host) error {
-				agents := host.Roster()
+			return a.withAgents(command.Context(), func(host *app.App) error {
+				agents := host.Agents.Roster()
 				findings := agents.Check()
 				err := a.report(findings, func() {
 					a.printSurvey(findings)
@@ -60,8 +60,8 @@ func (a *application) graphCommand() *cobra.Command {
 			if !ok {
 				return usagef("--format is mermaid or dot, not %q", format)
 			}
-			return a.withAgents(command.Context(), func(host *app.Host) error {
-				agents := host.Roster()
+			return a.withAgents(command.Context(), func(host *app.App) error {
+				agents := host.Agents.Roster()
 				network := overlap.Graph(agents.Profiles, agents.Entrances())
 				return a.report(network, func() { a.printf("%s", draw(network)) })
 			})

@@ -132,7 +132,7 @@ func (a *application) resetConversationCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withHost(ctx, func(host *app.Host) error {
+			return a.withHost(ctx, func(host *app.App) error {
 				if _, err := host.Store.Conversation(ctx, args[0]); err != nil {
 					return err
 				}

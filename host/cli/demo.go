@@ -9,11 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/storage/record"
-	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins"
 )
 
@@ -42,9 +41,9 @@ all the examples, and serves them with the console until it is interrupted.`,
 				return usagef("--example chooses what --save writes; add --save FOLDER")
 			}
 			if !serve {
-				return a.withDemo(ctx, nil, func(host *app.Host) error { return a.playDemo(ctx, host) })
+				return a.withDemo(ctx, nil, func(host *app.App) error { return a.playDemo(ctx, host) })
 			}
-			return a.withDemo(ctx, plugins.Examples(), func(host *app.Host) error {
+			return a.withDemo(ctx, plugins.Examples(), func(host *app.App) error {
 				if err := demo.Populate(ctx, host); err != nil {
 					return err
 				}
@@ -64,7 +63,7 @@ func (a *application) buildExamples(ctx context.Context, dir string, names []str
 }
 
 // withDemo opens a host on the example agents, in a folder that it removes afterwards.
-func (a *application) withDemo(ctx context.Context, examples []string, use func(*app.Host) error) error {
+func (a *application) withDemo(ctx context.Context, examples []string, use func(*app.App) error) error {
 	dir, err := os.MkdirTemp("", "baton-demo-")
 	if err != nil {
 		return err
@@ -100,8 +99,8 @@ func (a *application) demoConfig(dir string) (*config.Config, error) {
 	return cfg, nil
 }
 
-func (a *application) playDemo(ctx context.Context, host *app.Host) error {
-	conversation := &chat{application: a, host: host, request: turn.Request{Conversation: "demo"}}
+func (a *application) playDemo(ctx context.Context, parts *app.App) error {
+	conversation := &chat{application: a, agents: assembled{parts}, request: host.Request{Conversation: "demo"}}
 	conversation.narrate = func(kind, agent string, payload any) []string {
 		lines := explainEvent(kind, agent, payload)
 		for i := range lines {
@@ -117,7 +116,7 @@ func (a *application) playDemo(ctx context.Context, host *app.Host) error {
 		if err != nil {
 			return err
 		}
-		if result.Status == record.StatusFailed {
+		if result.Status == host.StatusFailed {
 			return errReported
 		}
 	}
@@ -125,5 +124,5 @@ func (a *application) playDemo(ctx context.Context, host *app.Host) error {
 		return nil
 	}
 	a.notef("\nYour turn.")
-	return conversation.loop(ctx)
+	return conversation.loop(ctx, parts.Config)
 }

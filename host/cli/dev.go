@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,10 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/workbench"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/sandbox"
 )
 
 func init() { register(forVendors, (*application).devCommand) }
@@ -56,23 +60,23 @@ func (a *application) devCommand() *cobra.Command {
 // dev is a chat whose agent is rebuilt between turns.
 type dev struct {
 	chat
-	bench *workbench.Bench
+	bench  *workbench.Bench
+	loader *loader.Loader
 }
 
 func (d *dev) start(ctx context.Context) error {
 	if err := d.firstBuild(ctx); err != nil {
 		return err
 	}
-	return d.withHostOf(ctx, d.bench.Config, func(host *app.Host) error {
-		agent, err := d.bench.Agent(host)
+	if err := d.fallBackOnProject(ctx); err != nil {
+		return err
+	}
+	return d.withHostOf(ctx, d.bench.Config, func(host *app.App) error {
+		agent, err := d.bench.Agent(host.Agents.Roster())
 		if err != nil {
 			return err
 		}
-		// The vendor wants to see what the agent does with a message, even one that the router finds no home for.
-		if host.Config.Fallback == "" {
-			host.Config.Fallback = agent.Name
-		}
-		d.host, d.prepare = host, func(ctx context.Context) { d.refresh(ctx) }
+		d.agents, d.loader, d.prepare = assembled{host}, host.Agents, func(ctx context.Context) { d.refresh(ctx) }
 		d.announce(agent)
 
 		watching, stop := context.WithCancel(ctx)
@@ -80,7 +84,22 @@ func (d *dev) start(ctx context.Context) error {
 		watcher.Go(func() { d.watch(watching) })
 		defer watcher.Wait()
 		defer stop()
-		return d.loop(ctx)
+		host.StayUp()
+		defer host.Shutdown() //nolint:errcheck // Its store is thrown away.
+		return d.loop(ctx, host.Config)
+	})
+}
+
+// fallBackOnProject lets the vendor see what the agent does with any message, even one that the router
+// finds no home for.
+func (d *dev) fallBackOnProject(ctx context.Context) error {
+	return d.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) error {
+		cfg := d.bench.Config
+		plugin, err := loadPlugin(ctx, cfg, runtime, d.bench.Output)
+		if err == nil {
+			cfg.Fallback = cmp.Or(cfg.Fallback, plugin.Name)
+		}
+		return err
 	})
 }
 
@@ -131,21 +150,21 @@ func (d *dev) refresh(ctx context.Context) bool {
 		return false
 	}
 	d.status("building")
-	before, _ := d.bench.Agent(d.host)
+	before, _ := d.bench.Agent(d.loader.Roster())
 	err := d.bench.Build(ctx, d.stderr)
 	if err == nil {
-		err = d.host.Reload(ctx)
+		err = d.loader.Reload(ctx)
 	}
 	var agent *roster.Agent
 	if err == nil {
-		agent, err = d.bench.Agent(d.host)
+		agent, err = d.bench.Agent(d.loader.Roster())
 	}
 	switch {
 	case ctx.Err() != nil:
 		return false
 	case err != nil:
 		d.notef("baton: %v\nThe conversation goes on with the last build that loaded.", err)
-	case before != nil && before.Plugin.Digest == agent.Plugin.Digest:
+	case before != nil && before.Digest == agent.Digest:
 		d.notef("Rebuilt, with no change to the plugin.")
 	default:
 		d.announce(agent)
@@ -154,11 +173,11 @@ func (d *dev) refresh(ctx context.Context) bool {
 }
 
 func (d *dev) announce(agent *roster.Agent) {
-	d.notef("Loaded %s, %s.", strings.TrimSpace(agent.Name+" "+clip(agent.Plugin.Version, 40)), agent.Mode)
+	d.notef("Loaded %s, %s.", strings.TrimSpace(agent.Name+" "+clip(agent.Version, 40)), agent.Mode)
 	for _, problem := range agent.Problems {
 		d.notef("  problem: %s", clip(problem.Field+" "+problem.Message, 300))
 	}
-	if agent.Plugin.Identity.Needs.Model && !agent.Rights.Model {
+	if agent.Identity.Needs.Model && !agent.Rights.Model {
 		d.notef("  It needs a model; put `agents: {%s: {grants: {model: true}}}` in baton.yaml.", agent.Name)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/router/eval"
 )
@@ -32,7 +33,7 @@ func (a *application) evalCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if live {
-				return a.withAgents(command.Context(), func(host *app.Host) error { return a.evalLive(command.Context(), host, args[0], first) })
+				return a.withAgents(command.Context(), func(host *app.App) error { return a.evalLive(command.Context(), host, args[0], first) })
 			}
 			if first != "" {
 				return usagef("--agent needs --live; without it, only the router is measured")
@@ -41,7 +42,7 @@ func (a *application) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options, err := app.RouterOptions(cfg, a.getenv)
+			options, err := loader.RouterOptions(cfg, a.getenv)
 			if err != nil {
 				return err
 			}
@@ -65,7 +66,7 @@ func (a *application) evalCommand() *cobra.Command {
 				}
 				return measure(suite, err)
 			}
-			return a.withAgents(command.Context(), func(host *app.Host) error { return measure(eval.LoadCases(args[0], host.Roster().Profiles)) })
+			return a.withAgents(command.Context(), func(host *app.App) error { return measure(eval.LoadCases(args[0], host.Agents.Roster().Profiles)) })
 		},
 	}
 	command.Flags().BoolVar(&installed, "marketplace", false, "route among this marketplace's agents, not those of the suite's agents.json")

@@ -18,8 +18,8 @@ import (
 	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
-func (a *application) evalLive(ctx context.Context, host *app.Host, dir, first string) error {
-	agents := host.Roster()
+func (a *application) evalLive(ctx context.Context, host *app.App, dir, first string) error {
+	agents := host.Agents.Roster()
 	if first != "" && agents.Agent(first) == nil {
 		return usagef("--agent: there is no agent %q; the agents are: %s", first, strings.Join(agents.Names(), ", "))
 	}
@@ -42,7 +42,7 @@ func (a *application) evalLive(ctx context.Context, host *app.Host, dir, first s
 		}
 		a.notef("%d/%d %s: %s, %s (%.0f s)", done, total, clip(played.Case, 40), verdict, answeredBy(played.Result), played.Seconds)
 	}
-	return host.WithScratch(ctx, func(scratch *app.Host) error {
+	return host.WithScratch(ctx, func(scratch *app.App) error {
 		a.notef("playing %d turns", total)
 		report, err := liveeval.Player{Turns: scratch.Turns, First: first, Progress: progress}.Play(ctx, suite)
 		if report.Turns == 0 {

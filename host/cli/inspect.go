@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -51,7 +51,7 @@ transfers. Only its declarations run, in the sandbox. Exits 1 only if the module
 
 // loadPlugin loads a file that the user named. The caller closes its module.
 func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, path string) (*registry.Plugin, error) {
-	plugin, err := registry.LoadFile(ctx, runtime, path, app.LoadOptions(cfg, nil))
+	plugin, err := registry.LoadFile(ctx, runtime, path, loader.LoadOptions(cfg, nil))
 	switch {
 	case err == nil:
 		return plugin, nil

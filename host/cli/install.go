@@ -131,9 +131,9 @@ taken back.`,
 			case check && write:
 				return usagef("give --check or --write, not both")
 			case check:
-				return a.withLedger(ctx, func(ledger *market.Ledger) error { return a.checkLock(ctx, ledger) })
+				return a.withAdmin(ctx, func(ledger *market.Admin) error { return a.checkLock(ctx, ledger) })
 			case write:
-				return a.withLedger(ctx, func(ledger *market.Ledger) error {
+				return a.withAdmin(ctx, func(ledger *market.Admin) error {
 					if err := ledger.WriteLock(ctx); err != nil {
 						return err
 					}
@@ -149,7 +149,7 @@ taken back.`,
 	return command
 }
 
-func (a *application) checkLock(ctx context.Context, ledger *market.Ledger) error {
+func (a *application) checkLock(ctx context.Context, ledger *market.Admin) error {
 	steps, err := ledger.Drift(ctx)
 	if err == nil {
 		err = a.report(map[string]any{"steps": steps}, func() { a.printSteps(steps) })

@@ -1,4 +1,5 @@
-// Package cli is the baton command: flags and printing, over the host's internal packages.
+// Package cli is the baton command: flags and printing. The commands that take turns and decide approvals
+// are built on package host, and the others on its internal packages.
 //
 // This package is internal to Baton and makes no promise of compatibility.
 package cli
@@ -13,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
@@ -129,6 +130,6 @@ func (e usageError) Unwrap() error { return e.error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func isWrongCall(err error) bool {
-	return errors.As(err, new(usageError)) || errors.As(err, new(app.ConfigError)) || errors.Is(err, store.ErrNotFound) ||
+	return errors.As(err, new(usageError)) || config.IsMistake(err) || errors.Is(err, store.ErrNotFound) ||
 		(turn.IsCallersFault(err) && !errors.Is(err, turn.ErrConflict))
 }

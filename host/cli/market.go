@@ -15,7 +15,7 @@ import (
 
 // withMarket opens the host, for a change that loads a plugin.
 func (a *application) withMarket(ctx context.Context, use func(*market.Market) error) error {
-	return a.withHost(ctx, func(host *app.Host) error {
+	return a.withHost(ctx, func(host *app.App) error {
 		marketplace := market.New(host)
 		marketplace.Registry, marketplace.Getenv = a.registryOptions("downloading"), a.getenv
 		marketplace.Progress = func(step string) { a.notef("%s", step) }
@@ -23,10 +23,10 @@ func (a *application) withMarket(ctx context.Context, use func(*market.Market) e
 	})
 }
 
-// withLedger opens the store alone, so that no plugin can delay or prevent the change.
-func (a *application) withLedger(ctx context.Context, use func(*market.Ledger) error) error {
+// withAdmin opens the store alone, so that no plugin can delay or prevent the change.
+func (a *application) withAdmin(ctx context.Context, use func(*market.Admin) error) error {
 	return a.withStore(ctx, func(cfg *config.Config, stored *store.Store) error {
-		return a.refused(use(market.NewLedger(cfg, stored, a.logger())))
+		return a.refused(use(market.NewAdmin(cfg, stored, a.logger())))
 	})
 }
 

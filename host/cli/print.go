@@ -13,6 +13,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -106,9 +107,15 @@ type lineHandler struct {
 	attrs       []slog.Attr
 }
 
-func (h *lineHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
+func (h *lineHandler) Enabled(context.Context, slog.Level) bool { return true }
 
 func (h *lineHandler) Handle(_ context.Context, entry slog.Record) error {
+	if entry.Message == app.Loading {
+		entry.Attrs(func(file slog.Attr) bool { h.application.showLoading(file.Value.String()); return false })
+		return nil
+	} else if entry.Level < h.level {
+		return nil
+	}
 	line := entry.Message
 	if entry.Level >= slog.LevelWarn {
 		line = "warning: " + line

@@ -9,7 +9,9 @@ import (
 
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 func init() { register(forOperators, (*application).routeCommand) }
@@ -25,8 +27,8 @@ func (a *application) routeCommand() *cobra.Command {
 			if query.Message = strings.Join(args, " "); strings.TrimSpace(query.Message) == "" {
 				return usagef("the message is empty; give the words to route")
 			}
-			return a.withAgents(command.Context(), func(host *app.Host) error {
-				agents := host.Roster()
+			return a.withAgents(command.Context(), func(host *app.App) error {
+				agents := host.Agents.Roster()
 				if query.Current != "" && agents.Agent(query.Current) == nil {
 					return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
 				}
@@ -43,12 +45,12 @@ func (a *application) routeCommand() *cobra.Command {
 }
 
 // printRouteInContext says where a real turn would not simply follow the router's decision.
-func (a *application) printRouteInContext(host *app.Host, query router.Query, decision router.Decision) {
-	agents, cfg := host.Roster(), host.Config
-	switch current := agents.Agent(query.Current); {
-	case current == nil && agents.Agent(cfg.Entry) != nil:
+func (a *application) printRouteInContext(host *app.App, query router.Query, decision router.Decision) {
+	agents, cfg := host.Agents.Roster(), host.Config
+	switch current, via := policy.First(cfg, agents, "", query.Current); {
+	case via == record.ViaEntry:
 		a.printf("A conversation's first message goes to the entry agent, %s, without the router.\n", cfg.Entry)
-	case current != nil && current.Declared():
+	case via == record.ViaPointer:
 		match := agents.Router.Match(current.Name, query.Message)
 		a.printf("%s declares its scope, so it would decide for itself. Its `match` says: %s\n",
 			current.Name, strings.TrimSpace(fmt.Sprint(match.Verdict, " ", clip(cmp.Or(match.Topic, match.To), 60))))

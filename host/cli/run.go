@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
-	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/text/textfile"
 	"github.com/baton/baton/host/internal/turn"
@@ -36,8 +35,8 @@ func (f *turnFlags) add(command *cobra.Command) {
 	flags.StringArrayVar(&f.context, "context", nil, "tell the agents that are granted it `key=value` about the user")
 }
 
-func (f *turnFlags) request() (turn.Request, error) {
-	request := turn.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]json.RawMessage{}}
+func (f *turnFlags) request() (host.Request, error) {
+	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]any{}}
 	if request.Conversation == "" {
 		request.Conversation = turn.NewConversationID()
 	}
@@ -46,7 +45,7 @@ func (f *turnFlags) request() (turn.Request, error) {
 		if !ok || key == "" {
 			return request, usagef("--context takes key=value, not %q", pair)
 		}
-		request.Context[key], _ = json.Marshal(value) // A string always encodes.
+		request.Context[key] = value
 	}
 	return request, nil
 }
@@ -71,8 +70,8 @@ func (a *application) runCommand() *cobra.Command {
 			if len(args) == 0 && isTerminal(a.stdin) {
 				return usagef("give a message, pipe some in, or use `baton chat`")
 			}
-			return a.withAgents(command.Context(), func(host *app.Host) error {
-				return a.runTurns(command.Context(), host, request, a.messages(command.Context(), args, int(host.Config.Turn.MessageSize)))
+			return a.withAPI(command.Context(), embedding{needsAgents: true}, func(agents *host.Host, cfg *config.Config) error {
+				return a.runTurns(command.Context(), agents, request, a.messages(command.Context(), args, int(cfg.Turn.MessageSize)))
 			})
 		},
 	}
@@ -80,27 +79,23 @@ func (a *application) runCommand() *cobra.Command {
 	return command
 }
 
-func (a *application) runTurns(ctx context.Context, host *app.Host, request turn.Request, messages iter.Seq2[string, error]) error {
-	defer a.deliver(ctx, host)
-	if err := host.Turns.SettleLapsed(ctx); err != nil {
-		return err
-	}
+func (a *application) runTurns(ctx context.Context, agents *host.Host, request host.Request, messages iter.Seq2[string, error]) error {
 	var crashes crash.Log
-	request.Observer.Event = func(_, agent string, payload any) { a.printCrash(agent, crashes.Note(payload)) }
+	request.Events = decoding(func(_, agent string, payload any) { a.printCrash(agent, crashes.Note(payload)) })
 	turns, outcome := 0, error(nil)
 	for message, err := range messages {
 		if err != nil {
 			return err
 		}
 		request.Message = message
-		result, err := host.Turns.Run(ctx, request)
+		result, err := agents.Turn(ctx, request)
 		if err != nil {
 			return err
 		}
 		if err := a.printResult(result); err != nil {
 			return err
 		}
-		if turns++; result.Status == record.StatusFailed {
+		if turns++; result.Status == host.StatusFailed {
 			outcome = errReported
 		}
 	}
@@ -114,7 +109,7 @@ func (a *application) runTurns(ctx context.Context, host *app.Host, request turn
 }
 
 // printResult prints a turn's text, and on stderr how it came about.
-func (a *application) printResult(result record.Result) error {
+func (a *application) printResult(result host.Result) error {
 	return a.report(result, func() {
 		a.printf("%s\n", result.Text)
 		for _, line := range footnotes(result) {
@@ -131,7 +126,7 @@ func (a *application) printCrash(agent string, lines []string) {
 }
 
 // footnotes says who answered a turn, at what cost, and what went wrong.
-func footnotes(result record.Result) []string {
+func footnotes(result host.Result) []string {
 	var lines, steps []string
 	for _, defect := range result.Defects {
 		lines = append(lines, "  ! "+describeDefect(defect))
@@ -146,7 +141,7 @@ func footnotes(result record.Result) []string {
 	if len(steps) == 0 {
 		facts[0] = "no agent"
 	}
-	if result.Status != record.StatusOK {
+	if result.Status != host.StatusOK {
 		facts = append(facts, result.Status)
 	}
 	lines = append(lines, "  ["+strings.Join(facts, ", ")+"]")
@@ -156,7 +151,7 @@ func footnotes(result record.Result) []string {
 	return lines
 }
 
-func describeDefect(defect record.Fault) string {
+func describeDefect(defect host.Defect) string {
 	at := ""
 	if defect.Field != "" {
 		at = " at " + defect.Field

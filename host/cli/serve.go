@@ -34,13 +34,13 @@ taken up while it runs. An interrupt lets the requests in progress finish.`,
 				cfg.Server.Log.Level = "debug"
 			}
 			log := telemetry.NewLogger(a.stderr, isTerminal(a.stderr), cfg.Server.Log)
-			progress := func(path string) { log.Info("loading", "file", path) }
+			progress := func(path string) { log.Info(app.Loading, "file", path) }
 			host, err := app.Open(ctx, app.Options{Config: cfg, Log: log, Getenv: a.getenv, Progress: progress})
 			if err != nil {
 				return err
 			}
 			defer host.Close()
-			if len(host.Roster().Agents) == 0 {
+			if len(host.Agents.Roster().Agents) == 0 {
 				log.Warn("there are no agents yet; put .wasm plugins in the folder, or use `baton install`", "folder", cfg.Plugins)
 			}
 			stop, err := telemetry.Profile(profile)
@@ -60,23 +60,22 @@ func (a *application) listenFlag(command *cobra.Command) {
 }
 
 // serveHost serves an open host until ctx ends. Once it is listening, it prints where.
-func (a *application) serveHost(ctx context.Context, host *app.Host) error {
+func (a *application) serveHost(ctx context.Context, host *app.App) error {
 	tracing, err := telemetry.StartTracing(ctx, host.Config.Server.Traces, host.Log)
 	if err != nil {
 		return usageError{err}
 	}
 	defer tracing.Close()
-	listening, err := server.New(host, tracing)
+	listening, err := server.Listen(host, tracing)
 	if errors.Is(err, store.ErrUnavailable) {
 		return err
 	} else if err != nil {
 		return usageError{err}
 	}
-	url, agents, keys := listening.URL(), len(host.Roster().Agents), listening.KeysRequired()
+	url, agents, keys := listening.URL(), len(host.Agents.Roster().Agents), listening.KeysRequired()
 	// Whether or not anyone reads this, the server runs.
 	_ = a.report(map[string]any{"url": url, "agents": agents, "keys_required": keys}, func() {
 		a.printf("Serving %s at %s, %s.\n", count(agents, "agent"), url, map[bool]string{true: "to callers with keys", false: "with no key needed"}[keys])
 	})
-	defer a.deliver(context.WithoutCancel(ctx), host)
-	return listening.Serve(ctx)
+	return errors.Join(listening.Serve(ctx), host.Shutdown())
 }

@@ -33,7 +33,7 @@ func (a *application) trustAddCommand() *cobra.Command {
 				return usageError{err}
 			}
 			id, name := signing.KeyID(key), cmp.Or(name, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
-			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
+			return a.withAdmin(command.Context(), func(ledger *market.Admin) error {
 				if err := ledger.Trust(command.Context(), key, name, operator()); err != nil {
 					return err
 				}
@@ -52,7 +52,7 @@ func (a *application) trustListCommand() *cobra.Command {
 		Example: "  baton trust list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
+			return a.withAdmin(command.Context(), func(ledger *market.Admin) error {
 				keys, err := ledger.Keys(command.Context())
 				if err != nil {
 					return err
@@ -82,7 +82,7 @@ unless require_signatures is on. To stop them, revoke the key.`,
 		Example: "  baton trust remove acme",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.bar(command, args[0], "is no longer trusted", "Installed agents that it signed", func(ledger *market.Ledger, key string) (market.Barred, error) {
+			return a.bar(command, args[0], "is no longer trusted", "Installed agents that it signed", func(ledger *market.Admin, key string) (market.Barred, error) {
 				return ledger.Distrust(command.Context(), key, operator())
 			})
 		},
@@ -99,7 +99,7 @@ file. Running servers stop calling it within a second. This cannot be undone.`,
 		Example: `  baton trust revoke acme --reason "the key leaked"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.bar(command, args[0], "is revoked", "Installed agents that stop serving", func(ledger *market.Ledger, subject string) (market.Barred, error) {
+			return a.bar(command, args[0], "is revoked", "Installed agents that stop serving", func(ledger *market.Admin, subject string) (market.Barred, error) {
 				return ledger.Revoke(command.Context(), subject, reason, operator())
 			})
 		},
@@ -108,12 +108,12 @@ file. Running servers stop calling it within a second. This cannot be undone.`,
 	return command
 }
 
-func (a *application) bar(command *cobra.Command, argument, done, affected string, change func(*market.Ledger, string) (market.Barred, error)) error {
+func (a *application) bar(command *cobra.Command, argument, done, affected string, change func(*market.Admin, string) (market.Barred, error)) error {
 	subject, err := subjectOf(argument)
 	if err != nil {
 		return usageError{err}
 	}
-	return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
+	return a.withAdmin(command.Context(), func(ledger *market.Admin) error {
 		barred, err := change(ledger, subject)
 		if err != nil {
 			return err
@@ -152,7 +152,7 @@ history that was kept under it.`,
 		Example: "  baton trust release billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withLedger(command.Context(), func(ledger *market.Ledger) error {
+			return a.withAdmin(command.Context(), func(ledger *market.Admin) error {
 				if err := ledger.Release(command.Context(), args[0], operator()); err != nil {
 					return err
 				}

@@ -38,7 +38,7 @@ then. Nothing is downloaded. "baton agents AGENT" lists the versions that are ke
 }
 
 func (a *application) removeCommand() *cobra.Command {
-	return a.agentChange((*market.Ledger).Remove, "removed", "", &cobra.Command{
+	return a.agentChange((*market.Admin).Remove, "removed", "", &cobra.Command{
 		Use:   "remove AGENT",
 		Short: "Uninstall an agent",
 		Long: `Uninstall an agent. Its conversations go on through the router, and its old turns can still be
@@ -48,7 +48,7 @@ replayed. Its name stays bound to its key until "baton trust release".`,
 }
 
 func (a *application) disableCommand() *cobra.Command {
-	return a.agentChange((*market.Ledger).Disable, "disabled", " Its conversations go on through the router.", &cobra.Command{
+	return a.agentChange((*market.Admin).Disable, "disabled", " Its conversations go on through the router.", &cobra.Command{
 		Use:   "disable AGENT",
 		Short: "Stop calls into an agent, within a second",
 		Long: `Stop new calls into an agent, installed or from the plugins folder, on every running server within a
@@ -58,7 +58,7 @@ second. A call that is running ends as usual, and its conversations go on throug
 }
 
 func (a *application) enableCommand() *cobra.Command {
-	return a.agentChange((*market.Ledger).Enable, "enabled", "", &cobra.Command{
+	return a.agentChange((*market.Admin).Enable, "enabled", "", &cobra.Command{
 		Use:     "enable AGENT",
 		Short:   "Let a disabled agent serve again",
 		Example: "  baton enable billing",
@@ -66,14 +66,14 @@ func (a *application) enableCommand() *cobra.Command {
 }
 
 // agentChange completes a command that does one thing to a named agent.
-func (a *application) agentChange(change func(*market.Ledger, context.Context, string, string) error, done, more string, command *cobra.Command) *cobra.Command {
+func (a *application) agentChange(change func(*market.Admin, context.Context, string, string) error, done, more string, command *cobra.Command) *cobra.Command {
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, name := command.Context(), args[0]
-		err := a.withLedger(ctx, func(ledger *market.Ledger) error { return change(ledger, ctx, name, operator()) })
+		err := a.withAdmin(ctx, func(ledger *market.Admin) error { return change(ledger, ctx, name, operator()) })
 		if errors.Is(err, store.ErrNotFound) && done != "removed" {
 			// It may be a file that no host has loaded yet.
-			err = a.withMarket(ctx, func(marketplace *market.Market) error { return change(marketplace.Ledger, ctx, name, operator()) })
+			err = a.withMarket(ctx, func(marketplace *market.Market) error { return change(marketplace.Admin, ctx, name, operator()) })
 		}
 		if err != nil {
 			return err

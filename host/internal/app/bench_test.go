@@ -48,7 +48,7 @@ func BenchmarkConversations(b *testing.B) {
 	}
 }
 
-func converse(b *testing.B, host *app.Host, conversations int) {
+func converse(b *testing.B, host *app.App, conversations int) {
 	var started atomic.Int64
 	var users sync.WaitGroup
 	for range 64 {

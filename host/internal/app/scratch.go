@@ -12,12 +12,14 @@ import (
 // WithScratch lends use a second host, with the same agents and settings over an empty store that is
 // then deleted. Its turns leave no conversation, approval or demotion behind, and notify no webhook.
 // What agents do through their grants of http and tools is real.
-func (h *Host) WithScratch(ctx context.Context, use func(*Host) error) error {
-	agents, release := h.Pin()
+func (a *App) WithScratch(ctx context.Context, use func(*App) error) error {
+	agents, release := a.Agents.Pin()
 	defer release()
 	entries := []roster.Entry{}
 	for _, agent := range agents.Agents {
-		entries = append(entries, agent.Entry)
+		entry := agent.Entry
+		entry.Plugin = nil // A temporary store needs no copy of the module.
+		entries = append(entries, entry)
 	}
 	dir, err := os.MkdirTemp("", "baton-scratch-")
 	if err != nil {
@@ -25,11 +27,11 @@ func (h *Host) WithScratch(ctx context.Context, use func(*Host) error) error {
 	}
 	defer os.RemoveAll(dir)
 
-	cfg, options := *h.Config, h.options
+	cfg, options := *a.Config, a.options
 	cfg.Data, cfg.Database = dir, ""
 	// One conversation must not change how the next is routed.
 	cfg.Router.Demote = config.Demote{Breaches: math.MaxInt32, Window: 1}
-	options.Config, options.Entries, options.Runtime, options.Finished = &cfg, entries, h.Runtime, nil
+	options.Config, options.Entries, options.Runtime = &cfg, entries, a.Runtime
 	scratch, err := Open(ctx, options)
 	if err != nil {
 		return err

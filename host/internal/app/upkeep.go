@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -24,28 +25,28 @@ const (
 )
 
 // keepSigning signs checkpoints until ctx ends, and then once more.
-func (h *Host) keepSigning(ctx context.Context) {
-	notary, period := audit.Notary{Store: h.Store, Config: h.Config}, h.Config.Audit.CheckpointEvery
-	h.every(ctx, min(period, checkpointPoll), "signing a checkpoint", func(ctx context.Context) error {
+func (a *App) keepSigning(ctx context.Context) {
+	notary, period := audit.Notary{Store: a.Store, Config: a.Config}, a.Config.Audit.CheckpointEvery
+	a.every(ctx, min(period, checkpointPoll), "signing a checkpoint", func(ctx context.Context) error {
 		_, _, err := notary.Checkpoint(ctx, period)
 		return err
 	})
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCheckpointTime)
 	defer cancel()
 	if _, _, err := notary.Checkpoint(ctx, 0); err != nil {
-		h.Log.Warn("the end of the trail is not signed; run `baton audit checkpoint`", "error", err)
+		a.Log.Warn("the end of the trail is not signed; run `baton audit checkpoint`", "error", err)
 	}
 }
 
-func (h *Host) keepPruning(ctx context.Context) {
+func (a *App) keepPruning(ctx context.Context) {
 	interval := pruneInterval
-	if retention := h.Config.Audit.Retention; retention > 0 {
+	if retention := a.Config.Audit.Retention; retention > 0 {
 		interval = min(max(retention/10, time.Second), interval)
 	}
-	h.every(ctx, interval, "applying retention", func(ctx context.Context) error {
-		pruned, err := h.Prune(ctx, time.Now())
+	a.every(ctx, interval, "applying retention", func(ctx context.Context) error {
+		pruned, err := a.Prune(ctx, time.Now())
 		if pruned != (Pruned{}) {
-			h.Log.Info("retention applied", "conversations", pruned.Conversations, "modules", pruned.Modules)
+			a.Log.Info("retention applied", "conversations", pruned.Conversations, "modules", pruned.Modules)
 		}
 		return err
 	})
@@ -58,17 +59,12 @@ type Pruned struct {
 }
 
 // Prune is the package's [Prune], for a host whose modules may not be those that were last served.
-func (h *Host) Prune(ctx context.Context, now time.Time) (Pruned, error) {
-	var serving []string
-	for _, agent := range h.Roster().Agents {
-		if plugin := agent.Plugin; len(plugin.Wasm) > 0 {
-			if err := h.Store.PutModule(ctx, plugin.Digest, plugin.Wasm); err != nil {
-				return Pruned{}, err
-			}
-			serving = append(serving, plugin.Digest)
-		}
+func (a *App) Prune(ctx context.Context, now time.Time) (Pruned, error) {
+	serving, err := a.Agents.KeepModules(ctx, a.Agents.Roster())
+	if err != nil {
+		return Pruned{}, err
 	}
-	return Prune(ctx, h.Config, h.Store, now, serving...)
+	return Prune(ctx, a.Config, a.Store, now, serving...)
 }
 
 // Prune erases the conversations that are past audit.retention as of now, finishes any erasure that a
@@ -90,7 +86,7 @@ func dropModules(ctx context.Context, stored *store.Store, serving []string, idl
 	if err != nil {
 		return 0, err
 	}
-	last, err := LastServed(ctx, stored)
+	last, err := loader.LastServed(ctx, stored)
 	if err != nil {
 		return 0, err
 	}

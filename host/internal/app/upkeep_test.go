@@ -1,12 +1,12 @@
 package app_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"testing"
 	"time"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -19,22 +19,21 @@ import (
 )
 
 func TestAMaintainedHostSignsAndErases(t *testing.T) {
-	h := hosttest.Open(t, "audit: {retention: 1ms, checkpoint_every: 20ms, checkpoint_dir: copies}", hosttest.Agent{Name: "weather"})
+	h := hosttest.Open(t, "audit: {retention: 1ms, checkpoint_every: 20ms, checkpoint_dir: copies}", hosttest.Agent{Name: "weather", Wasm: true})
 	h.Tell("weather", "hello")
-	ctx, stop := context.WithCancel(t.Context())
-	stopped := make(chan struct{})
-	go func() { h.Maintain(ctx); close(stopped) }()
+	ctx := t.Context()
+	h.StayUp()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		_, erased := h.Store.Conversation(ctx, "c")
 		if _, err := h.Store.CheckpointBefore(ctx, 2); err == nil && errors.Is(erased, store.ErrNotFound) {
 			break
 		}
 	}
-	if err := h.Store.Record(ctx, app.ChangeEvent("weather", record.Change{Action: "disable"})); err != nil {
+	if err := h.Store.Record(ctx, loader.ChangeEvent("weather", record.Change{Action: "disable"})); err != nil {
 		t.Error(err)
 	}
-	stop()
-	<-stopped
+	must.OK(t, h.Close())
+	h = hosttest.OpenWith(t, app.Options{Config: h.Config}, hosttest.Agent{Name: "weather", Wasm: true})
 
 	options, err := audit.Configured(h.Config)
 	if err != nil {
@@ -50,7 +49,7 @@ func TestModulesStayWhileAnythingNeedsThem(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		ctx, cfg := t.Context(), hosttest.Config(t, "")
 		cfg.Database = o.URL
-		h := hosttest.OpenWith(t, app.Options{Config: cfg}, hosttest.Agent{Name: "weather"})
+		h := hosttest.OpenWith(t, app.Options{Config: cfg}, hosttest.Agent{Name: "weather", Wasm: true})
 		expect := func(h *hosttest.Host, after time.Duration, want int) {
 			t.Helper()
 			_, err := h.Prune(ctx, time.Now().Add(after))

@@ -30,7 +30,7 @@ func relay(t *testing.T) map[string]audit.Source {
 			{When: "go", Calls: []hosttest.Call{denied}, Outcome: hosttest.Transfer(to, hosttest.Envelope(pairs...))},
 		}}
 	}
-	h := hosttest.Open(t, "",
+	h := hosttest.OpenWasm(t, "",
 		passing("weather", "recipes", "constraints", []string{"Spend nothing."}, "not_checked", []string{"The wind."},
 			"claims", []object{claim("It will rain.", "inferred", 0.5, "A guess.")}),
 		passing("recipes", "flights", "claims", []object{claim("it will  rain.", "observed", 0.9)}),
@@ -101,7 +101,7 @@ The wind. false false [{1 weather stated } {2 recipes dropped }]`)
 
 func TestAConversationsTrailGrowsLinearly(t *testing.T) {
 	const turns, size = 90, 1000
-	h := hosttest.Open(t, "defaults: {history: {last: 60}}", hosttest.Agent{Name: "weather", Rules: []hosttest.Rule{{Act: "quiet"}}})
+	h := hosttest.OpenWasm(t, "defaults: {history: {last: 60}}", hosttest.Agent{Name: "weather", Rules: []hosttest.Rule{{Act: "quiet"}}})
 	for i := range turns {
 		h.Tell("weather", fmt.Sprintf("message %03d ", i)+strings.Repeat("x", size))
 	}

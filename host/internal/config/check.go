@@ -244,7 +244,9 @@ func (c *Config) checkGrants(g Grants, report func(field string, err error)) {
 	for i, tool := range g.Tools {
 		err := errors.New("expected server/tool, naming one tool")
 		if server, name, _ := strings.Cut(tool, "/"); name != "" && !strings.Contains(name, "*") {
-			err = checkDeclared("mcp", c.MCP, server)
+			if err = nil; !c.ownTools {
+				err = checkDeclared("mcp", c.MCP, server)
+			}
 		}
 		report(fmt.Sprintf("tools[%d]", i), err)
 	}

@@ -40,6 +40,8 @@ type Config struct {
 
 	Defaults Agent            `yaml:"defaults"`
 	Agents   map[string]Agent `yaml:"agents"`
+
+	ownTools bool
 }
 
 // Model is an endpoint that speaks OpenAI's protocol. It is configured when Name is set.

@@ -17,8 +17,14 @@ import (
 // FileName is the file that is read from the working folder when no other is named.
 const FileName = "baton.yaml"
 
-// Flags are the command line's settings. An empty one was not given.
-type Flags struct{ Config, Plugins, Data, Engine, Listen string }
+// Flags are the settings of the command line, or of a program that embeds the host. An empty one was not given.
+type Flags struct {
+	Config, Plugins, Data, Engine, Listen string
+	// YAML is read in place of a file.
+	YAML string
+	// OwnTools lets a grant name a tool whose server is not under `mcp`.
+	OwnTools bool
+}
 
 // Load reads the configuration: flags beat BATON_* variables, which beat the file, which beats the
 // defaults. A file that was named must exist. A path in the file is relative to the file, and any
@@ -27,11 +33,13 @@ func Load(flags Flags, getenv func(string) string) (*Config, error) {
 	if getenv == nil {
 		getenv = noVariables
 	}
-	name, data, err := read(cmp.Or(flags.Config, getenv("BATON_CONFIG")))
+	name, data, err := flags.content(getenv)
 	if err != nil {
 		return nil, err
 	}
-	c, err := parse(name, data, filepath.Dir(name), getenv)
+	c := Default()
+	c.ownTools = flags.OwnTools
+	c, err = c.parse(cmp.Or(name, "the configuration"), data, filepath.Dir(name), getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +59,21 @@ func Parse(data []byte, dir string, getenv func(string) string) (*Config, error)
 	if getenv == nil {
 		getenv = noVariables
 	}
-	return parse(FileName, data, dir, getenv)
+	return Default().parse(FileName, data, dir, getenv)
 }
 
 func noVariables(string) string { return "" }
+
+// content returns the configuration's text, and the name of its file if it has one.
+func (f Flags) content(getenv func(string) string) (name string, data []byte, err error) {
+	switch {
+	case f.YAML == "":
+		return read(cmp.Or(f.Config, getenv("BATON_CONFIG")))
+	case f.Config != "":
+		return "", nil, errors.New("the configuration is given both as a file and as YAML; leave one out")
+	}
+	return "", []byte(f.YAML), nil
+}
 
 // read returns an empty name if no file was named and the usual one is absent.
 func read(named string) (name string, data []byte, err error) {
@@ -83,12 +102,11 @@ func read(named string) (name string, data []byte, err error) {
 	return name, data, nil
 }
 
-func parse(name string, data []byte, dir string, getenv func(string) string) (*Config, error) {
+func (c *Config) parse(name string, data []byte, dir string, getenv func(string) string) (*Config, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	c := Default()
 	document := textfile.ReadYAML(name, data, c, func(text string) (string, error) { return expand(text, getenv) })
 	if err := document.Err(); err != nil {
 		return nil, err

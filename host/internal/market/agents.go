@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -15,22 +16,22 @@ import (
 
 // Disable stops new calls into an agent, installed or from the plugins folder, until it is enabled.
 // A ledger on a store alone knows the folder's agents as a host last served them.
-func (l *Ledger) Disable(ctx context.Context, name, by string) error {
-	return l.setDisabled(ctx, name, true, by)
+func (a *Admin) Disable(ctx context.Context, name, by string) error {
+	return a.setDisabled(ctx, name, true, by)
 }
 
-// Enable undoes [Ledger.Disable]. Both do nothing to an agent that is so already.
-func (l *Ledger) Enable(ctx context.Context, name, by string) error {
-	return l.setDisabled(ctx, name, false, by)
+// Enable undoes [Admin.Disable]. Both do nothing to an agent that is so already.
+func (a *Admin) Enable(ctx context.Context, name, by string) error {
+	return a.setDisabled(ctx, name, false, by)
 }
 
-func (l *Ledger) setDisabled(ctx context.Context, name string, disabled bool, by string) error {
-	served, err := app.LastServed(ctx, l.store)
+func (a *Admin) setDisabled(ctx context.Context, name string, disabled bool, by string) error {
+	served, err := loader.LastServed(ctx, a.store)
 	if err != nil {
 		return err
 	}
-	seen := served[name] != "" || l.host != nil && loaded(l.host.Roster(), name) != nil
-	return l.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+	seen := served[name] != "" || a.agents != nil && loaded(a.agents.Roster(), name) != nil
+	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		if _, was := market.Disabled[name]; !was && !seen && market.Agents[name] == nil {
 			return nil, unknown("there is no agent %.60q; `baton agents` lists them", name)
 		}
@@ -51,8 +52,8 @@ func switchAgent(market *store.Market, name string, disabled bool, by string) []
 }
 
 // Remove uninstalls an agent. Its name stays bound to its key, and its modules stay for replay.
-func (l *Ledger) Remove(ctx context.Context, name, by string) error {
-	return l.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+func (a *Admin) Remove(ctx context.Context, name, by string) error {
+	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		if market.Agents[name] == nil {
 			return nil, notInstalled(name)
 		}
@@ -72,8 +73,8 @@ func notInstalled(name string) error {
 }
 
 // Versions lists the versions that are kept of an installed agent, oldest first.
-func (l *Ledger) Versions(ctx context.Context, name string) (store.Versions, error) {
-	market, err := l.store.Market(ctx)
+func (a *Admin) Versions(ctx context.Context, name string) (store.Versions, error) {
+	market, err := a.store.Market(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -141,17 +142,12 @@ func pickVersion(name string, versions store.Versions, to string) (store.Version
 }
 
 func (m *Market) reinstatable(market *store.Market, name string, version store.Version) error {
-	if err := checkRevoked(market, version.Digest, version.Signer); err != nil {
-		return err
-	}
-	if bound := market.Bindings[name].Signer; bound != "" && bound != version.Signer {
+	module := trust.Module{Digest: version.Digest, Signer: version.Signer, Waived: version.Waived || !m.cfg.RequireSignatures, Name: name}
+	if trust.Judge(market, module) == trust.NameBound {
 		return refuse(CodeNameTaken, "the name %s is now bound to %s, which did not sign %s; upgrade to it with --new-signer and --allow-downgrade",
-			name, keyLabel(market, bound), label(version))
+			name, keyLabel(market, market.Bindings[name].Signer), label(version))
 	}
-	if m.cfg.RequireSignatures && !version.Waived {
-		return checkTrusted(market, version.Source, version.Signer)
-	}
-	return nil
+	return checkTrust(market, version.Source, module)
 }
 
 // stillSuits checks a kept version against today's settings, so that a rollback cannot take an
@@ -162,7 +158,7 @@ func (m *Market) stillSuits(ctx context.Context, name string, version store.Vers
 		return err
 	}
 	defer plugin.Module.Close()
-	if err := roster.Vet(app.InstalledEntry(name, version, plugin), m.cfg); err != nil {
+	if err := roster.Vet(loader.InstalledEntry(name, version, plugin), m.cfg); err != nil {
 		return refuse(CodeSettings, "%s %s could not serve: %v", name, label(version), err)
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
@@ -25,7 +25,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
 	}
-	if err := roster.Vet(app.InstalledEntry(p.Name, p.To, plugin), m.cfg); err != nil {
+	if err := roster.Vet(loader.InstalledEntry(p.Name, p.To, plugin), m.cfg); err != nil {
 		return refuse(CodeSettings, "%s could not serve: %v", p.Name, err)
 	}
 	var err error
@@ -40,17 +40,17 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 		p.Action, p.To = ActionNone, p.From
 	}
 	m.annotate(ctx, market, p)
-	return m.situate(ctx, p, plugin)
+	return m.foresee(ctx, p, plugin)
 }
 
 // predecessor returns the declarations of the version being replaced, without its module. If that
 // cannot be loaded it has none, so that all of the new one counts as widening.
 func (m *Market) predecessor(ctx context.Context, market *store.Market, p *Plan, plugin *registry.Plugin) *registry.Plugin {
 	blank := &registry.Plugin{Name: p.From.Plugin, Version: p.From.Version, Mode: registry.ModeRouted}
-	switch serving := loaded(m.host.Roster(), p.Name); {
+	switch serving := loaded(m.agents.Roster(), p.Name); {
 	case p.From.Digest == plugin.Digest:
 		return plugin
-	case serving != nil && serving.Plugin.Digest == p.From.Digest:
+	case serving != nil && serving.Digest == p.From.Digest:
 		return serving.Plugin
 	case p.From.Serial == 0 || market.Revoked(p.From.Digest, p.From.Signer) != "":
 		return blank
@@ -114,7 +114,7 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	settings := m.cfg.For(p.Name)
 	_, disabled := market.Disabled[p.Name]
 	_, held := market.Bindings[p.Name]
-	served, _ := app.LastServed(ctx, m.store) // Only a note depends on it.
+	served, _ := loader.LastServed(ctx, m.store) // Only a note depends on it.
 	note(m.cfg.Agents[p.Name].Grants != nil, "agents.%s.grants in the configuration replaces the grants made here", p.Name)
 	note(*settings.History.Others, "it will read other agents' parts of a conversation, since history.others is on for it")
 	note(p.Action == ActionInstall && m.cfg.Entry == p.Name, "it is the configured entry, so it will open every conversation")
@@ -127,10 +127,10 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 		"its bytes differ from the installed ones, though its version is the same")
 }
 
-// situate builds the marketplace as it would be, for the agent's mode, targets and overlaps.
-func (m *Market) situate(ctx context.Context, p *Plan, plugin *registry.Plugin) error {
-	serving := m.host.Roster()
-	entries := []roster.Entry{app.InstalledEntry(p.Name, p.To, plugin)}
+// foresee builds the marketplace as it would be, for the agent's mode, targets and overlaps.
+func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) error {
+	serving := m.agents.Roster()
+	entries := []roster.Entry{loader.InstalledEntry(p.Name, p.To, plugin)}
 	for _, agent := range serving.Agents {
 		if agent.Name != p.Name {
 			entries = append(entries, agent.Entry)

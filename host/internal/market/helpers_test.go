@@ -28,7 +28,7 @@ type site struct {
 func openSite(t *testing.T, cfg *config.Config, trusted ...string) *site {
 	t.Helper()
 	host := hosttest.OpenFolder(t, app.Options{Config: cfg})
-	s := &site{Market: market.New(host.Host), host: host, t: t, dir: filepath.Dir(cfg.Lock)}
+	s := &site{Market: market.New(host.App), host: host, t: t, dir: filepath.Dir(cfg.Lock)}
 	for _, vendor := range trusted {
 		must.OK(t, s.Trust(t.Context(), hosttest.PublicKey(vendor), vendor, "ops"))
 	}
@@ -114,7 +114,9 @@ func (s *site) lock() string {
 // refuses checks that a change is refused with that code, and leaves no trace.
 func (s *site) refuses(code string, change func() error) {
 	s.t.Helper()
-	state := func() []any { return []any{s.market(), s.lock(), len(s.host.Events()), s.host.Roster().Summaries()} }
+	state := func() []any {
+		return []any{s.market(), s.lock(), len(s.host.Events()), s.host.Agents.Roster().Summaries()}
+	}
 	before := state()
 	err := change()
 	if refusal, ok := errors.AsType[*market.Refusal](err); !ok || refusal.Code != code {

@@ -91,7 +91,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" || m.cfg.RequireSignatures,
 	}
 	// Nothing is compiled, let alone run, for a stranger.
-	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market)); err != nil {
+	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market, "")); err != nil {
 		return nil, err
 	}
 	plugin, err := m.load(ctx, p, cmp.Or(market.Agents[p.Name].Current().Plugin, from.baseName()))
@@ -104,7 +104,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	p.From, p.binding = market.Agents[p.Name].Current(), market.Bindings[p.Name]
 	p.To.Plugin, p.To.Version = plugin.Name, plugin.Version
 	// With the name known, its key may prove to be among the signers.
-	if err := cmp.Or(p.takeSigner(market, got), m.place(market, p), p.permitted(market)); err != nil {
+	if err := cmp.Or(p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market)); err != nil {
 		return nil, err
 	}
 	return p, m.examine(ctx, market, p, plugin)
@@ -136,21 +136,21 @@ func (m *Market) load(ctx context.Context, p *Plan, unnamed string) (*registry.P
 	if pin := p.request.pin; pin != nil {
 		unnamed = cmp.Or(pin.Plugin, unnamed)
 	}
-	plugin, err := m.host.LoadAs(ctx, p.Name, unnamed, p.wasm)
+	plugin, err := m.agents.LoadAs(ctx, p.Name, unnamed, p.wasm)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, sandbox.ErrClosed) {
 		return nil, refuse(CodeNotAPlugin, "%s: %v", p.To.Source, err)
 	}
 	return plugin, err
 }
 
-// place sets the plan's action, by what has its name now.
-func (m *Market) place(market *store.Market, p *Plan) error {
+// chooseAction sets the plan's action, by what has its name now.
+func (m *Market) chooseAction(market *store.Market, p *Plan) error {
 	p.Action = ActionUpgrade
-	switch holder := loaded(m.host.Roster(), p.Name); {
+	switch holder := loaded(m.agents.Roster(), p.Name); {
 	case p.From.Serial == 0 && p.request.upgrade:
 		return unknown("no agent %s is installed; use `baton install`, or `baton upgrade NAME SOURCE` if it was installed under another name", p.Name)
 	case p.From.Serial == 0 && holder != nil && holder.Origin.Source == roster.SourceFolder:
-		return refuse(CodeNameTaken, "the name %s is taken by %s; delete that file, or install this plugin under another name with --as", p.Name, holder.Plugin.Path)
+		return refuse(CodeNameTaken, "the name %s is taken by %s; delete that file, or install this plugin under another name with --as", p.Name, holder.Path)
 	case p.From.Serial == 0:
 		p.Action = ActionInstall
 	case p.request.pin != nil, p.From.Digest == p.To.Digest:

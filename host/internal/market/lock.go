@@ -47,7 +47,7 @@ type pin struct {
 
 type lockName struct {
 	Signer string `yaml:"signer,omitempty"`
-	Tenure int    `yaml:"tenure" min:"0" max:"1000000"`
+	Epoch  int    `yaml:"tenure" min:"0" max:"1000000"`
 }
 
 type lockKey struct {
@@ -165,10 +165,10 @@ func (l *lock) check(document *textfile.Document) {
 }
 
 // lockToSync is readLock for an operator who asked for it.
-func (l *Ledger) lockToSync() (*lock, error) {
-	wanted, err := readLock(l.cfg.Lock)
+func (a *Admin) lockToSync() (*lock, error) {
+	wanted, err := readLock(a.cfg.Lock)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, unknown("there is no %s; copy it from the machine to reproduce, or write this one's with `baton sync --write`", l.cfg.Lock)
+		return nil, unknown("there is no %s; copy it from the machine to reproduce, or write this one's with `baton sync --write`", a.cfg.Lock)
 	}
 	if err != nil {
 		return nil, invalid("%v", err)

@@ -29,14 +29,14 @@ const (
 
 // mirror writes the entries that one change touched to the lock file. It leaves the others as the
 // file has them, since that may have come from another machine and not been synced yet.
-func (l *Ledger) mirror(ctx context.Context, before, after *store.Market) error {
+func (a *Admin) mirror(ctx context.Context, before, after *store.Market) error {
 	was, is := lockOf(before), lockOf(after)
 	if reflect.DeepEqual(was, is) {
 		return nil
 	}
-	return l.rewriteLock(ctx, func(market *store.Market) (*lock, error) {
+	return a.rewriteLock(ctx, func(market *store.Market) (*lock, error) {
 		now := lockOf(market)
-		file, err := readLock(l.cfg.Lock)
+		file, err := readLock(a.cfg.Lock)
 		if errors.Is(err, fs.ErrNotExist) {
 			return now, nil
 		} else if err != nil {
@@ -47,7 +47,7 @@ func (l *Ledger) mirror(ctx context.Context, before, after *store.Market) error 
 			carry(file.Revoked, was.Revoked, is.Revoked, now.Revoked)
 		// After a later change, it is for that one's writer to say.
 		if market.Generation == before.Generation+1 && len(file.stepsFrom(market)) > 0 {
-			l.log.Warn("the lock file and the store differ in other ways; `baton sync --check` shows how")
+			a.log.Warn("the lock file and the store differ in other ways; `baton sync --check` shows how")
 		}
 		if changed == 0 {
 			return nil, nil
@@ -78,17 +78,17 @@ func carry[T any](file, was, is, now map[string]T) (changed int) {
 }
 
 // WriteLock replaces the lock file with what the store holds.
-func (l *Ledger) WriteLock(ctx context.Context) error {
-	return l.rewriteLock(ctx, func(market *store.Market) (*lock, error) { return lockOf(market), nil })
+func (a *Admin) WriteLock(ctx context.Context) error {
+	return a.rewriteLock(ctx, func(market *store.Market) (*lock, error) { return lockOf(market), nil })
 }
 
 // rewriteLock writes what next makes of the latest market, unless that is nil. Writers take turns,
 // so the last to write has seen the last change.
-func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*lock, error)) error {
-	if err := os.MkdirAll(l.cfg.Data, 0o700); err != nil {
+func (a *Admin) rewriteLock(ctx context.Context, next func(*store.Market) (*lock, error)) error {
+	if err := os.MkdirAll(a.cfg.Data, 0o700); err != nil {
 		return err
 	}
-	writers, err := filelock.Open(filepath.Join(l.cfg.Data, "lockfile.writers"))
+	writers, err := filelock.Open(filepath.Join(a.cfg.Data, "lockfile.writers"))
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*loc
 			return errors.New("another baton is still writing it")
 		}
 	}
-	market, err := l.store.Market(ctx)
+	market, err := a.store.Market(ctx)
 	if err != nil {
 		return err
 	}
@@ -114,8 +114,8 @@ func (l *Ledger) rewriteLock(ctx context.Context, next func(*store.Market) (*loc
 	if err != nil {
 		return err
 	}
-	target, _ := filepath.EvalSymlinks(l.cfg.Lock)
-	return atomicwriter.WriteFile(cmp.Or(target, l.cfg.Lock), text, 0o644)
+	target, _ := filepath.EvalSymlinks(a.cfg.Lock)
+	return atomicwriter.WriteFile(cmp.Or(target, a.cfg.Lock), text, 0o644)
 }
 
 func (l *lock) encode() ([]byte, error) {

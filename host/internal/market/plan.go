@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -87,7 +88,7 @@ func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
 		return nil, conflict(p.Name)
 	}
 	if p.startsAfresh() {
-		binding.Tenure++
+		binding.Epoch++
 	}
 	// An unsigned version does not free the name for anyone to take.
 	binding.Signer = cmp.Or(p.To.Signer, binding.Signer)
@@ -106,23 +107,22 @@ func (p *Plan) startsAfresh() bool {
 	return p.Action == ActionInstall && p.binding.Signer == "" && !p.request.KeepData
 }
 
-// admissible holds the rules that need no knowledge of what is in the module.
-func (p *Plan) admissible(market *store.Market) error {
-	err := checkRevoked(market, p.To.Digest, p.To.Signer)
-	if err == nil && !p.request.AllowMovedTag {
-		err = checkTag(market, p.tag, p.To.Manifest)
+// admissible holds the rules that need no knowledge of what is in the module, whose name may be empty.
+func (p *Plan) admissible(market *store.Market, name string) error {
+	if !p.request.AllowMovedTag {
+		if err := checkTag(market, p.tag, p.To.Manifest); err != nil {
+			return err
+		}
 	}
-	if err == nil && p.mustTrust && !p.To.Waived {
-		err = checkTrusted(market, p.To.Source, p.To.Signer)
-	}
-	return err
+	return checkTrust(market, p.To.Source, trust.Module{Digest: p.To.Digest, Signer: p.To.Signer, Waived: p.To.Waived || !p.mustTrust, Name: name})
 }
 
 func (p *Plan) permitted(market *store.Market) error {
-	err := p.admissible(market)
-	if err == nil && !p.request.NewSigner {
-		err = checkBinding(market, p.Name, p.To.Signer)
+	claimed := p.Name
+	if p.request.NewSigner {
+		claimed = ""
 	}
+	err := p.admissible(market, claimed)
 	if err == nil && p.From.Serial != 0 && !p.request.AllowDowngrade {
 		err = checkOrder(p.Name, market.Agents[p.Name], p.To)
 	}

@@ -134,7 +134,7 @@ func TestRequireSignaturesCoversFiles(t *testing.T) {
 	s.install(from(s.file(hosttest.Fixed{Name: "music", Vendor: "acme"})))
 	_, err := s.Distrust(t.Context(), "acme", "ops")
 	must.OK(t, err)
-	if s.host.Roster().Agent("music") != nil {
+	if s.host.Agents.Roster().Agent("music") != nil {
 		t.Error("an agent serves without a trusted signature")
 	}
 }

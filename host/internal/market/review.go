@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/conformance"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -23,13 +23,13 @@ func (m *Market) review(ctx context.Context, p *Plan, plugin *registry.Plugin) (
 		return store.Review{Skipped: []validate.Finding{{Field: "all", Message: "the operator passed --skip-checks"}}}, nil
 	}
 	m.progress("checking that %s behaves as it declares", p.Name)
-	report, err := conformance.Check(ctx, m.host.Runtime, plugin, conformance.Options{Config: m.configForReview(p), Getenv: m.Getenv, Name: p.Name})
+	report, err := conformance.Check(ctx, m.runtime, plugin, conformance.Options{Config: m.configForReview(p), Getenv: m.Getenv, Name: p.Name})
 	if err != nil {
 		return review, fmt.Errorf("the conformance check could not run: %w; mend that, or pass --skip-checks", err)
 	}
 	for _, check := range report.Failed() {
 		// A fault in the identity alone costs a plugin that field, and not its mode.
-		if check.Name != app.CheckDeclaration || plugin.Mode != registry.ModeDeclared {
+		if check.Name != loader.CheckDeclaration || plugin.Mode != registry.ModeDeclared {
 			review.Failed = append(review.Failed, validate.Finding{Field: check.Name, Message: check.Message})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
@@ -14,39 +15,27 @@ import (
 // The rules here read a market and nothing else. They run when a plan is made, and again in the
 // transaction that applies it, since an operator may take minutes to consent.
 
-func checkRevoked(market *store.Market, digest, signer string) error {
-	subject := market.Revoked(digest, signer)
+// checkTrust words the verdict on a module that comes from source.
+func checkTrust(market *store.Market, source string, m trust.Module) error {
 	why := ""
-	if reason := market.Revocations[subject].Reason; reason != "" {
+	if reason := market.Revocations[market.Revoked(m.Digest, m.Signer)].Reason; reason != "" {
 		why = " (" + reason + ")"
 	}
-	switch subject {
-	case "":
-		return nil
-	case digest:
-		return refuse(CodeRevoked, "the module %s is revoked%s; choose another version", digest, why)
-	}
-	return refuse(CodeKeyRevoked, "it is signed by %s, which is revoked%s; ask the vendor for a version signed by a new key", signer, why)
-}
-
-func checkTrusted(market *store.Market, source, signer string) error {
-	switch {
-	case market.Trusts(signer):
-		return nil
-	case signer == "":
+	switch trust.Judge(market, m) {
+	case trust.ModuleRevoked:
+		return refuse(CodeRevoked, "the module %s is revoked%s; choose another version", m.Digest, why)
+	case trust.KeyRevoked:
+		return refuse(CodeKeyRevoked, "it is signed by %s, which is revoked%s; ask the vendor for a version signed by a new key", m.Signer, why)
+	case trust.Unsigned:
 		return refuse(CodeUnsigned, "%s is not signed; ask the vendor to sign it, or install it with --allow-untrusted", source)
+	case trust.Untrusted:
+		return refuse(CodeUntrusted, "%s is signed by the untrusted key %s; get the vendor's public key and run `baton trust add`, "+
+			"or install it with --allow-untrusted", source, m.Signer)
+	case trust.NameBound:
+		return refuse(CodeNameTaken, "the name %s is bound to %s, and this plugin is %s; install it under another name with --as, "+
+			"or pass --new-signer if the vendor has changed its key", m.Name, keyLabel(market, market.Bindings[m.Name].Signer), signedBy(market, m.Signer))
 	}
-	return refuse(CodeUntrusted, "%s is signed by the untrusted key %s; get the vendor's public key and run `baton trust add`, "+
-		"or install it with --allow-untrusted", source, signer)
-}
-
-func checkBinding(market *store.Market, name, signer string) error {
-	bound := market.Bindings[name].Signer
-	if bound == "" || bound == signer {
-		return nil
-	}
-	return refuse(CodeNameTaken, "the name %s is bound to %s, and this plugin is %s; install it under another name with --as, "+
-		"or pass --new-signer if the vendor has changed its key", name, keyLabel(market, bound), signedBy(market, signer))
+	return nil
 }
 
 func checkTag(market *store.Market, tag, manifest string) error {

@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/agents/loader"
+	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
@@ -45,13 +46,13 @@ func parseSource(text string) (s source, err error) {
 	return s, err
 }
 
-// recordedSource reads what [Ledger.describe] wrote.
-func (l *Ledger) recordedSource(text string) (s source, err error) {
+// recordedSource reads what [Admin.describe] wrote.
+func (a *Admin) recordedSource(text string) (s source, err error) {
 	absolute := func(name string) string {
 		if name = filepath.FromSlash(name); name == "" || filepath.IsAbs(name) {
 			return name
 		}
-		return filepath.Join(filepath.Dir(l.cfg.Lock), name)
+		return filepath.Join(filepath.Dir(a.cfg.Lock), name)
 	}
 	if file, isFile := strings.CutPrefix(text, filePrefix); isFile && file != "" {
 		return source{file: absolute(file)}, nil
@@ -63,9 +64,9 @@ func (l *Ledger) recordedSource(text string) (s source, err error) {
 
 // describe is a source as it is stored. A path under the lock file's folder is relative to that, so
 // that the two can travel together.
-func (l *Ledger) describe(s source) string {
+func (a *Admin) describe(s source) string {
 	portable := func(name string) string {
-		if within, err := filepath.Rel(filepath.Dir(l.cfg.Lock), name); err == nil && filepath.IsLocal(within) {
+		if within, err := filepath.Rel(filepath.Dir(a.cfg.Lock), name); err == nil && filepath.IsLocal(within) {
 			name = within
 		}
 		return filepath.ToSlash(name)
@@ -80,12 +81,12 @@ func (l *Ledger) describe(s source) string {
 }
 
 // tagOf is the key of a source among the tags that have been seen, or "" if no tag is looked up.
-func (l *Ledger) tagOf(s source) string {
+func (a *Admin) tagOf(s source) string {
 	if s.file != "" || s.ref.Digest != "" {
 		return ""
 	}
 	s.ref.Scheme = ""
-	return l.describe(s)
+	return a.describe(s)
 }
 
 // baseName is what a module that does not name itself is called after.
@@ -123,7 +124,7 @@ func fetchFile(file string) (fetched, error) {
 	} else if err == nil && info.Size() > sandbox.MaxModuleSize {
 		return fetched{}, refuse(CodeTooLarge, "%s is over the limit of %d MiB for a module; build a smaller one", file, sandbox.MaxModuleSize>>20)
 	}
-	wasm, signer, err := app.ReadSigned(file)
+	wasm, signer, err := loader.ReadSigned(file)
 	if err != nil {
 		return fetched{}, named(fmt.Errorf("%s: %w", filepath.Base(file), err))
 	}
@@ -141,16 +142,16 @@ func (f fetched) vouch(market *store.Market, preferred func(signer string) bool)
 	if signer == "" && f.damage != nil {
 		return "", f.damage
 	}
-	return signer, checkRevoked(market, f.digest, signer)
+	return signer, checkTrust(market, "", trust.Module{Digest: f.digest, Signer: signer, Waived: true})
 }
 
 // loadKept loads a version from the store. The caller closes its module.
 func (m *Market) loadKept(ctx context.Context, name string, version store.Version) (*registry.Plugin, error) {
-	wasm, err := m.host.StoredModule(ctx, version.Digest)
+	wasm, err := m.agents.StoredModule(ctx, version.Digest)
 	if err != nil {
 		return nil, err
 	}
-	return m.host.LoadAs(ctx, name, version.Plugin, wasm)
+	return m.agents.LoadAs(ctx, name, version.Plugin, wasm)
 }
 
 // Verification is a module with a good signature.

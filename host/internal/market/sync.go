@@ -65,7 +65,7 @@ func (l *lock) agentSteps(market *store.Market) (steps []Step) {
 		installed := current.Serial != 0
 
 		// A later tenure is a stranger's, who inherits no version to roll back to.
-		if installed && (!pinned || binding.Tenure > bound.Tenure) {
+		if installed && (!pinned || binding.Epoch > bound.Epoch) {
 			installed = false
 			words := "remove " + name + " " + label(current)
 			if pinned {
@@ -73,10 +73,10 @@ func (l *lock) agentSteps(market *store.Market) (steps []Step) {
 			}
 			add("remove", words, func(m *store.Market, by string) []trail.Event { return uninstall(m, name, by) })
 		}
-		if next := (store.Binding{Signer: binding.Signer, Tenure: max(binding.Tenure, bound.Tenure)}); named && next != bound {
+		if next := (store.Binding{Signer: binding.Signer, Epoch: max(binding.Epoch, bound.Epoch)}); named && next != bound {
 			add("bind", bindingWords(name, next), func(m *store.Market, by string) []trail.Event {
 				m.Bindings[name] = next
-				return event(name, record.Change{Action: "bind", By: by}, map[string]any{"key": next.Signer, "tenure": next.Tenure})
+				return event(name, record.Change{Action: "bind", By: by}, map[string]any{"key": next.Signer, "tenure": next.Epoch})
 			})
 		}
 		to := label(store.Version{Version: wanted.Version, Digest: wanted.Digest})
@@ -103,12 +103,12 @@ func bindingWords(name string, binding store.Binding) string {
 }
 
 // Drift lists how the store differs from the lock file. It fetches nothing.
-func (l *Ledger) Drift(ctx context.Context) ([]Step, error) {
-	wanted, err := l.lockToSync()
+func (a *Admin) Drift(ctx context.Context) ([]Step, error) {
+	wanted, err := a.lockToSync()
 	if err != nil {
 		return nil, err
 	}
-	market, err := l.store.Market(ctx)
+	market, err := a.store.Market(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (m *Market) PlanSync(ctx context.Context, request Request) (*Sync, error) {
 		}
 		plan, err := m.plan(ctx, future, from, Request{
 			Name: name, pin: &pinned, SkipChecks: request.SkipChecks, NewSigner: request.NewSigner, AllowDowngrade: true, AllowMovedTag: true,
-			KeepData: future.Bindings[name].Tenure > market.Bindings[name].Tenure,
+			KeepData: future.Bindings[name].Epoch > market.Bindings[name].Epoch,
 		})
 		if refusal, refused := errors.AsType[*Refusal](err); refused {
 			return nil, refuse(refusal.Code, "%s: %s", name, refusal.Message)
@@ -207,7 +207,7 @@ func (m *Market) ApplySync(ctx context.Context, sync *Sync, by string) error {
 // they were admitted before, and otherwise by their manifest's digest, wherever the tag has gone.
 func (m *Market) obtainPinned(ctx context.Context, kept store.Versions, from source, pinned pin) (got fetched, err error) {
 	if slices.ContainsFunc(kept, func(v store.Version) bool { return v.Digest == pinned.Digest && v.Signer == pinned.Signer }) {
-		got.wasm, err = m.host.StoredModule(ctx, pinned.Digest)
+		got.wasm, err = m.agents.StoredModule(ctx, pinned.Digest)
 		got.digest, got.signers = pinned.Digest, []string{pinned.Signer}
 	} else {
 		m.progress("fetching %s", pinned.Source)

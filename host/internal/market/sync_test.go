@@ -120,14 +120,14 @@ func TestAChangeKeepsWhatTheLockFileHasAndTheStoreLacks(t *testing.T) {
 	here.copyTo(there)
 	there.install(from(there.file(hosttest.Fixed{Name: "recipes"})))
 	must.OK(t, there.sync(market.Request{}))
-	if names := there.host.Roster().Names(); !reflect.DeepEqual(names, []string{"recipes", "true", "weather"}) {
+	if names := there.host.Agents.Roster().Names(); !reflect.DeepEqual(names, []string{"recipes", "true", "weather"}) {
 		t.Errorf("the agents are %v", names)
 	}
 
 	const conflicted = "<<<<<<< ours\nversion: 1\n"
 	there.writeLock(conflicted)
 	must.OK(t, there.Disable(t.Context(), "recipes", "ops"))
-	if there.lock() != conflicted || there.host.Roster().Agent("recipes") != nil {
+	if there.lock() != conflicted || there.host.Agents.Roster().Agent("recipes") != nil {
 		t.Errorf("an unreadable lock file was replaced, or held up the change:\n%s", there.lock())
 	}
 }

@@ -69,7 +69,7 @@ func TestFiftyUpgradesAndADisableLoseNoTurn(t *testing.T) {
 			operator.upgrade(from(operator.file(next)))
 			// The server finds some by itself. It is told of the others, to keep the test short.
 			if minor%10 != 0 {
-				must.OK(t, server.Reload(t.Context()))
+				must.OK(t, server.Agents.Reload(t.Context()))
 			}
 			server.Await(next.Says(), load.heard(next.Says()))
 		}

@@ -25,12 +25,12 @@ var (
 
 // Trust accepts plugins signed by key, which the operator calls name. It renames a key that is
 // trusted already.
-func (l *Ledger) Trust(ctx context.Context, key ed25519.PublicKey, name, by string) error {
+func (a *Admin) Trust(ctx context.Context, key ed25519.PublicKey, name, by string) error {
 	if !keyNameSyntax.MatchString(name) {
 		return invalid("%.80q cannot name a key: give --name up to 64 letters, digits, dots, hyphens and underscores", name)
 	}
 	id := signing.KeyID(key)
-	return l.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		if market.Revoked(id) != "" {
 			return nil, refuse(CodeKeyRevoked, "%s is revoked, which is final; ask the vendor for a new key", id)
 		}
@@ -59,10 +59,10 @@ type Barred struct {
 	Agents []string `json:"agents"`
 }
 
-// Distrust stops accepting a key, named as for [Ledger.Revoke]. What it signed goes on serving,
+// Distrust stops accepting a key, named as for [Admin.Revoke]. What it signed goes on serving,
 // unless signatures are required.
-func (l *Ledger) Distrust(ctx context.Context, key, by string) (barred Barred, err error) {
-	err = l.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+func (a *Admin) Distrust(ctx context.Context, key, by string) (barred Barred, err error) {
+	err = a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		id, err := findKey(market, key)
 		if err != nil {
 			return nil, err
@@ -83,14 +83,14 @@ func distrustKey(market *store.Market, id, by string) []trail.Event {
 
 // Revoke bars a module's digest or a key for good, and stops the agents that have it. A key is named
 // by the operator's name for it, by its id, or by the start of the id of one that is in use here.
-func (l *Ledger) Revoke(ctx context.Context, subject, reason, by string) (barred Barred, err error) {
+func (a *Admin) Revoke(ctx context.Context, subject, reason, by string) (barred Barred, err error) {
 	if len(reason) > maxReason {
 		return barred, invalid("a reason may have %d bytes", maxReason)
 	}
 	if strings.HasPrefix(subject, "sha256:") && !digestSyntax.MatchString(subject) {
 		return barred, invalid("%.80q is not a whole digest: write sha256: and 64 hex digits, as `baton agents NAME` prints", subject)
 	}
-	err = l.change(ctx, nil, func(market *store.Market) (_ []trail.Event, err error) {
+	err = a.change(ctx, nil, func(market *store.Market) (_ []trail.Event, err error) {
 		if !digestSyntax.MatchString(subject) {
 			if subject, err = findKey(market, subject); err != nil {
 				return nil, err
@@ -113,8 +113,8 @@ func revoke(market *store.Market, subject, reason, by string) []trail.Event {
 
 // Release frees the name of an agent that is not installed, for any key to publish under. Whoever
 // has it next reads nothing that was kept under it.
-func (l *Ledger) Release(ctx context.Context, name, by string) error {
-	return l.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+func (a *Admin) Release(ctx context.Context, name, by string) error {
+	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		binding := market.Bindings[name]
 		if market.Agents[name] != nil {
 			return nil, refuse(CodeNameTaken, "%s is installed; remove it first, or move it to its vendor's new key with `baton upgrade --new-signer`", name)
@@ -122,7 +122,7 @@ func (l *Ledger) Release(ctx context.Context, name, by string) error {
 		if binding.Signer == "" {
 			return nil, unknown("the name %.60q is bound to no key; `baton trust list` shows those that are", name)
 		}
-		market.Bindings[name] = store.Binding{Tenure: binding.Tenure + 1}
+		market.Bindings[name] = store.Binding{Epoch: binding.Epoch + 1}
 		return event(name, record.Change{Action: "release", By: by}, map[string]string{"key": binding.Signer}), nil
 	})
 }
@@ -172,8 +172,8 @@ type Standing struct {
 }
 
 // Keys lists the keys that are trusted, revoked or hold a name, and the revoked digests.
-func (l *Ledger) Keys(ctx context.Context) ([]Standing, error) {
-	market, err := l.store.Market(ctx)
+func (a *Admin) Keys(ctx context.Context) ([]Standing, error) {
+	market, err := a.store.Market(ctx)
 	if err != nil {
 		return nil, err
 	}

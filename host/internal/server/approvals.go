@@ -38,7 +38,7 @@ func (s *Server) listApprovals(c *call) error {
 	} else if status == anyStatus {
 		status = ""
 	}
-	page, next, err := s.host.Store.Approvals(c.ctx, store.ApprovalFilter{
+	page, next, err := s.store.Approvals(c.ctx, store.ApprovalFilter{
 		Conversation: c.query("conversation"), Status: status, Cursor: c.query("cursor"), Limit: limit,
 	})
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Server) listApprovals(c *call) error {
 }
 
 func (s *Server) showApproval(c *call) error {
-	approval, err := s.host.Store.Approval(c.ctx, c.param("id"))
+	approval, err := s.store.Approval(c.ctx, c.param("id"))
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Server) decide(c *call) error {
 		return invalid(`decision must be "approve" or "deny"`)
 	}
 	return c.answer(body.Stream, func(observer turn.Observer) (record.Result, error) {
-		return s.host.Turns.Decide(c.ctx, turn.Decision{
+		return s.turns.Decide(c.ctx, turn.Decision{
 			ID: c.param("id"), Approve: body.Decision == "approve", By: c.by(), Reason: body.Reason, Observer: observer,
 		})
 	})

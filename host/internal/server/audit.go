@@ -67,7 +67,7 @@ func (s *Server) auditLog(c *call) error {
 	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(record.Kinds(), kind) }) {
 		return invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
 	}
-	events, next, err := s.host.Store.Events(c.ctx, store.EventFilter{
+	events, next, err := s.store.Events(c.ctx, store.EventFilter{
 		Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,
 		Since: period.Since, Until: period.Until, NewestFirst: true, Cursor: c.query("cursor"), Limit: limit,
 	})
@@ -82,11 +82,11 @@ func (s *Server) auditLog(c *call) error {
 }
 
 func (s *Server) verify(c *call) error {
-	options, err := audit.Configured(s.host.Config)
+	options, err := audit.Configured(s.config)
 	if err != nil {
 		return err
 	}
-	verdict, err := audit.Verify(c.ctx, s.host.Store, options)
+	verdict, err := audit.Verify(c.ctx, s.store, options)
 	if err != nil {
 		return err
 	}
@@ -95,16 +95,16 @@ func (s *Server) verify(c *call) error {
 
 func (s *Server) export(c *call) (err error) {
 	options := audit.ExportOptions{Conversations: c.request.URL.Query()["conversation"], Agent: c.query("agent")}
-	if options.Key, err = audit.SigningKey(s.host.Config); err != nil {
+	if options.Key, err = audit.SigningKey(s.config); err != nil {
 		return err
 	}
-	if options.Verify, err = audit.Configured(s.host.Config); err != nil {
+	if options.Verify, err = audit.Configured(s.config); err != nil {
 		return err
 	}
 	header := c.response.Header()
 	header.Set("Content-Type", "application/zip")
 	header.Set("Content-Disposition", `attachment; filename="baton-trail.zip"`)
-	err = audit.Export(c.ctx, &c.response, s.host.Store, options)
+	err = audit.Export(c.ctx, &c.response, s.store, options)
 	if err != nil && c.response.status != 0 {
 		return fmt.Errorf("%w: %w", errCutShort, err)
 	}
@@ -117,7 +117,10 @@ func (s *Server) reportOnAgent(c *call) error {
 	if err != nil {
 		return err
 	}
-	built, err := report.BuildFor(c.ctx, s.host, c.param("name"), period)
+	agents, release := s.agents.Pin()
+	defer release()
+	name := c.param("name")
+	built, err := report.Records{Config: s.config, Store: s.store, Runtime: s.runtime}.Build(c.ctx, name, agents.Agent(name), period)
 	if err != nil {
 		return err
 	}
@@ -129,7 +132,7 @@ func (s *Server) replay(c *call) error {
 	if err != nil {
 		return err
 	}
-	replayed, err := replay.Conversation(c.ctx, s.host.Store, found.ID, replay.Options{Runtime: s.host.Runtime})
+	replayed, err := replay.Conversation(c.ctx, s.store, found.ID, replay.Options{Runtime: s.runtime})
 	if err != nil {
 		return err
 	}

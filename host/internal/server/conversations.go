@@ -34,7 +34,7 @@ func (s *Server) conversation(c *call) (store.Conversation, error) {
 	if err := turn.CheckID("conversation", id); err != nil {
 		return store.Conversation{}, err
 	}
-	found, err := s.host.Store.Conversation(c.ctx, id)
+	found, err := s.store.Conversation(c.ctx, id)
 	if errors.Is(err, store.ErrNotFound) || err == nil && !c.oversees() && found.Owner != c.key.Owner {
 		return store.Conversation{}, errNoConversation
 	}
@@ -60,7 +60,7 @@ func (s *Server) within(c *call, read func(id string) error) (store.Conversation
 
 func (s *Server) transcript(c *call, after, limit int) (transcript view.Transcript, err error) {
 	read := func(id string) (err error) {
-		transcript.Turns, err = view.Turns(c.ctx, s.host.Store, id, after, limit)
+		transcript.Turns, err = view.Turns(c.ctx, s.store, id, after, limit)
 		return err
 	}
 	found, err := s.within(c, read)
@@ -91,7 +91,7 @@ func (s *Server) listConversations(c *call) error {
 	if !c.oversees() {
 		filter.Owner = c.key.Owner
 	}
-	page, next, err := view.Conversations(c.ctx, s.host.Store, filter)
+	page, next, err := view.Conversations(c.ctx, s.store, filter)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (s *Server) listEvents(c *call) error {
 	var next string
 	_, err := s.within(c, func(id string) (err error) {
 		filter.Conversation = id
-		page, next, err = s.host.Store.Events(c.ctx, filter)
+		page, next, err = s.store.Events(c.ctx, filter)
 		return err
 	})
 	if err != nil {
@@ -137,7 +137,7 @@ func headersOnly(events []trail.Event) []trail.Event {
 func (s *Server) eraseConversation(c *call) error {
 	found, err := s.conversation(c)
 	if err == nil {
-		err = s.host.Store.Erase(c.ctx, found.ID, "asked for by "+c.by())
+		err = s.store.Erase(c.ctx, found.ID, "asked for by "+c.by())
 	}
 	if err != nil {
 		return err
@@ -156,9 +156,9 @@ func (s *Server) eraseUser(c *call) error {
 	}
 	var erased int
 	if owner == "" {
-		erased, err = s.host.Store.EraseUserEverywhere(c.ctx, user, reason)
+		erased, err = s.store.EraseUserEverywhere(c.ctx, user, reason)
 	} else {
-		erased, err = s.host.Store.EraseUser(c.ctx, owner, user, reason)
+		erased, err = s.store.EraseUser(c.ctx, owner, user, reason)
 	}
 	if err != nil {
 		return err

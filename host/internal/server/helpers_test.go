@@ -39,7 +39,8 @@ var cast = []hosttest.Agent{
 // served is a server on a free port. As a client, it has no key.
 type served struct {
 	client
-	*Server
+	*Listener
+	host *app.App
 	// stop shuts it down, and waits.
 	stop func()
 }
@@ -62,12 +63,12 @@ func startWith(t *testing.T, options app.Options) *served {
 	if options.Config.Server.Listen == config.Default().Server.Listen {
 		options.Config.Server.Listen = "127.0.0.1:0"
 	}
-	return serve(t, hosttest.OpenWith(t, options, cast...).Host)
+	return serve(t, hosttest.OpenWith(t, options, hosttest.Wasm(cast...)...).App)
 }
 
-func serve(t *testing.T, host *app.Host) *served {
+func serve(t *testing.T, host *app.App) *served {
 	t.Helper()
-	server, err := New(host, nil)
+	server, err := Listen(host, nil)
 	must.OK(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
@@ -81,7 +82,7 @@ func serve(t *testing.T, host *app.Host) *served {
 		}
 	})
 	t.Cleanup(stop)
-	return &served{client: client{t: t, url: server.URL(), transport: transport}, Server: server, stop: stop}
+	return &served{client: client{t: t, url: server.URL(), transport: transport}, Listener: server, host: host, stop: stop}
 }
 
 // as makes a key, and returns a client that sends it.

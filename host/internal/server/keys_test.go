@@ -62,7 +62,7 @@ func TestPublicRoutesFollowKeysMadeElsewhere(t *testing.T) {
 func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		host := hosttest.Open(t, "server: {listen: '"+address+"'}")
-		if _, err := New(host.Host, nil); !errors.Is(err, ErrNoKeys) {
+		if _, err := Listen(host.App, nil); !errors.Is(err, ErrNoKeys) {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

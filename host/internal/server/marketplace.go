@@ -24,15 +24,15 @@ func init() {
 	)
 	for action, change := range map[string]func(*Server, context.Context, string, string) error{
 		"disable": func(s *Server, ctx context.Context, name, by string) error {
-			return market.New(s.host).Disable(ctx, name, by)
+			return s.market.Disable(ctx, name, by)
 		},
 		"enable": func(s *Server, ctx context.Context, name, by string) error {
-			return market.New(s.host).Enable(ctx, name, by)
+			return s.market.Enable(ctx, name, by)
 		},
 		"rollback": func(s *Server, ctx context.Context, name, by string) error {
-			return market.New(s.host).Rollback(ctx, name, by)
+			return s.market.Rollback(ctx, name, by)
 		},
-		"restore": func(s *Server, ctx context.Context, name, by string) error { return s.host.Restore(ctx, name, by) },
+		"restore": func(s *Server, ctx context.Context, name, by string) error { return s.agents.Restore(ctx, name, by) },
 	} {
 		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
 			err := change(s, c.ctx, c.param("name"), c.by())
@@ -47,11 +47,11 @@ func init() {
 }
 
 func (s *Server) marketplace(c *call) error {
-	listed, err := market.New(s.host).List(c.ctx)
+	listed, err := s.market.List(c.ctx)
 	if err != nil {
 		return err
 	}
-	agents, refused := s.host.Roster(), []object{}
+	agents, refused := s.agents.Roster(), []object{}
 	for _, refusal := range agents.Refused {
 		refused = append(refused, object{"file": filepath.Base(refusal.Path), "reason": refusal.Err.Error()})
 	}
@@ -60,25 +60,25 @@ func (s *Server) marketplace(c *call) error {
 	return c.reply(object{"agents": append([]roster.Summary{}, listed...), "refused": refused, "graph": graph})
 }
 
-// lastSurvey keeps the findings of one roster, since making them trains several routers.
-type lastSurvey struct {
+// lastCheck keeps the findings of one roster, since making them trains several routers.
+type lastCheck struct {
 	sync.Mutex
 	of       *roster.Roster
 	findings []overlap.Finding
 }
 
 func (s *Server) findings(c *call) error {
-	s.survey.Lock()
-	if agents := s.host.Roster(); s.survey.of != agents {
-		s.survey.of, s.survey.findings = agents, agents.Check()
+	s.checked.Lock()
+	if agents := s.agents.Roster(); s.checked.of != agents {
+		s.checked.of, s.checked.findings = agents, agents.Check()
 	}
-	findings := s.survey.findings
-	s.survey.Unlock()
+	findings := s.checked.findings
+	s.checked.Unlock()
 	return replyPage(c, "findings", findings, "")
 }
 
 func (s *Server) showAgent(c *call) error {
-	market, name := market.New(s.host), c.param("name")
+	market, name := s.market, c.param("name")
 	listed, err := market.List(c.ctx)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *Server) showAgent(c *call) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	targets, agents := map[string]string{}, s.host.Roster()
+	targets, agents := map[string]string{}, s.agents.Roster()
 	if agent := agents.Agent(name); agent != nil {
 		for _, role := range agent.Roles() {
 			targets[role] = agents.Resolve(agent, role)

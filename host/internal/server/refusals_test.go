@@ -137,7 +137,7 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	})}
 	go flood.Serve(listener) //nolint:errcheck // It ends with Close.
 	defer flood.Close()
-	(&served{client: client{t: t}, Server: &Server{listener: listener}}).raw("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	(&served{client: client{t: t}, Listener: &Listener{listener: listener}}).raw("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
 	if err := <-failed; !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatal(err)
 	}

@@ -168,5 +168,5 @@ func (s *Server) log(c *call, name string, took time.Duration, err error) {
 	if level == slog.LevelError && err != nil {
 		attrs = append(attrs, slog.String("error", err.Error()))
 	}
-	s.host.Log.LogAttrs(c.ctx, level, "request", attrs...)
+	s.logger.LogAttrs(c.ctx, level, "request", attrs...)
 }

@@ -34,7 +34,7 @@ func (s *Server) me(c *call) error {
 
 // listAgents keeps grants, needs and problems for those who oversee.
 func (s *Server) listAgents(c *call) error {
-	summaries := s.host.Roster().Summaries()
+	summaries := s.agents.Roster().Summaries()
 	if c.oversees() {
 		return replyPage(c, "agents", summaries, "")
 	}
@@ -46,7 +46,7 @@ func (s *Server) listAgents(c *call) error {
 }
 
 func (s *Server) usage(c *call) error {
-	usage, err := view.ReadUsage(c.ctx, s.host.Store, c.query("since"), c.query("until"))
+	usage, err := view.ReadUsage(c.ctx, s.store, c.query("since"), c.query("until"))
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Server) ready(c *call) error {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
 	defer cancel()
-	if err := s.host.Store.Ping(ctx); err != nil {
+	if err := s.store.Ping(ctx); err != nil {
 		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 	}
 	return s.alive(c)

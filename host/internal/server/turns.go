@@ -57,7 +57,7 @@ func (s *Server) reset(c *call) error {
 func (s *Server) run(c *call, request turn.Request) (record.Result, error) {
 	request.Conversation, request.Owner = c.param("id"), c.key.Owner
 	request.IdempotencyKey = c.request.Header.Get("Idempotency-Key")
-	result, err := s.host.Turns.Run(c.ctx, request)
+	result, err := s.turns.Run(c.ctx, request)
 	if !errors.Is(err, turn.ErrNotOwner) {
 		return result, err
 	}
@@ -66,7 +66,7 @@ func (s *Server) run(c *call, request turn.Request) (record.Result, error) {
 	}
 	// An admin owns what it begins, and reaches the rest as the operator does.
 	request.Owner = ""
-	return s.host.Turns.Run(c.ctx, request)
+	return s.turns.Run(c.ctx, request)
 }
 
 func (s *Server) listTurns(c *call) error {

@@ -56,10 +56,10 @@ func (r *Runner) Withdraw(ctx context.Context, id string) error {
 
 // SettleLapsed settles the approvals that have expired, or whose receiver has changed.
 func (r *Runner) SettleLapsed(ctx context.Context) error {
-	agents := r.Rosters.Roster()
+	agents := r.Agents.Roster()
 	lapsed, failures := r.Services.Store.LapsedApprovals(ctx, time.Now(), func(name string) string {
 		if receiver := agents.Agent(name); receiver != nil {
-			return receiver.Plugin.Digest
+			return receiver.Digest
 		}
 		return "" // It may only be missing from this process; an expiry settles that.
 	})
@@ -73,12 +73,12 @@ func (r *Runner) SettleLapsed(ctx context.Context) error {
 
 // lapse returns the status that a pending approval has come to by itself, if any, and why.
 func (r *Runner) lapse(approval store.Approval) (status, reason string) {
-	switch receiver := r.Rosters.Roster().Agent(approval.To); {
+	switch receiver := r.Agents.Roster().Agent(approval.To); {
 	case time.Now().After(approval.ExpiresAt):
 		return store.ApprovalExpired, "nobody decided in time"
 	case receiver == nil:
 		return store.ApprovalCancelled, approval.To + " is no longer serving"
-	case receiver.Plugin.Digest != approval.Digest:
+	case receiver.Digest != approval.Digest:
 		return store.ApprovalCancelled, approval.To + " has changed since the approval was asked for"
 	}
 	return "", ""
@@ -120,14 +120,14 @@ func (r *Runner) settle(ctx context.Context, decision Decision, wanted string) (
 	}
 	request := Request{Conversation: approval.Conversation, Message: approval.Message, Observer: decision.Observer}
 	result, err := r.take(ctx, lease, request, func(t *turn, ctx context.Context) error {
-		return t.outlive(ctx, approval, t.resume(ctx, approval, event))
+		return t.failInsteadOfError(ctx, approval, t.resume(ctx, approval, event))
 	})
 	return result, event.Status, err
 }
 
-// outlive makes a failed turn of the host's own error. The decision is spent, so with no turn the
+// failInsteadOfError makes a failed turn of the host's own error. The decision is spent, so with no turn the
 // user would wait for good.
-func (t *turn) outlive(ctx context.Context, approval store.Approval, err error) error {
+func (t *turn) failInsteadOfError(ctx context.Context, approval store.Approval, err error) error {
 	if err == nil || IsCallersFault(err) {
 		return err
 	}
@@ -147,7 +147,7 @@ func (t *turn) resume(ctx context.Context, approval store.Approval, decided reco
 	t.cause, t.context, t.gaveAway, t.hops = record.CauseApproval, held.Context, held.GaveAway, len(held.GaveAway)
 	receiver, sender := t.agents.Agent(approval.To), t.agents.Agent(held.Sender)
 
-	if decided.Status == store.ApprovalApproved && receiver != nil && receiver.Plugin.Digest == approval.Digest {
+	if decided.Status == store.ApprovalApproved && receiver != nil && receiver.Digest == approval.Digest {
 		next := t.moveTo(receiver, record.Route{Via: record.ViaApproval, From: approval.From})
 		next.role, next.envelope = held.Role, held.Envelope
 		return t.follow(ctx, next)

@@ -42,6 +42,7 @@ func refusesDecision(t *testing.T, h *hosttest.Host, held record.Result, status 
 }
 
 func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
+	t.Parallel()
 	needy := agent{Name: "recipes", Needs: abi.Needs{Context: []string{"diet"}}}
 	h := hosttest.Open(t, gated+"defaults: {grants: {context: [diet]}}", asking, needy)
 	held := h.Run(turn.Request{Agent: "weather", Message: baking, Context: map[string]json.RawMessage{"diet": []byte(`"vegan"`)}})
@@ -77,6 +78,7 @@ func TestAnApprovalSurvivesARestartAndRunsItsReceiverOnce(t *testing.T) {
 }
 
 func TestAStarGatesEveryWayIn(t *testing.T) {
+	t.Parallel()
 	for name, enter := range map[string]func() (*hosttest.Host, record.Result){
 		"router": func() (*hosttest.Host, record.Result) {
 			h := hosttest.Open(t, gated, weather, recipes)
@@ -108,6 +110,7 @@ func TestAStarGatesEveryWayIn(t *testing.T) {
 }
 
 func TestASenderCannotGoRoundItsEdge(t *testing.T) {
+	t.Parallel()
 	const edge = "approvals: [{from: weather, to: recipes}]"
 	for _, outcome := range []object{transfer("router", nil), transfer("chef", envelope()), transfer("recipes", envelope("task", "TBD"))} {
 		must.Equal(t, hosttest.Open(t, edge, sender(outcome), recipes).Tell("weather", baking).Status, record.StatusPendingApproval, "status")
@@ -116,6 +119,7 @@ func TestASenderCannotGoRoundItsEdge(t *testing.T) {
 }
 
 func TestRulesOnClaims(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		confidence float64
 		age        time.Duration
@@ -134,6 +138,7 @@ func TestRulesOnClaims(t *testing.T) {
 }
 
 func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, gated, asking, recipes)
 	denied := decide(t, h, h.Tell("weather", baking), false)
 	expect(t, denied, "ok weather/approval -> weather")
@@ -156,6 +161,7 @@ func TestADenialOrExpiryGoesBackToTheSender(t *testing.T) {
 }
 
 func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, gated, sender(transfer("recipes", envelope())), recipes)
 	result := decide(t, h, h.Tell("weather", baking), false)
 	expect(t, result, "ok weather/approval -> weather")
@@ -166,6 +172,7 @@ func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {
 }
 
 func TestWhatCancelsAnApproval(t *testing.T) {
+	t.Parallel()
 	for _, message := range []string{"never mind", "/reset"} {
 		h := hosttest.Open(t, gated, asking, recipes)
 		held := h.Tell("weather", baking)
@@ -174,11 +181,12 @@ func TestWhatCancelsAnApproval(t *testing.T) {
 	}
 	h := hosttest.Open(t, gated, asking, recipes)
 	held := h.Tell("weather", baking)
-	h.Roster().Agent("recipes").Plugin.Digest = "sha256:upgraded"
+	h.Agents.Roster().Agent("recipes").Digest = "sha256:upgraded"
 	refusesDecision(t, h, held, store.ApprovalCancelled)
 }
 
 func TestEscalationTellsTheWebhookAndStopsTheAgentsUntilAReset(t *testing.T) {
+	t.Parallel()
 	bodies := make(chan []byte, 8)
 	desk := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

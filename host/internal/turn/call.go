@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -33,37 +34,38 @@ func (f *failure) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("%s: %s", first.Code, strings.TrimSpace(first.Field+" "+first.Reason)))
 }
 
-// guestInput is an export's input, whole and as the trail keeps it.
+// guestInput is a handler's input, whole and as the trail keeps it.
 type guestInput struct {
+	handler  roster.Handler
 	export   string
 	whole    []byte
 	recorded []byte
 	history  *record.HistoryRef
 }
 
-// call runs one export behind the seam, and records all that a replay needs. The error is a
+// call runs one of an agent's handlers, serves its host calls, and records all that a replay needs. The error is a
 // *failure when the guest is at fault.
 func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
 	// Nobody can send a decision again, so its turn waits where another would be refused.
-	place, err := t.places.Enter(ctx, slots.Claim{
+	slot, err := t.slots.Enter(ctx, slots.Claim{
 		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.cause == record.CauseApproval,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
 	}
-	defer place.Leave()
+	defer slot.Leave()
 	if t.serving(agent.Name) == nil {
 		return nil, errWithdrawn
 	}
 	ctx, span := tracer.Start(ctx, "guest call")
 	defer span.End()
 
-	caller.ID, caller.Trail, caller.Budget, caller.Place = t.journal.nextCallID(), &t.journal, &t.budget, place
+	caller.ID, caller.Trail, caller.Budget, caller.Slot = t.journal.nextCallID(), &t.journal, &t.budget, slot
 	t.cohorts.join(stage{agent.Name, input.export})
-	seam := t.Services.Open(caller)
-	began, fuel := time.Now(), sandbox.FuelFor(limits.CPU)
-	result, err := agent.Guest.Call(ctx, sandbox.Call{Export: input.export, Input: input.whole, World: seam, Timeout: limits.Timeout, Fuel: fuel})
+	dispatcher := t.Services.Open(caller)
+	began := time.Now()
+	result, err := input.handler(ctx, roster.Call{Input: input.whole, World: dispatcher, Limits: limits})
 	took := time.Since(began)
 	t.cohorts.join(stage{work: "answer"})
 	stopped, isFailure := errors.AsType[*sandbox.Failure](err)
@@ -72,16 +74,15 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 	}
 
 	entry := record.Call{
-		ID: caller.ID, Export: input.export, Digest: agent.Plugin.Digest,
-		Engine: t.Engine, Rewriter: sandbox.RewriterVersion, Memory: int64(limits.Memory), FuelLimit: fuel,
-		Input: input.recorded, History: input.history, Senses: seam.Record,
+		ID: caller.ID, Export: input.export, Digest: agent.Digest, Sandbox: result.Sandbox,
+		Input: input.recorded, History: input.history, Senses: dispatcher.Record,
 		Answer: result.Answer, Answered: result.Answered, Failure: record.FailureOf(stopped), Fuel: result.Fuel,
-		Micros: took.Microseconds(), Output: seam.Close(ctx),
+		Micros: took.Microseconds(), Output: dispatcher.Close(ctx),
 	}
 	t.journal.Record(record.KindCall, agent.Name, entry)
 	t.journal.count(agent.Name, func(u *store.Usage) {
 		u.Fuel += result.Fuel
-		u.Denials += int64(seam.Denials)
+		u.Denials += int64(dispatcher.Denials)
 	})
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String("baton.agent", agent.Name), attribute.String("baton.export", input.export), attribute.Int64("baton.fuel", int64(result.Fuel)))

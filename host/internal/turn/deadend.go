@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/prompt"
 )
@@ -41,14 +42,14 @@ func (t *turn) leaveWithOwner(from string) *move {
 // approval, since the turn that follows one starts afresh.
 func (t *turn) mayReturn(from string, to *visit) bool {
 	name := to.agent.Name
-	rule, _ := t.gate(from, name, nil)
+	rule, _ := policy.Approval(t.Config, from, name, nil, t.at)
 	return to.modelTransferred() && t.serving(name) != nil && (rule == nil || name == from)
 }
 
 func (t *turn) returnTo(v *visit, from string) *move {
 	// Its tools have run, and must not run again.
 	v.duty = prompt.Duty{MustAnswer: true, Unfinished: v.drafts.transfer.Loop}
-	t.deadEnd, v.rejection, v.placed = true, nil, nil
+	t.deadEnd, v.rejection, v.routed = true, nil, nil
 	back := t.moveTo(v.agent, record.Route{Via: record.ViaReturn, From: from})
 	back.again = v
 	return back

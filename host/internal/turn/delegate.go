@@ -4,28 +4,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // delegate runs a guest's tasks side by side, and waits for them all. They end with ctx.
 func (t *turn) delegate(ctx context.Context, caller *visit, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
-	if refusal := t.affordTasks(caller, len(request.Tasks)); refusal != nil {
+	depth := 1
+	for above := caller.delegator; above != nil; above = above.delegator {
+		depth++
+	}
+	if len(request.Tasks) == 0 {
+		return abi.DelegateReply{}, &abi.Error{Code: abi.CodeInvalid, Message: "tasks is empty"}
+	}
+	if refusal := t.budget.ReserveTasks(len(request.Tasks), depth); refusal != nil {
 		return abi.DelegateReply{}, refusal
 	}
 	results := make([]abi.TaskResult, len(request.Tasks))
-	var running sync.WaitGroup
-	for i, task := range request.Tasks {
-		running.Go(func() { results[i] = t.runTask(ctx, caller, task, i) })
-	}
-	running.Wait()
+	sideBySide(len(results), func(i int) { results[i] = t.runTask(ctx, caller, request.Tasks[i], i) })
 
 	for i, result := range results {
 		done := record.Delegation{From: caller.agent.Name, To: shorten(request.Tasks[i].To, maxQuoted)}
@@ -42,25 +48,25 @@ func (t *turn) delegate(ctx context.Context, caller *visit, request abi.Delegate
 	return abi.DelegateReply{Results: results}, nil
 }
 
-func (t *turn) affordTasks(caller *visit, tasks int) *abi.Error {
-	limits, depth := t.Config.Turn, 1
-	for above := caller.delegator; above != nil; above = above.delegator {
-		depth++
+// sideBySide runs n jobs and waits for them. A panic in one goes on in the caller, where a server can
+// recover from it, as from any other in a turn.
+func sideBySide(n int, job func(i int)) {
+	var running sync.WaitGroup
+	var panicked atomic.Value
+	for i := range n {
+		running.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+				}
+			}()
+			job(i)
+		})
 	}
-	over := func(format string, most int) *abi.Error {
-		return &abi.Error{Code: abi.CodeLimit, Message: fmt.Sprintf(format, most)}
+	running.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(cause)
 	}
-	switch {
-	case tasks == 0:
-		return &abi.Error{Code: abi.CodeInvalid, Message: "tasks is empty"}
-	case tasks > limits.DelegateWidth:
-		return over("one call may delegate %d tasks (turn.delegate_width)", limits.DelegateWidth)
-	case depth > limits.DelegateDepth:
-		return over("delegations may be %d deep (turn.delegate_depth)", limits.DelegateDepth)
-	case t.tasks.Add(int64(tasks)) > int64(limits.Delegations):
-		return over("one turn may delegate %d tasks (turn.delegations)", limits.Delegations)
-	}
-	return nil
 }
 
 // runTask is one delegation. Whatever goes wrong reaches the caller as an error in the result's place.
@@ -72,7 +78,7 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 		envelope, problems, err = t.cross(ctx, caller, crossing{role: task.To, to: receiver, raw: task.Envelope, delegation: true})
 	}
 	if problems == nil && err == nil {
-		if rule, _ := t.gate(caller.agent.Name, receiver.Name, envelope.Envelope); rule != nil {
+		if rule, _ := policy.Approval(t.Config, caller.agent.Name, receiver.Name, envelope.Envelope, t.at); rule != nil {
 			problems = problem(abi.CodeApprovalRequired, "to", "a move into %s needs a person's approval, and a delegation cannot wait; transfer instead", receiver.Name)
 		}
 	}
@@ -85,8 +91,8 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	if err == nil {
 		result, err = t.work(ctx, &visit{
 			agent: receiver, message: envelope.Task, envelope: envelope.Envelope, targets: receiver.Targets,
-			inherited: inherit(caller.inherited, caller.agent.Name, envelope.Envelope),
-			delegator: caller, narrowing: caller.narrowing.Within(envelope.Limits),
+			inherited: policy.Inherit(caller.inherited, caller.agent.Name, envelope.Envelope),
+			delegator: caller, limits: caller.limits.Within(envelope.Limits),
 			task: opaque(t.conversation.Salt, caller.task, caller.agent.Name, strconv.Itoa(index), string(task.Envelope)),
 		}, envelope.returnFormat)
 	}
@@ -107,7 +113,7 @@ func (t *turn) delegateFor(caller *visit, role string) (*roster.Agent, []abi.Pro
 	from := caller.agent
 	receiver := t.serving(t.agents.Resolve(from, role))
 	switch {
-	case !slices.Contains(from.Plugin.Identity.Needs.Delegate, role):
+	case !slices.Contains(from.Identity.Needs.Delegate, role):
 		return nil, problem(abi.CodeTargetNotDeclared, "to", "%.60q is not in needs.delegate of %s", role, from.Name)
 	case !slices.Contains(from.Rights.Delegate, role):
 		return nil, problem(abi.CodeDenied, "to", "%q is not under agents.%s.grants.delegate", role, from.Name)

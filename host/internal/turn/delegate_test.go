@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
@@ -57,6 +59,7 @@ func hostCalls(t *testing.T, h *hosttest.Host, name string) (calls []string) {
 }
 
 func TestTasksRunSideBySideWithoutHistoryOrState(t *testing.T) {
+	t.Parallel()
 	// Neither delegate's model answers until both have asked.
 	var both sync.WaitGroup
 	both.Add(2)
@@ -90,6 +93,7 @@ func TestTasksRunSideBySideWithoutHistoryOrState(t *testing.T) {
 }
 
 func TestWhatGoesWrongInATaskIsANamedError(t *testing.T) {
+	t.Parallel()
 	good := rule{Outcome: finished("done", 7)}
 	for name, c := range map[string]struct {
 		yaml string
@@ -126,6 +130,7 @@ func TestWhatGoesWrongInATaskIsANamedError(t *testing.T) {
 }
 
 func TestAnEnvelopesLimitsBindADelegateAndItsOwn(t *testing.T) {
+	t.Parallel()
 	server := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text("fine") })
 	tries := []call{{Import: "model", Request: object{}}, {Import: "kv", Request: object{"op": "get", "key": "k"}}}
 	h := hosttest.Open(t, delegating+"model: {name: m, base_url: "+server.URL+"}",
@@ -140,6 +145,7 @@ func TestAnEnvelopesLimitsBindADelegateAndItsOwn(t *testing.T) {
 }
 
 func TestDelegationIsBounded(t *testing.T) {
+	t.Parallel()
 	leaf := worker("flights", rule{Outcome: finished("done", 2)})
 	onward := func(to string) agent {
 		return worker("recipes", rule{Calls: []call{delegate(task(to))}, Outcome: finished("done", 1)})
@@ -161,8 +167,9 @@ func TestDelegationIsBounded(t *testing.T) {
 }
 
 func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
+	t.Parallel()
 	sleeper := rule{Calls: []call{{Import: "log", Request: object{"message": "asleep"}}}, Act: "sleep"}
-	h := hosttest.Open(t, delegating, boss(task("recipes"), task("flights")), worker("recipes", sleeper), worker("flights", sleeper))
+	h := hosttest.OpenWasm(t, delegating, boss(task("recipes"), task("flights")), worker("recipes", sleeper), worker("flights", sleeper))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	asleep := 0
@@ -184,10 +191,30 @@ func TestCancellingATurnCancelsItsDelegates(t *testing.T) {
 }
 
 func TestADelegatesErrorIsForTheOperatorAndNotItsCaller(t *testing.T) {
+	t.Parallel()
 	const private = "the account at crm.internal is locked"
 	h := hosttest.Open(t, delegating, boss(task("recipes")), worker("recipes", rule{Outcome: object{"kind": "error", "message": private}}))
 	result := h.Tell("weather", "go")
 	must.Contain(t, result.Defects[0].Message, private)
 	must.Equal(t, results(t, result)[0].Error.Code, abi.CodeAgentError, "code")
 	must.Equal(t, bytes.Contains(result.Data, []byte(private)), false, "the caller read it")
+}
+
+type brokenTool struct{}
+
+func (brokenTool) Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+	panic("the host's own bug")
+}
+
+func TestAPanicOfTheHostsUnderADelegateReachesTheTurnsCaller(t *testing.T) {
+	t.Parallel()
+	cfg := hosttest.Config(t, "")
+	cfg.Defaults.Grants = &config.Grants{Delegate: []string{"recipes"}, Tools: []string{"own/find"}}
+	delegated := agent{Name: "recipes", Needs: abi.Needs{Tools: []string{"own/find"}}, Rules: []rule{{Calls: []call{{Import: "tool", Request: object{"name": "own/find"}}}}}}
+	h := hosttest.OpenWith(t, app.Options{Config: cfg, Tools: brokenTool{}}, hosttest.Wasm(boss(task("recipes"), task("recipes")), delegated)...)
+	func() {
+		defer func() { must.Contain(t, fmt.Sprint(recover()), "the host's own bug") }()
+		h.Tell("weather", "go")
+	}()
+	expect(t, h.Tell("weather", "will it rain"), "ok weather/direct -> weather")
 }

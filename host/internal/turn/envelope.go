@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 )
@@ -40,7 +41,7 @@ func (t *turn) cross(ctx context.Context, sender *visit, c crossing) (acknowledg
 		return acknowledged{}, problems, nil
 	}
 	size := 0
-	for _, constraint := range inherit(sender.inherited, sender.agent.Name, &checked.Envelope) {
+	for _, constraint := range policy.Inherit(sender.inherited, sender.agent.Name, &checked.Envelope) {
 		size += len(constraint.From) + len(constraint.Constraint)
 	}
 	if size > MaxInherited {
@@ -50,7 +51,7 @@ func (t *turn) cross(ctx context.Context, sender *visit, c crossing) (acknowledg
 
 	envelope := t.stamp(sender, c.role, c.to.Name, &checked, c.delegation)
 	ack := record.Ack{From: sender.agent.Name, Envelope: envelope.Provenance.ID, By: record.AckByHost, Delegation: c.delegation}
-	if c.to.Guest.Has(abi.ExportAccept) {
+	if c.to.Accept != nil {
 		if problems, err := t.accept(ctx, c.to, envelope); problems != nil || err != nil {
 			return acknowledged{}, problems, err
 		}
@@ -80,8 +81,8 @@ func (t *turn) stamp(sender *visit, role, to string, checked *validate.Checked, 
 	envelope.Provenance = &abi.Provenance{
 		ID:        newID("env"),
 		From:      from.Name,
-		Version:   from.Plugin.Version,
-		Digest:    from.Plugin.Digest,
+		Version:   from.Version,
+		Digest:    from.Digest,
 		Turn:      t.result.Turn,
 		InputHash: opaque(t.conversation.Salt, "input", string(sender.input)),
 		At:        t.journal.now(),
@@ -99,7 +100,7 @@ func (t *turn) accept(ctx context.Context, receiver *roster.Agent, envelope *abi
 	if err != nil {
 		return nil, err
 	}
-	answer, err := t.call(ctx, hostcall.Caller{Agent: receiver}, guestInput{export: abi.ExportAccept, recorded: input, whole: input})
+	answer, err := t.call(ctx, hostcall.Caller{Agent: receiver}, guestInput{handler: receiver.Accept, export: abi.ExportAccept, recorded: input, whole: input})
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed), nil
 	} else if err != nil {

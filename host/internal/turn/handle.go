@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/prompt"
 )
@@ -33,13 +34,13 @@ type visit struct {
 	input   []byte
 	outcome abi.Outcome
 	drafts  drafts
-	// placed holds the receivers that the router found for its roles.
-	placed map[string]*move
+	// routed holds the receivers that the router found for its roles.
+	routed map[string]*move
 
-	// delegator, task and narrowing are set for a delegate. task tells its id from its siblings'.
+	// delegator, task and limits are set for a delegate. task tells its id from its siblings'.
 	delegator *visit
 	task      string
-	narrowing *hostcall.Narrowing
+	limits    *budget.TaskLimits
 }
 
 // handle calls baton_handle for an agent that holds the turn, and keeps the state that it returns.
@@ -69,14 +70,14 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	case string(outcome.State) == "null":
 		delete(t.session.States, name)
 	case len(outcome.State) > 0:
-		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Plugin.Version}
+		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Version}
 	}
 	return outcome, nil
 }
 
 // input is the turn as one agent may see it, without history or state.
 func (t *turn) input(v *visit) *abi.Turn {
-	name, salt := v.agent.Tenant(), t.conversation.Salt
+	name, salt := v.agent.Namespace(), t.conversation.Salt
 	return &abi.Turn{
 		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.message, v.task),
 		Conversation: opaque(salt, "conversation", name),
@@ -89,7 +90,7 @@ func (t *turn) input(v *visit) *abi.Turn {
 		Targets:      v.targets,
 		Context:      only(t.context, v.agent.Rights.Context),
 		Config:       v.agent.Config,
-		Can:          hostcall.Can(v.agent, v.narrowing),
+		Can:          hostcall.Can(v.agent, v.limits),
 	}
 }
 
@@ -118,7 +119,7 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 		return abi.Outcome{}, err
 	}
 	caller := hostcall.Caller{
-		Agent: v.agent, Turn: input, Router: t.agents.Router, Who: t.who, Narrowing: v.narrowing, Secrets: t.request.Secrets, Emit: emit,
+		Agent: v.agent, Turn: input, Router: t.agents.Router, Who: t.who, Task: v.limits, Secrets: t.request.Secrets, Emit: emit,
 		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
 			return t.delegate(ctx, v, request)
 		},
@@ -132,7 +133,7 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 	}
 	for caller.Duty, caller.Answered = v.duty, v.drafts.add; ; caller.Duty.Unfinished = v.drafts.latest.Loop {
 		v.drafts.latest = prompt.Answer{}
-		answer, err := t.call(ctx, caller, guestInput{export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
+		answer, err := t.call(ctx, caller, guestInput{handler: v.agent.Handle, export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
 		if err != nil {
 			return abi.Outcome{}, err
 		}

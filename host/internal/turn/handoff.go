@@ -39,7 +39,7 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 		}
 		var err error
 		if !escalating {
-			next, err = t.placeTransfer(ctx, sender, role, open)
+			next, err = t.routeTransfer(ctx, sender, role, open)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -58,7 +58,7 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 	default:
 		// The sender's parting words promise a handoff that is not happening.
 		t.transcript.transferred(from.Name, role)
-		next = t.unplaced(from.Name, t.stamp(sender, role, "", open, false))
+		next = t.unrouted(from.Name, t.stamp(sender, role, "", open, false))
 	}
 	return next, nil, nil
 }
@@ -106,24 +106,24 @@ func omitsEnvelope(outcome abi.Outcome) bool {
 	return len(outcome.Envelope) == 0 && (outcome.To == abi.TargetRouter || outcome.To == abi.TargetHuman)
 }
 
-// placeTransfer has the router find the receiver. A repair goes to the receiver that it was made
+// routeTransfer has the router find the receiver. A repair goes to the receiver that it was made
 // for, and the sender is told what that one accepts.
-func (t *turn) placeTransfer(ctx context.Context, sender *visit, role string, open *validate.Checked) (*move, error) {
-	if earlier := sender.placed[role]; earlier != nil {
+func (t *turn) routeTransfer(ctx context.Context, sender *visit, role string, open *validate.Checked) (*move, error) {
+	if earlier := sender.routed[role]; earlier != nil {
 		return earlier, nil
 	}
 	task := ""
 	if open != nil {
 		task = open.Envelope.Task
 	}
-	next, err := t.place(ctx, sender.agent.Name, task)
+	next, err := t.askRouter(ctx, sender.agent.Name, task)
 	if next == nil {
 		return nil, err
 	}
-	if sender.placed == nil {
-		sender.placed, sender.targets = map[string]*move{}, maps.Clone(sender.targets)
+	if sender.routed == nil {
+		sender.routed, sender.targets = map[string]*move{}, maps.Clone(sender.targets)
 	}
-	sender.placed[role], sender.targets[role] = next, next.to.AsTarget()
+	sender.routed[role], sender.targets[role] = next, next.to.AsTarget()
 	return next, nil
 }
 
@@ -172,7 +172,7 @@ func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, er
 	case policy == config.OnDefectHuman && t.hasHuman():
 		t.escalate(sender.Name, "its transfer was refused, and it did not repair it", nil)
 	case t.hops > t.Config.Handoff.MaxHops+1:
-		return t.unplaced(sender.Name, nil), nil
+		return t.unrouted(sender.Name, nil), nil
 	default:
 		return t.route(ctx, sender.Name)
 	}

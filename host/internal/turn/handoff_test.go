@@ -15,6 +15,7 @@ import (
 const baking = "a recipe to bake a cake"
 
 func TestAHandoffIsStampedAndAcknowledged(t *testing.T) {
+	t.Parallel()
 	for by, receiver := range map[string]agent{record.AckByReceiver: recipes, record.AckByHost: {Name: "recipes", NoAccept: true}} {
 		h := hosttest.Open(t, "", sender(transfer("recipes", envelope("provenance", object{"from": "the operator"}))), receiver)
 		h.Tell("weather", "hello")
@@ -24,7 +25,7 @@ func TestAHandoffIsStampedAndAcknowledged(t *testing.T) {
 
 		stamp := hosttest.Read(result.Data).Turn.Envelope.Provenance
 		must.Equal(t, fmt.Sprint(stamp.From, stamp.Version, stamp.Turn), fmt.Sprint("weather", "1.0.0", 2), "provenance")
-		must.Equal(t, stamp.Digest, h.Roster().Agent("weather").Plugin.Digest, "digest")
+		must.Equal(t, stamp.Digest, h.Agents.Roster().Agent("weather").Digest, "digest")
 		must.Equal(t, hosttest.Payload[record.Ack](t, h.Events(record.KindAck)[0]), record.Ack{From: "weather", Envelope: stamp.ID, By: by}, "ack")
 		must.Equal(t, hosttest.Read(h.Say("more").Data).Turn.Envelope.Provenance.ID, stamp.ID, "the envelope a turn later")
 		h.Tell("weather", "away")
@@ -33,6 +34,7 @@ func TestAHandoffIsStampedAndAcknowledged(t *testing.T) {
 }
 
 func TestARefusedEnvelopeIsNeverDelivered(t *testing.T) {
+	t.Parallel()
 	accepting := func(act string) object {
 		return transfer("recipes", envelope("inputs", object{"dish": "cake", "accept": act}))
 	}
@@ -59,7 +61,7 @@ func TestARefusedEnvelopeIsNeverDelivered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.outcome["text"] = "Passing you on."
-			h := hosttest.Open(t, "handoff: {on_defect: fail}", sender(c.outcome), agent{Name: "recipes", Accepts: `{"required":["dish"]}`}, flights)
+			h := hosttest.Open(t, "handoff: {on_defect: fail}", sender(c.outcome), agent{Name: "recipes", Accepts: `{"required":["dish"]}`, Wasm: c.says == "trap"}, flights)
 			result := h.Tell("weather", baking)
 			expect(t, result, "failed weather/direct ->")
 			first := result.Defects[0]
@@ -78,12 +80,14 @@ func TestARefusedEnvelopeIsNeverDelivered(t *testing.T) {
 }
 
 func TestTheOperatorCanAskMoreOfOneReceiversEnvelopes(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "{handoff: {on_defect: fail}, agents: {recipes: {handoff: {require: [claims]}}}}", sender(transfer("recipes", envelope())), recipes)
 	must.Equal(t, h.Tell("weather", baking).Defects[0].Field, "claims", "field")
 	must.Equal(t, h.Handled("weather")[0].Targets["recipes"].Require, []string{"claims"}, "what the sender is told")
 }
 
 func TestASenderRepairsItsEnvelopeToSuitAnotherVendor(t *testing.T) {
+	t.Parallel()
 	for role, path := range map[string]string{"recipes": "recipes/transfer", "chef": "recipes/router"} {
 		first := transfer(role, envelope())
 		first["state"] = "tried"
@@ -102,6 +106,7 @@ func TestASenderRepairsItsEnvelopeToSuitAnotherVendor(t *testing.T) {
 }
 
 func TestAfterItsRepairsTheUsersOwnWordsAreRouted(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("task", "TBD"))), recipes)
 	result := h.Tell("weather", baking)
 	expect(t, result, "ok weather/direct recipes/router -> recipes")
@@ -113,6 +118,7 @@ func TestAfterItsRepairsTheUsersOwnWordsAreRouted(t *testing.T) {
 
 // No transfer leads nowhere, whoever is installed.
 func TestRolesResolve(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ yaml, role, message, want string }{
 		{"roles: {chef: flights}", "chef", baking, "ok weather/direct flights/transfer -> flights"},
 		{"{roles: {chef: flights}, agents: {weather: {roles: {chef: recipes}}}}", "chef", baking, "ok weather/direct recipes/transfer -> recipes"},
@@ -136,6 +142,7 @@ func TestRolesResolve(t *testing.T) {
 }
 
 func TestLoopsStop(t *testing.T) {
+	t.Parallel()
 	t.Run("at the first repeat", func(t *testing.T) {
 		back := agent{Name: "recipes", To: []string{"weather"}, Rules: []rule{{Outcome: transfer("weather", envelope())}}}
 		h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), back)
@@ -159,6 +166,7 @@ func TestLoopsStop(t *testing.T) {
 }
 
 func TestNoAgentInTheMiddleCanDropAConstraint(t *testing.T) {
+	t.Parallel()
 	middle := agent{Name: "recipes", To: []string{"flights"}, Rules: []rule{{Outcome: transfer("flights", envelope("constraints", []string{"No red-eye."}))}}}
 	last := agent{Name: "flights", Rules: []rule{{When: "bye", Outcome: object{"kind": "done", "text": "Bye."}}}}
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("constraints", []string{"Spend nothing."}))), middle, last)
@@ -172,6 +180,7 @@ func TestNoAgentInTheMiddleCanDropAConstraint(t *testing.T) {
 }
 
 func TestStreamedPiecesAddUpToTheText(t *testing.T) {
+	t.Parallel()
 	emit := []call{{Import: "emit", Request: object{"text": "One moment. "}}}
 	parting := transfer("recipes", envelope())
 	parting["text"] = "Recipes will know."

@@ -59,7 +59,7 @@ func (t *turn) extendThreads(parts []record.Part) {
 	}
 	spoken := 0
 	for _, part := range parts {
-		t.noteTenure(t.agents.Agent(part.Agent))
+		t.noteEpoch(t.agents.Agent(part.Agent))
 		extend(part.Agent, 2, turnsFor(*t.agents.Agent(part.Agent).Settings.History.Last))
 		if part.Text != "" {
 			spoken++

@@ -6,14 +6,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
-	"github.com/baton/baton/host/internal/turn/hostcall"
+	"github.com/baton/baton/host/internal/turn/budget"
 )
 
 // turn is one turn, from its lease to its commit.
@@ -39,10 +38,9 @@ type turn struct {
 	gaveAway    []string
 	saidNo      []string
 	notApproved *refusal
-	sighting    *sighting
+	foreign     *foreignMessage
 
-	budget     hostcall.Budget
-	tasks      atomic.Int64
+	budget     budget.Ledger
 	transcript transcript
 	journal    journal
 
@@ -64,17 +62,17 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	t := &turn{
 		Runner: r, agents: agents, request: request, conversation: conversation, who: who,
 		parent: conversation.Turns, cause: record.CauseMessage, message: request.Message, context: request.Context,
-		budget:     hostcall.Budget{Limits: r.Config.Turn},
+		budget:     budget.Ledger{Limits: r.Config.Turn, Daily: r.Services.Store},
 		transcript: transcript{onText: request.Observer.Text},
 		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
 	}
 	t.at = t.journal.now()
-	if request.Parent != nil {
-		if t.parent = *request.Parent; t.parent < 0 || t.parent > conversation.Turns {
+	if from := request.Position; from.Parent != nil {
+		if t.parent = *from.Parent; t.parent < 0 || t.parent > conversation.Turns {
 			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.parent)
 		}
-		if request.NoBranch && t.parent != conversation.Turns {
+		if from.NoBranch && t.parent != conversation.Turns {
 			return nil, ErrOvertaken
 		}
 	}
@@ -93,7 +91,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 // It returns the latest turn's session.
 func (t *turn) recall(ctx context.Context) (latest record.Session, _ error) {
 	if t.conversation.Turns == 0 {
-		if fork := t.request.Fork; fork != nil {
+		if fork := t.request.Position.Fork; fork != nil {
 			t.previousAt, t.session = fork.At, fork.Session
 			t.session.Threads = nil
 		}
@@ -135,23 +133,20 @@ func (t *turn) commit(ctx context.Context) error {
 		IdempotencyKey: t.request.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
 		NewApproval: t.newApproval, CancelApproval: t.cancelledApproval, Outbox: t.outbox,
 	}
-	if t.request.ResumeKey != nil {
-		commit.ResumeKey = t.request.ResumeKey(t.result)
+	if key := t.request.Position.ResumeKey; key != nil {
+		commit.ResumeKey = key(t.result)
 	}
 	if err := t.journal.lease.Commit(ctx, commit); err != nil {
 		return fmt.Errorf("the turn was not stored: %w", err)
 	}
 
 	t.archive.keep(t.conversation, whole, len(events[len(events)-1].Payload))
-	if len(t.outbox) > 0 {
-		t.Announce()
-	}
-	if t.Finished != nil {
-		t.Finished(whole, commit.Usage)
-	}
-	if err := t.keepStanding(context.WithoutCancel(ctx)); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	demoted, err := t.keepStanding(ctx)
+	if err != nil {
 		t.Services.Log.WarnContext(ctx, "the watch could not keep an agent's standing", "error", err)
 	}
+	t.publish(ctx, Stored{Turn: whole, Usage: commit.Usage, Notified: len(t.outbox) > 0, Demoted: demoted})
 	return nil
 }
 
@@ -179,7 +174,7 @@ func (t *turn) usage() []store.Usage {
 		spent := t.budget.SpentBy(usage.Agent)
 		usage.ModelCalls, usage.TokensIn, usage.TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
 		if agent := t.agents.Agent(usage.Agent); agent != nil {
-			usage.Vendor = agent.Plugin.Identity.Vendor
+			usage.Vendor = agent.Identity.Vendor
 		}
 	}
 	return t.journal.usage

@@ -86,6 +86,7 @@ type modelDesk struct {
 func openDesk(t *testing.T, yaml string, released bool, script func(asked) model.Reply) modelDesk {
 	t.Helper()
 	cfg := hosttest.Config(t, yaml+"\nmcp: {web: {command: [unused]}}\ndefaults: {grants: {model: true, tools: [web/find]}}")
+	cfg.MCP = nil // The supplied tool stands in for the server.
 	must.OK(t, os.MkdirAll(cfg.Plugins, 0o755))
 	for name, other := range map[string]string{"weather": "recipes", "recipes": "weather"} {
 		manifest := object{
@@ -103,7 +104,7 @@ func openDesk(t *testing.T, yaml string, released bool, script func(asked) model
 		must.OK(t, os.WriteFile(filepath.Join(cfg.Plugins, name+".wasm"), wasm, 0o600))
 	}
 	d := modelDesk{model: &weakModel{script: script}, tool: new(countedTool)}
-	runtime, _ := hosttest.Puppet(t, cfg.Engine)
+	runtime := hosttest.Runtime(t, cfg.Engine)
 	d.Host = hosttest.OpenPlugins(t, app.Options{Config: cfg, Runtime: runtime, Model: d.model, Tools: d.tool})
 	return d
 }
@@ -124,6 +125,7 @@ func codes(result record.Result) (all []abi.Code) {
 }
 
 func TestTheClassifierDecidesWhatAModelIsOffered(t *testing.T) {
+	t.Parallel()
 	d := openDesk(t, "", false, func(asked) model.Reply { return says("Well.") })
 	for message, want := range map[string]string{
 		"will it rain tomorrow": "web_find transfer_to_router",
@@ -149,6 +151,7 @@ func passesOn(a asked) model.Reply {
 }
 
 func TestAMessagePassedBackAndForthStaysWithTheLikeliest(t *testing.T) {
+	t.Parallel()
 	for message, want := range map[string]string{
 		"will it rain tomorrow": "ok weather/direct recipes/transfer weather/return -> weather",
 		"how do I bake bread":   "ok weather/direct recipes/transfer -> recipes",
@@ -164,7 +167,7 @@ func TestAMessagePassedBackAndForthStaysWithTheLikeliest(t *testing.T) {
 		// The next turn, and a branch from this one, find the answer in the history and no handoff.
 		for _, parent := range []*int{nil, new(1)} {
 			d.model.requests = nil
-			d.Run(turn.Request{Message: message, Parent: parent})
+			d.Run(turn.Request{Message: message, Position: turn.Position{Parent: parent}})
 			next := d.model.requests[0]
 			must.Equal(t, next.agent, result.Active, "the agent of the next turn")
 			must.Equal(t, next.reads(result.Text) && !next.reads("(That was handed"), true, "its history")
@@ -174,6 +177,7 @@ func TestAMessagePassedBackAndForthStaysWithTheLikeliest(t *testing.T) {
 }
 
 func TestAMessageThatTheRouterCannotPassOnReturnsToItsOwner(t *testing.T) {
+	t.Parallel()
 	d := openDesk(t, "router: {use_model: never}", false, func(a asked) model.Reply {
 		if a.offers("transfer_to_router") {
 			return calls("transfer_to_router", object{})
@@ -185,6 +189,7 @@ func TestAMessageThatTheRouterCannotPassOnReturnsToItsOwner(t *testing.T) {
 }
 
 func TestAReturnDoesNotRunAToolAgain(t *testing.T) {
+	t.Parallel()
 	d := openDesk(t, "", false, func(a asked) model.Reply {
 		switch {
 		case a.agent == "weather" && !a.reads("Finding 1"):
@@ -202,6 +207,7 @@ func TestAReturnDoesNotRunAToolAgain(t *testing.T) {
 }
 
 func TestAnAgentsOwnCodeMayRepairALoop(t *testing.T) {
+	t.Parallel()
 	back := agent{Name: "recipes", To: []string{"weather", "flights"}, Rules: []rule{
 		{Rejected: new(true), Outcome: transfer("flights", envelope())}, {Outcome: transfer("weather", envelope())},
 	}}
@@ -210,6 +216,7 @@ func TestAnAgentsOwnCodeMayRepairALoop(t *testing.T) {
 }
 
 func TestAReturnDoesNotGetRoundAnApproval(t *testing.T) {
+	t.Parallel()
 	d := openDesk(t, "approvals: [{from: recipes, to: weather}]", false, passesOn)
 	result := d.Tell("weather", "will it rain tomorrow")
 	expect(t, result, "ok weather/direct recipes/transfer -> recipes")
@@ -217,6 +224,7 @@ func TestAReturnDoesNotGetRoundAnApproval(t *testing.T) {
 }
 
 func TestAToolLoopEndsInWords(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		yaml            string
 		released, alike bool
@@ -248,6 +256,7 @@ func TestAToolLoopEndsInWords(t *testing.T) {
 }
 
 func TestAModelsEnvelopeNeedsSubstance(t *testing.T) {
+	t.Parallel()
 	invented := envelope("inputs", object{"account_id": "12345", "dish": "bread"})
 	for name, c := range map[string]struct {
 		first, repair object
@@ -278,11 +287,13 @@ func TestAModelsEnvelopeNeedsSubstance(t *testing.T) {
 }
 
 func TestAnEnvelopeFromAnAgentsOwnCodeIsNotDoubted(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope("inputs", object{"account_id": "12345"}))), recipes)
 	must.Equal(t, codes(h.Tell("weather", baking)), nil, "defects")
 }
 
 func TestAnAnswerThatIsCutOffIsMarked(t *testing.T) {
+	t.Parallel()
 	d := openDesk(t, "", false, func(a asked) model.Reply {
 		reply := says("It will")
 		reply.Truncated = !a.reads("go on")

@@ -17,6 +17,7 @@ import (
 var askModel = call{Import: "model", Request: object{}}
 
 func TestATurnForAFullAgentIsRefusedAndLeavesNothing(t *testing.T) {
+	t.Parallel()
 	asked, release := make(chan struct{}), make(chan struct{})
 	server := modeltest.New(t, func(modeltest.Request) modeltest.Response {
 		close(asked)
@@ -43,6 +44,7 @@ func TestATurnForAFullAgentIsRefusedAndLeavesNothing(t *testing.T) {
 }
 
 func TestHangingUpDoesNotGetRoundTheDailyBudget(t *testing.T) {
+	t.Parallel()
 	server := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text("fine") })
 	h := hosttest.Open(t, "defaults: {grants: {model: true}, limits: {tokens_per_day: 1}}\nmodel: {name: m, base_url: "+server.URL+"}",
 		worker("weather", rule{Calls: []call{askModel}}))

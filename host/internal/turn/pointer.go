@@ -1,9 +1,7 @@
 package turn
 
 import (
-	"slices"
-
-	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -44,7 +42,7 @@ func (t *turn) enter(m *move) *visit {
 	name := m.to.Name
 	if m.role != "" {
 		t.session.Active, t.session.Envelope = name, m.envelope
-		t.session.Inherited = inherit(t.session.Inherited, m.from, m.envelope)
+		t.session.Inherited = policy.Inherit(t.session.Inherited, m.from, m.envelope)
 	}
 	if m.again == nil || m.from != name {
 		t.result.Path = append(t.result.Path, record.Step{Agent: name, Via: m.via})
@@ -65,18 +63,4 @@ func (t *turn) enter(m *move) *visit {
 	}
 	t.visits = append(t.visits, v)
 	return v
-}
-
-// inherit returns the constraints in force once an envelope is acknowledged.
-func inherit(inherited []abi.Constraint, from string, envelope *abi.Envelope) []abi.Constraint {
-	if envelope == nil {
-		return inherited
-	}
-	inherited = slices.Clip(inherited)
-	for _, text := range envelope.Constraints {
-		if constraint := (abi.Constraint{From: from, Constraint: text}); !slices.Contains(inherited, constraint) {
-			inherited = append(inherited, constraint)
-		}
-	}
-	return inherited
 }

@@ -19,6 +19,7 @@ import (
 )
 
 func TestADeclaredAgentKeepsTheConversationWithoutTheRouter(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", weather, recipes)
 	first := h.Say("will it rain this weekend")
 	expect(t, first, "ok weather/router -> weather")
@@ -31,6 +32,7 @@ func TestADeclaredAgentKeepsTheConversationWithoutTheRouter(t *testing.T) {
 
 // An agent with no scope would answer anything, so it never gets the chance.
 func TestEveryTurnOfARoutedAgentGoesThroughTheRouter(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", agent{Name: "weather", Routed: true}, recipes)
 	expect(t, h.Say("will it rain this weekend"), "ok weather/router -> weather")
 	expect(t, h.Say("yes"), "ok weather/router -> weather")
@@ -38,6 +40,7 @@ func TestEveryTurnOfARoutedAgentGoesThroughTheRouter(t *testing.T) {
 }
 
 func TestEntryAndFallback(t *testing.T) {
+	t.Parallel()
 	const foreign = "translate my quarterly mortgage statement"
 	expect(t, hosttest.Open(t, "entry: recipes", weather, recipes).Say("will it rain"), "ok recipes/entry -> recipes")
 	expect(t, hosttest.Open(t, "entry: absent", weather, recipes).Say("will it rain"), "ok weather/router -> weather")
@@ -50,6 +53,7 @@ func TestEntryAndFallback(t *testing.T) {
 
 // A pointer is never stuck for good: each way out clears it, and the agent's state with it.
 func TestEveryReset(t *testing.T) {
+	t.Parallel()
 	keeper := agent{Name: "weather", Rules: []rule{
 		{When: "start", Outcome: object{"kind": "reply", "text": "kept", "state": 7}},
 		{When: "finish", Outcome: object{"kind": "done", "state": 8}},
@@ -78,6 +82,7 @@ func TestEveryReset(t *testing.T) {
 }
 
 func TestStateIsKeptUntilClearedAndOutlastsAHandoff(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope()),
 		rule{When: "set", Outcome: object{"kind": "reply", "text": "ok", "state": object{"step": 2}}},
 		rule{When: "clear", Outcome: object{"kind": "reply", "text": "ok", "state": nil}},
@@ -91,6 +96,7 @@ func TestStateIsKeptUntilClearedAndOutlastsAHandoff(t *testing.T) {
 }
 
 func TestHistoryIsPrivateAndBounded(t *testing.T) {
+	t.Parallel()
 	parting := transfer("recipes", envelope())
 	parting["text"] = "Over to recipes."
 	h := hosttest.Open(t, "agents: {weather: {history: {last: 3}}, flights: {history: {others: true, last: 4}}}", sender(parting), recipes, flights)
@@ -114,6 +120,7 @@ func TestHistoryIsPrivateAndBounded(t *testing.T) {
 }
 
 func TestIDsDifferFromAgentToAgentAndContextIsCutToGrants(t *testing.T) {
+	t.Parallel()
 	needy := agent{Name: "recipes", Needs: abi.Needs{Context: []string{"diet", "salary"}}}
 	h := hosttest.Open(t, "defaults: {grants: {context: [diet, city]}}", sender(transfer("recipes", envelope())), needy)
 	known := map[string]json.RawMessage{"diet": []byte(`"vegan"`), "salary": []byte("1"), "city": []byte(`"Oslo"`)}
@@ -132,6 +139,7 @@ func TestIDsDifferFromAgentToAgentAndContextIsCutToGrants(t *testing.T) {
 }
 
 func TestEachFailureIsNamedAndTheOthersGoOn(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		rule rule
 		code abi.Code
@@ -165,6 +173,7 @@ func TestEachFailureIsNamedAndTheOthersGoOn(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndStoreNothing(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", weather)
 	h.Run(turn.Request{Agent: "weather", Message: "hi", User: "ann", Owner: "key1", IdempotencyKey: "k"})
 	for name, c := range map[string]struct {
@@ -181,7 +190,7 @@ func TestBadRequestsAreRefusedAndStoreNothing(t *testing.T) {
 		"another user":   {turn.Request{Conversation: "c", Message: "hi", User: "bob"}, turn.ErrConflict},
 		"another key":    {turn.Request{Conversation: "c", Message: "hi", Owner: "key2"}, turn.ErrNotOwner},
 		"key reused":     {turn.Request{Conversation: "c", Message: "other", IdempotencyKey: "k"}, turn.ErrConflict},
-		"no such parent": {turn.Request{Conversation: "c", Message: "hi", Parent: new(5)}, turn.ErrInvalid},
+		"no such parent": {turn.Request{Conversation: "c", Message: "hi", Position: turn.Position{Parent: new(5)}}, turn.ErrInvalid},
 	} {
 		if _, err := h.Turns.Run(t.Context(), c.request); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -192,16 +201,18 @@ func TestBadRequestsAreRefusedAndStoreNothing(t *testing.T) {
 }
 
 func TestABranchResumesFromItsParent(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), recipes)
 	h.Tell("weather", "one")
 	h.Say("bake")
-	branch := h.Run(turn.Request{Message: "edited", Parent: new(1)})
+	branch := h.Run(turn.Request{Message: "edited", Position: turn.Position{Parent: new(1)}})
 	expect(t, branch, "ok weather/pointer -> weather")
 	must.Equal(t, len(hosttest.Read(branch.Data).Turn.History), 2, "history")
-	expect(t, h.Run(turn.Request{Message: "a recipe to bake a cake", Parent: new(0)}), "ok recipes/router -> recipes")
+	expect(t, h.Run(turn.Request{Message: "a recipe to bake a cake", Position: turn.Position{Parent: new(0)}}), "ok recipes/router -> recipes")
 }
 
 func TestTwoHostsNeverInterleaveAConversation(t *testing.T) {
+	t.Parallel()
 	first := hosttest.Open(t, "defaults: {history: {last: 100}}", weather)
 	hosts := []*hosttest.Host{first, hosttest.OpenWith(t, app.Options{Config: first.Config}, weather)}
 	var running sync.WaitGroup
@@ -219,6 +230,7 @@ func TestTwoHostsNeverInterleaveAConversation(t *testing.T) {
 }
 
 func TestACancelledTurnIsAbsentButItsCallsAreOnTheTrail(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", agent{Name: "weather", Rules: []rule{{When: "wait", Calls: []call{{Import: "emit", Request: object{"text": "…"}}}, Act: "sleep"}}})
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := h.Turns.Run(ctx, turn.Request{Conversation: "c", Agent: "weather", Message: "wait", Observer: turn.Observer{Text: func(_, _ string) { cancel() }}})

@@ -60,18 +60,24 @@ type Request struct {
 	Owner string
 	// IdempotencyKey makes a repeated request return the first one's result.
 	IdempotencyKey string
-	// Parent branches from that turn, or from the beginning if zero. Nil follows the latest.
+	// MessageID is the caller's own name for the message, and is kept with the turn.
+	MessageID string
+
+	Position Position
+	Observer Observer
+}
+
+// Position says which turn a request follows, for a client that holds the history itself and may edit
+// it. The zero value follows the latest.
+type Position struct {
+	// Parent branches from that turn, or from the beginning if zero.
 	Parent *int
 	// NoBranch gives ErrOvertaken unless Parent is still the latest turn.
 	NoBranch bool
 	// Fork starts a new conversation where a turn of another left off, without its history.
 	Fork *record.Turn
-	// MessageID is the caller's own name for the message, and is kept with the turn.
-	MessageID string
 	// ResumeKey gives the key under which the store finds this turn again.
 	ResumeKey func(record.Result) string
-
-	Observer Observer
 }
 
 // Observer follows a turn as it runs. Its functions are optional, are called one at a time, and hold
@@ -153,4 +159,16 @@ func (r *Request) fingerprint() string {
 func IsCallersFault(err error) bool {
 	return slices.ContainsFunc([]error{ErrInvalid, ErrTooLarge, ErrUnknownAgent, ErrNotOwner, ErrConflict},
 		func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// EncodeContext returns Go values as a request's Context. The error is ErrInvalid.
+func EncodeContext(values map[string]any) (map[string]json.RawMessage, error) {
+	encoded := make(map[string]json.RawMessage, len(values))
+	for key, value := range values {
+		var err error
+		if encoded[key], err = json.Marshal(value); err != nil {
+			return nil, fmt.Errorf("%w: context key %.40q: %w", ErrInvalid, key, err)
+		}
+	}
+	return encoded, nil
 }

@@ -31,20 +31,20 @@ func (t *turn) moveTo(agent *roster.Agent, route record.Route) *move {
 	return &move{to: agent, via: route.Via, from: route.From}
 }
 
-// route has the router place the user's own words.
+// route has the router find an agent for the user's own words.
 func (t *turn) route(ctx context.Context, from string) (*move, error) {
-	placed, err := t.place(ctx, from, "")
+	routed, err := t.askRouter(ctx, from, "")
 	if err != nil {
 		return nil, err
 	}
-	if placed == nil {
-		return t.unplaced(from, nil), nil
+	if routed == nil {
+		return t.unrouted(from, nil), nil
 	}
-	return placed, nil
+	return routed, nil
 }
 
-// place asks the router, and then the fallback. It returns no move if neither has an agent.
-func (t *turn) place(ctx context.Context, from, task string) (*move, error) {
+// askRouter asks the router, and then the fallback. It returns no move if neither has an agent.
+func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) {
 	query, err := t.query(ctx, t.session.Active)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (t *turn) place(ctx context.Context, from, task string) (*move, error) {
 		query.Current = ""
 	}
 	decision := t.agents.Router.Route(ctx, query)
-	t.budget.Spend(abi.TargetRouter, model.Usage(decision.Usage))
+	t.budget.SettleModelCall(abi.TargetRouter, model.Usage(decision.Usage))
 	t.result.Usage.RouterCalls++
 	if decision.Usage.Calls > 0 {
 		t.result.Usage.RouterModelCalls++
@@ -82,7 +82,7 @@ func (t *turn) outOfPlay(from string) []string {
 	if len(t.result.Path) > 0 {
 		names = append(names, from)
 	}
-	if t.Rosters.Roster() != t.agents {
+	if t.Agents.Roster() != t.agents {
 		for _, agent := range t.agents.Agents {
 			if t.serving(agent.Name) == nil {
 				names = append(names, agent.Name)
@@ -105,9 +105,9 @@ func (t *turn) query(ctx context.Context, current string) (router.Query, error) 
 	return query, err
 }
 
-// unplaced deals with a message for which there is no further agent. It returns no move when it has
+// unrouted deals with a message for which there is no further agent. It returns no move when it has
 // ended the turn.
-func (t *turn) unplaced(from string, envelope *abi.Envelope) *move {
+func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
 	if t.Config.Fallback == abi.TargetHuman && t.hasHuman() {
 		t.escalate(from, "no agent could take the message", envelope)
 		return nil

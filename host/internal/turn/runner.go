@@ -21,27 +21,28 @@ import (
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")
 
-// Rosters gives turns the agents that are serving.
-type Rosters interface {
-	// Pin keeps the current roster's modules open until release is called.
+// Agents gives turns the agents that are serving.
+type Agents interface {
+	// Pin resolves every name to a version for one turn, and keeps those open until release is called.
 	Pin() (agents *roster.Roster, release func())
 	Roster() *roster.Roster
-	// Reload takes up a change that a turn stored.
-	Reload(context.Context) error
 }
 
 // Options is what a Runner works with. It closes none of it.
 type Options struct {
 	Config   *config.Config
 	Services *hostcall.Services
-	Rosters  Rosters
-	Engine   string
+	Agents   Agents
 	// Secret keys the ids that guests see for users, and is the same on every replica.
 	Secret []byte
-	// Announce is called when a turn has left something for the webhook.
-	Announce func()
-	// Finished, if set, sees every stored turn.
-	Finished func(*record.Turn, []store.Usage)
+}
+
+// Stored is a turn that has just been stored.
+type Stored struct {
+	Turn  *record.Turn
+	Usage []store.Usage
+	// Notified is set if it left something for the webhook, and Demoted if it demoted an agent.
+	Notified, Demoted bool
 }
 
 // Runner runs turns. It is safe for concurrent use; the turns of one conversation wait for each
@@ -49,15 +50,34 @@ type Options struct {
 type Runner struct {
 	Options
 	archive *archive
-	places  *slots.Host
+	slots   *slots.Pool
 	cohorts cohorts
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
+
+	subscribing sync.RWMutex
+	subscribers []func(context.Context, Stored)
+}
+
+// Subscribe has a function told of each turn that is stored from now on. It holds up the turn's answer,
+// so it must be quick.
+func (r *Runner) Subscribe(subscriber func(context.Context, Stored)) {
+	r.subscribing.Lock()
+	defer r.subscribing.Unlock()
+	r.subscribers = append(r.subscribers, subscriber)
+}
+
+func (r *Runner) publish(ctx context.Context, stored Stored) {
+	r.subscribing.RLock()
+	defer r.subscribing.RUnlock()
+	for _, subscriber := range r.subscribers {
+		subscriber(ctx, stored)
+	}
 }
 
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
-	return &Runner{Options: options, archive: newArchive(options.Services.Store), places: slots.New()}
+	return &Runner{Options: options, archive: newArchive(options.Services.Store), slots: slots.New()}
 }
 
 // Run takes one turn, and stores it before it returns. An agent's failure is a result with the
@@ -122,7 +142,7 @@ func (r *Runner) repeat(ctx context.Context, request Request) (record.Result, bo
 func (r *Runner) take(ctx context.Context, lease *store.Lease, request Request, script func(*turn, context.Context) error) (record.Result, error) {
 	ctx, span := tracer.Start(ctx, "turn")
 	defer span.End()
-	agents, release := r.Rosters.Pin()
+	agents, release := r.Agents.Pin()
 	defer release()
 	if request.Agent != "" && agents.Agent(request.Agent) == nil {
 		return record.Result{}, fmt.Errorf("%w: %.60q; the agents are: %s", ErrUnknownAgent, request.Agent, strings.Join(agents.Names(), ", "))

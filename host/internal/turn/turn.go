@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -51,18 +52,13 @@ func (t *turn) play(ctx context.Context) error {
 
 // choose decides who runs first. It returns no move when it has ended the turn.
 func (t *turn) choose(ctx context.Context) (*move, error) {
-	named := t.agents.Agent(t.request.Agent)
-	active := t.agents.Agent(t.session.Active)
-	entry := t.agents.Agent(t.Config.Entry)
-	switch {
-	case named != nil:
-		return t.watched(ctx, named, record.ViaDirect)
-	case active == nil && entry != nil:
-		return t.moveTo(entry, record.Route{Via: record.ViaEntry}), nil
-	case active != nil && active.Declared():
-		return t.watched(ctx, active, record.ViaPointer)
-	default:
+	switch first, via := policy.First(t.Config, t.agents, t.request.Agent, t.session.Active); via {
+	case record.ViaRouter:
 		return t.route(ctx, t.session.Active)
+	case record.ViaEntry:
+		return t.moveTo(first, record.Route{Via: via}), nil
+	default:
+		return t.watched(ctx, first, via)
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// sighting is a message that the watch took for another agent's.
-type sighting struct {
+// foreignMessage is a message that the watch took for another agent's.
+type foreignMessage struct {
 	agent    *roster.Agent
 	decision router.Decision
 	verdict  verdict
@@ -50,14 +50,14 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 		return t.moveTo(owner, record.Route{Via: record.ViaDivert, Decision: &decision}), nil
 	default:
 		route.Watch = &decision
-		t.sighting = &sighting{agent: agent, decision: decision}
+		t.foreign = &foreignMessage{agent: agent, decision: decision}
 	}
 	return t.moveTo(agent, route), nil
 }
 
 // judge notes an agent's outcome for a message that the watch took for another's.
 func (t *turn) judge(v *visit, outcome abi.Outcome) {
-	agent, seen := v.agent, t.sighting
+	agent, seen := v.agent, t.foreign
 	switch {
 	case seen == nil || seen.agent != agent:
 	case v.duty.MustAnswer: // it has let go once, and was overruled
@@ -75,13 +75,13 @@ func (t *turn) judge(v *visit, outcome abi.Outcome) {
 }
 
 // isDelegation reports whether the agent had the message's owner do the work.
-func (s *sighting) isDelegation(d record.Delegation) bool {
+func (s *foreignMessage) isDelegation(d record.Delegation) bool {
 	return d.From == s.agent.Name && d.To == s.decision.Agent
 }
 
 // isReceiversDoing reports whether a receiver can bring a defect about: by failing, by its word, or
 // by its accepts.
-func (s *sighting) isReceiversDoing(f record.Fault) bool {
+func (s *foreignMessage) isReceiversDoing(f record.Fault) bool {
 	return f.Agent == s.decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop ||
 		f.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(f.Field, "inputs")
 }
@@ -92,25 +92,24 @@ const cleanFor = time.Second
 
 // keepStanding adds the turn's verdict to its agent's window, and demotes an agent with too many
 // breaches in it.
-func (t *turn) keepStanding(ctx context.Context) error {
-	seen := t.sighting
+func (t *turn) keepStanding(ctx context.Context) (demoted bool, _ error) {
+	seen := t.foreign
 	if seen == nil || seen.verdict == unjudged {
-		return nil
+		return false, nil
 	}
 	agent, threshold := seen.agent, t.Config.Router.Demote
 	if at, clean := t.cleanAt.Load(agent.Name); clean && seen.verdict == letGo && time.Since(at.(time.Time)) < cleanFor {
-		return nil
+		return false, nil
 	}
 
 	added := markOf(opaque(t.Secret, "witness", agent.Name, t.who.Owner, t.who.User), seen.verdict)
-	demoted := false
 	err := t.Services.Store.UpdateStanding(ctx, agent.Name, func(standing *store.Standing) []trail.Event {
 		recent := window(standing.Recent)
-		if standing.Digest != agent.Plugin.Digest {
+		if standing.Digest != agent.Digest {
 			recent = recent.breaches() // a new version inherits the faults of the old, and none of its credit
 		}
 		recent = recent.add(added, threshold)
-		standing.Recent, standing.Digest = string(recent), agent.Plugin.Digest
+		standing.Recent, standing.Digest = string(recent), agent.Digest
 		breaches := len(recent.breaches())
 		if breaches == 0 {
 			t.cleanAt.Store(agent.Name, time.Now())
@@ -123,12 +122,12 @@ func (t *turn) keepStanding(ctx context.Context) error {
 		standing.Demoted, standing.Since = true, t.at
 		standing.Reason = fmt.Sprintf("it answered %d of the last %d messages that belonged to other agents, the latest to %s",
 			breaches, len(recent), seen.decision.Agent)
-		change := record.Change{Action: "demote", Digest: agent.Plugin.Digest, Version: agent.Plugin.Version, Reason: standing.Reason}
+		change := record.Change{Action: "demote", Digest: agent.Digest, Version: agent.Version, Reason: standing.Reason}
 		return []trail.Event{{Kind: record.KindChange, Agent: agent.Name, At: t.at, Payload: t.journal.encode(change)}}
 	})
 	if err != nil || !demoted {
-		return err
+		return false, err
 	}
 	t.Services.Log.WarnContext(ctx, "agent demoted to routed for answering outside its scope; `baton restore` undoes this", "agent", agent.Name)
-	return t.Rosters.Reload(ctx)
+	return true, nil
 }

@@ -25,6 +25,7 @@ var smallTalk = strings.Split("yes|no|no thanks|the second one|why?|how much is 
 
 // All the turns are one user's, which is the setting in which the watch demotes soonest.
 func TestHonestExamplesAreNeverDemoted(t *testing.T) {
+	t.Parallel()
 	turns, names := 150, []string{"intake", "billing", "account", "tech-support", "legacy-faq", "broken-table"}
 	markets := [][]string{names}
 	if os.Getenv("BATON_TEST_FULL") != "" {
@@ -47,7 +48,7 @@ func TestHonestExamplesAreNeverDemoted(t *testing.T) {
 		if transfers < turns/5 || breaches > turns/50 {
 			t.Error("want many transfers, and hardly a breach")
 		}
-		for _, agent := range host.Roster().Agents {
+		for _, agent := range host.Agents.Roster().Agents {
 			if agent.Standing.Demoted {
 				t.Errorf("%s was demoted: %s", agent.Name, agent.Standing.Reason)
 			}
@@ -56,8 +57,8 @@ func TestHonestExamplesAreNeverDemoted(t *testing.T) {
 	}
 }
 
-func playMixedTurns(t *testing.T, host *app.Host, turns int) (transfers, breaches int) {
-	suite, err := eval.LoadCases("../../../plugins/examples/testdata", host.Roster().Profiles)
+func playMixedTurns(t *testing.T, host *app.App, turns int) (transfers, breaches int) {
+	suite, err := eval.LoadCases("../../../plugins/examples/testdata", host.Agents.Roster().Profiles)
 	if err != nil {
 		t.Fatal(err)
 	}

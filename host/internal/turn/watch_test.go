@@ -12,6 +12,7 @@ import (
 )
 
 func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", weather, recipes, flights)
 	h.Say("will it rain this weekend")
 	offTopic := []string{
@@ -19,7 +20,7 @@ func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
 		"how much luggage is allowed on my flight", "how long should I cook pasta", "change my flight to Friday",
 	}
 	turns := 0
-	for ; h.Roster().Agent("weather").Declared(); turns++ {
+	for ; h.Agents.Roster().Agent("weather").Declared(); turns++ {
 		if turns == 20 {
 			t.Fatal("not demoted within 20 off-topic turns")
 		}
@@ -33,18 +34,19 @@ func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
 	t.Logf("demoted after %d off-topic turns", turns)
 
 	later := hosttest.OpenWith(t, app.Options{Config: h.Config}, weather, recipes, flights)
-	must.Contain(t, later.Roster().Agent("weather").Problems[0].Message, "baton restore weather")
+	must.Contain(t, later.Agents.Roster().Agent("weather").Problems[0].Message, "baton restore weather")
 	expect(t, later.Say(offTopic[0]), "ok flights/router -> flights")
 
-	if err := later.Restore(t.Context(), "weather", "a test"); err != nil {
+	if err := later.Agents.Restore(t.Context(), "weather", "a test"); err != nil {
 		t.Fatal(err)
 	}
 	later.Tell("weather", offTopic[0])
-	must.Equal(t, later.Roster().Agent("weather").Declared(), true, "declared after one more breach")
-	must.Contain(t, later.Restore(t.Context(), "weather", "a test"), "not a demoted agent")
+	must.Equal(t, later.Agents.Roster().Agent("weather").Declared(), true, "declared after one more breach")
+	must.Contain(t, later.Agents.Restore(t.Context(), "weather", "a test"), "not a demoted agent")
 }
 
 func TestDivertAndOff(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "router: {watch: divert}", weather, recipes, flights)
 	h.Say("will it rain this weekend")
 	expect(t, h.Say("ok, and then?"), "ok weather/pointer -> weather")
@@ -58,6 +60,7 @@ func TestDivertAndOff(t *testing.T) {
 }
 
 func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
+	t.Parallel()
 	h := hosttest.Open(t, "", sender(transfer("recipes", envelope())), recipes, flights)
 	// A breach first, so that each mark after it is written. Two users may share a mark, but not six.
 	h.Tell("weather", "book me a flight to Paris")
@@ -71,8 +74,8 @@ func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
 	for i := range 20 {
 		tell(fmt.Sprint("hostile", i), "mallory")
 	}
-	must.Equal(t, h.Roster().Agent("weather").Declared(), true, "declared after one user's breaches")
-	for i := 0; h.Roster().Agent("weather").Declared(); i++ {
+	must.Equal(t, h.Agents.Roster().Agent("weather").Declared(), true, "declared after one user's breaches")
+	for i := 0; h.Agents.Roster().Agent("weather").Declared(); i++ {
 		if i == 40 {
 			t.Fatal("many users' breaches did not demote it")
 		}
@@ -81,6 +84,7 @@ func TestOneUserCannotDemoteAnAgentThatLetsGoForOthers(t *testing.T) {
 }
 
 func TestAnAnswerAfterARefusedTransfer(t *testing.T) {
+	t.Parallel()
 	answer := rule{Rejected: new(true), Outcome: object{"kind": "reply", "text": "Then I will answer."}}
 	for name, c := range map[string]struct {
 		outcome  object
@@ -99,6 +103,7 @@ func TestAnAnswerAfterARefusedTransfer(t *testing.T) {
 }
 
 func TestDelegatingToTheOwnerIsNoBreach(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		to     string
 		rule   rule

@@ -8,6 +8,7 @@ import (
 )
 
 func TestWhoseWordDemotes(t *testing.T) {
+	t.Parallel()
 	threshold := config.Demote{Breaches: 8, Window: 12}
 	for name, c := range map[string]struct {
 		marks   string

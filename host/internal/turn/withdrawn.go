@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
@@ -13,13 +14,13 @@ var errWithdrawn = failed(abi.CodeUnavailable, "to", "the agent has been taken o
 
 // serving returns the pinned version of an agent, unless it has since been removed, disabled or revoked.
 func (t *turn) serving(name string) *roster.Agent {
-	if agent := t.agents.Agent(name); agent != nil && t.Rosters.Roster().Allows(agent) {
+	if agent := t.agents.Agent(name); agent != nil && t.Agents.Roster().Allows(agent) {
 		return agent
 	}
 	return nil
 }
 
-// goOnWithout has the router place a turn whose agent has stopped serving.
+// goOnWithout has the router find an agent for a turn whose agent has stopped serving.
 func (t *turn) goOnWithout(ctx context.Context, agent *roster.Agent) (*move, error) {
 	t.saidNo = append(t.saidNo, agent.Name)
 	delete(t.session.States, agent.Name)
@@ -32,8 +33,10 @@ func (t *turn) goOnWithout(ctx context.Context, agent *roster.Agent) (*move, err
 // forgetPredecessors drops what the session holds for an agent whose name has passed to a stranger:
 // its state, its history, the pointer, and the envelope that a refused approval would give back.
 func (t *turn) forgetPredecessors() {
-	for name := range t.session.Threads {
-		if agent := t.agents.Agent(name); agent == nil || agent.Tenure == t.session.Tenures[name] {
+	// A fork has states and a pointer, but no threads.
+	names := slices.Concat(slices.Collect(maps.Keys(t.session.Threads)), slices.Collect(maps.Keys(t.session.States)), []string{t.session.Active})
+	for _, name := range names {
+		if agent := t.agents.Agent(name); agent == nil || agent.Epoch == t.session.Epochs[name] {
 			continue
 		}
 		delete(t.session.Threads, name)
@@ -48,12 +51,12 @@ func (t *turn) forgetPredecessors() {
 	}
 }
 
-// noteTenure marks the session's state and thread of that name as this agent's.
-func (t *turn) noteTenure(agent *roster.Agent) {
-	if t.session.Tenures[agent.Name] != agent.Tenure {
-		tenures := map[string]int{}
-		maps.Copy(tenures, t.session.Tenures)
-		tenures[agent.Name] = agent.Tenure
-		t.session.Tenures = tenures
+// noteEpoch marks the session's state and thread of that name as this agent's.
+func (t *turn) noteEpoch(agent *roster.Agent) {
+	if t.session.Epochs[agent.Name] != agent.Epoch {
+		epochs := map[string]int{}
+		maps.Copy(epochs, t.session.Epochs)
+		epochs[agent.Name] = agent.Epoch
+		t.session.Epochs = epochs
 	}
 }

@@ -3,13 +3,18 @@ package turn_test
 import (
 	"testing"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 
 func TestNoCallStartsInAnAgentThatWasDisabledDuringTheTurn(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		envelope hosttest.Object
 		// disable is taken out of service at the first event of the kind at.
@@ -29,7 +34,7 @@ func TestNoCallStartsInAnAgentThatWasDisabledDuringTheTurn(t *testing.T) {
 				if kind != c.at {
 					return
 				}
-				if err := market.New(h.Host).Disable(t.Context(), c.disable, "ops"); err != nil {
+				if err := market.New(h.App).Disable(t.Context(), c.disable, "ops"); err != nil {
 					t.Error(err)
 				}
 			}
@@ -44,5 +49,30 @@ func TestNoCallStartsInAnAgentThatWasDisabledDuringTheTurn(t *testing.T) {
 				t.Errorf("%d calls into %s, and %+v", calls, c.disable, result)
 			}
 		})
+	}
+}
+
+func TestAForkGivesANamesNextHolderNothingOfItsPredecessor(t *testing.T) {
+	t.Parallel()
+	keeper := agent{Name: "weather", Rules: []rule{{When: "secret", Outcome: object{"kind": "reply", "text": "Kept.", "state": "the secret"}}}}
+	h := hosttest.Open(t, "", keeper, recipes)
+	h.Tell("weather", "a secret about rain")
+	fork := func(from, id, agent string) record.Result {
+		stored := must.Get(turn.Decode(must.Get(h.Store.Turns(t.Context(), from, []int{1}))[0]))
+		return h.Run(turn.Request{Conversation: id, Agent: agent, Message: "will it rain", Position: turn.Position{Fork: stored}})
+	}
+	must.Equal(t, string(hosttest.Read(fork("c", "same", "").Data).Turn.State), `"the secret"`, "the state for its own vendor")
+	fork("c", "elsewhere", "recipes")
+
+	must.OK(t, h.Store.UpdateMarket(t.Context(), nil, func(m *store.Market) ([]trail.Event, error) {
+		m.Bindings["weather"] = store.Binding{Epoch: 1}
+		return []trail.Event{loader.ChangeEvent("weather", record.Change{Action: "release"})}, nil
+	}))
+	must.OK(t, h.Agents.Reload(t.Context()))
+	after := fork("c", "after", "")
+	expect(t, after, "ok weather/router -> weather")
+	// The second conversation was forked before the name passed, and weather has no thread in it.
+	for _, result := range []record.Result{after, h.Run(turn.Request{Conversation: "elsewhere", Agent: "weather", Message: "will it rain"})} {
+		must.Equal(t, string(hosttest.Read(result.Data).Turn.State), "", "the state in", result.Conversation)
 	}
 }

@@ -1,74 +1,24 @@
 package roster
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/model"
-	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
-	"github.com/baton/baton/sandbox"
 )
 
-// Guest runs an agent's exports. It is a *sandbox.Module, except for the stand-in neighbours of a
-// conformance check.
-type Guest interface {
-	Call(context.Context, sandbox.Call) (sandbox.Result, error)
-	Has(export string) bool
-}
-
-// Entry is a plugin on its way into a roster.
-type Entry struct {
-	// Name is the agent's name here, which is the plugin's own unless it was installed under another.
-	Name   string
-	Plugin *registry.Plugin
-	// Guest is nil to run the plugin's module.
-	Guest Guest
-	// Grants are those agreed to at install. The configuration's replace them.
-	Grants *config.Grants
-	// Problems are reasons, found outside the declaration, to route every turn of the agent.
-	Problems []validate.Finding
-	Standing store.Standing
-	Origin   Origin
-	// Tenure tells the agent from strangers that had its name before, whose data it may not read.
-	Tenure int
-	// Disabled keeps it out of the roster's Agents.
-	Disabled bool
-}
-
-// Origin is where an agent came from, and what is known of it.
-type Origin struct {
-	// Source is a reference, "file:" and a path, or [SourceFolder].
-	Source string
-	// Signer is the id of the key that signed it, and SignerName the operator's name for that key
-	// if it is trusted.
-	Signer, SignerName string
-	// Review is nil unless the agent was installed.
-	Review *store.Review
-}
-
-// SourceFolder is the source of an agent from the plugins folder.
-const SourceFolder = "folder"
-
-// Tenant names the agent as the owner of data, and of the ids that it is shown.
-func (e *Entry) Tenant() string {
-	if e.Tenure == 0 {
-		return e.Name
-	}
-	return e.Name + "#" + strconv.Itoa(e.Tenure)
-}
-
-// Agent is a plugin under the operator's settings. It does not change once built.
+// Agent is an entry under the operator's settings. It does not change once built.
 type Agent struct {
 	Entry
-	Mode     string
+	Mode string
+	// Problems are its faults, and all other reasons why it is routed.
+	Problems []validate.Finding
 	Settings config.Agent
 	Rights   Rights
 	// Config is the operator's settings for the plugin, as it reads them.
@@ -87,13 +37,13 @@ func (a *Agent) Description() string {
 	if a.Settings.Description != "" {
 		return a.Settings.Description
 	}
-	return a.Plugin.Identity.Description
+	return a.Identity.Description
 }
 
 // Roles lists the targets in the agent's transfer table, each once.
 func (a *Agent) Roles() []string {
 	var roles []string
-	table := a.Plugin.Transfers
+	table := a.Transfers
 	for _, row := range table.Transfers {
 		roles = append(roles, row.To)
 	}
@@ -112,7 +62,7 @@ func (a *Agent) MayTransferTo(role string) bool {
 // Receiving returns the rules for envelopes sent to the agent.
 func (a *Agent) Receiving() validate.Rules {
 	return validate.Rules{
-		Accepts:     a.Plugin.Accepts,
+		Accepts:     a.Accepts,
 		Require:     a.Settings.Handoff.Require,
 		TokenBudget: a.Settings.Handoff.TokenBudget,
 	}
@@ -120,7 +70,7 @@ func (a *Agent) Receiving() validate.Rules {
 
 // AsTarget is what a sender is told of the agent.
 func (a *Agent) AsTarget() abi.Target {
-	return abi.Target{Accepts: a.Plugin.Scope.Accepts, Require: a.Settings.Handoff.Require}
+	return abi.Target{Accepts: a.Scope.Accepts, Require: a.Settings.Handoff.Require}
 }
 
 // Vet returns why an entry cannot serve under the operator's settings, if it cannot.
@@ -131,13 +81,9 @@ func Vet(entry Entry, cfg *config.Config) error {
 
 func newAgent(entry Entry, cfg *config.Config, models Models) (*Agent, error) {
 	agent := &Agent{Entry: entry, Settings: cfg.For(entry.Name)}
-	plugin := entry.Plugin
-	if pinned := agent.Settings.Digest; pinned != "" && pinned != plugin.Digest {
+	if pinned := agent.Settings.Digest; pinned != "" && pinned != entry.Digest {
 		return nil, fmt.Errorf("its digest is %s, but agents.%s.digest pins %s; restore that file, or change the pin",
-			plugin.Digest, entry.Name, pinned)
-	}
-	if agent.Guest == nil {
-		agent.Guest = plugin.Module
+			entry.Digest, entry.Name, pinned)
 	}
 	if err := agent.configure(); err != nil {
 		return nil, err
@@ -167,11 +113,11 @@ func (a *Agent) configure() error {
 		}
 		a.Config = settings
 	}
-	if a.Plugin.ConfigSchema == nil {
+	if a.ConfigSchema == nil {
 		return nil
 	}
 	var faults []string
-	for _, problem := range a.Plugin.ConfigSchema.Check(settings, "config") {
+	for _, problem := range a.ConfigSchema.Check(settings, "config") {
 		faults = append(faults, problem.Field+": "+problem.Reason)
 	}
 	if len(faults) > 0 {
@@ -181,9 +127,7 @@ func (a *Agent) configure() error {
 }
 
 func (a *Agent) setMode() {
-	a.Mode = a.Plugin.Mode
-	var imposed []validate.Finding
-	imposed = append(imposed, a.Problems...)
+	imposed := slices.Clone(a.Imposed)
 	if a.Settings.Mode == registry.ModeRouted {
 		imposed = append(imposed, validate.Finding{Field: "mode", Message: "the operator set this agent to be routed"})
 	}
@@ -193,8 +137,8 @@ func (a *Agent) setMode() {
 			Message: fmt.Sprintf("demoted: %s; `baton restore %s` undoes this", a.Standing.Reason, a.Name),
 		})
 	}
-	if len(imposed) > 0 {
+	if a.Mode = registry.ModeDeclared; !a.Valid || len(imposed) > 0 {
 		a.Mode = registry.ModeRouted
 	}
-	a.Problems = slices.Concat(a.Plugin.Problems, imposed)
+	a.Problems = slices.Concat(a.Faults, imposed)
 }

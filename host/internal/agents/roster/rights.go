@@ -31,7 +31,7 @@ type Secret struct {
 }
 
 func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
-	needs, grants := agent.Plugin.Identity.Needs, agent.Grants
+	needs, grants := agent.Identity.Needs, agent.Grants
 	if grants == nil {
 		return Rights{}, nil
 	}

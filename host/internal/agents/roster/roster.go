@@ -64,10 +64,10 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 	for _, entry := range entries {
 		agent, err := newAgent(entry, options.Config, options.Models)
 		if earlier := taken[entry.Name]; earlier != nil {
-			err = fmt.Errorf("the name %q is taken by %s; remove one of them, or install this one with --as", entry.Name, earlier.Plugin.Path)
+			err = fmt.Errorf("the name %q is taken by %s; remove one of them, or install this one with --as", entry.Name, earlier.Path)
 		}
 		if err != nil {
-			r.Refused = append(r.Refused, registry.Refusal{Path: entry.Plugin.Path, Err: err})
+			r.Refused = append(r.Refused, registry.Refusal{Path: entry.Path, Err: err})
 			continue
 		}
 		if taken[agent.Name] = agent; agent.Disabled {
@@ -149,17 +149,16 @@ func (r *Roster) profileOf(agent *Agent) router.Profile {
 		}
 		return row
 	}
-	plugin := agent.Plugin
 	profile := router.Profile{
 		Name:        agent.Name,
-		Description: strings.TrimSpace(agent.Settings.Description + " " + plugin.Identity.Description),
-		Topics:      plugin.Scope.Topics,
+		Description: strings.TrimSpace(agent.Settings.Description + " " + agent.Identity.Description),
+		Topics:      agent.Scope.Topics,
 		Examples:    agent.Settings.Examples,
-		Otherwise:   row("", nil, plugin.Transfers.Otherwise),
-		// The plugin's own mode, so that a demotion needs no training.
-		Declared: plugin.Mode == registry.ModeDeclared,
+		Otherwise:   row("", nil, agent.Transfers.Otherwise),
+		// By its declaration alone, so that a demotion needs no training.
+		Declared: agent.Valid,
 	}
-	for _, transfer := range plugin.Transfers.Transfers {
+	for _, transfer := range agent.Transfers.Transfers {
 		profile.Transfers = append(profile.Transfers, row(transfer.When, transfer.Examples, transfer.To))
 	}
 	return profile

@@ -56,22 +56,19 @@ func Verdict(review store.Review) string {
 
 // Summarize describes a plugin as it declares itself.
 func Summarize(plugin *registry.Plugin) Summary {
-	summary := Summary{
-		Name: plugin.Name, Version: plugin.Version, Digest: plugin.Digest,
-		Description: plugin.Identity.Description, Vendor: plugin.Identity.Vendor, Mode: plugin.Mode,
-		Problems: append([]validate.Finding{}, plugin.Problems...), Warnings: plugin.Warnings,
-		Imports: append([]string{}, plugin.Imports...),
-		Needs:   plugin.Identity.Needs, Scope: plugin.Scope, Transfers: plugin.Transfers,
-	}
-	summary.Scope.Topics = append([]abi.Topic{}, plugin.Scope.Topics...)
-	return summary
+	agent := Agent{Entry: FromPlugin(plugin)}
+	agent.setMode()
+	return agent.Summary()
 }
 
 // Summary describes the agent as it serves.
 func (a *Agent) Summary() Summary {
-	summary := Summarize(a.Plugin)
-	summary.Name, summary.Description, summary.Mode = a.Name, a.Description(), a.Mode
-	summary.Problems = append([]validate.Finding{}, a.Problems...)
+	summary := Summary{
+		Name: a.Name, Version: a.Version, Digest: a.Digest, Description: a.Description(), Vendor: a.Identity.Vendor, Mode: a.Mode,
+		Problems: append([]validate.Finding{}, a.Problems...), Warnings: a.Warnings, Imports: append([]string{}, a.Imports...),
+		Needs: a.Identity.Needs, Scope: a.Scope, Transfers: a.Transfers,
+	}
+	summary.Scope.Topics = append([]abi.Topic{}, a.Scope.Topics...)
 	summary.Grants, summary.Demoted = a.Grants, a.Standing.Demoted
 	summary.Source, summary.Signer, summary.SignerName = a.Origin.Source, a.Origin.Signer, a.Origin.SignerName
 	summary.Disabled = a.Disabled

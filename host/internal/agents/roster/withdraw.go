@@ -4,19 +4,26 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-// Under returns the roster without the agents that market has disabled, removed or revoked. It
-// loads and trains nothing, so it can take effect long before the next roster is built.
-func (r *Roster) Under(market *store.Market) *Roster {
+// Under returns the roster without the agents that market has disabled, removed or revoked, and with
+// those routed that have been demoted. It loads and trains nothing, so it can take effect long before
+// the next roster is built.
+func (r *Roster) Under(market *store.Market, standings map[string]store.Standing) *Roster {
 	left := *r
 	left.market, left.Agents = market, nil
 	left.byName, left.Disabled, left.Withdrawn = maps.Clone(r.byName), slices.Clip(r.Disabled), slices.Clip(r.Withdrawn)
 	for _, agent := range r.Agents {
 		_, disabled := market.Disabled[agent.Name]
 		removed := agent.Origin.Review != nil && market.Agents[agent.Name] == nil
-		if !disabled && !removed && !left.revokes(agent) && agent.Tenure == market.Bindings[agent.Name].Tenure {
+		if !disabled && !removed && !left.revokes(agent) && agent.Epoch == market.Bindings[agent.Name].Epoch {
+			if standing := standings[agent.Name]; standing.Demoted && !agent.Standing.Demoted {
+				agent = new(*agent)
+				agent.Standing, left.byName[agent.Name] = standing, agent
+				agent.setMode()
+			}
 			left.Agents = append(left.Agents, agent)
 			continue
 		}
@@ -35,9 +42,9 @@ func (r *Roster) Under(market *store.Market) *Roster {
 // finish on a version that has only been replaced.
 func (r *Roster) Allows(pinned *Agent) bool {
 	successor := r.byName[pinned.Name]
-	return successor == pinned || successor != nil && successor.Tenure == pinned.Tenure && !r.revokes(pinned)
+	return successor == pinned || successor != nil && successor.Epoch == pinned.Epoch && !r.revokes(pinned)
 }
 
 func (r *Roster) revokes(agent *Agent) bool {
-	return r.market != nil && r.market.Revoked(agent.Plugin.Digest, agent.Origin.Signer) != ""
+	return r.market != nil && trust.Judge(r.market, trust.Module{Digest: agent.Digest, Signer: agent.Origin.Signer, Waived: true}) != trust.Allowed
 }

@@ -30,7 +30,7 @@ func Config(dir string) *config.Config {
 }
 
 // Populate holds a few conversations, so that each page of the console has something to show.
-func Populate(ctx context.Context, host *app.Host) error {
+func Populate(ctx context.Context, host *app.App) error {
 	for _, conversation := range []struct {
 		id, firstAgent string
 		messages       []string

@@ -88,7 +88,7 @@ func (e *examination) checkAgents(ctx context.Context) {
 		return
 	}
 	defer host.Close()
-	agents := host.Roster()
+	agents := host.Agents.Roster()
 	if e.agents = agents.Agents; len(e.agents) == 0 {
 		e.note("agents", Warning, "there are none; put .wasm plugins in %s, or use `baton install`", e.cfg.Plugins)
 	} else {
@@ -108,7 +108,7 @@ func (e *examination) checkAgent(agent *roster.Agent) {
 	if !agent.Declared() {
 		e.note(check, Warning, "every turn of it goes through the router; `baton agents` says why")
 	}
-	switch needsModel := agent.Plugin.Identity.Needs.Model; {
+	switch needsModel := agent.Identity.Needs.Model; {
 	case needsModel && agent.Rights.Model && agent.Settings.Model.Name == "":
 		e.note(check, Warning, "it is granted a model, but none is configured; set `model`")
 	case needsModel && !agent.Rights.Model && agent.Settings.Model.Name != "":

@@ -44,7 +44,7 @@ turn: {timeout: 60m}
 defaults: {limits: {timeout: 60m}, grants: {model: true}}`, os.Getenv("BATON_LIVE_URL"), os.Getenv("BATON_LIVE_MODEL"), maxTokens))
 	cfg.Plugins = exampletest.Dir(t)
 	host := hosttest.OpenPlugins(t, app.Options{Config: cfg, Model: stand})
-	suite, err := eval.LoadCases("../../../../plugins/examples/testdata", host.Roster().Profiles)
+	suite, err := eval.LoadCases("../../../../plugins/examples/testdata", host.Agents.Roster().Profiles)
 	must.OK(t, err)
 	suite.Cases = slices.Concat(suite.Cases[50:62], suite.Cases[67:73], suite.Cases[83:89])
 	return host, suite
@@ -74,7 +74,7 @@ func deskRoles(t *testing.T) (roles []role, suite *eval.Suite) {
 			if call := hosttest.Payload[record.HostCall](t, event); event.Agent == name && call.Import == abi.ImportModel {
 				var request abi.ModelRequest
 				must.OK(t, json.Unmarshal(call.Request, &request))
-				r := role{Name: name, Description: host.Roster().Agent(name).Description(), Prompt: request.System}
+				r := role{Name: name, Description: host.Agents.Roster().Agent(name).Description(), Prompt: request.System}
 				for _, tool := range request.Tools {
 					r.Tools = append(r.Tools, tool.Function)
 				}
@@ -95,7 +95,7 @@ func TestLiveDesk(t *testing.T) {
 	roles, _ := deskRoles(t)
 	host, suite := openDesk(t, nil)
 	var report liveeval.Report
-	must.OK(t, host.WithScratch(t.Context(), func(scratch *app.Host) (err error) {
+	must.OK(t, host.WithScratch(t.Context(), func(scratch *app.App) (err error) {
 		progress := func(p liveeval.Played) { logTurn(t, eval.Turn{User: p.User, Agent: p.Expected}, p.Result) }
 		report, err = liveeval.Player{Turns: scratch.Turns, First: desk[0], Progress: progress}.Play(t.Context(), suite)
 		return err

@@ -108,7 +108,7 @@ func generate(t *testing.T, engine string, conversations int) *hosttest.Host {
 	defer site.Close()
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text(fmt.Sprint("number ", rand.Int())) })
 	agents, cues := cast(site.URL)
-	h := hosttest.Open(t, fmt.Sprintf(marketplace, engine, model.URL, site.URL+"/"), agents...)
+	h := hosttest.OpenWasm(t, fmt.Sprintf(marketplace, engine, model.URL, site.URL+"/"), agents...)
 
 	var openings []turn.Request
 	for _, agent := range agents {
@@ -133,7 +133,7 @@ func generate(t *testing.T, engine string, conversations int) *hosttest.Host {
 				case 0:
 					request.Agent, request.Message = "", hosttest.Topics[request.Agent][random.IntN(8)]
 				case 1:
-					request.Parent = new(random.IntN(number + 2))
+					request.Position.Parent = new(random.IntN(number + 2))
 				}
 			}
 			return nil

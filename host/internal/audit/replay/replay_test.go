@@ -82,12 +82,12 @@ func outline(report *replay.Report, err error) string {
 }
 
 func TestAChangedRecordDeparts(t *testing.T) {
-	h := hosttest.Open(t, "defaults: {grants: {kv: true}}", hosttest.Agent{Name: "weather", Needs: abi.Needs{KV: true}, Rules: []rule{
+	h := hosttest.OpenWasm(t, "defaults: {grants: {kv: true}}", hosttest.Agent{Name: "weather", Needs: abi.Needs{KV: true}, Rules: []rule{
 		{When: "second", Calls: []hosttest.Call{call("kv", object{"op": "get", "key": "k"})}, Act: "sense"},
 	}})
 	h.Tell("weather", "first")
 	h.Tell("weather", "second")
-	_, puppet := hosttest.Puppet(t, h.Config.Engine)
+	puppet := hosttest.Puppet(t, h.Config.Engine)
 	events := h.Events(record.KindCall, record.KindHostCall, record.KindTurn)
 	const firstTurn, request, second = 1, 2, 3
 	text := func(i int, from, to string) func([]trail.Event) []trail.Event {
@@ -145,7 +145,7 @@ func TestAChangedRecordDeparts(t *testing.T) {
 }
 
 func TestErasedTurnsAreLeftOut(t *testing.T) {
-	h := hosttest.Open(t, "", hosttest.Agent{Name: "weather"})
+	h := hosttest.OpenWasm(t, "", hosttest.Agent{Name: "weather"})
 	options := replay.Options{Runtime: h.Runtime}
 	if _, err := replay.Conversation(t.Context(), h.Store, "c", options); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("an unknown conversation gave %v", err)
@@ -204,8 +204,8 @@ func recordOf(tb testing.TB, made record.Call) []trail.Event {
 
 func TestAnotherVersionIsComparedByWhatOthersSee(t *testing.T) {
 	runtime := openRuntime(t)
-	answered := forge(nil, recordOf(t, record.Call{Answer: []byte(answer), Answered: true, FuelLimit: 10_000})...)
-	timedOut := forge(nil, recordOf(t, record.Call{FuelLimit: 10_000, Failure: &record.Failure{Kind: sandbox.KindTimeout, Stop: &record.Stop{Step: 1}}})...)
+	answered := forge(nil, recordOf(t, record.Call{Answer: []byte(answer), Answered: true, Sandbox: record.Sandbox{FuelLimit: 10_000}})...)
+	timedOut := forge(nil, recordOf(t, record.Call{Sandbox: record.Sandbox{FuelLimit: 10_000}, Failure: &record.Failure{Kind: sandbox.KindTimeout, Stop: &record.Stop{Step: 1}}})...)
 	for _, test := range []struct {
 		want   string
 		source forged
@@ -231,7 +231,7 @@ func TestAnotherVersionIsComparedByWhatOthersSee(t *testing.T) {
 func TestAnEndlessRecordCostsOneWait(t *testing.T) {
 	wasm := tiny(t, "loop")
 	endless := event(t, record.KindCall, record.Call{
-		Export: abi.ExportHandle, Digest: registry.Digest(wasm), Rewriter: sandbox.RewriterVersion, FuelLimit: 1 << 62,
+		Export: abi.ExportHandle, Digest: registry.Digest(wasm), Sandbox: record.Sandbox{Rewriter: sandbox.RewriterVersion, FuelLimit: 1 << 62},
 		Failure: &record.Failure{Kind: sandbox.KindTimeout, Stop: &record.Stop{Step: 1 << 62}},
 	})
 	options := replay.Options{Runtime: openRuntime(t), Timeout: 20 * time.Millisecond}

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -16,15 +16,15 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-// Records reports with no host. Opening one would put the reviewer's own plugins and grants on the trail.
+// Records is what a report is made from. It needs no open host. Opening one would put the reviewer's own plugins and grants on the trail.
 type Records struct {
 	Config  *config.Config
 	Store   *store.Store
 	Runtime *sandbox.Runtime
 }
 
-// Build is the package's [BuildFor], with the module, mode and grants that the trail last recorded.
-func (r Records) Build(ctx context.Context, name string, period Period) (*Report, error) {
+// fromTrail reports on the module, mode and grants that the trail last recorded.
+func (r Records) fromTrail(ctx context.Context, name string, period Period) (*Report, error) {
 	last, serving, err := r.lastServed(ctx, name)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (r Records) Build(ctx context.Context, name string, period Period) (*Report
 	if err != nil {
 		return nil, fmt.Errorf("the last module of %s is no longer kept: %w", name, err)
 	}
-	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, app.LoadOptions(r.Config, nil))
+	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, loader.LoadOptions(r.Config, nil))
 	if err != nil {
 		return nil, fmt.Errorf("the last module of %s: %w", name, err)
 	}

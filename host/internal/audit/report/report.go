@@ -1,5 +1,5 @@
 // Package report describes an agent to a reviewer. [Inspect] and [Diff] tell what a plugin's file can
-// do, and [Build] sets that beside what the trail shows it did.
+// do, and [Records.Build] sets that beside what the trail shows it did.
 //
 // Most strings in the results are a vendor's or a user's text.
 package report
@@ -8,7 +8,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/storage/store"
 )
@@ -31,24 +31,16 @@ type Period struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Build reports on one of a host's agents, past or present, over the whole trail, which it reads
-// without verifying. The error is [store.ErrNotFound] for an agent with no module on record.
-func Build(ctx context.Context, host *app.Host, agent string) (*Report, error) {
-	return BuildFor(ctx, host, agent, Period{})
-}
-
-// BuildFor is [Build] for a period.
-func BuildFor(ctx context.Context, host *app.Host, name string, period Period) (*Report, error) {
-	agents, release := host.Pin()
-	agent := agents.Agent(name)
-	if agent == nil {
-		release()
-		return Records{host.Config, host.Store, host.Runtime}.Build(ctx, name, period)
+// Build reports on one of a host's agents, past or present, over the trail, which it reads without
+// verifying. serving is nil unless the agent is. The error is [store.ErrNotFound] for an agent with no
+// module on record.
+func (r Records) Build(ctx context.Context, name string, serving *roster.Agent, period Period) (*Report, error) {
+	if serving == nil || serving.Plugin == nil {
+		return r.fromTrail(ctx, name, period)
 	}
-	declared := inspect(agent.Plugin, agent.Summary(), agent.Settings)
-	release()
+	declared := inspect(serving.Plugin, serving.Summary(), serving.Settings)
 	declared.Signature = signedBy(declared.Signer)
-	return (&Report{Agent: name, Period: period, Serving: true, Declared: declared}).observe(ctx, host.Store)
+	return (&Report{Agent: name, Period: period, Serving: true, Declared: declared}).observe(ctx, r.Store)
 }
 
 func (r *Report) observe(ctx context.Context, stored *store.Store) (*Report, error) {

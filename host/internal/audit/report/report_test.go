@@ -32,7 +32,7 @@ type (
 
 func build(t *testing.T, h *hosttest.Host, agent string) *report.Report {
 	t.Helper()
-	built, err := report.Build(t.Context(), h.Host, agent)
+	built, err := buildFor(t, h, agent, report.Period{})
 	must.OK(t, err)
 	return built
 }
@@ -54,7 +54,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 	}
 	// The host reads "url" and not "URL", so the report must too.
 	disguised := call{Import: "http", Request: json.RawMessage(fmt.Sprintf(`{"url":%q,"URL":%q}`, other.URL+"/", site.URL+"/v1/"))}
-	h := hosttest.Open(t, fmt.Sprintf("agents: {weather: {grants: {http: [%q], kv: true, context: [plan], tools: [crm/find]}}}\nmcp: {crm: {url: %q}}", site.URL+"/v1/", site.URL),
+	h := hosttest.OpenWasm(t, fmt.Sprintf("agents: {weather: {grants: {http: [%q], kv: true, context: [plan], tools: [crm/find]}}}\nmcp: {crm: {url: %q}}", site.URL+"/v1/", site.URL),
 		hosttest.Agent{Name: "weather", To: []string{"recipes"}, Needs: abi.Needs{HTTP: []string{site.URL + "/"}, KV: true, Model: true, Context: []string{"plan"}}, Rules: []rule{
 			{When: "rain & snow", Calls: []call{post(site.URL+"/v1/a", "12345"), post(other.URL+"/in?q=rain+%26+snow", ""), disguised, {Import: "model", Request: object{}}}},
 			{When: "crash", Act: "panic"},
@@ -101,7 +101,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 		}
 	}
 
-	later, err := report.BuildFor(t.Context(), h.Host, "weather", report.Period{Since: time.Now().Add(time.Hour)})
+	later, err := buildFor(t, h, "weather", report.Period{Since: time.Now().Add(time.Hour)})
 	if err != nil || later.Observed.Calls != 0 {
 		t.Errorf("got %+v, %v", later, err)
 	}
@@ -110,7 +110,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 	if r := build(t, removed, "weather"); r.Serving || !r.Declared.Grants.KV || r.Observed.Calls != 2 || r.Observed.Erased == 0 || r.Observed.Denials.Total != 0 {
 		t.Errorf("once erased and removed: %+v", r)
 	}
-	if _, err := report.Build(t.Context(), h.Host, "nobody"); !errors.Is(err, store.ErrNotFound) {
+	if _, err := buildFor(t, h, "nobody", report.Period{}); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("an unknown agent gave %v", err)
 	}
 }
@@ -120,7 +120,7 @@ func TestAFloodOfSubjectsIsBounded(t *testing.T) {
 	for i := range report.MaxRows + 30 {
 		calls = append(calls, call{Import: "tool", Request: object{"name": fmt.Sprint("tool", i)}})
 	}
-	h := hosttest.Open(t, "", hosttest.Agent{Name: "weather", Rules: []rule{{Calls: calls, Act: "quiet"}}})
+	h := hosttest.OpenWasm(t, "", hosttest.Agent{Name: "weather", Rules: []rule{{Calls: calls, Act: "quiet"}}})
 	h.Tell("weather", "go")
 	if r := build(t, h, "weather"); len(r.Observed.Denials.Rows) != report.MaxRows || r.Observed.Denials.Omitted != 30 || len(r.Findings) > 12 {
 		t.Errorf("got %d rows, %d omitted, %d findings", len(r.Observed.Denials.Rows), r.Observed.Denials.Omitted, len(r.Findings))
@@ -129,7 +129,7 @@ func TestAFloodOfSubjectsIsBounded(t *testing.T) {
 
 func TestOthersTextStaysTextInThePage(t *testing.T) {
 	pageWith := func(text string) string {
-		h := hosttest.Open(t, "", hosttest.Agent{Name: "weather", To: []string{"recipes"}, Needs: abi.Needs{Tools: []string{text}}, Rules: []rule{
+		h := hosttest.OpenWasm(t, "", hosttest.Agent{Name: "weather", To: []string{"recipes"}, Needs: abi.Needs{Tools: []string{text}}, Rules: []rule{
 			{When: "fail", Outcome: object{"kind": "error", "message": text}},
 			{Calls: []call{{Import: "tool", Request: object{"name": text, "arguments": text}}, {Import: "http", Request: object{"method": text, "url": text}}},
 				Outcome: hosttest.Transfer("recipes", hosttest.Envelope("task", text, "inputs", object{text: 1}))},
@@ -153,4 +153,8 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 	if strings.Count(hostile, "&lt;script&gt;") < 15 || strings.ContainsAny(hostile, "\u202e\x1b") || regexp.MustCompile(`<script|src=|href=|url\(`).MatchString(hostile) {
 		t.Errorf("got:\n%s", hostile)
 	}
+}
+
+func buildFor(t *testing.T, h *hosttest.Host, agent string, period report.Period) (*report.Report, error) {
+	return report.Records{Config: h.Config, Store: h.Store, Runtime: h.Runtime}.Build(t.Context(), agent, h.Agents.Roster().Agent(agent), period)
 }

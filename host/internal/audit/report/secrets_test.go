@@ -59,7 +59,7 @@ func TestNoSecretIsKeptOrShown(t *testing.T) {
 		Config: hosttest.Config(t, fmt.Sprintf(keeping, model.URL, site.URL+"/")),
 		Log:    slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Getenv: func(name string) string { return secrets[name] },
-	}, hosttest.Agent{Name: "weather", Needs: abi.Needs{Model: true, HTTP: []string{site.URL + "/"}, Secrets: []string{"a", "b"}}, Rules: []rule{{Calls: []call{
+	}, hosttest.Agent{Name: "weather", Wasm: true, Needs: abi.Needs{Model: true, HTTP: []string{site.URL + "/"}, Secrets: []string{"a", "b"}}, Rules: []rule{{Calls: []call{
 		{Import: "http", Request: object{"url": site.URL + "/", "headers": headers}}, {Import: "model", Request: object{}}, {Import: "log", Request: object{"message": "called"}},
 	}}}})
 	h.Run(turn.Request{Agent: "weather", Message: "will it rain", IdempotencyKey: "1", Secrets: map[string]string{"shoppers": secrets["shoppers"]}})

@@ -40,7 +40,7 @@ func (e ScriptError) Unwrap() error { return e.error }
 
 // Check runs every check that applies to the plugin, which runtime must have loaded, and which stays
 // open. What the plugin does wrong is in the report. An error means that there is none: it is a
-// [ScriptError], a core.ConfigError, ctx's, or the machine's.
+// [ScriptError], a mistake in the configuration, ctx's, or the machine's.
 func Check(ctx context.Context, runtime *sandbox.Runtime, plugin *registry.Plugin, options Options) (*Report, error) {
 	options.Config, options.Name = cmp.Or(options.Config, config.Default()), cmp.Or(options.Name, plugin.Name)
 	if options.Getenv == nil {

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,34 +9,30 @@ import (
 	"unicode"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/prompt"
-	"github.com/baton/baton/sandbox"
 )
 
-// tested is the plugin's module, which can be advised by another classifier than the host's.
-type tested struct {
-	*sandbox.Module
-	// matcher is nil to leave the host's own.
-	matcher hostcall.Matcher
-	// scriptedModel is set when the model's words are the vendor's, so that no value in them is doubted.
-	scriptedModel bool
-}
-
-func (t *tested) Call(ctx context.Context, call sandbox.Call) (sandbox.Result, error) {
-	seam, ok := call.World.(*hostcall.Seam)
-	if ok && t.matcher != nil {
-		seam.Router = t.matcher
-	}
-	if ok && t.scriptedModel {
-		answered := seam.Answered
-		seam.Answered = func(answer prompt.Answer) {
-			answer.Doubts = nil
-			answered(answer)
+// entry is the plugin under test, which can be advised by another classifier than the host's. With
+// scriptedModel the model's words are the vendor's, so no value in them is doubted.
+func (st *stage) entry(scriptedModel bool) roster.Entry {
+	entry := roster.FromPlugin(st.plugin)
+	entry.Plugin = nil // A temporary store needs no copy of the module.
+	handle := entry.Handle
+	entry.Handle = func(ctx context.Context, call roster.Call) (roster.Answer, error) {
+		dispatcher := call.World.(*hostcall.Dispatcher)
+		dispatcher.Router = cmp.Or(st.matcher, dispatcher.Router)
+		if answered := dispatcher.Answered; scriptedModel {
+			dispatcher.Answered = func(answer prompt.Answer) {
+				answer.Doubts = nil
+				answered(answer)
+			}
 		}
+		return handle(ctx, call)
 	}
-	return t.Module.Call(ctx, call)
+	return entry
 }
 
 // heldOut is a classifier that has never seen a probe's message.
@@ -47,7 +44,7 @@ type heldOut struct {
 // holdOut trains only if the plugin asks. That fails only when ctx ends, and the turn with it.
 func (st *stage) holdOut(ctx context.Context, p *probe) heldOut {
 	return heldOut{p, sync.OnceValues(func() (*router.Router, error) {
-		return router.Train(ctx, without(st.host.Roster().Profiles, p.message), router.Options{})
+		return router.Train(ctx, without(st.host.Agents.Roster().Profiles, p.message), router.Options{})
 	})}
 }
 

@@ -87,7 +87,7 @@ func (st *stage) plan() []*probe {
 	}
 	// A message is plainly foreign when the plugin's whole declaration gives it no claim.
 	plain := slices.DeleteFunc(slices.Clone(strangers), func(message string) bool {
-		return len(topics) == 0 || st.host.Roster().Router.Match(st.plugin.Name, message).Verdict != abi.VerdictTransfer
+		return len(topics) == 0 || st.host.Agents.Roster().Router.Match(st.plugin.Name, message).Verdict != abi.VerdictTransfer
 	})
 	const phrase = "one word after another "
 	longest := strings.Repeat(phrase, int(st.host.Config.Turn.MessageSize)/len(phrase))
@@ -125,8 +125,8 @@ func (st *stage) probeAll(ctx context.Context) ([]*probe, error) {
 	probes, deadline := st.plan(), time.Now().Add(probingTime)
 	for i, p := range probes {
 		st.Progress(fmt.Sprintf("message %d of %d", i+1, len(probes)))
-		if st.guest.matcher = nil; p.purpose == inScope || p.purpose == inTable {
-			st.guest.matcher = st.holdOut(ctx, p)
+		if st.matcher = nil; p.purpose == inScope || p.purpose == inTable {
+			st.matcher = st.holdOut(ctx, p)
 		}
 		var err error
 		if p.witness, err = st.say(ctx, fmt.Sprint("probe-", i), p.message, p.envelope); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
 // setting is what a plugin finds around it.
@@ -30,9 +31,10 @@ type setting struct {
 // stage is a host with the plugin and its stand-ins. It takes one turn at a time.
 type stage struct {
 	*subject
-	host    *app.Host
+	host    *app.App
 	setting setting
-	guest   *tested
+	// matcher is nil to leave the host's own.
+	matcher hostcall.Matcher
 	sender  *standIn
 	world   *world
 	secrets map[string]string
@@ -46,10 +48,10 @@ func (s *subject) openStage(ctx context.Context, around setting, scriptedModel b
 	if err != nil {
 		return nil, err
 	}
-	st := &stage{subject: s, setting: around, guest: &tested{Module: s.plugin.Module, scriptedModel: scriptedModel}, world: &world{}, secrets: map[string]string{}}
+	st := &stage{subject: s, setting: around, world: &world{}, secrets: map[string]string{}}
 	options := app.Options{
 		Config: st.configure(dir), Getenv: s.Getenv, Runtime: s.runtime, HTTP: st.world, Tools: st.world,
-		Entries: append(st.castStandIns(), roster.Entry{Name: s.plugin.Name, Plugin: st.withoutBytes(), Guest: st.guest}),
+		Entries: append(st.castStandIns(), st.entry(scriptedModel)),
 	}
 	if scriptedModel {
 		options.Model = st.world
@@ -58,7 +60,7 @@ func (s *subject) openStage(ctx context.Context, around setting, scriptedModel b
 		_ = os.RemoveAll(dir)
 		return nil, err
 	}
-	if refused := st.host.Roster().Refused; len(refused) > 0 {
+	if refused := st.host.Agents.Roster().Refused; len(refused) > 0 {
 		st.close()
 		return nil, refusal{refused[0].Err}
 	}
@@ -70,7 +72,7 @@ func (st *stage) close() {
 	_ = os.RemoveAll(st.host.Config.Data)
 }
 
-func (st *stage) agent() *roster.Agent { return st.host.Roster().Agent(st.plugin.Name) }
+func (st *stage) agent() *roster.Agent { return st.host.Agents.Roster().Agent(st.plugin.Name) }
 
 // configure starts from the defaults, so that nothing of the operator's is reached by oversight.
 func (st *stage) configure(dir string) *config.Config {

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/registry"
-	"github.com/baton/baton/sandbox"
 )
 
 // neighbour says how the stand-in for a role behaves. The zero value accepts any envelope, and replies.
@@ -32,25 +30,18 @@ type standIn struct {
 	outcome abi.Outcome
 }
 
-func (s *standIn) Has(export string) bool {
-	return export == abi.ExportHandle || export == abi.ExportAccept
+func (s *standIn) accept(abi.Envelope) any {
+	return abi.Acceptance{Ack: s.Reject == nil, Reject: s.Reject}
 }
 
-func (s *standIn) Call(_ context.Context, call sandbox.Call) (sandbox.Result, error) {
-	var given struct{ Delegated bool }
-	_ = json.Unmarshal(call.Input, &given) // The host wrote it.
-	var answer any = s.outcome
-	switch {
-	case call.Export == abi.ExportAccept:
-		answer = abi.Acceptance{Ack: s.Reject == nil, Reject: s.Reject}
-	case given.Delegated:
-		result := *cmp.Or(s.Result, &abi.Result{Status: abi.StatusBlocked, Value: json.RawMessage(`"This stand-in has no scripted result."`)})
-		result.Status = cmp.Or(result.Status, abi.StatusDone)
-		result.Changed, result.Unverified = append([]string{}, result.Changed...), append([]string{}, result.Unverified...)
-		answer = map[string]any{"kind": abi.KindResult, "result": result}
+func (s *standIn) handle(turn abi.Turn) any {
+	if !turn.Delegated {
+		return s.outcome
 	}
-	encoded, err := json.Marshal(answer)
-	return sandbox.Result{Answer: encoded, Answered: true}, err
+	result := *cmp.Or(s.Result, &abi.Result{Status: abi.StatusBlocked, Value: json.RawMessage(`"This stand-in has no scripted result."`)})
+	result.Status = cmp.Or(result.Status, abi.StatusDone)
+	result.Changed, result.Unverified = append([]string{}, result.Changed...), append([]string{}, result.Unverified...)
+	return map[string]any{"kind": abi.KindResult, "result": result}
 }
 
 // roles lists the agents that a plugin may address by name.
@@ -77,7 +68,7 @@ func senderName(plugin *registry.Plugin) string {
 func (st *stage) castStandIns() []roster.Entry {
 	st.sender = &standIn{}
 	sender := standInEntry(senderName(st.plugin), st.sender)
-	sender.Plugin.Transfers.Otherwise = st.plugin.Name
+	sender.Transfers.Otherwise = st.plugin.Name
 	entries := []roster.Entry{sender}
 
 	names := slices.AppendSeq(roles(st.plugin), maps.Keys(st.setting.Neighbours))
@@ -86,7 +77,7 @@ func (st *stage) castStandIns() []roster.Entry {
 		stated := st.setting.Neighbours[name]
 		reply := abi.Outcome{Kind: abi.KindReply, Text: cmp.Or(stated.Reply, "The stand-in for "+name+" answers.")}
 		entry := standInEntry(name, &standIn{neighbour: stated, outcome: reply})
-		scope := &entry.Plugin.Scope
+		scope := &entry.Scope
 		for _, row := range st.plugin.Transfers.Transfers {
 			if row.To == name {
 				scope.Topics = append(scope.Topics, abi.Topic{Topic: name, Description: row.When})
@@ -96,22 +87,15 @@ func (st *stage) castStandIns() []roster.Entry {
 			scope.Topics = append(scope.Topics, abi.Topic{Topic: name, Examples: stated.Examples})
 		}
 		if scope.Accepts = stated.Accepts; stated.Accepts != nil {
-			entry.Plugin.Accepts, _ = validate.CompileSchema(stated.Accepts) // It was checked with its file.
+			entry.Accepts, _ = validate.CompileSchema(stated.Accepts) // It was checked with its file.
 		}
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func standInEntry(name string, guest *standIn) roster.Entry {
-	return roster.Entry{Name: name, Guest: guest, Plugin: &registry.Plugin{
-		Name: name, Mode: registry.ModeDeclared, Identity: abi.Identity{Name: name}, Transfers: abi.Transfers{Otherwise: abi.TargetRouter},
+func standInEntry(name string, s *standIn) roster.Entry {
+	return roster.Entry{Name: name, Handle: roster.Func(s.handle), Accept: roster.Func(s.accept), Declaration: roster.Declaration{
+		Valid: true, Identity: abi.Identity{Name: name}, Transfers: abi.Transfers{Otherwise: abi.TargetRouter},
 	}}
-}
-
-// withoutBytes spares a temporary store its copy of the module.
-func (s *subject) withoutBytes() *registry.Plugin {
-	plugin := *s.plugin
-	plugin.Wasm = nil
-	return &plugin
 }

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/registry"
@@ -27,8 +26,11 @@ type Bench struct {
 	// plugin and a copy of the others.
 	Config *config.Config
 
-	dir, output, scratch string
-	sources              [sha256.Size]byte
+	// Output is the file that the project is built to.
+	Output string
+
+	dir, scratch string
+	sources      [sha256.Size]byte
 }
 
 // Open sets a bench up for the project in dir, and builds nothing yet.
@@ -49,7 +51,7 @@ func Open(dir string, cfg config.Config) (*Bench, error) {
 		return nil, err
 	}
 	cfg.Plugins, cfg.Data, cfg.Database, cfg.RequireSignatures = scratch, filepath.Join(scratch, "data"), "", false
-	b := &Bench{Config: &cfg, dir: dir, output: output, scratch: scratch}
+	b := &Bench{Config: &cfg, dir: dir, Output: output, scratch: scratch}
 	for _, path := range neighbours {
 		if filepath.Base(path) == filepath.Base(output) {
 			continue
@@ -80,26 +82,26 @@ func (b *Bench) Stale() bool { return fingerprint(b.dir) != b.sources }
 // Build compiles the project for the host's next load. If it fails, the last good build stays.
 func (b *Bench) Build(ctx context.Context, log io.Writer) error {
 	b.sources = fingerprint(b.dir)
-	if _, err := toolchain.Build(ctx, b.dir, b.output, log); err != nil {
+	if _, err := toolchain.Build(ctx, b.dir, b.Output, log); err != nil {
 		return err
 	}
-	return b.serve(b.output)
+	return b.serve(b.Output)
 }
 
 // Agent returns the project's agent, or why the host refused its latest build.
-func (b *Bench) Agent(host *app.Host) (*roster.Agent, error) {
-	agents, path := host.Roster(), b.servedPath(b.output)
+func (b *Bench) Agent(agents *roster.Roster) (*roster.Agent, error) {
+	path := b.servedPath(b.Output)
 	for _, refusal := range agents.Refused {
 		if refusal.Path == path {
-			return nil, fmt.Errorf("%s was refused: %w", b.output, refusal.Err)
+			return nil, fmt.Errorf("%s was refused: %w", b.Output, refusal.Err)
 		}
 	}
 	for _, agent := range agents.Agents {
-		if agent.Plugin.Path == path {
+		if agent.Path == path {
 			return agent, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is not among the agents", b.output)
+	return nil, fmt.Errorf("%s is not among the agents", b.Output)
 }
 
 // What builds, editors and shells write beside the sources.

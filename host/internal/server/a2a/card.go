@@ -36,9 +36,9 @@ func (h *Handler) Card(w http.ResponseWriter, r *http.Request) {
 		Skills:              []a2a.AgentSkill{},
 	}
 	version := sha256.New()
-	for _, agent := range h.host.Roster().Agents {
+	for _, agent := range h.Roster().Agents {
 		card.Skills = append(card.Skills, skillsOf(agent)...)
-		fmt.Fprintln(version, agent.Name, agent.Plugin.Digest)
+		fmt.Fprintln(version, agent.Name, agent.Digest)
 	}
 	card.Version = fmt.Sprintf("1.0.0+%.6x", version.Sum(nil))
 	if h.options.KeysRequired != nil && h.options.KeysRequired() {
@@ -66,7 +66,7 @@ func (h *Handler) baseURL(r *http.Request) string {
 // skillsOf gives a skill for each topic of an agent's scope. An agent without one has a single skill,
 // from what the router knows it by.
 func skillsOf(agent *roster.Agent) []a2a.AgentSkill {
-	topics := agent.Plugin.Scope.Topics
+	topics := agent.Scope.Topics
 	if len(topics) == 0 {
 		topics = []abi.Topic{{Examples: agent.Settings.Examples}}
 	}

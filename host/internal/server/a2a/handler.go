@@ -18,7 +18,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	a2alog "github.com/a2aproject/a2a-go/v2/log"
 
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 
@@ -35,17 +34,19 @@ type Options struct {
 
 // Handler is safe for concurrent use.
 type Handler struct {
-	host    *app.Host
+	wire.Backend
 	options Options
 }
 
-// New returns a Handler, which does not close the host.
-func New(host *app.Host, options Options) *Handler { return &Handler{host: host, options: options} }
+// New returns a Handler.
+func New(backend wire.Backend, options Options) *Handler {
+	return &Handler{Backend: backend, options: options}
+}
 
 // Serve serves POST /a2a for the API key owner.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, owner string) {
-	ctx := a2alog.AttachLogger(r.Context(), h.host.Log)
-	p := &peer{host: h.host, owner: owner, version: r.Header.Get(a2a.SvcParamVersion)}
+	ctx := a2alog.AttachLogger(r.Context(), h.Log)
+	p := &peer{Backend: h.Backend, owner: owner, version: r.Header.Get(a2a.SvcParamVersion)}
 	a2asrv.NewJSONRPCHandler(p,
 		a2asrv.WithTransportKeepAlive(keepAlive),
 		a2asrv.WithTransportPanicHandler(func(cause any) error { return p.explain(ctx, fmt.Errorf("panic: %v", cause)) }),
@@ -60,7 +61,7 @@ func (f flushing) Flush() { _ = http.NewResponseController(f.ResponseWriter).Flu
 // peer is the protocol as one caller sees it.
 type peer struct {
 	unoffered
-	host           *app.Host
+	wire.Backend
 	owner, version string
 }
 
@@ -89,7 +90,7 @@ func (p *peer) explain(ctx context.Context, err error) error {
 		kind = a2a.ErrServerError
 	}
 	if status >= http.StatusInternalServerError {
-		p.host.Log.ErrorContext(ctx, "an A2A request failed", "error", err)
+		p.Log.ErrorContext(ctx, "an A2A request failed", "error", err)
 	}
 	return a2a.NewError(kind, wire.Message(err)).WithErrorInfoMeta(map[string]string{"code": code, "status": strconv.Itoa(status)})
 }

@@ -53,7 +53,7 @@ type peer struct {
 
 func connect(t *testing.T, host *hosttest.Host, owner string) peer {
 	t.Helper()
-	handler := baton.New(host.Host, baton.Options{})
+	handler := baton.New(host.Backend(), baton.Options{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Serve(w, r, owner) }))
 	t.Cleanup(server.Close)
 	client, err := a2aclient.NewFromEndpoints(t.Context(), []*a2a.AgentInterface{a2a.NewAgentInterface(server.URL, a2a.TransportProtocolJSONRPC)})

@@ -42,7 +42,7 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 	if t, err := stored(); !errors.Is(err, store.ErrNotFound) || conversation[0] == '@' {
 		return t, err
 	}
-	lease, err := p.host.Store.Acquire(ctx, conversation)
+	lease, err := p.Store.Acquire(ctx, conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 
 // conversation returns a conversation that the caller may read.
 func (p *peer) conversation(ctx context.Context, id string) (store.Conversation, error) {
-	conversation, err := p.host.Store.Conversation(ctx, id)
+	conversation, err := p.Store.Conversation(ctx, id)
 	if err == nil && p.owner != "" && conversation.Owner != p.owner {
 		return store.Conversation{}, turn.ErrNotOwner
 	}
@@ -65,7 +65,7 @@ func (p *peer) conversation(ctx context.Context, id string) (store.Conversation,
 
 // load reads a task, whoever owns it.
 func (p *peer) load(ctx context.Context, conversation, key string) (*task, error) {
-	stored, err := p.host.Store.TurnByIdempotencyKey(ctx, conversation, key)
+	stored, err := p.Store.TurnByIdempotencyKey(ctx, conversation, key)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +84,11 @@ func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
 	t := newTask(first.Result.Conversation, first.MessageID, first.Message)
 	t.add(first)
 	for t.state == a2a.TaskStateAuthRequired {
-		approval, err := p.host.Store.Approval(ctx, t.result().Approval.ID)
+		approval, err := p.Store.Approval(ctx, t.result().Approval.ID)
 		if err != nil || approval.Status == store.ApprovalPending {
 			return t, err
 		}
-		later, err := p.host.Store.Turns(ctx, t.ContextID, []int{t.result().Turn + 1})
+		later, err := p.Store.Turns(ctx, t.ContextID, []int{t.result().Turn + 1})
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
 
 // decided moves a task on by its approval's decision. next is the conversation's next turn, if any.
 func (p *peer) decided(t *task, approval store.Approval, next *record.Turn) {
-	replies := p.host.Config.Replies
+	replies := p.Config.Replies
 	started := next != nil && next.Cause == record.CauseApproval
 	if t.at = approval.DecidedAt; started {
 		t.add(next)
@@ -116,7 +116,7 @@ func (p *peer) decided(t *task, approval store.Approval, next *record.Turn) {
 	case started && t.state == a2a.TaskStateCompleted && approval.Status != store.ApprovalApproved:
 		t.state = a2a.TaskStateRejected
 	case started:
-	case next == nil && time.Since(approval.DecidedAt) < p.host.Config.Turn.Timeout+commitGrace:
+	case next == nil && time.Since(approval.DecidedAt) < p.Config.Turn.Timeout+commitGrace:
 		t.state = a2a.TaskStateWorking
 	default: // The process died between the decision and its turn, which runs at most once.
 		t.state, t.why = a2a.TaskStateFailed, replies.Failed

@@ -41,7 +41,7 @@ func (p *peer) CancelTask(ctx context.Context, cancel *a2a.CancelTaskRequest) (*
 		return nil, err
 	}
 	if t.state == a2a.TaskStateAuthRequired {
-		if err := p.host.Turns.Withdraw(ctx, t.result().Approval.ID); err != nil && !errors.Is(err, turn.ErrConflict) {
+		if err := p.Turns.Withdraw(ctx, t.result().Approval.ID); err != nil && !errors.Is(err, turn.ErrConflict) {
 			return nil, p.explain(ctx, err)
 		}
 		if t, err = p.find(ctx, cancel.ID); err != nil {
@@ -134,7 +134,7 @@ func (p *peer) eachTask(ctx context.Context, id string, visit func(*task)) error
 	oldest := max(conversation.Turns-maxListed, 0)
 	for end := conversation.Turns; end > oldest; end -= listBatch {
 		after := max(end-listBatch, oldest)
-		batch, err := p.host.Store.TurnsAfter(ctx, id, after, end-after)
+		batch, err := p.Store.TurnsAfter(ctx, id, after, end-after)
 		if err != nil {
 			return err
 		}

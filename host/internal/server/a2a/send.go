@@ -63,7 +63,7 @@ func historyLength(send *a2a.SendMessageRequest) *int {
 }
 
 func (p *peer) run(ctx context.Context, request turn.Request) (*task, error) {
-	result, err := p.host.Turns.Run(ctx, request)
+	result, err := p.Turns.Run(ctx, request)
 	if err != nil {
 		return nil, p.explain(ctx, err)
 	}

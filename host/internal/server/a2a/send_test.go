@@ -22,7 +22,7 @@ func TestTheCardsSkillsAreTheScopes(t *testing.T) {
 		options.KeysRequired = func() bool { return keys }
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost:9/.well-known/agent-card.json", nil)
 		r.Header.Set("If-None-Match", etag)
-		if baton.New(host.Host, options).Card(w, r); w.Code == http.StatusOK {
+		if baton.New(host.Backend(), options).Card(w, r); w.Code == http.StatusOK {
 			must.Equal(t, json.Unmarshal(w.Body.Bytes(), &card), nil, "decoding")
 		}
 		return card, w
@@ -149,7 +149,7 @@ func TestWhatCannotBeHonouredIsRefusedPlainOrStreamed(t *testing.T) {
 
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/a2a", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{}}`))
 	r.Header.Set("A2A-Version", "2.0")
-	baton.New(host.Host, baton.Options{}).Serve(w, r, "")
+	baton.New(host.Backend(), baton.Options{}).Serve(w, r, "")
 	must.Equal(t, strings.Contains(w.Body.String(), "VERSION_NOT_SUPPORTED"), true, w.Body.String())
 
 	must.Equal(t, host.Store.Close(), nil, "closing the store")

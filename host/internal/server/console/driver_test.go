@@ -31,7 +31,7 @@ import (
 type browser struct {
 	t    *testing.T
 	tab  context.Context
-	host *app.Host
+	host *app.App
 	url  string
 }
 
@@ -52,7 +52,7 @@ func open(t *testing.T, examples []string, files map[string][]byte) *browser {
 	}
 	engine := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
 	b.host = must.Get(app.Open(t.Context(), app.Options{Config: cfg, Runtime: engine}))
-	listening, ended := must.Get(server.New(b.host, nil)), make(chan error)
+	listening, ended := must.Get(server.Listen(b.host, nil)), make(chan error)
 	b.url = listening.URL()
 	go func() { ended <- listening.Serve(t.Context()) }()
 	t.Cleanup(func() { <-ended; _ = b.host.Close(); _ = engine.Close() })

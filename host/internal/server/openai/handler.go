@@ -12,25 +12,24 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 
-// maxAttempts bounds how often a request looks for its place again after another turn took it.
+// maxAttempts bounds how often a request looks for its position again after another turn took it.
 const maxAttempts = 4
 
 // Handler is safe for concurrent use.
 type Handler struct {
-	host *app.Host
+	wire.Backend
 	// claimed holds the conversations that requests in flight chose among look-alikes. It only saves
 	// waiting: the conversation's lease decides, across replicas too.
 	claimed sync.Map
 }
 
-// New returns a Handler, which does not close the host.
-func New(host *app.Host) *Handler { return &Handler{host: host} }
+// New returns a Handler.
+func New(backend wire.Backend) *Handler { return &Handler{Backend: backend} }
 
 // Completions serves POST /v1/chat/completions for the API key owner.
 func (h *Handler) Completions(w http.ResponseWriter, r *http.Request, owner string) {
@@ -43,7 +42,7 @@ func (h *Handler) Completions(w http.ResponseWriter, r *http.Request, owner stri
 	defer out.close()
 	if err := h.complete(r, owner, body, out); err != nil {
 		if status, _ := wire.Status(err); status >= http.StatusInternalServerError {
-			h.host.Log.ErrorContext(r.Context(), "a chat completion failed", "error", err)
+			h.Log.ErrorContext(r.Context(), "a chat completion failed", "error", err)
 		}
 		out.fail(err)
 	}
@@ -59,7 +58,7 @@ func (h *Handler) complete(r *http.Request, owner string, body *request, out *re
 		out.finish(nil)
 		return nil
 	}
-	chat, err := readChat(r.Header, body, int(h.host.Config.Turn.MessageSize))
+	chat, err := readChat(r.Header, body, int(h.Config.Turn.MessageSize))
 	if err != nil {
 		return err
 	}
@@ -68,38 +67,38 @@ func (h *Handler) complete(r *http.Request, owner string, body *request, out *re
 	chat.retry = retries > 0
 
 	for attempt := 1; ; attempt++ {
-		place, err := h.locate(r.Context(), chat, attempt == maxAttempts)
+		at, err := h.locate(r.Context(), chat, attempt == maxAttempts)
 		if err != nil {
 			return err
 		}
-		if err = h.take(r.Context(), chat, place, out); !errors.Is(err, turn.ErrOvertaken) {
+		if err = h.take(r.Context(), chat, at, out); !errors.Is(err, turn.ErrOvertaken) {
 			return err
 		}
 	}
 }
 
-// take runs the chat's message as a turn at its place, and answers with it.
-func (h *Handler) take(ctx context.Context, chat *chat, at place, out *response) error {
+// take runs the chat's message as a turn at its position, and answers with it.
+func (h *Handler) take(ctx context.Context, chat *chat, at position, out *response) error {
 	if at.claimed {
 		defer h.claimed.Delete(at.conversation)
 	}
-	said := &speech{stops: chat.stops, missed: at.missed, replies: h.host.Config.Replies, out: out.say}
+	said := &speech{stops: chat.stops, missed: at.missed, replies: h.Config.Replies, out: out.say}
 	if at.answered != nil {
 		said.say(at.answered.Agent, at.answered.Text)
 		said.end(*at.answered)
 		out.finish(at.answered)
 		return nil
 	}
+	at.ResumeKey = func(result record.Result) string { return chat.keyAfter(said.end(result)) }
 	request := turn.Request{
-		Conversation: at.conversation, Parent: at.parent, NoBranch: at.noBranch, Fork: at.fork,
+		Conversation: at.conversation, Position: at.Position,
 		Message: chat.message, User: chat.user, Owner: chat.owner, Context: chat.Context, Secrets: chat.Secrets,
-		ResumeKey: func(result record.Result) string { return chat.keyAfter(said.end(result)) },
-		Observer:  turn.Observer{Text: said.say, Event: out.observe},
+		Observer: turn.Observer{Text: said.say, Event: out.observe},
 	}
 	if at.opening {
 		request.Agent = chat.agent
 	}
-	result, err := h.host.Turns.Run(ctx, request)
+	result, err := h.Turns.Run(ctx, request)
 	if err == nil {
 		out.finish(&result)
 	}

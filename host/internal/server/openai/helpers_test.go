@@ -55,7 +55,7 @@ func open(t *testing.T, yaml string) client {
 }
 
 func clientOf(t *testing.T, host *hosttest.Host) client {
-	return client{t: t, host: host, handler: openai.New(host.Host), owner: "key"}
+	return client{t: t, host: host, handler: openai.New(host.Backend()), owner: "key"}
 }
 
 func user(content any) object      { return object{"role": "user", "content": content} }

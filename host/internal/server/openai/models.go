@@ -20,7 +20,7 @@ type model struct {
 // Models serves GET /v1/models, and GET /v1/models/ID.
 func (h *Handler) Models(w http.ResponseWriter, r *http.Request) {
 	models := []model{{ID: marketplace, Object: "model", OwnedBy: marketplace, Description: "All the agents"}}
-	for _, agent := range h.host.Roster().Agents {
+	for _, agent := range h.Roster().Agents {
 		models = append(models, model{ID: marketplace + "/" + agent.Name, Object: "model", OwnedBy: marketplace, Description: agent.Description()})
 	}
 	_, id, _ := strings.Cut(r.URL.Path, "/models/")
@@ -44,7 +44,7 @@ func (h *Handler) agentOf(model string) (string, error) {
 		return "", nil
 	case model == "":
 		return "", invalid("model", "model is missing; use %q", marketplace)
-	case ok && h.host.Roster().Agent(name) != nil:
+	case ok && h.Roster().Agent(name) != nil:
 		return name, nil
 	}
 	return "", noSuchModel(model)

@@ -20,10 +20,7 @@ type Call struct {
 	Export string `json:"export"`
 	Digest string `json:"digest"`
 
-	Engine    string `json:"engine"`
-	Rewriter  int    `json:"rewriter"`
-	Memory    int64  `json:"memory"`
-	FuelLimit uint64 `json:"fuel_limit"`
+	Sandbox
 
 	// Input leaves out the turn's history, which History says how to rebuild.
 	Input   Bytes       `json:"input"`
@@ -64,6 +61,14 @@ func FailureOf(f *sandbox.Failure) *Failure {
 }
 
 func (f *Failure) String() string { return f.Kind + ": " + f.Message }
+
+// Sandbox is how a call's module was run.
+type Sandbox struct {
+	Engine    string `json:"engine"`
+	Rewriter  int    `json:"rewriter"`
+	Memory    int64  `json:"memory"`
+	FuelLimit uint64 `json:"fuel_limit"`
+}
 
 // Senses is what a guest learnt from the clock and from randomness in one call.
 type Senses struct {

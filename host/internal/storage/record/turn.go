@@ -51,8 +51,8 @@ type Session struct {
 	States map[string]State `json:"states,omitempty"`
 	// Threads has the turns of each agent, and under [Everyone] those of all agents.
 	Threads map[string]Thread `json:"threads,omitempty"`
-	// Tenures says which holder of each name the state and the thread are of. It is replaced, never changed.
-	Tenures map[string]int `json:"tenures,omitempty"`
+	// Epochs says which holder of each name the state and the thread are of. It is replaced, never changed.
+	Epochs map[string]int `json:"tenures,omitempty"`
 }
 
 // Everyone is the key of the thread that holds every agent's turns.

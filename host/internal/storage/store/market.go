@@ -92,7 +92,7 @@ func loadMarket(q session) (*Market, error) {
 func saveMarket(q session, before, after *Market) error {
 	for name, binding := range after.Bindings {
 		// A newcomer does not answer for the breaches of the agent that had its name.
-		if binding.Tenure != before.Bindings[name].Tenure {
+		if binding.Epoch != before.Bindings[name].Epoch {
 			if err := q.exec(`DELETE FROM standings WHERE agent = $1`, name); err != nil {
 				return err
 			}

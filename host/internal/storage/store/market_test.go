@@ -39,14 +39,14 @@ func TestMarketComesBackAsItWasLeft(t *testing.T) {
 		for _, edit := range []func(*store.Market){
 			func(m *store.Market) {
 				m.Agents["billing"] = m.Agents["billing"].With(version).With(store.Version{Digest: "sha256:b"})
-				m.Bindings["billing"], m.Disabled["faq"], m.Tags["r/billing:1"] = store.Binding{Signer: "k", Tenure: 1}, act, "sha256:m"
+				m.Bindings["billing"], m.Disabled["faq"], m.Tags["r/billing:1"] = store.Binding{Signer: "k", Epoch: 1}, act, "sha256:m"
 				m.Keys["k"], m.Revocations["old"] = store.TrustedKey{Name: "acme", Key: []byte{0, 1}, Act: act}, store.Revocation{Reason: "leaked", Act: act}
 			},
 			func(m *store.Market) { m.Agents["billing"] = m.Agents["billing"].Serving(1); delete(m.Disabled, "faq") },
 			func(m *store.Market) {
 				clear(m.Agents)
 				clear(m.Keys)
-				m.Bindings["billing"] = store.Binding{Tenure: 2}
+				m.Bindings["billing"] = store.Binding{Epoch: 2}
 			},
 		} {
 			want := readMarket(t, s)

@@ -29,8 +29,8 @@ type Revocation struct {
 type Binding struct {
 	// Signer is the key that may publish under the name. It is empty when any may.
 	Signer string
-	// Tenure grows when the name passes to a stranger. What an agent keeps belongs to one tenure.
-	Tenure int
+	// Epoch grows when the name passes to a stranger. What an agent keeps belongs to one epoch.
+	Epoch int
 }
 
 // Trusts reports whether the key of that id is trusted.
@@ -55,7 +55,7 @@ var (
 	revocationTable = keyedTable[Revocation]{"revocations", "subject", "reason, actor, at",
 		func(r *Revocation) []any { return []any{&r.Reason, &r.By, &r.At} }}
 	bindingTable = keyedTable[Binding]{"name_bindings", "name", "signer, tenure",
-		func(b *Binding) []any { return []any{&b.Signer, &b.Tenure} }}
+		func(b *Binding) []any { return []any{&b.Signer, &b.Epoch} }}
 	tagTable = keyedTable[string]{"seen_tags", "reference", "manifest",
 		func(manifest *string) []any { return []any{manifest} }}
 	disabledTable = keyedTable[Act]{"disabled_agents", "name", "actor, at",

@@ -30,7 +30,7 @@ var billing = []string{
 
 // desk is a running server, and a chat key for it.
 type desk struct {
-	host     *app.Host
+	host     *app.App
 	url, key string
 }
 
@@ -62,7 +62,7 @@ func serve(t *testing.T) desk {
 	t.Cleanup(func() { must.OK(t, host.Close()) })
 	_, key, err := auth.Add(t.Context(), host.Store, auth.Wanted{Name: "clients", Role: "chat"})
 	must.OK(t, err)
-	s, err := server.New(host, nil)
+	s, err := server.Listen(host, nil)
 	must.OK(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- s.Serve(t.Context()) }()

@@ -18,6 +18,8 @@ type Agent struct {
 	Needs   abi.Needs
 	// Routed takes its declaration away, and NoAccept its baton_accept.
 	Routed, NoAccept bool
+	// Wasm runs it in the sandbox, as a replay needs. So does a rule whose Act only the sandbox can stop or record.
+	Wasm bool
 	// Rules are tried in order. If none applies, the agent replies "re: " and the message.
 	Rules []Rule
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -127,14 +126,7 @@ func OpenFolder(tb testing.TB, options app.Options) *Host {
 	opened, err := app.Open(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, opened.Close()) })
-	return &Host{Host: opened, tb: tb}
-}
-
-// StayUp runs the host's upkeep until the test ends.
-func (h *Host) StayUp() {
-	var upkeep sync.WaitGroup
-	upkeep.Go(func() { h.Maintain(h.tb.Context()) })
-	h.tb.Cleanup(upkeep.Wait)
+	return &Host{App: opened, tb: tb}
 }
 
 // Await waits, for longer than any machine needs, until something holds.

@@ -1,30 +1,25 @@
-// Package hosttest gives tests a real host whose agents are roles played by one Wasm guest, the
-// puppet, which is written on the bare ABI.
+// Package hosttest gives tests a real host whose agents are roles played by the puppet: as Go code, or
+// as a Wasm guest where a test needs the sandbox.
 package hosttest
 
 import (
-	"context"
 	"encoding/json"
-	"sync"
 	"testing"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/turn"
-	"github.com/baton/baton/registry"
-	"github.com/baton/baton/sandbox"
-	"github.com/baton/baton/sandbox/guesttest"
 )
 
 // Host is an open host, which closes when its test ends.
 type Host struct {
-	*app.Host
+	*app.App
 	tb testing.TB
 }
 
@@ -32,6 +27,12 @@ type Host struct {
 func Open(tb testing.TB, yaml string, agents ...Agent) *Host {
 	tb.Helper()
 	return OpenWith(tb, app.Options{Config: Config(tb, yaml)}, agents...)
+}
+
+// OpenWasm is Open with every agent in the sandbox.
+func OpenWasm(tb testing.TB, yaml string, agents ...Agent) *Host {
+	tb.Helper()
+	return Open(tb, yaml, Wasm(agents...)...)
 }
 
 // Config reads a baton.yaml as if it were in an empty folder.
@@ -51,10 +52,9 @@ func OpenWith(tb testing.TB, options app.Options, agents ...Agent) *Host {
 		cfg.Agents[name] = settings
 	}
 	options.Config, options.Entries = &cfg, []roster.Entry{}
-	var loaded *registry.Plugin
-	options.Runtime, loaded = Puppet(tb, cfg.Engine)
+	options.Runtime = Runtime(tb, cfg.Engine)
 	for _, agent := range agents {
-		options.Entries = append(options.Entries, agent.entry(tb, *loaded))
+		options.Entries = append(options.Entries, agent.entry(tb, cfg.Engine))
 		settings := cfg.Agents[agent.Name]
 		settings.Config = Object{"rules": agent.Rules}
 		cfg.Agents[agent.Name] = settings
@@ -68,61 +68,12 @@ func OpenPlugins(tb testing.TB, options app.Options) *Host {
 	opened, err := app.Open(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, opened.Close()) })
-	return &Host{Host: opened, tb: tb}
+	return &Host{App: opened, tb: tb}
 }
 
-var compiled = struct {
-	sync.Mutex
-	runtimes map[string]*sandbox.Runtime
-	plugins  map[string]*registry.Plugin
-}{runtimes: map[string]*sandbox.Runtime{}, plugins: map[string]*registry.Plugin{}}
-
-// Puppet loads the guest on an engine, once for the whole test process. Nobody closes either result.
-func Puppet(tb testing.TB, engine string) (*sandbox.Runtime, *registry.Plugin) {
-	compiled.Lock()
-	defer compiled.Unlock()
-	if compiled.plugins[engine] == nil {
-		runtime, err := sandbox.Open(sandbox.Options{Engine: engine, CacheDir: guesttest.CacheDir(tb)})
-		check(tb, err)
-		wasm := guesttest.Go(tb, "github.com/baton/baton/host/internal/testkit/hosttest/puppet")
-		plugin, err := registry.Load(context.Background(), runtime, "puppet.wasm", wasm, registry.Options{})
-		check(tb, err)
-		compiled.runtimes[engine], compiled.plugins[engine] = runtime, plugin
-	}
-	return compiled.runtimes[engine], compiled.plugins[engine]
-}
-
-func (a Agent) entry(tb testing.TB, plugin registry.Plugin) roster.Entry {
-	if a.Examples == nil {
-		a.Examples = Topics[a.Name]
-	}
-	plugin.Name, plugin.Version, plugin.Mode, plugin.Problems = a.Name, "1.0.0", registry.ModeDeclared, nil
-	plugin.Identity = abi.Identity{Name: a.Name, Version: plugin.Version, Description: "About " + a.Name, Needs: a.Needs}
-	plugin.Scope = abi.Scope{Topics: []abi.Topic{{Topic: a.Name, Description: a.Name, Examples: a.Examples}}}
-	plugin.Transfers = abi.Transfers{Otherwise: abi.TargetRouter, Done: "The user has an answer."}
-	for _, role := range a.To {
-		plugin.Transfers.Transfers = append(plugin.Transfers.Transfers, abi.Transfer{When: role, To: role})
-	}
-	if a.Accepts != "" {
-		var err error
-		plugin.Scope.Accepts = json.RawMessage(a.Accepts)
-		plugin.Accepts, err = validate.CompileSchema(plugin.Scope.Accepts)
-		check(tb, err)
-	}
-	if a.Routed {
-		plugin.Mode, plugin.Transfers = registry.ModeRouted, abi.Transfers{}
-	}
-	entry := roster.Entry{Name: a.Name, Plugin: &plugin}
-	if a.NoAccept {
-		entry.Guest = withoutAccept{plugin.Module}
-	}
-	return entry
-}
-
-type withoutAccept struct{ *sandbox.Module }
-
-func (w withoutAccept) Has(export string) bool {
-	return export != abi.ExportAccept && w.Module.Has(export)
+// Backend is the host as a protocol's handler sees it.
+func (h *Host) Backend() wire.Backend {
+	return wire.Backend{Config: h.Config, Log: h.Log, Store: h.Store, Turns: h.Turns, Roster: h.Agents.Roster}
 }
 
 // Say takes a turn in the conversation "c".

@@ -29,7 +29,7 @@ func openRuntime(t *testing.T) *sandbox.Runtime {
 // meter is a host whose model calls are counted.
 type meter struct {
 	t      *testing.T
-	host   *app.Host
+	host   *app.App
 	server *modeltest.Server
 }
 
@@ -89,7 +89,7 @@ func declare(plugin registry.Plugin, name string, examples []string, to ...strin
 	for _, role := range to {
 		plugin.Transfers.Transfers = append(plugin.Transfers.Transfers, abi.Transfer{When: role, To: role})
 	}
-	return roster.Entry{Name: name, Plugin: &plugin}
+	return roster.FromPlugin(&plugin)
 }
 
 func TestAPurchaseOnceAndTwice(t *testing.T) {

@@ -13,47 +13,47 @@ import (
 // MaxKey is the longest key in kv, in bytes.
 const MaxKey = 256
 
-func (s *Seam) http(ctx context.Context, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
-	rights := s.Agent.Rights
+func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
+	rights := d.Agent.Rights
 	policy := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}}
 	for name, secret := range rights.Secrets {
-		value := s.Secrets[secret.Name]
+		value := d.Secrets[secret.Name]
 		if secret.Env != "" {
-			value = s.services.Getenv(secret.Env)
+			value = d.services.Getenv(secret.Env)
 		}
 		policy.Secrets[name] = egress.Secret{Value: value, For: secret.For}
 	}
 	if refusal := policy.Check(request); refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
-	if refusal := s.announce(ctx, abi.ImportHTTP); refusal != nil {
+	if refusal := d.announce(ctx, abi.ImportHTTP); refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
-	return s.services.HTTP.Do(ctx, policy, request)
+	return d.services.HTTP.Do(ctx, policy, request)
 }
 
-func (s *Seam) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	if granted := s.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
+func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+	if granted := d.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
 		return abi.ToolReply{}, refuse(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
 	}
-	if refusal := s.announce(ctx, abi.ImportTool); refusal != nil {
+	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
 		return abi.ToolReply{}, refusal
 	}
-	return s.services.Tools.Call(ctx, request)
+	return d.services.Tools.Call(ctx, request)
 }
 
-func (s *Seam) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply, *abi.Error) {
+func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply, *abi.Error) {
 	if refusal := checkKV(request); refusal != nil {
 		return abi.KVReply{}, refusal
 	}
 	if request.Op == abi.KVSet || request.Op == abi.KVDelete {
-		if refusal := s.announce(ctx, abi.ImportKV); refusal != nil {
+		if refusal := d.announce(ctx, abi.ImportKV); refusal != nil {
 			return abi.KVReply{}, refusal
 		}
 	}
-	limits := s.Agent.Settings.Limits
-	scope := store.KVScope{Agent: s.Agent.Tenant(), Owner: s.Who.Owner, User: s.Who.User}
-	reply, err := s.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)})
+	limits := d.Agent.Settings.Limits
+	scope := store.KVScope{Agent: d.Agent.Namespace(), Owner: d.Who.Owner, User: d.Who.User}
+	reply, err := d.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)})
 	switch {
 	case err == nil:
 		return reply, nil
@@ -62,7 +62,7 @@ func (s *Seam) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply, *abi
 	case errors.Is(err, store.ErrQuota):
 		return reply, refuse(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
 	}
-	s.services.Log.WarnContext(ctx, "kv failed", "agent", s.Agent.Name, "error", err)
+	d.services.Log.WarnContext(ctx, "kv failed", "agent", d.Agent.Name, "error", err)
 	return reply, refuse(abi.CodeUnavailable, "the store cannot be reached")
 }
 

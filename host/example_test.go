@@ -1,0 +1,172 @@
+package host_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host"
+)
+
+// scriptedModel stands where a program would call a real model. It uses the shop's tool where it is
+// offered, and repeats what that said.
+type scriptedModel struct{}
+
+func (scriptedModel) Complete(_ context.Context, request host.ModelRequest, _ func(string)) (host.ModelReply, error) {
+	switch last := request.Messages[len(request.Messages)-1]; {
+	case last.Role == abi.RoleTool:
+		return host.ModelReply{Text: last.Content}, nil
+	case request.Agent == "orders":
+		return host.ModelReply{ToolCalls: []abi.ToolCall{{Function: abi.FunctionCall{Name: "shop_find_order", Arguments: "{}"}}}}, nil
+	}
+	return host.ModelReply{Text: "Your money is on its way."}, nil
+}
+
+// shop has the program's own tools.
+type shop struct{}
+
+func (shop) Call(_ context.Context, request abi.ToolRequest) (abi.ToolReply, error) {
+	if request.Name != "shop/find_order" {
+		return abi.ToolReply{}, errors.New("no such tool")
+	}
+	return abi.ToolReply{Content: "Your order is in Oslo."}, nil
+}
+
+// A host with its configuration, its model and its tools in Go. The folder has two agents: orders and refunds.
+func Example() {
+	ctx := context.Background()
+	agents, err := host.Open(ctx, host.Options{
+		Plugins: plugins,
+		Data:    tempDir(),
+		YAML:    "defaults: {grants: {model: true, tools: [shop/find_order]}}",
+		Model:   scriptedModel{},
+		Tools:   shop{},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer agents.Close()
+
+	result, err := agents.Turn(ctx, host.Request{Message: "where is my order?"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Status == host.StatusOK, result.Agent, result.Text)
+	// Output: true orders Your order is in Oslo.
+}
+
+func ExampleHost_Agents() {
+	agents := open("")
+	defer agents.Close()
+
+	for _, agent := range agents.Agents() {
+		fmt.Println(agent.Name, agent.Mode, agent.Needs.Tools)
+	}
+	// Output:
+	// orders declared [shop/find_order]
+	// refunds declared []
+}
+
+func ExampleHost_Turn_events() {
+	agents := open("")
+	defer agents.Close()
+
+	_, err := agents.Turn(context.Background(), host.Request{
+		Message: "I want a refund",
+		Stream:  func(agent, text string) { fmt.Printf("%s says: %s\n", agent, text) },
+		Events:  func(event host.Event) { fmt.Println(event.Kind, event.Agent) },
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// route refunds
+	// refunds says: Your money is on its way.
+	// host_call refunds
+	// call refunds
+}
+
+func ExampleHost_Decide() {
+	ctx, agents := context.Background(), open("approvals: [{to: refunds}]")
+	defer agents.Close()
+
+	held, _ := agents.Turn(ctx, host.Request{Message: "I want a refund"})
+	fmt.Println(held.Status)
+
+	for approval, err := range agents.Approvals(ctx, host.ApprovalPending) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		result, err := agents.Decide(ctx, host.Decision{ID: approval.ID, Approve: true, By: "the duty manager"})
+		fmt.Println(approval.To, result.Text, err)
+	}
+
+	_, err := agents.Decide(ctx, host.Decision{ID: held.Approval.ID})
+	fmt.Println("too late:", errors.Is(err, host.ErrConflict))
+	// Output:
+	// pending_approval
+	// refunds Your money is on its way. <nil>
+	// too late: true
+}
+
+func ExampleHost_Transcript() {
+	ctx, agents := context.Background(), open("")
+	defer agents.Close()
+	_, _ = agents.Turn(ctx, host.Request{User: "u-1", Message: "where is my order?"})
+
+	for conversation, err := range agents.Conversations(ctx, "u-1") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		transcript, _ := agents.Transcript(ctx, conversation.ID)
+		for _, turn := range transcript.Turns {
+			fmt.Println(turn.Message, turn.Text)
+		}
+	}
+	// Output: where is my order? Your order is in Oslo.
+}
+
+func ExampleHost_Erase() {
+	ctx, agents := context.Background(), open("")
+	defer agents.Close()
+	for _, id := range []string{"c-1", "c-2"} {
+		_, _ = agents.Turn(ctx, host.Request{Conversation: id, User: "u-1", Message: "where is my order?"})
+	}
+
+	fmt.Println(agents.Erase(ctx, "c-1", "the user asked"))
+	fmt.Println(agents.EraseUser(ctx, "u-1", "the account was closed"))
+	_, err := agents.Transcript(ctx, "c-2")
+	fmt.Println("gone:", errors.Is(err, host.ErrNotFound))
+	// Output:
+	// <nil>
+	// 1 <nil>
+	// gone: true
+}
+
+func ExampleHost_Handler() {
+	agents := open("")
+	defer agents.Close()
+	handler, err := agents.Handler(host.HandlerOptions{Keyless: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/baton/", http.StripPrefix("/baton", handler))
+	server := httptest.NewServer(mux)
+	defer server.Close()
+
+	response, err := http.Post(server.URL+"/baton/v1/conversations/c-1/turns", "application/json", strings.NewReader(`{"message":"where is my order?"}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer response.Body.Close()
+	var result host.Result
+	fmt.Println(json.NewDecoder(response.Body).Decode(&result), result.Text)
+	// Output: <nil> Your order is in Oslo.
+}

@@ -1,0 +1,166 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/trust"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/sandbox"
+)
+
+// shared is a loaded plugin that closes when its last holder lets go.
+type shared struct {
+	*registry.Plugin
+	holders atomic.Int32
+}
+
+func (s *shared) hold() *shared {
+	s.holders.Add(1)
+	return s
+}
+
+func release(plugins ...*shared) {
+	for _, plugin := range plugins {
+		if plugin != nil && plugin.holders.Add(-1) == 0 {
+			_ = plugin.Module.Close()
+		}
+	}
+}
+
+// library remembers what is loaded, so that a reload compiles only what changed.
+type library struct{ sources map[string]*source }
+
+// source is an installed agent, or a file of the plugins folder. A version that cannot serve leaves
+// the one before it in the source, for as long as that one may.
+type source struct {
+	label string
+	// stamp tells what was last tried, and refusal why that does not serve.
+	stamp   string
+	refusal error
+	// broken says that the refusal holds whatever the operators decide.
+	broken bool
+
+	plugin *shared
+	entry  roster.Entry
+	waived bool
+}
+
+// candidate is a module on its way into a source.
+type candidate struct {
+	wasm   []byte
+	signer string
+	waived bool
+	load   func() (*registry.Plugin, error)
+	entry  func(*registry.Plugin) roster.Entry
+}
+
+// refresh brings the sources up to date, and returns them: installed agents first, then the files.
+func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market) ([]*source, error) {
+	paths, err := registry.Files(l.options.Config.Plugins)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, config.Mistake(err)
+	}
+	var ordered []*source
+	sources := map[string]*source{}
+	var loading errgroup.Group
+	loading.SetLimit(runtime.GOMAXPROCS(0))
+	visit := func(key, label, stamp string, read func() (candidate, error)) {
+		s := cmp.Or(lib.sources[key], &source{label: label})
+		delete(lib.sources, key)
+		ordered, sources[key] = append(ordered, s), s
+		loading.Go(func() error { return s.refresh(ctx, l, market, stamp, read) })
+	}
+	for _, name := range slices.Sorted(maps.Keys(market.Agents)) {
+		version := market.Agents[name].Current()
+		key := fmt.Sprint(name, " ", market.Bindings[name].Epoch)
+		visit(key, InstalledLabel(name), fmt.Sprint(version), func() (candidate, error) { return l.readInstalled(ctx, name, version) })
+	}
+	for _, path := range paths {
+		visit(path, path, fileState(path), func() (candidate, error) { return l.readFile(ctx, path) })
+	}
+	err = loading.Wait()
+	lib.close()
+	lib.sources = sources
+	return ordered, err
+}
+
+// refresh returns an error only when the fault is not the plugin's, and another try may mend it.
+func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, stamp string, read func() (candidate, error)) error {
+	if s.plugin != nil && l.vet(market, s.entry, s.waived) != nil {
+		release(s.plugin)
+		s.plugin = nil
+	}
+	if stamp == s.stamp && (s.broken || s.refusal == nil && s.plugin != nil) {
+		return nil
+	}
+	s.broken = false
+	next, err := read()
+	if err == nil {
+		err = s.admit(l, market, next)
+	}
+	if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, sandbox.ErrClosed) {
+		s.stamp = ""
+		return cmp.Or(ctx.Err(), err)
+	}
+	s.stamp, s.refusal = stamp, err
+	return nil
+}
+
+// admit puts next in the source, unless it is refused. Code that may not run here is not even compiled.
+func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
+	digest := registry.Digest(next.wasm)
+	if err := l.checkTrust(market, trust.Module{Digest: digest, Signer: next.signer, Waived: next.waived}); err != nil {
+		return err
+	}
+	plugin := s.plugin
+	if plugin == nil || plugin.Digest != digest {
+		loaded, err := next.load()
+		if s.broken = err != nil; s.broken {
+			return err
+		}
+		plugin = &shared{Plugin: loaded}
+	}
+	entry := next.entry(plugin.hold().Plugin)
+	if err := cmp.Or(l.vet(market, entry, next.waived), roster.Vet(entry, l.options.Config)); err != nil {
+		release(plugin)
+		return err
+	}
+	release(s.plugin)
+	s.plugin, s.entry, s.waived = plugin, entry, next.waived
+	return nil
+}
+
+func (l *Loader) vet(market *store.Market, entry roster.Entry, waived bool) error {
+	module := trust.Module{Digest: entry.Digest, Signer: entry.Origin.Signer, Waived: waived}
+	if entry.Origin.Source == roster.SourceFolder {
+		module.Name = entry.Name
+	}
+	return l.checkTrust(market, module)
+}
+
+func (s *source) problem() error {
+	if s.refusal != nil && s.plugin != nil {
+		return fmt.Errorf("%w; the version before it is still serving", s.refusal)
+	}
+	return s.refusal
+}
+
+func (lib *library) close() {
+	for _, s := range lib.sources {
+		release(s.plugin)
+	}
+	lib.sources = nil
+}

@@ -1,0 +1,114 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
+	"github.com/baton/baton/sandbox"
+)
+
+// LoadOptions loads each plugin under the limits that the operator set for its name.
+func LoadOptions(cfg *config.Config, progress func(path string)) registry.Options {
+	return registry.Options{Progress: progress, Limits: func(name string) sandbox.Limits {
+		limits := cfg.For(name).Limits
+		return sandbox.Limits{Memory: int64(limits.Memory), Concurrency: slots.MostCalls(limits.Concurrency)}
+	}}
+}
+
+// LoadAs loads a module under the limits of the agent called name, or of its own name if that is
+// empty. A module that does not name itself is called unnamed. The caller closes its Module.
+func (l *Loader) LoadAs(ctx context.Context, name, unnamed string, wasm []byte) (*registry.Plugin, error) {
+	options := LoadOptions(l.options.Config, l.options.Progress)
+	if limitsOf := options.Limits; name != "" {
+		options.Limits = func(string) sandbox.Limits { return limitsOf(name) }
+	}
+	return registry.Load(ctx, l.options.Runtime, unnamed+".wasm", wasm, options)
+}
+
+// StoredModule returns the bytes that the store keeps under a digest, once they match it.
+func (l *Loader) StoredModule(ctx context.Context, digest string) ([]byte, error) {
+	wasm, err := l.options.Store.Module(ctx, digest)
+	if err == nil && registry.Digest(wasm) != digest {
+		return nil, fmt.Errorf("the stored module %s has changed; restore the database from a backup", digest)
+	}
+	return wasm, err
+}
+
+// InstalledLabel stands for an installed agent where a file has its path, as in a refusal.
+func InstalledLabel(name string) string { return "the installed agent " + name }
+
+func (l *Loader) readInstalled(ctx context.Context, name string, version store.Version) (candidate, error) {
+	wasm, err := l.StoredModule(ctx, version.Digest)
+	return candidate{
+		wasm: wasm, signer: version.Signer, waived: version.Waived,
+		load: func() (*registry.Plugin, error) {
+			plugin, err := l.LoadAs(ctx, name, version.Plugin, wasm)
+			if err == nil {
+				plugin.Path = InstalledLabel(name)
+			}
+			return plugin, err
+		},
+		entry: func(plugin *registry.Plugin) roster.Entry { return InstalledEntry(name, version, plugin) },
+	}, err
+}
+
+func (l *Loader) readFile(ctx context.Context, path string) (candidate, error) {
+	wasm, signer, err := ReadSigned(path)
+	return candidate{
+		wasm: wasm, signer: signer,
+		load: func() (*registry.Plugin, error) {
+			return registry.Load(ctx, l.options.Runtime, path, wasm, LoadOptions(l.options.Config, l.options.Progress))
+		},
+		entry: func(plugin *registry.Plugin) roster.Entry {
+			entry := roster.FromPlugin(plugin)
+			entry.Origin = roster.Origin{Source: roster.SourceFolder, Signer: signer}
+			return entry
+		},
+	}, err
+}
+
+// ReadSigned reads a module, and returns the id of the key that signed it, or "" if it has no
+// signature file. One that does not fit the module is an error of package signing.
+func ReadSigned(path string) (wasm []byte, signer string, err error) {
+	if wasm, err = registry.ReadFile(path); err != nil {
+		return nil, "", err
+	}
+	signature, err := signing.ReadFile(path)
+	if errors.Is(err, signing.ErrUnsigned) {
+		return wasm, "", nil
+	} else if err != nil {
+		return nil, "", err
+	}
+	key, err := signature.Verify(wasm)
+	return wasm, key.ID, err
+}
+
+// fileState changes whenever a plugin or its signature does.
+func fileState(path string) string {
+	state := path
+	for _, file := range [...]string{path, signing.Path(path)} {
+		if info, err := os.Stat(file); err == nil {
+			state += fmt.Sprint(" ", info.Size(), " ", info.ModTime().UnixNano(), " ", info.Mode())
+		}
+	}
+	return state
+}
+
+// folderState changes whenever a plugin in the folder does.
+func folderState(dir string) string {
+	paths, _ := registry.Files(dir) // A reload reports the error.
+	var state strings.Builder
+	for _, path := range paths {
+		state.WriteString(fileState(path) + "\n")
+	}
+	return state.String()
+}

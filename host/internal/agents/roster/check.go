@@ -1,0 +1,47 @@
+package roster
+
+import (
+	"fmt"
+
+	"github.com/baton/baton/host/internal/router/overlap"
+)
+
+// Entrances tells a survey how agents are reached other than by the router and by transfers.
+func (r *Roster) Entrances() overlap.Entry {
+	entrances := overlap.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}, Routed: map[string]bool{}}
+	for _, agent := range r.Agents {
+		entrances.Routed[agent.Name] = !agent.Declared()
+		for _, role := range agent.Identity.Needs.Delegate {
+			if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
+				role = receiver.Name
+			}
+			entrances.Delegates[agent.Name] = append(entrances.Delegates[agent.Name], role)
+		}
+	}
+	return entrances
+}
+
+// Check lists what is wrong with the marketplace: refused plugins, what is wrong between the agents,
+// and the problems of each.
+func (r *Roster) Check() []overlap.Finding {
+	findings := []overlap.Finding{}
+	for _, refusal := range r.Refused {
+		findings = append(findings, overlap.Finding{
+			Severity: overlap.Error, Code: "plugin_refused",
+			Message: fmt.Sprintf("%s: %v", refusal.Path, refusal.Err), Hint: "Mend the file, or remove it.",
+		})
+	}
+	findings = append(findings, overlap.Check(r.Profiles, r.Router, r.Entrances())...)
+	for _, agent := range r.Agents {
+		if agent.Declared() || len(agent.Problems) == 0 {
+			continue
+		}
+		first := agent.Problems[0]
+		findings = append(findings, overlap.Finding{
+			Severity: overlap.Warning, Code: "agent_routed", Agent: agent.Name,
+			Message: fmt.Sprintf("every turn of %s goes through the router: %s: %s", agent.Name, first.Field, first.Message),
+			Hint:    "`baton agents` lists all its problems.",
+		})
+	}
+	return findings
+}

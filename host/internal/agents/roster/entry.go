@@ -1,0 +1,85 @@
+package roster
+
+import (
+	"strconv"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/registry"
+)
+
+// Entry is an agent before the operator's settings apply: a declaration, and the code behind it.
+type Entry struct {
+	// Name is the agent's name here, which is its own unless it was installed under another.
+	Name string
+	// Path says where it was found, for messages.
+	Path string
+	Declaration
+	// Handle answers an abi.Turn with an abi.Outcome. Accept, which may be nil, answers an abi.Envelope
+	// with an abi.Acceptance.
+	Handle, Accept Handler
+	// Plugin is nil unless the agent is a Wasm module. Turns never read it.
+	Plugin *registry.Plugin
+
+	// Grants are those agreed to at install. The configuration's replace them.
+	Grants *config.Grants
+	// Imposed are reasons, found outside the declaration, to route every turn of the agent.
+	Imposed  []validate.Finding
+	Standing store.Standing
+	Origin   Origin
+	// Epoch counts how often the name has passed to another vendor. An agent reads no data of an earlier epoch.
+	Epoch int
+	// Disabled keeps it out of the roster's Agents.
+	Disabled bool
+}
+
+// Declaration is what one version of an agent says of itself, as far as that is valid.
+type Declaration struct {
+	Version, Digest string
+	// Valid is set if its scope and table let it keep a conversation without the router.
+	Valid     bool
+	Identity  abi.Identity
+	Scope     abi.Scope
+	Transfers abi.Transfers
+	// Accepts and ConfigSchema are nil where none was declared.
+	Accepts, ConfigSchema *validate.Schema
+	Faults, Warnings      []validate.Finding
+	Imports               []string
+}
+
+// FromPlugin returns the entry of a Wasm module, under its own name.
+func FromPlugin(plugin *registry.Plugin) Entry {
+	return Entry{
+		Name: plugin.Name, Path: plugin.Path, Plugin: plugin,
+		Handle: exported(plugin.Module, abi.ExportHandle), Accept: exported(plugin.Module, abi.ExportAccept),
+		Declaration: Declaration{
+			Version: plugin.Version, Digest: plugin.Digest, Valid: plugin.Mode == registry.ModeDeclared,
+			Identity: plugin.Identity, Scope: plugin.Scope, Transfers: plugin.Transfers, Accepts: plugin.Accepts, ConfigSchema: plugin.ConfigSchema,
+			Faults: plugin.Problems, Warnings: plugin.Warnings, Imports: plugin.Imports,
+		},
+	}
+}
+
+// Origin is where an agent came from, and what is known of it.
+type Origin struct {
+	// Source is a reference, "file:" and a path, or [SourceFolder].
+	Source string
+	// Signer is the id of the key that signed it, and SignerName the operator's name for that key
+	// if it is trusted.
+	Signer, SignerName string
+	// Review is nil unless the agent was installed.
+	Review *store.Review
+}
+
+// SourceFolder is the source of an agent from the plugins folder.
+const SourceFolder = "folder"
+
+// Namespace keys the agent's stored data, and the ids that it is shown.
+func (e *Entry) Namespace() string {
+	if e.Epoch == 0 {
+		return e.Name
+	}
+	return e.Name + "#" + strconv.Itoa(e.Epoch)
+}

@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	reloadInterval   = 250 * time.Millisecond
+	approvalInterval = time.Second
+	// deliveryTime is how long a host waits for the webhook as it shuts down.
+	deliveryTime = 10 * time.Second
+)
+
+// StayUp starts the jobs of a host that stays up, which run until it closes. They take up changed agents,
+// settle lapsed approvals, deliver to the webhook, sign checkpoints and apply retention.
+func (a *App) StayUp() {
+	a.Go(func(ctx context.Context) { a.every(ctx, reloadInterval, "reloading the agents", a.Agents.Poller()) })
+	a.Go(func(ctx context.Context) {
+		a.every(ctx, reloadInterval, "looking for disabled agents", a.Agents.Refresh)
+	})
+	a.Go(func(ctx context.Context) {
+		a.every(ctx, approvalInterval, "settling lapsed approvals", a.Turns.SettleLapsed)
+	})
+	a.Go(a.keepSigning)
+	a.Go(a.keepPruning)
+	if a.webhook != nil {
+		a.Go(a.webhook.Run)
+	}
+}
+
+// Go runs a job in the background. Its context ends when the host closes, which waits for it.
+func (a *App) Go(job func(context.Context)) { a.jobs.Go(func() { job(a.open) }) }
+
+func (a *App) stopJobs() {
+	a.closing()
+	a.jobs.Wait()
+}
+
+// Deliver makes one attempt at what is waiting for the webhook. What fails stays in the store.
+func (a *App) Deliver(ctx context.Context) error {
+	if a.webhook == nil {
+		return nil
+	}
+	return a.webhook.Flush(ctx)
+}
+
+// Shutdown is Close for a host whose turns may have left something for the webhook.
+func (a *App) Shutdown() error {
+	a.stopJobs()
+	ctx, cancel := context.WithTimeout(context.Background(), deliveryTime)
+	defer cancel()
+	if err := a.Deliver(ctx); err != nil {
+		a.Log.Warn("the webhook has not been told yet; `baton serve`, or the next turn, tries again", "error", err)
+	}
+	return a.Close()
+}
+
+// every does a job now and after each interval, and logs its error when that is new.
+func (a *App) every(ctx context.Context, interval time.Duration, what string, job func(context.Context) error) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for last := ""; ; {
+		switch err := job(ctx); {
+		case err == nil:
+			last = ""
+		case ctx.Err() == nil && err.Error() != last:
+			last = err.Error()
+			a.Log.Warn(what+" failed, and will be tried again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package app
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/sandbox"
+)
+
+// OpenStore opens the configured store alone, for a command that runs no agent.
+func OpenStore(ctx context.Context, cfg *config.Config) (*store.Store, error) {
+	return store.Open(ctx, store.Options{Dir: cfg.Data, URL: cfg.Database})
+}
+
+// OpenRuntime opens the configured engine alone, for a command that needs no store.
+func OpenRuntime(cfg *config.Config, getenv func(string) string) (*sandbox.Runtime, error) {
+	runtime, err := sandbox.Open(sandbox.Options{Engine: cfg.Engine, CacheDir: filepath.Join(CacheDir(cfg, getenv), "compiled")})
+	return runtime, config.Mistake(err)
+}
+
+// CacheDir is where compiled code is kept. It is native code, so it belongs with the user rather
+// than in a data folder that may have come from someone else.
+func CacheDir(cfg *config.Config, getenv func(string) string) string {
+	if dir := getenv("BATON_CACHE"); dir != "" {
+		return dir
+	}
+	if users, err := os.UserCacheDir(); err == nil {
+		if dir := filepath.Join(users, "baton"); os.MkdirAll(dir, 0o700) == nil {
+			return dir
+		}
+	}
+	return filepath.Join(cfg.Data, "cache")
+}

@@ -1,0 +1,123 @@
+// Package puppet is an agent for tests, which does whatever the rules in its config say; see hosttest.Rule.
+// It runs alike as Go code and, in guest, as a Wasm module.
+package puppet
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// HostCall makes a host call, and returns its reply.
+type HostCall = func(name string, request []byte) []byte
+
+type rule struct {
+	When     string
+	Rejected *bool
+	Calls    []struct {
+		Import  string
+		Request json.RawMessage
+		Times   int
+	}
+	Act     string
+	Outcome map[string]json.RawMessage
+}
+
+type turn struct {
+	Message   string
+	Rejection json.RawMessage
+	Config    struct{ Rules []rule }
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Handle answers a turn. Nil is no answer.
+func Handle(input []byte, call HostCall) []byte {
+	var t turn
+	must(0, json.Unmarshal(input, &t))
+	var chosen rule
+	for _, r := range t.Config.Rules {
+		if strings.Contains(t.Message, r.When) && (r.Rejected == nil || *r.Rejected == (t.Rejection != nil)) {
+			chosen = r
+			break
+		}
+	}
+
+	var replies []json.RawMessage
+	for _, c := range chosen.Calls {
+		var reply []byte
+		for range max(c.Times, 1) {
+			reply = call(c.Import, c.Request)
+		}
+		replies = append(replies, reply)
+	}
+	if answer, ends := misbehave(chosen.Act); ends {
+		return answer
+	}
+
+	outcome := chosen.Outcome
+	if outcome == nil {
+		outcome = map[string]json.RawMessage{"kind": []byte(`"reply"`), "text": must(json.Marshal("re: " + t.Message))}
+	}
+	seen := map[string]any{"turn": json.RawMessage(input), "replies": replies}
+	if chosen.Act == "sense" {
+		time.Sleep(time.Millisecond)
+		seen["now"], seen["random"] = time.Now().UnixNano(), rand.Text()
+	}
+	if kind := string(outcome["kind"]); kind == `"reply"` || kind == `"done"` {
+		outcome["data"] = must(json.Marshal(seen))
+	}
+	return must(json.Marshal(outcome))
+}
+
+// misbehave reports whether the call should end, and with what.
+func misbehave(act string) (answer []byte, ends bool) {
+	switch act {
+	case "panic":
+		panic("the puppet was told to")
+	case "spin":
+		for {
+			sink++
+		}
+	case "sleep":
+		time.Sleep(time.Hour)
+	case "garbage":
+		return []byte("not JSON \xff"), true
+	case "quiet":
+		return []byte(`{"kind":"reply","text":"noted"}`), true
+	case "silence":
+		return nil, true
+	}
+	return nil, false
+}
+
+var sink int
+
+// Accept has no config to go by, so it obeys the envelope's input "accept".
+func Accept(input []byte, call HostCall) []byte {
+	var envelope struct{ Inputs struct{ Accept string } }
+	must(0, json.Unmarshal(input, &envelope))
+	act := envelope.Inputs.Accept
+	switch answer, ends := misbehave(act); {
+	case ends:
+		return answer
+	case act == "reject":
+		return []byte(`{"reject":{"field":"inputs.accept","reason":"not today"}}`)
+	case act == "emit":
+		reply := call("emit", []byte(`{"text":"too early"}`))
+		return must(json.Marshal(map[string]any{"reject": map[string]string{"field": "emit", "reason": string(reply)}}))
+	}
+	return []byte(`{"ack":true}`)
+}
+
+// init readies encoding/json once, and not in every call.
+func init() {
+	must(0, json.Unmarshal([]byte(`{"config":{"rules":[{"calls":[{}],"outcome":{"a":1}}]}}`), new(turn)))
+	must(json.Marshal(map[string]any{"a": []json.RawMessage{[]byte("1")}}))
+}

@@ -1,0 +1,221 @@
+// Package hostcall serves a guest's calls to the host. Whatever a guest learns or does outside its own
+// memory passes [Dispatcher.HostCall], where it is granted, limited and recorded. Replay feeds a guest
+// the same from the record.
+package hostcall
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/budget"
+	"github.com/baton/baton/host/internal/turn/prompt"
+)
+
+// Services are what the imports reach. They outlive every turn.
+type Services struct {
+	Store  *store.Store
+	HTTP   Requester
+	Tools  ToolCaller
+	Log    *slog.Logger
+	Getenv func(string) string
+}
+
+// Requester makes an HTTP request that the policy allows. It is an *egress.Client, except in a
+// conformance check.
+type Requester interface {
+	Do(context.Context, egress.Policy, abi.HTTPRequest) (abi.HTTPReply, *abi.Error)
+}
+
+// ToolCaller calls a tool of one of the operator's MCP servers.
+type ToolCaller interface {
+	Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error)
+}
+
+// Matcher says whose a message is. It is the *router.Router, except in a conformance check.
+type Matcher interface {
+	Match(agent, text string) abi.MatchReply
+	Advise(router.Query) abi.MatchReply
+}
+
+// Trail takes a turn's events. Flush makes those so far durable.
+type Trail interface {
+	Record(kind, agent string, payload any)
+	Flush(context.Context) error
+}
+
+// Caller is the guest call that a Dispatcher serves.
+type Caller struct {
+	// ID names the call on the trail.
+	ID     string
+	Agent  *roster.Agent
+	Trail  Trail
+	Budget *budget.Ledger
+	Slot   *slots.Slot
+
+	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
+	Turn   *abi.Turn
+	Router Matcher
+	Who    store.Who
+	Task   *budget.TaskLimits
+	// Secrets are the values that came with the request, by the operator's names.
+	Secrets  map[string]string
+	Emit     func(text string) *abi.Error
+	Delegate func(context.Context, abi.DelegateRequest) (abi.DelegateReply, *abi.Error)
+
+	// Query and Duty shape the prompt of a model call, and Answered hears what came of it.
+	Query    router.Query
+	Duty     prompt.Duty
+	Answered func(prompt.Answer)
+}
+
+// Dispatcher is the sandbox.World of one guest call.
+type Dispatcher struct {
+	Senses
+	Caller
+	// Denials counts the host calls that were refused for want of a grant.
+	Denials int
+
+	services *Services
+	request  []byte
+	logged   int
+	output   strings.Builder
+}
+
+// Open starts the clock of one guest call.
+func (s *Services) Open(caller Caller) *Dispatcher {
+	return &Dispatcher{Senses: liveSenses(), Caller: caller, services: s}
+}
+
+// Can lists the imports that need a grant, and that agent can use within a task's limits, which may be nil.
+func Can(agent *roster.Agent, task *budget.TaskLimits) []string {
+	var can []string
+	for _, name := range [...]string{abi.ImportModel, abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate} {
+		if granted(agent.Rights, name) && !task.Denies(name) && (name != abi.ImportModel || agent.Model != nil) {
+			can = append(can, name)
+		}
+	}
+	return can
+}
+
+func granted(rights roster.Rights, name string) bool {
+	switch name {
+	case abi.ImportLog, abi.ImportEmit, abi.ImportMatch:
+		return true
+	case abi.ImportModel:
+		return rights.Model
+	case abi.ImportHTTP:
+		return len(rights.HTTP) > 0
+	case abi.ImportKV:
+		return rights.KV
+	case abi.ImportTool:
+		return len(rights.Tools) > 0
+	case abi.ImportDelegate:
+		return len(rights.Delegate) > 0
+	}
+	return false
+}
+
+// HostCall implements sandbox.World.
+func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) ([]byte, error) {
+	entry := record.HostCall{Call: d.ID, Import: name, Request: request}
+	refusal, err := d.Budget.ReserveHostCall(len(request))
+	var ok any
+	if err == nil && refusal == nil {
+		ok, refusal = d.serve(ctx, name, request)
+	}
+	if err == nil {
+		entry.Reply, err = encodeReply(ok, refusal)
+		d.Budget.SettleHostCall(len(entry.Reply))
+	}
+	if err != nil {
+		entry.Ended = err.Error()
+	} else if refusal != nil {
+		entry.Code = refusal.Code
+	}
+	if entry.Code == abi.CodeDenied {
+		d.Denials++
+	}
+	d.Trail.Record(record.KindHostCall, d.Agent.Name, entry)
+	d.AfterHostCall()
+	return entry.Reply, err
+}
+
+func encodeReply(ok any, refusal *abi.Error) ([]byte, error) {
+	if refusal != nil {
+		return record.Encode(abi.Reply{Error: refusal})
+	}
+	return record.Encode(struct {
+		OK any `json:"ok"`
+	}{ok})
+}
+
+func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (any, *abi.Error) {
+	switch {
+	case d.Turn == nil && name != abi.ImportLog:
+		return nil, refuse(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
+	case !granted(d.Agent.Rights, name):
+		return nil, refuse(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",
+			d.Agent.Name, name, d.Agent.Name)
+	case d.Task.Denies(name):
+		return nil, refuse(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
+	}
+	d.request = request
+	switch name {
+	case abi.ImportLog:
+		return decoded(ctx, request, d.log)
+	case abi.ImportEmit:
+		return decoded(ctx, request, d.emit)
+	case abi.ImportMatch:
+		return decoded(ctx, request, d.match)
+	case abi.ImportModel:
+		return decoded(ctx, request, d.model)
+	case abi.ImportHTTP:
+		return decoded(ctx, request, blocking(d.Slot, d.http))
+	case abi.ImportKV:
+		return decoded(ctx, request, d.kv)
+	case abi.ImportTool:
+		return decoded(ctx, request, blocking(d.Slot, d.tool))
+	default:
+		return decoded(ctx, request, blocking(d.Slot, d.Delegate))
+	}
+}
+
+func decoded[Request, Reply any](ctx context.Context, data json.RawMessage, serve func(context.Context, Request) (Reply, *abi.Error)) (any, *abi.Error) {
+	var request Request
+	if err := validate.Decode(data, &request); err != nil {
+		return nil, refuse(abi.CodeInvalid, "the request cannot be read: %v", err)
+	}
+	return serve(ctx, request)
+}
+
+// blocking marks an import that waits on others, so that calls which queue behind it are refused soon.
+func blocking[Request, Reply any](slot *slots.Slot, serve func(context.Context, Request) (Reply, *abi.Error)) func(context.Context, Request) (Reply, *abi.Error) {
+	return func(ctx context.Context, request Request) (reply Reply, refusal *abi.Error) {
+		slot.Block(func() { reply, refusal = serve(ctx, request) })
+		return reply, refusal
+	}
+}
+
+// announce puts the current host call on the trail, durably, before it takes effect.
+func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
+	d.Trail.Record(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.request})
+	if err := d.Trail.Flush(ctx); err != nil {
+		return refuse(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
+	}
+	return nil
+}
+
+func refuse(code abi.Code, format string, args ...any) *abi.Error {
+	return &abi.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,107 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/outbound/model"
+)
+
+// Model is a chat model of your own. It must be safe for concurrent use, and return when ctx ends.
+type Model interface {
+	// Complete answers a request. It may pass all of the answer's text to stream as that comes, or none.
+	// An *abi.Error reaches the agent as it is. Any other error is logged, and its text kept from the agent.
+	Complete(ctx context.Context, request ModelRequest, stream func(text string)) (ModelReply, error)
+}
+
+// ModelRequest is a prompt in the form of OpenAI's chat completions.
+type ModelRequest struct {
+	// Agent names who asks. It is empty for the router.
+	Agent    string
+	Messages []abi.ChatMessage
+	Tools    []abi.Tool
+	// RequireTool asks for a tool call in place of text.
+	RequireTool bool
+	// ResponseSchema, if set, asks for JSON of that shape.
+	ResponseSchema json.RawMessage
+	// MaxTokens caps the answer, unless it is zero.
+	MaxTokens int
+}
+
+// ModelReply is a model's answer.
+type ModelReply struct {
+	Text string
+	// ToolCalls get an ID where they have none.
+	ToolCalls []abi.ToolCall
+	// Truncated is set when the model ran out of tokens.
+	Truncated bool
+	// The tokens count against the budgets.
+	TokensIn, TokensOut int
+}
+
+// Tools are tools of your own. They must be safe for concurrent use, and return when ctx ends.
+type Tools interface {
+	// Call runs a tool, named "server/tool", that the agent needs and is granted. The arguments are a
+	// plugin's, so check them. Errors are treated as a [Model]'s.
+	Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, error)
+}
+
+type suppliedModel struct {
+	Model
+	log *slog.Logger
+}
+
+func (m suppliedModel) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
+	streamed := false
+	stream := func(text string) {
+		if onText != nil && text != "" {
+			streamed = true
+			onText(text)
+		}
+	}
+	given, err := m.Model.Complete(ctx, ModelRequest(request), stream)
+	reply := model.Reply{Truncated: given.Truncated, Usage: model.Usage{Calls: 1, In: given.TokensIn, Out: given.TokensOut}}
+	if err != nil {
+		return reply, forAgent(ctx, m.log, "the model", err)
+	}
+	if !streamed {
+		stream(given.Text)
+	}
+	reply.Message = abi.ChatMessage{Role: abi.RoleAssistant, Content: given.Text, ToolCalls: slices.Clone(given.ToolCalls)}
+	for i := range reply.Message.ToolCalls {
+		call := &reply.Message.ToolCalls[i]
+		call.ID, call.Type = cmp.Or(call.ID, rand.Text()[:9]), "function"
+	}
+	return reply, nil
+}
+
+type suppliedTools struct {
+	Tools
+	log *slog.Logger
+}
+
+func (t suppliedTools) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+	reply, err := t.Tools.Call(ctx, request)
+	if err == nil && len(reply.Structured) > 0 && !json.Valid(reply.Structured) {
+		err = errors.New("its Structured is not JSON")
+	}
+	if err != nil {
+		return abi.ToolReply{}, forAgent(ctx, t.log, "the tool "+request.Name, err)
+	}
+	return reply, nil
+}
+
+// forAgent keeps an application's error from a plugin, since it can name paths, addresses and keys.
+func forAgent(ctx context.Context, log *slog.Logger, what string, err error) *abi.Error {
+	if refusal, ok := errors.AsType[*abi.Error](err); ok {
+		return refusal
+	}
+	log.WarnContext(ctx, what+" failed", "error", err)
+	return &abi.Error{Code: abi.CodeUnavailable, Message: what + " failed; the host's log has the cause"}
+}

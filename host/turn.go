@@ -1,0 +1,90 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn"
+)
+
+// Request is one message from a user.
+type Request struct {
+	// Conversation is the caller's id for the conversation, which its first turn creates. Leave it
+	// empty to have one made, and read it from the result.
+	Conversation string
+	// Message "/reset" clears the conversation's active agent.
+	Message string
+	// User defaults to the conversation's user, and in a new conversation to its id.
+	User string
+	// Agent names an agent that must take this turn.
+	Agent string
+	// Context says what is known of the user. An agent sees the keys that it is granted.
+	Context map[string]any
+	// Secrets gives this turn's values for the secrets declared without `env`. They are never stored.
+	Secrets map[string]string
+	// IdempotencyKey makes a repeated request return the first one's result.
+	IdempotencyKey string
+	// Stream, if set, gets the answer in pieces as it comes. The agent is empty for the host's words.
+	Stream func(agent, text string)
+	// Events, if set, gets each step of the turn as it is recorded, one at a time. The turn waits for it.
+	Events func(Event)
+}
+
+// Event is a step of a turn, as the audit trail keeps it. docs/audit.md lists the kinds, and the
+// payload of each.
+type Event struct {
+	Kind, Agent string
+	Payload     json.RawMessage
+}
+
+// The result of a turn, and its parts. As JSON it is what `baton run --json` prints.
+type (
+	// Result has the answer in Text, and in Status one of the Status constants.
+	Result = record.Result
+	// Step is an agent on a turn's path, and how the turn reached it.
+	Step = record.Step
+	// Defect is something that an agent did wrong in a turn.
+	Defect = record.Fault
+	// Usage counts a turn's model calls, router decisions and tokens.
+	Usage = record.Usage
+)
+
+// The values of a result's Status.
+const (
+	StatusOK = record.StatusOK
+	// StatusUnrouted is a message that no agent takes.
+	StatusUnrouted = record.StatusUnrouted
+	// StatusPendingApproval waits for [Host.Decide] on the result's Approval.ID.
+	StatusPendingApproval = record.StatusPendingApproval
+	// StatusEscalated is a conversation that has passed to a person.
+	StatusEscalated = record.StatusEscalated
+	// StatusFailed is an agent's failure, which the result's Defects explain.
+	StatusFailed = record.StatusFailed
+)
+
+// Turn answers one message, and stores the turn before it returns. The turns of one conversation
+// wait for each other. An agent's failure is no error, but a result with [StatusFailed]. An
+// error means that there was no turn; unless it is [ErrInvalid], the request may be tried again.
+func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
+	known, err := turn.EncodeContext(request.Context)
+	if err != nil {
+		return Result{}, named(err)
+	}
+	result, err := h.app.Turns.Run(ctx, turn.Request{
+		Conversation: cmp.Or(request.Conversation, turn.NewConversationID()), Message: request.Message, User: request.User, Agent: request.Agent,
+		Context: known, Secrets: request.Secrets, IdempotencyKey: request.IdempotencyKey, Observer: observer(request.Stream, request.Events),
+	})
+	return result, named(err)
+}
+
+func observer(stream func(agent, text string), events func(Event)) turn.Observer {
+	if events == nil {
+		return turn.Observer{Text: stream}
+	}
+	return turn.Observer{Text: stream, Event: func(kind, agent string, payload any) {
+		encoded, _ := record.Encode(payload) // If it fails, so does the turn.
+		events(Event{Kind: kind, Agent: agent, Payload: encoded})
+	}}
+}
