@@ -16,16 +16,21 @@ func keepPagesSmall(space []byte) { _ = unix.Madvise(space, unix.MADV_NOHUGEPAGE
 
 // Best returns the fastest strategy that works here. It tries each one, since
 // some kernels and container runtimes hide the page map or fill it with zeros.
-func Best() Strategy { return best() }
-
-var best = sync.OnceValue(func() Strategy {
-	for _, strategy := range []Strategy{Dirty, Discard} {
-		if works(strategy) {
-			return strategy
-		}
+// With BATON_PAGEMAP=off the page map is never opened.
+func Best() Strategy {
+	switch {
+	case os.Getenv("BATON_PAGEMAP") != "off" && dirtyWorks():
+		return Dirty
+	case discardWorks():
+		return Discard
 	}
 	return Compare
-})
+}
+
+var (
+	dirtyWorks   = sync.OnceValue(func() bool { return works(Dirty) })
+	discardWorks = sync.OnceValue(func() bool { return works(Discard) })
+)
 
 func works(strategy Strategy) bool {
 	want := append(bytes.Repeat([]byte{1}, 2*pageSize), zeroPage...)
