@@ -3,6 +3,7 @@ package turn
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // A stage is one kind of work in a turn: the host's, or a call of one guest's export.
@@ -18,9 +19,15 @@ type cohorts struct {
 	forming map[stage]*sync.WaitGroup
 }
 
+// NoCohorts is set only by the benchmark that measures what cohorts save, in testkit/tricks.
+var NoCohorts atomic.Bool
+
 // join returns when the turns that can run now have had the chance to reach this stage too. It
 // waits for no timer and for no turn that is blocked, so on an idle host it returns at once.
 func (c *cohorts) join(s stage) {
+	if NoCohorts.Load() {
+		return
+	}
 	c.mu.Lock()
 	if cohort := c.forming[s]; cohort != nil {
 		c.mu.Unlock()
