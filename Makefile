@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-tricks dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-router bench-patterns bench-load
+bench: bench-sandbox bench-router bench-patterns bench-load bench-tricks
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -43,6 +43,9 @@ bench-patterns:
 
 bench-load:
 	go run ./host/internal/testkit/loadbench
+
+bench-tricks:
+	go test -run '^$$' -bench . -benchtime 20x ./host/internal/testkit/tricks
 
 dist:
 	.ci/dist
