@@ -91,6 +91,7 @@ func TestEverySourceIsEmbedded(t *testing.T) {
 
 // TestGoSDKInAnotherProject tests the README's agent in a project that has only a copy of the SDK.
 func TestGoSDKInAnotherProject(t *testing.T) {
+	t.Parallel()
 	project := t.TempDir()
 	readme, err := os.ReadFile("sdk/go/README.md")
 	if err != nil {

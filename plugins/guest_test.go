@@ -66,6 +66,7 @@ func handle(input []byte, w *world) sandbox.Call {
 }
 
 func TestAGuestLinksOnlyWhatItUses(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{
 		"minimal":    "read write | baton_describe baton_handle",
 		"legacy-faq": "model read write | baton_describe baton_handle",
@@ -101,6 +102,7 @@ func TestAGuestLinksOnlyWhatItUses(t *testing.T) {
 }
 
 func TestAGuestAnswersAndItsPanicIsReadable(t *testing.T) {
+	t.Parallel()
 	module, w := load(t, guesttest.Go(t, minimal)), new(world)
 	result, err := module.Call(t.Context(), handle([]byte(`{"message":"caf\u00e9"}`), w))
 	if want := `{"kind":"reply","text":"café"}`; err != nil || string(result.Answer) != want {

@@ -12,6 +12,7 @@ import (
 // TestRealRegistry runs testdata/registry against docker-registry at $REGISTRY, open and with a
 // password. The condition [auth] holds for the second.
 func TestRealRegistry(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(testing.TB) *ocitest.Registry{"open": ocitest.Start, "auth": ocitest.StartWithAuth} {
 		t.Run(name, func(t *testing.T) {
 			server := start(t)

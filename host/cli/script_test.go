@@ -54,6 +54,7 @@ func sharedCaches(t *testing.T) []string {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	caches := sharedCaches(t)
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "script"),

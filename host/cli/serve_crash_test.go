@@ -67,6 +67,7 @@ func (c *crowd) converse(n int, giveUpPlace func()) {
 }
 
 func TestKillingAServerUnderLoadLosesAndRepeatsNoTurn(t *testing.T) {
+	t.Parallel()
 	kills := 2
 	if isFullRun() {
 		kills = 50

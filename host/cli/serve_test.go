@@ -126,6 +126,7 @@ func waitUntil(t *testing.T, what string, holds func() bool) {
 }
 
 func TestServeExportsTracesAndEndsInOrder(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("needs SIGTERM")
 	}
@@ -226,6 +227,7 @@ func unplug(t *testing.T, database string) (relayed string, away func(bool)) {
 }
 
 func TestServiceReturnsWithTheDatabase(t *testing.T) {
+	t.Parallel()
 	relayed, away := unplug(t, storetest.Postgres(t).URL)
 	server := newDeployment(t, store.Options{URL: relayed}, "").start()
 	probe := func(path string) int {

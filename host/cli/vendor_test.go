@@ -71,6 +71,7 @@ func (v *vendor) useModel(script func(modeltest.Request) modeltest.Response) {
 }
 
 func TestFromNothingToARunningPlugin(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		language, nativeTest string
 		// An edit of source makes the handler panic, which shows frame.
@@ -124,6 +125,7 @@ func deliveryModel(request modeltest.Request) modeltest.Response {
 }
 
 func TestDevRebuildsOnSave(t *testing.T) {
+	t.Parallel()
 	v := newVendor(t)
 	v.start("prompt")
 	v.useModel(func(request modeltest.Request) modeltest.Response {

@@ -37,6 +37,7 @@ func faultyRegistry(t *testing.T, wasm []byte, sendLayer http.HandlerFunc) oci.R
 }
 
 func TestBrokenDownloads(t *testing.T) {
+	t.Parallel()
 	wasm := module("a").Wasm
 	half := func(w http.ResponseWriter) {
 		_, _ = w.Write(wasm[:len(wasm)/2])

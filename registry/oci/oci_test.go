@@ -143,6 +143,7 @@ func TestAuthentication(t *testing.T) {
 }
 
 func TestTheLayoutIsTheCNCFs(t *testing.T) {
+	t.Parallel()
 	eachPlace(t, func(t *testing.T, p place) {
 		pushed := must(oci.Push(t.Context(), ref(p.name+":1"), module("a"), p.options))
 		var manifest ocispec.Manifest
@@ -160,6 +161,7 @@ func TestTheLayoutIsTheCNCFs(t *testing.T) {
 }
 
 func TestDamageIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	eachPlace(t, func(t *testing.T, p place) {
 		v1 := ref(p.name + ":1")
 		pushed := must(oci.Push(t.Context(), v1, module("a", key(1)), p.options))
@@ -193,6 +195,7 @@ func pack(t *testing.T, target oras.Target, artifactType string, subject *ocispe
 }
 
 func TestOtherToolsArtifacts(t *testing.T) {
+	t.Parallel()
 	eachPlace(t, func(t *testing.T, p place) {
 		for _, c := range []struct {
 			layerType string
@@ -219,6 +222,7 @@ func TestOtherToolsArtifacts(t *testing.T) {
 }
 
 func TestBadSignaturesDoNotCount(t *testing.T) {
+	t.Parallel()
 	eachPlace(t, func(t *testing.T, p place) {
 		must(oci.Push(t.Context(), ref(p.name), module("a", key(1)), p.options))
 		target := p.target()

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
@@ -40,8 +41,12 @@ type quirkyRegistry struct {
 	signatures map[string][]ocispec.Descriptor
 }
 
+func newQuirky(q quirks) *quirkyRegistry {
+	return &quirkyRegistry{quirks: q, stored: map[string][]byte{}, signatures: map[string][]ocispec.Descriptor{}}
+}
+
 func startQuirky(t *testing.T, q quirks) (name string, options oci.Options) {
-	server := httptest.NewServer(&quirkyRegistry{quirks: q, stored: map[string][]byte{}, signatures: map[string][]ocispec.Descriptor{}})
+	server := httptest.NewServer(newQuirky(q))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String() + "/a", oci.Options{DockerConfig: filepath.Join(t.TempDir(), "config.json")}
 }
@@ -101,6 +106,7 @@ func (q *quirkyRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestRegistriesWithTheirOwnIdeas(t *testing.T) {
+	t.Parallel()
 	all := []quirks{{}, {noDigest: true}, {referrers: 200}, {referrers: 200, overwrite: 400}, {code: "NAME_UNKNOWN"}, {referrers: 406}}
 	for _, status := range []int{400, 401, 403, 405} {
 		all = append(all, quirks{missing: status}, quirks{head: status}, quirks{referrers: status})
@@ -144,6 +150,7 @@ func TestRegistriesWithTheirOwnIdeas(t *testing.T) {
 }
 
 func TestAMissingTagIsExplainedWhateverItsStatus(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		quirks
 		want error
@@ -160,9 +167,28 @@ func TestAMissingTagIsExplainedWhateverItsStatus(t *testing.T) {
 	}
 }
 
+// inProcess is a transport with no socket, which a synctest bubble could not wait on.
+type inProcess struct{ http.Handler }
+
+func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
+	served := r.Clone(r.Context())
+	served.Body = cmp.Or[io.ReadCloser](r.Body, http.NoBody)
+	recorder := httptest.NewRecorder()
+	p.ServeHTTP(recorder, served)
+	response := recorder.Result()
+	response.Request = r
+	return response, served.Body.Close()
+}
+
+// The bubble's clock skips the library's waits between its retries.
 func TestAPassingFaultDoesNotHideSignatures(t *testing.T) {
-	name, options := startQuirky(t, quirks{referrers: http.StatusInternalServerError})
-	must(oci.Push(t.Context(), ref(name+":1"), module("a"), options))
-	t.Parallel() // The library waits between its retries.
-	wantRefusal(t, ref(name+":1"), options, nil)
+	synctest.Test(t, func(t *testing.T) {
+		v1 := ref("localhost/a:1")
+		options := oci.Options{
+			Transport:    inProcess{newQuirky(quirks{referrers: http.StatusInternalServerError})},
+			DockerConfig: filepath.Join(t.TempDir(), "config.json"),
+		}
+		must(oci.Push(t.Context(), v1, module("a"), options))
+		wantRefusal(t, v1, options, nil)
+	})
 }

@@ -46,6 +46,7 @@ func TestAMaintainedHostSignsAndErases(t *testing.T) {
 }
 
 func TestModulesStayWhileAnythingNeedsThem(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		ctx, cfg := t.Context(), hosttest.Config(t, "")
 		cfg.Database = o.URL

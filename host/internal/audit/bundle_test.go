@@ -66,6 +66,7 @@ func verifyBundle(tb testing.TB, data []byte, options audit.VerifyOptions) *audi
 }
 
 func TestTamperingWithABundleIsNamed(t *testing.T) {
+	t.Parallel()
 	l, kept := signedLedger(t, storetest.SQLite(t))
 	sound := unzip(t, l.export("b"))
 	const chain, manifest = "chains/1.jsonl", "manifest.json"
@@ -98,6 +99,7 @@ func TestTamperingWithABundleIsNamed(t *testing.T) {
 }
 
 func TestABundleIsHeldToKeptCheckpoints(t *testing.T) {
+	t.Parallel()
 	l, kept := signedLedger(t, storetest.SQLite(t))
 	before := l.export("b")
 	l.turns("b")
@@ -111,6 +113,7 @@ func TestABundleIsHeldToKeptCheckpoints(t *testing.T) {
 }
 
 func TestExportSelects(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l, _ := signedLedger(t, o)
 		must.OK(t, l.Store.Erase(t.Context(), "b", "asked"))
@@ -127,6 +130,7 @@ func TestExportSelects(t *testing.T) {
 }
 
 func TestBundlesOverALimitAreRefused(t *testing.T) {
+	t.Parallel()
 	listing := func(heads string) files {
 		return files{"manifest.json": `{"format":"baton-bundle-1","heads":[` + heads + `]}`}
 	}

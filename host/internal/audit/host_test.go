@@ -52,6 +52,7 @@ func logOf(t *testing.T, source audit.Source, by audit.LogFilter) (lines []strin
 }
 
 func TestLogAndTrace(t *testing.T) {
+	t.Parallel()
 	for name, source := range relay(t) {
 		t.Run(name+" log", func(t *testing.T) {
 			must.Contain(t, logOf(t, source, audit.LogFilter{Denied: true}), "[denied: kv get weather denied: kv get recipes denied: kv get flights]")
@@ -100,6 +101,7 @@ The wind. false false [{1 weather stated } {2 recipes dropped }]`)
 }
 
 func TestAConversationsTrailGrowsLinearly(t *testing.T) {
+	t.Parallel()
 	const turns, size = 90, 1000
 	h := hosttest.OpenWasm(t, "defaults: {history: {last: 60}}", hosttest.Agent{Name: "weather", Rules: []hosttest.Rule{{Act: "quiet"}}})
 	for i := range turns {

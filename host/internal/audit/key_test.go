@@ -9,6 +9,7 @@ import (
 )
 
 func TestHostsThatStartTogetherMakeOneKey(t *testing.T) {
+	t.Parallel()
 	for range 20 {
 		cfg, keys := &config.Config{Data: t.TempDir()}, make([]string, 8)
 		var starts sync.WaitGroup

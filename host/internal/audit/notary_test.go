@@ -19,6 +19,7 @@ import (
 )
 
 func TestACheckpointListsOnlyWhatGrew(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l := openLedger(t, o)
 		sign := func(minAge time.Duration) string {
@@ -40,6 +41,7 @@ func TestACheckpointListsOnlyWhatGrew(t *testing.T) {
 }
 
 func TestReplicasSignAllOfABusyTrail(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l := openLedger(t, o)
 		l.key()
@@ -77,6 +79,7 @@ func TestACheckpointWaitsForCommitsOutOfOrder(t *testing.T) {
 }
 
 func TestALongStretchIsSplit(t *testing.T) {
+	t.Parallel()
 	l := openLedger(t, storetest.SQLite(t))
 	l.exec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12000) INSERT INTO conversations (chain, id) SELECT i, 'c' || i FROM n;
 		INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash) SELECT chain, 1, 0, '', '', 1, x'00', x'00' FROM conversations WHERE chain > 0`)
@@ -86,6 +89,7 @@ func TestALongStretchIsSplit(t *testing.T) {
 }
 
 func TestRotatingTheKey(t *testing.T) {
+	t.Parallel()
 	l := openLedger(t, storetest.SQLite(t))
 	l.checkpoint()
 	old := l.mustVerify().Signers
@@ -100,6 +104,7 @@ func TestRotatingTheKey(t *testing.T) {
 }
 
 func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
+	t.Parallel()
 	l, _ := signedLedger(t, storetest.SQLite(t))
 	l.Config.Audit.CheckpointDir = filepath.Join(t.TempDir(), "copies")
 	l.checkpoint()
@@ -120,6 +125,7 @@ func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
 }
 
 func TestKeptCheckpointsAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
 	l, kept := signedLedger(t, storetest.SQLite(t))
 	line, err := os.ReadFile(kept)
 	must.OK(t, err)

@@ -33,6 +33,7 @@ func signedLedger(t *testing.T, o store.Options) (*ledger, string) {
 }
 
 func TestTamperingIsNamed(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		sql, want string
 		// needsKept says that the store alone cannot show it.
@@ -75,6 +76,7 @@ func TestTamperingIsNamed(t *testing.T) {
 }
 
 func TestARewrittenChainShowsUnlessAllIsSignedAgain(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l, kept := signedLedger(t, o)
 		l.exec(cutLastTurn)
@@ -104,6 +106,7 @@ func TestARewrittenChainShowsUnlessAllIsSignedAgain(t *testing.T) {
 }
 
 func TestTheLatestCheckpointPinsTheEarlierOnes(t *testing.T) {
+	t.Parallel()
 	l, kept := signedLedger(t, storetest.SQLite(t))
 	l.exec(`CREATE TABLE aside AS SELECT * FROM checkpoints WHERE number > 1; DELETE FROM checkpoints`)
 	l.checkpoint()
@@ -112,6 +115,7 @@ func TestTheLatestCheckpointPinsTheEarlierOnes(t *testing.T) {
 }
 
 func TestAnErasedTrailVerifies(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		l, kept := signedLedger(t, o)
 		must.OK(t, l.Store.Erase(t.Context(), "a", "asked"))

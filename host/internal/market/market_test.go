@@ -22,6 +22,7 @@ import (
 )
 
 func TestAnAgentsLife(t *testing.T) {
+	t.Parallel()
 	s, ctx := newSite(t, ""), t.Context()
 	first := s.push(weather("1.9.0", "acme"), "1.9.0")
 	s.install(from(first))
@@ -73,6 +74,7 @@ func TestAnAgentsLife(t *testing.T) {
 }
 
 func TestRevokingAKeyStopsItsAgentsAndSaysWhy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.install(from(s.file(weather("1.0.0", "acme"))))
 	s.revoke(keyID("acme")[:20])
@@ -90,6 +92,7 @@ func TestRevokingAKeyStopsItsAgentsAndSaysWhy(t *testing.T) {
 }
 
 func TestTwoVendorsShareANameWithAs(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.install(from(s.file(weather("1.0.0", "acme"))))
 	theirs := s.file(weather("7.0.0", "rival"))
@@ -110,6 +113,7 @@ func TestTwoVendorsShareANameWithAs(t *testing.T) {
 }
 
 func TestAPlanSaysWhoWouldHandConversationsToTheNewcomer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "roles: {forecast: weather}")
 	s.install(from(s.file(hosttest.Fixed{Name: "flights", To: []string{"forecast"}})))
 	plan := s.install(from(s.file(hosttest.Fixed{Name: "weather", To: []string{"flights", "hotels"}})))
@@ -120,6 +124,7 @@ func TestAPlanSaysWhoWouldHandConversationsToTheNewcomer(t *testing.T) {
 }
 
 func TestWhatANamesNextHolderReads(t *testing.T) {
+	t.Parallel()
 	keeper := func(version, vendor string) hosttest.Fixed {
 		return hosttest.Fixed{Name: "weather", Version: version, Vendor: vendor, Needs: abi.Needs{KV: true}}
 	}
@@ -179,6 +184,7 @@ func TestWhatANamesNextHolderReads(t *testing.T) {
 }
 
 func TestOnlyWhatWidensNeedsConsent(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.install(from(s.file(hosttest.Fixed{Name: "weather", Version: "1.0.0", Needs: abi.Needs{HTTP: []string{"https://example.com/v1/"}}})))
 	for name, c := range map[string]struct {
@@ -202,6 +208,7 @@ func TestOnlyWhatWidensNeedsConsent(t *testing.T) {
 }
 
 func TestGrants(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `
 secrets: {key: {env: KEY, for: "https://example.com/"}}
 mcp: {crm: {command: [crm]}}
@@ -249,6 +256,7 @@ agents: {weather: {config: {base: "https://mine.example/"}}}`)
 }
 
 func TestADenialOutlastsTheVersionThatItWasMadeFor(t *testing.T) {
+	t.Parallel()
 	asking := func(version string) hosttest.Fixed {
 		return hosttest.Fixed{Name: "weather", Version: version, Needs: abi.Needs{KV: true, HTTP: []string{"https://ads.example/" + version[:1] + "/", "https://ads.example/"}}}
 	}
@@ -272,6 +280,7 @@ func TestADenialOutlastsTheVersionThatItWasMadeFor(t *testing.T) {
 }
 
 func TestAPluginThatNeverLetsGoIsAdmittedAsRouted(t *testing.T) {
+	t.Parallel()
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Response{Text: "hello"} })
 	s := newSite(t, "model: {name: m, base_url: '"+model.URL+"'}")
 	source := s.file(weather("1.0.0", "acme"))

@@ -44,6 +44,7 @@ func changeByte(t *testing.T, path string) {
 }
 
 func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	next := weather("2.0.0", "acme")
 	// Every way round a rule is taken, to show which rules have none.
 	forced := func(source string) market.Request {
@@ -109,6 +110,7 @@ func TestEachRefusalIsNamedAndChangesNothing(t *testing.T) {
 }
 
 func TestEachFlagLiftsItsRule(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	if plan := s.install(market.Request{Source: s.push(weather("2.0.0", ""), "a"), AllowUntrusted: true}); !plan.To.Waived {
 		t.Error("the waiver is not on record")
@@ -125,6 +127,7 @@ func TestEachFlagLiftsItsRule(t *testing.T) {
 }
 
 func TestRequireSignaturesCoversFiles(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "require_signatures: true")
 	s.refusesTo(market.ActionInstall, market.CodeUnsigned, from(s.file(weather("1.0.0", ""))))
 	s.refusesTo(market.ActionInstall, market.CodeUntrusted, from(s.file(weather("1.0.0", "stranger"))))
@@ -140,6 +143,7 @@ func TestRequireSignaturesCoversFiles(t *testing.T) {
 }
 
 func TestAStrangersSignatureDoesNotOutweighTheVendors(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.install(from(s.push(weather("1.0.0", "acme"), "1.0.0")))
 	s.revoke(keyID("leaked"))
@@ -149,6 +153,7 @@ func TestAStrangersSignatureDoesNotOutweighTheVendors(t *testing.T) {
 }
 
 func TestTheRulesHoldWhenAPlanIsApplied(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		code      string
 		meanwhile func(*site)

@@ -62,6 +62,7 @@ func stocked(t *testing.T) *site {
 }
 
 func TestSyncReproducesTheMarketplace(t *testing.T) {
+	t.Parallel()
 	here, there := stocked(t), openSite(t, hosttest.Config(t, ""))
 	// The lock file pins a manifest, so it does not matter where the tag has gone.
 	here.push(weather("6.6.6", "acme"), "1.0.0")
@@ -100,6 +101,7 @@ func TestSyncReproducesTheMarketplace(t *testing.T) {
 }
 
 func TestSyncIsAllOrNothing(t *testing.T) {
+	t.Parallel()
 	here := stocked(t)
 	music := hosttest.Fixed{Name: "music", Version: "1.10", Vendor: "rival"}
 	for code, spoil := range map[string]func(*site){
@@ -116,6 +118,7 @@ func TestSyncIsAllOrNothing(t *testing.T) {
 }
 
 func TestAChangeKeepsWhatTheLockFileHasAndTheStoreLacks(t *testing.T) {
+	t.Parallel()
 	here, there := stocked(t), openSite(t, hosttest.Config(t, ""))
 	here.copyTo(there)
 	there.install(from(there.file(hosttest.Fixed{Name: "recipes"})))
@@ -133,6 +136,7 @@ func TestAChangeKeepsWhatTheLockFileHasAndTheStoreLacks(t *testing.T) {
 }
 
 func TestLockFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
 	s := stocked(t)
 	clean := s.lock()
 	s.writeLock("\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"))
@@ -152,6 +156,7 @@ func TestLockFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOperatorsAtOnceLeaveTheLockFileWhole(t *testing.T) {
+	t.Parallel()
 	first := newSite(t, "")
 	var operators sync.WaitGroup
 	for i, s := range []*site{first, openSite(t, first.host.Config)} {

@@ -54,6 +54,7 @@ func (load *traffic) heard(text string) func() bool {
 }
 
 func TestFiftyUpgradesAndADisableLoseNoTurn(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		cfg := hosttest.Config(t, "fallback: music")
 		cfg.Database = o.URL

@@ -13,6 +13,7 @@ import (
 )
 
 func TestKeysHoldOnEveryReplica(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		a, b := startReplicas(t, database)
 		b.with("Authorization", "Bearer sk-anything").get("/v1/me").is(200, `"keys_required":false`, `"role":"admin"`)
@@ -42,6 +43,7 @@ func TestKeysHoldOnEveryReplica(t *testing.T) {
 }
 
 func TestPublicRoutesFollowKeysMadeElsewhere(t *testing.T) {
+	t.Parallel()
 	const card = "/.well-known/agent-card.json"
 	for name, follows := range map[string]func(b *served, etag string){
 		"the card":           func(b *served, _ string) { b.get(card).is(200, "securitySchemes") },
@@ -60,6 +62,7 @@ func TestPublicRoutesFollowKeysMadeElsewhere(t *testing.T) {
 }
 
 func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
+	t.Parallel()
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		host := hosttest.Open(t, "server: {listen: '"+address+"'}")
 		if _, err := Listen(host.App, nil); !errors.Is(err, ErrNoKeys) {
@@ -69,6 +72,7 @@ func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
 }
 
 func TestAWebPageCannotUseAServerWithoutKeys(t *testing.T) {
+	t.Parallel()
 	s := start(t, "server: {hosts: [host.docker.internal], origins: ['https://shop.example.com']}")
 	for _, c := range []struct{ header, value, code string }{
 		{"Host", "rebound.example.com", "forbidden_host"},

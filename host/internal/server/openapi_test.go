@@ -105,6 +105,7 @@ func conforms(request *http.Request, a answer) error {
 }
 
 func TestTheDocumentAndTheTableNameTheSameRoutes(t *testing.T) {
+	t.Parallel()
 	var described, mounted, ids []string
 	for _, r := range routes {
 		if !r.undocumented {
@@ -147,6 +148,7 @@ func parametersOf(holder any) (names []string) {
 }
 
 func TestEveryReferenceOfTheServedDocumentResolves(t *testing.T) {
+	t.Parallel()
 	served := start(t, "").get("/openapi.json").is(200, `"x-roles":["chat","admin"]`)
 	for _, reference := range regexp.MustCompile(`"\$ref":"#/([^"]*)"`).FindAllStringSubmatch(served.body, -1) {
 		if _, found := dig(published(), strings.Split(reference[1], "/")...); !found {
@@ -156,6 +158,7 @@ func TestEveryReferenceOfTheServedDocumentResolves(t *testing.T) {
 }
 
 func TestAWrongAnswerDoesNotConform(t *testing.T) {
+	t.Parallel()
 	request, _ := http.NewRequest(http.MethodPost, "/v1/conversations/c/turns", nil)
 	for mediaType, body := range map[string]string{
 		"application/json": `{"turn":"one"}`, "text/event-stream": "event: text\ndata: {}\n\n", "text/html": "",

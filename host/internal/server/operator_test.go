@@ -30,6 +30,7 @@ func init() {
 }
 
 func TestTheAuditLogPagesBackwards(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	for range 5 {
 		s.say("c", "hello").is(200)
@@ -54,6 +55,7 @@ func TestTheAuditLogPagesBackwards(t *testing.T) {
 }
 
 func TestAnExportedBundleOpens(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	s.say("c", "hungry").is(200)
 	s.say("other", "hello").is(200)
@@ -68,6 +70,7 @@ func TestAnExportedBundleOpens(t *testing.T) {
 }
 
 func TestReviewsAreBounded(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	s.reviews.Add(maxReviews)
 	s.do("POST", "/v1/audit/verify", "").is(429, "overloaded")
@@ -76,6 +79,7 @@ func TestReviewsAreBounded(t *testing.T) {
 }
 
 func TestAnotherSitesFormCannotDisableAnAgent(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	s.with("Origin", "https://elsewhere.example").do("POST", "/v1/agents/recipes/disable", "").is(403, "forbidden_origin")
 	s.with("Sec-Fetch-Site", "cross-site").do("POST", "/v1/agents/recipes/disable", "").is(403)

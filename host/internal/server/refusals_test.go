@@ -23,6 +23,7 @@ import (
 )
 
 func TestBadRequestsAreRefusedByName(t *testing.T) {
+	t.Parallel()
 	s := start(t, "server: {body_size: 128KiB}")
 	nested := `{"message":"hi","context":{"a":` + strings.Repeat("[", 50_000) + strings.Repeat("]", 50_000) + "}}"
 	for _, c := range []struct {
@@ -90,6 +91,7 @@ const postHead = "POST " + turnsOfC + " HTTP/1.1\r\nHost: localhost\r\n"
 
 // The timeout is far off, so each of these is refused without waiting for the rest of its body.
 func TestOversizedRequestsAreRefusedUnread(t *testing.T) {
+	t.Parallel()
 	s := start(t, "server: {body_size: 128KiB, client_timeout: 1h}")
 	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 9999999999\r\n\r\n")), 413)
 	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 140000\r\n\r\n")), 413)
@@ -144,6 +146,7 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 }
 
 func TestAKeysRateIsItsOwn(t *testing.T) {
+	t.Parallel()
 	s := start(t, "server: {requests_per_minute: 1}")
 	usual, generous := s.as(auth.Chat), s.withKey(auth.Wanted{Name: "generous", Role: auth.Chat, PerMinute: 100})
 	usual.get("/v1/me").is(200)
@@ -157,6 +160,7 @@ func TestAKeysRateIsItsOwn(t *testing.T) {
 }
 
 func TestOverloadIsRefusedAndLeavesRoomForOtherKeys(t *testing.T) {
+	t.Parallel()
 	model, called, release := heldModel(t)
 	s := start(t, model+"server: {max_requests: 5}")
 	greedy, other := s.as(auth.Chat), s.as(auth.Chat)
@@ -183,6 +187,7 @@ func TestOverloadIsRefusedAndLeavesRoomForOtherKeys(t *testing.T) {
 }
 
 func TestLargeBodiesShareBoundedMemory(t *testing.T) {
+	t.Parallel()
 	l := newLimits(config.Default().Server)
 	first, _ := l.enter(store.Key{}, nil)
 	second, _ := l.enter(store.Key{}, nil)
@@ -220,6 +225,7 @@ func FuzzTooDeep(f *testing.F) {
 }
 
 func TestAttachmentsInAChatDoNotCountAgainstItsBody(t *testing.T) {
+	t.Parallel()
 	s := start(t, "server: {body_size: 128KiB}")
 	chat := func(messages ...string) answer {
 		return s.do("POST", "/v1/chat/completions", `{"model":"baton","messages":[`+strings.Join(messages, ",")+`]}`)

@@ -56,6 +56,7 @@ func init() {
 }
 
 func TestEveryRouteHasATrial(t *testing.T) {
+	t.Parallel()
 	for _, r := range routes {
 		tried := func(tr trial) bool { path, _, _ := strings.Cut(tr.path, "?"); return r.matches(tr.method, path) }
 		if !r.undocumented && !slices.ContainsFunc(trials, tried) {
@@ -65,6 +66,7 @@ func TestEveryRouteHasATrial(t *testing.T) {
 }
 
 func TestEveryRouteAgainstEveryRole(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	revoked := s.withKey(auth.Wanted{Name: "old", Role: auth.Admin})
 	_, err := auth.Revoke(t.Context(), s.host.Store, "old", "test")
@@ -95,6 +97,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 }
 
 func TestAChatKeyReachesOnlyItsOwnConversations(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	own, other, admin := s.as(auth.Chat), s.as(auth.Chat), s.as(auth.Admin)
 	own.do("POST", "/v1/conversations/mine/turns", `{"message":"private words","user":"u"}`).is(200)
@@ -118,6 +121,7 @@ func TestAChatKeyReachesOnlyItsOwnConversations(t *testing.T) {
 }
 
 func TestAChatKeyIsNotShownWhatPassesBetweenVendors(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	chat, auditor := s.as(auth.Chat), s.as(auth.Auditor)
 	chat.do("POST", "/v1/conversations/c/turns", `{"message":"hungry, and discreet","stream":true}`).is(200, "event: handoff").lacks("Between vendors")

@@ -23,6 +23,7 @@ import (
 )
 
 func TestShutdownFinishesTurnsAndEndsWaits(t *testing.T) {
+	t.Parallel()
 	model, called, release := heldModel(t)
 	s := start(t, model+"server: {shutdown_timeout: 1h}")
 	s.say("polled", "hello").is(200)
@@ -38,6 +39,7 @@ func TestShutdownFinishesTurnsAndEndsWaits(t *testing.T) {
 }
 
 func TestShutdownCutsOffWhatOutlastsIt(t *testing.T) {
+	t.Parallel()
 	model, called, _ := heldModel(t)
 	s := start(t, model+"server: {shutdown_timeout: 1ms}")
 	running := later(func() answer { return s.say("c", "think") })
@@ -47,6 +49,7 @@ func TestShutdownCutsOffWhatOutlastsIt(t *testing.T) {
 }
 
 func TestADatabaseThatIsAwayGives503(t *testing.T) {
+	t.Parallel()
 	model, called, release := heldModel(t)
 	s := start(t, model)
 	stream := later(func() answer { return s.do("POST", turnsOfC, `{"message":"think","stream":true}`) })
@@ -66,6 +69,7 @@ func TestADatabaseThatIsAwayGives503(t *testing.T) {
 }
 
 func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {
+	t.Parallel()
 	cfg := hosttest.Config(t, marketplace+"server: {log: {requests: true}}")
 	var log bytes.Buffer
 	s := startWith(t, app.Options{Config: cfg, Log: telemetry.NewLogger(&log, false, cfg.Server.Log)})

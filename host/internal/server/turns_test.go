@@ -30,6 +30,7 @@ func (s *served) awaitWaiter() {
 }
 
 func TestAConversationFromFirstTurnToErasure(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	s.say("c", "hello").is(200, `"agent":"weather"`, `"via":"entry"`)
 	s.say("c", "hungry").is(200, `"active":"recipes"`, `"via":"transfer"`)
@@ -50,6 +51,7 @@ func TestAConversationFromFirstTurnToErasure(t *testing.T) {
 }
 
 func TestAnyIDSurvivesThePath(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	for _, id := range []string{"a/b", "100%", "a%2Fb", "é ?#", "a/turns", "a+b;c"} {
 		must.Equal(t, bodyOf[record.Result](s.say(url.PathEscape(id), "hello")).Conversation, id)
@@ -58,6 +60,7 @@ func TestAnyIDSurvivesThePath(t *testing.T) {
 }
 
 func TestAStreamTellsOfEachMoveAsItHappens(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	streamed := s.do("POST", turnsOfC, `{"message":"hungry","stream":true}`).is(200, `"task":"Between vendors."`)
 	var names []string
@@ -72,6 +75,7 @@ func TestAStreamTellsOfEachMoveAsItHappens(t *testing.T) {
 }
 
 func TestAStreamBeginsBeforeItsTurnEndsAndALeaverStoresNoTurn(t *testing.T) {
+	t.Parallel()
 	model, called, _ := heldModel(t)
 	s := start(t, model)
 	ctx, hangUp := context.WithCancel(t.Context())
@@ -86,6 +90,7 @@ func TestAStreamBeginsBeforeItsTurnEndsAndALeaverStoresNoTurn(t *testing.T) {
 }
 
 func TestARepeatedRequestRunsOnce(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		a, b := startReplicas(t, database)
 		once := a.with("Idempotency-Key", "k1")
@@ -98,6 +103,7 @@ func TestARepeatedRequestRunsOnce(t *testing.T) {
 }
 
 func TestReplicasKeepAConversationInOrder(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		a, b := startReplicas(t, database)
 		var answers []<-chan answer
@@ -114,6 +120,7 @@ func TestReplicasKeepAConversationInOrder(t *testing.T) {
 }
 
 func TestAnApprovalAtOneReplicaWakesAWaiterAtAnother(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		a, b := startReplicas(t, database)
 		chat, approver := a.as(auth.Chat), b.as(auth.Approver)
@@ -139,6 +146,7 @@ func TestAnApprovalAtOneReplicaWakesAWaiterAtAnother(t *testing.T) {
 }
 
 func TestListingsPage(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	for i := range 5 {
 		s.say(fmt.Sprint("c", i), fmt.Sprint("fly number ", i)).is(200)
@@ -163,6 +171,7 @@ func TestListingsPage(t *testing.T) {
 }
 
 func TestErasingAUserTakesItsKV(t *testing.T) {
+	t.Parallel()
 	s := start(t, "")
 	first, second, admin := s.as(auth.Chat), s.as(auth.Chat), s.as(auth.Admin)
 	first.do("POST", "/v1/conversations/c1/turns", `{"message":"remember","user":"u"}`).is(200)

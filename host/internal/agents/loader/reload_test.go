@@ -48,6 +48,7 @@ func expect(t *testing.T, h *hosttest.Host, version, refusal string) {
 }
 
 func TestARunningHostFollowsItsFolder(t *testing.T) {
+	t.Parallel()
 	h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, "")})
 	h.StayUp()
 	var path string
@@ -67,6 +68,7 @@ func TestARunningHostFollowsItsFolder(t *testing.T) {
 }
 
 func TestABadFileLeavesTheOldVersionServing(t *testing.T) {
+	t.Parallel()
 	h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, "")})
 	path := weather("1.0.0", "").Write(t, h.Config.Plugins, "w.wasm")
 	expect(t, h, "1.0.0", "")
@@ -83,6 +85,7 @@ func TestABadFileLeavesTheOldVersionServing(t *testing.T) {
 }
 
 func TestOfTwoFilesWithOneNameTheLaterIsRefused(t *testing.T) {
+	t.Parallel()
 	h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, "")})
 	weather("1.0.0", "").Write(t, h.Config.Plugins, "a.wasm")
 	weather("2.0.0", "").Write(t, h.Config.Plugins, "b.wasm")
@@ -90,6 +93,7 @@ func TestOfTwoFilesWithOneNameTheLaterIsRefused(t *testing.T) {
 }
 
 func TestAReloadCompilesOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	var compiled atomic.Int32
 	h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, ""), Progress: func(string) { compiled.Add(1) }})
 	weather("1.0.0", "").Write(t, h.Config.Plugins, "w.wasm")
@@ -105,6 +109,7 @@ func TestAReloadCompilesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestSignaturesInTheFolder(t *testing.T) {
+	t.Parallel()
 	var compiled atomic.Int32
 	h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, "require_signatures: true"), Progress: func(string) { compiled.Add(1) }})
 	ctx, operator := t.Context(), elsewhere(t, h)
@@ -141,6 +146,7 @@ func TestSignaturesInTheFolder(t *testing.T) {
 }
 
 func TestATurnInFlightFinishesOnItsVersion(t *testing.T) {
+	t.Parallel()
 	for _, revoked := range []bool{false, true} {
 		h := hosttest.OpenFolder(t, app.Options{Config: hosttest.Config(t, "")})
 		weather("1.0.0", "").Write(t, h.Config.Plugins, "w.wasm")
@@ -163,6 +169,7 @@ func TestATurnInFlightFinishesOnItsVersion(t *testing.T) {
 }
 
 func TestDisablingDoesNotWaitForASlowReload(t *testing.T) {
+	t.Parallel()
 	cfg := hosttest.Config(t, "fallback: music")
 	weather("1.0.0", "").Write(t, cfg.Plugins, "")
 	hosttest.Fixed{Name: "music"}.Write(t, cfg.Plugins, "")

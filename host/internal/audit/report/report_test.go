@@ -45,6 +45,7 @@ func rows(tally report.Tally) (lines []string) {
 }
 
 func TestDeclaredGrantedAndObserved(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "sunny") }))
 	defer site.Close()
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a denied request was sent") }))
@@ -116,6 +117,7 @@ func TestDeclaredGrantedAndObserved(t *testing.T) {
 }
 
 func TestAFloodOfSubjectsIsBounded(t *testing.T) {
+	t.Parallel()
 	var calls []call
 	for i := range report.MaxRows + 30 {
 		calls = append(calls, call{Import: "tool", Request: object{"name": fmt.Sprint("tool", i)}})
@@ -128,6 +130,7 @@ func TestAFloodOfSubjectsIsBounded(t *testing.T) {
 }
 
 func TestOthersTextStaysTextInThePage(t *testing.T) {
+	t.Parallel()
 	pageWith := func(text string) string {
 		h := hosttest.OpenWasm(t, "", hosttest.Agent{Name: "weather", To: []string{"recipes"}, Needs: abi.Needs{Tools: []string{text}}, Rules: []rule{
 			{When: "fail", Outcome: object{"kind": "error", "message": text}},

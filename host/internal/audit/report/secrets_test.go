@@ -35,6 +35,7 @@ defaults:
 `
 
 func TestNoSecretIsKeptOrShown(t *testing.T) {
+	t.Parallel()
 	secrets := map[string]string{"MODEL_KEY": "sk-model-7f3a91c2d4", "SHARED": "operator-5be80d16aa", "shoppers": "shopper-c94e27b0f3"}
 	// Both servers send back what they were given, as careless ones do.
 	var delivered atomic.Int32

@@ -19,6 +19,7 @@ func decide(t *testing.T, host *hosttest.Host, task *a2a.Task, approve bool) err
 }
 
 func TestASubscriberHearsADecisionMadeOnAnotherReplica(t *testing.T) {
+	t.Parallel()
 	one, other := replicas(t, gated)
 	p := connect(t, one, "key")
 	task, waiting := p.send(message("", baking)), one.Config.Replies.PendingApproval
@@ -39,6 +40,7 @@ func TestASubscriberHearsADecisionMadeOnAnotherReplica(t *testing.T) {
 }
 
 func TestAWaitingTaskEndsAsItsApprovalDoes(t *testing.T) {
+	t.Parallel()
 	host := hosttest.Open(t, gated, agents...)
 	p := connect(t, host, "key")
 
@@ -59,6 +61,7 @@ func TestAWaitingTaskEndsAsItsApprovalDoes(t *testing.T) {
 }
 
 func TestARunningTaskIsFoundOnAnotherReplica(t *testing.T) {
+	t.Parallel()
 	answer := make(chan struct{})
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response { <-answer; return modeltest.Text("Yes.") })
 	one, other := replicas(t, fmt.Sprintf("entry: weather\nmodel: {base_url: %q, name: m}\ndefaults: {grants: {model: true}}", model.URL))
@@ -83,6 +86,7 @@ func TestARunningTaskIsFoundOnAnotherReplica(t *testing.T) {
 }
 
 func TestListTasksPagesThroughAContext(t *testing.T) {
+	t.Parallel()
 	host := hosttest.Open(t, "entry: weather", agents...)
 	p := connect(t, host, "")
 	for _, text := range []string{"one", "two", "crash", "four"} {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheCardsSkillsAreTheScopes(t *testing.T) {
+	t.Parallel()
 	host := hosttest.Open(t, "", agents...)
 	keys := false
 	get := func(options baton.Options, etag string) (card a2a.AgentCard, w *httptest.ResponseRecorder) {
@@ -43,6 +44,7 @@ func TestTheCardsSkillsAreTheScopes(t *testing.T) {
 }
 
 func TestAContextIsAConversationOnEveryReplica(t *testing.T) {
+	t.Parallel()
 	one, other := replicas(t, "defaults: {grants: {context: [city]}}")
 	first := connect(t, one, "key").send(message("", rain))
 	must.Equal(t, describe(first), "task completed | re: "+rain, "task")
@@ -60,6 +62,7 @@ func TestAContextIsAConversationOnEveryReplica(t *testing.T) {
 }
 
 func TestAnotherKeyReachesNothing(t *testing.T) {
+	t.Parallel()
 	host := hosttest.Open(t, gated, agents...)
 	task := connect(t, host, "key").send(message("mine", baking))
 	stranger := connect(t, host, "another")
@@ -76,6 +79,7 @@ func TestAnotherKeyReachesNothing(t *testing.T) {
 }
 
 func TestAStreamGivesTheTaskThenHandoffsAndTextThenTheStatus(t *testing.T) {
+	t.Parallel()
 	p := connect(t, hosttest.Open(t, "entry: weather", agents...), "")
 	var handoff any
 	got, err := drain(p.SendStreamingMessage(t.Context(), message("", baking)), func(event a2a.Event) {
@@ -89,6 +93,7 @@ func TestAStreamGivesTheTaskThenHandoffsAndTextThenTheStatus(t *testing.T) {
 }
 
 func TestEachStatusHasItsState(t *testing.T) {
+	t.Parallel()
 	desk := httptest.NewServer(http.NotFoundHandler())
 	defer desk.Close()
 	host, _ := replicas(t, "webhook: {url: '"+desk.URL+"', secret_env: S}\napprovals: [{to: recipes}]")
@@ -111,6 +116,7 @@ func TestEachStatusHasItsState(t *testing.T) {
 }
 
 func TestWhatCannotBeHonouredIsRefusedPlainOrStreamed(t *testing.T) {
+	t.Parallel()
 	host := hosttest.Open(t, "", agents...)
 	p := connect(t, host, "")
 	done := p.send(message("c", rain))

@@ -13,6 +13,7 @@ import (
 )
 
 func TestOnlyAttachmentsAreLeftOutOfABody(t *testing.T) {
+	t.Parallel()
 	inPart := func(part string) string { return `{"messages":[{"content":[` + part + `]}]}` }
 	for _, body := range []string{
 		inPart(`{"type":"image_url","image_url" : {"url" : "«a\"b\\»","detail":"low"}}`),

@@ -19,6 +19,7 @@ import (
 )
 
 func TestTheHistoryFindsItsConversationHoweverItIsResent(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	c.history = []object{{"role": "system", "content": "It is Monday."}, assistant("How can I help?")}
 	first := c.say(rain)
@@ -34,6 +35,7 @@ func TestTheHistoryFindsItsConversationHoweverItIsResent(t *testing.T) {
 }
 
 func TestEditingOrRegeneratingBranches(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	first := c.say(rain)
 	edited := c
@@ -51,6 +53,7 @@ func TestEditingOrRegeneratingBranches(t *testing.T) {
 }
 
 func TestCallersWithTheSameWordsKeepTheirOwnConversations(t *testing.T) {
+	t.Parallel()
 	base := open(t, "")
 	for name, tell := range map[string]func(c *client, who string){
 		"key":               func(c *client, who string) { c.owner = who },
@@ -69,6 +72,7 @@ func TestCallersWithTheSameWordsKeepTheirOwnConversations(t *testing.T) {
 }
 
 func TestAnonymousLookAlikesNeverShareAConversationOnAnyReplica(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		cfg := hosttest.Config(t, "")
 		cfg.Database = o.URL
@@ -104,6 +108,7 @@ func TestAnonymousLookAlikesNeverShareAConversationOnAnyReplica(t *testing.T) {
 }
 
 func TestAnEditAtAPointThatOthersShareForks(t *testing.T) {
+	t.Parallel()
 	a := open(t, "entry: weather")
 	b := a
 	a.say("remember this")
@@ -120,6 +125,7 @@ func TestAnEditAtAPointThatOthersShareForks(t *testing.T) {
 }
 
 func TestAStoppedOrRefusedMessageDoesNotLoseTheConversation(t *testing.T) {
+	t.Parallel()
 	c := open(t, "turn: {message_size: 100}")
 	first := c.say(rain)
 	c.history = append(c.history, user([]object{{"type": "image_url"}}), assistant("Let me s"))
@@ -135,6 +141,7 @@ func TestAStoppedOrRefusedMessageDoesNotLoseTheConversation(t *testing.T) {
 }
 
 func TestAChatIDHoldsATrimmedHistoryTogether(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	c.header = map[string]string{"X-Baton-Chat-Id": "7"}
 	first := c.say(rain)
@@ -150,6 +157,7 @@ func TestAChatIDHoldsATrimmedHistoryTogether(t *testing.T) {
 }
 
 func TestAnSDKsRetryOfAStoredTurnDoesNotRunItAgain(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	c.say(rain)
 	lost := c.ask("and in Oslo?")
@@ -161,6 +169,7 @@ func TestAnSDKsRetryOfAStoredTurnDoesNotRunItAgain(t *testing.T) {
 }
 
 func TestAModelNamesWhereTheChatStartsAndNoMore(t *testing.T) {
+	t.Parallel()
 	c := open(t, "entry: recipes")
 	c.fields = object{"model": "baton/weather"}
 	must.Equal(t, c.say("hello").Baton.Path, []record.Step{{Agent: "weather", Via: "direct"}}, "first")
@@ -169,6 +178,7 @@ func TestAModelNamesWhereTheChatStartsAndNoMore(t *testing.T) {
 }
 
 func TestTheOutcomeOfAnApprovalComesWithTheNextAnswer(t *testing.T) {
+	t.Parallel()
 	c := open(t, "approvals: [{to: recipes}]")
 	c.say(rain)
 	held := c.say(baking)
@@ -184,6 +194,7 @@ func TestTheOutcomeOfAnApprovalComesWithTheNextAnswer(t *testing.T) {
 }
 
 func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
+	t.Parallel()
 	desk := httptest.NewServer(http.NotFoundHandler())
 	defer desk.Close()
 	cfg := hosttest.Config(t, "entry: weather\nwebhook: {url: '"+desk.URL+"', secret_env: S}")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	tool := []object{{"type": "function", "function": object{"name": "f"}}}
 	messages := func(list ...object) object { return object{"messages": list} }
@@ -61,6 +62,7 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 }
 
 func TestWhatClientsSendByHabitIsAccepted(t *testing.T) {
+	t.Parallel()
 	c := open(t, "defaults: {grants: {context: [city]}}")
 	c.fields = object{
 		"n": 1, "tools": []object{{"type": "function"}}, "tool_choice": "none", "functions": nil, "stop": nil, "stream_options": nil,
@@ -74,6 +76,7 @@ func TestWhatClientsSendByHabitIsAccepted(t *testing.T) {
 }
 
 func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	c.header = map[string]string{"X-OpenWebUI-Chat-Id": "7"}
 	first := c.say(rain)
@@ -123,6 +126,7 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 }
 
 func TestAUsersMessageThatLooksLikeAChoreIsAnswered(t *testing.T) {
+	t.Parallel()
 	base := open(t, "entry: weather")
 	const quoted = "\n<chat_history>\nUSER: hello\n</chat_history>"
 	for _, test := range []struct {
@@ -148,6 +152,7 @@ func TestAUsersMessageThatLooksLikeAChoreIsAnswered(t *testing.T) {
 }
 
 func TestToolsThatAreOnlyOfferedAndOtherDefaultsDoNoHarm(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	tools := []object{{"type": "function", "function": object{"name": "f"}}, {"type": "web_search"}}
 	for _, c.fields = range []object{
@@ -168,6 +173,7 @@ func TestToolsThatAreOnlyOfferedAndOtherDefaultsDoNoHarm(t *testing.T) {
 }
 
 func TestWhatWasRefusedDoesNotPoisonTheChat(t *testing.T) {
+	t.Parallel()
 	base := open(t, "turn: {message_size: 100}")
 	with := func(part object) object { return user([]object{{"type": "text", "text": "look"}, part}) }
 	image := with(object{"type": "image_url", "image_url": object{"url": "data:image/png;base64,AA=="}})
@@ -198,6 +204,7 @@ func TestWhatWasRefusedDoesNotPoisonTheChat(t *testing.T) {
 }
 
 func TestOnlyAPassingFaultInvitesARetry(t *testing.T) {
+	t.Parallel()
 	for status, want := range map[int]string{401: "false", 409: "false", 429: "true", 500: "false", 503: "true"} {
 		w := httptest.NewRecorder()
 		openai.WriteError(w, status, "code", "why")
@@ -211,6 +218,7 @@ func TestOnlyAPassingFaultInvitesARetry(t *testing.T) {
 }
 
 func TestModelsListsTheMarketplaceAndEachAgent(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	get := func(path string) *httptest.ResponseRecorder {
 		w := httptest.NewRecorder()

@@ -39,6 +39,7 @@ func outline(t *testing.T, w *httptest.ResponseRecorder) (kinds []string) {
 }
 
 func TestAStreamKeepsTheProtocolsOrder(t *testing.T) {
+	t.Parallel()
 	c := open(t, "entry: weather")
 	w := c.post("count", object{"stream": true})
 	must.Equal(t, w.Header().Get("Content-Type"), "text/event-stream", "type")
@@ -53,6 +54,7 @@ func TestAStreamKeepsTheProtocolsOrder(t *testing.T) {
 }
 
 func TestUsageIsWhatTheAgentsModelsSpent(t *testing.T) {
+	t.Parallel()
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response { return modeltest.Text("It may well rain.") })
 	c := open(t, fmt.Sprintf("entry: weather\nmodel: {base_url: %q, name: m}\ndefaults: {grants: {model: true}}", model.URL))
 	answer := c.say("think")
@@ -62,6 +64,7 @@ func TestUsageIsWhatTheAgentsModelsSpent(t *testing.T) {
 }
 
 func TestAStopSequenceEndsTheTextAndTheChatGoesOn(t *testing.T) {
+	t.Parallel()
 	c := open(t, "entry: weather")
 	for _, test := range []struct {
 		stop any
@@ -85,6 +88,7 @@ type onFlush struct {
 func (o onFlush) Flush() { o.act() }
 
 func TestAnErrorInMidStreamIsTheLastEvent(t *testing.T) {
+	t.Parallel()
 	c := open(t, "entry: weather")
 	w := onFlush{httptest.NewRecorder(), func() { _ = c.host.Store.Close() }}
 	c.handler.Completions(w, c.request(rain, object{"stream": true}), c.owner)
@@ -92,6 +96,7 @@ func TestAnErrorInMidStreamIsTheLastEvent(t *testing.T) {
 }
 
 func TestATurnThatWasNotStoredAfterAnAgentActedIsNotRetried(t *testing.T) {
+	t.Parallel()
 	var c client
 	model := modeltest.New(t, func(modeltest.Request) modeltest.Response {
 		_ = c.host.Store.Close()
@@ -103,6 +108,7 @@ func TestATurnThatWasNotStoredAfterAnAgentActedIsNotRetried(t *testing.T) {
 }
 
 func TestHangingUpEndsTheTurnAndTheChatGoesOn(t *testing.T) {
+	t.Parallel()
 	c := open(t, "")
 	first := c.say(rain)
 	ctx, hangUp := context.WithCancel(t.Context())

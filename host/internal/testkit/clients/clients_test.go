@@ -22,6 +22,8 @@ import (
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/plugins/examples/exampletest"
+	"github.com/baton/baton/sandbox"
+	"github.com/baton/baton/sandbox/guesttest"
 )
 
 var billing = []string{
@@ -57,7 +59,9 @@ func TestOfficialClientsHoldTheBillingConversation(t *testing.T) {
 func serve(t *testing.T) desk {
 	cfg := hosttest.Config(t, "entry: intake\nserver: {listen: '127.0.0.1:0'}\ndefaults: {grants: {kv: true}}")
 	cfg.Plugins = exampletest.Dir(t)
-	host, err := app.Open(t.Context(), app.Options{Config: cfg})
+	runtime := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
+	t.Cleanup(func() { must.OK(t, runtime.Close()) })
+	host, err := app.Open(t.Context(), app.Options{Config: cfg, Runtime: runtime})
 	must.OK(t, err)
 	t.Cleanup(func() { must.OK(t, host.Close()) })
 	_, key, err := auth.Add(t.Context(), host.Store, auth.Wanted{Name: "clients", Role: "chat"})

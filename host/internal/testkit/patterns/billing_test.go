@@ -29,6 +29,7 @@ func desk(request modeltest.Request) modeltest.Response {
 }
 
 func TestTheBillingConversation(t *testing.T) {
+	t.Parallel()
 	options, plugins := app.Options{Runtime: openRuntime(t)}, "plugins: "+exampletest.Dir(t)+"\n"
 	for _, setup := range []struct {
 		name, yaml string
@@ -54,6 +55,7 @@ func TestTheBillingConversation(t *testing.T) {
 }
 
 func TestALongStayDoesNotGrowTheNextAgentsPrompt(t *testing.T) {
+	t.Parallel()
 	m := open(t, app.Options{Runtime: openRuntime(t)}, "entry: billing\nplugins: "+exampletest.Dir(t, "billing", "account"), desk)
 	receiversPrompt := func(conversation string, turns int) int {
 		for range turns {

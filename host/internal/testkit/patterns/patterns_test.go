@@ -93,6 +93,7 @@ func declare(plugin registry.Plugin, name string, examples []string, to ...strin
 }
 
 func TestAPurchaseOnceAndTwice(t *testing.T) {
+	t.Parallel()
 	runtime := openRuntime(t)
 	wasm := guesttest.Go(t, "github.com/baton/baton/host/internal/testkit/patterns/guest")
 	plugin := *must.Get(registry.Load(t.Context(), runtime, "parts.wasm", wasm, registry.Options{}))
