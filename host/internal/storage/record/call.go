@@ -1,14 +1,6 @@
 package record
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"unicode/utf8"
-
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/sandbox"
 )
@@ -22,18 +14,19 @@ type Call struct {
 
 	Sandbox
 
-	// Input leaves out the turn's history, which History says how to rebuild.
-	Input   Bytes       `json:"input"`
 	History *HistoryRef `json:"history,omitempty"`
 	Senses
 
-	Answer   Bytes    `json:"answer,omitempty"`
 	Answered bool     `json:"answered"`
 	Failure  *Failure `json:"failure,omitempty"`
 	Fuel     uint64   `json:"fuel"`
 	Micros   int64    `json:"us"`
 	// Output is what the guest wrote to stdout and stderr, up to the log's limit.
 	Output string `json:"output,omitempty"`
+
+	// Input leaves out the turn's history, which History says how to rebuild.
+	Input  Bytes `json:"input"`
+	Answer Bytes `json:"answer,omitempty"`
 }
 
 // Failure is a [sandbox.Failure] as it is stored. Its keys are capitalised on every existing trail.
@@ -83,14 +76,14 @@ type Senses struct {
 
 // HostCall is one use of an import, granted or not, with its reply.
 type HostCall struct {
-	Call    string `json:"call"`
-	Import  string `json:"import"`
-	Request Bytes  `json:"request"`
-	Reply   Bytes  `json:"reply,omitempty"`
+	Call   string `json:"call"`
+	Import string `json:"import"`
 	// Code repeats the reply's error code.
 	Code abi.Code `json:"code,omitempty"`
 	// Ended is why the host ended the guest's call instead of replying.
-	Ended string `json:"ended,omitempty"`
+	Ended   string `json:"ended,omitempty"`
+	Request Bytes  `json:"request"`
+	Reply   Bytes  `json:"reply,omitempty"`
 }
 
 // Intent is a host call with an effect outside the turn. It is durable before the call is made, so
@@ -99,71 +92,4 @@ type Intent struct {
 	Call    string `json:"call"`
 	Import  string `json:"import"`
 	Request Bytes  `json:"request"`
-}
-
-// Bytes is something that a guest read or wrote, kept exactly. A compact JSON object is stored as
-// itself, other text as a string, and anything else as base64 in an array of one. It must be
-// written with [Encode].
-type Bytes []byte
-
-// MarshalJSON implements json.Marshaler.
-func (b Bytes) MarshalJSON() ([]byte, error) {
-	switch {
-	case !utf8.Valid(b):
-		return json.Marshal([1][]byte{b})
-	case isCompactObject(b):
-		return b, nil
-	}
-	return Encode(string(b))
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (b *Bytes) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '{':
-		*b = bytes.Clone(data)
-		return nil
-	case '"':
-		var text string
-		err := json.Unmarshal(data, &text)
-		*b = Bytes(text)
-		return err
-	case '[':
-		var wrapped [1][]byte
-		err := json.Unmarshal(data, &wrapped)
-		*b = wrapped[0]
-		return err
-	}
-	return errors.New("recorded bytes must be an object, a string or an array")
-}
-
-// anyJSON accepts what json.Valid does, which is several times slower.
-var anyJSON = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-// maxEmbeddedDepth keeps a payload well inside the nesting that JSON readers accept.
-const maxEmbeddedDepth = 64
-
-func isCompactObject(b []byte) bool {
-	if len(b) == 0 || b[0] != '{' {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(b); i++ {
-		switch c := b[i]; {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c <= ' ':
-			return false
-		case c == '{' || c == '[':
-			if depth++; depth > maxEmbeddedDepth {
-				return false
-			}
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return jsontext.Value(b).IsValid(anyJSON)
 }

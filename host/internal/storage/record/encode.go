@@ -3,87 +3,64 @@ package record
 import (
 	"bytes"
 	"encoding/json"
-	"sync"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/baton/baton/abi/validate"
 )
 
 // Encode is json.Marshal without HTML escaping, which would alter the [Bytes] within.
 func Encode(v any) ([]byte, error) {
-	e := encoders.Get().(*encoder)
-	defer e.release()
-	var err error
-	// A guest's bytes are most of the trail, and encoding/json would scan them a second time.
-	switch v := v.(type) {
-	case Call:
-		err = e.object(&callWithoutBytes{Call: v}, "input", v.Input, "answer", v.Answer)
-	case HostCall:
-		err = e.object(&hostCallWithoutBytes{HostCall: v}, "request", v.Request, "reply", v.Reply)
-	default:
-		err = e.value(v)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return bytes.Clone(e.out.Bytes()), nil
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// In these two, a nil field hides the embedded one of the same name.
-type (
-	callWithoutBytes struct {
-		Call
-		Input  *struct{} `json:"input,omitempty"`
-		Answer *struct{} `json:"answer,omitempty"`
-	}
-	hostCallWithoutBytes struct {
-		HostCall
-		Request *struct{} `json:"request,omitempty"`
-		Reply   *struct{} `json:"reply,omitempty"`
-	}
-)
+// Bytes is something that a guest read or wrote, kept exactly. A compact JSON object is stored as
+// itself, other text as a string, and anything else as base64 in an array of one. It must be
+// written with [Encode].
+type Bytes []byte
 
-type encoder struct {
-	out  bytes.Buffer
-	json *json.Encoder
+// MarshalJSON implements json.Marshaler.
+func (b Bytes) MarshalJSON() ([]byte, error) {
+	switch {
+	case !utf8.Valid(b):
+		return json.Marshal([1][]byte{b})
+	case isCompactObject(b):
+		return b, nil
+	}
+	return Encode(string(b))
 }
 
-var encoders = sync.Pool{New: func() any {
-	e := new(encoder)
-	e.json = json.NewEncoder(&e.out)
-	e.json.SetEscapeHTML(false)
-	return e
-}}
-
-func (e *encoder) release() {
-	const largestKept = 64 << 10
-	if e.out.Reset(); e.out.Cap() <= largestKept {
-		encoders.Put(e)
-	}
-}
-
-func (e *encoder) value(v any) error {
-	err := e.json.Encode(v)
-	if err == nil {
-		e.out.Truncate(e.out.Len() - len("\n"))
-	}
-	return err
-}
-
-// object writes fields, then what a guest was asked, then its answer if it gave one.
-func (e *encoder) object(fields any, askedKey string, asked Bytes, answerKey string, answer Bytes) error {
-	if err := e.value(fields); err != nil {
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *Bytes) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '{':
+		*b = bytes.Clone(data)
+		return nil
+	case '"':
+		var text string
+		err := json.Unmarshal(data, &text)
+		*b = Bytes(text)
+		return err
+	case '[':
+		var wrapped [1][]byte
+		err := json.Unmarshal(data, &wrapped)
+		*b = wrapped[0]
 		return err
 	}
-	e.out.Truncate(e.out.Len() - len("}"))
-	err := e.member(askedKey, asked)
-	if err == nil && len(answer) > 0 {
-		err = e.member(answerKey, answer)
-	}
-	e.out.WriteByte('}')
-	return err
+	return errors.New("recorded bytes must be an object, a string or an array")
 }
 
-func (e *encoder) member(key string, b Bytes) error {
-	value, err := b.MarshalJSON()
-	e.out.WriteString(`,"` + key + `":`)
-	e.out.Write(value)
-	return err
+// isCompactObject also keeps a payload well inside the nesting that JSON readers accept.
+func isCompactObject(b []byte) bool {
+	if len(b) == 0 || b[0] != '{' || validate.TooDeep(b) {
+		return false
+	}
+	compacted := jsontext.Value(bytes.Clone(b))
+	return compacted.Compact() == nil && bytes.Equal(compacted, b)
 }
