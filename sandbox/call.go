@@ -89,7 +89,7 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 		} else if errors.Is(ctx.Err(), context.Canceled) {
 			return Result{}, r.interruption()
 		} else {
-			return Result{}, fmt.Errorf("%w: none of the %d places came free in time", ErrBusy, cap(slots))
+			return Result{}, fmt.Errorf("%w: none of the %d slots came free in time", ErrBusy, cap(slots))
 		}
 	}
 	in, err := m.instance(ctx)
@@ -108,7 +108,7 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 	return Result{Answer: r.answer, Answered: r.answered, Fuel: r.fuelUsed()}, nil
 }
 
-// acquire takes a place in a semaphore, in order of arrival, unless ctx ends first.
+// acquire takes a slot of a semaphore, in order of arrival, unless ctx ends first.
 func acquire(ctx context.Context, places chan struct{}) bool {
 	select {
 	case places <- struct{}{}:

@@ -1,6 +1,8 @@
 // Package cli is the baton command: flags and printing. The commands that take turns and decide approvals
 // are built on package host, and the others on its internal packages.
 //
+// To add a command, write a function that builds its cobra.Command, and [register] that from init.
+//
 // This package is internal to Baton and makes no promise of compatibility.
 package cli
 

@@ -43,7 +43,7 @@ func readMarket(ctx context.Context, cfg *config.Config) (*store.Market, error) 
 	return stored.Market(ctx)
 }
 
-// refused gives an error of package admit its exit status, and under --json prints a refusal's code.
+// refused gives an error of package market its exit status, and under --json prints a refusal's code.
 func (a *application) refused(err error) error {
 	a.status("")
 	refusal, isRefusal := errors.AsType[*market.Refusal](err)

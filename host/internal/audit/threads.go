@@ -92,30 +92,30 @@ func threadKey(kind, text string) string {
 }
 
 func follow(hops []Hop) []Thread {
-	threads, places := []Thread{}, map[string]int{}
+	threads, indexes := []Thread{}, map[string]int{}
 	var carried []int
 	for i, hop := range hops {
 		number, before := i+1, carried
 		carried = nil
 		for _, said := range statementsOf(hop.Envelope) {
 			key := threadKey(said.kind, said.text)
-			if _, known := places[key]; !known {
-				places[key], threads = len(threads), append(threads, Thread{Kind: said.kind, Text: said.text})
+			if _, known := indexes[key]; !known {
+				indexes[key], threads = len(threads), append(threads, Thread{Kind: said.kind, Text: said.text})
 			}
-			if thread := &threads[places[key]]; thread.hop != number {
+			if thread := &threads[indexes[key]]; thread.hop != number {
 				thread.take(number, hop.From, said)
-				carried = append(carried, places[key])
+				carried = append(carried, indexes[key])
 			}
 		}
-		for _, place := range before {
-			if thread := &threads[place]; thread.hop != number {
+		for _, index := range before {
+			if thread := &threads[index]; thread.hop != number {
 				thread.Steps, thread.Reached = append(thread.Steps, Step{Hop: number, Agent: hop.From, Did: DidDrop}), false
 			}
 		}
 	}
 	for _, constraint := range hops[len(hops)-1].inherited {
-		if place, known := places[threadKey(ThreadConstraint, constraint.Constraint)]; known {
-			threads[place].Inherited = true
+		if index, known := indexes[threadKey(ThreadConstraint, constraint.Constraint)]; known {
+			threads[index].Inherited = true
 		}
 	}
 	order := []string{ThreadConstraint, ThreadClaim, ThreadDecision, ThreadNotChecked}

@@ -23,11 +23,11 @@ type Config struct {
 	IdleTimeout time.Duration     `yaml:"idle_timeout" min:"1ms"`
 	Roles       map[string]string `yaml:"roles"`
 
-	Model   Model   `yaml:"model"`
-	Router  Router  `yaml:"router"`
-	Handoff Handoff `yaml:"handoff"`
-	Turn    Turn    `yaml:"turn"`
-	Replies Replies `yaml:"replies"`
+	Model   Model      `yaml:"model"`
+	Router  Router     `yaml:"router"`
+	Handoff Handoff    `yaml:"handoff"`
+	Turn    TurnLimits `yaml:"turn"`
+	Replies Replies    `yaml:"replies"`
 
 	Approvals []ApprovalRule       `yaml:"approvals"`
 	Webhook   Webhook              `yaml:"webhook"`
@@ -115,8 +115,8 @@ type Handoff struct {
 	OnDefect    string `yaml:"on_defect" enum:"route,human,fail"`
 }
 
-// Turn bounds one turn, over all the agents that take part in it.
-type Turn struct {
+// TurnLimits bounds one turn, over all the agents that take part in it.
+type TurnLimits struct {
 	Timeout       time.Duration `yaml:"timeout" min:"1ms"`
 	MessageSize   Size          `yaml:"message_size" min:"1" max:"16MiB"`
 	HostCalls     int           `yaml:"host_calls" min:"1"`

@@ -18,7 +18,7 @@ func Default() *Config {
 		IdleTimeout: 30 * time.Minute,
 		Router:      Router{UseModel: UseModelUnsure, Watch: WatchFlag, Demote: Demote{Breaches: 8, Window: 12}},
 		Handoff:     Handoff{TokenBudget: 2000, MaxHops: 8, OnDefect: OnDefectRoute},
-		Turn: Turn{
+		Turn: TurnLimits{
 			Timeout:       5 * time.Minute,
 			MessageSize:   32 << 10,
 			HostCalls:     1000,

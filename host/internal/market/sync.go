@@ -27,7 +27,7 @@ type Step struct {
 }
 
 // stepsFrom lists what would make market like the lock. No step takes back a revocation, frees a
-// name that the lock does not know, or returns a name to an earlier tenure.
+// name that the lock does not know, or returns a name to an earlier epoch.
 func (l *lock) stepsFrom(market *store.Market) []Step {
 	return append([]Step{}, slices.Concat(l.keySteps(market), l.agentSteps(market))...)
 }
@@ -64,7 +64,7 @@ func (l *lock) agentSteps(market *store.Market) (steps []Step) {
 		binding, named := l.Names[name]
 		installed := current.Serial != 0
 
-		// A later tenure is a stranger's, who inherits no version to roll back to.
+		// A later epoch is a stranger's, who inherits no version to roll back to.
 		if installed && (!pinned || binding.Epoch > bound.Epoch) {
 			installed = false
 			words := "remove " + name + " " + label(current)

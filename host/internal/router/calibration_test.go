@@ -28,7 +28,7 @@ func TestConfidenceIsCalibrated(t *testing.T) {
 				agent = other
 			}
 		}
-		suite.Cases = append(suite.Cases, eval.Case{Turns: []eval.Turn{{User: strings.Join(words, " "), Agent: agent}}})
+		suite.Cases = append(suite.Cases, eval.Case{Turns: []router.Exchange{{User: strings.Join(words, " "), Agent: agent}}})
 	}
 	report, err := eval.Run(t.Context(), suite, router.Options{})
 	if err != nil {

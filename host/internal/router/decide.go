@@ -35,7 +35,7 @@ type situation struct {
 	excluded []bool
 }
 
-func (r *Router) situate(q Query) situation {
+func (r *Router) readQuery(q Query) situation {
 	s := situation{Query: q, text: clip(q.Message, maxText/2), current: r.index(q.Current), excluded: make([]bool, len(r.profiles))}
 	if q.Task != "" {
 		s.text = clip(q.Task, maxText/4) + "\n" + s.text

@@ -57,7 +57,7 @@ type Options struct {
 	CacheDir string
 }
 
-// Query is a message to place, with what is known of its conversation.
+// Query is a message to route, with what is known of its conversation.
 type Query struct {
 	Message string
 	// Task is the task of the envelope that came with the message, if any.
@@ -88,7 +88,7 @@ type (
 	Candidate = record.Candidate
 )
 
-// Router places messages among a fixed set of agents. It is safe for concurrent use, and holds
+// Router routes messages among a fixed set of agents. It is safe for concurrent use, and holds
 // nothing that needs closing.
 type Router struct {
 	profiles    []Profile // sorted by name
@@ -122,10 +122,10 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 	return r, nil
 }
 
-// Route places a message. It always decides: a tier that is down is named in the notes, and the one
+// Route chooses the agent for a message. It always decides: a tier that is down is named in the notes, and the one
 // below serves.
 func (r *Router) Route(ctx context.Context, q Query) Decision {
-	s := r.situate(q)
+	s := r.readQuery(q)
 	read := r.readLocally(s)
 	var d Decision
 	if s.current != nobody && (s.isFollowUp() || s.picksFrom(q.last().Reply)) {
@@ -142,9 +142,9 @@ func (r *Router) Route(ctx context.Context, q Query) Decision {
 	return d
 }
 
-// RouteLocally places a conversation's first message with the local tier alone, at no network call.
+// RouteLocally routes a conversation's first message with the local tier alone, at no network call.
 func (r *Router) RouteLocally(message string) Decision {
-	s := r.situate(Query{Message: message})
+	s := r.readQuery(Query{Message: message})
 	return r.decide(s, r.readLocally(s))
 }
 

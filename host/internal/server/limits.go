@@ -38,7 +38,7 @@ type allowance struct {
 	rate     *rate.Limiter
 }
 
-// ticket is one request's place.
+// ticket is one request's share of the limits.
 type ticket struct {
 	limits    *limits
 	allowance *allowance

@@ -1,16 +1,8 @@
-// Package server is `baton serve`: the HTTP API over an open host. [New] makes its handler, and [Listen] binds that to an address.
+// Package server is `baton serve`: the HTTP API over an open host. [New] makes its handler, and
+// [Listen] binds that to an address.
 //
-// To add a route:
-//
-//  1. In the file of its area, call [mount] from init with its method, path, roles and handler.
-//     The handler runs once the caller's origin, key, role, rate and body have passed. It answers
-//     with [call.reply], or returns an error, whose status package wire knows.
-//  2. Describe it in the area's file under openapi/. The files are merged, and each operation gets
-//     its roles and the error response from the table.
-//  3. Add a request for it to the tests' table (see roles_test.go), which tries it with every role.
-//     The tests' client holds every response against the document.
-//
-// Static files are a route with the roles [public], a path that ends in "/*", and undocumented set.
+// docs/architecture.md says how to add a route. Static files are a route with the roles [public], a path
+// that ends in "/*", and undocumented set.
 package server
 
 import (

@@ -76,7 +76,7 @@ func (a *archive) keep(conversation store.Conversation, turn *record.Turn, size 
 }
 
 // Decode reads a stored turn.
-func Decode(stored store.Turn) (*record.Turn, error) {
+func Decode(stored store.TurnRow) (*record.Turn, error) {
 	turn := new(record.Turn)
 	if err := json.Unmarshal(stored.Record, turn); err != nil {
 		return nil, fmt.Errorf("turn %d cannot be read, so the store is damaged; run `baton audit verify`: %w", stored.Number, err)

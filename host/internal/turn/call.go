@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -19,7 +20,7 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-// maxQuoted bounds a guest's words within a defect, in bytes.
+// maxQuoted bounds a guest's words within a defect, in characters.
 const maxQuoted = 600
 
 // failure is a guest's fault, as opposed to the host's or the caller's.
@@ -119,13 +120,5 @@ func explain(stopped *sandbox.Failure, output string) *failure {
 			break
 		}
 	}
-	return failed(code, "", "%s", shorten(message, maxQuoted))
-}
-
-// shorten cuts text to about most bytes, on a character's boundary.
-func shorten(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return failed(code, "", "%s", validate.Shorten(message, maxQuoted))
 }

@@ -34,7 +34,7 @@ func (t *turn) delegate(ctx context.Context, caller *visit, request abi.Delegate
 	sideBySide(len(results), func(i int) { results[i] = t.runTask(ctx, caller, request.Tasks[i], i) })
 
 	for i, result := range results {
-		done := record.Delegation{From: caller.agent.Name, To: shorten(request.Tasks[i].To, maxQuoted)}
+		done := record.Delegation{From: caller.agent.Name, To: validate.Shorten(request.Tasks[i].To, maxQuoted)}
 		if receiver := t.agents.Agent(t.agents.Resolve(caller.agent, done.To)); receiver != nil {
 			done.To = receiver.Name
 		}

@@ -111,7 +111,7 @@ func (t *turn) accept(ctx context.Context, receiver *roster.Agent, envelope *abi
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: its answer is malformed: %s %s",
 			receiver.Name, problems[0].Field, problems[0].Reason), nil
 	case acceptance.Reject != nil:
-		return problem(abi.CodeHandoffRejected, shorten(acceptance.Reject.Field, maxQuoted), "%s", shorten(acceptance.Reject.Reason, maxQuoted)), nil
+		return problem(abi.CodeHandoffRejected, validate.Shorten(acceptance.Reject.Field, maxQuoted), "%s", validate.Shorten(acceptance.Reject.Reason, maxQuoted)), nil
 	case !acceptance.Ack:
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge", receiver.Name), nil
 	}

@@ -143,7 +143,7 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 			return v.outcome, &failure{problems: problems}
 		case v.gaveUpLoop() && caller.Duty.Unfinished == nil:
 		case v.outcome.Kind == abi.KindError:
-			return v.outcome, failed(abi.CodeAgentError, "", "%s", shorten(v.outcome.Message, maxQuoted))
+			return v.outcome, failed(abi.CodeAgentError, "", "%s", validate.Shorten(v.outcome.Message, maxQuoted))
 		default:
 			return v.outcome, nil
 		}

@@ -183,7 +183,7 @@ func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, er
 const maxRefusedCopy = 64 << 10
 
 func (t *turn) refuseCrossing(sender *roster.Agent, role string, attempt int, envelope []byte, problems []abi.Problem) {
-	defect := record.Defect{Problems: problems, To: shorten(role, maxQuoted), Attempt: attempt}
+	defect := record.Defect{Problems: problems, To: validate.Shorten(role, maxQuoted), Attempt: attempt}
 	if len(envelope) <= maxRefusedCopy {
 		defect.Refused = envelope
 	}

@@ -53,7 +53,7 @@ func (j *journal) encode(payload any) []byte {
 	return encoded
 }
 
-// Record implements capability.Trail.
+// Record implements hostcall.Trail.
 func (j *journal) Record(kind, agent string, payload any) {
 	encoded := j.encode(payload)
 	j.mu.Lock()
@@ -67,7 +67,7 @@ func (j *journal) Record(kind, agent string, payload any) {
 	}
 }
 
-// Flush implements capability.Trail.
+// Flush implements hostcall.Trail.
 func (j *journal) Flush(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/router"
@@ -124,7 +125,7 @@ func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
 		}
 		text.WriteString("\n- " + agent.Name)
 		if description := terminal.Line(agent.Description()); description != "" {
-			text.WriteString(": " + shorten(description, maxOfferLength))
+			text.WriteString(": " + validate.Shorten(description, maxOfferLength))
 		}
 	}
 	t.end(record.StatusUnrouted, text.String())

@@ -87,8 +87,8 @@ func (l *Loader) Reload(ctx context.Context) error {
 	return nil
 }
 
-// Poller returns a function to call at intervals. That reloads when the store has changed, or when the folder has and then kept still, since a
-// file may be half copied.
+// Poller returns a function to call at intervals. That reloads when the store has changed, or when the
+// folder has and then kept still, since a file may be half copied.
 func (l *Loader) Poller() func(context.Context) error {
 	var seen string
 	return func(ctx context.Context) error {

@@ -92,7 +92,7 @@ func (pool *Pool) slotsOf(claim Claim) *agentSlots {
 
 // queue waits out a burst that the processors are working through, but not a slow service.
 func (all *agentSlots) queue(ctx context.Context, claim Claim) error {
-	busy := fmt.Errorf("%w: its %d places are taken (limits.concurrency); try again shortly", sandbox.ErrBusy, cap(all.working))
+	busy := fmt.Errorf("%w: its %d slots are taken (limits.concurrency); try again shortly", sandbox.ErrBusy, cap(all.working))
 	// The senders of a channel are served in order, so the wait must not be broken to take a look.
 	waiting, giveUp := context.WithTimeout(ctx, claim.Timeout)
 	defer giveUp()

@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/app/liveeval"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/router/eval"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -86,7 +87,7 @@ func deskRoles(t *testing.T) (roles []role, suite *eval.Suite) {
 	return roles, suite
 }
 
-func logTurn(t *testing.T, labelled eval.Turn, r record.Result) {
+func logTurn(t *testing.T, labelled router.Exchange, r record.Result) {
 	t.Helper()
 	t.Logf("%q, for %s: %s from %s, %d calls, defects %v: %q", labelled.User, labelled.Agent, r.Status, r.Agent, r.Usage.ModelCalls, r.Defects, r.Text)
 }
@@ -96,7 +97,7 @@ func TestLiveDesk(t *testing.T) {
 	host, suite := openDesk(t, nil)
 	var report liveeval.Report
 	must.OK(t, host.WithScratch(t.Context(), func(scratch *app.App) (err error) {
-		progress := func(p liveeval.Played) { logTurn(t, eval.Turn{User: p.User, Agent: p.Expected}, p.Result) }
+		progress := func(p liveeval.Played) { logTurn(t, router.Exchange{User: p.User, Agent: p.Expected}, p.Result) }
 		report, err = liveeval.Player{Turns: scratch.Turns, First: desk[0], Progress: progress}.Play(t.Context(), suite)
 		return err
 	}))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/router/eval"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
@@ -66,7 +67,7 @@ func (p Player) Play(ctx context.Context, suite *eval.Suite) (Report, error) {
 	return report, nil
 }
 
-func (p Player) play(ctx context.Context, request turn.Request, labelled eval.Turn) (played Played, err error) {
+func (p Player) play(ctx context.Context, request turn.Request, labelled router.Exchange) (played Played, err error) {
 	played = Played{User: labelled.User, Expected: labelled.Agent}
 	stamped := map[string]record.Envelope{}
 	request.Message = labelled.User

@@ -109,7 +109,7 @@ func describe(request record.HostCall) string {
 	return excerpt(request.Import + " " + string(request.Request))
 }
 
-// world is the capability seam, fed from the record.
+// world answers a guest's host calls from the record.
 type world struct {
 	*hostcall.Senses
 	requests []record.HostCall

@@ -100,7 +100,7 @@ func (w *world) Complete(_ context.Context, request model.Request, onText func(s
 	return reply, nil
 }
 
-// Do implements capability.Requester. The host has already held the request to the policy.
+// Do implements hostcall.Requester. The host has already held the request to the policy.
 func (w *world) Do(_ context.Context, _ egress.Policy, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
 	method := cmp.Or(request.Method, http.MethodGet)
 	next, found := take(&w.left.HTTP, func(reply httpReply) bool {
@@ -125,7 +125,7 @@ func (w *world) Do(_ context.Context, _ egress.Policy, request abi.HTTPRequest) 
 	return reply, nil
 }
 
-// Call implements capability.ToolCaller.
+// Call implements hostcall.ToolCaller.
 func (w *world) Call(_ context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
 	next, found := take(&w.left.Tools, func(reply toolReply) bool {
 		return reply.Name == request.Name && differs("", reply.Arguments, generic(request.Arguments)) == ""

@@ -29,12 +29,10 @@ type Suite struct {
 
 // Case is one conversation.
 type Case struct {
-	ID    string
-	Turns []Turn
+	ID string
+	// Turns each name the Agent that should take the message, or "" for nobody.
+	Turns []router.Exchange
 }
-
-// Turn is a user's message, the Agent that should take it ("" for nobody), and the Reply it got.
-type Turn struct{ User, Agent, Reply string }
 
 // Load reads agents.json and cases.jsonl from a folder. An error names the file and the line.
 func Load(dir string) (*Suite, error) {
@@ -95,7 +93,7 @@ func parseCase(line []byte, known map[string]bool) (Case, error) {
 	}
 	c := Case{ID: strings.Trim(string(written.ID), `"`)}
 	for i, t := range written.Turns {
-		turn := Turn{User: t.User, Reply: t.Reply}
+		turn := router.Exchange{User: t.User, Reply: t.Reply}
 		switch {
 		case strings.TrimSpace(t.User) == "":
 			return Case{}, fmt.Errorf("turns[%d].user is missing or blank; give the user's message", i)

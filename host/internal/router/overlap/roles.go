@@ -46,7 +46,7 @@ func unresolvedRoles(profiles []router.Profile) []Finding {
 				reported[row.Role] = true
 				findings = append(findings, Finding{
 					Severity: Warning, Code: CodeRoleUnresolved, Agent: p.Name,
-					Message: fmt.Sprintf("%s transfers to the role %.60q, which resolves to no agent, so the router places those messages", p.Name, row.Role),
+					Message: fmt.Sprintf("%s transfers to the role %.60q, which resolves to no agent, so the router chooses for those messages", p.Name, row.Role),
 					Hint:    "Install an agent of that name, or name one for it under roles in baton.yaml.",
 				})
 			}

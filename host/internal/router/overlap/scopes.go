@@ -78,7 +78,7 @@ func copies(profiles []router.Profile, shared map[pair][]string) []Finding {
 }
 
 // overlaps finds topics that another agent covers in other words. A router fits the examples that
-// it was trained on, so each example is placed by one that was trained without it.
+// it was trained on, so each example is routed by one that was trained without it.
 func overlaps(profiles []router.Profile, shared map[pair][]string) []Finding {
 	const folds = 3
 	var routers [folds]*router.Router

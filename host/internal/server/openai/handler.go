@@ -1,6 +1,6 @@
 // Package openai serves a marketplace through OpenAI's Chat Completions protocol.
 //
-// The protocol has no conversations: a client resends the history. request.go reads it, place.go
+// The protocol has no conversations: a client resends the history. request.go reads it, position.go
 // finds the stored turn that it ends with, and speech.go makes the text that the client will resend.
 // The server has checked keys, origins, rates and the body's size before a handler here runs.
 package openai

@@ -26,11 +26,11 @@ type Conversation struct {
 // Transcript is a conversation with its turns.
 type Transcript struct {
 	Conversation
-	Turns []Turn `json:"turns"`
+	Turns []TranscriptTurn `json:"turns"`
 }
 
-// Turn is what was said in a turn. The agents' states and envelopes are left to the trail.
-type Turn struct {
+// TranscriptTurn is what was said in a turn. The agents' states and envelopes are left to the trail.
+type TranscriptTurn struct {
 	record.Result
 	Parent  int           `json:"parent"`
 	At      time.Time     `json:"at"`
@@ -58,18 +58,18 @@ func Conversations(ctx context.Context, stored *store.Store, filter store.Conver
 }
 
 // Turns reads the turns that follow number after: limit of them at most, or all if limit is 0.
-func Turns(ctx context.Context, stored *store.Store, id string, after, limit int) ([]Turn, error) {
+func Turns(ctx context.Context, stored *store.Store, id string, after, limit int) ([]TranscriptTurn, error) {
 	rows, err := stored.TurnsAfter(ctx, id, after, limit)
 	if err != nil {
 		return nil, err
 	}
-	turns := make([]Turn, len(rows))
+	turns := make([]TranscriptTurn, len(rows))
 	for i, row := range rows {
 		t, err := turn.Decode(row)
 		if err != nil {
 			return nil, err
 		}
-		turns[i] = Turn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts}
+		turns[i] = TranscriptTurn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts}
 	}
 	return turns, nil
 }

@@ -3,17 +3,7 @@
 // These shapes are a storage format. Fields may be added, but none renamed or given a new meaning.
 // A payload is made only of this package's types and those of the public contract, package abi, so
 // that a change elsewhere in the host cannot change what is stored. The files in testdata pin each.
-//
-// To add a kind of event:
-//
-//  1. Declare its payload type in events.go, with a JSON tag on every field.
-//  2. Add a Kind constant and a row of the table payloads, both in this file.
-//  3. Write testdata/KIND.jsonl, whose first line is a payload with every field set. The test of
-//     this package prints the lines that must follow it.
-//  4. Write the event: within a turn, with the journal's Record method in package turn.
-//  5. Give it a line for `baton audit log` in audit/describe.go, and a row in docs/audit.md.
-//
-// No migration is needed: the store keeps a payload as bytes.
+// docs/architecture.md says how to add a kind.
 package record
 
 import (

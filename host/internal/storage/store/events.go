@@ -22,11 +22,11 @@ const (
 var insertEventsSQL = func() (texts [eventsPerInsert + 1]string) {
 	var rows []string
 	for n := 1; n <= eventsPerInsert; n++ {
-		places := make([]string, eventColumns)
-		for i := range places {
-			places[i] = fmt.Sprint("$", (n-1)*eventColumns+i+1)
+		placeholders := make([]string, eventColumns)
+		for i := range placeholders {
+			placeholders[i] = fmt.Sprint("$", (n-1)*eventColumns+i+1)
 		}
-		rows = append(rows, "("+strings.Join(places, ", ")+")")
+		rows = append(rows, "("+strings.Join(placeholders, ", ")+")")
 		texts[n] = `INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash, salt, payload) VALUES ` + strings.Join(rows, ", ")
 	}
 	return texts

@@ -58,11 +58,11 @@ func (f *filter) where() string {
 
 // oneOf requires column to be among values, which must not be empty.
 func oneOf[T any](f *filter, column string, values []T) {
-	places := make([]string, len(values))
+	placeholders := make([]string, len(values))
 	for i, value := range values {
-		places[i] = f.bind(value)
+		placeholders[i] = f.bind(value)
 	}
-	f.add(column + " IN (" + strings.Join(places, ", ") + ")")
+	f.add(column + " IN (" + strings.Join(placeholders, ", ") + ")")
 }
 
 func formatCursor(numbers ...int64) string {

@@ -77,7 +77,7 @@ func events(tb testing.TB, s *store.Store, f store.EventFilter) (all []trail.Eve
 	}
 }
 
-func numbers(turns []store.Turn) (all []int) {
+func numbers(turns []store.TurnRow) (all []int) {
 	for _, t := range turns {
 		all = append(all, t.Number)
 	}

@@ -61,12 +61,12 @@ func saveChanged[V, T any](q session, t keyedTable[T], before, after map[string]
 }
 
 func (t keyedTable[T]) insert(q session, key string, row T) error {
-	values, places := []any{key}, []string{"$1"}
+	values, placeholders := []any{key}, []string{"$1"}
 	for _, field := range t.fields(&row) {
 		values = append(values, reflect.Indirect(reflect.ValueOf(field)).Interface())
-		places = append(places, fmt.Sprint("$", len(values)))
+		placeholders = append(placeholders, fmt.Sprint("$", len(values)))
 	}
-	return q.exec(`INSERT INTO `+t.name+` (`+t.key+`, `+t.columns+`) VALUES (`+strings.Join(places, ", ")+`)`, values...)
+	return q.exec(`INSERT INTO `+t.name+` (`+t.key+`, `+t.columns+`) VALUES (`+strings.Join(placeholders, ", ")+`)`, values...)
 }
 
 // asJSON keeps the value that it points to in a BLOB column.

@@ -32,8 +32,8 @@ type Commit struct {
 	Outbox         []Notice
 }
 
-// Turn is a stored turn.
-type Turn struct {
+// TurnRow is a stored turn, not yet decoded.
+type TurnRow struct {
 	Number, Parent int
 	At             time.Time
 	// Record is the payload of the turn's last event, byte for byte.
@@ -101,14 +101,14 @@ const selectTurns = `SELECT t.number, t.parent, t.at, e.payload
 	FROM conversations c CROSS JOIN turns t CROSS JOIN events e
 	WHERE c.id = $1 AND t.chain = c.chain AND e.chain = t.chain AND e.seq = t.seq`
 
-func scanTurn(scan scanner) (t Turn, err error) {
+func scanTurn(scan scanner) (t TurnRow, err error) {
 	err = scan(&t.Number, &t.Parent, &t.At, &t.Record)
 	return t, err
 }
 
 // Turns returns the turns with these numbers, in ascending order. Those that do not
 // exist are left out.
-func (s *Store) Turns(ctx context.Context, id string, numbers []int) (turns []Turn, err error) {
+func (s *Store) Turns(ctx context.Context, id string, numbers []int) (turns []TurnRow, err error) {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
 	err = s.lookUp(ctx, func(q session) error {
 		for some := range slices.Chunk(numbers, 32) {
@@ -127,7 +127,7 @@ func (s *Store) Turns(ctx context.Context, id string, numbers []int) (turns []Tu
 
 // TurnsAfter returns the turns that follow turn number after, in order: limit of them at
 // most, or all if limit is 0.
-func (s *Store) TurnsAfter(ctx context.Context, id string, after, limit int) (turns []Turn, err error) {
+func (s *Store) TurnsAfter(ctx context.Context, id string, after, limit int) (turns []TurnRow, err error) {
 	rows := int64(limit)
 	if limit <= 0 {
 		rows = 1 << 62
@@ -140,7 +140,7 @@ func (s *Store) TurnsAfter(ctx context.Context, id string, after, limit int) (tu
 }
 
 // TurnByIdempotencyKey returns the turn that was committed with key, or [ErrNotFound].
-func (s *Store) TurnByIdempotencyKey(ctx context.Context, id, key string) (turn Turn, err error) {
+func (s *Store) TurnByIdempotencyKey(ctx context.Context, id, key string) (turn TurnRow, err error) {
 	err = s.lookUp(ctx, func(q session) error {
 		turn, err = scanTurn(q.row(selectTurns+` AND t.idempotency_key = $2`, id, keyDigest(key)))
 		return err

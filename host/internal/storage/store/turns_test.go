@@ -41,7 +41,7 @@ func TestTurnsComeBackAsCommitted(t *testing.T) {
 		turns, err := s.Turns(ctx, "c", []int{3, 99, 1, 3})
 		must.OK(t, err)
 		must.Equal(t, numbers(turns), []int{1, 3})
-		must.Equal(t, turns[0], store.Turn{Number: 1, At: first.Events[1].At, Record: first.Events[1].Payload})
+		must.Equal(t, turns[0], store.TurnRow{Number: 1, At: first.Events[1].At, Record: first.Events[1].Payload})
 		must.Equal(t, turns[1].Parent, 1)
 		all, err := s.TurnsAfter(ctx, "c", 0, 0)
 		must.OK(t, err)

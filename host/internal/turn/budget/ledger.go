@@ -21,7 +21,7 @@ const (
 
 // Ledger is what one turn may spend and has spent, over all its agents. Delegates use it side by side.
 type Ledger struct {
-	Limits config.Turn
+	Limits config.TurnLimits
 	// Daily gives the tokens of an agent's stored turns today.
 	Daily interface {
 		TokensToday(ctx context.Context, agent string) (int64, error)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDelegatesCannotOverdrawTogether(t *testing.T) {
-	ledger := Ledger{Limits: config.Turn{ModelCalls: 10, Tokens: 1}}
+	ledger := Ledger{Limits: config.TurnLimits{ModelCalls: 10, Tokens: 1}}
 	outer := (*TaskLimits)(nil).Within(&abi.Limits{ModelCalls: new(4)})
 	var granted atomic.Int32
 	var delegates sync.WaitGroup
@@ -29,7 +29,7 @@ func TestDelegatesCannotOverdrawTogether(t *testing.T) {
 }
 
 func TestARefusalReservesNothing(t *testing.T) {
-	ledger := Ledger{Limits: config.Turn{DelegateWidth: 3, DelegateDepth: 1, Delegations: 4}}
+	ledger := Ledger{Limits: config.TurnLimits{DelegateWidth: 3, DelegateDepth: 1, Delegations: 4}}
 	for _, c := range []struct {
 		tasks, depth int
 		granted      bool
