@@ -58,7 +58,7 @@ func read(what string, data json.RawMessage, v any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if err := wire.Unmarshal(data, v); err != nil {
+	if err := json.Unmarshal(data, v); err != nil {
 		return fmt.Errorf("read %s: %w", what, err)
 	}
 	return nil

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/plugins/sdk/go/internal/guest"
-	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 const rehearsalTurn = `{"id":"t","message":"a\nb","history":[{"role":"user","text":"a"}],"can":["kv"],
@@ -29,9 +27,7 @@ func warm(types []any) {
 		if value != nil {
 			// Encoding fills the cache of fields that decoding uses too, for every nested type.
 			_, _ = json.Marshal(value)
-			pointer := reflect.New(reflect.TypeOf(value)).Interface()
-			_, _ = json.Marshal(pointer)
-			_, _ = wire.Marshal(pointer)
+			_, _ = json.Marshal(reflect.New(reflect.TypeOf(value)).Interface())
 		}
 	}
 	growStack(0)
@@ -42,35 +38,6 @@ func warm(types []any) {
 	}}
 	var none guest.Host
 	rehearsal.answer([]byte(rehearsalTurn), none)
-	openSpans()
-}
-
-// Allocations go here so that they reach the heap.
-var (
-	plain    []byte
-	pointers []*byte
-)
-
-// openSpans leaves the allocator with a nearly empty span for each small size, with pointers and
-// without. Starting a span costs as much as a dozen allocations.
-func openSpans() {
-	const spanSize, word = 8192, 8
-	// The first object of a span is at its start, or just after a header.
-	opens := func(p unsafe.Pointer) bool { return uintptr(p)%spanSize <= word }
-	for size := 16; size <= 4096; size = cap(plain) + word {
-		for range spanSize / size {
-			if plain = slices.Grow([]byte(nil), size); opens(unsafe.Pointer(unsafe.SliceData(plain))) {
-				break
-			}
-		}
-	}
-	for count := 1; count*word <= 1536; count = cap(pointers) + 1 {
-		for range spanSize / word / count {
-			if pointers = slices.Grow([]*byte(nil), count); opens(unsafe.Pointer(unsafe.SliceData(pointers))) {
-				break
-			}
-		}
-	}
 }
 
 // growStack makes the stack deep enough for an ordinary call, which then need not copy it.

@@ -9,11 +9,7 @@ import (
 	"github.com/baton/baton/plugins/examples/exampletest"
 )
 
-var agents = []string{"billing", "account"}
-
-func desk(b *testing.B) string {
-	return exampletest.Dir(b, agents...)
-}
+func desk(b *testing.B) string { return exampletest.Dir(b, "billing", "account") }
 
 func BenchmarkCohorts(b *testing.B) {
 	with := open(b, desk(b))

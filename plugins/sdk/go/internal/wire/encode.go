@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
@@ -83,4 +84,12 @@ func appendList[T any](out []byte, key string, items []T, appendItem func([]byte
 		out = appendItem(out, item)
 	}
 	return append(out, ']')
+}
+
+// Marshal is json.Marshal, with a short way for a string, which most inputs of an envelope are.
+func Marshal(v any) ([]byte, error) {
+	if text, ok := v.(string); ok {
+		return appendString(make([]byte, 0, len(text)+8), text), nil
+	}
+	return json.Marshal(v)
 }

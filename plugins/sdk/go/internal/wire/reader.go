@@ -8,10 +8,8 @@ package wire
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -136,12 +134,6 @@ func (r *reader) quoted() (body []byte, escaped bool) {
 	if r.peek() == '"' {
 		rest := r.data[r.pos+1:]
 		for i := 0; i < len(rest); i++ {
-			for i+8 < len(rest) {
-				marks := quotesAndSlashes(binary.LittleEndian.Uint64(rest[i:]))
-				if i += bits.TrailingZeros64(marks) / 8; marks != 0 {
-					break
-				}
-			}
 			switch rest[i] {
 			case '"':
 				r.pos += i + 2
@@ -154,14 +146,6 @@ func (r *reader) quoted() (body []byte, escaped bool) {
 	}
 	r.fail("a string")
 	return nil, false
-}
-
-// quotesAndSlashes sets the top bit of the first of eight bytes that is a quote or a backslash,
-// and of none before it. Wasm has no quicker search.
-func quotesAndSlashes(eight uint64) uint64 {
-	const ones = 0x0101010101010101
-	quotes, slashes := eight^ones*'"', eight^ones*'\\'
-	return ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & (ones << 7)
 }
 
 func (r *reader) string() string {

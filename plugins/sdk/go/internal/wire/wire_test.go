@@ -94,7 +94,7 @@ func TestEveryField(t *testing.T) {
 	sameJSON(t, json.RawMessage(data), envelope)
 }
 
-// FuzzScalars holds the shortcuts for numbers and times to encoding/json.
+// FuzzScalars holds the readers of numbers and times to encoding/json.
 func FuzzScalars(f *testing.F) {
 	for _, seed := range []string{
 		`1`, `0.95`, `9.123456789`, `0.1e1`, `-0.5`, `"2026-06-02T09:00:00Z"`, `"2024-02-29T23:59:59.000001Z"`, `"2026-02-29T00:00:00Z"`,
