@@ -8,6 +8,8 @@
 // the host needs, is in the validate package below it.
 package abi
 
+import "fmt"
+
 // Module is the name under which a plugin imports the host's functions.
 const Module = "baton_v1"
 
@@ -85,6 +87,11 @@ const CodeAnswerCutOff Code = "answer_cut_off"
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+}
+
+// Errorf returns an Error with a formatted message.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

@@ -22,10 +22,21 @@ const (
 	ApprovalCancelled = store.ApprovalCancelled
 )
 
+// catchUp does, once, for a short-lived host what another does in the background.
+func (h *Host) catchUp(ctx context.Context) error {
+	if h.unsettled.CompareAndSwap(true, false) {
+		return h.app.Turns.SettleLapsed(ctx)
+	}
+	return nil
+}
+
 // Approvals yields the approvals with a status, or all if that is empty, oldest first. An error ends it.
 func (h *Host) Approvals(ctx context.Context, status string) iter.Seq2[Approval, error] {
-	return paged(func(cursor string) ([]Approval, string, error) {
-		return h.app.Store.Approvals(ctx, store.ApprovalFilter{Status: status, Cursor: cursor})
+	return store.Pages(func(cursor string) (page []Approval, next string, err error) {
+		if err = h.catchUp(ctx); err == nil {
+			page, next, err = h.app.Store.Approvals(ctx, store.ApprovalFilter{Status: status, Cursor: cursor})
+		}
+		return page, next, named(err)
 	})
 }
 
@@ -45,23 +56,4 @@ type Decision struct {
 func (h *Host) Decide(ctx context.Context, d Decision) (Result, error) {
 	result, err := h.app.Turns.Decide(ctx, turn.Decision{ID: d.ID, Approve: d.Approve, By: d.By, Reason: d.Reason, Observer: observer(d.Stream, d.Events)})
 	return result, named(err)
-}
-
-// paged reads a listing one page at a time, so that no query is open while the caller's loop runs.
-func paged[T any](read func(cursor string) (page []T, next string, err error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for cursor, more := "", true; more; more = cursor != "" {
-			page, next, err := read(cursor)
-			if err != nil {
-				yield(*new(T), named(err))
-				return
-			}
-			for _, item := range page {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			cursor = next
-		}
-	}
 }

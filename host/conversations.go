@@ -20,19 +20,16 @@ type (
 // Conversations yields a user's conversations, or everyone's if user is empty, the most recent first.
 // An error ends it.
 func (h *Host) Conversations(ctx context.Context, user string) iter.Seq2[Conversation, error] {
-	return paged(func(cursor string) ([]Conversation, string, error) {
-		return view.Conversations(ctx, h.app.Store, store.ConversationFilter{User: user, Cursor: cursor})
+	return store.Pages(func(cursor string) ([]Conversation, string, error) {
+		page, next, err := view.Conversations(ctx, h.app.Store, store.ConversationFilter{User: user, Cursor: cursor})
+		return page, next, named(err)
 	})
 }
 
 // Transcript reads a whole conversation.
 func (h *Host) Transcript(ctx context.Context, conversation string) (Transcript, error) {
-	found, err := h.app.Store.Conversation(ctx, conversation)
-	if err != nil {
-		return Transcript{}, named(err)
-	}
-	turns, err := view.Turns(ctx, h.app.Store, conversation, 0, 0)
-	return Transcript{Conversation: view.Summarize(found), Turns: turns}, named(err)
+	transcript, err := view.ReadTranscript(ctx, h.app.Store, conversation)
+	return transcript, named(err)
 }
 
 // Erase removes all that was said in a conversation, with its approvals. Its trail still

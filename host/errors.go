@@ -17,9 +17,9 @@ var (
 	ErrInvalid = errors.New("the request was refused")
 	// ErrNotFound is an unknown conversation or approval.
 	ErrNotFound = errors.New("not found")
-	// ErrConflict is the ErrInvalid of a request at odds with what is stored, such as a second decision.
+	// ErrConflict is a request at odds with what is stored, such as a second decision.
 	ErrConflict = errors.New("conflict")
-	// ErrUnavailable is a host that is overloaded, or cannot reach its database. Try again shortly.
+	// ErrUnavailable is a host that is overloaded, cannot reach its database, or is closed.
 	ErrUnavailable = errors.New("unavailable")
 )
 
@@ -44,9 +44,9 @@ func (e namedError) Is(kind error) bool {
 	case ErrNotFound:
 		return is(store.ErrNotFound)
 	case ErrConflict:
-		return is(turn.ErrConflict)
+		return is(turn.ErrConflict) || is(store.ErrConflict)
 	case ErrUnavailable:
-		return is(store.ErrUnavailable) || is(store.ErrBusy) || is(store.ErrLeaseLost) || is(sandbox.ErrBusy)
+		return is(store.ErrUnavailable) || is(store.ErrBusy) || is(store.ErrLeaseLost) || is(sandbox.ErrBusy) || is(turn.ErrClosed)
 	}
 	return false
 }

@@ -44,7 +44,7 @@ func Example() {
 	agents, err := host.Open(ctx, host.Options{
 		Plugins: plugins,
 		Data:    tempDir(),
-		YAML:    "defaults: {grants: {model: true, tools: [shop/find_order]}}",
+		YAML:    "mcp: {shop: {in_process: true}}\ndefaults: {grants: {model: true, tools: [shop/find_order]}}",
 		Model:   scriptedModel{},
 		Tools:   shop{},
 	})

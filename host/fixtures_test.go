@@ -41,7 +41,7 @@ func tempDir() string { return must.Get(os.MkdirTemp(plugins, "")) }
 // open opens a host on those agents and a new store, with more lines of baton.yaml.
 func open(yaml string) *host.Host {
 	return must.Get(host.Open(context.Background(), host.Options{
-		Plugins: plugins, Data: tempDir(), YAML: "defaults: {grants: {model: true, tools: [shop/find_order]}}\n" + yaml,
+		Plugins: plugins, Data: tempDir(), YAML: "mcp: {shop: {in_process: true}}\ndefaults: {grants: {model: true, tools: [shop/find_order]}}\n" + yaml,
 		Model: scriptedModel{}, Tools: shop{},
 	}))
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
@@ -31,17 +32,18 @@ type Options struct {
 	YAML string
 	// Model replaces the configured models, for the router and for each agent that is granted one.
 	Model Model
-	// Tools serves each granted tool whose server is not under `mcp`.
+	// Tools serves the tools of each server that is declared as `mcp: {NAME: {in_process: true}}`.
 	Tools Tools
-	// ShortLived is for a program that takes a few turns and exits. Its host settles expired approvals as
-	// it opens, and does nothing in the background: it reloads, signs and prunes nothing.
+	// ShortLived is for a program that takes a few turns and exits. Its host does nothing in the background:
+	// it reloads, signs and prunes nothing. It settles lapsed approvals before its first Turn or Approvals.
 	ShortLived bool
 }
 
 // Host runs agents. It is safe for concurrent use, and takes up changes to its agents by itself.
 type Host struct {
-	app   *app.App
-	close func() error
+	app       *app.App
+	close     func() error
+	unsettled atomic.Bool
 }
 
 // Open loads the agents and opens the store. A plugin that is refused is logged, and the others
@@ -50,7 +52,7 @@ type Host struct {
 func Open(ctx context.Context, options Options) (*Host, error) {
 	cfg, err := config.Load(config.Flags{
 		Config: options.Config, Plugins: options.Plugins, Data: options.Data, Engine: options.Engine,
-		YAML: options.YAML, OwnTools: options.Tools != nil,
+		YAML: options.YAML,
 	}, os.Getenv)
 	if err != nil {
 		return nil, named(config.Mistake(err))
@@ -68,22 +70,21 @@ func Open(ctx context.Context, options Options) (*Host, error) {
 	if err != nil {
 		return nil, named(err)
 	}
-	if !options.ShortLived {
+	h := &Host{app: opened, close: sync.OnceValue(opened.Shutdown)}
+	if h.unsettled.Store(options.ShortLived); !options.ShortLived {
 		opened.StayUp()
-	} else if err := opened.Turns.SettleLapsed(ctx); err != nil {
-		_ = opened.Close()
-		return nil, named(err)
 	}
-	return &Host{app: opened, close: sync.OnceValue(opened.Shutdown)}, nil
+	return h, nil
 }
 
-// Close makes one attempt at what is waiting for the webhook, waits for the turns in flight, and frees the host.
+// Close refuses new turns and decisions, waits for those in flight, makes one attempt at what is waiting
+// for the webhook, and frees the host.
 func (h *Host) Close() error { return h.close() }
 
 // Agent describes an agent. As JSON it is what `baton agents --json` prints.
 type Agent = roster.Summary
 
-// Agents lists the agents that are serving, by name.
+// Agents lists the agents that are serving, by name. Their lists and grants are the host's: do not change them.
 func (h *Host) Agents() []Agent { return h.app.Agents.Roster().Summaries() }
 
 // HandlerOptions adjust [Host.Handler]. With the zero value each caller needs an API key, which
@@ -96,8 +97,9 @@ type HandlerOptions struct {
 }
 
 // Handler returns what `baton serve` serves: the HTTP API, OpenAI's protocol, A2A and the console. The
-// APIs work under http.StripPrefix, and the console only at the root. The address, TLS and the timeout
-// for reading are your server's. Each handler counts its own rate limits, so make one.
+// console works only at the root. The APIs work under http.StripPrefix too, with the prefix in
+// server.public_url for A2A's card. The address, TLS, tracing and the timeout for reading are your
+// server's. Each handler counts its own rate limits, so make one.
 func (h *Host) Handler(options HandlerOptions) (http.Handler, error) {
 	handler, err := server.New(h.app, server.Options{Keyless: options.Keyless})
 	if err != nil {

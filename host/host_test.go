@@ -11,7 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
@@ -119,7 +121,7 @@ func (f failing) Complete(ctx context.Context, request host.ModelRequest, stream
 func TestAProgramsErrorsReachItsLogAndNoPlugin(t *testing.T) {
 	var logged, seen strings.Builder
 	agents := must.Get(host.Open(t.Context(), host.Options{
-		Plugins: plugins, Data: t.TempDir(), YAML: "defaults: {grants: {model: true, tools: [shop/find_order]}}",
+		Plugins: plugins, Data: t.TempDir(), YAML: "mcp: {shop: {in_process: true}}\ndefaults: {grants: {model: true, tools: [shop/find_order]}}",
 		Model: failing{}, Tools: failing{}, Log: slog.New(slog.NewTextHandler(&logged, nil)), ShortLived: true,
 	}))
 	defer agents.Close()
@@ -149,4 +151,108 @@ func TestErasureEndsAWaitForApproval(t *testing.T) {
 	if _, err := agents.Decide(t.Context(), host.Decision{ID: held.Approval.ID, Approve: true}); !errors.Is(err, host.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// stalling holds each call of the model until it is let go.
+type stalling struct{ arrived, letGo chan struct{} }
+
+func (s stalling) Complete(context.Context, host.ModelRequest, func(string)) (host.ModelReply, error) {
+	s.arrived <- struct{}{}
+	<-s.letGo
+	return host.ModelReply{Text: "At last."}, nil
+}
+
+func TestAClosingHostFinishesItsTurnsAndSpendsNoApproval(t *testing.T) {
+	model := stalling{make(chan struct{}), make(chan struct{})}
+	options := host.Options{Plugins: plugins, Data: t.TempDir(), YAML: "defaults: {grants: {model: true}}\napprovals: [{to: refunds}]", Model: model}
+	agents := must.Get(host.Open(t.Context(), options))
+	held := must.Get(agents.Turn(t.Context(), host.Request{Message: "I want a refund"}))
+	var work sync.WaitGroup
+	var slow host.Result
+	work.Go(func() { slow, _ = agents.Turn(t.Context(), host.Request{Message: "where is my order?"}) })
+	<-model.arrived
+	work.Go(func() { _ = agents.Close() })
+	must.Eventually(t, func() bool {
+		_, err := agents.Decide(t.Context(), host.Decision{ID: "apr_none"})
+		return errors.Is(err, host.ErrUnavailable)
+	})
+	_, err := agents.Decide(t.Context(), host.Decision{ID: held.Approval.ID, Approve: true})
+	must.Equal(t, errors.Is(err, host.ErrUnavailable), true, "a decision is refused")
+	close(model.letGo)
+	work.Wait()
+	must.Equal(t, slow.Text, "At last.")
+
+	options.Model = scriptedModel{}
+	agents = must.Get(host.Open(t.Context(), options))
+	defer agents.Close()
+	must.Equal(t, must.Get(agents.Decide(t.Context(), host.Decision{ID: held.Approval.ID, Approve: true})).Agent, "refunds")
+}
+
+func TestClosingAHostEndsItsHandlersLongPolls(t *testing.T) {
+	agents := open("")
+	must.Get(agents.Turn(t.Context(), host.Request{Conversation: "c", Message: "where is my order?"}))
+	handler := must.Get(agents.Handler(host.HandlerOptions{Keyless: true}))
+	get := func(ctx context.Context, path string) string {
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil))
+		return response.Body.String()
+	}
+	patience, cancel := context.WithTimeout(t.Context(), 50*time.Second)
+	defer cancel()
+	var poll sync.WaitGroup
+	poll.Go(func() { get(patience, "/v1/conversations/c/turns?after=1&wait=60") })
+	must.Eventually(t, func() bool { return strings.Contains(get(patience, "/metrics"), "http_requests_in_flight 2") })
+	must.OK(t, agents.Close())
+	poll.Wait()
+	must.OK(t, patience.Err())
+}
+
+type panicking struct{}
+
+func (panicking) Complete(context.Context, host.ModelRequest, func(string)) (host.ModelReply, error) {
+	panic("the program's bug")
+}
+
+func TestAPanicOfAProgramsModelFailsOneTurn(t *testing.T) {
+	var logged strings.Builder
+	agents := must.Get(host.Open(t.Context(), host.Options{
+		Plugins: plugins, Data: t.TempDir(), YAML: "defaults: {grants: {model: true}}", Model: panicking{},
+		Log: slog.New(slog.NewTextHandler(&logged, nil)), ShortLived: true,
+	}))
+	defer agents.Close()
+	must.Equal(t, must.Get(agents.Turn(t.Context(), host.Request{Message: "I want a refund"})).Status, host.StatusFailed)
+	must.Contain(t, logged.String(), "the program's bug")
+}
+
+func TestAShortLivedHostSettlesLapsedApprovalsOnlyForAListingOrATurn(t *testing.T) {
+	options := host.Options{Plugins: plugins, Data: t.TempDir(), YAML: "approvals: [{to: refunds, expires_in: 1s}]", ShortLived: true}
+	session := func(use func(*host.Host)) {
+		agents := must.Get(host.Open(t.Context(), options))
+		defer agents.Close()
+		use(agents)
+	}
+	var held host.Result
+	session(func(agents *host.Host) {
+		held = must.Get(agents.Turn(t.Context(), host.Request{Message: "I want a refund"}))
+	})
+	time.Sleep(time.Second)
+	session(func(agents *host.Host) {
+		_, _ = agents.Decide(t.Context(), host.Decision{ID: "apr_none"})
+		must.Equal(t, len(must.Get(agents.Transcript(t.Context(), held.Conversation)).Turns), 1, "turns after another's decision")
+		var statuses []string
+		for approval := range agents.Approvals(t.Context(), "") {
+			statuses = append(statuses, approval.Status)
+		}
+		must.Equal(t, statuses, []string{host.ApprovalExpired})
+	})
+}
+
+func TestAMisspeltStatusIsErrInvalid(t *testing.T) {
+	agents := open("")
+	defer agents.Close()
+	var last error
+	for _, last = range agents.Approvals(t.Context(), "pendng") {
+		continue
+	}
+	must.Equal(t, errors.Is(last, host.ErrInvalid), true)
 }

@@ -6,7 +6,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 
 	"github.com/baton/baton/abi"
@@ -15,8 +17,9 @@ import (
 
 // Model is a chat model of your own. It must be safe for concurrent use, and return when ctx ends.
 type Model interface {
-	// Complete answers a request. It may pass all of the answer's text to stream as that comes, or none.
-	// An *abi.Error reaches the agent as it is. Any other error is logged, and its text kept from the agent.
+	// Complete answers a request. It may pass all of the answer's text to stream, or none: a piece at a
+	// time, and before it returns. An *abi.Error reaches the agent as it is. Any other error, or a panic, is
+	// logged, and its text kept from the agent.
 	Complete(ctx context.Context, request ModelRequest, stream func(text string)) (ModelReply, error)
 }
 
@@ -65,7 +68,7 @@ func (m suppliedModel) Complete(ctx context.Context, request model.Request, onTe
 			onText(text)
 		}
 	}
-	given, err := m.Model.Complete(ctx, ModelRequest(request), stream)
+	given, err := recovering(func() (ModelReply, error) { return m.Model.Complete(ctx, ModelRequest(request), stream) })
 	reply := model.Reply{Truncated: given.Truncated, Usage: model.Usage{Calls: 1, In: given.TokensIn, Out: given.TokensOut}}
 	if err != nil {
 		return reply, forAgent(ctx, m.log, "the model", err)
@@ -87,7 +90,7 @@ type suppliedTools struct {
 }
 
 func (t suppliedTools) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	reply, err := t.Tools.Call(ctx, request)
+	reply, err := recovering(func() (abi.ToolReply, error) { return t.Tools.Call(ctx, request) })
 	if err == nil && len(reply.Structured) > 0 && !json.Valid(reply.Structured) {
 		err = errors.New("its Structured is not JSON")
 	}
@@ -95,6 +98,17 @@ func (t suppliedTools) Call(ctx context.Context, request abi.ToolRequest) (abi.T
 		return abi.ToolReply{}, forAgent(ctx, t.log, "the tool "+request.Name, err)
 	}
 	return reply, nil
+}
+
+// recovering makes an error of a panic. The turn after an expired approval runs in the background, where
+// the program could not recover.
+func recovering[T any](call func() (T, error)) (_ T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return call()
 }
 
 // forAgent keeps an application's error from a plugin, since it can name paths, addresses and keys.

@@ -28,7 +28,8 @@ type Request struct {
 	IdempotencyKey string
 	// Stream, if set, gets the answer in pieces as it comes. The agent is empty for the host's words.
 	Stream func(agent, text string)
-	// Events, if set, gets each step of the turn as it is recorded, one at a time. The turn waits for it.
+	// Events, if set, gets each step of the turn as it is recorded, one at a time, and the turn waits for it.
+	// It does not get the closing `turn` event, nor the `approval` event of a decision.
 	Events func(Event)
 }
 
@@ -69,6 +70,9 @@ const (
 // error means that there was no turn; unless it is [ErrInvalid], the request may be tried again.
 func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
 	known, err := turn.EncodeContext(request.Context)
+	if err == nil {
+		err = h.catchUp(ctx)
+	}
 	if err != nil {
 		return Result{}, named(err)
 	}

@@ -60,14 +60,14 @@ func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use fu
 func (a *application) withAgents(ctx context.Context, use func(*app.App) error) error {
 	return a.withHost(ctx, func(host *app.App) error {
 		if len(host.Agents.Roster().Agents) == 0 {
-			return noAgents(host.Config)
+			return noAgents(host.Config.Plugins)
 		}
 		return use(host)
 	})
 }
 
-func noAgents(cfg *config.Config) error {
-	return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", cfg.Plugins)
+func noAgents(folder string) error {
+	return usagef("there are no agents: put .wasm plugins in %s, name another folder with --plugins, or try `baton demo`", folder)
 }
 
 func (a *application) showLoading(path string) { a.status("loading " + filepath.Base(path)) }

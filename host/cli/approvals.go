@@ -10,7 +10,6 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -33,7 +32,7 @@ func (a *application) listApprovalsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			return a.withAPI(ctx, embedding{}, func(agents *host.Host, _ *config.Config) error {
+			return a.withAPI(ctx, embedding{}, func(agents *host.Host) error {
 				status := host.ApprovalPending
 				if all {
 					status = ""
@@ -82,7 +81,7 @@ func (a *application) decideCommand(verb, short string, approve bool) *cobra.Com
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			decision.ID, decision.By = args[0], operator()
-			return a.withAPI(ctx, embedding{needsAgents: true}, func(agents *host.Host, _ *config.Config) error {
+			return a.withAPI(ctx, embedding{needsAgents: true}, func(agents *host.Host) error {
 				result, err := agents.Decide(ctx, decision)
 				if err != nil {
 					return err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/storage/privatefile"
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -46,7 +46,7 @@ func lacksDatabase(cfg *config.Config) bool {
 // withSource opens the bundle if one is named, and otherwise the store.
 func (a *application) withSource(ctx context.Context, bundlePath string, use func(audit.Source) error) error {
 	if bundlePath == "" {
-		return a.withTrail(ctx, func(_ *config.Config, stored *store.Store) error { return use(audit.Stored{Store: stored}) })
+		return a.withTrail(ctx, func(_ *config.Config, stored *store.Store) error { return use(stored) })
 	}
 	return withBundle(bundlePath, func(bundle *audit.Bundle) error { return use(bundle) })
 }
@@ -121,7 +121,7 @@ func (m *momentFlag) Set(text string) error {
 // writeOutput writes a file whole or not at all. "-" is stdout.
 func (a *application) writeOutput(path string, write func(io.Writer) error) error {
 	if path != "-" {
-		return privatefile.Write(path, func(file *os.File) error { return write(file) })
+		return atomicfile.Write(path, 0o600, func(file *os.File) error { return write(file) })
 	}
 	if isTerminal(a.stdout) {
 		return usagef("this is not for a terminal; name a file with --output, or redirect it")

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host"
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -33,8 +32,8 @@ func (a *application) chatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withAPI(command.Context(), embedding{staysUp: true, needsAgents: true}, func(agents *host.Host, cfg *config.Config) error {
-				return (&chat{application: a, agents: agents, request: request}).loop(command.Context(), cfg)
+			return a.withAPI(command.Context(), embedding{staysUp: true, needsAgents: true}, func(agents *host.Host) error {
+				return (&chat{application: a, agents: agents, request: request}).loop(command.Context())
 			})
 		},
 	}
@@ -64,9 +63,9 @@ type chat struct {
 }
 
 // loop takes turns until the input ends or the user leaves.
-func (c *chat) loop(ctx context.Context, cfg *config.Config) error {
+func (c *chat) loop(ctx context.Context) error {
 	c.notef("Conversation %s. %s", c.request.Conversation, chatHelp)
-	input := newLines(c.stdin, int(cfg.Turn.MessageSize))
+	input := newLines(c.stdin)
 	for {
 		c.prompt()
 		line, err := input.next(ctx)

@@ -92,15 +92,10 @@ func (a *application) showConversationCommand() *cobra.Command {
 		Example: "  baton conversations show c1",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
-			found, err := stored.Conversation(command.Context(), args[0])
+			transcript, err := view.ReadTranscript(command.Context(), stored, args[0])
 			if err != nil {
 				return err
 			}
-			turns, err := view.Turns(command.Context(), stored, found.ID, 0, 0)
-			if err != nil {
-				return err
-			}
-			transcript := view.Transcript{Conversation: view.Summarize(found), Turns: turns}
 			return a.report(transcript, func() { a.printTranscript(transcript) })
 		}),
 	}

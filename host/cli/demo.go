@@ -124,5 +124,5 @@ func (a *application) playDemo(ctx context.Context, parts *app.App) error {
 		return nil
 	}
 	a.notef("\nYour turn.")
-	return conversation.loop(ctx, parts.Config)
+	return conversation.loop(ctx)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,15 +77,10 @@ func (d *dev) start(ctx context.Context) error {
 		}
 		d.agents, d.loader, d.prepare = assembled{host}, host.Agents, func(ctx context.Context) { d.refresh(ctx) }
 		d.announce(agent)
-
-		watching, stop := context.WithCancel(ctx)
-		var watcher sync.WaitGroup
-		watcher.Go(func() { d.watch(watching) })
-		defer watcher.Wait()
-		defer stop()
+		host.Go(d.watch)
 		host.StayUp()
 		defer host.Shutdown() //nolint:errcheck // Its store is thrown away.
-		return d.loop(ctx, host.Config)
+		return d.loop(ctx)
 	})
 }
 

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/app"
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -14,11 +14,7 @@ import (
 type embedding struct{ staysUp, needsAgents bool }
 
 // withAPI opens the configured host as any Go program would, for the length of use.
-func (a *application) withAPI(ctx context.Context, how embedding, use func(*host.Host, *config.Config) error) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
+func (a *application) withAPI(ctx context.Context, how embedding, use func(*host.Host) error) error {
 	opened, err := host.Open(ctx, host.Options{
 		Config: a.flags.Config, Plugins: a.flags.Plugins, Data: a.flags.Data, Engine: a.flags.Engine, Log: a.logger(), ShortLived: !how.staysUp,
 	})
@@ -28,9 +24,9 @@ func (a *application) withAPI(ctx context.Context, how embedding, use func(*host
 	}
 	defer opened.Close()
 	if how.needsAgents && len(opened.Agents()) == 0 {
-		return noAgents(cfg)
+		return noAgents(cmp.Or(a.flags.Plugins, "the plugins folder"))
 	}
-	return use(opened, cfg)
+	return use(opened)
 }
 
 // decoding passes on each event of a turn with its payload as a value of package record.

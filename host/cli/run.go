@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host"
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/text/textfile"
@@ -70,8 +69,8 @@ func (a *application) runCommand() *cobra.Command {
 			if len(args) == 0 && isTerminal(a.stdin) {
 				return usagef("give a message, pipe some in, or use `baton chat`")
 			}
-			return a.withAPI(command.Context(), embedding{needsAgents: true}, func(agents *host.Host, cfg *config.Config) error {
-				return a.runTurns(command.Context(), agents, request, a.messages(command.Context(), args, int(cfg.Turn.MessageSize)))
+			return a.withAPI(command.Context(), embedding{needsAgents: true}, func(agents *host.Host) error {
+				return a.runTurns(command.Context(), agents, request, a.messages(command.Context(), args))
 			})
 		},
 	}
@@ -160,7 +159,7 @@ func describeDefect(defect host.Defect) string {
 }
 
 // messages yields the arguments, or without any the lines of stdin that are not blank.
-func (a *application) messages(ctx context.Context, args []string, maxSize int) iter.Seq2[string, error] {
+func (a *application) messages(ctx context.Context, args []string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		for _, message := range args {
 			if !yield(message, nil) {
@@ -170,7 +169,7 @@ func (a *application) messages(ctx context.Context, args []string, maxSize int) 
 		if len(args) > 0 {
 			return
 		}
-		input := newLines(a.stdin, maxSize)
+		input := newLines(a.stdin)
 		for {
 			line, err := input.next(ctx)
 			if errors.Is(err, io.EOF) || ((line != "" || err != nil) && !yield(line, err)) || err != nil {
@@ -180,17 +179,19 @@ func (a *application) messages(ctx context.Context, args []string, maxSize int) 
 	}
 }
 
+// maxLine is the most that turn.message_size can be, with a line end. The host applies the configured limit.
+const maxLine = 16<<20 + 2
+
 // lines reads messages as people type or save them.
 type lines struct {
 	scanner *bufio.Scanner
-	maxSize int
 	number  int
 }
 
-func newLines(input io.Reader, maxSize int) *lines {
+func newLines(input io.Reader) *lines {
 	scanner := bufio.NewScanner(textfile.NewReader(input))
-	scanner.Buffer(nil, maxSize+2)
-	return &lines{scanner: scanner, maxSize: maxSize}
+	scanner.Buffer(nil, maxLine)
+	return &lines{scanner: scanner}
 }
 
 // next returns a line without the space around it, or io.EOF. After any error it must not be called again.
@@ -204,7 +205,7 @@ func (l *lines) next(ctx context.Context) (string, error) {
 		l.number++
 		switch err := l.scanner.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			return "", usagef("line %d of the input is longer than a message may be, %d bytes (turn.message_size)", l.number, l.maxSize)
+			return "", usagef("line %d of the input is longer than a message may be (turn.message_size)", l.number)
 		case more:
 			return strings.TrimSpace(l.scanner.Text()), nil
 		case err != nil:

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
@@ -109,7 +110,7 @@ func (c *crowd) checkStored(stored *store.Store) (conversations int) {
 	t, ctx := c.t, c.t.Context()
 	for head, err := range stored.Heads(ctx) {
 		if err == nil {
-			_, err = stored.VerifyChain(ctx, head.Conversation)
+			_, err = stored.VerifyChain(ctx, head.Conversation, func(trail.Event) {})
 		}
 		if err != nil {
 			t.Fatal(err)

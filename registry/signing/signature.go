@@ -2,7 +2,6 @@ package signing
 
 import (
 	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,8 @@ import (
 	"regexp"
 
 	"github.com/baton/baton/abi/validate"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 var (
@@ -127,12 +128,5 @@ func ReadFile(modulePath string) (Signature, error) {
 // WriteFile puts s beside a module, replacing any earlier signature in one step, so that a host
 // that watches the folder never reads half of it.
 func WriteFile(modulePath string, s Signature) error {
-	temporary := Path(modulePath) + "." + rand.Text()
-	if err := create(temporary, s.Encode(), 0o644); err != nil {
-		return err
-	}
-	if err := os.Rename(temporary, Path(modulePath)); err != nil {
-		return errors.Join(err, os.Remove(temporary))
-	}
-	return nil
+	return atomicwriter.WriteFile(Path(modulePath), s.Encode(), 0o644)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/loader"
@@ -46,7 +47,7 @@ type Options struct {
 	Runtime            *sandbox.Runtime
 	Model, RouterModel model.Completer
 	HTTP               hostcall.Requester
-	// Tools gets the calls of every server that is not under `mcp`.
+	// Tools gets the calls of every server that has no command or URL under `mcp`.
 	Tools hostcall.ToolCaller
 }
 
@@ -65,9 +66,10 @@ type App struct {
 	closers []func() error
 
 	// open ends when closing is called.
-	open    context.Context
-	closing func()
-	jobs    sync.WaitGroup
+	open     context.Context
+	closing  func()
+	jobs     sync.WaitGroup
+	tookTurn atomic.Bool
 }
 
 // Open loads the agents and readies the host for turns. Call [App.StayUp] too, in a host that does.
@@ -120,6 +122,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 
 // afterTurn tells the other parts of what a turn has stored for them.
 func (a *App) afterTurn(ctx context.Context, stored turn.Stored) {
+	a.tookTurn.Store(true)
 	if stored.Notified {
 		a.webhook.Wake()
 	}
@@ -151,7 +154,7 @@ type tools struct {
 
 func (t tools) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
 	server, _, _ := strings.Cut(request.Name, "/")
-	if _, ok := t.configured[server]; ok || t.supplied == nil {
+	if settings, ok := t.configured[server]; ok && !settings.InProcess || t.supplied == nil {
 		return t.servers.Call(ctx, request)
 	}
 	return t.supplied.Call(ctx, request)
@@ -171,10 +174,9 @@ func (a *App) onClose(closer func()) {
 	a.closers = append(a.closers, func() error { closer(); return nil })
 }
 
-// Close ends the background jobs, waits for the turns in flight, and frees everything. No turn may
-// start after it.
+// Close ends the background jobs, refuses new turns, waits for those in flight, and frees everything.
 func (a *App) Close() (err error) {
-	a.stopJobs()
+	a.stop()
 	for _, closer := range slices.Backward(a.closers) {
 		err = errors.Join(err, closer())
 	}

@@ -32,26 +32,23 @@ func (a *App) StayUp() {
 // Go runs a job in the background. Its context ends when the host closes, which waits for it.
 func (a *App) Go(job func(context.Context)) { a.jobs.Go(func() { job(a.open) }) }
 
-func (a *App) stopJobs() {
+func (a *App) stop() {
 	a.closing()
 	a.jobs.Wait()
-}
-
-// Deliver makes one attempt at what is waiting for the webhook. What fails stays in the store.
-func (a *App) Deliver(ctx context.Context) error {
-	if a.webhook == nil {
-		return nil
+	if a.Turns != nil {
+		a.Turns.Close()
 	}
-	return a.webhook.Flush(ctx)
 }
 
-// Shutdown is Close for a host whose turns may have left something for the webhook.
+// Shutdown is Close after one attempt at what is waiting for the webhook, if the host took any turn.
+// What fails stays in the store.
 func (a *App) Shutdown() error {
-	a.stopJobs()
-	ctx, cancel := context.WithTimeout(context.Background(), deliveryTime)
-	defer cancel()
-	if err := a.Deliver(ctx); err != nil {
-		a.Log.Warn("the webhook has not been told yet; `baton serve`, or the next turn, tries again", "error", err)
+	if a.stop(); a.webhook != nil && a.tookTurn.Load() {
+		ctx, cancel := context.WithTimeout(context.Background(), deliveryTime)
+		defer cancel()
+		if err := a.webhook.Flush(ctx); err != nil {
+			a.Log.Warn("the webhook has not been told yet; `baton serve`, or the next turn, tries again", "error", err)
+		}
 	}
 	return a.Close()
 }

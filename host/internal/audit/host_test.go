@@ -40,7 +40,7 @@ func relay(t *testing.T) map[string]audit.Source {
 	h.Tell("weather", "go")
 	var out bytes.Buffer
 	must.OK(t, audit.Export(t.Context(), &out, h.Store, audit.ExportOptions{}))
-	return map[string]audit.Source{"store": audit.Stored{Store: h.Store}, "bundle": openBundle(t, out.Bytes())}
+	return map[string]audit.Source{"store": h.Store, "bundle": openBundle(t, out.Bytes())}
 }
 
 func logOf(t *testing.T, source audit.Source, by audit.LogFilter) (lines []string) {

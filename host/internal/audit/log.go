@@ -13,36 +13,12 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// Source is a trail to read: a [Bundle], or a store by way of [Stored].
+// Source is a trail to read: a [Bundle], or a *store.Store.
 type Source interface {
 	Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error]
 	Module(ctx context.Context, digest string) ([]byte, error)
 	// Select yields the events that match. The filter's Cursor and Limit are unused.
 	Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error]
-}
-
-// Stored makes a store a [Source].
-type Stored struct{ *store.Store }
-
-// Select yields events in the order in which they were stored, unchecked.
-func (s Stored) Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error] {
-	return func(yield func(trail.Event, error) bool) {
-		by := by
-		for by.Cursor, by.Limit = "", store.MaxPage; ; {
-			page, next, err := s.Events(ctx, by)
-			if err != nil {
-				yield(trail.Event{}, err)
-			}
-			for _, event := range page {
-				if !yield(event, nil) {
-					return
-				}
-			}
-			if by.Cursor = next; next == "" {
-				return
-			}
-		}
-	}
 }
 
 // Select yields events chain by chain, checked as by [Bundle.Chain].

@@ -86,7 +86,7 @@ func TraceEnvelope(ctx context.Context, source Source, conversation, id string) 
 
 func conversationOf(ctx context.Context, source Source, id string) (string, error) {
 	// The database searches faster, but also finds envelopes that only mention the id.
-	if stored, ok := source.(Stored); ok {
+	if stored, ok := source.(*store.Store); ok {
 		for from := int64(0); ; from++ {
 			event, position, err := stored.FindEvent(ctx, record.KindEnvelope, id, from)
 			if from = position; err != nil || provenanceOf(event).ID == id {

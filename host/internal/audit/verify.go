@@ -85,7 +85,7 @@ func (v *storeExaminer) chains(ctx context.Context) error {
 
 func (v *storeExaminer) chain(ctx context.Context, id string) error {
 	var last trail.Event
-	_, err := v.store.VerifyChainWith(ctx, id, func(e trail.Event) { last = e })
+	_, err := v.store.VerifyChain(ctx, id, func(e trail.Event) { last = e })
 	if err = v.absorb(err); err == nil {
 		v.countChain(id, last)
 	}

@@ -173,6 +173,10 @@ func (k checker) mcp(name string, server MCPServer) {
 	switch {
 	case name == "" || strings.Contains(name, "/"):
 		k.Faultf(path, "a server's name cannot be empty or have a /, since a tool is named server/tool")
+	case server.InProcess:
+		if len(server.Command) > 0 || server.URL != "" {
+			k.Faultf(path, "in_process goes with neither command nor url")
+		}
 	case (len(server.Command) == 0) == (server.URL == ""):
 		k.Faultf(path, "give either command or url")
 	case server.URL != "" && (k.Has(path+".pass_env") || k.Has(path+".dir")):
@@ -244,9 +248,7 @@ func (c *Config) checkGrants(g Grants, report func(field string, err error)) {
 	for i, tool := range g.Tools {
 		err := errors.New("expected server/tool, naming one tool")
 		if server, name, _ := strings.Cut(tool, "/"); name != "" && !strings.Contains(name, "*") {
-			if err = nil; !c.ownTools {
-				err = checkDeclared("mcp", c.MCP, server)
-			}
+			err = checkDeclared("mcp", c.MCP, server)
 		}
 		report(fmt.Sprintf("tools[%d]", i), err)
 	}

@@ -40,8 +40,6 @@ type Config struct {
 
 	Defaults Agent            `yaml:"defaults"`
 	Agents   map[string]Agent `yaml:"agents"`
-
-	ownTools bool
 }
 
 // Model is an endpoint that speaks OpenAI's protocol. It is configured when Name is set.
@@ -157,16 +155,17 @@ type Webhook struct {
 	SecretEnv string `yaml:"secret_env"`
 }
 
-// MCPServer is started with Command, or reached at URL.
+// MCPServer is started with Command, reached at URL, or stands for the tools of a program that embeds the host.
 type MCPServer struct {
 	Command []string `yaml:"command"`
 	// Dir is where the command runs: by default, the folder of the file.
 	Dir string `yaml:"dir" path:"true"`
 	// PassEnv names the variables that the command inherits, beyond PATH and HOME.
-	PassEnv  []string      `yaml:"pass_env"`
-	URL      string        `yaml:"url"`
-	TokenEnv string        `yaml:"token_env"`
-	Timeout  time.Duration `yaml:"timeout" min:"1ms"`
+	PassEnv   []string      `yaml:"pass_env"`
+	URL       string        `yaml:"url"`
+	TokenEnv  string        `yaml:"token_env"`
+	Timeout   time.Duration `yaml:"timeout" min:"1ms"`
+	InProcess bool          `yaml:"in_process"`
 }
 
 // Secret is sent only to URLs under For. Without Env, the caller gives its value with each turn.

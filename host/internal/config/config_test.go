@@ -76,7 +76,7 @@ func TestPrecedence(t *testing.T) {
 	must.Equal(t, []string{c.Plugins, c.Audit.SigningKey, c.Data, c.Engine, c.Server.Listen, c.Database}, []string{
 		filepath.Join(cwd, "etc/from-file"), filepath.Join(cwd, "etc/key.pem"), filepath.Join(cwd, "from-env"), "wasmtime", ":9", "postgres:///x",
 	})
-	if c, err = Load(Flags{}, nil); err != nil || c.File != "" || c.Data != filepath.Join(cwd, ".baton") {
+	if c, err = Load(Flags{}, func(string) string { return "" }); err != nil || c.File != "" || c.Data != filepath.Join(cwd, ".baton") {
 		t.Errorf("with no file: %+v, %v", c, err)
 	}
 }
@@ -187,7 +187,7 @@ func TestMistakes(t *testing.T) {
 		"secrets: {key: {for: 'https://a.test'}}\ndefaults: {grants: {secrets: {k: kye}}}":    `:2: defaults.grants.secrets.k: names nothing under the top-level key secrets; did you mean "key"?`,
 		"defaults: {limits: {tokens_per_day: 5}}\nagents: {a: {limits: {tokens_per_day: 0}}}": "cannot lift",
 	} {
-		if _, err := Parse([]byte(text), ".", nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse([]byte(text), ".", func(string) string { return "" }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
 		}
 	}
@@ -277,7 +277,7 @@ func TestSizesAsWritten(t *testing.T) {
 		must.Equal(t, mustParse(t, "turn:\n  message_size: "+text, env{"SIZE": "3KiB"}).Turn.MessageSize, want)
 	}
 	for _, text := range []string{"0x10", "1e3", "1_000", "-1", "1M", "1,5MiB", "99999999999GiB"} {
-		if _, err := Parse([]byte("turn:\n  message_size: "+text), ".", nil); err == nil || !strings.Contains(err.Error(), "expected a size") {
+		if _, err := Parse([]byte("turn:\n  message_size: "+text), ".", func(string) string { return "" }); err == nil || !strings.Contains(err.Error(), "expected a size") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

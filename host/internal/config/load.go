@@ -22,24 +22,17 @@ type Flags struct {
 	Config, Plugins, Data, Engine, Listen string
 	// YAML is read in place of a file.
 	YAML string
-	// OwnTools lets a grant name a tool whose server is not under `mcp`.
-	OwnTools bool
 }
 
 // Load reads the configuration: flags beat BATON_* variables, which beat the file, which beats the
 // defaults. A file that was named must exist. A path in the file is relative to the file, and any
 // other to the working folder. The error has a line for each mistake, and never holds a password.
 func Load(flags Flags, getenv func(string) string) (*Config, error) {
-	if getenv == nil {
-		getenv = noVariables
-	}
 	name, data, err := flags.content(getenv)
 	if err != nil {
 		return nil, err
 	}
-	c := Default()
-	c.ownTools = flags.OwnTools
-	c, err = c.parse(cmp.Or(name, "the configuration"), data, filepath.Dir(name), getenv)
+	c, err := Default().parse(cmp.Or(name, "the configuration"), data, filepath.Dir(name), getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +47,10 @@ func Load(flags Flags, getenv func(string) string) (*Config, error) {
 	return c, nil
 }
 
-// Parse reads the content of a file in dir. It uses getenv, which may be nil, only for ${NAME}.
+// Parse reads the content of a file in dir. It uses getenv only for ${NAME}.
 func Parse(data []byte, dir string, getenv func(string) string) (*Config, error) {
-	if getenv == nil {
-		getenv = noVariables
-	}
 	return Default().parse(FileName, data, dir, getenv)
 }
-
-func noVariables(string) string { return "" }
 
 // content returns the configuration's text, and the name of its file if it has one.
 func (f Flags) content(getenv func(string) string) (name string, data []byte, err error) {

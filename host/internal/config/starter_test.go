@@ -17,8 +17,8 @@ func TestStarterLoadsAsItIsAndUncommented(t *testing.T) {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(path)
-	written, err := config.Parse(text, dir, nil)
-	if empty, _ := config.Parse(nil, dir, nil); err != nil || !reflect.DeepEqual(written, empty) {
+	written, err := config.Parse(text, dir, func(string) string { return "" })
+	if empty, _ := config.Parse(nil, dir, func(string) string { return "" }); err != nil || !reflect.DeepEqual(written, empty) {
 		t.Errorf("the starter changes a default: %+v, %v", written, err)
 	}
 	uncommented := regexp.MustCompile(`(?m)^#(\S|  )`).ReplaceAll(text, []byte("$1"))

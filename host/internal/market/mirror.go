@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moby/sys/atomicwriter"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/store/filelock"
@@ -115,7 +116,7 @@ func (a *Admin) rewriteLock(ctx context.Context, next func(*store.Market) (*lock
 		return err
 	}
 	target, _ := filepath.EvalSymlinks(a.cfg.Lock)
-	return atomicwriter.WriteFile(cmp.Or(target, a.cfg.Lock), text, 0o644)
+	return atomicfile.WriteShared(cmp.Or(target, a.cfg.Lock), text)
 }
 
 func (l *lock) encode() ([]byte, error) {

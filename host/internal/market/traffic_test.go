@@ -72,10 +72,10 @@ func TestFiftyUpgradesAndADisableLoseNoTurn(t *testing.T) {
 			if minor%10 != 0 {
 				must.OK(t, server.Agents.Reload(t.Context()))
 			}
-			server.Await(next.Says(), load.heard(next.Says()))
+			must.Eventually(t, load.heard(next.Says()), next.Says())
 		}
 		must.OK(t, operator.Disable(t.Context(), "weather", "ops"))
-		server.Await("the conversations to move", load.heard("music"))
+		must.Eventually(t, load.heard("music"), "the conversations to move")
 		load.stop()
 
 		if stored := len(server.Events(record.KindTurn)); int64(stored) != load.turns.Load() {

@@ -3,8 +3,6 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -21,21 +19,13 @@ func init() {
 	)
 }
 
-const anyStatus = "all"
-
-var approvalStatuses = []string{
-	store.ApprovalPending, store.ApprovalApproved, store.ApprovalDenied, store.ApprovalExpired, store.ApprovalCancelled, anyStatus,
-}
-
 func (s *Server) listApprovals(c *call) error {
 	limit, err := c.limit()
 	if err != nil {
 		return err
 	}
 	status := cmp.Or(c.query("status"), store.ApprovalPending)
-	if !slices.Contains(approvalStatuses, status) {
-		return invalid("status takes one of %s", strings.Join(approvalStatuses, ", "))
-	} else if status == anyStatus {
+	if status == "all" {
 		status = ""
 	}
 	page, next, err := s.store.Approvals(c.ctx, store.ApprovalFilter{
@@ -48,11 +38,7 @@ func (s *Server) listApprovals(c *call) error {
 }
 
 func (s *Server) showApproval(c *call) error {
-	approval, err := s.store.Approval(c.ctx, c.param("id"))
-	if err != nil {
-		return err
-	}
-	return c.reply(approval)
+	return c.replyOrFail(s.store.Approval(c.ctx, c.param("id")))
 }
 
 func (s *Server) decide(c *call) error {

@@ -86,11 +86,7 @@ func (s *Server) verify(c *call) error {
 	if err != nil {
 		return err
 	}
-	verdict, err := audit.Verify(c.ctx, s.store, options)
-	if err != nil {
-		return err
-	}
-	return c.reply(verdict)
+	return c.replyOrFail(audit.Verify(c.ctx, s.store, options))
 }
 
 func (s *Server) export(c *call) (err error) {
@@ -120,11 +116,7 @@ func (s *Server) reportOnAgent(c *call) error {
 	agents, release := s.agents.Pin()
 	defer release()
 	name := c.param("name")
-	built, err := report.Records{Config: s.config, Store: s.store, Runtime: s.runtime}.Build(c.ctx, name, agents.Agent(name), period)
-	if err != nil {
-		return err
-	}
-	return c.reply(built)
+	return c.replyOrFail(report.Records{Config: s.config, Store: s.store, Runtime: s.runtime}.Build(c.ctx, name, agents.Agent(name), period))
 }
 
 func (s *Server) replay(c *call) error {
@@ -132,9 +124,5 @@ func (s *Server) replay(c *call) error {
 	if err != nil {
 		return err
 	}
-	replayed, err := replay.Conversation(c.ctx, s.store, found.ID, replay.Options{Runtime: s.runtime})
-	if err != nil {
-		return err
-	}
-	return c.reply(replayed)
+	return c.replyOrFail(replay.Conversation(c.ctx, s.store, found.ID, replay.Options{Runtime: s.runtime}))
 }

@@ -33,6 +33,14 @@ type object = map[string]any
 // reply answers 200 with value as JSON.
 func (c *call) reply(value any) error { return c.replyWith(http.StatusOK, value) }
 
+// replyOrFail takes the two results of the call that does a route's work.
+func (c *call) replyOrFail(value any, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.reply(value)
+}
+
 func (c *call) replyWith(status int, value any) error {
 	encoded, err := record.Encode(value)
 	if err != nil {

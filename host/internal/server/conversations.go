@@ -72,11 +72,7 @@ func (s *Server) transcript(c *call, after, limit int) (transcript view.Transcri
 }
 
 func (s *Server) showConversation(c *call) error {
-	transcript, err := s.transcript(c, 0, maxTurnsPage)
-	if err != nil {
-		return err
-	}
-	return c.reply(transcript)
+	return c.replyOrFail(s.transcript(c, 0, maxTurnsPage))
 }
 
 func (s *Server) listConversations(c *call) error {

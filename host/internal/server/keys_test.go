@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/storetest"
@@ -37,7 +38,7 @@ func TestKeysHoldOnEveryReplica(t *testing.T) {
 
 		a.as(auth.Admin).say("c", "after the revocation").is(200)
 		(<-waiting).is(401)
-		_, err = a.host.Store.VerifyChain(t.Context(), "@system")
+		_, err = a.host.Store.VerifyChain(t.Context(), "@system", func(trail.Event) {})
 		must.OK(t, err)
 	})
 }

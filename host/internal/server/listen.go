@@ -83,7 +83,7 @@ func (l *Listener) Serve(ctx context.Context) (err error) {
 	case <-ctx.Done():
 	}
 
-	close(l.stopping)
+	l.stop()
 	l.logger.Info("shutting down", "requests", l.limits.inFlight())
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.settings.ShutdownTimeout)
 	defer cancel()

@@ -23,16 +23,10 @@ func init() {
 		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, handle: (*Server).showAgent},
 	)
 	for action, change := range map[string]func(*Server, context.Context, string, string) error{
-		"disable": func(s *Server, ctx context.Context, name, by string) error {
-			return s.market.Disable(ctx, name, by)
-		},
-		"enable": func(s *Server, ctx context.Context, name, by string) error {
-			return s.market.Enable(ctx, name, by)
-		},
-		"rollback": func(s *Server, ctx context.Context, name, by string) error {
-			return s.market.Rollback(ctx, name, by)
-		},
-		"restore": func(s *Server, ctx context.Context, name, by string) error { return s.agents.Restore(ctx, name, by) },
+		"disable":  func(s *Server, ctx context.Context, name, by string) error { return s.market.Disable(ctx, name, by) },
+		"enable":   func(s *Server, ctx context.Context, name, by string) error { return s.market.Enable(ctx, name, by) },
+		"rollback": func(s *Server, ctx context.Context, name, by string) error { return s.market.Rollback(ctx, name, by) },
+		"restore":  func(s *Server, ctx context.Context, name, by string) error { return s.agents.Restore(ctx, name, by) },
 	} {
 		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
 			err := change(s, c.ctx, c.param("name"), c.by())

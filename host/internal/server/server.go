@@ -49,7 +49,8 @@ type Server struct {
 	checked  lastCheck
 	reviews  atomic.Int32
 	// stopping is closed when long polls should end.
-	stopping chan struct{}
+	stopping <-chan struct{}
+	stop     func()
 }
 
 // Options adjust a Server.
@@ -65,7 +66,7 @@ func New(host *app.App, options Options) (_ *Server, err error) {
 	settings := host.Config.Server
 	s := &Server{
 		config: host.Config, settings: settings, logger: host.Log, store: host.Store, runtime: host.Runtime,
-		agents: host.Agents, turns: host.Turns, market: market.New(host), tracing: options.Tracing, stopping: make(chan struct{}),
+		agents: host.Agents, turns: host.Turns, market: market.New(host), tracing: options.Tracing,
 		limits: newLimits(settings), arrivals: newArrivals(host.Store), metrics: telemetry.NewMetrics(),
 	}
 	if s.keys, err = auth.NewRing(s.store, options.Keyless); err != nil {
@@ -75,7 +76,12 @@ func New(host *app.App, options Options) (_ *Server, err error) {
 	s.openai, s.a2a = openai.New(backend), a2a.New(backend, a2a.Options{PublicURL: settings.PublicURL, KeysRequired: s.keys.Required})
 	s.measure()
 	s.Handler = s.router()
-	host.Go(s.arrivals.watch)
+	stopping, stop := context.WithCancel(context.Background())
+	s.stopping, s.stop = stopping.Done(), stop
+	host.Go(func(ctx context.Context) {
+		defer stop()
+		s.arrivals.watch(ctx)
+	})
 	return s, nil
 }
 

@@ -46,11 +46,7 @@ func (s *Server) listAgents(c *call) error {
 }
 
 func (s *Server) usage(c *call) error {
-	usage, err := view.ReadUsage(c.ctx, s.store, c.query("since"), c.query("until"))
-	if err != nil {
-		return err
-	}
-	return c.reply(usage)
+	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, c.query("since"), c.query("until")))
 }
 
 func (s *Server) scrape(c *call) error {

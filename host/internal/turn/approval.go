@@ -86,6 +86,10 @@ func (r *Runner) lapse(approval store.Approval) (status, reason string) {
 
 // settle gives an approval the wanted status, unless it has lapsed, and runs the turn that follows.
 func (r *Runner) settle(ctx context.Context, decision Decision, wanted string) (_ record.Result, status string, _ error) {
+	if !r.working.TryRLock() {
+		return record.Result{}, "", ErrClosed
+	}
+	defer r.working.RUnlock()
 	approval, err := r.Services.Store.Approval(ctx, decision.ID)
 	if err != nil {
 		return record.Result{}, "", err

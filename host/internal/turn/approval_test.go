@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/outbound/webhook"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -193,14 +194,13 @@ func TestEscalationTellsTheWebhookAndStopsTheAgentsUntilAReset(t *testing.T) {
 		bodies <- body
 	}))
 	defer desk.Close()
+	secret := func(string) string { return "a secret of thirty-two characters" }
 	open := func(yaml string, agents ...agent) *hosttest.Host {
 		cfg := hosttest.Config(t, yaml+"\nwebhook: {url: "+desk.URL+", secret_env: SECRET}")
-		return hosttest.OpenWith(t, app.Options{Config: cfg, Getenv: func(string) string { return "a secret of thirty-two characters" }}, agents...)
+		return hosttest.OpenWith(t, app.Options{Config: cfg, Getenv: secret}, agents...)
 	}
 	announced := func(h *hosttest.Host) []byte {
-		if err := h.Deliver(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, must.Get(webhook.New(h.Store, h.Config.Webhook, secret, h.Log)).Flush(t.Context()))
 		must.Equal(t, len(bodies), 1, "notices")
 		return <-bodies
 	}

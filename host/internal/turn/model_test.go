@@ -85,8 +85,7 @@ type modelDesk struct {
 // loops do not announce the last round, as those of the first release do not.
 func openDesk(t *testing.T, yaml string, released bool, script func(asked) model.Reply) modelDesk {
 	t.Helper()
-	cfg := hosttest.Config(t, yaml+"\nmcp: {web: {command: [unused]}}\ndefaults: {grants: {model: true, tools: [web/find]}}")
-	cfg.MCP = nil // The supplied tool stands in for the server.
+	cfg := hosttest.Config(t, yaml+"\nmcp: {web: {in_process: true}}\ndefaults: {grants: {model: true, tools: [web/find]}}")
 	must.OK(t, os.MkdirAll(cfg.Plugins, 0o755))
 	for name, other := range map[string]string{"weather": "recipes", "recipes": "weather"} {
 		manifest := object{

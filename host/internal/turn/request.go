@@ -40,6 +40,8 @@ var (
 	ErrConflict = errors.New("conflict")
 	// ErrOvertaken is the ErrConflict of a request whose parent had to be the latest turn.
 	ErrOvertaken = fmt.Errorf("%w: another turn came first", ErrConflict)
+	// ErrClosed is a request to a host that is shutting down.
+	ErrClosed = errors.New("the host is closed")
 )
 
 // Request is one user message.

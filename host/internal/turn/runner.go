@@ -55,6 +55,10 @@ type Runner struct {
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
 
+	// working is held for reading by each turn, and for good by Close.
+	working sync.RWMutex
+	closing sync.Once
+
 	subscribing sync.RWMutex
 	subscribers []func(context.Context, Stored)
 }
@@ -80,10 +84,17 @@ func NewRunner(options Options) *Runner {
 	return &Runner{Options: options, archive: newArchive(options.Services.Store), slots: slots.New()}
 }
 
+// Close refuses new turns and decisions with [ErrClosed], and waits for those that have begun.
+func (r *Runner) Close() { r.closing.Do(r.working.Lock) }
+
 // Run takes one turn, and stores it before it returns. An agent's failure is a result with the
 // status "failed". An error means that there was no turn: it is one of this package's, the store's,
 // sandbox.ErrBusy, or ctx's.
 func (r *Runner) Run(ctx context.Context, request Request) (record.Result, error) {
+	if !r.working.TryRLock() {
+		return record.Result{}, ErrClosed
+	}
+	defer r.working.RUnlock()
 	if err := request.check(r.Config); err != nil {
 		return record.Result{}, err
 	}

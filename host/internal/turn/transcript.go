@@ -2,7 +2,6 @@ package turn
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func (t *transcript) room() int { return max(MaxText-t.whole.Len(), 0) }
 
 func (t *transcript) emit(agent, text string) *abi.Error {
 	if len(text) > t.room() {
-		return &abi.Error{Code: abi.CodeLimit, Message: fmt.Sprintf("a turn's text may have %d KiB", MaxText>>10)}
+		return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", MaxText>>10)
 	}
 	t.say(agent, text)
 	return nil

@@ -37,7 +37,9 @@ func (l *Loader) gather(ctx context.Context, stored storedState, next *snapshot)
 	}
 	for i := range entries {
 		entry := &entries[i]
-		entry.Standing = stored.standings[entry.Name]
+		if standing, ok := stored.standings[entry.Name]; ok { // A supplied entry may bring its own.
+			entry.Standing = standing
+		}
 		_, entry.Disabled = market.Disabled[entry.Name]
 		entry.Epoch, entry.Origin.SignerName = market.Bindings[entry.Name].Epoch, market.Keys[entry.Origin.Signer].Name
 	}

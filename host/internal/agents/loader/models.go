@@ -1,7 +1,6 @@
 package loader
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -39,12 +38,6 @@ func (l *Loader) modelClient(settings config.Model) (*model.Client, error) {
 	}
 	l.models[key] = client
 	return client, nil
-}
-
-func (l *Loader) routerOptions() (router.Options, error) {
-	options, err := routerOptions(l.options.Config, l.modelClient)
-	options.Model = cmp.Or(l.options.RouterModel, options.Model)
-	return options, err
 }
 
 // RouterOptions returns the settings of the router that a host with this configuration would use.

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -107,10 +108,11 @@ func (l *Loader) Poller() func(context.Context) error {
 }
 
 func (l *Loader) build(ctx context.Context, entries []roster.Entry, previous *roster.Roster) (*roster.Roster, error) {
-	routing, err := l.routerOptions()
+	routing, err := routerOptions(l.options.Config, l.modelClient)
 	if err != nil {
 		return nil, err
 	}
+	routing.Model = cmp.Or(l.options.RouterModel, routing.Model)
 	models := roster.Models{Open: l.openModel, Always: l.options.Model != nil}
 	return roster.Build(ctx, entries, roster.Options{Config: l.options.Config, Models: models, Router: routing, Previous: previous})
 }

@@ -54,10 +54,10 @@ func TestARunningHostFollowsItsFolder(t *testing.T) {
 	var path string
 	for _, version := range []string{"1.0.0", "1.10.0"} {
 		path = weather(version, "").Write(t, h.Config.Plugins, "w.wasm")
-		h.Await(version, func() bool { a := h.Agents.Roster().Agent("weather"); return a != nil && a.Version == version })
+		must.Eventually(t, func() bool { a := h.Agents.Roster().Agent("weather"); return a != nil && a.Version == version }, version)
 	}
 	must.OK(t, os.Remove(path))
-	h.Await("the removal", func() bool { return h.Agents.Roster().Agent("weather") == nil })
+	must.Eventually(t, func() bool { return h.Agents.Roster().Agent("weather") == nil }, "the removal")
 	var actions []string
 	for _, event := range h.Events(record.KindChange) {
 		actions = append(actions, hosttest.Payload[record.Change](t, event).Action)
@@ -192,25 +192,25 @@ func TestDisablingDoesNotWaitForASlowReload(t *testing.T) {
 
 	operator := elsewhere(t, h)
 	must.OK(t, operator.Disable(t.Context(), "weather", "ops"))
-	h.Await("the agent to stop", func() bool { return h.Agents.Roster().Agent("weather") == nil })
+	must.Eventually(t, func() bool { return h.Agents.Roster().Agent("weather") == nil }, "the agent to stop")
 	if result := h.Say("will it rain tomorrow"); result.Agent != "music" || result.Usage.RouterCalls != 1 {
 		t.Errorf("got %+v", result)
 	}
 
 	// The reload began before the agent was disabled, and must not bring it back.
 	close(finish)
-	h.Await("the slow plugin", func() bool {
+	must.Eventually(t, func() bool {
 		agents := h.Agents.Roster()
 		if agents.Agent("weather") != nil {
 			t.Fatal("the disabled agent is back")
 		}
 		return agents.Agent("flights") != nil
-	})
+	}, "the slow plugin")
 	if calls := len(h.Handled("weather")); calls != 1 {
 		t.Errorf("weather was called %d times", calls)
 	}
 	must.OK(t, operator.Enable(t.Context(), "weather", "ops"))
-	h.Await("the agent to serve again", func() bool { return h.Agents.Roster().Agent("weather") != nil })
+	must.Eventually(t, func() bool { return h.Agents.Roster().Agent("weather") != nil }, "the agent to serve again")
 }
 
 func TestATurnThatDemotesDoesNotWaitForASlowReload(t *testing.T) {

@@ -37,10 +37,10 @@ func BenchmarkDisable(b *testing.B) {
 		time.Sleep(rand.N(250 * time.Millisecond))
 		began := time.Now()
 		must.OK(b, operator.Disable(b.Context(), "weather", "ops"))
-		h.Await("it to stop", func() bool { return h.Agents.Roster().Agent("weather") == nil })
+		must.Eventually(b, func() bool { return h.Agents.Roster().Agent("weather") == nil }, "it to stop")
 		total, worst = total+time.Since(began), max(worst, time.Since(began))
 		must.OK(b, operator.Enable(b.Context(), "weather", "ops"))
-		h.Await("it to serve", func() bool { return h.Agents.Roster().Agent("weather") != nil })
+		must.Eventually(b, func() bool { return h.Agents.Roster().Agent("weather") != nil }, "it to serve")
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(total.Milliseconds())/float64(b.N), "mean-ms")

@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -33,12 +34,7 @@ type Agent struct {
 func (a *Agent) Declared() bool { return a.Mode == registry.ModeDeclared }
 
 // Description is the operator's description of the agent, or else the vendor's.
-func (a *Agent) Description() string {
-	if a.Settings.Description != "" {
-		return a.Settings.Description
-	}
-	return a.Identity.Description
-}
+func (a *Agent) Description() string { return cmp.Or(a.Settings.Description, a.Identity.Description) }
 
 // Roles lists the targets in the agent's transfer table, each once.
 func (a *Agent) Roles() []string {

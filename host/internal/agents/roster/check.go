@@ -6,7 +6,7 @@ import (
 	"github.com/baton/baton/host/internal/router/overlap"
 )
 
-// Entrances tells a survey how agents are reached other than by the router and by transfers.
+// Entrances tells package overlap how agents are reached other than by the router and by transfers.
 func (r *Roster) Entrances() overlap.Entry {
 	entrances := overlap.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}, Routed: map[string]bool{}}
 	for _, agent := range r.Agents {

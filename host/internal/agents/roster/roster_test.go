@@ -21,7 +21,7 @@ func entry(name string) roster.Entry {
 
 func build(t *testing.T, yaml string, previous *roster.Roster, entries ...roster.Entry) *roster.Roster {
 	t.Helper()
-	cfg := must.Get(config.Parse([]byte(yaml), t.TempDir(), nil))
+	cfg := must.Get(config.Parse([]byte(yaml), t.TempDir(), func(string) string { return "" }))
 	return must.Get(roster.Build(t.Context(), entries, roster.Options{Config: cfg, Models: roster.NoModels, Previous: previous}))
 }
 

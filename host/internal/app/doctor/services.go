@@ -69,6 +69,9 @@ func (e *examination) checkServers(ctx context.Context) {
 	servers := mcp.New(e.cfg.MCP, e.getenv, nil)
 	defer servers.Close()
 	for _, server := range slices.Sorted(maps.Keys(e.cfg.MCP)) {
+		if e.cfg.MCP[server].InProcess {
+			continue
+		}
 		offered, err := servers.List(ctx, server)
 		if err != nil {
 			e.note("mcp "+server, Failed, "%v", err)

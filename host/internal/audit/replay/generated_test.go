@@ -18,7 +18,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/replay"
-	"github.com/baton/baton/host/internal/storage/privatefile"
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -194,7 +194,7 @@ func TestGeneratedConversationsReplayInANewProcess(t *testing.T) {
 				}
 			}
 			bundle := filepath.Join(t.TempDir(), "bundle.zip")
-			must.OK(t, privatefile.Write(bundle, func(w *os.File) error { return audit.Export(t.Context(), w, h.Store, audit.ExportOptions{}) }))
+			must.OK(t, atomicfile.Write(bundle, 0o600, func(w *os.File) error { return audit.Export(t.Context(), w, h.Store, audit.ExportOptions{}) }))
 
 			// The engine that ran them reads the database, and every other the bundle alone.
 			jobs := []job{{Engine: recorder, Data: h.Config.Data}}

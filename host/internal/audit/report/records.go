@@ -7,7 +7,6 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -55,7 +54,7 @@ type served struct {
 
 func (r Records) lastServed(ctx context.Context, name string) (last served, serving bool, _ error) {
 	filter := store.EventFilter{Conversation: trail.System, Agent: name, Kinds: []string{record.KindChange}}
-	for event, err := range (audit.Stored{Store: r.Store}).Select(ctx, filter) {
+	for event, err := range r.Store.Select(ctx, filter) {
 		if err != nil {
 			return last, false, err
 		}

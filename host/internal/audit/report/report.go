@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
@@ -46,7 +45,7 @@ func (r Records) Build(ctx context.Context, name string, serving *roster.Agent, 
 func (r *Report) observe(ctx context.Context, stored *store.Store) (*Report, error) {
 	r.At = time.Now().UTC().Truncate(time.Second)
 	watcher := newObserver(&r.Observed)
-	for event, err := range (audit.Stored{Store: stored}).Select(ctx, store.EventFilter{Agent: r.Agent, Since: r.Since, Until: r.Until}) {
+	for event, err := range stored.Select(ctx, store.EventFilter{Agent: r.Agent, Since: r.Since, Until: r.Until}) {
 		if err == nil {
 			err = watcher.see(event)
 		}

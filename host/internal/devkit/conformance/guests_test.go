@@ -92,7 +92,7 @@ func tryCheck(t *testing.T, wasm []byte, yaml, script string) (*Report, error) {
 	plugin, err := registry.Load(t.Context(), runtime, "guest.wasm", wasm, registry.Options{})
 	must.OK(t, err)
 	var options Options
-	options.Config, err = config.Parse([]byte(yaml), t.TempDir(), nil)
+	options.Config, err = config.Parse([]byte(yaml), t.TempDir(), func(string) string { return "" })
 	must.OK(t, err)
 	if script != "" {
 		options.Scripts = []string{filepath.Join(t.TempDir(), "s.yaml")}

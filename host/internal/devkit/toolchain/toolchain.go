@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 
 	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/text/textfile"
@@ -129,5 +129,5 @@ func Replace(path string, data []byte) error {
 	if _, err := os.Readlink(path); err == nil {
 		_ = os.Remove(path) // A link is replaced, never followed.
 	}
-	return atomicwriter.WriteFile(path, data, 0o644)
+	return atomicfile.WriteShared(path, data)
 }

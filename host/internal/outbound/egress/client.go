@@ -109,7 +109,7 @@ func (c *Client) follow(ctx context.Context, policy Policy, hop *request, scrub 
 			return abi.HTTPReply{}, refusal
 		}
 	}
-	return abi.HTTPReply{}, refuse(abi.CodeLimit, "the server redirected more than %d times", maxRedirects)
+	return abi.HTTPReply{}, abi.Errorf(abi.CodeLimit, "the server redirected more than %d times", maxRedirects)
 }
 
 func (c *Client) send(ctx context.Context, policy Policy, hop *request) (*http.Response, error) {
@@ -153,9 +153,5 @@ func (c *Client) failure(ctx context.Context, t urls.URL, err error) *abi.Error 
 	} else if c.options.Transport != nil {
 		cause = err.Error()
 	}
-	return refuse(abi.CodeUnavailable, "the request to %v failed: %s", t.Origin, cause)
-}
-
-func refuse(code abi.Code, format string, args ...any) *abi.Error {
-	return &abi.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return abi.Errorf(abi.CodeUnavailable, "the request to %v failed: %s", t.Origin, cause)
 }

@@ -52,7 +52,7 @@ func (c *Client) dial(ctx context.Context, address string, named []netip.Addr) (
 	found := literalAddresses(host)
 	if found == nil {
 		if found, err = c.options.Resolver.LookupNetIP(ctx, "ip", host); err != nil || len(found) == 0 {
-			return nil, refuse(abi.CodeUnavailable, "the name %s could not be resolved", host)
+			return nil, abi.Errorf(abi.CodeUnavailable, "the name %s could not be resolved", host)
 		}
 	}
 	var allowed []netip.Addr
@@ -62,7 +62,7 @@ func (c *Client) dial(ctx context.Context, address string, named []netip.Addr) (
 		}
 	}
 	if allowed == nil {
-		return nil, refuse(abi.CodeDenied,
+		return nil, abi.Errorf(abi.CodeDenied,
 			"%s resolves to a loopback, private or reserved address; to allow that, the operator also grants the same URL with that address as its host", host)
 	}
 	allowed = alternateFamilies(allowed)
@@ -75,7 +75,7 @@ func (c *Client) dial(ctx context.Context, address string, named []netip.Addr) (
 			return conn, nil
 		}
 	}
-	return nil, refuse(abi.CodeUnavailable, "%s did not accept a connection", address)
+	return nil, abi.Errorf(abi.CodeUnavailable, "%s did not accept a connection", address)
 }
 
 // alternateFamilies brings the first address of the other family up to second place, so that a

@@ -22,15 +22,15 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 		next, err = urls.Parse(resolved.String())
 	}
 	if err != nil {
-		return refuse(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.Origin)
+		return abi.Errorf(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.Origin)
 	}
 	for name, secret := range policy.Secrets {
 		if !secret.For.holds(next) && newScrubber(map[string]Secret{name: secret}).finds(location) {
-			return refuse(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.Origin)
+			return abi.Errorf(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.Origin)
 		}
 	}
 	if !policy.allows(next) {
-		return refuse(abi.CodeDenied, "%v redirected to a URL at %v that is not allowed: this agent needs and was granted %s",
+		return abi.Errorf(abi.CodeDenied, "%v redirected to a URL at %v that is not allowed: this agent needs and was granted %s",
 			r.target.Origin, next.Origin, policy.describe())
 	}
 

@@ -14,24 +14,24 @@ func (c *Client) readReply(ctx context.Context, policy Policy, hop *request, res
 	var none abi.HTTPReply
 	origin, limit := hop.target.Origin, c.options.MaxReply
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body would outlive the deadline
-		return none, refuse(abi.CodeUnavailable, "%v switched to a protocol other than HTTP", origin)
+		return none, abi.Errorf(abi.CodeUnavailable, "%v switched to a protocol other than HTTP", origin)
 	}
 	if response.StatusCode == http.StatusPartialContent && policy.sharesHostWithSecret(hop.target) {
-		return none, refuse(abi.CodeDenied, "%v sent part of a reply, which could hold part of a secret; ask for the whole", origin)
+		return none, abi.Errorf(abi.CodeDenied, "%v sent part of a reply, which could hold part of a secret; ask for the whole", origin)
 	}
 	raw, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 	if err != nil {
 		return none, c.failure(ctx, hop.target, err)
 	}
 	if len(raw) > 0 && encoded(response.Header) {
-		return none, refuse(abi.CodeUnavailable, "%v sent its reply in an encoding that was not asked for; only gzip is", origin)
+		return none, abi.Errorf(abi.CodeUnavailable, "%v sent its reply in an encoding that was not asked for; only gzip is", origin)
 	}
 	body := string(raw)
 	if len(body) <= limit {
 		body = scrub.clean(body)
 	}
 	if len(body) > limit {
-		return none, refuse(abi.CodeLimit, "the reply from %v is larger than %d bytes; ask for less at a time", origin, limit)
+		return none, abi.Errorf(abi.CodeLimit, "the reply from %v is larger than %d bytes; ask for less at a time", origin, limit)
 	}
 
 	reply := abi.HTTPReply{Status: response.StatusCode, Headers: map[string]string{}}

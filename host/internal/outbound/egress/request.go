@@ -54,32 +54,32 @@ func (p Policy) admit(in abi.HTTPRequest) (*request, *abi.Error) {
 	var err error
 	switch r.target, err = urls.Parse(in.URL); {
 	case strings.Contains(in.URL, "{{secret:"):
-		return nil, refuse(abi.CodeInvalid, "a secret is filled in only in a header, never in the URL")
+		return nil, abi.Errorf(abi.CodeInvalid, "a secret is filled in only in a header, never in the URL")
 	case err != nil:
-		return nil, refuse(abi.CodeInvalid, "%v", err)
+		return nil, abi.Errorf(abi.CodeInvalid, "%v", err)
 	case !p.allows(r.target):
-		return nil, refuse(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.String()+r.target.Path, p.describe())
+		return nil, abi.Errorf(abi.CodeDenied, "%.200s is not allowed: this agent needs and was granted %s", r.target.String()+r.target.Path, p.describe())
 	case !slices.Contains(methods, r.method):
-		return nil, refuse(abi.CodeInvalid, "the method %.20q is not one of %s", in.Method, strings.Join(methods, ", "))
+		return nil, abi.Errorf(abi.CodeInvalid, "the method %.20q is not one of %s", in.Method, strings.Join(methods, ", "))
 	case in.Body != "" && len(in.BodyBase64) > 0:
-		return nil, refuse(abi.CodeInvalid, "give body or body_base64, not both")
+		return nil, abi.Errorf(abi.CodeInvalid, "give body or body_base64, not both")
 	case len(r.body) > maxRequestBody:
-		return nil, refuse(abi.CodeLimit, "the body is larger than %d bytes; send it in parts", maxRequestBody)
+		return nil, abi.Errorf(abi.CodeLimit, "the body is larger than %d bytes; send it in parts", maxRequestBody)
 	case len(in.Headers) > maxHeaders:
-		return nil, refuse(abi.CodeLimit, "the request has more than %d headers", maxHeaders)
+		return nil, abi.Errorf(abi.CodeLimit, "the request has more than %d headers", maxHeaders)
 	}
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(in.Headers)) {
 		// The size as written, since the size as sent would tell a guest how long a secret is.
 		if size += len(name) + len(in.Headers[name]); size > maxHeaderBytes {
-			return nil, refuse(abi.CodeLimit, "the headers are larger than %d bytes", maxHeaderBytes)
+			return nil, abi.Errorf(abi.CodeLimit, "the headers are larger than %d bytes", maxHeaderBytes)
 		}
 		h, refusal := p.admitHeader(r.target, name, in.Headers[name])
 		if refusal != nil {
 			return nil, refusal
 		}
 		if slices.ContainsFunc(r.headers, func(other header) bool { return other.name == h.name }) {
-			return nil, refuse(abi.CodeInvalid, "the header %.64q is given twice, in different cases", h.name)
+			return nil, abi.Errorf(abi.CodeInvalid, "the header %.64q is given twice, in different cases", h.name)
 		}
 		r.headers = append(r.headers, h)
 	}
@@ -92,28 +92,28 @@ func (p Policy) admitHeader(t urls.URL, name, value string) (header, *abi.Error)
 	uses := placeholder.FindAllStringSubmatch(value, maxSecretsInHeader+1)
 	switch {
 	case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
-		return h, refuse(abi.CodeInvalid, "the header %.64q has a character that HTTP does not allow", name)
+		return h, abi.Errorf(abi.CodeInvalid, "the header %.64q has a character that HTTP does not allow", name)
 	case reservedHeader.MatchString(h.dashed()):
-		return h, refuse(abi.CodeDenied, "the header %.64q is the host's to set; leave it out", name)
+		return h, abi.Errorf(abi.CodeDenied, "the header %.64q is the host's to set; leave it out", name)
 	case rangeHeader.MatchString(h.dashed()) && p.sharesHostWithSecret(t):
-		return h, refuse(abi.CodeDenied, "the header %.64q is not allowed for a host that receives a secret; ask for the whole reply", name)
+		return h, abi.Errorf(abi.CodeDenied, "the header %.64q is not allowed for a host that receives a secret; ask for the whole reply", name)
 	case len(uses) > maxSecretsInHeader:
-		return h, refuse(abi.CodeLimit, "the header %.64q has more than %d secrets", name, maxSecretsInHeader)
+		return h, abi.Errorf(abi.CodeLimit, "the header %.64q has more than %d secrets", name, maxSecretsInHeader)
 	case len(uses) != strings.Count(value, "{{secret:"):
-		return h, refuse(abi.CodeInvalid, "the header %.64q has a malformed placeholder; write {{secret:NAME}}", name)
+		return h, abi.Errorf(abi.CodeInvalid, "the header %.64q has a malformed placeholder; write {{secret:NAME}}", name)
 	}
 	var replacements []string
 	for _, use := range uses {
 		secret, granted := p.Secrets[use[1]]
 		switch secret.Value = strings.TrimSpace(secret.Value); {
 		case !granted:
-			return h, refuse(abi.CodeDenied, "the secret %q is not both needed and granted", use[1])
+			return h, abi.Errorf(abi.CodeDenied, "the secret %q is not both needed and granted", use[1])
 		case !secret.For.holds(t):
-			return h, refuse(abi.CodeDenied, "the secret %q may be sent only to %v", use[1], secret.For)
+			return h, abi.Errorf(abi.CodeDenied, "the secret %q may be sent only to %v", use[1], secret.For)
 		case secret.Value == "":
-			return h, refuse(abi.CodeUnavailable, "the secret %q has no value; the operator sets its variable, or the caller gives it with the turn", use[1])
+			return h, abi.Errorf(abi.CodeUnavailable, "the secret %q has no value; the operator sets its variable, or the caller gives it with the turn", use[1])
 		case !httpguts.ValidHeaderFieldValue(secret.Value):
-			return h, refuse(abi.CodeUnavailable, "the secret %q has a line break or a control character, so it cannot go in a header", use[1])
+			return h, abi.Errorf(abi.CodeUnavailable, "the secret %q has a line break or a control character, so it cannot go in a header", use[1])
 		}
 		replacements = append(replacements, use[0], secret.Value)
 		h.scope = append(h.scope, secret.For)

@@ -42,9 +42,9 @@ func (f *failure) Error() string {
 
 func (f *failure) forGuest() *abi.Error {
 	if f.mayHaveRun {
-		return refuse(f.code, "%s; the call may have taken effect, and was not repeated", f.summary)
+		return abi.Errorf(f.code, "%s; the call may have taken effect, and was not repeated", f.summary)
 	}
-	return refuse(f.code, "%s; the tool did not run", f.summary)
+	return abi.Errorf(f.code, "%s; the tool did not run", f.summary)
 }
 
 // explain names the cause of err. ctx is that of the request, and sent says whether it may have

@@ -13,7 +13,7 @@ import (
 
 func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
 	if result.NeedsInput() {
-		return abi.ToolReply{}, refuse(abi.CodeUnavailable, "the tool asked its client for more input, which Baton does not give")
+		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "the tool asked its client for more input, which Baton does not give")
 	}
 	var parts []string
 	for _, content := range result.Content {
@@ -31,7 +31,7 @@ func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
 		reply.Content = "the tool failed, and did not say why"
 	}
 	if max(len(reply.Content), len(reply.Structured)) > maxReply {
-		return abi.ToolReply{}, refuse(abi.CodeLimit, "the tool ran, but its result is larger than %d bytes; ask for less at a time", maxReply)
+		return abi.ToolReply{}, abi.Errorf(abi.CodeLimit, "the tool ran, but its result is larger than %d bytes; ask for less at a time", maxReply)
 	}
 	reply.Content = s.scrub(reply.Content)
 	if reply.Structured = json.RawMessage(s.scrub(string(reply.Structured))); !json.Valid(reply.Structured) {

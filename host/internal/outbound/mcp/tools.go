@@ -47,6 +47,9 @@ func New(configs map[string]config.MCPServer, getenv func(string) string, log *s
 	life, stop := context.WithCancel(context.Background())
 	s := &Servers{servers: map[string]*server{}, stop: stop}
 	for name, c := range configs {
+		if c.InProcess {
+			continue
+		}
 		c.Timeout = cmp.Or(c.Timeout, config.DefaultMCPTimeout)
 		s.servers[name] = &server{
 			name: name, config: c, getenv: getenv, log: log.With("mcp", name), life: life,
@@ -79,13 +82,13 @@ func (s *Servers) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolRe
 	}
 	switch {
 	case tool == "":
-		return abi.ToolReply{}, refuse(abi.CodeInvalid, "%.100q is not a tool's name; write server/tool", request.Name)
+		return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "%.100q is not a tool's name; write server/tool", request.Name)
 	case server == nil:
-		return abi.ToolReply{}, refuse(abi.CodeUnavailable, "there is no MCP server %.100q; the operator adds it under mcp in baton.yaml", name)
+		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "there is no MCP server %.100q in this host; the operator adds it under mcp in baton.yaml", name)
 	case len(arguments) > maxArguments:
-		return abi.ToolReply{}, refuse(abi.CodeLimit, "the arguments are larger than %d bytes", maxArguments)
+		return abi.ToolReply{}, abi.Errorf(abi.CodeLimit, "the arguments are larger than %d bytes", maxArguments)
 	case arguments[0] != '{' || !json.Valid(arguments):
-		return abi.ToolReply{}, refuse(abi.CodeInvalid, "the arguments must be a JSON object")
+		return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "the arguments must be a JSON object")
 	}
 	result, failed := use(ctx, server, func(ctx context.Context, session *mcp.ClientSession) (*mcp.CallToolResult, error) {
 		return session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
@@ -137,8 +140,4 @@ func listTools(ctx context.Context, session *mcp.ClientSession) ([]abi.Function,
 		}
 	}
 	return nil, errTooManyTools
-}
-
-func refuse(code abi.Code, format string, args ...any) *abi.Error {
-	return &abi.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

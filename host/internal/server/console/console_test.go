@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 func TestEveryFileHasATypeAndThePolicy(t *testing.T) {
@@ -33,6 +35,19 @@ func TestNothingElseIsServed(t *testing.T) {
 	for _, name := range []string{"", "js", "../console.go", "js/../index.html", "absent.js"} {
 		if Serve(httptest.NewRecorder(), httptest.NewRequest("GET", "/", nil), name) {
 			t.Errorf("%q was served", name)
+		}
+	}
+}
+
+func TestTheAuditPageOffersEveryKindOfEvent(t *testing.T) {
+	page, err := fs.ReadFile(static, "static/js/pages/audit.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := string(regexp.MustCompile(`const kinds = .*`).Find(page))
+	for _, kind := range record.Kinds() {
+		if !strings.Contains(list, `"`+kind+`"`) {
+			t.Errorf("add %q to kinds in pages/audit.js, and to types.d.ts", kind)
 		}
 	}
 }

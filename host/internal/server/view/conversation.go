@@ -73,3 +73,13 @@ func Turns(ctx context.Context, stored *store.Store, id string, after, limit int
 	}
 	return turns, nil
 }
+
+// ReadTranscript reads a whole conversation.
+func ReadTranscript(ctx context.Context, stored *store.Store, id string) (Transcript, error) {
+	found, err := stored.Conversation(ctx, id)
+	if err != nil {
+		return Transcript{}, err
+	}
+	turns, err := Turns(ctx, stored, id, 0, 0)
+	return Transcript{Conversation: Summarize(found), Turns: turns}, err
+}

@@ -49,6 +49,7 @@ var statuses = []struct {
 	{context.Canceled, StatusGone, "cancelled"},
 	{store.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},
 	{store.ErrLeaseLost, http.StatusServiceUnavailable, "unavailable"},
+	{turn.ErrClosed, http.StatusServiceUnavailable, "unavailable"},
 	{sandbox.ErrClosed, http.StatusServiceUnavailable, "unavailable"},
 	{context.DeadlineExceeded, http.StatusGatewayTimeout, "timeout"},
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -111,6 +112,10 @@ type ApprovalFilter struct {
 // Approvals lists approvals, oldest first. Pass next as the Cursor for the following
 // page; it is empty after the last.
 func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approval, next string, err error) {
+	statuses := []string{ApprovalPending, ApprovalApproved, ApprovalDenied, ApprovalExpired, ApprovalCancelled}
+	if by.Status != "" && !slices.Contains(statuses, by.Status) {
+		return nil, "", fmt.Errorf("%w: an approval's status is one of %s", ErrInvalid, strings.Join(statuses, ", "))
+	}
 	var after int64
 	if err := parseCursor(by.Cursor, &after); err != nil {
 		return nil, "", err

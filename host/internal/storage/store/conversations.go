@@ -78,10 +78,8 @@ type ConversationFilter struct {
 	// Search is part of the id, of the user, or of a string in a turn's record. The case of
 	// ASCII letters is ignored, and no character is a wildcard.
 	Search string
-	// IdleSince selects those last written before it.
-	IdleSince time.Time
-	Cursor    string
-	Limit     int
+	Cursor string
+	Limit  int
 }
 
 // Conversations lists conversations, the most recently written first. Pass next as the
@@ -136,9 +134,6 @@ func (by ConversationFilter) conditions(q session) *filter {
 	if by.Agent != "" {
 		f.add(`(c.active = ? OR EXISTS (SELECT 1 FROM events e WHERE e.chain = c.chain AND e.agent = ? AND e.salt IS NOT NULL))`,
 			by.Agent, by.Agent)
-	}
-	if !by.IdleSince.IsZero() {
-		f.add(`c.updated_at < ?`, by.IdleSince)
 	}
 	if by.Search != "" {
 		mayMention(q, f, by.Search)

@@ -39,7 +39,6 @@ func TestConversationFilters(t *testing.T) {
 		for f, want := range map[filter]string{
 			{}: "c1 c3 c2", {Owner: "k1"}: "c1 c3", {User: "u_2"}: "c2", {Status: "failed"}: "c3",
 			{Agent: "billing"}: "c1 c2", {Agent: "account"}: "c3", {Agent: "intake"}: "c3",
-			{IdleSince: conversation(t, s, "c3").UpdatedAt}: "c2",
 			{Search: "REFUND"}: "c1 c3", {Search: "refund", Status: "ok"}: "c1", {Search: "100%"}: "c1", {Search: "%"}: "c1",
 			{Search: "u_2"}: "c2", {Search: "ursu"}: "c1", {Search: "C3"}: "c3", {Search: `"<hi>"`}: "c2", {Search: "zoë\x00 \\"}: "c2",
 			{Search: "<"}: "c2", {Search: "message"}: "", {Search: "\xff"}: "", {Search: "?"}: "", {Search: "303"}: "",

@@ -175,7 +175,7 @@ func TestStandingsAndTheSystemChain(t *testing.T) {
 		generation, err := s.Generation(ctx)
 		must.OK(t, err)
 		must.Equal(t, generation, 1)
-		head, err := s.VerifyChain(ctx, trail.System)
+		head, err := s.VerifyChain(ctx, trail.System, func(trail.Event) {})
 		must.OK(t, err)
 		must.Equal(t, head.Seq, 21)
 	})

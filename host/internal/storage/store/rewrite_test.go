@@ -83,8 +83,10 @@ func TestMaintenanceOutlastsTheGeneralTimeouts(t *testing.T) {
 			s := storetest.Open(t, o)
 			for name, work := range map[string]func(context.Context) error{
 				"rewrite": s.Rewrite,
-				"verify":  func(ctx context.Context) error { return failure(s.VerifyChain(ctx, trail.System)) },
-				"census":  func(ctx context.Context) error { return failure(s.VerifyCensus(ctx)) },
+				"verify": func(ctx context.Context) error {
+					return failure(s.VerifyChain(ctx, trail.System, func(trail.Event) {}))
+				},
+				"census": func(ctx context.Context) error { return failure(s.VerifyCensus(ctx)) },
 				"reach": func(ctx context.Context) error {
 					return failure(s.Reach(ctx, []trail.Pin{{Conversation: trail.System}}))
 				},

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/baton/baton/host/internal/storage/privatefile"
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 )
 
 // backup writes under another name first, so that a file at path is always a whole backup.
@@ -25,7 +25,7 @@ func (d *sqlite) backup(ctx context.Context, path string) error {
 		return err
 	}
 	defer source.Close()
-	return privatefile.Write(path, func(file *os.File) error {
+	return atomicfile.Write(path, 0o600, func(file *os.File) error {
 		if _, err := source.ExecContext(ctx, `VACUUM INTO $1`, file.Name()); err != nil {
 			return fmt.Errorf("cannot write the backup: %w", session{ctx: ctx}.explain(err))
 		}

@@ -13,12 +13,8 @@ import (
 // VerifyChain checks a conversation's chain as of one moment, and that its row and its
 // index of turns agree with the chain. It returns the head that it checked. The error is
 // a [*trail.Fault] if something was tampered with, or [ErrNotFound].
-func (s *Store) VerifyChain(ctx context.Context, id string) (trail.Head, error) {
-	return s.VerifyChainWith(ctx, id, func(trail.Event) {})
-}
-
-// VerifyChainWith is VerifyChain, and shows see each event that passes. see must not call the Store.
-func (s *Store) VerifyChainWith(ctx context.Context, id string, see func(trail.Event)) (head trail.Head, err error) {
+// It shows see each event that passes; see must not call the Store.
+func (s *Store) VerifyChain(ctx context.Context, id string, see func(trail.Event)) (head trail.Head, err error) {
 	err = s.scan(ctx, untimed, func(q session) error {
 		row, err := readChainRow(q, id)
 		if err != nil {

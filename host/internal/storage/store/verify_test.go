@@ -19,7 +19,7 @@ func verifyAll(tb testing.TB, s *store.Store) (chains int) {
 	tb.Helper()
 	for h, err := range s.Heads(tb.Context()) {
 		must.OK(tb, err)
-		head, err := s.VerifyChain(tb.Context(), h.Conversation)
+		head, err := s.VerifyChain(tb.Context(), h.Conversation, func(trail.Event) {})
 		must.OK(tb, err)
 		must.Equal(tb, head, h.Head)
 		chains++
@@ -60,11 +60,11 @@ func TestTamperingIsNamed(t *testing.T) {
 			for range 3 {
 				turn(t, s, id, "hello")
 			}
-			_, err := s.VerifyChain(t.Context(), id)
+			_, err := s.VerifyChain(t.Context(), id, func(trail.Event) {})
 			must.OK(t, err)
 			_, err = db.Exec(strings.ReplaceAll(c.sql, "@", `chain = (SELECT chain FROM conversations WHERE id = '`+id+`')`))
 			must.OK(t, err)
-			_, err = s.VerifyChain(t.Context(), id)
+			_, err = s.VerifyChain(t.Context(), id, func(trail.Event) {})
 			if fault, is := errors.AsType[*trail.Fault](err); !is || fault.Conversation != id || fault.Seq != c.seq {
 				t.Errorf("%s: got %v, want a fault at event %d", c.sql, err, c.seq)
 			}
@@ -127,7 +127,7 @@ func TestStreamsCrossPages(t *testing.T) {
 		for e, err := range s.Chain(t.Context(), trail.System) {
 			must.OK(t, errors.Join(err, verifier.Add(e)))
 		}
-		head, err := s.VerifyChain(t.Context(), trail.System)
+		head, err := s.VerifyChain(t.Context(), trail.System, func(trail.Event) {})
 		must.OK(t, errors.Join(err, verifier.Finish(head)))
 		must.Equal(t, head.Seq, store.MaxPage+5)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/testkit/hosttest/puppet"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 	"github.com/baton/baton/sandbox/guesttest"
@@ -22,7 +23,7 @@ var runtimes, puppets sync.Map
 func once[T any](tb testing.TB, cache *sync.Map, engine string, open func() (T, error)) T {
 	get, _ := cache.LoadOrStore(engine, sync.OnceValues(open))
 	value, err := get.(func() (T, error))()
-	check(tb, err)
+	must.OK(tb, err)
 	return value
 }
 
@@ -72,7 +73,7 @@ func (a Agent) entry(tb testing.TB, engine string) roster.Entry {
 		var err error
 		entry.Scope.Accepts = json.RawMessage(a.Accepts)
 		entry.Accepts, err = validate.CompileSchema(entry.Scope.Accepts)
-		check(tb, err)
+		must.OK(tb, err)
 	}
 	if a.NoAccept {
 		entry.Accept = nil

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 	"github.com/baton/baton/sandbox/wat"
@@ -97,12 +97,12 @@ func (f Fixed) Wasm() []byte {
 func (f Fixed) Write(tb testing.TB, dir, file string) string {
 	tb.Helper()
 	path, wasm := filepath.Join(dir, cmp.Or(file, f.Name+"-"+f.Vendor+"-"+f.Version+".wasm")), f.Wasm()
-	check(tb, os.MkdirAll(dir, 0o755))
-	check(tb, os.WriteFile(path, wasm, 0o644))
+	must.OK(tb, os.MkdirAll(dir, 0o755))
+	must.OK(tb, os.WriteFile(path, wasm, 0o644))
 	if f.Vendor == "" {
-		check(tb, os.RemoveAll(signing.Path(path)))
+		must.OK(tb, os.RemoveAll(signing.Path(path)))
 	} else {
-		check(tb, signing.WriteFile(path, signing.Sign(Key(f.Vendor), wasm)))
+		must.OK(tb, signing.WriteFile(path, signing.Sign(Key(f.Vendor), wasm)))
 	}
 	return path
 }
@@ -120,21 +120,8 @@ func PublicKey(vendor string) ed25519.PublicKey { return Key(vendor).Public().(e
 func OpenFolder(tb testing.TB, options app.Options) *Host {
 	tb.Helper()
 	runtime, err := sandbox.Open(sandbox.Options{})
-	check(tb, err)
-	tb.Cleanup(func() { check(tb, runtime.Close()) })
+	must.OK(tb, err)
+	tb.Cleanup(func() { must.OK(tb, runtime.Close()) })
 	options.Runtime = runtime
-	opened, err := app.Open(tb.Context(), options)
-	check(tb, err)
-	tb.Cleanup(func() { check(tb, opened.Close()) })
-	return &Host{App: opened, tb: tb}
-}
-
-// Await waits, for longer than any machine needs, until something holds.
-func (h *Host) Await(what string, holds func() bool) {
-	h.tb.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			h.tb.Fatalf("still waiting for %s", what)
-		}
-	}
+	return OpenPlugins(tb, options)
 }

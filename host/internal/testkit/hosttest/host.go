@@ -4,6 +4,7 @@ package hosttest
 
 import (
 	"encoding/json"
+	"maps"
 	"testing"
 
 	"github.com/baton/baton/abi"
@@ -14,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -39,7 +41,7 @@ func OpenWasm(tb testing.TB, yaml string, agents ...Agent) *Host {
 func Config(tb testing.TB, yaml string) *config.Config {
 	tb.Helper()
 	cfg, err := config.Parse([]byte(yaml), tb.TempDir(), func(string) string { return "" })
-	check(tb, err)
+	must.OK(tb, err)
 	return cfg
 }
 
@@ -48,9 +50,7 @@ func OpenWith(tb testing.TB, options app.Options, agents ...Agent) *Host {
 	tb.Helper()
 	cfg := *options.Config
 	cfg.Agents = map[string]config.Agent{}
-	for name, settings := range options.Config.Agents {
-		cfg.Agents[name] = settings
-	}
+	maps.Copy(cfg.Agents, options.Config.Agents)
 	options.Config, options.Entries = &cfg, []roster.Entry{}
 	options.Runtime = Runtime(tb, cfg.Engine)
 	for _, agent := range agents {
@@ -66,8 +66,8 @@ func OpenWith(tb testing.TB, options app.Options, agents ...Agent) *Host {
 func OpenPlugins(tb testing.TB, options app.Options) *Host {
 	tb.Helper()
 	opened, err := app.Open(tb.Context(), options)
-	check(tb, err)
-	tb.Cleanup(func() { check(tb, opened.Close()) })
+	must.OK(tb, err)
+	tb.Cleanup(func() { must.OK(tb, opened.Close()) })
 	return &Host{App: opened, tb: tb}
 }
 
@@ -95,7 +95,7 @@ func (h *Host) Run(request turn.Request) record.Result {
 		request.Conversation = "c"
 	}
 	result, err := h.Turns.Run(h.tb.Context(), request)
-	check(h.tb, err)
+	must.OK(h.tb, err)
 	return result
 }
 
@@ -103,13 +103,11 @@ func (h *Host) Run(request turn.Request) record.Result {
 func (h *Host) Events(kinds ...string) []trail.Event {
 	h.tb.Helper()
 	var all []trail.Event
-	for filter := (store.EventFilter{Kinds: kinds}); ; {
-		page, next, err := h.Store.Events(h.tb.Context(), filter)
-		check(h.tb, err)
-		if all, filter.Cursor = append(all, page...), next; next == "" {
-			return all
-		}
+	for event, err := range h.Store.Select(h.tb.Context(), store.EventFilter{Kinds: kinds}) {
+		must.OK(h.tb, err)
+		all = append(all, event)
 	}
+	return all
 }
 
 // Handled returns the turns, without their history, that an agent's handler was called with.
@@ -119,7 +117,7 @@ func (h *Host) Handled(agent string) []abi.Turn {
 	for _, event := range h.Events(record.KindCall) {
 		if call := Payload[record.Call](h.tb, event); event.Agent == agent && call.Export == abi.ExportHandle {
 			var given abi.Turn
-			check(h.tb, json.Unmarshal(call.Input, &given))
+			must.OK(h.tb, json.Unmarshal(call.Input, &given))
 			turns = append(turns, given)
 		}
 	}
@@ -129,13 +127,6 @@ func (h *Host) Handled(agent string) []abi.Turn {
 // Payload decodes an event's payload.
 func Payload[T any](tb testing.TB, event trail.Event) (payload T) {
 	tb.Helper()
-	check(tb, json.Unmarshal(event.Payload, &payload))
+	must.OK(tb, json.Unmarshal(event.Payload, &payload))
 	return payload
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -49,21 +49,21 @@ func (l *Ledger) ReserveModelCall(ctx context.Context, account Account) *abi.Err
 			return &abi.Error{Code: abi.CodeUnavailable, Message: "today's token budget cannot be read"}
 		}
 		if now := l.SpentBy(account.Agent); stored+int64(now.In+now.Out) >= int64(daily) {
-			return over("%s has spent its %d tokens for today, UTC (limits.tokens_per_day)", account.Agent, daily)
+			return abi.Errorf(abi.CodeLimit, "%s has spent its %d tokens for today, UTC (limits.tokens_per_day)", account.Agent, daily)
 		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for task := range account.Task.countingCalls {
 		if most := *task.limits.ModelCalls; task.modelCalls >= most {
-			return over("the envelope allows this task %d model calls (limits.model_calls)", most)
+			return abi.Errorf(abi.CodeLimit, "the envelope allows this task %d model calls (limits.model_calls)", most)
 		}
 	}
 	switch {
 	case l.modelCalls >= l.Limits.ModelCalls:
-		return over("this turn has made its %d model calls (turn.model_calls)", l.Limits.ModelCalls)
+		return abi.Errorf(abi.CodeLimit, "this turn has made its %d model calls (turn.model_calls)", l.Limits.ModelCalls)
 	case l.total.In+l.total.Out >= l.Limits.Tokens:
-		return over("this turn has spent its %d tokens (turn.tokens)", l.Limits.Tokens)
+		return abi.Errorf(abi.CodeLimit, "this turn has spent its %d tokens (turn.tokens)", l.Limits.Tokens)
 	}
 	l.modelCalls++
 	for task := range account.Task.countingCalls {
@@ -107,7 +107,7 @@ func (l *Ledger) ReserveHostCall(requestSize int) (*abi.Error, error) {
 	case l.hostCalls > most+graceCalls:
 		return nil, fmt.Errorf("it went on calling the host past the turn's limit of %d calls (turn.host_calls)", most)
 	case l.hostCalls > most:
-		return over("this turn has made its %d host calls (turn.host_calls)", most), nil
+		return abi.Errorf(abi.CodeLimit, "this turn has made its %d host calls (turn.host_calls)", most), nil
 	}
 	return nil, nil
 }
@@ -125,11 +125,11 @@ func (l *Ledger) ReserveTasks(tasks, depth int) *abi.Error {
 	defer l.mu.Unlock()
 	switch {
 	case tasks > l.Limits.DelegateWidth:
-		return over("one call may delegate %d tasks (turn.delegate_width)", l.Limits.DelegateWidth)
+		return abi.Errorf(abi.CodeLimit, "one call may delegate %d tasks (turn.delegate_width)", l.Limits.DelegateWidth)
 	case depth > l.Limits.DelegateDepth:
-		return over("delegations may be %d deep (turn.delegate_depth)", l.Limits.DelegateDepth)
+		return abi.Errorf(abi.CodeLimit, "delegations may be %d deep (turn.delegate_depth)", l.Limits.DelegateDepth)
 	case l.tasks+tasks > l.Limits.Delegations:
-		return over("one turn may delegate %d tasks (turn.delegations)", l.Limits.Delegations)
+		return abi.Errorf(abi.CodeLimit, "one turn may delegate %d tasks (turn.delegations)", l.Limits.Delegations)
 	}
 	l.tasks += tasks
 	return nil
@@ -147,8 +147,4 @@ func (l *Ledger) SpentBy(agent string) model.Usage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.byAgent[agent]
-}
-
-func over(format string, args ...any) *abi.Error {
-	return &abi.Error{Code: abi.CodeLimit, Message: fmt.Sprintf(format, args...)}
 }

@@ -6,7 +6,6 @@ package hostcall
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"strings"
 
@@ -163,12 +162,12 @@ func encodeReply(ok any, refusal *abi.Error) ([]byte, error) {
 func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (any, *abi.Error) {
 	switch {
 	case d.Turn == nil && name != abi.ImportLog:
-		return nil, refuse(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
+		return nil, abi.Errorf(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
 	case !granted(d.Agent.Rights, name):
-		return nil, refuse(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",
+		return nil, abi.Errorf(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",
 			d.Agent.Name, name, d.Agent.Name)
 	case d.Task.Denies(name):
-		return nil, refuse(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
+		return nil, abi.Errorf(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
 	}
 	d.request = request
 	switch name {
@@ -194,7 +193,7 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 func decoded[Request, Reply any](ctx context.Context, data json.RawMessage, serve func(context.Context, Request) (Reply, *abi.Error)) (any, *abi.Error) {
 	var request Request
 	if err := validate.Decode(data, &request); err != nil {
-		return nil, refuse(abi.CodeInvalid, "the request cannot be read: %v", err)
+		return nil, abi.Errorf(abi.CodeInvalid, "the request cannot be read: %v", err)
 	}
 	return serve(ctx, request)
 }
@@ -211,11 +210,7 @@ func blocking[Request, Reply any](slot *slots.Slot, serve func(context.Context, 
 func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
 	d.Trail.Record(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.request})
 	if err := d.Trail.Flush(ctx); err != nil {
-		return refuse(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
+		return abi.Errorf(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
 	}
 	return nil
-}
-
-func refuse(code abi.Code, format string, args ...any) *abi.Error {
-	return &abi.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

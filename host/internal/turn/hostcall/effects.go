@@ -34,7 +34,7 @@ func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTT
 
 func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
 	if granted := d.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
-		return abi.ToolReply{}, refuse(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
+		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
 	}
 	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
 		return abi.ToolReply{}, refusal
@@ -58,24 +58,24 @@ func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply
 	case err == nil:
 		return reply, nil
 	case errors.Is(err, store.ErrConflict):
-		return reply, refuse(abi.CodeConflict, "the key does not hold the expected value")
+		return reply, abi.Errorf(abi.CodeConflict, "the key does not hold the expected value")
 	case errors.Is(err, store.ErrQuota):
-		return reply, refuse(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
+		return reply, abi.Errorf(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
 	}
 	d.services.Log.WarnContext(ctx, "kv failed", "agent", d.Agent.Name, "error", err)
-	return reply, refuse(abi.CodeUnavailable, "the store cannot be reached")
+	return reply, abi.Errorf(abi.CodeUnavailable, "the store cannot be reached")
 }
 
 func checkKV(request abi.KVRequest) *abi.Error {
 	switch {
 	case !slices.Contains([]string{abi.KVGet, abi.KVSet, abi.KVDelete, abi.KVList}, request.Op):
-		return refuse(abi.CodeInvalid, `op must be "get", "set", "delete" or "list"`)
+		return abi.Errorf(abi.CodeInvalid, `op must be "get", "set", "delete" or "list"`)
 	case len(request.Key) > MaxKey:
-		return refuse(abi.CodeLimit, "a key has %d bytes at most", MaxKey)
+		return abi.Errorf(abi.CodeLimit, "a key has %d bytes at most", MaxKey)
 	case request.Key == "" && request.Op != abi.KVList:
-		return refuse(abi.CodeInvalid, "%s needs a key", request.Op)
+		return abi.Errorf(abi.CodeInvalid, "%s needs a key", request.Op)
 	case request.Op == abi.KVSet && (len(request.Value) == 0 || string(request.Value) == "null"):
-		return refuse(abi.CodeInvalid, "set needs a value; use delete to remove a key")
+		return abi.Errorf(abi.CodeInvalid, "set needs a value; use delete to remove a key")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.Lev
 
 func (d *Dispatcher) log(ctx context.Context, request abi.LogRequest) (struct{}, *abi.Error) {
 	if d.logged += len(request.Message); d.logged > MaxLog {
-		return struct{}{}, refuse(abi.CodeLimit, "this call has logged its %d KiB", MaxLog>>10)
+		return struct{}{}, abi.Errorf(abi.CodeLimit, "this call has logged its %d KiB", MaxLog>>10)
 	}
 	// An unknown level is the zero level, which is info.
 	d.services.Log.Log(ctx, logLevels[request.Level], "agent log", "agent", d.Agent.Name, "text", request.Message)
@@ -48,7 +48,7 @@ func (d *Dispatcher) emit(_ context.Context, request abi.EmitRequest) (struct{},
 
 func (d *Dispatcher) match(_ context.Context, request abi.MatchRequest) (abi.MatchReply, *abi.Error) {
 	if len(request.Text) > max(maxMatchText, len(d.Turn.Message)) {
-		return abi.MatchReply{}, refuse(abi.CodeLimit, "match reads %d KiB of text at most", maxMatchText>>10)
+		return abi.MatchReply{}, abi.Errorf(abi.CodeLimit, "match reads %d KiB of text at most", maxMatchText>>10)
 	}
 	return d.Router.Match(d.Agent.Name, request.Text), nil
 }

@@ -19,7 +19,7 @@ var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn/host
 func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi.ModelReply, refusal *abi.Error) {
 	agent := d.Agent
 	if agent.Model == nil {
-		return abi.ModelReply{}, refuse(abi.CodeUnavailable, "no model is configured; the operator sets one under `model` in baton.yaml")
+		return abi.ModelReply{}, abi.Errorf(abi.CodeUnavailable, "no model is configured; the operator sets one under `model` in baton.yaml")
 	}
 	var onText func(string)
 	if request.Stream {

@@ -8,7 +8,6 @@ package prompt
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/baton/baton/abi"
@@ -123,8 +122,4 @@ func modelError(err error) *abi.Error {
 		code = abi.CodeInvalid
 	}
 	return &abi.Error{Code: code, Message: message}
-}
-
-func refuse(code abi.Code, format string, args ...any) *abi.Error {
-	return &abi.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

@@ -18,7 +18,7 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	}
 	tools := slices.Concat(q.guestTools(), own)
 	if len(tools) > maxTools {
-		return model.Request{}, refuse(abi.CodeLimit, "with those that transfer there are %d tools, and the limit is %d: offer fewer, or shorten the transfer table", len(tools), maxTools)
+		return model.Request{}, abi.Errorf(abi.CodeLimit, "with those that transfer there are %d tools, and the limit is %d: offer fewer, or shorten the transfer table", len(tools), maxTools)
 	}
 	var handoff string
 	if q.request.Transfers || (q.Turn.Delegated && len(q.request.Messages) == 0) {

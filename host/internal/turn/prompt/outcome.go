@@ -19,20 +19,20 @@ func (q *question) read(reply model.Reply) (Answer, *abi.Error) {
 	switch {
 	case forGuest || len(own) == 0 && len(message.ToolCalls) > 0:
 		if reply.Truncated {
-			return Answer{}, refuse(abi.CodeLimit, "the model ran out of tokens in the middle of a tool call; raise its max_tokens")
+			return Answer{}, abi.Errorf(abi.CodeLimit, "the model ran out of tokens in the middle of a tool call; raise its max_tokens")
 		}
 		return Answer{ModelReply: abi.ModelReply{Message: message}, Loop: append(slices.Clip(q.loop()), message)}, nil
 	case len(own) > 0:
 		return q.conclude(message, own, nil), nil
 	case !blank(message.Content):
 	case len(written) > 0 && len(q.request.Tools) > 0:
-		return Answer{}, refuse(abi.CodeUnavailable, "the model keeps repeating its call of %.64q; try again, or use a stronger model", written[0].Function.Name)
+		return Answer{}, abi.Errorf(abi.CodeUnavailable, "the model keeps repeating its call of %.64q; try again, or use a stronger model", written[0].Function.Name)
 	case len(written) > 0:
-		return Answer{}, refuse(abi.CodeUnavailable, "the model called %.64q, which is not a tool on offer; try again, or use a stronger model", written[0].Function.Name)
+		return Answer{}, abi.Errorf(abi.CodeUnavailable, "the model called %.64q, which is not a tool on offer; try again, or use a stronger model", written[0].Function.Name)
 	case reply.Truncated:
-		return Answer{}, refuse(abi.CodeLimit, "the model's answer is empty: it ran out of tokens first; raise its max_tokens")
+		return Answer{}, abi.Errorf(abi.CodeLimit, "the model's answer is empty: it ran out of tokens first; raise its max_tokens")
 	default:
-		return Answer{}, refuse(abi.CodeUnavailable, "the model's answer is empty: it wrote no text and called no tool; try again, or use a stronger model")
+		return Answer{}, abi.Errorf(abi.CodeUnavailable, "the model's answer is empty: it wrote no text and called no tool; try again, or use a stronger model")
 	}
 	if q.format != nil {
 		message.Content = unfence(message.Content)
@@ -151,7 +151,7 @@ func (q *question) checkFormat(text string) *abi.Error {
 	const shown = 5
 	var value any
 	if err := validate.Decode([]byte(text), &value); err != nil {
-		return refuse(abi.CodeInvalid, "the model's answer is not the JSON that response_schema asks for: %v", err)
+		return abi.Errorf(abi.CodeInvalid, "the model's answer is not the JSON that response_schema asks for: %v", err)
 	}
 	problems := q.format.Check(json.RawMessage(text), "answer")
 	if len(problems) == 0 {
@@ -161,7 +161,7 @@ func (q *question) checkFormat(text string) *abi.Error {
 	for _, problem := range problems[:min(len(problems), shown)] {
 		faults = append(faults, problem.Field+" "+problem.Reason)
 	}
-	return refuse(abi.CodeInvalid, "the model's answer does not fit response_schema: %s", strings.Join(faults, "; "))
+	return abi.Errorf(abi.CodeInvalid, "the model's answer does not fit response_schema: %s", strings.Join(faults, "; "))
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -40,7 +40,7 @@ func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.E
 		briefing.Turn = &abi.Turn{}
 	}
 	if n := len(request.Messages) + len(request.Append); n > maxMessages {
-		return nil, refuse(abi.CodeLimit, "the request has %d messages, and the limit is %d: leave out the oldest, each tool call with its answer", n, maxMessages)
+		return nil, abi.Errorf(abi.CodeLimit, "the request has %d messages, and the limit is %d: leave out the oldest, each tool call with its answer", n, maxMessages)
 	}
 	q := &question{Briefing: briefing, request: request, written: slices.Concat(request.Messages, request.Append)}
 	if refusal := q.checkMessages(); refusal != nil {
@@ -55,7 +55,7 @@ func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.E
 	if present(request.ResponseSchema) {
 		format, err := validate.CompileSchema(request.ResponseSchema)
 		if err != nil {
-			return nil, refuse(abi.CodeInvalid, "response_schema: %v", err)
+			return nil, abi.Errorf(abi.CodeInvalid, "response_schema: %v", err)
 		}
 		q.format = format
 	}
@@ -78,7 +78,7 @@ func (q *question) checkMessages() *abi.Error {
 	unanswered := func() *abi.Error {
 		for _, call := range open {
 			if !isHostTool(call.Function.Name) {
-				return refuse(abi.CodeInvalid, "%s: the tool call %.64q has no answer: follow it with a message of role tool with that tool_call_id, or leave both out", q.path(caller), call.ID)
+				return abi.Errorf(abi.CodeInvalid, "%s: the tool call %.64q has no answer: follow it with a message of role tool with that tool_call_id, or leave both out", q.path(caller), call.ID)
 			}
 		}
 		return nil
@@ -87,15 +87,15 @@ func (q *question) checkMessages() *abi.Error {
 		switch message.Role {
 		case abi.RoleSystem, roleDeveloper, abi.RoleUser, abi.RoleAssistant, abi.RoleTool:
 		default:
-			return refuse(abi.CodeInvalid, "%s.role is %.64q: use system, user, assistant or tool", q.path(i), message.Role)
+			return abi.Errorf(abi.CodeInvalid, "%s.role is %.64q: use system, user, assistant or tool", q.path(i), message.Role)
 		}
 		if message.Role != abi.RoleAssistant && len(message.ToolCalls) > 0 {
-			return refuse(abi.CodeInvalid, "%s.tool_calls: only a message of role assistant may call tools", q.path(i))
+			return abi.Errorf(abi.CodeInvalid, "%s.tool_calls: only a message of role assistant may call tools", q.path(i))
 		}
 		if message.Role == abi.RoleTool {
 			at := slices.IndexFunc(open, func(call abi.ToolCall) bool { return call.ID == message.ToolCallID })
 			if at < 0 {
-				return refuse(abi.CodeInvalid, "%s.tool_call_id %.64q answers no open tool call: put it after the message that made the call, once", q.path(i), message.ToolCallID)
+				return abi.Errorf(abi.CodeInvalid, "%s.tool_call_id %.64q answers no open tool call: put it after the message that made the call, once", q.path(i), message.ToolCallID)
 			}
 			open = slices.Delete(open, at, at+1)
 			continue
@@ -114,11 +114,11 @@ func (q *question) checkMessages() *abi.Error {
 func (q *question) checkCalls(i int) *abi.Error {
 	calls := q.written[i].ToolCalls
 	if len(calls) > maxCallsAtOnce {
-		return refuse(abi.CodeLimit, "%s has %d tool calls, and the limit is %d", q.path(i), len(calls), maxCallsAtOnce)
+		return abi.Errorf(abi.CodeLimit, "%s has %d tool calls, and the limit is %d", q.path(i), len(calls), maxCallsAtOnce)
 	}
 	for j, call := range calls {
 		if call.ID == "" || slices.ContainsFunc(calls[:j], func(other abi.ToolCall) bool { return other.ID == call.ID }) {
-			return refuse(abi.CodeInvalid, "%s.tool_calls[%d].id is empty or repeated: send the model's message back unchanged", q.path(i), j)
+			return abi.Errorf(abi.CodeInvalid, "%s.tool_calls[%d].id is empty or repeated: send the model's message back unchanged", q.path(i), j)
 		}
 	}
 	return nil
@@ -126,21 +126,21 @@ func (q *question) checkCalls(i int) *abi.Error {
 
 func checkTools(tools []abi.Tool) *abi.Error {
 	if len(tools) > maxGuestTools {
-		return refuse(abi.CodeLimit, "the request has %d tools, and the limit is %d: offer only those that this step needs", len(tools), maxGuestTools)
+		return abi.Errorf(abi.CodeLimit, "the request has %d tools, and the limit is %d: offer only those that this step needs", len(tools), maxGuestTools)
 	}
 	for i, tool := range tools {
 		name, schema := tool.Function.Name, tool.Function.Parameters
 		switch {
 		case tool.Type != "" && tool.Type != toolTypeDefault:
-			return refuse(abi.CodeInvalid, `tools[%d].type is %.64q: only "function" is supported`, i, tool.Type)
+			return abi.Errorf(abi.CodeInvalid, `tools[%d].type is %.64q: only "function" is supported`, i, tool.Type)
 		case !toolNamePattern.MatchString(name):
-			return refuse(abi.CodeInvalid, "tools[%d].function.name is %.80q: use 1 to 64 letters, digits, _ and -", i, name)
+			return abi.Errorf(abi.CodeInvalid, "tools[%d].function.name is %.80q: use 1 to 64 letters, digits, _ and -", i, name)
 		case isHostTool(name):
-			return refuse(abi.CodeInvalid, "tools[%d].function.name is %q: %s*, %s and %s are the host's, so rename the tool", i, name, transferPrefix, finishTool, resultTool)
+			return abi.Errorf(abi.CodeInvalid, "tools[%d].function.name is %q: %s*, %s and %s are the host's, so rename the tool", i, name, transferPrefix, finishTool, resultTool)
 		case offers(tools[:i], name):
-			return refuse(abi.CodeInvalid, "tools[%d].function.name repeats %q: give each tool its own name", i, name)
+			return abi.Errorf(abi.CodeInvalid, "tools[%d].function.name repeats %q: give each tool its own name", i, name)
 		case present(schema) && (!bytes.HasPrefix(bytes.TrimSpace(schema), []byte("{")) || !json.Valid(schema)):
-			return refuse(abi.CodeInvalid, `tools[%d].function.parameters must be a JSON Schema, such as {"type":"object"}`, i)
+			return abi.Errorf(abi.CodeInvalid, `tools[%d].function.parameters must be a JSON Schema, such as {"type":"object"}`, i)
 		}
 	}
 	return nil
