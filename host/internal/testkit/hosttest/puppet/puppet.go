@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -83,7 +84,7 @@ func misbehave(act string) (answer []byte, ends bool) {
 		panic("the puppet was told to")
 	case "spin":
 		for {
-			sink++
+			spins.Add(1)
 		}
 	case "sleep":
 		time.Sleep(time.Hour)
@@ -97,7 +98,7 @@ func misbehave(act string) (answer []byte, ends bool) {
 	return nil, false
 }
 
-var sink int
+var spins atomic.Int64
 
 // Accept has no config to go by, so it obeys the envelope's input "accept".
 func Accept(input []byte, call HostCall) []byte {
