@@ -106,14 +106,15 @@ func TestLiveDesk(t *testing.T) {
 		t.Error("want at least 19 right, and none failed")
 	}
 
-	// This is cruder than the host's own check, and independent of it.
+	// This is cruder than the host's own check, and independent of it. A date is no id, and a model may work one out.
+	date := regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b`)
 	id := regexp.MustCompile(`(?i)"\w*id":"?([^",}]+)|(\d{3,}|\w+@\w+)`)
 	for _, played := range report.Played {
 		for _, delivered := range played.Envelopes {
 			e := delivered.Envelope
 			written := fmt.Sprint(e.Task, string(e.Inputs), e.Constraints, e.DoneCriteria)
 			t.Logf("%s, to %s: %s", played.Case, delivered.To, written)
-			for _, match := range id.FindAllStringSubmatch(written, -1) {
+			for _, match := range id.FindAllStringSubmatch(date.ReplaceAllString(written, ""), -1) {
 				if value := match[1] + match[2]; !strings.Contains(fmt.Sprint(played.User, roles), value) {
 					t.Errorf("%s: %q is invented", played.Case, value)
 				}
