@@ -76,6 +76,14 @@ type Origin struct {
 // SourceFolder is the source of an agent from the plugins folder.
 const SourceFolder = "folder"
 
+// Vendor tells one vendor's agents from another's. It is the signing key, and an unsigned agent is a vendor by itself.
+func (e *Entry) Vendor() string {
+	if e.Origin.Signer != "" {
+		return e.Origin.Signer
+	}
+	return "unsigned:" + e.Namespace()
+}
+
 // Namespace keys the agent's stored data, and the ids that it is shown.
 func (e *Entry) Namespace() string {
 	if e.Epoch == 0 {

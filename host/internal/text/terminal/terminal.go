@@ -2,8 +2,10 @@
 package terminal
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -47,6 +49,22 @@ func Clean(s string) string {
 // there is none at either end.
 func Line(s string) string {
 	return strings.Join(strings.Fields(Clean(strings.ReplaceAll(s, "\r", " "))), " ")
+}
+
+// Escape writes each character that cannot be seen as JSON escapes it, where [Clean] would drop it. It is
+// for text of which a reader must see all.
+func Escape(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }
 
 // deceptive reports bidirectional embeddings, overrides and isolates, annotations, and the tag

@@ -17,7 +17,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const maxSize = 8 << 10
+const (
+	maxSize = 8 << 10
+	// mostDecodings is how often a chain of servers may undo percent-encoding.
+	mostDecodings = 4
+)
 
 // Origin is a scheme, a host in ASCII lower case or an IP address in its usual form, and a port.
 type Origin struct {
@@ -169,7 +173,6 @@ var (
 // ambiguous reports whether a segment would climb out of its folder on a server that decodes it,
 // perhaps more than once. An encoded slash alone is allowed: some APIs have them in their ids.
 func ambiguous(segment string) bool {
-	const mostDecodings = 4
 	for range mostDecodings {
 		decoded := norm.NFKC.String(percentEscape.ReplaceAllStringFunc(segment, unescape))
 		if !utf8.ValidString(decoded) || strings.ContainsFunc(decoded, unicode.IsControl) || hiddenParent.MatchString(decoded) {
@@ -211,4 +214,34 @@ func escape(s, also string) string {
 		}
 	}
 	return out.String()
+}
+
+// MayBeUnder reports whether some server would take t for a URL under prefix: one that ignores case, doubled
+// slashes, parameters or an extension, or that decodes slashes. It is for rules that restrict.
+func (t URL) MayBeUnder(prefix URL) bool {
+	have, want := looseSegments(t.Path), looseSegments(prefix.Path)
+	if t.Host != prefix.Host || len(have) < len(want) || t.Port != prefix.Port && !(t.hasDefaultPort() && prefix.hasDefaultPort()) {
+		return false
+	}
+	for i, segment := range want {
+		if have[i] != segment && !strings.HasPrefix(have[i], segment+".") {
+			return false
+		}
+	}
+	return true
+}
+
+func (o Origin) hasDefaultPort() bool { return o.Port == defaultPorts[o.Scheme] }
+
+func looseSegments(path string) (segments []string) {
+	for range mostDecodings {
+		path = norm.NFKC.String(percentEscape.ReplaceAllStringFunc(path, unescape))
+	}
+	for segment := range strings.FieldsFuncSeq(strings.ToLower(path), func(r rune) bool { return r == '/' || r == '\\' }) {
+		segment, _, _ = strings.Cut(segment, ";")
+		if segment = strings.TrimSpace(segment); segment != "" && segment != "." {
+			segments = append(segments, segment)
+		}
+	}
+	return segments
 }
