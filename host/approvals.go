@@ -8,7 +8,7 @@ import (
 	"github.com/baton/baton/host/internal/turn"
 )
 
-// Approval is a move into an agent that waits, or waited, for a person. As JSON it is what
+// Approval is a move into an agent, or a call of one, that waits, or waited, for a person. As JSON it is what
 // `baton approvals list --json` prints.
 type Approval = store.Approval
 
@@ -18,7 +18,7 @@ const (
 	ApprovalApproved = store.ApprovalApproved
 	ApprovalDenied   = store.ApprovalDenied
 	ApprovalExpired  = store.ApprovalExpired
-	// ApprovalCancelled follows another message from the user, or a change of the receiver.
+	// ApprovalCancelled follows another message from the user, or a change of the agent.
 	ApprovalCancelled = store.ApprovalCancelled
 )
 
@@ -40,20 +40,24 @@ func (h *Host) Approvals(ctx context.Context, status string) iter.Seq2[Approval,
 	})
 }
 
-// Decision is a person's answer to a pending approval.
+// Decision is an approver's answer to a pending approval. The user gives theirs in a [Request].
 type Decision struct {
 	ID      string
 	Approve bool
-	// By names who decided, and Reason says why, for the trail. The sender is told the reason for a denial.
+	// By names who decided, and Reason says why, for the trail. The agent and the user are told the reason for a denial.
 	By, Reason string
-	// Stream and Events follow the turn that the decision starts, as in a [Request].
-	Stream func(agent, text string)
-	Events func(Event)
+	// The rest are as in a [Request], for the turn that the decision starts. The first request's secrets are gone.
+	Secrets    map[string]string
+	Background bool
+	Stream     func(agent, text string)
+	Events     func(Event)
 }
 
-// Decide settles an approval, and returns the turn that follows: the receiver's if it was approved, and
-// otherwise the sender's. The error is [ErrConflict] if the approval is no longer pending.
+// Decide settles an approval, and returns the turn that follows. The error is [ErrConflict] if the approval
+// is no longer pending, or is the user's to decide.
 func (h *Host) Decide(ctx context.Context, d Decision) (Result, error) {
-	result, err := h.app.Turns.Decide(ctx, turn.Decision{ID: d.ID, Approve: d.Approve, By: d.By, Reason: d.Reason, Observer: observer(d.Stream, d.Events)})
+	result, err := h.app.Turns.Decide(ctx, turn.Decision{
+		ID: d.ID, Approve: d.Approve, By: d.By, Reason: d.Reason, Secrets: d.Secrets, Background: d.Background, Observer: observer(d.Stream, d.Events),
+	})
 	return result, named(err)
 }

@@ -170,3 +170,51 @@ func ExampleHost_Handler() {
 	fmt.Println(json.NewDecoder(response.Body).Decode(&result), result.Text)
 	// Output: <nil> Your order is in Oslo.
 }
+
+// The host asks the user before a call, and the program passes on their decision.
+func ExampleHost_Turn_confirmation() {
+	ctx, agents := context.Background(), open("approvals: [{tool: shop/find_order, by: user}]")
+	defer agents.Close()
+
+	held, _ := agents.Turn(ctx, host.Request{Conversation: "c1", Message: "where is my order?"})
+	fmt.Println(held.Status, held.Approval.By, held.Approval.Call.Tool)
+
+	result, err := agents.Turn(ctx, host.Request{Conversation: "c1", Decision: host.Approve, Approval: held.Approval.ID})
+	fmt.Println(result.Text, err)
+	// Output:
+	// pending_approval user shop/find_order
+	// Your order is in Oslo. <nil>
+}
+
+func ExampleHost_Await() {
+	ctx, agents := context.Background(), open("")
+	defer agents.Close()
+
+	accepted, _ := agents.Turn(ctx, host.Request{Message: "where is my order?", Background: true})
+	result, err := agents.Await(ctx, accepted.Conversation, accepted.Turn)
+	fmt.Println(accepted.Status, result.Text, err)
+	// Output: accepted Your order is in Oslo. <nil>
+}
+
+// ownOrders answers for the user whom the program named, whatever an agent asks for.
+type ownOrders struct{}
+
+func (ownOrders) Call(ctx context.Context, _ abi.ToolRequest) (abi.ToolReply, error) {
+	return abi.ToolReply{Content: "The order of " + host.CallerOf(ctx).User + " is in Oslo."}, nil
+}
+
+func ExampleCallerOf() {
+	ctx := context.Background()
+	agents, err := host.Open(ctx, host.Options{
+		Plugins: plugins, Data: tempDir(), Model: scriptedModel{}, Tools: ownOrders{},
+		YAML: "mcp: {shop: {in_process: true}}\ndefaults: {grants: {model: true, tools: [shop/find_order]}}",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer agents.Close()
+
+	result, err := agents.Turn(ctx, host.Request{User: "ann", Message: "where is my order?"})
+	fmt.Println(result.Text, err)
+	// Output: The order of ann is in Oslo. <nil>
+}

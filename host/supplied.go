@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/outbound/model"
 )
 
@@ -51,8 +52,20 @@ type ModelReply struct {
 // Tools are tools of your own. They must be safe for concurrent use, and return when ctx ends.
 type Tools interface {
 	// Call runs a tool, named "server/tool", that the agent needs and is granted. The arguments are a
-	// plugin's, so check them. Errors are treated as a [Model]'s.
+	// plugin's, so check them, and see [CallerOf]. Errors are treated as a [Model]'s.
 	Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, error)
+}
+
+// Caller says for whom a tool is called: the User, if the request named one, the Conversation and the Agent.
+// Its Call stays the same if the call is tried again.
+type Caller = mcp.Caller
+
+type callerKey struct{}
+
+// CallerOf returns the caller, from the context of a call of [Tools].
+func CallerOf(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
 }
 
 type suppliedModel struct {
@@ -89,8 +102,14 @@ type suppliedTools struct {
 	log *slog.Logger
 }
 
-func (t suppliedTools) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	reply, err := recovering(func() (abi.ToolReply, error) { return t.Tools.Call(ctx, request) })
+// Describe knows nothing of a tool, so it is taken to write, and to have every argument that is bound.
+func (suppliedTools) Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Error) {
+	return mcp.Tool{}, nil
+}
+
+func (t suppliedTools) Call(ctx context.Context, request mcp.Request) (abi.ToolReply, *abi.Error) {
+	ctx = context.WithValue(ctx, callerKey{}, request.Caller)
+	reply, err := recovering(func() (abi.ToolReply, error) { return t.Tools.Call(ctx, request.ToolRequest) })
 	if err == nil && len(reply.Structured) > 0 && !json.Valid(reply.Structured) {
 		err = errors.New("its Structured is not JSON")
 	}

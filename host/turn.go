@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"time"
 
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/policy"
+	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -26,12 +30,25 @@ type Request struct {
 	Secrets map[string]string
 	// IdempotencyKey makes a repeated request return the first one's result.
 	IdempotencyKey string
+	// Decision is [Approve] or [Deny], for a question that the host has put to the user. Message may then be
+	// empty. Approval, if set, is the id of the question that is meant.
+	Decision, Approval string
+	// Background returns [StatusAccepted] at once, and the turn ends even if this process does first.
+	// [Host.Await] gives its result. Its Stream and Events are not called.
+	Background bool
 	// Stream, if set, gets the answer in pieces as it comes. The agent is empty for the host's words.
 	Stream func(agent, text string)
 	// Events, if set, gets each step of the turn as it is recorded, one at a time, and the turn waits for it.
-	// It does not get the closing `turn` event, nor the `approval` event of a decision.
+	// It does not get the closing `turn` event, nor the `approval` event of a decision. It also gets a tool's
+	// `progress`, which is not recorded.
 	Events func(Event)
 }
+
+// The values of a request's Decision.
+const (
+	Approve = string(policy.Approve)
+	Deny    = string(policy.Deny)
+)
 
 // Event is a step of a turn, as the audit trail keeps it. docs/audit.md lists the kinds, and the
 // payload of each.
@@ -57,12 +74,17 @@ const (
 	StatusOK = record.StatusOK
 	// StatusUnrouted is a message that no agent takes.
 	StatusUnrouted = record.StatusUnrouted
-	// StatusPendingApproval waits for [Host.Decide] on the result's Approval.ID.
+	// StatusPendingApproval waits for [Host.Decide] on the result's Approval.ID, or for the user's
+	// next turn if Approval.By is "user".
 	StatusPendingApproval = record.StatusPendingApproval
 	// StatusEscalated is a conversation that has passed to a person.
 	StatusEscalated = record.StatusEscalated
 	// StatusFailed is an agent's failure, which the result's Defects explain.
 	StatusFailed = record.StatusFailed
+	// StatusAccepted is a background turn that has begun. Only the result's Conversation and Turn are set.
+	StatusAccepted = record.StatusAccepted
+	// StatusWorking is a message that was not taken, since a background turn of its conversation is running.
+	StatusWorking = record.StatusWorking
 )
 
 // Turn answers one message, and stores the turn before it returns. The turns of one conversation
@@ -79,16 +101,42 @@ func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
 	result, err := h.app.Turns.Run(ctx, turn.Request{
 		Conversation: cmp.Or(request.Conversation, turn.NewConversationID()), Message: request.Message, User: request.User, Agent: request.Agent,
 		Context: known, Secrets: request.Secrets, IdempotencyKey: request.IdempotencyKey, Observer: observer(request.Stream, request.Events),
+		Decision: policy.Answer(request.Decision), Approval: request.Approval, Background: request.Background,
 	})
 	return result, named(err)
+}
+
+// awaitInterval is how often Await looks for its turn, which any replica may store.
+const awaitInterval = 50 * time.Millisecond
+
+// Await returns the result of a conversation's turn of that number, once it has ended.
+func (h *Host) Await(ctx context.Context, conversation string, number int) (Result, error) {
+	for {
+		found, err := h.app.Store.Conversation(ctx, conversation)
+		if err == nil && found.Turns >= number {
+			var turns []view.TranscriptTurn
+			if turns, err = view.Turns(ctx, h.app.Store, conversation, number-1, 1); len(turns) > 0 {
+				return turns[0].Result, nil
+			}
+		}
+		if err != nil {
+			return Result{}, named(err)
+		}
+		select {
+		case <-ctx.Done():
+			return Result{}, ctx.Err()
+		case <-time.After(awaitInterval):
+		}
+	}
 }
 
 func observer(stream func(agent, text string), events func(Event)) turn.Observer {
 	if events == nil {
 		return turn.Observer{Text: stream}
 	}
-	return turn.Observer{Text: stream, Event: func(kind, agent string, payload any) {
+	tell := func(kind, agent string, payload any) {
 		encoded, _ := record.Encode(payload) // If it fails, so does the turn.
 		events(Event{Kind: kind, Agent: agent, Payload: encoded})
-	}}
+	}
+	return turn.Observer{Text: stream, Event: tell, Progress: func(agent string, progress mcp.Progress) { tell("progress", agent, progress) }}
 }

@@ -10,16 +10,18 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/host/internal/turn"
 )
 
 func init() { register(forOperators, (*application).approvalsCommand) }
 
 func (a *application) approvalsCommand() *cobra.Command {
-	return parent("approvals", "See and decide the moves that wait for a person", "  baton approvals list",
+	return parent("approvals", "See and decide the moves and calls that wait for a person", "  baton approvals list",
 		a.listApprovalsCommand(),
-		a.decideCommand("approve", "Let a waiting move go ahead, and print the receiver's answer", true),
-		a.decideCommand("deny", "Refuse a waiting move, and print the sender's answer", false),
+		a.decideCommand("approve", "Let a waiting move or call go ahead, and print the answer that follows", true),
+		a.decideCommand("deny", "Refuse a waiting move or call, and print the answer that follows", false),
 	)
 }
 
@@ -27,7 +29,7 @@ func (a *application) listApprovalsCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:     "list",
-		Short:   "List the waiting moves, with their envelopes",
+		Short:   "List the waiting moves with their envelopes, and the waiting calls",
 		Example: "  baton approvals list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -57,11 +59,21 @@ func (a *application) printApprovals(approvals []host.Approval) {
 		a.printf("Nothing is waiting for approval.\n")
 	}
 	for _, approval := range approvals {
-		a.printf("%s  %s → %s  %s, in conversation %s\n", approval.ID, cmp.Or(approval.From, "the user"), approval.To, approval.Status, approval.Conversation)
+		subject := cmp.Or(approval.From, "the user") + " → " + approval.To
+		if approval.Call != nil {
+			subject = "a call by " + approval.To
+		}
+		if approval.By == config.ByUser {
+			subject += ", for the user to decide"
+		}
+		a.printf("%s  %s  %s, in conversation %s\n", approval.ID, subject, approval.Status, approval.Conversation)
 		lines := []string{
 			fmt.Sprintf("  %-12s %s", "held because", approval.Why),
 			fmt.Sprintf("  %-12s %s", "expires", approval.ExpiresAt.Format(timeLayout)),
 			fmt.Sprintf("  %-12s %s", "message", terminal.Line(approval.Message)),
+		}
+		if approval.Call != nil {
+			lines = append(lines, fmt.Sprintf("  %-12s %s", "call", strings.Join(turn.DescribeHeld(&approval), "\n"+strings.Repeat(" ", 15))))
 		}
 		var envelope abi.Envelope
 		if json.Unmarshal(approval.Envelope, &envelope) == nil {
@@ -73,14 +85,18 @@ func (a *application) printApprovals(approvals []host.Approval) {
 
 func (a *application) decideCommand(verb, short string, approve bool) *cobra.Command {
 	decision := host.Decision{Approve: approve}
+	var secrets secretFlags
 	command := &cobra.Command{
 		Use:     verb + " ID",
 		Short:   short,
 		Example: "  baton approvals " + verb + ` apr_4k2j --reason "checked the invoice"`,
 		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) (err error) {
 			ctx := command.Context()
 			decision.ID, decision.By = args[0], operator()
+			if decision.Secrets, err = secrets.values(a.getenv); err != nil {
+				return err
+			}
 			return a.withAPI(ctx, embedding{needsAgents: true}, func(agents *host.Host) error {
 				result, err := agents.Decide(ctx, decision)
 				if err != nil {
@@ -93,6 +109,7 @@ func (a *application) decideCommand(verb, short string, approve bool) *cobra.Com
 			})
 		},
 	}
-	command.Flags().StringVar(&decision.Reason, "reason", "", "say why, for the trail; a sender is told why it was denied")
+	command.Flags().StringVar(&decision.Reason, "reason", "", "say why, for the trail; the agent and the user are told why it was denied")
+	secrets.add(command)
 	return command
 }

@@ -7,17 +7,24 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
 )
 
 func init() { register(forAnyone, (*application).chatCommand) }
 
 const chatHelp = "/reset starts afresh, /agents lists the agents, /why explains the last turn, /quit leaves."
+
+// quickestAnswer is less than anyone needs to read a question. A line that comes sooner was typed ahead.
+const quickestAnswer = 100 * time.Millisecond
 
 func (a *application) chatCommand() *cobra.Command {
 	var flags turnFlags
@@ -28,7 +35,7 @@ func (a *application) chatCommand() *cobra.Command {
 		Example: "  baton chat --plugins plugins",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			request, err := flags.request()
+			request, err := flags.request(a.getenv)
 			if err != nil {
 				return err
 			}
@@ -60,6 +67,8 @@ type chat struct {
 	why     []string
 	speaker string
 	midLine bool
+	// asking is set while the host waits for the user's yes.
+	asking bool
 }
 
 // loop takes turns until the input ends or the user leaves.
@@ -68,12 +77,16 @@ func (c *chat) loop(ctx context.Context) error {
 	input := newLines(c.stdin)
 	for {
 		c.prompt()
+		prompted := time.Now()
 		line, err := input.next(ctx)
 		switch {
 		case errors.Is(err, io.EOF), ctx.Err() != nil, line == "/quit", line == "/exit":
 			return nil
 		case err != nil:
 			return err
+		case c.asking && isTerminal(c.stdin) && time.Since(prompted) < quickestAnswer:
+			c.notef("%q was typed before the question, so it is not taken for your answer.", line)
+			continue
 		}
 		if err := c.obey(ctx, line); err != nil && ctx.Err() == nil {
 			c.notef("baton: %v", err)
@@ -123,10 +136,17 @@ func (c *chat) say(ctx context.Context, message string) (host.Result, error) {
 	if err != nil {
 		return result, err
 	}
+	c.asking = result.Approval != nil && result.Approval.By == config.ByUser
 	return result, c.report(result, func() { c.aside(footnotes(result)) })
 }
 
 func (c *chat) note(kind, agent string, payload any) {
+	if progress, ok := payload.(mcp.Progress); ok {
+		if !c.json {
+			c.aside([]string{describeProgress(progress)})
+		}
+		return
+	}
 	c.why = append(c.why, explainEvent(kind, agent, payload)...)
 	if c.narrate != nil && !c.json {
 		c.aside(c.narrate(kind, agent, payload))
@@ -135,6 +155,14 @@ func (c *chat) note(kind, agent string, payload any) {
 		c.endLine()
 		c.printCrash(agent, lines)
 	}
+}
+
+func describeProgress(p mcp.Progress) string {
+	done := fmt.Sprintf("%g", p.Progress)
+	if p.Total > 0 {
+		done += fmt.Sprintf(" of %g", p.Total)
+	}
+	return "  " + terminal.Line(fmt.Sprintf("%s: %s %s", p.Tool, done, p.Message))
 }
 
 func (c *chat) stream(agent, text string) {

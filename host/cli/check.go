@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -16,13 +17,16 @@ func (a *application) checkCommand() *cobra.Command {
 	var strict bool
 	command := &cobra.Command{
 		Use:     "check",
-		Short:   "Find overlapping scopes, unresolved roles and agents that nothing reaches",
+		Short:   "Find overlapping scopes, unresolved roles, agents that nothing reaches, and unguarded tools",
 		Example: "  baton check --strict",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withAgents(command.Context(), func(host *app.App) error {
 				agents := host.Agents.Roster()
-				findings := agents.Check()
+				findings := append(agents.Check(), host.UnguardedTools(command.Context())...)
+				if !host.Config.Strict {
+					a.notef("Note: %s.", config.NotStrict)
+				}
 				err := a.report(findings, func() {
 					a.printSurvey(findings)
 					a.printf("%s, %s\n", count(len(agents.Agents), "agent"), count(len(findings), "finding"))

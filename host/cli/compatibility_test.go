@@ -96,7 +96,7 @@ func (r releaseCopy) readsTheStore() {
 	if key, err := ring.Identify(strings.TrimSpace(r.read("api-key.txt")), false); err != nil || key.Name != "shop" {
 		r.Errorf("the API key is %+v: %v", key, err)
 	}
-	reply, err := stored.KV(r.Context(), store.KVScope{Agent: "pinned#1", User: "u1"}, abi.KVRequest{Op: "get", Key: "k"}, store.KVQuota{})
+	reply, err := stored.KV(r.Context(), store.KVScope{Agent: "pinned#1", User: "u1"}, abi.KVRequest{Op: "get", Key: "k"}, store.KVQuota{}, nil)
 	if got, _ := json.Marshal(reply); err != nil || !bytes.Contains(got, []byte(`"value":1`)) {
 		r.Errorf("the kept value is %s: %v", got, err)
 	}

@@ -35,7 +35,7 @@ func (a *application) devCommand() *cobra.Command {
 		Example: "  baton dev orders\n  baton dev --plugins ../marketplace",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			request, err := flags.request()
+			request, err := flags.request(a.getenv)
 			if err != nil {
 				return err
 			}

@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -29,10 +31,13 @@ func (a *application) withAPI(ctx context.Context, how embedding, use func(*host
 	return use(opened)
 }
 
-// decoding passes on each event of a turn with its payload as a value of package record.
+// decoding passes on each event of a turn with its payload as a value of package record, or a tool's progress.
 func decoding(note func(kind, agent string, payload any)) func(host.Event) {
 	return func(event host.Event) {
 		payload, _ := record.Decode(event.Kind, event.Payload) // The host has just encoded it.
+		if progress := new(mcp.Progress); event.Kind == "progress" && json.Unmarshal(event.Payload, progress) == nil {
+			payload = *progress
+		}
 		note(event.Kind, event.Agent, payload)
 	}
 }
@@ -45,7 +50,7 @@ func (a assembled) Agents() []host.Agent { return a.parts.Agents.Roster().Summar
 func (a assembled) Turn(ctx context.Context, request host.Request) (host.Result, error) {
 	known, _ := turn.EncodeContext(request.Context) // The flags give only strings.
 	return a.parts.Turns.Run(ctx, turn.Request{
-		Conversation: request.Conversation, Message: request.Message, User: request.User, Agent: request.Agent, Context: known,
+		Conversation: request.Conversation, Message: request.Message, User: request.User, Agent: request.Agent, Context: known, Secrets: request.Secrets,
 		Observer: turn.Observer{Text: request.Stream, Event: func(kind, agent string, payload any) {
 			encoded, _ := record.Encode(payload) // If it fails, so does the turn.
 			request.Events(host.Event{Kind: kind, Agent: agent, Payload: encoded})

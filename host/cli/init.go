@@ -15,7 +15,7 @@ func (a *application) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a commented baton.yaml, and an empty plugins folder",
 		Long: `Write a baton.yaml that explains the usual settings, and make the plugins folder beside it. The file
-changes no default until you edit it. An existing one is left alone.`,
+sets strict, and changes no other default until you edit it. An existing one is left alone.`,
 		Example: "  baton init\n  baton init --config /etc/baton/baton.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

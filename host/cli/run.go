@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/text/textfile"
@@ -24,6 +25,7 @@ func init() { register(forAnyone, (*application).runCommand) }
 type turnFlags struct {
 	conversation, user, agent string
 	context                   []string
+	secrets                   secretFlags
 }
 
 func (f *turnFlags) add(command *cobra.Command) {
@@ -32,10 +34,30 @@ func (f *turnFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.user, "user", "", "the user's `id` (default: the conversation's)")
 	flags.StringVar(&f.agent, "agent", "", "give every turn to the agent of this `name`")
 	flags.StringArrayVar(&f.context, "context", nil, "tell the agents that are granted it `key=value` about the user")
+	f.secrets.add(command)
 }
 
-func (f *turnFlags) request() (host.Request, error) {
-	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]any{}}
+// secretFlags name variables, since other users of a machine can read a command line.
+type secretFlags []string
+
+func (f *secretFlags) add(command *cobra.Command) {
+	command.Flags().StringArrayVar((*[]string)(f), "secret", nil, "give a caller's secret the value of an environment variable, as `name=VARIABLE`")
+}
+
+func (f secretFlags) values(getenv func(string) string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range f {
+		name, variable, _ := strings.Cut(pair, "=")
+		if values[name] = getenv(variable); values[name] == "" {
+			return nil, usagef("--secret takes a secret's name, =, and the name of a variable that is set, as in login=LOGIN_TOKEN")
+		}
+	}
+	return values, nil
+}
+
+func (f *turnFlags) request(getenv func(string) string) (host.Request, error) {
+	secrets, err := f.secrets.values(getenv)
+	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]any{}, Secrets: secrets}
 	if request.Conversation == "" {
 		request.Conversation = turn.NewConversationID()
 	}
@@ -46,7 +68,7 @@ func (f *turnFlags) request() (host.Request, error) {
 		}
 		request.Context[key] = value
 	}
-	return request, nil
+	return request, err
 }
 
 func (a *application) runCommand() *cobra.Command {
@@ -57,7 +79,7 @@ func (a *application) runCommand() *cobra.Command {
 		Example: `  baton run "I was charged twice" "how often am I billed?"
   baton run --conversation c1 --json < messages.txt`,
 		RunE: func(command *cobra.Command, args []string) error {
-			request, err := flags.request()
+			request, err := flags.request(a.getenv)
 			if err != nil {
 				return err
 			}
@@ -144,7 +166,7 @@ func footnotes(result host.Result) []string {
 		facts = append(facts, result.Status)
 	}
 	lines = append(lines, "  ["+strings.Join(facts, ", ")+"]")
-	if pending := result.Approval; pending != nil {
+	if pending := result.Approval; pending != nil && pending.By != config.ByUser {
 		lines = append(lines, fmt.Sprintf("  Decide with `baton approvals approve %s`, or deny.", pending.ID))
 	}
 	return lines

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/telemetry"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -42,6 +43,9 @@ taken up while it runs. An interrupt lets the requests in progress finish.`,
 			defer host.Close()
 			if len(host.Agents.Roster().Agents) == 0 {
 				log.Warn("there are no agents yet; put .wasm plugins in the folder, or use `baton install`", "folder", cfg.Plugins)
+			}
+			if !cfg.Strict {
+				log.Warn(config.NotStrict)
 			}
 			stop, err := telemetry.Profile(profile)
 			if err != nil {

@@ -10,11 +10,9 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
@@ -63,6 +61,7 @@ type App struct {
 
 	options Options
 	webhook *webhook.Sender
+	servers *mcp.Servers
 	closers []func() error
 
 	// open ends when closing is called.
@@ -134,30 +133,16 @@ func (a *App) afterTurn(ctx context.Context, stored turn.Stored) {
 }
 
 func (a *App) openServices() *hostcall.Services {
-	services := &hostcall.Services{Store: a.Store, HTTP: a.options.HTTP, Log: a.Log, Getenv: a.options.Getenv}
+	services := &hostcall.Services{Config: a.Config, Store: a.Store, HTTP: a.options.HTTP, Log: a.Log, Getenv: a.options.Getenv}
 	if services.HTTP == nil {
 		client := egress.New(egress.Options{})
 		services.HTTP = client
 		a.onClose(client.Close)
 	}
-	servers := mcp.New(a.Config.MCP, a.options.Getenv, a.Log)
-	a.closers = append(a.closers, servers.Close)
-	services.Tools = tools{configured: a.Config.MCP, servers: servers, supplied: a.options.Tools}
+	a.servers = mcp.New(a.Config.MCP, a.options.Getenv, a.Log)
+	a.closers = append(a.closers, a.servers.Close)
+	services.Tools = tools{configured: a.Config.MCP, servers: a.servers, supplied: a.options.Tools}
 	return services
-}
-
-// tools sends each call to its MCP server, or else to the tools that were supplied.
-type tools struct {
-	configured        map[string]config.MCPServer
-	servers, supplied hostcall.ToolCaller
-}
-
-func (t tools) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	server, _, _ := strings.Cut(request.Name, "/")
-	if settings, ok := t.configured[server]; ok && !settings.InProcess || t.supplied == nil {
-		return t.servers.Call(ctx, request)
-	}
-	return t.supplied.Call(ctx, request)
 }
 
 // userSecret returns the key behind the user ids that guests see, and makes it the first time.

@@ -8,12 +8,14 @@ import (
 const (
 	reloadInterval   = 250 * time.Millisecond
 	approvalInterval = time.Second
+	orphanInterval   = time.Second
 	// deliveryTime is how long a host waits for the webhook as it shuts down.
 	deliveryTime = 10 * time.Second
 )
 
 // StayUp starts the jobs of a host that stays up, which run until it closes. They take up changed agents,
-// settle lapsed approvals, deliver to the webhook, sign checkpoints and apply retention.
+// settle lapsed approvals, go on with turns whose process died, deliver to the webhook, sign checkpoints and
+// apply retention.
 func (a *App) StayUp() {
 	a.Go(func(ctx context.Context) { a.every(ctx, reloadInterval, "reloading the agents", a.Agents.Poller()) })
 	a.Go(func(ctx context.Context) {
@@ -21,6 +23,9 @@ func (a *App) StayUp() {
 	})
 	a.Go(func(ctx context.Context) {
 		a.every(ctx, approvalInterval, "settling lapsed approvals", a.Turns.SettleLapsed)
+	})
+	a.Go(func(ctx context.Context) {
+		a.every(ctx, orphanInterval, "taking up turns that were cut short", a.Turns.TakeUpOrphans)
 	})
 	a.Go(a.keepSigning)
 	a.Go(a.keepPruning)

@@ -49,7 +49,13 @@ func describe(payload any, raw []byte) string {
 	case record.Ack:
 		return fmt.Sprintf("%s from %s, acknowledged by the %s", cmp.Or(p.Envelope, "no envelope"), p.From, p.By)
 	case record.Approval:
-		return p.ID + " " + p.Status + after(" by ", p.By) + after(": ", p.Reason)
+		var call string
+		if p.Call != nil {
+			call = cmp.Or(p.Call.Tool, Excerpt(p.Call.Method+" "+p.Call.URL, 100))
+		}
+		return p.ID + " " + p.Status + after(" for ", call) + after(" by ", p.By) + after(": ", p.Reason)
+	case record.Start:
+		return cmp.Or(map[string]string{record.StartBackground: "accepted for the background", record.StartTakenUp: "taken up after it was cut short"}[p.Why], p.Why)
 	case record.Escalation:
 		return p.Reason
 	case record.Turn:
@@ -92,6 +98,8 @@ func describeCall(call record.Call) string {
 	end := cmp.Or(Excerpt(string(outcome.Kind)+after(" to ", outcome.To), 60), Excerpt(string(call.Answer), 60), "no answer")
 	if call.Failure != nil {
 		end = call.Failure.String()
+	} else if call.Suspended {
+		end = "waits for a decision"
 	}
 	return fmt.Sprintf("%s, %d fuel: %s", call.Export, call.Fuel, end)
 }

@@ -11,6 +11,9 @@ type Agent struct {
 	Description string   `yaml:"description"`
 	Examples    []string `yaml:"examples"`
 
+	// Trusts names the agents of other vendors whose words do not influence this one. "*" is all.
+	Trusts []string `yaml:"trusts"`
+
 	Grants  *Grants           `yaml:"grants"`
 	Roles   map[string]string `yaml:"roles"`
 	History History           `yaml:"history"`

@@ -45,6 +45,7 @@ func (k checker) all() {
 		k.Faultf("router.demote", "%d breaches cannot happen in a window of %d; lower breaches or widen window", d.Breaches, d.Window)
 	}
 	k.replies()
+	k.answers()
 	k.webhook()
 	for i, rule := range c.Approvals {
 		k.approval(fmt.Sprintf("approvals[%d]", i), rule)
@@ -54,6 +55,9 @@ func (k checker) all() {
 	}
 	for name, secret := range c.Secrets {
 		k.optional("secrets."+name+".env", secret.Env, checkVariable)
+		if secret.For == "" && c.isTokenSecret(name) {
+			continue
+		}
 		if k.required("secrets."+name+".for", secret.For, "the URL prefix that the secret may be sent to") {
 			k.report("secrets."+name+".for", checkPrefix(secret.For))
 		}
@@ -145,6 +149,8 @@ func (k checker) replies() {
 		"unrouted": r.Unrouted, "failed": r.Failed, "reset": r.Reset, "done": r.Done,
 		"pending_approval": r.PendingApproval, "not_approved": r.NotApproved, "escalated": r.Escalated,
 		"pending_in_chat": r.PendingInChat, "escalated_in_chat": r.EscalatedInChat,
+		"confirm": r.Confirm, "confirm_how": r.ConfirmHow, "still_waiting": r.StillWaiting, "not_waiting": r.NotWaiting,
+		"withdrawn": r.Withdrawn, "denied": r.Denied, "working": r.Working,
 	} {
 		k.required("replies."+key, text, "some words, since every turn ends with text")
 	}
@@ -156,40 +162,6 @@ func (k checker) webhook() {
 	k.optional("webhook.secret_env", w.SecretEnv, checkVariable)
 	if w.URL != "" {
 		k.required("webhook.secret_env", w.SecretEnv, "the name of the variable that holds the signing secret")
-	}
-}
-
-func (k checker) approval(path string, rule ApprovalRule) {
-	if rule.From != "*" {
-		k.report(path+".from", checkName(rule.From))
-	}
-	if k.required(path+".to", rule.To, "the agent that needs approval") {
-		k.report(path+".to", checkName(rule.To))
-	}
-}
-
-func (k checker) mcp(name string, server MCPServer) {
-	path := "mcp." + name
-	switch {
-	case name == "" || strings.Contains(name, "/"):
-		k.Faultf(path, "a server's name cannot be empty or have a /, since a tool is named server/tool")
-	case server.InProcess:
-		if len(server.Command) > 0 || server.URL != "" {
-			k.Faultf(path, "in_process goes with neither command nor url")
-		}
-	case (len(server.Command) == 0) == (server.URL == ""):
-		k.Faultf(path, "give either command or url")
-	case server.URL != "" && (k.Has(path+".pass_env") || k.Has(path+".dir")):
-		k.Faultf(path, "pass_env and dir go with command; a server at a url takes token_env")
-	case server.URL == "" && server.TokenEnv != "":
-		k.Faultf(path+".token_env", "this goes with url; a command takes pass_env")
-	case server.URL == "":
-		k.required(path+".command[0]", server.Command[0], "the program to run")
-	}
-	k.optional(path+".url", server.URL, checkURL)
-	k.optional(path+".token_env", server.TokenEnv, checkVariable)
-	for i, variable := range server.PassEnv {
-		k.report(fmt.Sprintf("%s.pass_env[%d]", path, i), checkVariable(variable))
 	}
 }
 
@@ -222,6 +194,11 @@ func (k checker) agent(path string, agent Agent) {
 	}
 	k.roles(path+".roles", agent.Roles)
 	k.model(path+".model", agent.Model)
+	for i, trusted := range agent.Trusts {
+		if trusted != "*" {
+			k.report(fmt.Sprintf("%s.trusts[%d]", path, i), checkName(trusted))
+		}
+	}
 	if agent.Grants != nil {
 		k.c.checkGrants(*agent.Grants, func(field string, err error) { k.report(path+".grants."+field, err) })
 	}

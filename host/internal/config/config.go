@@ -18,6 +18,9 @@ type Config struct {
 	Database string `yaml:"database"`
 	Engine   string `yaml:"engine" enum:"wazero,wasmtime"`
 
+	// Strict is read by applyStrict, which sets the keys that it stands for.
+	Strict bool `yaml:"strict"`
+
 	Entry       string            `yaml:"entry"`
 	Fallback    string            `yaml:"fallback"`
 	IdleTimeout time.Duration     `yaml:"idle_timeout" min:"1ms"`
@@ -28,6 +31,7 @@ type Config struct {
 	Handoff Handoff    `yaml:"handoff"`
 	Turn    TurnLimits `yaml:"turn"`
 	Replies Replies    `yaml:"replies"`
+	Answers Answers    `yaml:"answers"`
 
 	Approvals []ApprovalRule       `yaml:"approvals"`
 	Webhook   Webhook              `yaml:"webhook"`
@@ -73,7 +77,7 @@ const (
 	ThoughtsUnopened = "unopened"
 )
 
-// The values of Router.UseModel and Router.Watch.
+// The values of Router.UseModel, Router.Watch and Router.UntrustedTasks.
 const (
 	UseModelNever  = "never"
 	UseModelUnsure = "unsure"
@@ -82,6 +86,8 @@ const (
 	WatchOff    = "off"
 	WatchFlag   = "flag"
 	WatchDivert = "divert"
+
+	TasksIgnore = "ignore"
 )
 
 // Router says how a message finds its agent, and how closely declared agents are watched.
@@ -90,6 +96,8 @@ type Router struct {
 	Embeddings Model  `yaml:"embeddings"`
 	Watch      string `yaml:"watch" enum:"off,flag,divert"`
 	Demote     Demote `yaml:"demote"`
+	// UntrustedTasks says whether it reads the task in an envelope from a vendor whom some agent does not trust.
+	UntrustedTasks string `yaml:"untrusted_tasks" enum:"read,ignore"`
 }
 
 // Demote is the threshold for demotion: Breaches among the last Window foreign messages that an
@@ -99,11 +107,13 @@ type Demote struct {
 	Window   int `yaml:"window" min:"1" max:"1000"`
 }
 
-// The values of Handoff.OnDefect.
+// The values of Handoff.OnDefect and Handoff.UntrustedConstraints.
 const (
 	OnDefectRoute = "route"
 	OnDefectHuman = "human"
 	OnDefectFail  = "fail"
+
+	ConstraintsDirect = "direct"
 )
 
 // Handoff holds the rules for every crossing.
@@ -111,6 +121,8 @@ type Handoff struct {
 	TokenBudget int    `yaml:"token_budget" min:"1"`
 	MaxHops     int    `yaml:"max_hops" min:"1" max:"100"`
 	OnDefect    string `yaml:"on_defect" enum:"route,human,fail"`
+	// UntrustedConstraints says whether they bind every later agent, or only the one that they were handed to.
+	UntrustedConstraints string `yaml:"untrusted_constraints" enum:"inherit,direct"`
 }
 
 // TurnLimits bounds one turn, over all the agents that take part in it.
@@ -123,6 +135,10 @@ type TurnLimits struct {
 	DelegateDepth int           `yaml:"delegate_depth" min:"1" max:"16"`
 	DelegateWidth int           `yaml:"delegate_width" min:"1"`
 	Delegations   int           `yaml:"delegations" min:"1"`
+	// Waits bounds the approvals that calls ask for on account of one message.
+	Waits int `yaml:"waits" min:"1" max:"1000"`
+	// Background bounds the background turns that one process runs at once.
+	Background int `yaml:"background" min:"1"`
 }
 
 // Replies is the wording of what the host itself says to a user.
@@ -137,35 +153,21 @@ type Replies struct {
 	// The next two follow PendingApproval and Escalated in a chat client, which shows nothing but text.
 	PendingInChat   string `yaml:"pending_in_chat"`
 	EscalatedInChat string `yaml:"escalated_in_chat"`
-}
-
-// ApprovalRule holds a move from one agent, or from "*", into another. With BelowConfidence or
-// OlderThan it holds only an envelope with such a claim.
-type ApprovalRule struct {
-	From            string        `yaml:"from"`
-	To              string        `yaml:"to"`
-	BelowConfidence float64       `yaml:"below_confidence" min:"0" max:"1"`
-	OlderThan       time.Duration `yaml:"older_than"`
-	ExpiresIn       time.Duration `yaml:"expires_in" min:"1ms"`
+	// Confirm comes before a call that the user must decide on, with its agent for {agent}, and ConfirmHow after it.
+	Confirm      string `yaml:"confirm"`
+	ConfirmHow   string `yaml:"confirm_how"`
+	StillWaiting string `yaml:"still_waiting"`
+	NotWaiting   string `yaml:"not_waiting"`
+	Withdrawn    string `yaml:"withdrawn"`
+	// Denied comes before an approver's reason.
+	Denied  string `yaml:"denied"`
+	Working string `yaml:"working"`
 }
 
 // Webhook is where approvals and escalations are announced.
 type Webhook struct {
 	URL       string `yaml:"url"`
 	SecretEnv string `yaml:"secret_env"`
-}
-
-// MCPServer is started with Command, reached at URL, or stands for the tools of a program that embeds the host.
-type MCPServer struct {
-	Command []string `yaml:"command"`
-	// Dir is where the command runs: by default, the folder of the file.
-	Dir string `yaml:"dir" path:"true"`
-	// PassEnv names the variables that the command inherits, beyond PATH and HOME.
-	PassEnv   []string      `yaml:"pass_env"`
-	URL       string        `yaml:"url"`
-	TokenEnv  string        `yaml:"token_env"`
-	Timeout   time.Duration `yaml:"timeout" min:"1ms"`
-	InProcess bool          `yaml:"in_process"`
 }
 
 // Secret is sent only to URLs under For. Without Env, the caller gives its value with each turn.

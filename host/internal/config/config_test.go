@@ -42,7 +42,7 @@ func TestAFullFile(t *testing.T) {
 	must.Equal(t, c.File, filepath.Join(dir, "baton.yaml"))
 	must.Equal(t, c.Plugins, filepath.Join(dir, "plugins"))
 	must.Equal(t, c.Database, "postgres://db/baton")
-	must.Equal(t, c.Approvals, []ApprovalRule{{From: "*", To: "refunds", ExpiresIn: 24 * time.Hour}})
+	must.Equal(t, c.Approvals, []ApprovalRule{{From: "*", To: "refunds", By: ByApprover, ExpiresIn: 24 * time.Hour}})
 	must.Equal(t, c.MCP["crm"], MCPServer{Command: []string{"crm-mcp"}, Dir: dir, Timeout: 30 * time.Second})
 	billing := c.For("billing")
 	must.Equal(t, billing.Grants.Secrets, map[string]string{"api_key": "billing_key"})

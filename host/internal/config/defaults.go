@@ -27,6 +27,8 @@ func Default() *Config {
 			DelegateDepth: 3,
 			DelegateWidth: 8,
 			Delegations:   32,
+			Waits:         16,
+			Background:    1000,
 		},
 		Replies: Replies{
 			Unrouted:        "Sorry, I can't help with that. Here is what I can help with:",
@@ -36,9 +38,17 @@ func Default() *Config {
 			PendingApproval: "A person needs to approve this first. I'll carry on once they have decided.",
 			NotApproved:     "Sorry, that wasn't approved, so I haven't gone ahead.",
 			Escalated:       "I've passed this to a person, who will take it from here.",
-			PendingInChat:   "Write again after that to see the outcome. Writing sooner withdraws the request.",
+			PendingInChat:   "Write again after that to see the outcome. Asking for something else sooner withdraws the request.",
 			EscalatedInChat: "To talk to the assistant again, send /reset.",
+			Confirm:         "{agent} needs your permission for this:",
+			ConfirmHow:      `Answer "yes" to go ahead, or "no".`,
+			StillWaiting:    "Your request is still waiting for a person's approval. I'll carry on once they have decided.",
+			NotWaiting:      "That request is no longer waiting for your answer, so this answer has changed nothing.",
+			Withdrawn:       "I've withdrawn the request that was waiting for approval.",
+			Denied:          "The person who reviewed this said no:",
+			Working:         "I'm still working on your last message. Please send this one again when that is done.",
 		},
+		Answers:  defaultAnswers(),
 		Audit:    Audit{CheckpointEvery: time.Hour},
 		Server:   defaultServer(),
 		Defaults: defaultAgent(),
@@ -55,7 +65,7 @@ func defaultAgent() Agent {
 // fillEntries gives defaults to the entries of lists and maps, which Default cannot know.
 func (c *Config) fillEntries() {
 	for i, rule := range c.Approvals {
-		c.Approvals[i] = overlay(ApprovalRule{From: "*", ExpiresIn: DefaultApprovalExpiry}, rule)
+		c.Approvals[i] = rule.WithDefaults()
 	}
 	for name, server := range c.MCP {
 		c.MCP[name] = overlay(MCPServer{Dir: ".", Timeout: DefaultMCPTimeout}, server)

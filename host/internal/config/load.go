@@ -104,6 +104,7 @@ func (c *Config) parse(name string, data []byte, dir string, getenv func(string)
 	if err := document.Err(); err != nil {
 		return nil, err
 	}
+	c.applyStrict()
 	resolvePaths(reflect.ValueOf(c).Elem(), dir)
 	return c, nil
 }

@@ -2,6 +2,10 @@
 # Paths are relative to this file, and ${NAME} is an environment variable.
 # A running server reads this file once, so restart it after an edit.
 
+# For a marketplace of strangers: an agent that has read another vendor's words writes nothing until
+# the user says yes, and tool servers are told who is asking.
+strict: true
+
 # Any .wasm file in this folder serves as an agent, with no grants but those written below.
 #plugins: plugins
 # The database, with the trail and the installed modules. Keep it out of version control.
@@ -45,9 +49,16 @@
 #  max_hops: 8
 #  on_defect: route
 
-# Moves into an agent that wait for a person, and where to announce them.
+# Tool servers. bind sets an argument from what your application says of the user.
+#mcp:
+#  air:
+#    url: https://air.example.com/mcp
+#    bind: {"*": {customer: context.customer_id}}
+
+# Moves and calls that wait for an approver or for the user, and where to announce them.
 #approvals:
 #  - {from: "*", to: refunds}
+#  - {tool: "air/cancel_*", by: user}
 #webhook:
 #  url: https://desk.example.com/baton
 #  secret_env: WEBHOOK_SECRET

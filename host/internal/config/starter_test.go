@@ -18,8 +18,8 @@ func TestStarterLoadsAsItIsAndUncommented(t *testing.T) {
 	}
 	text, _ := os.ReadFile(path)
 	written, err := config.Parse(text, dir, func(string) string { return "" })
-	if empty, _ := config.Parse(nil, dir, func(string) string { return "" }); err != nil || !reflect.DeepEqual(written, empty) {
-		t.Errorf("the starter changes a default: %+v, %v", written, err)
+	if empty, _ := config.Parse([]byte("strict: true"), dir, func(string) string { return "" }); err != nil || !reflect.DeepEqual(written, empty) {
+		t.Errorf("the starter sets more than strict: %+v, %v", written, err)
 	}
 	uncommented := regexp.MustCompile(`(?m)^#(\S|  )`).ReplaceAll(text, []byte("$1"))
 	all, err := config.Parse(uncommented, dir, func(string) string { return "postgres://localhost/baton" })

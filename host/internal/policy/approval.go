@@ -18,7 +18,7 @@ const clockSkew = 5 * time.Minute
 func Approval(cfg *config.Config, from, to string, envelope *abi.Envelope, now time.Time) (*config.ApprovalRule, string) {
 	for i := range cfg.Approvals {
 		rule := &cfg.Approvals[i]
-		if !covers(cfg, rule.To, to, from) || !covers(cfg, rule.From, from, "") {
+		if rule.To == "" || !covers(cfg, rule.To, to, from) || !covers(cfg, rule.From, from, "") {
 			continue
 		}
 		if rule.BelowConfidence == 0 && rule.OlderThan == 0 {

@@ -43,9 +43,10 @@ func (s *Server) showApproval(c *call) error {
 
 func (s *Server) decide(c *call) error {
 	var body struct {
-		Decision string `json:"decision"`
-		Reason   string `json:"reason"`
-		Stream   bool   `json:"stream"`
+		Decision string            `json:"decision"`
+		Reason   string            `json:"reason"`
+		Secrets  map[string]string `json:"secrets"`
+		delivery
 	}
 	if err := c.decode(&body); err != nil {
 		return err
@@ -53,9 +54,10 @@ func (s *Server) decide(c *call) error {
 	if body.Decision != "approve" && body.Decision != "deny" {
 		return invalid(`decision must be "approve" or "deny"`)
 	}
-	return c.answer(body.Stream, func(observer turn.Observer) (record.Result, error) {
+	return c.answer(body.delivery, func(observer turn.Observer) (record.Result, error) {
 		return s.turns.Decide(c.ctx, turn.Decision{
-			ID: c.param("id"), Approve: body.Decision == "approve", By: c.by(), Reason: body.Reason, Observer: observer,
+			ID: c.param("id"), Approve: body.Decision == "approve", By: c.by(), Reason: body.Reason,
+			Secrets: body.Secrets, Background: body.Background, Observer: observer,
 		})
 	})
 }

@@ -1,23 +1,35 @@
 package server
 
 import (
+	"net/http"
+
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
 
-// answer replies with the result of a turn, or streams the turn as it runs.
-func (c *call) answer(streamed bool, run func(turn.Observer) (record.Result, error)) error {
-	if !streamed {
+// delivery is how a caller wants a turn's result.
+type delivery struct {
+	Stream     bool `json:"stream"`
+	Background bool `json:"background"`
+}
+
+// answer replies with the result of a turn, with where to read it later, or streams the turn as it runs.
+func (c *call) answer(how delivery, run func(turn.Observer) (record.Result, error)) error {
+	if how.Stream && how.Background {
+		return invalid("a background turn has no stream; leave one of the two out")
+	}
+	if !how.Stream {
 		result, err := run(turn.Observer{})
-		if err != nil {
-			return err
+		if err == nil && how.Background && result.Status != record.StatusWorking {
+			return c.replyWith(http.StatusAccepted, object{"conversation": result.Conversation, "turn": result.Turn})
 		}
-		return c.reply(result)
+		return c.replyOrFail(result, err)
 	}
 	n := &narrator{stream: wire.NewStream(&c.response), oversees: c.oversees(), sent: map[string]record.Envelope{}}
 	defer n.stream.Close()
-	result, err := run(turn.Observer{Text: n.text, Event: n.event})
+	result, err := run(turn.Observer{Text: n.text, Event: n.event, Progress: n.progress})
 	if err == nil {
 		n.send("result", result)
 	} else if n.stream.Started() {
@@ -40,6 +52,13 @@ type narrator struct {
 func (n *narrator) send(event string, value any) { _ = n.stream.Send(event, value) }
 
 func (n *narrator) text(agent, text string) { n.send("text", object{"agent": agent, "text": text}) }
+
+func (n *narrator) progress(agent string, progress mcp.Progress) {
+	n.send("progress", struct {
+		Agent string `json:"agent"`
+		mcp.Progress
+	}{agent, progress})
+}
 
 func (n *narrator) event(_, agent string, payload any) {
 	switch event := payload.(type) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
@@ -27,19 +28,25 @@ func init() {
 
 func (s *Server) takeTurn(c *call) error {
 	var body struct {
-		Message string                     `json:"message"`
-		User    string                     `json:"user"`
-		Agent   string                     `json:"agent"`
-		Context map[string]json.RawMessage `json:"context"`
-		Secrets map[string]string          `json:"secrets"`
-		Stream  bool                       `json:"stream"`
+		Message  string                     `json:"message"`
+		User     string                     `json:"user"`
+		Agent    string                     `json:"agent"`
+		Context  map[string]json.RawMessage `json:"context"`
+		Secrets  map[string]string          `json:"secrets"`
+		Decision policy.Answer              `json:"decision"`
+		Approval string                     `json:"approval"`
+		delivery
 	}
 	if err := c.decode(&body); err != nil {
 		return err
 	}
-	return c.answer(body.Stream, func(observer turn.Observer) (record.Result, error) {
+	if body.Decision != "" && (body.Message != "" || body.Agent != "") {
+		return invalid("a decision is a turn of its own; send the message, or name the agent, in the next")
+	}
+	return c.answer(body.delivery, func(observer turn.Observer) (record.Result, error) {
 		return s.run(c, turn.Request{
-			Message: body.Message, User: body.User, Agent: body.Agent, Context: body.Context, Secrets: body.Secrets, Observer: observer,
+			Message: body.Message, User: body.User, Agent: body.Agent, Context: body.Context, Secrets: body.Secrets,
+			Decision: body.Decision, Approval: body.Approval, Background: body.Background, Observer: observer,
 		})
 	})
 }
@@ -48,7 +55,7 @@ func (s *Server) reset(c *call) error {
 	if _, err := s.conversation(c); err != nil {
 		return err
 	}
-	return c.answer(false, func(turn.Observer) (record.Result, error) {
+	return c.answer(delivery{}, func(turn.Observer) (record.Result, error) {
 		return s.run(c, turn.Request{Message: turn.ResetMessage})
 	})
 }

@@ -178,7 +178,7 @@ func TestErasingAUserTakesItsKV(t *testing.T) {
 	second.do("POST", "/v1/conversations/c2/turns", `{"message":"remember","user":"u"}`).is(200)
 	remembered := func(c client) bool {
 		scope := store.KVScope{Agent: "weather", Owner: c.key.Owner, User: "u"}
-		reply, err := s.host.Store.KV(t.Context(), scope, abi.KVRequest{Op: abi.KVGet, Key: "k"}, store.KVQuota{})
+		reply, err := s.host.Store.KV(t.Context(), scope, abi.KVRequest{Op: abi.KVGet, Key: "k"}, store.KVQuota{}, nil)
 		must.OK(t, err)
 		return reply.Found
 	}

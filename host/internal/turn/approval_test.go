@@ -166,7 +166,7 @@ func TestASenderThatInsistsGetsNoSecondApproval(t *testing.T) {
 	h := hosttest.Open(t, gated, sender(transfer("recipes", envelope())), recipes)
 	result := decide(t, h, h.Tell("weather", baking), false)
 	expect(t, result, "ok weather/approval -> weather")
-	must.Equal(t, result.Text, h.Config.Replies.NotApproved, "text")
+	must.Equal(t, result.Text, h.Config.Replies.Denied+" over budget\n\n"+h.Config.Replies.NotApproved, "text")
 
 	h = hosttest.Open(t, gated, weather, recipes)
 	expect(t, decide(t, h, h.Say(baking), false), "ok ->")

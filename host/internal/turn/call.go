@@ -42,15 +42,20 @@ type guestInput struct {
 	whole    []byte
 	recorded []byte
 	history  *record.HistoryRef
+	// visit, which is nil outside baton_handle, is told what the call has read.
+	visit *visit
 }
+
+// errSuspended takes the place of the answer of a call that waits for a decision.
+var errSuspended = errors.New("the call waits")
 
 // call runs one of an agent's handlers, serves its host calls, and records all that a replay needs. The error is a
 // *failure when the guest is at fault.
 func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
-	// Nobody can send a decision again, so its turn waits where another would be refused.
+	// A turn that nobody can send again waits where another would be refused.
 	slot, err := t.slots.Enter(ctx, slots.Claim{
-		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.cause == record.CauseApproval,
+		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.mustEnd(),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
@@ -74,11 +79,20 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
 	}
 
+	// The clock may have ended the call at the same moment.
+	dispatcher.Suspended = dispatcher.Suspended && isFailure && stopped.Kind == sandbox.KindTrap
+	if input.visit != nil {
+		input.visit.sources, input.visit.drafts = dispatcher.Sources, dispatcher.Drafts
+	}
+
 	entry := record.Call{
 		ID: caller.ID, Export: input.export, Digest: agent.Digest, Sandbox: result.Sandbox,
 		Input: input.recorded, History: input.history, Senses: dispatcher.Record,
 		Answer: result.Answer, Answered: result.Answered, Failure: record.FailureOf(stopped), Fuel: result.Fuel,
-		Micros: took.Microseconds(), Output: dispatcher.Close(ctx),
+		Micros: took.Microseconds(), Output: dispatcher.Close(ctx), Sources: dispatcher.Sources.Names(), Earlier: dispatcher.Earlier,
+	}
+	if dispatcher.Suspended {
+		entry.Suspended, entry.Failure = true, nil
 	}
 	t.journal.Record(record.KindCall, agent.Name, entry)
 	t.journal.count(agent.Name, func(u *store.Usage) {
@@ -90,6 +104,10 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 	}
 
 	switch {
+	case dispatcher.Suspended:
+		return nil, errSuspended
+	case !isFailure && dispatcher.Behind():
+		return nil, failed(abi.CodeTrap, "", "it returned before the point at which the turn had stopped")
 	case isFailure:
 		span.SetStatus(codes.Error, stopped.Kind)
 		return nil, explain(stopped, entry.Output)

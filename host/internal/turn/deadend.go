@@ -19,19 +19,19 @@ func (t *turn) leaveWithLikeliest(from string) *move {
 			names = append(names, v.agent.Name)
 		}
 	}
-	if t.deadEnd || len(names) == 0 {
+	if t.DeadEnd || len(names) == 0 {
 		return nil
 	}
-	return t.returnTo(t.visitOf(t.agents.Router.Likeliest(t.message, names)), from)
+	return t.returnTo(t.visitOf(t.agents.Router.Likeliest(t.point.Message, names)), from)
 }
 
 // leaveWithOwner takes back a model's transfer for which the router has nobody, if the router would
 // have chosen an agent that gave the message away. It returns no move otherwise.
 func (t *turn) leaveWithOwner(from string) *move {
-	if t.deadEnd || len(t.visits) == 0 {
+	if t.DeadEnd || len(t.visits) == 0 {
 		return nil
 	}
-	owner := t.visitOf(t.agents.Router.RouteLocally(t.message).Agent)
+	owner := t.visitOf(t.agents.Router.RouteLocally(t.point.Message).Agent)
 	if owner == nil || !t.mayReturn(from, owner) {
 		return nil
 	}
@@ -48,8 +48,8 @@ func (t *turn) mayReturn(from string, to *visit) bool {
 
 func (t *turn) returnTo(v *visit, from string) *move {
 	// Its tools have run, and must not run again.
-	v.duty = prompt.Duty{MustAnswer: true, Unfinished: v.drafts.transfer.Loop}
-	t.deadEnd, v.rejection, v.routed = true, nil, nil
+	v.duty = prompt.Duty{MustAnswer: true, Unfinished: v.drafts.Transfer.Loop}
+	t.DeadEnd, v.rejection, v.routed = true, nil, nil
 	back := t.moveTo(v.agent, record.Route{Via: record.ViaReturn, From: from})
 	back.again = v
 	return back

@@ -16,9 +16,11 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
-// delegate runs a guest's tasks side by side, and waits for them all. They end with ctx.
+// delegate runs a guest's tasks side by side, and waits until each has ended or waits for a decision.
+// They end with ctx.
 func (t *turn) delegate(ctx context.Context, caller *visit, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
 	depth := 1
 	for above := caller.delegator; above != nil; above = above.delegator {
@@ -27,12 +29,24 @@ func (t *turn) delegate(ctx context.Context, caller *visit, request abi.Delegate
 	if len(request.Tasks) == 0 {
 		return abi.DelegateReply{}, &abi.Error{Code: abi.CodeInvalid, Message: "tasks is empty"}
 	}
-	if refusal := t.budget.ReserveTasks(len(request.Tasks), depth); refusal != nil {
-		return abi.DelegateReply{}, refusal
+	frame := *caller.frame
+	if frame.Open.Tasks == nil {
+		if refusal := t.budget.ReserveTasks(len(request.Tasks), depth); refusal != nil {
+			return abi.DelegateReply{}, refusal
+		}
+		t.journal.Change(func() { frame.Open.Tasks = make([]record.Task, len(request.Tasks)) })
 	}
-	results := make([]abi.TaskResult, len(request.Tasks))
-	sideBySide(len(results), func(i int) { results[i] = t.runTask(ctx, caller, request.Tasks[i], i) })
+	caller.sources = frame.Sources
+	results := make([]*abi.TaskResult, len(request.Tasks))
+	sideBySide(len(results), func(i int) { results[i] = t.finishTask(ctx, caller, request.Tasks[i], i, &frame.Open.Tasks[i]) })
+	if hungUp(ctx) {
+		return abi.DelegateReply{}, abi.Errorf(abi.CodeUnavailable, "the turn was cut short")
+	}
+	if slices.Contains(results, nil) {
+		return abi.DelegateReply{}, hostcall.ErrWait
+	}
 
+	var reply abi.DelegateReply
 	for i, result := range results {
 		done := record.Delegation{From: caller.agent.Name, To: validate.Shorten(request.Tasks[i].To, maxQuoted)}
 		if receiver := t.agents.Agent(t.agents.Resolve(caller.agent, done.To)); receiver != nil {
@@ -44,8 +58,9 @@ func (t *turn) delegate(ctx context.Context, caller *visit, request abi.Delegate
 			done.Status = result.Status
 		}
 		t.journal.delegation(done)
+		reply.Results = append(reply.Results, *result)
 	}
-	return abi.DelegateReply{Results: results}, nil
+	return reply, nil
 }
 
 // sideBySide runs n jobs and waits for them. A panic in one goes on in the caller, where a server can
@@ -69,43 +84,89 @@ func sideBySide(n int, job func(i int)) {
 	}
 }
 
+// hungUp reports whether the turn has been cut short. That is no delegate's fault, and its task is left for
+// whoever takes the turn up.
+func hungUp(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
+
+// finishTask returns a task's result, or nil if it waits. saved is where the task stands in a savepoint.
+func (t *turn) finishTask(ctx context.Context, caller *visit, task abi.Task, index int, saved *record.Task) *abi.TaskResult {
+	if saved.Result != nil {
+		return saved.Result
+	}
+	result, carried := t.runTask(ctx, caller, task, index, saved)
+	if result != nil && !hungUp(ctx) {
+		t.journal.Change(func() { *saved = record.Task{Result: result, Sources: carried} })
+	}
+	return result
+}
+
 // runTask is one delegation. Whatever goes wrong reaches the caller as an error in the result's place.
-func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index int) abi.TaskResult {
+func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index int, saved *record.Task) (_ *abi.TaskResult, carried record.Sources) {
 	receiver, problems := t.delegateFor(caller, task.To)
 	var envelope acknowledged
 	var err error
 	if problems == nil {
-		envelope, problems, err = t.cross(ctx, caller, crossing{role: task.To, to: receiver, raw: task.Envelope, delegation: true})
+		envelope, problems, err = t.crossOnce(ctx, caller, crossing{role: task.To, to: receiver, raw: task.Envelope, delegation: true}, saved)
 	}
-	if problems == nil && err == nil {
-		if rule, _ := policy.Approval(t.Config, caller.agent.Name, receiver.Name, envelope.Envelope, t.at); rule != nil {
-			problems = problem(abi.CodeApprovalRequired, "to", "a move into %s needs a person's approval, and a delegation cannot wait; transfer instead", receiver.Name)
+	if problems == nil && err == nil && saved.Frame == nil {
+		switch refusal := t.clearDelegation(caller.agent, receiver, envelope.Envelope, &saved.Gate); {
+		case refusal == hostcall.ErrWait:
+			return nil, nil
+		case refusal != nil:
+			problems = problem(refusal.Code, "to", "%s", refusal.Message)
 		}
 	}
+	if hungUp(ctx) {
+		return nil, nil
+	}
 	if problems != nil {
+		if problems[0].Code == abi.CodeHandoffRejected {
+			carried = record.Sources{policy.Author(receiver)}
+		}
 		t.refuseCrossing(caller.agent, task.To, 1, task.Envelope, problems)
-		return taskError(problems)
+		return taskError(problems), carried
 	}
 
 	var result abi.Result
 	if err == nil {
-		result, err = t.work(ctx, &visit{
-			agent: receiver, message: envelope.Task, envelope: envelope.Envelope, targets: receiver.Targets,
+		v := &visit{
+			agent: receiver, message: envelope.Task, envelope: envelope.Envelope, envelopeSources: caller.carried(), targets: receiver.Targets,
 			inherited: policy.Inherit(caller.inherited, caller.agent.Name, envelope.Envelope),
-			delegator: caller, limits: caller.limits.Within(envelope.Limits),
+			delegator: caller, limits: caller.limits.Within(envelope.Limits, &saved.ModelCalls), frame: &saved.Frame, resumed: saved.Frame != nil,
 			task: opaque(t.conversation.Salt, caller.task, caller.agent.Name, strconv.Itoa(index), string(task.Envelope)),
-		}, envelope.returnFormat)
+		}
+		result, err = t.work(ctx, v, envelope.returnFormat)
+		carried = v.carried()
 	}
-	if failed, ok := errors.AsType[*failure](err); ok {
+	switch failed, isFailure := errors.AsType[*failure](err); {
+	case errors.Is(err, errSuspended), hungUp(ctx):
+		return nil, nil
+	case isFailure:
 		t.journal.defect(receiver.Name, record.Defect{Problems: failed.problems})
 		t.journal.count(receiver.Name, failures)
-		return taskError(forCaller(receiver, failed.problems))
-	} else if err != nil {
+		return taskError(forCaller(receiver, failed.problems)), carried
+	case err != nil:
 		problems = problem(abi.CodeUnavailable, "to", "%s cannot take the task now: %v", receiver.Name, err)
 		t.refuseCrossing(caller.agent, task.To, 1, nil, problems)
-		return taskError(problems)
+		return taskError(problems), nil
 	}
-	return abi.TaskResult{Result: &result}
+	return &abi.TaskResult{Result: &result}, carried
+}
+
+// crossOnce is cross for a task, which may have crossed before the turn stopped.
+func (t *turn) crossOnce(ctx context.Context, caller *visit, c crossing, saved *record.Task) (acknowledged, []abi.Problem, error) {
+	if saved.Envelope == nil {
+		envelope, problems, err := t.cross(ctx, caller, c)
+		if problems == nil && err == nil {
+			t.journal.Change(func() { saved.To, saved.Digest, saved.Envelope = c.to.Name, c.to.Digest, envelope.Envelope })
+		}
+		return envelope, problems, err
+	}
+	if saved.To != c.to.Name || saved.Digest != c.to.Digest {
+		return acknowledged{}, problem(abi.CodeUnavailable, "to", "the agent that took the task has changed since"), nil
+	}
+	format, err := validate.CompileSchema(saved.Envelope.ReturnFormat)
+	return acknowledged{Envelope: saved.Envelope, returnFormat: format}, nil, err
 }
 
 // delegateFor returns the agent behind a role to which the caller may delegate.
@@ -135,11 +196,13 @@ func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(limits.Seconds, t.Config.Turn.Timeout.Seconds())*float64(time.Second)))
 		defer cancel()
 	}
-	t.journal.count(v.agent.Name, turns)
-	t.journal.edge(v.delegator.agent.Name, v.agent.Name, record.ViaDelegate)
+	if !v.resumed {
+		t.journal.count(v.agent.Name, turns)
+		t.journal.edge(v.delegator.agent.Name, v.agent.Name, record.ViaDelegate)
+	}
 
 	// A delegate speaks to its caller alone: what it emits is on the trail, and is not shown.
-	outcome, err := t.ask(ctx, v, t.input(v), history{}, func(string) *abi.Error { return nil })
+	outcome, err := t.ask(ctx, v, func(string) *abi.Error { return nil })
 	if err != nil {
 		return abi.Result{}, err
 	}
@@ -162,11 +225,11 @@ func forCaller(receiver *roster.Agent, problems []abi.Problem) []abi.Problem {
 	return problems
 }
 
-func taskError(problems []abi.Problem) abi.TaskResult {
+func taskError(problems []abi.Problem) *abi.TaskResult {
 	first := problems[0]
 	message := first.Reason
 	if first.Field != "" {
 		message = first.Field + ": " + message
 	}
-	return abi.TaskResult{Error: &abi.TaskError{Code: first.Code, Message: message, Problems: problems}}
+	return &abi.TaskResult{Error: &abi.TaskError{Code: first.Code, Message: message, Problems: problems}}
 }

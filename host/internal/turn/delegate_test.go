@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
@@ -200,18 +201,13 @@ func TestADelegatesErrorIsForTheOperatorAndNotItsCaller(t *testing.T) {
 	must.Equal(t, bytes.Contains(result.Data, []byte(private)), false, "the caller read it")
 }
 
-type brokenTool struct{}
-
-func (brokenTool) Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	panic("the host's own bug")
-}
-
 func TestAPanicOfTheHostsUnderADelegateReachesTheTurnsCaller(t *testing.T) {
 	t.Parallel()
 	cfg := hosttest.Config(t, "")
 	cfg.Defaults.Grants = &config.Grants{Delegate: []string{"recipes"}, Tools: []string{"own/find"}}
 	delegated := agent{Name: "recipes", Needs: abi.Needs{Tools: []string{"own/find"}}, Rules: []rule{{Calls: []call{{Import: "tool", Request: object{"name": "own/find"}}}}}}
-	h := hosttest.OpenWith(t, app.Options{Config: cfg, Tools: brokenTool{}}, hosttest.Wasm(boss(task("recipes"), task("recipes")), delegated)...)
+	broken := &hosttest.Tools{During: func(context.Context, mcp.Request) { panic("the host's own bug") }}
+	h := hosttest.OpenWith(t, app.Options{Config: cfg, Tools: broken}, hosttest.Wasm(boss(task("recipes"), task("recipes")), delegated)...)
 	func() {
 		defer func() { must.Contain(t, fmt.Sprint(recover()), "the host's own bug") }()
 		h.Tell("weather", "go")

@@ -21,6 +21,7 @@ type notice struct {
 	Reason       string          `json:"reason"`
 	Envelope     *abi.Envelope   `json:"envelope,omitempty"`
 	Approval     *record.Pending `json:"approval,omitempty"`
+	Result       *record.Result  `json:"result,omitempty"`
 	// Inherited lists the constraints in force, which bind a person as they do an agent.
 	Inherited []abi.Constraint `json:"inherited,omitempty"`
 }
@@ -47,7 +48,7 @@ func (t *turn) notify(n notice) {
 	if !t.hasHuman() {
 		return
 	}
-	n.At, n.Conversation, n.Turn, n.User, n.Message = t.at, t.conversation.ID, t.result.Turn, t.who.User, t.message
+	n.At, n.Conversation, n.Turn, n.User, n.Message = t.at, t.conversation.ID, t.result.Turn, t.who.User, t.point.Message
 	n.Inherited = t.session.Inherited
 	t.outbox = append(t.outbox, store.Notice{ID: newID("msg"), Conversation: n.Conversation, Kind: n.Type, Body: t.journal.encode(n)})
 }

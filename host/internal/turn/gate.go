@@ -1,17 +1,22 @@
 package turn
 
 import (
-	"encoding/json"
+	"slices"
 
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
-	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/hostcall"
 )
+
+// MaxHeld is the largest call that can wait for approval, in bytes.
+const MaxHeld = 64 << 10
 
 // guardBranch keeps a turn that goes back in a conversation from undoing what people decided. It
 // stays escalated, and does not return to a gated agent that it has left, since that approval is spent.
-func (t *turn) guardBranch(latest record.Session) {
-	if latest.Escalated {
+func (t *turn) guardBranch() {
+	if t.latest.Escalated {
 		t.session.Escalated = true
 		t.clearPointer()
 	}
@@ -19,7 +24,7 @@ func (t *turn) guardBranch(latest record.Session) {
 	if t.session.Envelope != nil {
 		sender = t.session.Envelope.Provenance.From
 	}
-	if active != "" && active != latest.Active && policy.Gated(t.Config, active, sender) {
+	if active != "" && active != t.latest.Active && policy.Gated(t.Config, active, sender) {
 		delete(t.session.States, active)
 		t.clearPointer()
 	}
@@ -34,42 +39,58 @@ func (t *turn) hold(m *move) bool {
 	if rule == nil {
 		return false
 	}
-	approval := &store.Approval{
-		ID: newID("apr"), Conversation: t.conversation.ID, Turn: t.result.Turn, From: m.from, To: m.to.Name,
-		Digest: m.to.Digest, Message: t.message, Why: why, Status: store.ApprovalPending,
-		CreatedAt: t.at, ExpiresAt: t.at.Add(rule.ExpiresIn),
-	}
-	held := &record.Held{Approval: approval.ID, Role: m.role, Envelope: m.envelope, GaveAway: t.gaveAway, Context: t.grantedContext()}
+	held := &record.Held{Role: m.role, Envelope: m.envelope, GaveAway: t.GaveAway, Sources: m.sources}
 	if m.role != "" {
 		held.Sender, t.result.Agent = m.from, m.from
-		t.point(m.from)
+		t.pointAt(m.from)
 	}
-	if m.envelope != nil {
-		approval.Envelope = t.journal.encode(m.envelope)
-	}
-	t.session.Held, t.newApproval = held, approval
-	t.result.Approval = &record.Pending{ID: approval.ID, ExpiresAt: approval.ExpiresAt}
-	t.journal.Record(record.KindApproval, m.to.Name, record.Approval{ID: approval.ID, Status: approval.Status, From: m.from, Reason: why})
-	t.notify(notice{Type: "approval.pending", From: m.from, To: m.to.Name, Reason: why, Envelope: m.envelope, Approval: t.result.Approval})
-	t.end(record.StatusPendingApproval, t.Config.Replies.PendingApproval)
+	t.pend(wait{need: policy.Need{By: rule.By, Why: why, ExpiresIn: rule.ExpiresIn}, from: m.from, to: m.to, envelope: m.envelope}, held, nil)
 	return true
 }
 
-func (t *turn) grantedContext() map[string]json.RawMessage {
-	var keys []string
-	for _, agent := range t.agents.Agents {
-		keys = append(keys, agent.Rights.Context...)
+// clearDelegation returns nil if a task may go ahead.
+func (t *turn) clearDelegation(from, to *roster.Agent, envelope *abi.Envelope, gate *record.Gate) *abi.Error {
+	var needs []policy.Need
+	switch rule, why := policy.Approval(t.Config, from.Name, to.Name, envelope, t.at); {
+	case gate.Refusal != nil:
+		return hostcall.NotApproved(refusalCodes[gate.Refusal.Status], gate.Refusal)
+	case rule != nil && !rule.Wait:
+		return abi.Errorf(abi.CodeApprovalRequired, "a move into %s needs a person's approval, and its rule does not let a delegation wait; transfer instead", to.Name)
+	case rule != nil:
+		needs = []policy.Need{{By: rule.By, Why: why, ExpiresIn: rule.ExpiresIn}}
 	}
-	return only(t.context, keys)
+	return t.await(gate, needs, wait{from: from.Name, to: to, envelope: envelope})
 }
 
-// cancelHeld withdraws the move that the conversation was waiting on, since the user has gone on.
-func (t *turn) cancelHeld() {
-	if t.waiting == nil {
-		return
+// await returns nil once all who must have said yes to a call or a task. Until then it returns
+// hostcall.ErrWait, or a refusal if it may not wait. Delegates call it side by side.
+func (t *turn) await(gate *record.Gate, needs []policy.Need, w wait) *abi.Error {
+	if len(needs) == 0 && gate.Subject == "" {
+		return nil
 	}
-	t.cancelledApproval = t.waiting.ID
-	t.journal.Record(record.KindApproval, t.waiting.To, record.Approval{
-		ID: t.waiting.ID, Status: store.ApprovalCancelled, From: t.waiting.From, Reason: "the user sent another message",
+	shown := w.subject()
+	subject := hostcall.Digest(shown)
+	next := slices.IndexFunc(needs, func(need policy.Need) bool { return !slices.Contains(gate.Approved, need.By) })
+	switch {
+	case gate.Subject != "" && gate.Subject != subject:
+		return abi.Errorf(abi.CodeDenied, "it is no longer what was shown for approval, and did not run")
+	case next < 0:
+		return nil
+	case len(shown) > MaxHeld:
+		return abi.Errorf(abi.CodeLimit, "it needs approval, and a person is shown %d KiB at most", MaxHeld>>10)
+	case slices.Contains(t.Denied, subject):
+		return abi.Errorf(abi.CodeDenied, "this has been refused already, and did not run")
+	case t.Unattended:
+		return abi.Errorf(abi.CodeDenied, "it needs approval, and nobody answered the last request; it did not run")
+	case t.Waits >= t.Config.Turn.Waits:
+		return abi.Errorf(abi.CodeLimit, "one message may ask for %d approvals (turn.waits)", t.Config.Turn.Waits)
+	}
+	w.need = needs[next]
+	t.journal.Change(func() {
+		if t.waits == nil {
+			t.waits = map[*record.Gate]wait{}
+		}
+		gate.Subject, t.waits[gate] = subject, w
 	})
+	return hostcall.ErrWait
 }

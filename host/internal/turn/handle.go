@@ -2,14 +2,14 @@ package turn
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/hostcall"
@@ -29,11 +29,20 @@ type visit struct {
 	rejection *abi.Rejection
 
 	duty prompt.Duty
+	// attempt counts its calls from 1, with the repairs.
+	attempt int
+	// sources have reached it, and envelopeSources are those that its envelope brought.
+	sources, envelopeSources record.Sources
+
+	// frame is where its current call stands in a savepoint. resumed is set until that call goes on from
+	// there, and spokeBefore if it had spoken by then, in an earlier turn.
+	frame                **record.Frame
+	resumed, spokeBefore bool
 
 	// input is what the agent last read, outcome what it answered, and drafts what its model wrote meanwhile.
 	input   []byte
 	outcome abi.Outcome
-	drafts  drafts
+	drafts  record.Drafts
 	// routed holds the receivers that the router found for its roles.
 	routed map[string]*move
 
@@ -43,25 +52,21 @@ type visit struct {
 	limits    *budget.TaskLimits
 }
 
+// carried is what the agent's words bring to whoever reads them.
+func (v *visit) carried() record.Sources { return v.sources.With(policy.Author(v.agent)) }
+
 // handle calls baton_handle for an agent that holds the turn, and keeps the state that it returns.
 // The error is a *failure when the agent is at fault.
 func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	name := v.agent.Name
-	input := t.input(v)
-	if state, ok := t.session.States[name]; ok {
-		input.State, input.StateVersion = state.Value, state.Version
-	}
-	history, err := t.history(ctx, v.agent)
-	if err != nil {
-		return abi.Outcome{}, err
-	}
-	outcome, err := t.ask(ctx, v, input, history, func(text string) *abi.Error { return t.transcript.emit(name, text) })
+	outcome, err := t.ask(ctx, v, func(text string) *abi.Error { return t.transcript.emit(name, text) })
+	t.transcript.carries(name, v.carried())
 	switch {
 	case err != nil:
 		return outcome, err
 	case outcome.Kind == abi.KindResult:
 		return outcome, failed(abi.CodeOutcomeInvalid, "kind", `"result" answers a delegation; answer a user with "reply" or "done"`)
-	case outcome.Kind == abi.KindReply && strings.TrimSpace(outcome.Text) == "" && !t.transcript.spoke(name):
+	case outcome.Kind == abi.KindReply && strings.TrimSpace(outcome.Text) == "" && !t.transcript.spoke(name) && !v.spokeBefore:
 		return outcome, failed(abi.CodeOutcomeInvalid, "text", "the reply is empty, and nothing was streamed")
 	case len(outcome.Text) > t.transcript.room():
 		return outcome, failed(abi.CodeOutcomeInvalid, "text", "a turn's text may have %d KiB", MaxText>>10)
@@ -70,70 +75,28 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	case string(outcome.State) == "null":
 		delete(t.session.States, name)
 	case len(outcome.State) > 0:
-		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Version}
+		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Version, Sources: v.sources}
 	}
 	return outcome, nil
 }
 
-// input is the turn as one agent may see it, without history or state.
-func (t *turn) input(v *visit) *abi.Turn {
-	name, salt := v.agent.Namespace(), t.conversation.Salt
-	return &abi.Turn{
-		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.message, v.task),
-		Conversation: opaque(salt, "conversation", name),
-		User:         opaque(t.Secret, "user", name, t.who.Owner, t.who.User),
-		Message:      v.message,
-		Envelope:     v.envelope,
-		Delegated:    v.delegator != nil,
-		Inherited:    v.inherited,
-		Rejection:    v.rejection,
-		Targets:      v.targets,
-		Context:      only(t.context, v.agent.Rights.Context),
-		Config:       v.agent.Config,
-		Can:          hostcall.Can(v.agent, v.limits),
-	}
-}
-
-func only(context map[string]json.RawMessage, keys []string) (kept map[string]json.RawMessage) {
-	for _, key := range keys {
-		if value, ok := context[key]; ok {
-			if kept == nil {
-				kept = map[string]json.RawMessage{}
-			}
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
 // ask runs baton_handle and reads its outcome, which is never of the kind "error". An agent that gave
 // up its tool loop is called once more, for its model to answer from what the tools had said.
-func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history, emit func(string) *abi.Error) (abi.Outcome, error) {
-	input.HistoryOmitted = past.omitted
-	recorded, err := record.Encode(input)
+func (t *turn) ask(ctx context.Context, v *visit, emit func(string) *abi.Error) (abi.Outcome, error) {
+	input, frame, err := t.brief(ctx, v)
 	if err != nil {
 		return abi.Outcome{}, err
 	}
-	input.History = past.messages
-	if v.input, err = record.WithHistory(recorded, past.messages); err != nil {
+	caller, err := t.callerFor(ctx, v, input, emit)
+	if err != nil {
 		return abi.Outcome{}, err
 	}
-	caller := hostcall.Caller{
-		Agent: v.agent, Turn: input, Router: t.agents.Router, Who: t.who, Task: v.limits, Secrets: t.request.Secrets, Emit: emit,
-		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
-			return t.delegate(ctx, v, request)
-		},
-	}
-	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
-		if caller.Query, err = t.query(ctx, v.agent.Name); err != nil {
+	for {
+		if caller.Replies, err = t.repliesOf(frame); err != nil {
 			return abi.Outcome{}, err
 		}
-		// A handoff may be the next step of the sender's work, and the message still the sender's own.
-		caller.Query.Exclude = t.gaveAway
-	}
-	for caller.Duty, caller.Answered = v.duty, v.drafts.add; ; caller.Duty.Unfinished = v.drafts.latest.Loop {
-		v.drafts.latest = prompt.Answer{}
-		answer, err := t.call(ctx, caller, guestInput{handler: v.agent.Handle, export: abi.ExportHandle, recorded: recorded, history: past.ref, whole: v.input})
+		t.journal.Change(func() { *v.frame, caller.Frame = frame, frame })
+		answer, err := t.call(ctx, caller, guestInput{handler: v.agent.Handle, export: abi.ExportHandle, recorded: frame.Input, history: frame.History, whole: v.input, visit: v})
 		if err != nil {
 			return abi.Outcome{}, err
 		}
@@ -141,11 +104,39 @@ func (t *turn) ask(ctx context.Context, v *visit, input *abi.Turn, past history,
 		switch v.outcome, problems = validate.Outcome(answer); {
 		case len(problems) > 0:
 			return v.outcome, &failure{problems: problems}
-		case v.gaveUpLoop() && caller.Duty.Unfinished == nil:
+		case v.gaveUpLoop() && frame.Duty.Unfinished == nil:
+			frame = v.newFrame(frame.Input, frame.History)
+			frame.Duty.Unfinished = v.drafts.Latest.Loop
 		case v.outcome.Kind == abi.KindError:
 			return v.outcome, failed(abi.CodeAgentError, "", "%s", validate.Shorten(v.outcome.Message, maxQuoted))
 		default:
 			return v.outcome, nil
 		}
 	}
+}
+
+// callerFor gives an agent's host calls what they need of the turn.
+func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit func(string) *abi.Error) (caller hostcall.Caller, err error) {
+	caller = hostcall.Caller{
+		Agent: v.agent, Turn: input, Agents: t.agents, Router: t.agents.Router, Who: t.who, Task: v.limits, Emit: emit,
+		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.point.Context, Secrets: t.request.Secrets,
+		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
+			return t.delegate(ctx, v, request)
+		},
+		Await: func(gate *record.Gate, needs []policy.Need, call *record.HeldCall) *abi.Error {
+			return t.await(gate, needs, wait{to: v.agent, call: call})
+		},
+	}
+	if t.userIsNamed() {
+		caller.Identity.User = t.who.User
+	}
+	if tell := t.request.Observer.Progress; tell != nil {
+		caller.Progress = func(progress mcp.Progress) { t.journal.Change(func() { tell(v.agent.Name, progress) }) }
+	}
+	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
+		caller.Query, err = t.query(ctx, v.agent.Name, false)
+		// A handoff may be the next step of the sender's work, and the message still the sender's own.
+		caller.Query.Exclude = t.GaveAway
+	}
+	return caller, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/prompt"
 )
@@ -21,7 +22,7 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 	from, role := sender.agent, outcome.To
 	target := t.agents.Resolve(from, role)
 	if problems := t.checkTarget(from, role, target); problems != nil {
-		return nil, append(problems, prompt.Standing(sender.drafts.transfer.Doubts, outcome.Envelope)...), nil
+		return nil, append(problems, prompt.Standing(sender.drafts.Transfer.Doubts, outcome.Envelope)...), nil
 	}
 	if problems := t.checkSubstance(sender, target, outcome); problems != nil {
 		return nil, problems, nil
@@ -69,10 +70,10 @@ func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Proble
 		return problem(abi.CodeTargetNotDeclared, "to", "%.60q is not in the transfer table of %s; use one of: %s",
 			role, from.Name, strings.Join(allowed, ", "))
 	}
-	if most := t.Config.Handoff.MaxHops; t.hops >= most {
+	if most := t.Config.Handoff.MaxHops; t.Hops >= most {
 		return problem(abi.CodeHandoffLoop, "to", "this turn has been handed on %d times (handoff.max_hops); answer the user", most)
 	}
-	if slices.Contains(t.gaveAway, target) && t.serving(target) != nil {
+	if slices.Contains(t.GaveAway, target) && t.serving(target) != nil {
 		return problem(abi.CodeHandoffLoop, "to", "%s already gave this turn away; answer the user, or transfer elsewhere", target)
 	}
 	return nil
@@ -81,7 +82,7 @@ func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Proble
 // checkSubstance refuses an envelope that keeps what its sender's model had no ground to write. Its
 // other faults are named too, since repairs are few.
 func (t *turn) checkSubstance(sender *visit, target string, outcome abi.Outcome) []abi.Problem {
-	doubted := prompt.Standing(sender.drafts.transfer.Doubts, outcome.Envelope)
+	doubted := prompt.Standing(sender.drafts.Transfer.Doubts, outcome.Envelope)
 	if doubted == nil {
 		return nil
 	}
@@ -113,7 +114,7 @@ func (t *turn) routeTransfer(ctx context.Context, sender *visit, role string, op
 		return earlier, nil
 	}
 	task := ""
-	if open != nil {
+	if open != nil && policy.RouterReads(t.Config, t.agents, sender.carried()) {
 		task = open.Envelope.Task
 	}
 	next, err := t.askRouter(ctx, sender.agent.Name, task)
@@ -130,23 +131,23 @@ func (t *turn) routeTransfer(ctx context.Context, sender *visit, role string, op
 // handOver completes next with an acknowledged envelope, or refuses the crossing.
 func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome, next *move) ([]abi.Problem, error) {
 	receiver := next.to
-	if t.notApproved != nil && t.notApproved.to == receiver.Name {
-		return t.notApproved.problems, nil
+	if t.NotApproved != nil && t.NotApproved.To == receiver.Name {
+		return t.NotApproved.Problems, nil
 	}
 	if omitsEnvelope(outcome) {
-		if slices.Contains(t.saidNo, receiver.Name) {
+		if slices.Contains(t.SaidNo, receiver.Name) {
 			return problem(abi.CodeHandoffRejected, "envelope", "%s has said no to this turn; send a repaired envelope", receiver.Name), nil
 		}
 		t.journal.Record(record.KindAck, receiver.Name, record.Ack{From: sender.agent.Name, By: record.AckByHost})
 	} else {
 		envelope, problems, err := t.cross(ctx, sender, crossing{role: outcome.To, to: receiver, raw: outcome.Envelope})
 		if len(problems) > 0 && problems[0].Code == abi.CodeHandoffRejected {
-			t.saidNo = append(t.saidNo, receiver.Name)
+			t.SaidNo, sender.sources = append(t.SaidNo, receiver.Name), sender.sources.With(policy.Author(receiver))
 		}
 		if problems != nil || err != nil {
 			return problems, err
 		}
-		next.envelope = envelope.Envelope
+		next.envelope, next.sources = envelope.Envelope, sender.carried()
 	}
 	next.role = outcome.To
 	t.giveAway(sender.agent, outcome)
@@ -154,24 +155,24 @@ func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome,
 }
 
 func (t *turn) giveAway(from *roster.Agent, outcome abi.Outcome) {
-	t.hops++
-	t.gaveAway = append(t.gaveAway, from.Name)
+	t.Hops++
+	t.GaveAway = append(t.GaveAway, from.Name)
 	t.transcript.say(from.Name, outcome.Text)
 	t.transcript.transferred(from.Name, outcome.To)
 }
 
 // afterDefect follows handoff.on_defect, once a sender has used up its repairs.
 func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, error) {
-	t.gaveAway = append(t.gaveAway, sender.Name)
-	t.hops++
-	switch policy := t.Config.Handoff.OnDefect; {
-	case t.notApproved != nil:
+	t.GaveAway = append(t.GaveAway, sender.Name)
+	t.Hops++
+	switch onDefect := t.Config.Handoff.OnDefect; {
+	case t.NotApproved != nil:
 		t.end(record.StatusOK, t.Config.Replies.NotApproved)
-	case policy == config.OnDefectFail:
+	case onDefect == config.OnDefectFail:
 		t.fail(sender, nil)
-	case policy == config.OnDefectHuman && t.hasHuman():
+	case onDefect == config.OnDefectHuman && t.hasHuman():
 		t.escalate(sender.Name, "its transfer was refused, and it did not repair it", nil)
-	case t.hops > t.Config.Handoff.MaxHops+1:
+	case t.Hops > t.Config.Handoff.MaxHops+1:
 		return t.unrouted(sender.Name, nil), nil
 	default:
 		return t.route(ctx, sender.Name)

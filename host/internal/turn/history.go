@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -17,6 +18,7 @@ type history struct {
 	messages []abi.Message
 	omitted  int
 	ref      *record.HistoryRef
+	sources  record.Sources
 }
 
 func (t *turn) history(ctx context.Context, agent *roster.Agent) (history, error) {
@@ -40,9 +42,40 @@ func (t *turn) history(ctx context.Context, agent *roster.Agent) (history, error
 	kept := history{messages: messages[ref.Skip:]}
 	kept.omitted = max(thread.Messages-len(kept.messages), 0)
 	if len(kept.messages) > 0 {
-		kept.ref = &ref
+		kept.ref, kept.sources = &ref, t.carriedBy(kept.messages, turns, agent.Name, others)
 	}
 	return kept, nil
+}
+
+// carriedBy is what the agents' words in a reader's history carry. That history ends with the last of turns.
+func (t *turn) carriedBy(history []abi.Message, turns []*record.Turn, reader string, others bool) (sources record.Sources) {
+	parts := 0
+	for _, message := range history {
+		if message.Role == abi.RoleAssistant {
+			parts++
+		}
+	}
+	for _, past := range slices.Backward(turns) {
+		for _, part := range slices.Backward(past.Parts) {
+			if parts > 0 && (part.Agent == reader || others && part.Text != "") {
+				parts--
+				sources = sources.With(policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])...)
+			}
+		}
+	}
+	return sources
+}
+
+// historyOf gives a call that goes on the history that it began with.
+func (t *turn) historyOf(ctx context.Context, frame *record.Frame) ([]abi.Message, error) {
+	if frame.History == nil {
+		return nil, nil
+	}
+	turns, err := t.archive.turns(ctx, t.conversation, frame.History.Turns)
+	if err != nil {
+		return nil, err
+	}
+	return frame.History.Messages(frame.Agent, turns), nil
 }
 
 // turnsFor is how many turns hold that many messages: each has the user's and at least one answer.
@@ -52,6 +85,9 @@ func turnsFor(messages int) int { return (messages + 1) / 2 }
 func (t *turn) extendThreads(parts []record.Part) {
 	extend := func(key string, messages, keep int) {
 		thread := t.session.Threads[key]
+		if n := len(thread.Turns); n > 0 && thread.Turns[n-1] == t.Continues {
+			messages-- // The user's is there already.
+		}
 		thread.Turns = slices.Concat(thread.Turns, []int{t.result.Turn})
 		thread.Turns = thread.Turns[max(len(thread.Turns)-keep, 0):]
 		thread.Messages += messages
@@ -59,8 +95,10 @@ func (t *turn) extendThreads(parts []record.Part) {
 	}
 	spoken := 0
 	for _, part := range parts {
-		t.noteEpoch(t.agents.Agent(part.Agent))
-		extend(part.Agent, 2, turnsFor(*t.agents.Agent(part.Agent).Settings.History.Last))
+		// An agent may have gone while a turn that was cut short had no process.
+		if agent := t.agents.Agent(part.Agent); agent != nil {
+			extend(part.Agent, 2, turnsFor(*agent.Settings.History.Last))
+		}
 		if part.Text != "" {
 			spoken++
 		}

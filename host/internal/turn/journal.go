@@ -24,10 +24,13 @@ type journal struct {
 	onEvent func(kind, agent string, payload any)
 	// attempt keeps call ids apart when an abandoned turn's number is used again.
 	attempt string
+	// savepoint is called under mu.
+	savepoint func() store.Savepoint
 
 	mu          sync.Mutex
 	events      []trail.Event
 	calls       int
+	saved       bool
 	defects     []record.Fault
 	delegations []record.Delegation
 	usage       []store.Usage
@@ -53,8 +56,11 @@ func (j *journal) encode(payload any) []byte {
 	return encoded
 }
 
-// Record implements hostcall.Trail.
-func (j *journal) Record(kind, agent string, payload any) {
+// Record adds an event.
+func (j *journal) Record(kind, agent string, payload any) { j.Advance(kind, agent, payload, func() {}) }
+
+// Advance implements hostcall.Trail.
+func (j *journal) Advance(kind, agent string, payload any, change func()) {
 	encoded := j.encode(payload)
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -62,9 +68,17 @@ func (j *journal) Record(kind, agent string, payload any) {
 		j.events = make([]trail.Event, 0, usualEvents)
 	}
 	j.events = append(j.events, trail.Event{Turn: j.turn, Kind: kind, Agent: agent, At: j.now(), Payload: encoded})
+	change()
 	if j.onEvent != nil && kind != record.KindTurn {
 		j.onEvent(kind, agent, payload)
 	}
+}
+
+// Change implements hostcall.Trail.
+func (j *journal) Change(change func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change()
 }
 
 // Flush implements hostcall.Trail.
@@ -74,11 +88,23 @@ func (j *journal) Flush(ctx context.Context) error {
 	if len(j.events) == 0 {
 		return nil
 	}
-	if err := j.lease.Append(ctx, j.who, j.events); err != nil {
+	return j.save(ctx, j.savepoint(), "")
+}
+
+// save needs mu, or a turn that has not begun to play.
+func (j *journal) save(ctx context.Context, savepoint store.Savepoint, cancelApproval string) error {
+	if err := j.lease.Save(ctx, j.who, j.events, savepoint, cancelApproval); err != nil {
 		return err
 	}
-	j.events = nil
+	j.events, j.saved = nil, savepoint.Kind != ""
 	return nil
+}
+
+// Saved implements hostcall.Trail.
+func (j *journal) Saved() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.saved
 }
 
 func (j *journal) nextCallID() string {

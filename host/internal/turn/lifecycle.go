@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/budget"
@@ -24,30 +24,44 @@ type turn struct {
 	who          store.Who
 
 	at, previousAt time.Time
-	parent         int
-	cause, message string
-	context        map[string]json.RawMessage
-	// held is the move that the latest turn left waiting, and waiting its approval while pending.
-	held    *record.Held
-	waiting *store.Approval
+	// latest is the session after the conversation's last turn, which need not be the parent.
+	latest record.Session
+	// held is what the latest turn left waiting, and waiting its approval while pending. withdrawn is set if
+	// a turn that was abandoned has cancelled that.
+	held      *record.Held
+	waiting   *store.Approval
+	withdrawn bool
+	// asked is what the parent turn left waiting.
+	asked *record.Held
 
-	session     record.Session
-	visits      []*visit
-	deadEnd     bool
-	hops        int
-	gaveAway    []string
-	saidNo      []string
-	notApproved *refusal
-	foreign     *foreignMessage
+	// point says what the turn is: its parent, cause and message, and how far it came if it was cut short.
+	// It is saved as the kind saves, unless that is empty.
+	point record.Savepoint
+	saves string
+	// left is the stored savepoint from which the turn was taken up.
+	left store.Savepoint
+	// reminder, if set, is all that the turn does.
+	reminder func()
+	// refusal is what the caller gets in place of the result, if its decision came too late.
+	refusal error
+
+	record.Course
+	session record.Session
+	visits  []*visit
+	// frame is the call of the holder, which has the turn, and waits are what stops the calls under it.
+	holder *visit
+	frame  *record.Frame
+	waits  map[*record.Gate]wait
+	// served has the stored host calls that frames name, by call.
+	served map[string][]record.HostCall
 
 	budget     budget.Ledger
 	transcript transcript
 	journal    journal
 
-	result            record.Result
-	newApproval       *store.Approval
-	cancelledApproval string
-	outbox            []store.Notice
+	result      record.Result
+	newApproval *store.Approval
+	outbox      []store.Notice
 }
 
 // begin takes up a conversation where its parent turn left it.
@@ -61,77 +75,90 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	number := conversation.Turns + 1
 	t := &turn{
 		Runner: r, agents: agents, request: request, conversation: conversation, who: who,
-		parent: conversation.Turns, cause: record.CauseMessage, message: request.Message, context: request.Context,
+		point: record.Savepoint{
+			Parent: conversation.Turns, Cause: record.CauseMessage, Message: request.Message, Agent: request.Agent, Context: request.Context,
+			Request: request.fingerprint(), MessageID: request.MessageID, IdempotencyKey: request.IdempotencyKey, UserNamed: request.User == who.User,
+		},
+		Course:     record.Course{Since: lease.Seq()},
 		budget:     budget.Ledger{Limits: r.Config.Turn, Daily: r.Services.Store},
 		transcript: transcript{onText: request.Observer.Text},
 		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
 	}
-	t.at = t.journal.now()
+	t.at, t.journal.savepoint = t.journal.now(), t.savepoint
 	if from := request.Position; from.Parent != nil {
-		if t.parent = *from.Parent; t.parent < 0 || t.parent > conversation.Turns {
-			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.parent)
+		if t.point.Parent = *from.Parent; t.point.Parent < 0 || t.point.Parent > conversation.Turns {
+			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.point.Parent)
 		}
-		if from.NoBranch && t.parent != conversation.Turns {
+		if from.NoBranch && t.point.Parent != conversation.Turns {
 			return nil, ErrOvertaken
 		}
 	}
-	latest, err := t.recall(ctx)
+	parent, err := t.recall(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.session = t.session.Clone()
-	t.session.Held = nil
-	t.forgetPredecessors()
-	t.guardBranch(latest)
+	t.asked, t.point.Overtaken = parent.Held, t.latest.Overtaken
+	t.startFrom(parent)
+	t.guardBranch()
 	return t, nil
 }
 
-// recall reads the parent's session, and from the latest turn when that was and what it left waiting.
-// It returns the latest turn's session.
-func (t *turn) recall(ctx context.Context) (latest record.Session, _ error) {
+// startFrom makes the turn's session from an earlier one. What holds for the whole conversation comes from its latest.
+func (t *turn) startFrom(earlier record.Session) {
+	t.session = earlier.Clone()
+	t.session.Held, t.session.Closed = nil, false
+	t.session.UserNamed = t.latest.UserNamed
+	t.forgetPredecessors()
+}
+
+// recall returns the parent's session, and reads from the latest turn when that was and what it left waiting.
+func (t *turn) recall(ctx context.Context) (parent record.Session, _ error) {
 	if t.conversation.Turns == 0 {
 		if fork := t.request.Position.Fork; fork != nil {
-			t.previousAt, t.session = fork.At, fork.Session
-			t.session.Threads = nil
+			t.previousAt, parent = fork.At, fork.Session
+			parent.Threads = nil
 		}
-		return latest, nil
+		return parent, nil
 	}
 	numbers := []int{t.conversation.Turns}
-	if t.parent > 0 && t.parent != t.conversation.Turns {
-		numbers = append(numbers, t.parent)
+	if t.point.Parent > 0 && t.point.Parent != t.conversation.Turns {
+		numbers = append(numbers, t.point.Parent)
 	}
 	earlier, err := t.archive.turns(ctx, t.conversation, numbers)
 	if err != nil {
-		return latest, err
+		return parent, err
 	}
-	latest = earlier[0].Session
-	t.previousAt, t.held = earlier[0].At, latest.Held
-	if t.parent > 0 {
-		t.session = earlier[len(earlier)-1].Session
+	t.previousAt, t.latest, t.held = earlier[0].At, earlier[0].Session, earlier[0].Session.Held
+	if t.point.Parent > 0 {
+		parent = earlier[len(earlier)-1].Session
 	}
 	if t.held == nil {
-		return latest, nil
+		return parent, nil
 	}
 	approval, err := t.Services.Store.Approval(ctx, t.held.Approval)
 	if err == nil && approval.Status == store.ApprovalPending {
 		t.waiting = &approval
 	}
-	return latest, err
+	t.withdrawn = approval.Status == store.ApprovalCancelled
+	return parent, err
 }
 
 // commit stores the turn whole.
 func (t *turn) commit(ctx context.Context) error {
 	whole := t.finish()
+	if t.saves == store.SavedBackground || t.request.Background {
+		t.notify(notice{Type: "turn.finished", To: t.result.Agent, Reason: t.result.Status, Result: &whole.Result})
+	}
 	t.journal.Record(record.KindTurn, t.result.Agent, whole)
 	if err := t.journal.broken.err; err != nil {
 		return fmt.Errorf("recording the turn: %w", err)
 	}
 	events := t.journal.events
 	commit := store.Commit{
-		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.parent, Active: t.result.Active, Status: t.result.Status,
-		IdempotencyKey: t.request.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
-		NewApproval: t.newApproval, CancelApproval: t.cancelledApproval, Outbox: t.outbox,
+		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.point.Parent, Active: t.result.Active, Status: t.result.Status,
+		IdempotencyKey: t.point.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
+		NewApproval: t.newApproval, Outbox: t.outbox,
 	}
 	if key := t.request.Position.ResumeKey; key != nil {
 		commit.ResumeKey = key(t.result)
@@ -140,7 +167,9 @@ func (t *turn) commit(ctx context.Context) error {
 		return fmt.Errorf("the turn was not stored: %w", err)
 	}
 
-	t.archive.keep(t.conversation, whole, len(events[len(events)-1].Payload))
+	if whole.Session.Held == nil { // A wait may be long, and holds no memory.
+		t.archive.keep(t.conversation, whole, len(events[len(events)-1].Payload))
+	}
 	ctx = context.WithoutCancel(ctx)
 	demoted, err := t.keepStanding(ctx)
 	if err != nil {
@@ -158,11 +187,26 @@ func (t *turn) finish() *record.Turn {
 	result := &t.result
 	result.Active, result.Text = t.session.Active, t.transcript.whole.String()
 	result.Defects, result.Delegations = append([]record.Fault{}, t.journal.defects...), t.journal.delegations
-	result.Usage.ModelCalls, result.Usage.TokensIn, result.Usage.TokensOut = spent.Calls, spent.In, spent.Out
+	t.report(spent)
+	t.session.UserNamed = t.who.User == t.conversation.ID && t.userIsNamed()
+	t.session.Closed, t.session.Overtaken = t.closesQuestion(), t.point.Overtaken
+	point := t.point
 	return &record.Turn{
-		Parent: t.parent, At: t.journal.now(), Cause: t.cause, Message: t.message, Parts: parts,
-		Result: *result, Session: t.session, Request: t.request.fingerprint(), MessageID: t.request.MessageID,
+		Parent: point.Parent, At: t.journal.now(), Cause: point.Cause, Message: point.Message, Answer: point.Answer, Continues: t.Continues,
+		Parts: parts, Sources: t.transcript.sources, Result: *result, Session: t.session, Request: point.Request, MessageID: point.MessageID,
 	}
+}
+
+// report adds model calls to the result's usage.
+func (t *turn) report(spent model.Usage) {
+	usage := &t.result.Usage
+	usage.ModelCalls, usage.TokensIn, usage.TokensOut = usage.ModelCalls+spent.Calls, usage.TokensIn+spent.In, usage.TokensOut+spent.Out
+}
+
+// userIsNamed reports whether the application has said who the user is. Otherwise the user's id is
+// the conversation's, which a visitor may have chosen.
+func (t *turn) userIsNamed() bool {
+	return t.who.User != t.conversation.ID || t.point.UserNamed || t.session.UserNamed
 }
 
 func (t *turn) usage() []store.Usage {

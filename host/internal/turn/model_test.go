@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
@@ -71,7 +72,11 @@ func calls(tool string, arguments any) model.Reply {
 
 type countedTool struct{ runs atomic.Int32 }
 
-func (c *countedTool) Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+func (*countedTool) Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Error) {
+	return mcp.Tool{}, nil
+}
+
+func (c *countedTool) Call(context.Context, mcp.Request) (abi.ToolReply, *abi.Error) {
 	return abi.ToolReply{Content: fmt.Sprint("Finding ", c.runs.Add(1), ".")}, nil
 }
 

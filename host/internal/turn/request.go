@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -44,7 +46,7 @@ var (
 	ErrClosed = errors.New("the host is closed")
 )
 
-// Request is one user message.
+// Request is one user message, or the user's decision.
 type Request struct {
 	// Conversation is created by its first turn.
 	Conversation string
@@ -57,6 +59,13 @@ type Request struct {
 	Context map[string]json.RawMessage
 	// Secrets holds this turn's values for the secrets declared without `env`. They are never stored.
 	Secrets map[string]string
+
+	// Decision answers the question that the host has put to the user, whatever the message says. Approval,
+	// if set, names the question that is meant.
+	Decision policy.Answer
+	Approval string
+	// Background returns the status "accepted" as soon as the turn is sure to end. Its Observer is not used.
+	Background bool
 
 	// Owner is the caller's API key. Empty is the operator, who reaches every conversation.
 	Owner string
@@ -76,6 +85,8 @@ type Position struct {
 	Parent *int
 	// NoBranch gives ErrOvertaken unless Parent is still the latest turn.
 	NoBranch bool
+	// Shown, if set, is the last answer that the client holds. Its user can decide only an approval that this names.
+	Shown *string
 	// Fork starts a new conversation where a turn of another left off, without its history.
 	Fork *record.Turn
 	// ResumeKey gives the key under which the store finds this turn again.
@@ -90,6 +101,8 @@ type Observer struct {
 	Text func(agent, text string)
 	// Event gets each event but the last as it is recorded, with a payload from package record.
 	Event func(kind, agent string, payload any)
+	// Progress gets what a tool says of a call that is running. It is not recorded.
+	Progress func(agent string, progress mcp.Progress)
 }
 
 func (r *Request) check(cfg *config.Config) error {
@@ -107,7 +120,11 @@ func (r *Request) check(cfg *config.Config) error {
 	switch limit := int(cfg.Turn.MessageSize); {
 	case len(r.Message) > limit:
 		return fmt.Errorf("%w: the message has %d bytes, and the limit is %d (turn.message_size)", ErrTooLarge, len(r.Message), limit)
-	case strings.TrimSpace(r.Message) == "":
+	case r.Decision != "" && r.Decision != policy.Approve && r.Decision != policy.Deny:
+		return fmt.Errorf(`%w: a decision is "approve" or "deny"`, ErrInvalid)
+	case r.Approval != "" && r.Decision == "":
+		return fmt.Errorf("%w: an approval's id goes with a decision", ErrInvalid)
+	case strings.TrimSpace(r.Message) == "" && r.Decision == "":
 		return fmt.Errorf("%w: the message is empty; say what the agents should help with", ErrInvalid)
 	case !utf8.ValidString(r.Message):
 		return fmt.Errorf("%w: the message is not UTF-8; convert it first", ErrInvalid)
@@ -123,8 +140,8 @@ func (r *Request) checkExtras(cfg *config.Config) error {
 		}
 	}
 	for name, value := range r.Secrets {
-		if secret, ok := cfg.Secrets[name]; !ok || secret.Env != "" {
-			return fmt.Errorf("%w: %.40q is not a secret that a caller gives; the operator declares one under `secrets`, without `env`", ErrInvalid, name)
+		if !cfg.CallerGives(name) {
+			return fmt.Errorf("%w: %.40q is not a secret that a caller gives; the operator declares one under `secrets`, without `env`, or as a token_secret", ErrInvalid, name)
 		}
 		size += len(value)
 	}
@@ -152,7 +169,11 @@ func (r *Request) fingerprint() string {
 	if r.IdempotencyKey == "" {
 		return ""
 	}
-	encoded, _ := json.Marshal([]any{r.Message, r.Agent, r.Context}) // The context was checked.
+	fields := []any{r.Message, r.Agent, r.Context}
+	if r.Decision != "" {
+		fields = append(fields, r.Decision, r.Approval)
+	}
+	encoded, _ := json.Marshal(fields) // The context was checked.
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:16])
 }

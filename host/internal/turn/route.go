@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
@@ -46,7 +47,7 @@ func (t *turn) route(ctx context.Context, from string) (*move, error) {
 
 // askRouter asks the router, and then the fallback. It returns no move if neither has an agent.
 func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) {
-	query, err := t.query(ctx, t.session.Active)
+	query, err := t.query(ctx, t.session.Active, len(t.result.Path) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) 
 // outOfPlay lists the agents that the router may not choose: those that gave this turn away, or are
 // doing so, those that said no to it, and those that have stopped serving since it began.
 func (t *turn) outOfPlay(from string) []string {
-	names := slices.Concat(t.gaveAway, t.saidNo, t.agents.Withdrawn)
+	names := slices.Concat(t.GaveAway, t.SaidNo, t.agents.Withdrawn)
 	if len(t.result.Path) > 0 {
 		names = append(names, from)
 	}
@@ -93,15 +94,22 @@ func (t *turn) outOfPlay(from string) []string {
 	return names
 }
 
-func (t *turn) query(ctx context.Context, current string) (router.Query, error) {
-	query := router.Query{Message: t.message, Current: current}
+// query is the message as the router reads it. If that is for placing a transfer, it may not read all replies.
+func (t *turn) query(ctx context.Context, current string, placing bool) (router.Query, error) {
+	query := router.Query{Message: t.point.Message, Current: current}
 	if t.session.Active == "" {
 		return query, nil
 	}
 	numbers := t.session.Threads[record.Everyone].Turns
 	recent, err := t.archive.turns(ctx, t.conversation, numbers[max(len(numbers)-recentExchanges, 0):])
 	for _, past := range recent {
-		query.Recent = append(query.Recent, router.Exchange{User: past.Message, Agent: past.Result.Agent, Reply: past.Result.Text})
+		exchange := router.Exchange{User: past.Message, Agent: past.Result.Agent, Reply: past.Result.Text}
+		for _, part := range past.Parts {
+			if placing && !policy.RouterReads(t.Config, t.agents, policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])) {
+				exchange.Reply = ""
+			}
+		}
+		query.Recent = append(query.Recent, exchange)
 	}
 	return query, err
 }

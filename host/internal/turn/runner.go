@@ -1,11 +1,13 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -58,6 +60,10 @@ type Runner struct {
 	// working is held for reading by each turn, and for good by Close.
 	working sync.RWMutex
 	closing sync.Once
+	// background has a place for each background turn. They are cut short when life ends.
+	background chan struct{}
+	life       context.Context
+	endLife    func()
 
 	subscribing sync.RWMutex
 	subscribers []func(context.Context, Stored)
@@ -81,36 +87,54 @@ func (r *Runner) publish(ctx context.Context, stored Stored) {
 
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
-	return &Runner{Options: options, archive: newArchive(options.Services.Store), slots: slots.New()}
+	r := &Runner{Options: options, archive: newArchive(options.Services.Store), slots: slots.New()}
+	r.background = make(chan struct{}, options.Config.Turn.Background)
+	r.life, r.endLife = context.WithCancel(context.Background())
+	return r
 }
 
-// Close refuses new turns and decisions with [ErrClosed], and waits for those that have begun.
-func (r *Runner) Close() { r.closing.Do(r.working.Lock) }
+// Close refuses new turns and decisions with [ErrClosed], and waits for those that have begun. A background
+// turn that outlasts server.shutdown_timeout is left for another process to take up.
+func (r *Runner) Close() {
+	r.closing.Do(func() {
+		defer time.AfterFunc(r.Config.Server.ShutdownTimeout, r.endLife).Stop()
+		r.working.Lock()
+	})
+}
 
-// Run takes one turn, and stores it before it returns. An agent's failure is a result with the
-// status "failed". An error means that there was no turn: it is one of this package's, the store's,
-// sandbox.ErrBusy, or ctx's.
+// Run takes one turn, and stores it before it returns, unless the request is for the background. An
+// agent's failure is a result with the status "failed". An error means that there was no turn: it is one
+// of this package's, the store's, sandbox.ErrBusy, or ctx's.
 func (r *Runner) Run(ctx context.Context, request Request) (record.Result, error) {
-	if !r.working.TryRLock() {
-		return record.Result{}, ErrClosed
-	}
-	defer r.working.RUnlock()
 	if err := request.check(r.Config); err != nil {
 		return record.Result{}, err
 	}
-	lease, err := r.Services.Store.Acquire(ctx, request.Conversation)
-	if err != nil {
+	arrived := time.Now()
+	c, running, err := r.claimUnlessWorking(ctx, request)
+	if running != nil {
+		return r.answerMeanwhile(ctx, request, running)
+	} else if err != nil {
 		return record.Result{}, err
 	}
-	defer lease.Release()
+	defer c.release()
 	r.cohorts.join(stage{work: "begin"})
-	if err := checkCaller(lease.Conversation(), request); err != nil {
+	if err := checkCaller(c.Conversation(), request); err != nil {
 		return record.Result{}, err
 	}
 	if result, repeated, err := r.repeat(ctx, request); repeated || err != nil {
 		return result, err
 	}
-	return r.take(ctx, lease, request, (*turn).play)
+	left, err := r.unfinished(ctx, c.Conversation())
+	switch {
+	case err != nil:
+		return record.Result{}, err
+	case left != nil && left.isRetriedBy(request):
+		return r.takeUp(ctx, c, left, request)
+	case left != nil && left.Kind != store.SavedForRetry:
+		r.adopt(ctx, c, left)
+		return r.answerMeanwhile(ctx, request, left)
+	}
+	return r.take(ctx, c, request, func(t *turn) error { return t.receive(ctx, arrived, left) })
 }
 
 func checkCaller(conversation store.Conversation, request Request) error {
@@ -141,45 +165,73 @@ func (r *Runner) repeat(ctx context.Context, request Request) (record.Result, bo
 		return record.Result{}, false, err
 	}
 	if earlier.Request != request.fingerprint() {
-		return record.Result{}, false, fmt.Errorf("%w: turn %d used this idempotency key for another request; use a new key", ErrConflict, stored.Number)
+		return record.Result{}, false, keyIsTaken(stored.Number)
 	}
-	if request.Observer.Text != nil {
+	if request.Observer.Text != nil && !request.Background {
 		request.Observer.Text(earlier.Result.Agent, earlier.Result.Text)
 	}
 	return earlier.Result, true, nil
 }
 
-// take runs script as the conversation's next turn, and commits it.
-func (r *Runner) take(ctx context.Context, lease *store.Lease, request Request, script func(*turn, context.Context) error) (record.Result, error) {
+func keyIsTaken(turn int) error {
+	return fmt.Errorf("%w: turn %d used this idempotency key for another request; use a new key", ErrConflict, turn)
+}
+
+// take begins the conversation's next turn, has prepare say what it is, and completes it: here, or in the
+// background, which then has the claim.
+func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare func(*turn) error) (record.Result, error) {
+	if request.Background {
+		if err := r.reserveBackground(c); err != nil {
+			return record.Result{}, err
+		}
+		request.Observer, request.Secrets = Observer{}, maps.Clone(request.Secrets)
+	}
+	agents, unpin := r.Agents.Pin()
+	c.also(unpin)
+	t, err := r.begin(ctx, c.Lease, agents, request)
+	if err == nil {
+		err = prepare(t)
+	}
+	switch {
+	case err != nil:
+		return record.Result{}, err
+	case t.mustEnd() && request.Background:
+		accepted := record.Result{Conversation: request.Conversation, Turn: t.result.Turn, Status: record.StatusAccepted}
+		go t.completeInBackground(context.WithoutCancel(ctx), c.handOver())
+		return accepted, t.refusal
+	case t.mustEnd():
+		ctx = context.WithoutCancel(ctx)
+	}
+	result, err := t.complete(ctx)
+	if err = cmp.Or(err, t.refusal); err != nil {
+		return record.Result{}, err
+	}
+	return result, nil
+}
+
+// complete plays a turn, and commits it.
+func (t *turn) complete(ctx context.Context) (record.Result, error) {
 	ctx, span := tracer.Start(ctx, "turn")
 	defer span.End()
-	agents, release := r.Agents.Pin()
-	defer release()
-	if request.Agent != "" && agents.Agent(request.Agent) == nil {
-		return record.Result{}, fmt.Errorf("%w: %.60q; the agents are: %s", ErrUnknownAgent, request.Agent, strings.Join(agents.Names(), ", "))
-	}
-	t, err := r.begin(ctx, lease, agents, request)
-	if err != nil {
-		return record.Result{}, err
-	}
-
-	bounded, cancel := context.WithTimeout(ctx, r.Config.Turn.Timeout)
+	bounded, cancel := context.WithTimeout(ctx, t.Config.Turn.Timeout)
 	defer cancel()
-	if err = script(t, bounded); ctx.Err() != nil {
-		err = ctx.Err()
-	}
-	if err != nil {
+	switch err := t.play(bounded); {
+	case ctx.Err() != nil || err != nil && !t.mustEnd():
 		span.SetStatus(codes.Error, "abandoned")
 		t.abandon(ctx)
-		return record.Result{}, err
+		return record.Result{}, cmp.Or(ctx.Err(), err)
+	case err != nil:
+		// Nobody can send this turn again, so with no turn the user would wait for good.
+		t.Services.Log.WarnContext(ctx, "a turn that nobody can send again could not run", "error", err)
+		t.failAsHost("the host could not run the turn; its log has the cause")
 	}
-	r.cohorts.join(stage{work: "commit"})
+	t.cohorts.join(stage{work: "commit"})
 	if err := t.commit(ctx); err != nil {
 		span.SetStatus(codes.Error, "not stored")
 		return record.Result{}, err
 	}
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("baton.conversation", request.Conversation), attribute.Int("baton.turn", t.result.Turn),
+		span.SetAttributes(attribute.String("baton.conversation", t.conversation.ID), attribute.Int("baton.turn", t.result.Turn),
 			attribute.String("baton.status", t.result.Status), attribute.String("baton.agent", t.result.Agent))
 	}
 	return t.result, nil

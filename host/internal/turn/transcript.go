@@ -19,6 +19,10 @@ type transcript struct {
 	whole   strings.Builder
 	speaker string
 	parts   []*part
+	// sources has, by agent, what its part carries.
+	sources map[string]record.Sources
+	// midway is set until an agent speaks, in a turn that goes on with an answer that an earlier one began.
+	midway bool
 }
 
 type part struct {
@@ -51,15 +55,19 @@ func (t *transcript) emit(agent, text string) *abi.Error {
 	return nil
 }
 
-// say adds an agent's words, or the host's when agent is empty. A new speaker starts a paragraph.
+// say adds an agent's words, or the host's when agent is empty. A new speaker starts a paragraph, as the host always does.
 func (t *transcript) say(agent, text string) {
+	if t.midway {
+		text = strings.TrimLeft(text, "\n")
+	}
 	if text == "" {
 		return
 	}
+	t.midway = t.midway && agent == ""
 	if p := t.partOf(agent); p != nil {
 		p.text.WriteString(text)
 	}
-	if t.whole.Len() > 0 && agent != t.speaker {
+	if t.whole.Len() > 0 && (agent != t.speaker || agent == "") {
 		text = "\n\n" + text
 	}
 	t.speaker = agent
@@ -81,4 +89,24 @@ func (t *transcript) record() []record.Part {
 		parts[i] = record.Part{Agent: p.agent, Text: p.text.String(), TransferredTo: p.transferredTo}
 	}
 	return parts
+}
+
+func (t *transcript) carries(agent string, sources record.Sources) {
+	if t.sources == nil {
+		t.sources = map[string]record.Sources{}
+	}
+	t.sources[agent] = t.sources[agent].With(sources...)
+}
+
+// restore goes on from a savepoint. Whoever follows the turn now has heard none of it.
+func (t *transcript) restore(saved *record.Gathered) {
+	for _, p := range saved.Parts {
+		own := &part{agent: p.Agent, transferredTo: p.TransferredTo}
+		own.text.WriteString(p.Text)
+		t.parts = append(t.parts, own)
+	}
+	t.whole.WriteString(saved.Result.Text)
+	if t.speaker, t.sources = saved.Speaker, saved.Sources; t.onText != nil && t.whole.Len() > 0 {
+		t.onText(t.speaker, saved.Result.Text)
+	}
 }

@@ -25,23 +25,39 @@ type move struct {
 	// role and envelope are set when from made a transfer.
 	role     string
 	envelope *abi.Envelope
+	// sources is what the envelope, or the rejection, carries.
+	sources record.Sources
 	// rejection is set when a sender is called again because its transfer was not approved.
 	rejection *abi.Rejection
 	// again is set when the turn returns to an agent that has had it.
 	again *visit
 }
 
-// play answers a user's message.
+// play does what the turn is for. Most answer a user's message.
 func (t *turn) play(ctx context.Context) error {
-	t.cancelHeld()
-	if strings.TrimSpace(t.message) == ResetMessage {
+	if progress := t.point.Progress; progress == nil || progress.Gathered == nil {
+		t.transcript.say("", t.point.Opening)
+	}
+	switch {
+	case t.reminder != nil:
+		t.reminder()
+	case t.left.Tries > maxTries:
+		t.giveUp()
+	case t.point.Progress != nil:
+		return t.goOn(ctx, t.point.Progress)
+	case t.point.Decision != nil:
+		return t.afterDecision(ctx, *t.point.Decision)
+	case strings.TrimSpace(t.point.Message) == ResetMessage:
 		t.reset()
-		return nil
-	}
-	if t.session.Escalated {
+	case t.session.Escalated:
 		t.end(record.StatusEscalated, t.Config.Replies.Escalated)
-		return nil
+	default:
+		return t.answer(ctx)
 	}
+	return nil
+}
+
+func (t *turn) answer(ctx context.Context) error {
 	t.clearStalePointer()
 	first, err := t.choose(ctx)
 	if err != nil {
@@ -52,7 +68,7 @@ func (t *turn) play(ctx context.Context) error {
 
 // choose decides who runs first. It returns no move when it has ended the turn.
 func (t *turn) choose(ctx context.Context) (*move, error) {
-	switch first, via := policy.First(t.Config, t.agents, t.request.Agent, t.session.Active); via {
+	switch first, via := policy.First(t.Config, t.agents, t.point.Agent, t.session.Active); via {
 	case record.ViaRouter:
 		return t.route(ctx, t.session.Active)
 	case record.ViaEntry:
@@ -75,9 +91,17 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 	if t.serving(m.to.Name) == nil {
 		return t.goOnWithout(ctx, m.to)
 	}
-	visit := t.enter(m)
-	for attempt := 1; ; attempt++ {
+	return t.stay(ctx, t.enter(m))
+}
+
+// stay calls the agent that holds the turn, and again for each repair.
+func (t *turn) stay(ctx context.Context, visit *visit) (*move, error) {
+	for t.holder = visit; ; visit.attempt++ {
 		outcome, err := t.handle(ctx, visit)
+		if errors.Is(err, errSuspended) {
+			t.suspend(visit)
+			return nil, nil
+		}
 		if errors.Is(err, errWithdrawn) {
 			return t.goOnWithout(ctx, visit.agent)
 		}
@@ -97,17 +121,17 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 		if len(problems) == 0 {
 			return next, err
 		}
-		t.refuseCrossing(visit.agent, outcome.To, attempt, outcome.Envelope, problems)
+		t.refuseCrossing(visit.agent, outcome.To, visit.attempt, outcome.Envelope, problems)
 		if isLoop(problems) && visit.modelTransferred() {
 			if back := t.leaveWithLikeliest(visit.agent.Name); back != nil {
 				return back, nil
 			}
 			visit.duty.MustAnswer = true
 		}
-		if attempt > maxRepairs {
+		if visit.attempt > maxRepairs {
 			return t.afterDefect(ctx, visit.agent)
 		}
-		visit.rejection = &abi.Rejection{To: outcome.To, Attempt: attempt, Envelope: outcome.Envelope, Problems: problems}
+		visit.rejection = &abi.Rejection{To: outcome.To, Attempt: visit.attempt, Envelope: outcome.Envelope, Problems: problems}
 	}
 }
 
@@ -119,12 +143,12 @@ func (t *turn) conclude(v *visit, outcome abi.Outcome) {
 	}
 	t.transcript.say(agent.Name, outcome.Text)
 	t.result.Status, t.result.Agent, t.result.Data = record.StatusOK, agent.Name, outcome.Data
-	if outcome.Kind == abi.KindReply {
-		t.point(agent.Name)
-		return
-	}
 	if !t.transcript.spoke(agent.Name) {
 		t.transcript.say("", t.Config.Replies.Done)
+	}
+	if outcome.Kind == abi.KindReply {
+		t.pointAt(agent.Name)
+		return
 	}
 	delete(t.session.States, agent.Name)
 	t.clearPointer()
@@ -139,6 +163,15 @@ func (t *turn) fail(agent *roster.Agent, failed *failure) {
 	delete(t.session.States, agent.Name)
 	t.clearPointer()
 	t.result.Agent = agent.Name
+	t.end(record.StatusFailed, t.Config.Replies.Failed)
+}
+
+// failAsHost ends the turn with a failure for which no agent is counted.
+func (t *turn) failAsHost(cause string) {
+	problems := problem(abi.CodeUnavailable, "", "%s", cause)
+	t.journal.Record(record.KindDefect, "", record.Defect{Problems: problems})
+	t.journal.defects = append(t.journal.defects, record.Fault{Code: abi.CodeUnavailable, Message: cause})
+	t.clearPointer()
 	t.end(record.StatusFailed, t.Config.Replies.Failed)
 }
 

@@ -10,27 +10,22 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// foreignMessage is a message that the watch took for another agent's.
-type foreignMessage struct {
-	agent    *roster.Agent
-	decision router.Decision
-	verdict  verdict
-}
-
 // A verdict is what an agent did with a foreign message.
-type verdict int
+type verdict = string
 
 const (
-	unjudged verdict = iota // it failed, or was not let go through no fault of its own
-	letGo
-	breach
+	unjudged verdict = "" // it failed, or was not let go through no fault of its own
+	letGo    verdict = "let_go"
+	breach   verdict = "breach"
 )
+
+// foreignMessage is a message that the watch took for another agent's.
+type foreignMessage record.Foreign
 
 // watched moves to an agent that the router did not choose, while the local tier looks on.
 func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*move, error) {
@@ -38,7 +33,7 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 	if t.Config.Router.Watch == config.WatchOff || !agent.Declared() {
 		return t.moveTo(agent, route), nil
 	}
-	query, err := t.query(ctx, agent.Name)
+	query, err := t.query(ctx, agent.Name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -50,39 +45,47 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 		return t.moveTo(owner, record.Route{Via: record.ViaDivert, Decision: &decision}), nil
 	default:
 		route.Watch = &decision
-		t.foreign = &foreignMessage{agent: agent, decision: decision}
+		t.Foreign = &record.Foreign{Agent: agent.Name, Decision: decision}
 	}
 	return t.moveTo(agent, route), nil
 }
 
 // judge notes an agent's outcome for a message that the watch took for another's.
 func (t *turn) judge(v *visit, outcome abi.Outcome) {
-	agent, seen := v.agent, t.foreign
-	switch {
-	case seen == nil || seen.agent != agent:
+	agent, seen := v.agent, (*foreignMessage)(t.Foreign)
+	switch t.noteExcuses(); {
+	case seen == nil || seen.Agent != agent.Name:
 	case v.duty.MustAnswer: // it has let go once, and was overruled
-	case outcome.Kind == abi.KindTransfer, slices.ContainsFunc(t.journal.delegations, seen.isDelegation):
-		seen.verdict = letGo
-	case slices.ContainsFunc(t.journal.defects, seen.isReceiversDoing):
+	case outcome.Kind == abi.KindTransfer, seen.Delegated:
+		seen.Verdict = letGo
+	case seen.Hindered:
 		// Otherwise a rival could refuse every handoff, and so have the sender demoted.
-		seen.verdict = unjudged
+		seen.Verdict = unjudged
 	default:
-		seen.verdict = breach
+		seen.Verdict = breach
 		t.journal.count(agent.Name, func(u *store.Usage) { u.Breaches++ })
 		t.journal.defect(agent.Name, record.Defect{Problems: problem(abi.CodeScopeBreach, "",
-			"it answered a message that belongs to %s (confidence %.2f)", seen.decision.Agent, seen.decision.Confidence)})
+			"it answered a message that belongs to %s (confidence %.2f)", seen.Decision.Agent, seen.Decision.Confidence)})
+	}
+}
+
+// noteExcuses keeps what speaks for an agent that has a foreign message, so that a wait does not lose it.
+func (t *turn) noteExcuses() {
+	if seen := (*foreignMessage)(t.Foreign); seen != nil {
+		seen.Delegated = seen.Delegated || slices.ContainsFunc(t.journal.delegations, seen.isDelegation)
+		seen.Hindered = seen.Hindered || slices.ContainsFunc(t.journal.defects, seen.isReceiversDoing)
 	}
 }
 
 // isDelegation reports whether the agent had the message's owner do the work.
 func (s *foreignMessage) isDelegation(d record.Delegation) bool {
-	return d.From == s.agent.Name && d.To == s.decision.Agent
+	return d.From == s.Agent && d.To == s.Decision.Agent
 }
 
 // isReceiversDoing reports whether a receiver can bring a defect about: by failing, by its word, or
 // by its accepts.
 func (s *foreignMessage) isReceiversDoing(f record.Fault) bool {
-	return f.Agent == s.decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop ||
+	return f.Agent == s.Decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop ||
 		f.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(f.Field, "inputs")
 }
 
@@ -93,16 +96,16 @@ const cleanFor = time.Second
 // keepStanding adds the turn's verdict to its agent's window, and demotes an agent with too many
 // breaches in it.
 func (t *turn) keepStanding(ctx context.Context) (demoted bool, _ error) {
-	seen := t.foreign
-	if seen == nil || seen.verdict == unjudged {
+	seen := t.Foreign
+	if seen == nil || seen.Verdict == unjudged || t.agents.Agent(seen.Agent) == nil {
 		return false, nil
 	}
-	agent, threshold := seen.agent, t.Config.Router.Demote
-	if at, clean := t.cleanAt.Load(agent.Name); clean && seen.verdict == letGo && time.Since(at.(time.Time)) < cleanFor {
+	agent, threshold := t.agents.Agent(seen.Agent), t.Config.Router.Demote
+	if at, clean := t.cleanAt.Load(agent.Name); clean && seen.Verdict == letGo && time.Since(at.(time.Time)) < cleanFor {
 		return false, nil
 	}
 
-	added := markOf(opaque(t.Secret, "witness", agent.Name, t.who.Owner, t.who.User), seen.verdict)
+	added := markOf(opaque(t.Secret, "witness", agent.Name, t.who.Owner, t.who.User), seen.Verdict)
 	err := t.Services.Store.UpdateStanding(ctx, agent.Name, func(standing *store.Standing) []trail.Event {
 		recent := window(standing.Recent)
 		if standing.Digest != agent.Digest {
@@ -121,7 +124,7 @@ func (t *turn) keepStanding(ctx context.Context) (demoted bool, _ error) {
 		}
 		standing.Demoted, standing.Since = true, t.at
 		standing.Reason = fmt.Sprintf("it answered %d of the last %d messages that belonged to other agents, the latest to %s",
-			breaches, len(recent), seen.decision.Agent)
+			breaches, len(recent), seen.Decision.Agent)
 		change := record.Change{Action: "demote", Digest: agent.Digest, Version: agent.Version, Reason: standing.Reason}
 		return []trail.Event{{Kind: record.KindChange, Agent: agent.Name, At: t.at, Payload: t.journal.encode(change)}}
 	})

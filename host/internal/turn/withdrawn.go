@@ -22,7 +22,7 @@ func (t *turn) serving(name string) *roster.Agent {
 
 // goOnWithout has the router find an agent for a turn whose agent has stopped serving.
 func (t *turn) goOnWithout(ctx context.Context, agent *roster.Agent) (*move, error) {
-	t.saidNo = append(t.saidNo, agent.Name)
+	t.SaidNo = append(t.SaidNo, agent.Name)
 	delete(t.session.States, agent.Name)
 	if t.session.Active == agent.Name {
 		t.clearPointer()

@@ -165,8 +165,9 @@ func (l *Loader) warn(previous, next *roster.Roster) {
 		}
 	}
 	for _, rule := range l.options.Config.Approvals {
-		if len(next.Agents) > 0 && !next.Knows(rule.To) && (previous == nil || previous.Knows(rule.To)) {
-			l.options.Log.Warn("an approval rule names no agent or role, so it holds nothing", "agent", rule.To)
+		name := cmp.Or(rule.To, rule.Agent, "*")
+		if name != "*" && len(next.Agents) > 0 && !next.Knows(name) && (previous == nil || previous.Knows(name)) {
+			l.options.Log.Warn("an approval rule names no agent or role, so it holds nothing", "agent", name)
 		}
 	}
 }

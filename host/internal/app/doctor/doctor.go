@@ -44,6 +44,9 @@ func Examine(ctx context.Context, cfg *config.Config, getenv func(string) string
 	} else {
 		e.note("configuration", Passed, "%s is valid", cfg.File)
 	}
+	if !cfg.Strict {
+		e.note("strict", Warning, "%s", config.NotStrict)
+	}
 	if e.checkStore(ctx) {
 		e.checkAgents(ctx)
 	}
@@ -119,14 +122,17 @@ func (e *examination) checkAgent(agent *roster.Agent) {
 // checkNames finds the settings that name an agent which is not there, and so do nothing.
 func (e *examination) checkNames(agents *roster.Roster) {
 	named := map[string]string{"entry": e.cfg.Entry, "fallback": e.cfg.Fallback}
-	for name := range e.cfg.Agents {
+	for name, agent := range e.cfg.Agents {
 		named["agents."+name] = name
+		for i, trusted := range agent.Trusts {
+			named[fmt.Sprintf("agents.%s.trusts[%d]", name, i)] = trusted
+		}
 	}
 	for role, name := range e.cfg.Roles {
 		named["roles."+role] = name
 	}
 	for i, rule := range e.cfg.Approvals {
-		for end, name := range map[string]string{"from": rule.From, "to": rule.To} {
+		for end, name := range map[string]string{"from": rule.From, "to": rule.To, "agent": rule.Agent} {
 			if !agents.Knows(name) {
 				named[fmt.Sprintf("approvals[%d].%s", i, end)] = name
 			}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/outbound/model"
@@ -72,6 +71,10 @@ func (e *examination) checkServers(ctx context.Context) {
 		if e.cfg.MCP[server].InProcess {
 			continue
 		}
+		if secret := e.cfg.MCP[server].TokenSecret; secret != "" {
+			e.note("mcp "+server, Passed, "it is not tried, since only a user's %s opens it", secret)
+			continue
+		}
 		offered, err := servers.List(ctx, server)
 		if err != nil {
 			e.note("mcp "+server, Failed, "%v", err)
@@ -81,7 +84,7 @@ func (e *examination) checkServers(ctx context.Context) {
 		for _, agent := range e.agents {
 			for _, granted := range agent.Rights.Tools {
 				tool, here := strings.CutPrefix(granted, server+"/")
-				if here && !slices.ContainsFunc(offered, func(f abi.Function) bool { return f.Name == tool }) {
+				if here && mcp.Find(offered, tool).Name == "" {
 					e.note("mcp "+server, Failed, "%s is granted %s, which the server does not offer", agent.Name, granted)
 				}
 			}

@@ -78,6 +78,9 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 }
 
 func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record.Failure, sameMeter bool) *Departure {
+	if call.Suspended && w.ended {
+		failure = nil // The host stopped it, as it had then.
+	}
 	was, is := ending(call.Answered, call.Failure), ending(result.Answered, failure)
 	if was != is && (sameMeter || failure == nil || call.Failure == nil || failure.Kind != call.Failure.Kind) {
 		return &Departure{In: InEnding, Recorded: was, Replayed: is}
@@ -116,9 +119,11 @@ type world struct {
 	next     int
 	// exact is false for another version of the module, and open if the record stops before the call did.
 	exact, open bool
-	departure   *Departure
-	output      []byte
-	logged      int
+	// ended is set once the record has had the host end the call.
+	ended     bool
+	departure *Departure
+	output    []byte
+	logged    int
 }
 
 func newWorld(call recorded, exact, open bool) *world {
@@ -158,6 +163,7 @@ func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte
 	}
 	served := w.requests[w.next]
 	if w.next++; served.Ended != "" {
+		w.ended = true
 		return nil, errors.New(served.Ended)
 	}
 	return served.Reply, nil

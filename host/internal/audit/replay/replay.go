@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/record"
@@ -110,8 +111,10 @@ type reading struct {
 	*Player
 	report *Report
 	turns  map[int]*record.Turn
-	// requests holds host calls until the call that made them, which comes later.
+	// requests holds host calls, by call, while a call that made them or goes on from them may come.
+	// fresh names the calls of this turn.
 	requests                map[string][]record.HostCall
+	fresh                   map[string]int
 	turnBytes, requestBytes int
 	// overdue is set once a call has run out of time, so that a hostile record costs one wait.
 	overdue bool
@@ -119,6 +122,7 @@ type reading struct {
 
 func (r *reading) forget() {
 	r.turns, r.requests, r.turnBytes, r.requestBytes = map[int]*record.Turn{}, map[string][]record.HostCall{}, 0, 0
+	r.fresh = map[string]int{}
 }
 
 func (r *reading) take(ctx context.Context, event trail.Event) (err error) {
@@ -135,6 +139,7 @@ func (r *reading) take(ctx context.Context, event trail.Event) (err error) {
 		err = json.Unmarshal(event.Payload, &request)
 		r.requests[request.Call] = append(r.requests[request.Call], request)
 		r.requestBytes += len(event.Payload) + entryOverhead
+		r.fresh[request.Call] += len(event.Payload) + entryOverhead
 	case event.Kind == record.KindCall && mine:
 		var call recorded
 		if call, err = r.recall(event); err == nil {
@@ -153,18 +158,22 @@ func (r *reading) take(ctx context.Context, event trail.Event) (err error) {
 // entryOverhead is about what it costs to hold an entry beyond its text.
 const entryOverhead = 128
 
-// keepTurn keeps what later histories are built from. Requests left by now are of a call that a crash
-// cut short.
+// keepTurn keeps what later histories are built from, and the requests of a message whose calls wait.
 func (r *reading) keepTurn(event trail.Event) error {
 	var said struct {
-		Message string `json:"message"`
+		Message   string `json:"message"`
+		Cause     string `json:"cause"`
+		Continues int    `json:"continues"`
+		Result    struct {
+			Status string `json:"status"`
+		} `json:"result"`
 		// An array, so that a longer list is not decoded at all.
 		Parts [maxParts]*record.Part `json:"parts"`
 	}
 	if err := json.Unmarshal(event.Payload, &said); err != nil {
 		return err
 	}
-	turn := &record.Turn{Message: said.Message}
+	turn := &record.Turn{Message: said.Message, Continues: said.Continues}
 	r.report.Turns++
 	r.turns[event.Turn], r.turnBytes = turn, r.turnBytes+len(said.Message)+entryOverhead
 	for _, part := range said.Parts {
@@ -173,8 +182,14 @@ func (r *reading) keepTurn(event trail.Event) error {
 			r.turnBytes += len(part.Agent) + len(part.Text) + len(part.TransferredTo) + entryOverhead
 		}
 	}
-	clear(r.requests)
-	r.requestBytes = 0
+	if waits := said.Result.Status == record.StatusPendingApproval; !waits || said.Cause == record.CauseMessage {
+		maps.DeleteFunc(r.requests, func(call string, _ []record.HostCall) bool { return !waits || r.fresh[call] == 0 })
+		r.requestBytes = 0
+		for call := range r.requests {
+			r.requestBytes += r.fresh[call]
+		}
+	}
+	clear(r.fresh)
 	return nil
 }
 
@@ -191,8 +206,11 @@ func (r *reading) recall(event trail.Event) (call recorded, err error) {
 		return call, err
 	}
 	call.place = Place{Turn: event.Turn, Seq: event.Seq, Agent: event.Agent, Export: excerpt(call.Export)}
-	call.input, call.requests = call.Input, r.requests[call.ID]
-	delete(r.requests, call.ID)
+	earlier, whole := record.Spanned(call.Earlier, r.requests)
+	if !whole {
+		return call, errors.New("it goes on from host calls that are not before it on the chain")
+	}
+	call.input, call.requests = call.Input, append(earlier, r.requests[call.ID]...)
 	if call.History == nil {
 		return call, nil
 	}

@@ -16,7 +16,7 @@ import (
 // expectation is what must hold after a scripted turn. What it leaves out is not checked, except
 // that any defect must be listed.
 type expectation struct {
-	Status string  `yaml:"status" enum:"ok,unrouted,failed"`
+	Status string  `yaml:"status" enum:"ok,unrouted,failed,pending_approval"`
 	Agent  *string `yaml:"agent"`
 	Active *string `yaml:"active"`
 	// To is the role to which the plugin transfers.
@@ -28,7 +28,9 @@ type expectation struct {
 	Data    any     `yaml:"data"`
 
 	// Envelope is part of one that the plugin sent.
-	Envelope   any     `yaml:"envelope"`
+	Envelope any `yaml:"envelope"`
+	// Call is part of the one that waits for the user's yes.
+	Call       any     `yaml:"call"`
 	ModelCalls *int    `yaml:"model_calls" min:"0"`
 	Prompt     phrases `yaml:"prompt"`
 	Defects    phrases `yaml:"defects"`
@@ -70,6 +72,14 @@ func (e expectation) check(seen *witness, prompts string, fail complain) {
 	e.checkText(result.Text, fail)
 	if difference := differs("data", e.Data, generic(result.Data)); difference != "" {
 		fail("data", "%s", difference)
+	}
+	if e.Call != nil && result.Approval == nil {
+		fail("call", "no call waits; list its tool or URL under the conversation's `confirm`")
+	} else if e.Call != nil {
+		held, _ := json.Marshal(result.Approval.Call) // The host has encoded it before.
+		if difference := differs("call", e.Call, generic(held)); difference != "" {
+			fail("call", "%s", difference)
+		}
 	}
 	if e.Envelope != nil {
 		e.checkEnvelope(seen.envelopes, fail)

@@ -12,7 +12,6 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/turn/hostcall"
-	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // entry is the plugin under test, which can be advised by another classifier than the host's. With
@@ -24,12 +23,7 @@ func (st *stage) entry(scriptedModel bool) roster.Entry {
 	entry.Handle = func(ctx context.Context, call roster.Call) (roster.Answer, error) {
 		dispatcher := call.World.(*hostcall.Dispatcher)
 		dispatcher.Router = cmp.Or(st.matcher, dispatcher.Router)
-		if answered := dispatcher.Answered; scriptedModel {
-			dispatcher.Answered = func(answer prompt.Answer) {
-				answer.Doubts = nil
-				answered(answer)
-			}
-		}
+		dispatcher.DoubtsNothing = scriptedModel
 		return handle(ctx, call)
 	}
 	return entry

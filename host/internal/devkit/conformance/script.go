@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -108,6 +109,11 @@ func (c *conversation) check(s *subject) {
 	for name, prefix := range c.Secrets {
 		if !slices.Contains(s.plugin.Identity.Needs.Secrets, name) || !isPrefix(prefix) {
 			c.faultf("secrets."+name, "give a name from needs.secrets, and the URL prefix that it is for")
+		}
+	}
+	for i, held := range c.Confirm {
+		if !isPrefix(held) && !slices.ContainsFunc(s.plugin.Identity.Needs.Tools, func(tool string) bool { return config.Matches(held, tool) }) {
+			c.faultf(fmt.Sprintf("confirm[%d]", i), "give a tool from needs.tools, in which * stands for any text, or a URL prefix")
 		}
 	}
 	if len(c.Turns) == 0 {

@@ -26,6 +26,8 @@ type setting struct {
 	// Secrets gives the URL prefix that a secret is for, where that is not the first in needs.http.
 	Secrets    map[string]string    `yaml:"secrets"`
 	Neighbours map[string]neighbour `yaml:"neighbours"`
+	// Confirm has the tools, as patterns, and the URL prefixes whose calls wait for the user's yes.
+	Confirm []string `yaml:"confirm"`
 }
 
 // stage is a host with the plugin and its stand-ins. It takes one turn at a time.
@@ -88,6 +90,13 @@ func (st *stage) configure(dir string) *config.Config {
 		agent.Model = own.Model
 	}
 	cfg.Agents = map[string]config.Agent{st.plugin.Name: agent}
+	for _, held := range st.setting.Confirm {
+		rule := config.ApprovalRule{Tool: held, By: config.ByUser}
+		if isPrefix(held) {
+			rule.Tool, rule.HTTP = "", held
+		}
+		cfg.Approvals = append(cfg.Approvals, rule.WithDefaults())
+	}
 	for role, stated := range st.setting.Neighbours {
 		cfg.Agents[role] = config.Agent{Handoff: config.Receiving{Require: stated.Require}}
 	}

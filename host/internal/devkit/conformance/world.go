@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/outbound/model"
 )
 
@@ -125,8 +126,11 @@ func (w *world) Do(_ context.Context, _ egress.Policy, request abi.HTTPRequest) 
 	return reply, nil
 }
 
+// Describe implements hostcall.ToolCaller.
+func (w *world) Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Error) { return mcp.Tool{}, nil }
+
 // Call implements hostcall.ToolCaller.
-func (w *world) Call(_ context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+func (w *world) Call(_ context.Context, request mcp.Request) (abi.ToolReply, *abi.Error) {
 	next, found := take(&w.left.Tools, func(reply toolReply) bool {
 		return reply.Name == request.Name && differs("", reply.Arguments, generic(request.Arguments)) == ""
 	})

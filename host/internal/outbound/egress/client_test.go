@@ -96,7 +96,7 @@ func TestRefusalsNeedNoNetwork(t *testing.T) {
 		{get(api, "X-Key", "{{secret:broken}}"), abi.CodeUnavailable, "line break"},
 	} {
 		n.fails(t, policy, c.request, c.code, c.words)
-		if err := policy.Check(c.request); err == nil || err.Code != c.code {
+		if _, _, err := policy.Check(c.request); err == nil || err.Code != c.code {
 			t.Errorf("Check differs from Do for %q: %v", c.words, err)
 		}
 	}

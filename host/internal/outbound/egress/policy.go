@@ -18,6 +18,8 @@ type Policy struct {
 	Granted []Prefix
 	// Secrets are keyed by the plugin's name for them.
 	Secrets map[string]Secret
+	// Redirecting, if set, is asked before each redirect is followed. It refuses one that needs an approval.
+	Redirecting func(method string, target urls.URL) bool
 }
 
 // Secret is sent only to URLs under For. Value is empty if it was not given for this turn.
@@ -29,10 +31,14 @@ type Secret struct {
 // String leaves the value out, so that printing a Policy gives nothing away.
 func (s Secret) String() string { return "a secret for " + s.For.String() }
 
-// Check returns the refusal that [Client.Do] would give without touching the network, if any.
-func (p Policy) Check(request abi.HTTPRequest) *abi.Error {
-	_, refusal := p.admit(request)
-	return refusal
+// Check returns the method and URL that [Client.Do] would request, or the refusal that it would give
+// without touching the network.
+func (p Policy) Check(request abi.HTTPRequest) (method string, target urls.URL, _ *abi.Error) {
+	r, refusal := p.admit(request)
+	if refusal != nil {
+		return "", urls.URL{}, refusal
+	}
+	return r.method, r.target, nil
 }
 
 func (p Policy) allows(t urls.URL) bool {

@@ -39,6 +39,9 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 	if toGet {
 		r.method, r.body = http.MethodGet, nil
 	}
+	if policy.Redirecting != nil && !policy.Redirecting(r.method, next) {
+		return abi.Errorf(abi.CodeDenied, "%v redirected to a URL at %v that needs approval; request that URL itself", r.target.Origin, next.Origin)
+	}
 	// A header that is dropped stays dropped, even if a later redirect leads back.
 	r.headers = slices.DeleteFunc(r.headers, func(h header) bool {
 		return slices.ContainsFunc(h.scope, func(p Prefix) bool { return !p.holds(next) }) ||

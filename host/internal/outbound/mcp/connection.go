@@ -75,8 +75,9 @@ func (c *connection) open(s *server, hardLife context.Context) (*mcp.ClientSessi
 
 	// A server gets no sampling, elicitation or roots from the host, and no call is made twice.
 	client := mcp.NewClient(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ClientOptions{
-		Capabilities:   &mcp.ClientCapabilities{},
-		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+		Capabilities:                &mcp.ClientCapabilities{},
+		MultiRoundTrip:              &mcp.MultiRoundTripOptions{Disabled: true},
+		ProgressNotificationHandler: s.onProgress,
 	})
 	if s.config.URL != "" {
 		transport, err := s.httpTransport(hardLife)

@@ -156,7 +156,7 @@ func onEveryTransport(t *testing.T, test func(*fixture)) {
 
 func (f *fixture) call(tool, arguments string) abi.ToolReply {
 	f.t.Helper()
-	reply, err := f.Call(f.t.Context(), abi.ToolRequest{Name: "crm/" + tool, Arguments: json.RawMessage(arguments)})
+	reply, err := f.Call(f.t.Context(), request("crm/"+tool, arguments))
 	if err != nil {
 		f.t.Errorf("%s: %v", tool, err)
 	}
@@ -165,7 +165,7 @@ func (f *fixture) call(tool, arguments string) abi.ToolReply {
 
 func (f *fixture) fails(name, arguments string, code abi.Code, words string) {
 	f.t.Helper()
-	_, err := f.Call(f.t.Context(), abi.ToolRequest{Name: name, Arguments: json.RawMessage(arguments)})
+	_, err := f.Call(f.t.Context(), request(name, arguments))
 	if err == nil || err.Code != code || !strings.Contains(err.Message, words) {
 		f.t.Errorf("%s: got %v, want %s: %s", name, err, code, words)
 	}
@@ -183,4 +183,8 @@ func (f *fixture) timesOut(tool, arguments, words string) {
 func (f *fixture) charges() int {
 	found, _ := filepath.Glob(filepath.Join(f.dir, "charge-*"))
 	return len(found)
+}
+
+func request(name, arguments string) Request {
+	return Request{ToolRequest: abi.ToolRequest{Name: name, Arguments: json.RawMessage(arguments)}}
 }

@@ -21,9 +21,14 @@ type server struct {
 	life     context.Context // ends when the Servers are closed
 	connects *rate.Limiter
 	slots    chan struct{}
+	// bearer is a user's token, if this is the server as that user sees it.
+	bearer   string
+	catalog  catalog
+	progress sync.Map // by token, each call's chan Progress
 
 	mu      sync.Mutex
 	current *connection
+	users   map[userKey]*userServer
 	running sync.WaitGroup // of connections, added to under mu
 }
 
@@ -127,7 +132,7 @@ func (s *server) wait() {
 
 func (s *server) token() string {
 	if s.config.TokenEnv == "" {
-		return ""
+		return s.bearer
 	}
 	return s.getenv(s.config.TokenEnv)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
@@ -70,28 +69,59 @@ func (s *Servers) Close() error {
 	return nil
 }
 
-// Call runs the tool that is named as server/tool. A call that may have reached the tool is never
-// repeated, and its error says that it may have taken effect. The error's code is invalid, limit or
-// unavailable, and its message is fit for a guest: the details of the connection go to the log.
-func (s *Servers) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	name, tool, _ := strings.Cut(request.Name, "/")
-	server := s.servers[name]
+// Request is a call of the tool that is named as server/tool.
+type Request struct {
+	abi.ToolRequest
+	Caller Caller
+	// Token is the user's own, for a server with token_secret.
+	Token string
+	// Progress, if set, is told how the call is going, until it returns.
+	Progress func(Progress)
+}
+
+// Caller is who makes a call, as a server with identify is told.
+type Caller struct {
+	// User is empty if the application named none, and Owner is that of the application's API key.
+	User         string `json:"user,omitempty"`
+	Owner        string `json:"owner,omitempty"`
+	Conversation string `json:"conversation"`
+	Agent        string `json:"agent"`
+	// Call stays the same if the call is tried again.
+	Call string `json:"call"`
+}
+
+const callerKey = "baton/caller"
+
+// Call runs a tool. A call that may have reached the tool is never repeated, and its error says that it
+// may have taken effect. The error's code is invalid, limit or unavailable, and its message is fit for a
+// guest: the details of the connection go to the log.
+func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *abi.Error) {
 	arguments := json.RawMessage(bytes.TrimSpace(request.Arguments))
 	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = json.RawMessage("{}")
 	}
+	server, tool, done, refusal := s.serverFor(request)
+	if refusal != nil {
+		return abi.ToolReply{}, refusal
+	}
+	defer done()
 	switch {
-	case tool == "":
-		return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "%.100q is not a tool's name; write server/tool", request.Name)
-	case server == nil:
-		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "there is no MCP server %.100q in this host; the operator adds it under mcp in baton.yaml", name)
 	case len(arguments) > maxArguments:
 		return abi.ToolReply{}, abi.Errorf(abi.CodeLimit, "the arguments are larger than %d bytes", maxArguments)
 	case arguments[0] != '{' || !json.Valid(arguments):
 		return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "the arguments must be a JSON object")
 	}
+	progressToken, stop := server.followProgress(request)
+	defer stop()
 	result, failed := use(ctx, server, func(ctx context.Context, session *mcp.ClientSession) (*mcp.CallToolResult, error) {
-		return session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
+		if server.config.Identifies() {
+			params.Meta = mcp.Meta{callerKey: request.Caller}
+		}
+		if progressToken != "" {
+			params.SetProgressToken(progressToken)
+		}
+		return session.CallTool(ctx, params)
 	})
 	if failed != nil {
 		server.log.Warn("a tool call failed", "tool", tool, "error", failed.Error())
@@ -100,44 +130,18 @@ func (s *Servers) Call(ctx context.Context, request abi.ToolRequest) (abi.ToolRe
 	return server.reply(result)
 }
 
-// List returns a server's tools, named without the server. Its error is for the operator, with
-// details such as the last words of a process that exited.
-func (s *Servers) List(ctx context.Context, name string) ([]abi.Function, error) {
-	server := s.servers[name]
-	if server == nil {
-		return nil, fmt.Errorf("there is no MCP server %q; add it under mcp in baton.yaml", name)
+// serverFor returns the server that takes a request, and the tool's name there. The caller calls done after it.
+func (s *Servers) serverFor(request Request) (_ *server, tool string, done func(), _ *abi.Error) {
+	name, tool, _ := strings.Cut(request.Name, "/")
+	switch shared := s.servers[name]; {
+	case tool == "":
+		return nil, "", nil, abi.Errorf(abi.CodeInvalid, "%.100q is not a tool's name; write server/tool", request.Name)
+	case shared == nil:
+		return nil, "", nil, abi.Errorf(abi.CodeUnavailable, "there is no MCP server %.100q in this host; the operator adds it under mcp in baton.yaml", name)
+	case shared.config.TokenSecret == "":
+		return shared, tool, func() {}, nil
+	default:
+		own, done, refusal := shared.asUser(request)
+		return own, tool, done, refusal
 	}
-	functions, failed := use(ctx, server, listTools)
-	if failed != nil {
-		return nil, failed
-	}
-	return functions, nil
-}
-
-func listTools(ctx context.Context, session *mcp.ClientSession) ([]abi.Function, error) {
-	var functions []abi.Function
-	cursor := ""
-	for range maxPages {
-		page, err := session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return nil, err
-		}
-		for _, tool := range page.Tools {
-			if tool == nil {
-				continue
-			}
-			schema, err := json.Marshal(tool.InputSchema)
-			if err != nil {
-				return nil, err
-			}
-			functions = append(functions, abi.Function{Name: tool.Name, Description: tool.Description, Parameters: schema})
-		}
-		if len(functions) > maxTools {
-			break
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return functions, nil
-		}
-	}
-	return nil, errTooManyTools
 }

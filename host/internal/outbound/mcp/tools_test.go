@@ -95,7 +95,7 @@ func TestCancellingACallLeavesTheServerRunning(t *testing.T) {
 	pid := f.call("pid", "").Content
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if _, err := f.Call(ctx, abi.ToolRequest{Name: "crm/slow"}); err == nil || !strings.Contains(err.Message, "cancelled") {
+	if _, err := f.Call(ctx, request("crm/slow", "")); err == nil || !strings.Contains(err.Message, "cancelled") {
 		t.Errorf("got %v", err)
 	}
 	if f.call("pid", "").Content != pid {

@@ -1,9 +1,9 @@
 package a2a
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -12,17 +12,16 @@ import (
 	"github.com/baton/baton/host/internal/turn"
 )
 
-// commitGrace is how long after its time is up a turn may still be on its way into the store.
-const commitGrace = time.Minute
+var errNoSuchTask = errors.New("no such task")
 
-// find returns one of the caller's tasks. One that is running is not stored yet, on this replica or
-// any other, so find waits for the conversation's turn to end.
+// find returns one of the caller's tasks. One that is running, other than in the background, is not stored
+// yet, on this replica or any other, so find waits for the conversation's turn to end.
 func (p *peer) find(ctx context.Context, id a2a.TaskID) (*task, error) {
 	if err := p.checkVersion(); err != nil {
 		return nil, err
 	}
 	t, err := p.lookUp(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, turn.ErrNotOwner) {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, turn.ErrNotOwner) || errors.Is(err, errNoSuchTask) {
 		return nil, fail(a2a.ErrTaskNotFound, "there is no task %.300q", id)
 	}
 	return t, p.explain(ctx, err)
@@ -34,10 +33,21 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 		return nil, store.ErrNotFound
 	}
 	stored := func() (*task, error) {
-		if _, err := p.conversation(ctx, conversation); err != nil {
+		found, err := p.conversation(ctx, conversation)
+		if err != nil {
 			return nil, err
 		}
-		return p.load(ctx, conversation, key)
+		running, err := p.Turns.Running(ctx, found)
+		if err != nil {
+			return nil, err
+		} else if running != nil && running.IdempotencyKey == key && running.MessageID != "" {
+			return newTask(conversation, running.MessageID, cmp.Or(running.Answer, running.Message)), nil
+		}
+		t, err := p.load(ctx, conversation, key)
+		if errors.Is(err, store.ErrNotFound) && found.Unfinished == store.SavedBackground {
+			return nil, errNoSuchTask // No other task can be running, so there is nothing to wait for.
+		}
+		return t, err
 	}
 	if t, err := stored(); !errors.Is(err, store.ErrNotFound) || conversation[0] == '@' {
 		return t, err
@@ -81,14 +91,19 @@ func (p *peer) load(ctx context.Context, conversation, key string) (*task, error
 
 // follow builds the task that a turn began, through the approvals that it has waited for.
 func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
-	t := newTask(first.Result.Conversation, first.MessageID, first.Message)
+	t := newTask(first.Result.Conversation, first.MessageID, cmp.Or(first.Answer, first.Message))
 	t.add(first)
-	for t.state == a2a.TaskStateAuthRequired {
+	for t.waits() {
 		approval, err := p.Store.Approval(ctx, t.result().Approval.ID)
 		if err != nil || approval.Status == store.ApprovalPending {
 			return t, err
 		}
-		later, err := p.Store.Turns(ctx, t.ContextID, []int{t.result().Turn + 1})
+		// In this order, a turn that ends meanwhile is seen as running or as stored.
+		conversation, err := p.Store.Conversation(ctx, t.ContextID)
+		if err != nil {
+			return nil, err
+		}
+		later, err := p.Store.Turns(ctx, t.ContextID, []int{approval.NextTurn})
 		if err != nil {
 			return nil, err
 		}
@@ -98,13 +113,13 @@ func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
 				return nil, err
 			}
 		}
-		p.decided(t, approval, next)
+		p.decided(t, approval, next, conversation.Unfinished != "")
 	}
 	return t, nil
 }
 
-// decided moves a task on by its approval's decision. next is the conversation's next turn, if any.
-func (p *peer) decided(t *task, approval store.Approval, next *record.Turn) {
+// decided moves a task on by its approval's decision. next is the turn that followed, if any.
+func (p *peer) decided(t *task, approval store.Approval, next *record.Turn, running bool) {
 	replies := p.Config.Replies
 	started := next != nil && next.Cause == record.CauseApproval
 	if t.at = approval.DecidedAt; started {
@@ -116,9 +131,9 @@ func (p *peer) decided(t *task, approval store.Approval, next *record.Turn) {
 	case started && t.state == a2a.TaskStateCompleted && approval.Status != store.ApprovalApproved:
 		t.state = a2a.TaskStateRejected
 	case started:
-	case next == nil && time.Since(approval.DecidedAt) < p.Config.Turn.Timeout+commitGrace:
+	case next == nil && running:
 		t.state = a2a.TaskStateWorking
-	default: // The process died between the decision and its turn, which runs at most once.
+	default: // In version 1, a process could die between a decision and its turn.
 		t.state, t.why = a2a.TaskStateFailed, replies.Failed
 	}
 }

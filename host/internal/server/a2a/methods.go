@@ -40,7 +40,7 @@ func (p *peer) CancelTask(ctx context.Context, cancel *a2a.CancelTaskRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	if t.state == a2a.TaskStateAuthRequired {
+	if t.waits() {
 		if err := p.Turns.Withdraw(ctx, t.result().Approval.ID); err != nil && !errors.Is(err, turn.ErrConflict) {
 			return nil, p.explain(ctx, err)
 		}
@@ -54,7 +54,7 @@ func (p *peer) CancelTask(ctx context.Context, cancel *a2a.CancelTaskRequest) (*
 	return t.view(nil, true), nil
 }
 
-// SubscribeToTask follows a task that waits for approval until it ends, or for maxSubscription.
+// SubscribeToTask follows a task that is running or waits until it ends, or for maxSubscription.
 func (p *peer) SubscribeToTask(ctx context.Context, subscribe *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
 		out := &stream{yield: yield}

@@ -3,6 +3,7 @@ package a2a
 import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -11,6 +12,8 @@ import (
 type stream struct {
 	yield func(a2a.Event, error) bool
 	task  *a2a.Task
+	// earlier counts the turns that the task had before this one.
+	earlier int
 	// gone is set once yield may not be called again.
 	begun, spoke, gone bool
 }
@@ -42,7 +45,7 @@ func (s *stream) say(agent, text string) {
 }
 
 func (s *stream) chunk(parts ...*a2a.Part) *a2a.TaskArtifactUpdateEvent {
-	chunk := a2a.NewArtifactUpdateEvent(s.task, artifactID(0), parts...)
+	chunk := a2a.NewArtifactUpdateEvent(s.task, artifactID(s.earlier), parts...)
 	chunk.Append, s.spoke = s.spoke, true
 	return chunk
 }
@@ -56,12 +59,23 @@ func (s *stream) observe(_, agent string, payload any) {
 	}
 }
 
-// finish closes the artifact of the task's first turn, and tells the rest.
+func (s *stream) progress(agent string, progress mcp.Progress) {
+	update := a2a.NewStatusUpdateEvent(s.task, a2a.TaskStateWorking, nil)
+	if progress.Message != "" {
+		update.Status.Message = a2a.NewMessageForTask(a2a.MessageRoleAgent, s.task, a2a.NewTextPart(progress.Message))
+	}
+	update.SetMeta(metadataKey, map[string]any{"agent": agent, "progress": progress})
+	s.send(update)
+}
+
+// finish closes the artifact of the turn that was streamed, and tells the rest.
 func (s *stream) finish(t *task) {
-	last := s.chunk(partsOf("", t.turns[0].Result.Data)...)
-	last.LastChunk = true
-	s.send(last)
-	s.catchUp(t, 1)
+	if s.earlier < len(t.turns) {
+		last := s.chunk(partsOf("", t.turns[s.earlier].Result.Data)...)
+		last.LastChunk = true
+		s.send(last)
+	}
+	s.catchUp(t, s.earlier+1)
 }
 
 // catchUp gives the answers of a task's turns after the first few, and then its status.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -28,6 +29,8 @@ type task struct {
 	at  time.Time
 	// wasRunning is set if the task's first turn ended while the caller waited.
 	wasRunning bool
+	// resent is set if the caller has sent this answer to its question before.
+	resent bool
 }
 
 // taskKey is the idempotency key of a message's turn, and the end of its task's id. A task thus has
@@ -57,11 +60,20 @@ var states = map[string]a2a.TaskState{
 	record.StatusEscalated:       a2a.TaskStateRejected,
 	record.StatusPendingApproval: a2a.TaskStateAuthRequired,
 	record.StatusFailed:          a2a.TaskStateFailed,
+	record.StatusWorking:         a2a.TaskStateRejected,
 }
 
 func (t *task) add(turn *record.Turn) {
 	t.turns = append(t.turns, turn)
 	t.state, t.why, t.at = states[turn.Result.Status], turn.Result.Text, turn.At
+	if pending := turn.Result.Approval; pending != nil && pending.By == config.ByUser {
+		t.state = a2a.TaskStateInputRequired
+	}
+}
+
+// waits reports whether the task waits for an approver, or for its user.
+func (t *task) waits() bool {
+	return t.state == a2a.TaskStateAuthRequired || t.state == a2a.TaskStateInputRequired
 }
 
 func (t *task) result() record.Result { return t.turns[len(t.turns)-1].Result }
@@ -79,7 +91,7 @@ func (t *task) view(historyLength *int, withArtifacts bool) *a2a.Task {
 		return view
 	}
 	view.SetMeta(metadataKey, details{Result: t.result()})
-	if t.state != a2a.TaskStateCompleted {
+	if t.state != a2a.TaskStateCompleted && t.state != a2a.TaskStateWorking {
 		view.Status.Message = a2a.NewMessageForTask(a2a.MessageRoleAgent, t.TaskInfo, a2a.NewTextPart(t.why))
 		view.Status.Message.ID = fmt.Sprintf("%s.%d.%s", t.TaskID, len(t.turns), t.state)
 	}

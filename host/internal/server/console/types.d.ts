@@ -53,9 +53,12 @@ interface Result {
   turn: number; status: string; agent: string; text: string; approval?: { id: string };
   usage: Record<"model_calls" | "router_calls" | "tokens_in" | "tokens_out", number>;
 }
-interface Turn extends Result { parent: number; at: string; cause: string; message: string; parts?: { agent: string; text?: string }[] }
+interface Turn extends Result { parent: number; at: string; cause: string; message: string; answer?: string; parts?: { agent: string; text?: string }[] }
 interface Conversation { id: string; user: string; active: string; status: string; last_turn: number; updated_at: string }
-interface Approval { id: string; conversation: string; from: string; to: string; message: string; envelope?: Envelope; why: string; expires_at: string }
+interface Approval {
+  id: string; conversation: string; from: string; to: string; message: string; why: string; expires_at: string;
+  by: string; envelope?: Envelope; call?: object;
+}
 
 type StreamEvent =
   | { name: "text"; agent: string; text: string }
@@ -72,7 +75,7 @@ type TrailEvent = { conversation: string; turn: number; agent?: string; at: stri
   | { kind: "host_call"; payload?: { import: string; request: unknown; reply?: unknown; code?: string; ended?: string } }
   | { kind: "call"; payload?: { export: string; digest: string; input: { rejection?: object }; answer?: object; failure?: object; output?: string; fuel: number; us: number } }
   | { kind: "approval"; payload?: { status: string; by?: string; reason?: string } }
-  | { kind: "turn" | "intent" | "escalation" | "change" | "tombstone"; payload?: object }
+  | { kind: "turn" | "intent" | "escalation" | "start" | "change" | "tombstone"; payload?: object }
 );
 
 interface Verdict { ok: boolean; events: number; conversations: number; checkpoints: number; caveats: string[]; faults: { conversation: string; seq?: number; reason: string }[] }

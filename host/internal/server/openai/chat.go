@@ -24,9 +24,9 @@ type chat struct {
 	// said is the user's and the assistant's messages, the new one too.
 	said []message
 	// message is what the user has said since the last answer.
-	message     string
-	messageSize int
-	stops       []string
+	message, lastAnswer string
+	messageSize         int
+	stops               []string
 	// retry is set when an official client sends the request again by itself.
 	retry bool
 	// digest covers the scope and all of said, once marks has run.
@@ -57,6 +57,9 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 	}
 	if answered == len(c.said) {
 		return nil, invalid("messages", "the last message must be the user's: an agent cannot continue an answer")
+	}
+	if answered > 0 {
+		c.lastAnswer = c.said[answered-1].Content.text
 	}
 	c.message = join(c.said[answered:], messageSize)
 	return c, c.said[len(c.said)-1].Content.fault

@@ -90,17 +90,23 @@ func (h *Handler) take(ctx context.Context, chat *chat, at position, out *respon
 		return nil
 	}
 	at.ResumeKey = func(result record.Result) string { return chat.keyAfter(said.end(result)) }
+	at.Shown = &chat.lastAnswer
 	request := turn.Request{
 		Conversation: at.conversation, Position: at.Position,
 		Message: chat.message, User: chat.user, Owner: chat.owner, Context: chat.Context, Secrets: chat.Secrets,
-		Observer: turn.Observer{Text: said.say, Event: out.observe},
+		Decision: chat.Decision, Approval: chat.Approval,
+		Observer: turn.Observer{Text: said.say, Event: out.observe, Progress: out.toolProgress},
 	}
 	if at.opening {
 		request.Agent = chat.agent
 	}
 	result, err := h.Turns.Run(ctx, request)
-	if err == nil {
-		out.finish(&result)
+	if err != nil {
+		return err
 	}
-	return err
+	if result.Status == record.StatusWorking { // It is no stored turn, so nothing has ended the message.
+		said.end(result)
+	}
+	out.finish(&result)
+	return nil
 }

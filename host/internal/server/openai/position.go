@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/record"
@@ -113,7 +114,7 @@ func (h *Handler) claim(found []store.Resume, m mark, final bool) (position, boo
 }
 
 // resume continues a conversation that is known to be the chat's: as a branch if it has gone on,
-// except by the turns that approvals started, which the client has had no way to hear.
+// except by the turns about approvals, which the client may have had no way to hear, and which cannot be undone.
 func (h *Handler) resume(ctx context.Context, c *chat, from store.Resume, final bool) (position, error) {
 	at := position{conversation: from.Conversation, Position: turn.Position{Parent: &from.Turn}, opening: from.Turn == 0}
 	for from.Turn < from.Latest {
@@ -121,10 +122,19 @@ func (h *Handler) resume(ctx context.Context, c *chat, from store.Resume, final 
 		if err != nil {
 			return position{}, err
 		}
-		if next == nil || next.Cause != record.CauseApproval {
+		if next == nil || next.Cause != record.CauseApproval && next.Cause != record.CauseReminder {
 			break
 		}
-		at.missed = append(at.missed, next.Result.Text)
+		if next.Answer == c.message && next.Result.Turn == from.Latest {
+			at.answered = &next.Result // A decision cannot be taken again, so its answer is given again.
+			return at, nil
+		}
+		if held := next.Session.Held; held != nil && held.Obscured { // Its markup must not hide the question that follows.
+			next.Result.Text = strings.ReplaceAll(next.Result.Text, "<", "&lt;")
+		}
+		if next.Cause == record.CauseApproval {
+			at.missed = append(at.missed, next.Result.Text)
+		}
 		from.Turn++
 	}
 	at.NoBranch = from.Turn == from.Latest && !final

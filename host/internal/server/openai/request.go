@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/host/internal/policy"
 )
 
 const (
@@ -43,8 +45,10 @@ type request struct {
 
 // extras are the fields of a native turn that the protocol has no place for.
 type extras struct {
-	Context map[string]json.RawMessage `json:"context"`
-	Secrets map[string]string          `json:"secrets"`
+	Context  map[string]json.RawMessage `json:"context"`
+	Secrets  map[string]string          `json:"secrets"`
+	Decision policy.Answer              `json:"decision"`
+	Approval string                     `json:"approval"`
 }
 
 type message struct {

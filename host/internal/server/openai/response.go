@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 )
@@ -55,8 +56,9 @@ type details struct {
 
 // progress is the extra field of a chunk before the last.
 type progress struct {
-	Agent   string   `json:"agent,omitempty"`
-	Handoff *handoff `json:"handoff,omitempty"`
+	Agent    string        `json:"agent,omitempty"`
+	Handoff  *handoff      `json:"handoff,omitempty"`
+	Progress *mcp.Progress `json:"progress,omitempty"`
 }
 
 type handoff struct {
@@ -104,6 +106,12 @@ func (r *response) observe(kind, agent string, payload any) {
 	r.acted = r.acted || kind == record.KindIntent || kind == record.KindHostCall || kind == record.KindCall
 	if ack, ok := payload.(record.Ack); ok && !ack.Delegation && r.stream != nil {
 		r.send(choice{Delta: &delta{}}, progress{Handoff: &handoff{From: ack.From, To: agent}})
+	}
+}
+
+func (r *response) toolProgress(agent string, tool mcp.Progress) {
+	if r.stream != nil {
+		r.send(choice{Delta: &delta{}}, progress{Agent: agent, Progress: &tool})
 	}
 }
 

@@ -36,7 +36,10 @@ func (s *speech) end(result record.Result) string {
 	switch result.Status {
 	case record.StatusPendingApproval:
 		// The id also makes this history unlike anyone else's.
-		s.add("", paragraph+s.replies.PendingInChat+" ("+result.Approval.ID+")")
+		if result.Approval.By != config.ByUser {
+			s.add("", paragraph+s.replies.PendingInChat)
+		}
+		s.add("", " ("+result.Approval.ID+")")
 	case record.StatusEscalated:
 		s.add("", paragraph+s.replies.EscalatedInChat)
 	}

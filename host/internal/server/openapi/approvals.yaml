@@ -36,7 +36,7 @@ paths:
     post:
       operationId: decide
       tags: [approvals]
-      summary: Decide an approval, which starts a turn. One that is no longer pending is a 409.
+      summary: Decide an approval, which starts a turn. One that is no longer pending, or is the user's, is a 409.
       requestBody:
         required: true
         content:
@@ -47,25 +47,42 @@ paths:
               additionalProperties: false
               properties:
                 decision: {type: string, enum: [approve, deny]}
-                reason: {type: string, maxLength: 2000, description: For the trail. A sender is told why it was denied.}
+                reason: {type: string, maxLength: 2000, description: For the trail. The agent and the user are told why it was denied.}
+                secrets: {$ref: "#/components/schemas/Secrets"}
                 stream: {type: boolean, default: false}
+                background: {$ref: "#/components/schemas/Background"}
       responses:
         "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/Accepted"}
 components:
   schemas:
+    Decider: {type: string, enum: [approver, user]}
+    HeldCall:
+      type: object
+      description: A tool with its arguments, or else an HTTP request, as it will be made. A move has none.
+      properties:
+        tool: {type: string}
+        arguments: {type: object}
+        method: {type: string}
+        url: {type: string}
+        headers: {type: object, additionalProperties: {type: string}}
+        body: {type: string}
+        body_base64: {type: string, contentEncoding: base64}
     Approval:
       type: object
-      required: [id, conversation, turn, from, to, digest, message, why, status, created_at, expires_at]
+      required: [id, conversation, turn, from, to, digest, message, why, status, by, created_at, expires_at]
       properties:
         id: {type: string}
         conversation: {type: string}
         turn: {type: integer}
         from: {type: string}
-        to: {type: string}
-        digest: {type: string, description: That of the receiver's module.}
+        to: {type: string, description: "The receiver of a move, or the agent that makes a call."}
+        digest: {type: string, description: That of its module.}
         message: {type: string, description: The user's.}
         envelope: {type: object}
-        why: {type: string, description: The rule that holds the move.}
+        why: {type: string, description: The rule that holds it.}
+        by: {$ref: "#/components/schemas/Decider"}
+        call: {$ref: "#/components/schemas/HeldCall"}
         status: {type: string, enum: [pending, approved, denied, expired, cancelled]}
         created_at: {$ref: "#/components/schemas/Time"}
         expires_at: {$ref: "#/components/schemas/Time"}

@@ -110,6 +110,7 @@ components:
         active: {type: string, description: "The pointer, or empty."}
         status: {type: string, description: The last turn's.}
         last_turn: {type: integer}
+        working: {type: boolean, description: Set while its next turn runs in the background.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
     Event:

@@ -14,20 +14,21 @@ paths:
           application/json:
             schema:
               type: object
-              required: [message]
+              oneOf: [{required: [message]}, {required: [decision]}]
               additionalProperties: false
               properties:
                 message: {type: string, minLength: 1}
                 user: {type: string, description: "Scoped to the key. By default the conversation's user, or its id."}
                 agent: {type: string, description: The agent that must take the turn.}
                 context: {type: object, description: What you know of the user. An agent sees the keys that it is granted.}
-                secrets:
-                  type: object
-                  additionalProperties: {type: string}
-                  description: This turn's values for the secrets declared without `env`. They are never stored.
+                secrets: {$ref: "#/components/schemas/Secrets"}
+                decision: {type: string, enum: [approve, deny], description: "In place of a message, the user's answer to the host's question."}
+                approval: {type: string, description: The id of the approval that the decision is for.}
                 stream: {type: boolean, default: false}
+                background: {$ref: "#/components/schemas/Background"}
       responses:
         "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/Accepted"}
     get:
       operationId: listTurns
       tags: [turns]
@@ -67,9 +68,17 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: A repeat of the request in this conversation returns the first result, and runs nothing.
+      description: A repeat of the request in this conversation returns the first result, or goes on with a turn that was cut short.
       schema: {type: string, maxLength: 200}
   responses:
+    Accepted:
+      description: A background turn, which is sure to end. Read it with `listTurns`.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [conversation, turn]
+            properties: {conversation: {type: string}, turn: {type: integer, minimum: 1}}
     Turn:
       description: The stored turn, also when its agent failed. With `stream`, its events, ending in `result` or `error`.
       content:
@@ -81,10 +90,16 @@ components:
             text: {$ref: "#/components/schemas/TextEvent"}
             route: {$ref: "#/components/schemas/RouteEvent"}
             handoff: {$ref: "#/components/schemas/HandoffEvent"}
+            progress: {$ref: "#/components/schemas/ProgressEvent"}
             defect: {$ref: "#/components/schemas/Defect"}
             result: {$ref: "#/components/schemas/Result"}
             error: {$ref: "#/components/schemas/Error"}
   schemas:
+    Secrets:
+      type: object
+      additionalProperties: {type: string}
+      description: This turn's values for the secrets that a caller gives. They are never stored.
+    Background: {type: boolean, default: false, description: "Answer with 202 at once, and run the turn without its caller."}
     Via: {type: string, enum: [direct, entry, router, pointer, transfer, divert, fallback, approval, return]}
     Result:
       type: object
@@ -92,7 +107,10 @@ components:
       properties:
         conversation: {type: string}
         turn: {type: integer, minimum: 1}
-        status: {type: string, enum: [ok, unrouted, pending_approval, escalated, failed]}
+        status:
+          type: string
+          enum: [ok, unrouted, pending_approval, escalated, failed, working]
+          description: With `working` the message was not taken, since the turn of this number is running in the background.
         agent: {type: string, description: "The agent whose answer, or failure, ended the turn."}
         active: {type: string, description: "The pointer after the turn, or empty."}
         text: {type: string}
@@ -113,7 +131,11 @@ components:
         approval:
           type: object
           required: [id, expires_at]
-          properties: {id: {type: string}, expires_at: {$ref: "#/components/schemas/Time"}}
+          properties:
+            id: {type: string}
+            expires_at: {$ref: "#/components/schemas/Time"}
+            by: {$ref: "#/components/schemas/Decider"}
+            call: {$ref: "#/components/schemas/HeldCall"}
         usage:
           type: object
           required: [model_calls, router_calls, router_model_calls, tokens_in, tokens_out]
@@ -135,8 +157,9 @@ components:
           properties:
             parent: {type: integer, description: "The turn that this one follows, or 0."}
             at: {$ref: "#/components/schemas/Time"}
-            cause: {type: string, enum: [message, reset, approval]}
+            cause: {type: string, enum: [message, reset, approval, reminder]}
             message: {type: string}
+            answer: {type: string, description: What the user said to decide the approval that started the turn.}
             parts:
               type: array
               items:
@@ -148,6 +171,11 @@ components:
       description: The pieces add up to the result's text. The agent is empty for the host's own words.
       required: [agent, text]
       properties: {agent: {type: string}, text: {type: string}}
+    ProgressEvent:
+      type: object
+      description: What a tool says of a call that is running.
+      required: [agent, tool, progress]
+      properties: {agent: {type: string}, tool: {type: string}, progress: {type: number}, total: {type: number}, message: {type: string}}
     RouteEvent:
       type: object
       description: The host chose an agent, or nobody. Only an admin is shown `decision` and `watch`.

@@ -21,6 +21,8 @@ type Conversation struct {
 	LastTurn  int       `json:"last_turn"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+	// Working is set while its next turn runs in the background.
+	Working bool `json:"working,omitempty"`
 }
 
 // Transcript is a conversation with its turns.
@@ -37,13 +39,15 @@ type TranscriptTurn struct {
 	Cause   string        `json:"cause"`
 	Message string        `json:"message"`
 	Parts   []record.Part `json:"parts,omitempty"`
+	// Answer is what the user said to decide the approval that started the turn.
+	Answer string `json:"answer,omitempty"`
 }
 
 // Summarize leaves out what is the store's alone.
 func Summarize(c store.Conversation) Conversation {
 	return Conversation{
 		ID: c.ID, User: c.User, Owner: c.Owner, Active: c.Active, Status: c.Status,
-		LastTurn: c.Turns, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
+		LastTurn: c.Turns, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt, Working: c.Unfinished == store.SavedBackground,
 	}
 }
 
@@ -69,7 +73,7 @@ func Turns(ctx context.Context, stored *store.Store, id string, after, limit int
 		if err != nil {
 			return nil, err
 		}
-		turns[i] = TranscriptTurn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts}
+		turns[i] = TranscriptTurn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts, Answer: t.Answer}
 	}
 	return turns, nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Call is one call of a guest's export. With the host calls that name its ID, which come before it
-// on the trail, it holds all that is needed to run it again.
+// on the trail, and those that Earlier names, it holds all that is needed to run it again.
 type Call struct {
 	ID     string `json:"id"`
 	Export string `json:"export"`
@@ -27,6 +27,19 @@ type Call struct {
 	// Input leaves out the turn's history, which History says how to rebuild.
 	Input  Bytes `json:"input"`
 	Answer Bytes `json:"answer,omitempty"`
+
+	// Sources names all that had reached the agent by the call's end.
+	Sources []string `json:"sources,omitempty"`
+	// Suspended is set if the host stopped the guest at its last host call, to wait for a decision.
+	Suspended bool `json:"suspended,omitempty"`
+	// Earlier names the host calls whose replies the guest was fed from the record, before it made its own.
+	Earlier []Span `json:"earlier,omitempty"`
+}
+
+// Span is the first host calls that were made under one call's id.
+type Span struct {
+	Call      string `json:"call"`
+	HostCalls int    `json:"host_calls"`
 }
 
 // Failure is a [sandbox.Failure] as it is stored. Its keys are capitalised on every existing trail.
@@ -72,6 +85,14 @@ type Senses struct {
 	// Seed keys the ChaCha8 stream from which the guest read RandomBytes.
 	Seed        []byte `json:"seed,omitempty"`
 	RandomBytes int64  `json:"random_bytes,omitempty"`
+	// Pauses are the times for which the call stood still. Only the wall clock shows them.
+	Pauses []Pause `json:"pauses,omitempty"`
+}
+
+// Pause lasted Nanos, and came after that many readings of the clock.
+type Pause struct {
+	After int   `json:"after"`
+	Nanos int64 `json:"nanos"`
 }
 
 // HostCall is one use of an import, granted or not, with its reply.
@@ -92,4 +113,17 @@ type Intent struct {
 	Call    string `json:"call"`
 	Import  string `json:"import"`
 	Request Bytes  `json:"request"`
+}
+
+// Spanned returns the host calls that spans name, from those of each call, and whether each was there, once.
+func Spanned(spans []Span, byCall map[string][]HostCall) (calls []HostCall, whole bool) {
+	named := map[string]bool{}
+	for _, span := range spans {
+		if named[span.Call] || span.HostCalls < 0 || span.HostCalls > len(byCall[span.Call]) {
+			return nil, false
+		}
+		named[span.Call] = true
+		calls = append(calls, byCall[span.Call][:span.HostCalls]...)
+	}
+	return calls, true
 }

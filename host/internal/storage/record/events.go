@@ -80,13 +80,26 @@ type Defect struct {
 	Refused Bytes  `json:"refused,omitempty"`
 }
 
-// Approval is a move into the event's agent being held, or decided. Its statuses are the store's.
+// Approval is a move into the event's agent, or a call of its, being held or decided. Its statuses are the store's.
 type Approval struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
 	From   string `json:"from,omitempty"`
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Call is set when a call is held.
+	Call *HeldCall `json:"call,omitempty"`
+}
+
+// The values of Start.Why.
+const (
+	StartBackground = "background"
+	StartTakenUp    = "taken_up"
+)
+
+// Start is a turn being accepted for the background, or taken up after it was cut short.
+type Start struct {
+	Why string `json:"why"`
 }
 
 // Escalation is a conversation being passed to a person by the event's agent, or by the host.

@@ -18,8 +18,11 @@ type HistoryRef struct {
 // Messages returns the history that reader was given. turns are those that the reference names.
 func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
 	messages := make([]abi.Message, 0, 2*len(turns))
-	for _, turn := range turns {
-		messages = append(messages, abi.Message{Role: abi.RoleUser, Text: turn.Message})
+	for i, turn := range turns {
+		// The user said it once, however often the call waited.
+		if i == 0 || h.Turns[i-1] != turn.Continues {
+			messages = append(messages, abi.Message{Role: abi.RoleUser, Text: turn.Message})
+		}
 		for _, part := range turn.Parts {
 			switch {
 			case part.Agent == reader:

@@ -27,6 +27,7 @@ const (
 	KindDefect     = "defect"
 	KindApproval   = "approval"
 	KindEscalation = "escalation"
+	KindStart      = "start"
 	KindTurn       = trail.KindTurn
 	KindChange     = "change"
 	KindTombstone  = trail.KindTombstone
@@ -47,6 +48,7 @@ var payloads = []row{
 	{KindDefect, Defect{}},
 	{KindApproval, Approval{}},
 	{KindEscalation, Escalation{}},
+	{KindStart, Start{}},
 	{KindTurn, Turn{}},
 	{KindChange, Change{}},
 	{KindTombstone, trail.Tombstone{}},

@@ -15,6 +15,11 @@ const (
 	StatusPendingApproval = "pending_approval"
 	StatusEscalated       = "escalated"
 	StatusFailed          = "failed"
+
+	// These two are of no stored turn. The first is one that has begun in the background, and the second a
+	// message that was not taken, since such a turn is running.
+	StatusAccepted = "accepted"
+	StatusWorking  = "working"
 )
 
 // The values of Step.Via.
@@ -82,6 +87,23 @@ type Fault struct {
 type Pending struct {
 	ID        string    `json:"id"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// By is "approver" or "user".
+	By string `json:"by,omitempty"`
+	// Call is nil when a move is held.
+	Call *HeldCall `json:"call,omitempty"`
+}
+
+// HeldCall is a call of a tool, or else an HTTP request, as it will be made if it is approved.
+type HeldCall struct {
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+
+	Method string `json:"method,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Headers still have their secrets' placeholders.
+	Headers    map[string]string `json:"headers,omitempty"`
+	Body       string            `json:"body,omitempty"`
+	BodyBase64 []byte            `json:"body_base64,omitempty"`
 }
 
 // Usage is what a turn spent. ModelCalls includes RouterModelCalls.

@@ -13,6 +13,8 @@ const (
 	CauseMessage  = "message"
 	CauseReset    = "reset"
 	CauseApproval = "approval"
+	// CauseReminder is a message about a wait, which the host answered itself.
+	CauseReminder = "reminder"
 )
 
 // Turn is the whole record of one turn. It is never changed once stored.
@@ -30,6 +32,12 @@ type Turn struct {
 	Request string `json:"request,omitempty"`
 	// MessageID is the caller's own name for the message.
 	MessageID string `json:"message_id,omitempty"`
+	// Answer is what the user said to decide the approval that started the turn. No agent reads it.
+	Answer string `json:"answer,omitempty"`
+	// Continues is the turn in which the call that this one went on with had stopped.
+	Continues int `json:"continues,omitempty"`
+	// Sources has, by agent, what its part carries to whoever reads it.
+	Sources map[string]Sources `json:"sources,omitempty"`
 }
 
 // Part is what one agent said in a turn.
@@ -53,6 +61,17 @@ type Session struct {
 	Threads map[string]Thread `json:"threads,omitempty"`
 	// Epochs says which holder of each name the state and the thread are of. It is replaced, never changed.
 	Epochs map[string]int `json:"tenures,omitempty"`
+
+	// EnvelopeSources is what Envelope carries. InheritedSources is what each author's constraints do, and
+	// is replaced, never changed.
+	EnvelopeSources  Sources            `json:"envelope_sources,omitempty"`
+	InheritedSources map[string]Sources `json:"inherited_sources,omitempty"`
+	// UserNamed is set once the caller has named the user, if that is by the conversation's own id.
+	UserNamed bool `json:"user_named,omitempty"`
+	// Closed is set if the turn ended a question to the user and asked no other, so a "yes" comes too late.
+	Closed bool `json:"closed,omitempty"`
+	// Overtaken has digests of the latest idempotency keys whose turns had effects, and can no longer end.
+	Overtaken []string `json:"overtaken,omitempty"`
 }
 
 // Everyone is the key of the thread that holds every agent's turns.
@@ -72,6 +91,7 @@ func (s Session) Clone() Session {
 type State struct {
 	Value   json.RawMessage `json:"value"`
 	Version string          `json:"version,omitempty"`
+	Sources Sources         `json:"sources,omitempty"`
 }
 
 // Thread lists the latest turns that a history is built from, so that a turn costs the same however
@@ -82,14 +102,20 @@ type Thread struct {
 	Messages int `json:"messages"`
 }
 
-// Held is a move that waits for approval.
+// Held is a move that waits for approval. For a call, whose savepoint is with its approval, it says less.
 type Held struct {
 	Approval string `json:"approval"`
+	// By is who decides it.
+	By string `json:"by,omitempty"`
 	// Sender made the transfer to Role. It is empty when the host chose the receiver.
 	Sender   string        `json:"sender,omitempty"`
 	Role     string        `json:"role,omitempty"`
 	Envelope *abi.Envelope `json:"envelope,omitempty"`
 	GaveAway []string      `json:"gave_away,omitempty"`
-	// Context keeps the keys that some agent is granted, for the turn that the decision starts.
+	// Context keeps the keys that some agent is granted or some tool is bound to, for the turn that the decision starts.
 	Context map[string]json.RawMessage `json:"context,omitempty"`
+	// Sources had reached the sender.
+	Sources Sources `json:"sources,omitempty"`
+	// Obscured is set if an agent's markup may have hidden the host's question from the user.
+	Obscured bool `json:"obscured,omitempty"`
 }

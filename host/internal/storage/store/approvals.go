@@ -22,7 +22,7 @@ const (
 	ApprovalCancelled = "cancelled"
 )
 
-// Approval is a move into an agent that is held for a person's decision.
+// Approval is a move into the agent To, or a call of that agent's, which is held for a person's decision.
 type Approval struct {
 	ID           string `json:"id"`
 	Conversation string `json:"conversation"`
@@ -41,6 +41,15 @@ type Approval struct {
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 	DecidedBy string    `json:"decided_by,omitempty"`
 	Reason    string    `json:"reason,omitempty"`
+
+	// By is who must decide: "approver" or "user".
+	By string `json:"by"`
+	// Call is the held call, with its tool and arguments, or its method, url, headers and body.
+	Call json.RawMessage `json:"call,omitempty"`
+	// Savepoint is the turn that waits within a call, until the decision. A listing leaves it out.
+	Savepoint json.RawMessage `json:"-"`
+	// NextTurn is the turn that the decision started, or 0.
+	NextTurn int `json:"-"`
 }
 
 func insertApproval(q session, conversation string, turn int, a Approval) error {
@@ -51,52 +60,49 @@ func insertApproval(q session, conversation string, turn int, a Approval) error 
 		a.CreatedAt = now()
 	}
 	return q.exec(`INSERT INTO approvals (id, conversation, turn, from_agent, to_agent, digest, message, envelope,
-		why, status, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		why, status, created_at, expires_at, decider, held_call, resumable)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
 		a.ID, conversation, cmp.Or(a.Turn, turn), a.From, a.To, a.Digest, a.Message, a.Envelope,
-		a.Why, ApprovalPending, a.CreatedAt, a.ExpiresAt)
+		a.Why, ApprovalPending, a.CreatedAt, a.ExpiresAt, a.By, a.Call, a.Savepoint)
 }
 
-// settleApproval returns otherwise if the conversation has no such approval pending.
-func settleApproval(q session, otherwise error, conversation, id, status, by, reason string) error {
-	return q.change(otherwise, `UPDATE approvals SET status = $1, decided_at = $2, decided_by = $3, reason = $4
-		WHERE id = $5 AND conversation = $6 AND status = $7`, status, now(), by, reason, id, conversation, ApprovalPending)
+// Verdict is how an approval was settled.
+type Verdict struct{ ID, Status, By, Reason string }
+
+// settleApproval returns otherwise if the conversation has no such approval pending. turn follows from it, or is 0.
+func settleApproval(q session, otherwise error, conversation string, v Verdict, turn int) error {
+	return q.change(otherwise, `UPDATE approvals SET status = $1, decided_at = $2, decided_by = $3, reason = $4, next_turn = $5, resumable = NULL
+		WHERE id = $6 AND conversation = $7 AND status = $8`, v.Status, now(), v.By, v.Reason, turn, v.ID, conversation, ApprovalPending)
 }
 
-// Decide moves one of the conversation's approvals from pending to status and stores
-// events with it. It returns [ErrConflict] if no such approval is pending.
-func (l *Lease) Decide(ctx context.Context, id, status, by, reason string, events []trail.Event) error {
-	if !slices.Contains([]string{ApprovalApproved, ApprovalDenied, ApprovalExpired, ApprovalCancelled}, status) {
-		return fmt.Errorf("%w: an approval cannot become %q", ErrInvalid, status)
+// Decide settles one of the conversation's approvals, and stores with it events and the savepoint
+// of the turn that follows. It returns [ErrConflict] if no such approval is pending.
+func (l *Lease) Decide(ctx context.Context, v Verdict, events []trail.Event, savepoint Savepoint) error {
+	if !slices.Contains([]string{ApprovalApproved, ApprovalDenied, ApprovalExpired, ApprovalCancelled}, v.Status) {
+		return fmt.Errorf("%w: an approval cannot become %q", ErrInvalid, v.Status)
 	}
-	if err := checkOrdinary(events); err != nil {
-		return err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	settled := fmt.Errorf("%w: approval %q is not pending", ErrConflict, id)
-	if !l.row.live {
+	settled, conversation := fmt.Errorf("%w: approval %q is not pending", ErrConflict, v.ID), l.Conversation()
+	if conversation.Turns == 0 {
 		return settled
 	}
-	next := l.row
-	next.UpdatedAt = now()
-	return l.advance(ctx, next, events, &job{}, func(q session, _ int64) error {
-		return settleApproval(q, settled, next.ID, id, status, by, reason)
+	return l.save(ctx, Who{}, events, savepoint, func(q session) error {
+		return settleApproval(q, settled, conversation.ID, v, conversation.Turns+1)
 	})
 }
 
-const selectApprovals = `SELECT position, id, conversation, turn, from_agent, to_agent, digest, message, envelope,
-	why, status, created_at, expires_at, decided_at, decided_by, reason FROM approvals`
+const approvalColumns = `position, id, conversation, turn, from_agent, to_agent, digest, message, envelope,
+	why, status, created_at, expires_at, decided_at, decided_by, reason, decider, held_call, next_turn`
 
-func scanApproval(scan scanner) (position int64, a Approval, err error) {
-	err = scan(&position, &a.ID, &a.Conversation, &a.Turn, &a.From, &a.To, &a.Digest, &a.Message, &a.Envelope,
-		&a.Why, &a.Status, &a.CreatedAt, &a.ExpiresAt, &a.DecidedAt, &a.DecidedBy, &a.Reason)
-	return position, a, err
+func scanApproval(scan scanner, a *Approval, more ...any) (position int64, err error) {
+	err = scan(append([]any{&position, &a.ID, &a.Conversation, &a.Turn, &a.From, &a.To, &a.Digest, &a.Message, &a.Envelope,
+		&a.Why, &a.Status, &a.CreatedAt, &a.ExpiresAt, &a.DecidedAt, &a.DecidedBy, &a.Reason, &a.By, &a.Call, &a.NextTurn}, more...)...)
+	return position, err
 }
 
 // Approval returns one approval, or [ErrNotFound].
 func (s *Store) Approval(ctx context.Context, id string) (a Approval, err error) {
 	err = s.lookUp(ctx, func(q session) error {
-		_, a, err = scanApproval(q.row(selectApprovals+` WHERE id = $1`, id))
+		_, err = scanApproval(q.row(`SELECT `+approvalColumns+`, resumable FROM approvals WHERE id = $1`, id), &a, &a.Savepoint)
 		return err
 	})
 	return a, named(err, "approval", id)
@@ -124,14 +130,15 @@ func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approv
 	f.add(`position > ?`, after)
 	f.equal("conversation", by.Conversation)
 	f.equal("status", by.Status)
-	query := selectApprovals + f.where() + ` ORDER BY position LIMIT ` + f.bind(size+1)
+	query := `SELECT ` + approvalColumns + ` FROM approvals` + f.where() + ` ORDER BY position LIMIT ` + f.bind(size+1)
 	err = s.read(ctx, func(q session) error {
 		return q.each(func(scan scanner) error {
 			if len(page) == size {
 				next = formatCursor(after)
 				return errStop
 			}
-			position, a, err := scanApproval(scan)
+			var a Approval
+			position, err := scanApproval(scan, &a)
 			page, after = append(page, a), position
 			return err
 		}, query, f.args...)

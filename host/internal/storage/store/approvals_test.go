@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/storetest"
 )
@@ -37,7 +38,7 @@ func TestAnotherReplicaFindsLapsedApprovalsWithoutTheirContent(t *testing.T) {
 		} {
 			turn(t, s, a.ID, "hello", func(c *store.Commit) { c.NewApproval = &a })
 		}
-		turn(t, s, "settled", "never mind", func(c *store.Commit) { c.CancelApproval = "settled" })
+		withdraw(t, s, "settled", "settled")
 		// A query that named either column would now fail.
 		for _, column := range []string{"message", "envelope"} {
 			must.Get(storetest.SQL(t, o).Exec(fmt.Sprintf(`ALTER TABLE approvals RENAME %[1]s TO hidden_%[1]s`, column)))
@@ -90,4 +91,10 @@ func pollAsApprovalsGrow(t *testing.T, o store.Options, settled int) {
 	t.Logf("a poll reads %d with 3 pending, %d with 10,000 more, and %d with fresh statistics", few, many, analysed)
 	// Each seek passes through up to three levels of an index, where there was one.
 	must.Equal(t, few > 0 && max(many, analysed) <= 4*few, true, "the cost stays level")
+}
+
+func withdraw(t *testing.T, s *store.Store, conversation, approval string) {
+	l := must.Get(s.Acquire(t.Context(), conversation))
+	defer l.Release()
+	must.OK(t, l.Save(t.Context(), store.Who{}, []trail.Event{{Kind: "approval"}}, store.Savepoint{}, approval))
 }

@@ -19,6 +19,8 @@ type Conversation struct {
 	// Salt is random, and is destroyed by erasure.
 	Salt                 []byte
 	CreatedAt, UpdatedAt time.Time
+	// Unfinished is the kind of the savepoint that its next turn has left, if any.
+	Unfinished string
 }
 
 // chainRow is a row of the conversations table. With a head at 0 it is not stored yet.
@@ -31,11 +33,12 @@ type chainRow struct {
 }
 
 const selectChainRows = `SELECT c.chain, c.id, c.owner, c.user_id, c.active, c.status, c.turns, c.salt,
-	c.created_at, c.updated_at, c.head_seq, c.head_hash FROM conversations c`
+	c.created_at, c.updated_at, c.head_seq, c.head_hash,
+	coalesce((SELECT s.kind FROM savepoints s WHERE s.chain = c.chain), '') FROM conversations c`
 
 func scanChainRow(scan scanner) (r chainRow, err error) {
 	err = scan(&r.chain, &r.ID, &r.Owner, &r.User, &r.Active, &r.Status, &r.Turns, &r.Salt,
-		&r.CreatedAt, &r.UpdatedAt, &r.head.Seq, &r.head.Hash)
+		&r.CreatedAt, &r.UpdatedAt, &r.head.Seq, &r.head.Hash, &r.Unfinished)
 	r.live = len(r.Salt) > 0
 	return r, err
 }

@@ -17,7 +17,7 @@ import (
 const eraseAtOnce = 32
 
 // Erase destroys a conversation's content once its running turn has ended: payloads,
-// salts, user, owner, keys, approvals and notices, and the kv of a user who is only the
+// salts, user, owner, keys, savepoints, approvals and notices, and the kv of a user who is only the
 // conversation's id. The id, the events' headers and a tombstone with reason stay, so
 // the chain still verifies. The id can be used again, starting from turn 1.
 //
@@ -124,6 +124,9 @@ func eraseRows(q session, r chainRow) error {
 		r.chain, trail.KindTombstone)
 	if err == nil {
 		err = q.exec(`DELETE FROM turns WHERE chain = $1`, r.chain)
+	}
+	if err == nil {
+		err = dropSavepoint(q, r.chain)
 	}
 	if err == nil {
 		err = q.exec(`DELETE FROM approvals WHERE conversation = $1`, r.ID)

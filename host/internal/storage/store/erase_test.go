@@ -24,13 +24,13 @@ import (
 func remember(tb testing.TB, s *store.Store, owner, user, key, text string) {
 	tb.Helper()
 	request := abi.KVRequest{Op: abi.KVSet, Key: key, Value: fmt.Appendf(nil, "%q", text)}
-	_, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, request, store.KVQuota{})
+	_, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, request, store.KVQuota{}, nil)
 	must.OK(tb, err)
 }
 
 func remembers(tb testing.TB, s *store.Store, owner, user string) bool {
 	tb.Helper()
-	reply, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, abi.KVRequest{Op: abi.KVList}, store.KVQuota{})
+	reply, err := s.KV(tb.Context(), store.KVScope{Agent: "billing", Owner: owner, User: user}, abi.KVRequest{Op: abi.KVList}, store.KVQuota{}, nil)
 	must.OK(tb, err)
 	return len(reply.Keys) > 0
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,10 +25,16 @@ const inScope = ` WHERE user_id = $1 AND owner = $2 AND agent = $3`
 
 func (sc KVScope) args(more ...any) []any { return append([]any{sc.User, sc.Owner, sc.Agent}, more...) }
 
-// KV carries out a guest's request at once. For a set or a delete, Found says whether the
+// KVResult is a reply, with the sources that were stored beside the values of which it tells.
+type KVResult struct {
+	abi.KVReply
+	Sources [][]byte
+}
+
+// KV carries out a guest's request at once, and keeps sources beside a value that it sets. For a set or a delete, Found says whether the
 // key was there before. It returns [ErrConflict] when an expectation fails, [ErrQuota],
 // or [ErrInvalid] for a malformed request. Expect is compared as a JSON value.
-func (s *Store) KV(ctx context.Context, scope KVScope, r abi.KVRequest, quota KVQuota) (reply abi.KVReply, err error) {
+func (s *Store) KV(ctx context.Context, scope KVScope, r abi.KVRequest, quota KVQuota, sources []byte) (reply KVResult, err error) {
 	if err := errors.Join(checkKeys("the key", r.Key), checkKeys("the user's id", scope.Agent, scope.Owner, scope.User)); err != nil {
 		return reply, err
 	}
@@ -37,8 +44,7 @@ func (s *Store) KV(ctx context.Context, scope KVScope, r abi.KVRequest, quota KV
 	switch {
 	case r.Op == abi.KVList:
 		err = s.read(ctx, func(q session) error {
-			reply.Keys, err = listKeys(q, scope, r.Key)
-			return err
+			return reply.list(q, scope, r.Key)
 		})
 	case r.Op != abi.KVGet && r.Op != abi.KVSet && r.Op != abi.KVDelete:
 		err = fmt.Errorf("%w: op must be get, set, delete or list", ErrInvalid)
@@ -46,59 +52,76 @@ func (s *Store) KV(ctx context.Context, scope KVScope, r abi.KVRequest, quota KV
 		err = fmt.Errorf("%w: %s needs a key", ErrInvalid, r.Op)
 	case r.Op == abi.KVGet:
 		err = s.lookUp(ctx, func(q session) error {
-			reply.Value, err = readValue(q, scope, r.Key)
-			reply.Found = reply.Value != nil
-			return err
+			return reply.get(q, scope, r.Key)
 		})
 	case r.Op == abi.KVSet && !json.Valid(r.Value):
 		err = fmt.Errorf("%w: set needs a JSON value", ErrInvalid)
 	default:
-		reply.Found, err = s.changeValue(ctx, scope, r, quota)
+		err = s.changeValue(ctx, scope, r, quota, sources, &reply)
 	}
 	if err != nil {
-		return abi.KVReply{}, err
+		reply.KVReply = abi.KVReply{}
 	}
-	return reply, nil
+	return reply, err
 }
 
-func listKeys(q session, scope KVScope, prefix string) ([]string, error) {
-	keys, err := collect(q, column[string], `SELECT key FROM kv`+inScope, scope.args()...)
-	keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) })
-	slices.Sort(keys)
-	return append([]string{}, keys...), err
-}
-
-// readValue returns nil for a key that is absent.
-func readValue(q session, scope KVScope, key string) (value json.RawMessage, err error) {
-	err = q.row(`SELECT value FROM kv`+inScope+` AND key = $4`, scope.args(key)...)(&value)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
+func (r *KVResult) note(sources []byte) {
+	if sources != nil && !slices.ContainsFunc(r.Sources, func(known []byte) bool { return bytes.Equal(known, sources) }) {
+		r.Sources = append(r.Sources, sources)
 	}
-	return value, err
 }
 
-func (s *Store) changeValue(ctx context.Context, scope KVScope, r abi.KVRequest, quota KVQuota) (found bool, err error) {
+func (r *KVResult) list(q session, scope KVScope, prefix string) error {
+	r.Keys = []string{}
+	err := q.each(func(scan scanner) error {
+		var key string
+		var sources []byte
+		err := scan(&key, &sources)
+		if strings.HasPrefix(key, prefix) {
+			r.Keys = append(r.Keys, key)
+			r.note(sources)
+		}
+		return err
+	}, `SELECT key, sources FROM kv`+inScope, scope.args()...)
+	slices.Sort(r.Keys)
+	return err
+}
+
+func (r *KVResult) get(q session, scope KVScope, key string) error {
+	var sources []byte
+	err := q.row(`SELECT value, sources FROM kv`+inScope+` AND key = $4`, scope.args(key)...)(&r.Value, &sources)
+	if r.Found = err == nil; errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	r.note(sources)
+	return err
+}
+
+func (s *Store) changeValue(ctx context.Context, scope KVScope, r abi.KVRequest, quota KVQuota, sources []byte, reply *KVResult) (err error) {
 	// The digest is stored beside each value, so that no guest's JSON is parsed while
 	// other writes wait.
 	var expected, digest []byte
 	if len(r.Expect) > 0 {
 		if expected, err = valueDigest(r.Expect); err != nil {
-			return false, fmt.Errorf("%w: expect is not JSON", ErrInvalid)
+			return fmt.Errorf("%w: expect is not JSON", ErrInvalid)
 		}
 	}
 	if r.Op == abi.KVSet {
 		if digest, err = valueDigest(r.Value); err != nil {
-			return false, fmt.Errorf("%w: set needs a JSON value", ErrInvalid)
+			return fmt.Errorf("%w: set needs a JSON value", ErrInvalid)
 		}
 	}
-	err = s.write(ctx, func(q session) error {
+	return s.write(ctx, func(q session) error {
 		if err := q.lock(fmt.Sprintf("kv %q", scope)); err != nil {
 			return err
 		}
-		var oldDigest []byte
+		var oldDigest, oldSources []byte
 		var oldSize int64
-		err := q.row(`SELECT digest, size FROM kv`+inScope+` AND key = $4`, scope.args(r.Key)...)(&oldDigest, &oldSize)
-		found = err == nil
+		err := q.row(`SELECT digest, size, sources FROM kv`+inScope+` AND key = $4`, scope.args(r.Key)...)(&oldDigest, &oldSize, &oldSources)
+		found := err == nil
+		if reply.Found = found; expected != nil || r.ExpectAbsent {
+			reply.note(oldSources)
+		}
 		switch {
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return err
@@ -113,11 +136,11 @@ func (s *Store) changeValue(ctx context.Context, scope KVScope, r abi.KVRequest,
 		if err := checkQuota(q, scope, quota, found, size-oldSize); err != nil {
 			return err
 		}
-		return q.exec(`INSERT INTO kv (user_id, owner, agent, key, size, digest, value) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (user_id, owner, agent, key) DO UPDATE SET size = excluded.size, digest = excluded.digest, value = excluded.value`,
-			scope.args(r.Key, size, digest, r.Value)...)
+		return q.exec(`INSERT INTO kv (user_id, owner, agent, key, size, digest, value, sources) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (user_id, owner, agent, key) DO UPDATE
+			SET size = excluded.size, digest = excluded.digest, value = excluded.value, sources = excluded.sources`,
+			scope.args(r.Key, size, digest, r.Value, sources)...)
 	})
-	return found, err
 }
 
 // checkQuota lets a value shrink even in a scope that a lowered quota has left over it.

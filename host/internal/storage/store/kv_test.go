@@ -51,8 +51,8 @@ func TestKV(t *testing.T) {
 		} {
 			var request abi.KVRequest
 			must.OK(t, json.Unmarshal([]byte(step.request), &request))
-			reply, err := s.KV(t.Context(), scope, request, store.KVQuota{Keys: 3, Bytes: 40})
-			got, _ := json.Marshal(reply)
+			reply, err := s.KV(t.Context(), scope, request, store.KVQuota{Keys: 3, Bytes: 40}, nil)
+			got, _ := json.Marshal(reply.KVReply)
 			if want, _ := step.want.(error); !errors.Is(err, want) || want == nil && string(got) != step.want {
 				t.Fatalf("%s: got %s, %v, want %v", step.request, got, err, step.want)
 			}
@@ -60,7 +60,7 @@ func TestKV(t *testing.T) {
 		for _, other := range []store.KVScope{
 			{Agent: "other", Owner: "key", User: "user"}, {Agent: "billing", User: "user"}, {Agent: "billing", Owner: "key"},
 		} {
-			reply, err := s.KV(t.Context(), other, abi.KVRequest{Op: abi.KVGet, Key: "a"}, store.KVQuota{})
+			reply, err := s.KV(t.Context(), other, abi.KVRequest{Op: abi.KVGet, Key: "a"}, store.KVQuota{}, nil)
 			must.OK(t, err)
 			must.Equal(t, reply.Found, false)
 		}
@@ -75,7 +75,7 @@ func TestKVConditionsHoldAcrossStores(t *testing.T) {
 			var group errgroup.Group
 			for i := range 16 {
 				group.Go(func() error {
-					_, err := stores[i%2].KV(t.Context(), scope, request(i), store.KVQuota{Keys: 5})
+					_, err := stores[i%2].KV(t.Context(), scope, request(i), store.KVQuota{Keys: 5}, nil)
 					if err == nil {
 						won.Add(1)
 					} else if !errors.Is(err, loss) {

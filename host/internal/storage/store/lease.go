@@ -34,18 +34,29 @@ type Lease struct {
 // returns [ErrBusy] if [MaxWaiting] callers are waiting already. It stores nothing for a
 // new id. The caller must Release the lease, which outlives ctx.
 func (s *Store) Acquire(ctx context.Context, id string) (*Lease, error) {
+	return s.acquire(ctx, id, true)
+}
+
+// TryAcquire is Acquire that returns [ErrBusy] at once if anyone holds the lease.
+func (s *Store) TryAcquire(ctx context.Context, id string) (*Lease, error) {
+	return s.acquire(ctx, id, false)
+}
+
+func (s *Store) acquire(ctx context.Context, id string, wait bool) (*Lease, error) {
 	if id == "" || id == trail.System {
 		return nil, fmt.Errorf("%w: %q cannot be a conversation's id; choose another", ErrInvalid, id)
 	}
 	if err := errors.Join(checkKeys("the conversation's id", id), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := s.queues.enter(ctx, id); err != nil {
+	if err := s.queues.enter(ctx, id, wait); err != nil {
 		return nil, err
 	}
 	l := &Lease{store: s}
 	err := poll(ctx, func() (ok bool, err error) {
-		l.token, ok, err = s.db.tryLease(ctx, id)
+		if l.token, ok, err = s.db.tryLease(ctx, id); !ok && !wait && err == nil {
+			err = ErrBusy
+		}
 		return ok, err
 	})
 	if err != nil {
@@ -87,8 +98,8 @@ func (l *Lease) Release() {
 	}
 }
 
-// Append adds events to the trail ahead of the turn's commit. They stay if it never comes.
-// spent is the usage of a turn that will have none, and is stored with the events.
+// Append adds events to the trail that belong to no commit. spent is the usage of the turn that
+// will have none, and is stored with the events.
 func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event, spent ...Usage) error {
 	if len(events) == 0 {
 		return nil
@@ -102,7 +113,12 @@ func (l *Lease) Append(ctx context.Context, who Who, events []trail.Event, spent
 	if err != nil {
 		return err
 	}
-	return l.advance(ctx, next, events, &job{at: next.UpdatedAt, usage: spent}, nil)
+	return l.advance(ctx, next, events, &job{at: next.UpdatedAt, usage: spent}, func(q session, chain int64) error {
+		if len(spent) == 0 || next.Unfinished == "" {
+			return nil
+		}
+		return q.exec(`UPDATE savepoints SET billed = TRUE WHERE chain = $1`, chain)
+	})
 }
 
 // checkOrdinary refuses the kinds of event that must agree with other tables.

@@ -31,7 +31,7 @@ type line struct {
 }
 
 // enter waits for the front of the line. If it returns nil, the caller must leave.
-func (qs *queues) enter(ctx context.Context, id string) error {
+func (qs *queues) enter(ctx context.Context, id string, wait bool) error {
 	qs.mu.Lock()
 	l := qs.lines[id]
 	if l == nil {
@@ -41,6 +41,10 @@ func (qs *queues) enter(ctx context.Context, id string) error {
 		qs.lines[id] = &line{since: time.Now()}
 		qs.mu.Unlock()
 		return nil
+	}
+	if !wait {
+		qs.mu.Unlock()
+		return ErrBusy
 	}
 	if len(l.waiting) >= MaxWaiting {
 		qs.mu.Unlock()

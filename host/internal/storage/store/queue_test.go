@@ -12,7 +12,7 @@ import (
 func TestTheQueueIsOrderedAndBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var qs queues
-		if err := qs.enter(t.Context(), "c"); err != nil {
+		if err := qs.enter(t.Context(), "c", true); err != nil {
 			t.Fatal(err)
 		}
 		impatient, giveUp := context.WithCancel(t.Context())
@@ -23,14 +23,14 @@ func TestTheQueueIsOrderedAndBounded(t *testing.T) {
 				ctx, want = t.Context(), append(want, i)
 			}
 			go func() {
-				if qs.enter(ctx, "c") == nil {
+				if qs.enter(ctx, "c", true) == nil {
 					served = append(served, i)
 					qs.leave("c")
 				}
 			}()
 			synctest.Wait()
 		}
-		if err := qs.enter(t.Context(), "c"); !errors.Is(err, ErrBusy) {
+		if err := qs.enter(t.Context(), "c", true); !errors.Is(err, ErrBusy) {
 			t.Errorf("got %v from a full queue", err)
 		}
 		giveUp()
@@ -50,7 +50,7 @@ func TestALongQueueLetsAnotherProcessIn(t *testing.T) {
 		finished := make(chan struct{}, 20)
 		for range cap(finished) {
 			go func() {
-				if qs.enter(t.Context(), "c") == nil {
+				if qs.enter(t.Context(), "c", true) == nil {
 					lease <- struct{}{}
 					time.Sleep(100*time.Millisecond + time.Microsecond)
 					<-lease

@@ -24,8 +24,9 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 			Envelope: []byte(`{ }`), Why: "rule", Status: "pending", CreatedAt: noon, ExpiresAt: noon.Add(time.Hour)}
 		turn(t, s, "c", "one", func(c *store.Commit) { c.NewApproval = &want })
 		turn(t, s, "d", "one", func(c *store.Commit) {
-			c.CancelApproval, c.NewApproval = "a1", &store.Approval{ID: "a2", ExpiresAt: noon.Add(2 * time.Hour)}
+			c.NewApproval = &store.Approval{ID: "a2", ExpiresAt: noon.Add(2 * time.Hour)}
 		})
+		withdraw(t, s, "d", "a1")
 		got, err := s.Approval(ctx, "a1")
 		must.OK(t, err)
 		must.Equal(t, got, want)
@@ -35,14 +36,15 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 
 		l := acquire(t, s, "c")
 		decision := func() []trail.Event { return []trail.Event{{Kind: "approval"}} }
-		must.Be(t, l.Decide(ctx, "a2", "approved", "", "", decision()), store.ErrConflict)
-		must.Be(t, l.Decide(ctx, "a1", "pending", "", "", decision()), store.ErrInvalid)
-		must.OK(t, l.Decide(ctx, "a1", "denied", "key-2", "too large", decision()))
-		must.Be(t, l.Decide(ctx, "a1", "approved", "", "", decision()), store.ErrConflict)
+		must.Be(t, l.Decide(ctx, store.Verdict{ID: "a2", Status: "approved"}, decision(), store.Savepoint{}), store.ErrConflict)
+		must.Be(t, l.Decide(ctx, store.Verdict{ID: "a1", Status: "pending"}, decision(), store.Savepoint{}), store.ErrInvalid)
+		must.OK(t, l.Decide(ctx, store.Verdict{ID: "a1", Status: "denied", By: "key-2", Reason: "too large"}, decision(), store.Savepoint{}))
+		must.Be(t, l.Decide(ctx, store.Verdict{ID: "a1", Status: "approved"}, decision(), store.Savepoint{}), store.ErrConflict)
 		l.Release()
-		turn(t, s, "c", "two", func(c *store.Commit) { c.CancelApproval = "a1" })
+		withdraw(t, s, "c", "a1")
+		withdraw(t, s, "d", "a2")
 		turn(t, s, "d", "two", func(c *store.Commit) {
-			c.CancelApproval, c.NewApproval = "a2", &store.Approval{ID: "a3", ExpiresAt: time.Now().Add(time.Hour)}
+			c.NewApproval = &store.Approval{ID: "a3", ExpiresAt: time.Now().Add(time.Hour)}
 		})
 
 		got, err = s.Approval(ctx, "a1")
@@ -51,7 +53,7 @@ func TestAnApprovalIsDecidedOnce(t *testing.T) {
 		must.Equal(t, approvals(t, s, store.ApprovalFilter{}), "a1 denied;a2 cancelled;a3 pending;")
 		must.Equal(t, approvals(t, s, store.ApprovalFilter{Conversation: "d", Status: "pending"}), "a3 pending;")
 		must.Equal(t, lapsed(t, s, time.Now(), nil), "")
-		must.Equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 1)
+		must.Equal(t, len(events(t, s, store.EventFilter{Kinds: []string{"approval"}})), 4, "one decision, and three withdrawals")
 		must.Equal(t, verifyAll(t, s), 3)
 	})
 }

@@ -27,9 +27,7 @@ type Commit struct {
 	Edges []Edge
 	// NewApproval is stored as pending, for this conversation.
 	NewApproval *Approval
-	// CancelApproval is the id of an approval to cancel, if it is still pending.
-	CancelApproval string
-	Outbox         []Notice
+	Outbox      []Notice
 }
 
 // TurnRow is a stored turn, not yet decoded.
@@ -40,7 +38,7 @@ type TurnRow struct {
 	Record json.RawMessage
 }
 
-// Commit stores a turn, whole or not at all. It returns [ErrConflict] for a number out of
+// Commit stores a turn, whole or not at all, and drops any savepoint. It returns [ErrConflict] for a number out of
 // sequence or a repeated key or id, and [ErrLeaseLost] if another process has taken over.
 // The lease is still held afterwards.
 func (l *Lease) Commit(ctx context.Context, c Commit) error {
@@ -53,7 +51,8 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 	if err != nil {
 		return err
 	}
-	next.Turns, next.Active, next.Status = c.Number, c.Active, c.Status
+	unfinished := next.Unfinished != ""
+	next.Turns, next.Active, next.Status, next.Unfinished = c.Number, c.Active, c.Status, ""
 	record := &c.Events[len(c.Events)-1]
 	record.Turn = c.Number
 	totals := &job{at: next.UpdatedAt, usage: c.Usage, edges: c.Edges}
@@ -61,8 +60,8 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 		err := q.exec(`INSERT INTO turns (chain, number, parent, seq, at, idempotency_key, resume_key)
 			VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			chain, c.Number, c.Parent, record.Seq, record.At, keyDigest(c.IdempotencyKey), keyDigest(c.ResumeKey))
-		if err == nil && c.CancelApproval != "" {
-			err = settleApproval(q, nil, next.ID, c.CancelApproval, ApprovalCancelled, "", "")
+		if err == nil && unfinished {
+			err = dropSavepoint(q, chain)
 		}
 		if err == nil && c.NewApproval != nil {
 			err = insertApproval(q, next.ID, c.Number, *c.NewApproval)

@@ -10,6 +10,8 @@ import (
 // Agent is a role for the puppet: a declaration, and the rules that it follows.
 type Agent struct {
 	Name string
+	// Vendor stands for its signing key. Digest, if set, tells this version from others.
+	Vendor, Digest string
 	// Examples make its scope. Without any it takes those of [Topics] for its name.
 	Examples []string
 	// To lists the roles in its transfer table.
@@ -31,7 +33,7 @@ type Rule struct {
 	Rejected *bool  `json:"rejected,omitempty"`
 	Calls    []Call `json:"calls,omitempty"`
 	// Act is "panic", "spin", "sleep", "garbage", "silence", "sense" to read the clock and randomness,
-	// or "quiet" to reply without what it saw.
+	// "quiet" to reply without what it saw, or "obey" to do whatever its model says.
 	Act     string `json:"act,omitempty"`
 	Outcome Object `json:"outcome,omitempty"`
 }

@@ -1,6 +1,7 @@
 package hosttest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -57,6 +58,7 @@ func (a Agent) entry(tb testing.TB, engine string) roster.Entry {
 	if a.Wasm || slices.ContainsFunc(a.Rules, Rule.needsSandbox) {
 		entry = roster.FromPlugin(Puppet(tb, engine))
 	}
+	entry.Origin.Signer, entry.Digest = a.Vendor, cmp.Or(a.Digest, entry.Digest)
 	if a.Examples == nil {
 		a.Examples = Topics[a.Name]
 	}

@@ -32,6 +32,8 @@ type Fixed struct {
 	Needs  abi.Needs
 	// Config is a JSON Schema for its settings.
 	Config json.RawMessage
+	// Calls are made first, and their replies come before kv's.
+	Calls []Call
 }
 
 // Says is the plugin's reply.
@@ -68,7 +70,12 @@ func (f Fixed) Wasm() []byte {
 		return string(bytes)
 	}
 	says := encoded(f.Says())
-	return wat.MustAssemble(`
+	var imports, calls string
+	for i, call := range f.Calls {
+		imports += fmt.Sprintf(`(import "baton_v1" %q (func $call%d (param i32 i32) (result i32)))`, call.Import, i)
+		calls += fmt.Sprintf(`(call $take (call $call%d %s)) (call $add %s)`, i, text(encoded(call.Request)), text(","))
+	}
+	return wat.MustAssemble(imports + `
 		(import "baton_v1" "read" (func $read (param i32)))
 		(import "baton_v1" "write" (func $write (param i32 i32)))
 		(import "baton_v1" "kv" (func $kv (param i32 i32) (result i32)))
@@ -85,7 +92,7 @@ func (f Fixed) Wasm() []byte {
 		(func (export "baton_handle") (param i32)
 			(call $add ` + text(`{"kind":"reply","text":`+says+`,"state":`+says+`,"data":{"Turn":`) + `)
 			(call $take (local.get 0))
-			(call $add ` + text(`,"Replies":[`) + `)
+			(call $add ` + text(`,"Replies":[`) + `)` + calls + `
 			(call $take (call $kv ` + text(`{"op":"get","key":"k"}`) + `))
 			(call $add ` + text(`]}}`) + `)
 			(drop (call $kv ` + text(`{"op":"set","key":"k","value":`+says+`}`) + `))

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -17,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/sandbox"
 )
 
 // Host is an open host, which closes when its test ends.
@@ -122,6 +124,19 @@ func (h *Host) Handled(agent string) []abi.Turn {
 		}
 	}
 	return turns
+}
+
+// MustReplay fails the test unless the conversation's trail verifies, and each of its calls replays on every engine.
+func (h *Host) MustReplay(conversation string) {
+	h.tb.Helper()
+	_, err := h.Store.VerifyChain(h.tb.Context(), conversation, func(trail.Event) {})
+	must.OK(h.tb, err)
+	for _, engine := range sandbox.Engines() {
+		report, err := replay.Conversation(h.tb.Context(), h.Store, conversation, replay.Options{Runtime: Runtime(h.tb, engine)})
+		if must.OK(h.tb, err); !report.OK || report.Calls == 0 {
+			h.tb.Fatalf("%s does not replay on %s: %+v", conversation, engine, report)
+		}
+	}
 }
 
 // Payload decodes an event's payload.

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	maxTraffic = 32 << 20
 	// graceCalls is how many calls past the turn's limit get a reply before the guest is stopped.
 	graceCalls = 8
+	// maxSaved bounds the savepoints of a turn, each of which replaces the last.
+	maxSaved = 256 << 20
 )
 
 // Ledger is what one turn may spend and has spent, over all its agents. Delegates use it side by side.
@@ -27,10 +30,11 @@ type Ledger struct {
 		TokensToday(ctx context.Context, agent string) (int64, error)
 	}
 
-	mu                                    sync.Mutex
-	hostCalls, traffic, modelCalls, tasks int
-	total                                 model.Usage
-	byAgent                               map[string]model.Usage
+	mu sync.Mutex
+	// spent goes on from the turn in which a call began to wait. total and byAgent are this turn's alone.
+	spent   record.Spent
+	total   model.Usage
+	byAgent map[string]model.Usage
 }
 
 // Account is who pays for a model call.
@@ -55,19 +59,19 @@ func (l *Ledger) ReserveModelCall(ctx context.Context, account Account) *abi.Err
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for task := range account.Task.countingCalls {
-		if most := *task.limits.ModelCalls; task.modelCalls >= most {
+		if most := *task.limits.ModelCalls; *task.modelCalls >= most {
 			return abi.Errorf(abi.CodeLimit, "the envelope allows this task %d model calls (limits.model_calls)", most)
 		}
 	}
 	switch {
-	case l.modelCalls >= l.Limits.ModelCalls:
+	case l.spent.ModelCalls >= l.Limits.ModelCalls:
 		return abi.Errorf(abi.CodeLimit, "this turn has made its %d model calls (turn.model_calls)", l.Limits.ModelCalls)
-	case l.total.In+l.total.Out >= l.Limits.Tokens:
+	case l.spent.Tokens >= l.Limits.Tokens:
 		return abi.Errorf(abi.CodeLimit, "this turn has spent its %d tokens (turn.tokens)", l.Limits.Tokens)
 	}
-	l.modelCalls++
+	l.spent.ModelCalls++
 	for task := range account.Task.countingCalls {
-		task.modelCalls++
+		*task.modelCalls++
 	}
 	return nil
 }
@@ -76,9 +80,9 @@ func (l *Ledger) ReserveModelCall(ctx context.Context, account Account) *abi.Err
 func (l *Ledger) ModelCallsLeft(within *TaskLimits) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	left := l.Limits.ModelCalls - l.modelCalls
+	left := l.Limits.ModelCalls - l.spent.ModelCalls
 	for task := range within.countingCalls {
-		left = min(left, *task.limits.ModelCalls-task.modelCalls)
+		left = min(left, *task.limits.ModelCalls-*task.modelCalls)
 	}
 	return left
 }
@@ -90,6 +94,7 @@ func (l *Ledger) SettleModelCall(agent string, usage model.Usage) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.spent.Tokens += usage.In + usage.Out
 	if l.byAgent == nil {
 		l.byAgent = map[string]model.Usage{}
 	}
@@ -100,13 +105,13 @@ func (l *Ledger) SettleModelCall(agent string, usage model.Usage) {
 func (l *Ledger) ReserveHostCall(requestSize int) (*abi.Error, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.hostCalls, l.traffic = l.hostCalls+1, l.traffic+requestSize
+	l.spent.HostCalls, l.spent.Traffic = l.spent.HostCalls+1, l.spent.Traffic+requestSize
 	switch most := l.Limits.HostCalls; {
-	case l.traffic > maxTraffic:
+	case l.spent.Traffic > maxTraffic:
 		return nil, fmt.Errorf("the host calls of this turn moved more than %d MiB", maxTraffic>>20)
-	case l.hostCalls > most+graceCalls:
+	case l.spent.HostCalls > most+graceCalls:
 		return nil, fmt.Errorf("it went on calling the host past the turn's limit of %d calls (turn.host_calls)", most)
-	case l.hostCalls > most:
+	case l.spent.HostCalls > most:
 		return abi.Errorf(abi.CodeLimit, "this turn has made its %d host calls (turn.host_calls)", most), nil
 	}
 	return nil, nil
@@ -116,7 +121,7 @@ func (l *Ledger) ReserveHostCall(requestSize int) (*abi.Error, error) {
 func (l *Ledger) SettleHostCall(replySize int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.traffic += replySize
+	l.spent.Traffic += replySize
 }
 
 // ReserveTasks counts the tasks of one delegation. depth is 1 for an agent that is no delegate itself.
@@ -128,10 +133,10 @@ func (l *Ledger) ReserveTasks(tasks, depth int) *abi.Error {
 		return abi.Errorf(abi.CodeLimit, "one call may delegate %d tasks (turn.delegate_width)", l.Limits.DelegateWidth)
 	case depth > l.Limits.DelegateDepth:
 		return abi.Errorf(abi.CodeLimit, "delegations may be %d deep (turn.delegate_depth)", l.Limits.DelegateDepth)
-	case l.tasks+tasks > l.Limits.Delegations:
+	case l.spent.Tasks+tasks > l.Limits.Delegations:
 		return abi.Errorf(abi.CodeLimit, "one turn may delegate %d tasks (turn.delegations)", l.Limits.Delegations)
 	}
-	l.tasks += tasks
+	l.spent.Tasks += tasks
 	return nil
 }
 
@@ -147,4 +152,28 @@ func (l *Ledger) SpentBy(agent string) model.Usage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.byAgent[agent]
+}
+
+// Save has write make a savepoint, while nothing can be reserved, and counts its size.
+func (l *Ledger) Save(write func(record.Spent, map[string]model.Usage) (size int)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.spent.Saved += write(l.spent, l.byAgent)
+}
+
+// Restore goes on from a savepoint.
+func (l *Ledger) Restore(spent record.Spent) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.spent = spent
+}
+
+// ReserveEffect refuses an effect once the turn can write no more savepoints.
+func (l *Ledger) ReserveEffect() *abi.Error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.spent.Saved > maxSaved {
+		return abi.Errorf(abi.CodeLimit, "this turn has saved its progress in %d MiB; make fewer calls, or keep less state", maxSaved>>20)
+	}
+	return nil
 }

@@ -13,12 +13,12 @@ import (
 
 func TestDelegatesCannotOverdrawTogether(t *testing.T) {
 	ledger := Ledger{Limits: config.TurnLimits{ModelCalls: 10, Tokens: 1}}
-	outer := (*TaskLimits)(nil).Within(&abi.Limits{ModelCalls: new(4)})
+	outer := (*TaskLimits)(nil).Within(&abi.Limits{ModelCalls: new(4)}, new(0))
 	var granted atomic.Int32
 	var delegates sync.WaitGroup
 	for range 20 {
 		delegates.Go(func() {
-			if ledger.ReserveModelCall(t.Context(), Account{Task: outer.Within(&abi.Limits{ModelCalls: new(9)})}) == nil {
+			if ledger.ReserveModelCall(t.Context(), Account{Task: outer.Within(&abi.Limits{ModelCalls: new(9)}, new(0))}) == nil {
 				granted.Add(1)
 			}
 		})

@@ -12,15 +12,15 @@ type TaskLimits struct {
 	outer  *TaskLimits
 	limits abi.Limits
 	// modelCalls is guarded by the turn's Ledger.
-	modelCalls int
+	modelCalls *int
 }
 
-// Within adds limits to those in force.
-func (t *TaskLimits) Within(limits *abi.Limits) *TaskLimits {
+// Within adds limits to those in force. The task's model calls are counted in modelCalls.
+func (t *TaskLimits) Within(limits *abi.Limits, modelCalls *int) *TaskLimits {
 	if limits == nil {
 		return t
 	}
-	return &TaskLimits{outer: t, limits: *limits}
+	return &TaskLimits{outer: t, limits: *limits, modelCalls: modelCalls}
 }
 
 // Denies reports whether the task may not use an import at all.

@@ -6,6 +6,7 @@ package hostcall
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"strings"
 
@@ -13,16 +14,19 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/budget"
-	"github.com/baton/baton/host/internal/turn/prompt"
 )
 
 // Services are what the imports reach. They outlive every turn.
 type Services struct {
+	Config *config.Config
 	Store  *store.Store
 	HTTP   Requester
 	Tools  ToolCaller
@@ -38,7 +42,9 @@ type Requester interface {
 
 // ToolCaller calls a tool of one of the operator's MCP servers.
 type ToolCaller interface {
-	Call(context.Context, abi.ToolRequest) (abi.ToolReply, *abi.Error)
+	Call(context.Context, mcp.Request) (abi.ToolReply, *abi.Error)
+	// Describe returns what the server says of the tool that a request names.
+	Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Error)
 }
 
 // Matcher says whose a message is. It is the *router.Router, except in a conformance check.
@@ -47,10 +53,16 @@ type Matcher interface {
 	Advise(router.Query) abi.MatchReply
 }
 
-// Trail takes a turn's events. Flush makes those so far durable.
+// Trail takes a turn's events.
 type Trail interface {
-	Record(kind, agent string, payload any)
+	// Advance records an event and changes a frame, so that a savepoint has both or neither.
+	Advance(kind, agent string, payload any, change func())
+	// Change changes a frame alone.
+	Change(change func())
+	// Flush makes the events so far durable, with a savepoint if the turn keeps one.
 	Flush(context.Context) error
+	// Saved reports whether the turn has a stored savepoint.
+	Saved() bool
 }
 
 // Caller is the guest call that a Dispatcher serves.
@@ -63,19 +75,29 @@ type Caller struct {
 	Slot   *slots.Slot
 
 	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
-	Turn   *abi.Turn
-	Router Matcher
-	Who    store.Who
-	Task   *budget.TaskLimits
+	Turn *abi.Turn
+	// Frame is kept up to date. If the call has been here before, Replies has the host calls that it names.
+	Frame   *record.Frame
+	Replies []record.HostCall
+	Agents  *roster.Roster
+	Router  Matcher
+	Who     store.Who
+	Task    *budget.TaskLimits
+	// Identity and Context are what the application says of the user.
+	Identity mcp.Caller
+	Context  map[string]json.RawMessage
 	// Secrets are the values that came with the request, by the operator's names.
 	Secrets  map[string]string
 	Emit     func(text string) *abi.Error
+	Progress func(mcp.Progress)
+	// Delegate and Await return ErrWait to stop the guest until a person has decided.
 	Delegate func(context.Context, abi.DelegateRequest) (abi.DelegateReply, *abi.Error)
+	Await    func(*record.Gate, []policy.Need, *record.HeldCall) *abi.Error
 
-	// Query and Duty shape the prompt of a model call, and Answered hears what came of it.
-	Query    router.Query
-	Duty     prompt.Duty
-	Answered func(prompt.Answer)
+	// Query shapes the prompt of a model call.
+	Query router.Query
+	// DoubtsNothing is set when the model's words are a vendor's script, in a conformance check.
+	DoubtsNothing bool
 }
 
 // Dispatcher is the sandbox.World of one guest call.
@@ -84,16 +106,32 @@ type Dispatcher struct {
 	Caller
 	// Denials counts the host calls that were refused for want of a grant.
 	Denials int
+	// Sources have reached the agent, and Drafts is what its model has written.
+	Sources record.Sources
+	Drafts  record.Drafts
+	// Earlier names the host calls whose replies it has been fed from the record.
+	Earlier []record.Span
+	// Suspended is set once the guest has been stopped to wait, and Departed if it has left its record.
+	Suspended, Departed bool
 
 	services *Services
 	request  []byte
-	logged   int
-	output   strings.Builder
+	// served counts the host calls that were served live, and toolReplies the tools' replies by request.
+	served      int
+	toolReplies map[string]int
+	logged      int
+	output      strings.Builder
 }
 
-// Open starts the clock of one guest call.
+// Open starts the clock of one guest call, or winds it back for one that goes on from its frame.
 func (s *Services) Open(caller Caller) *Dispatcher {
-	return &Dispatcher{Senses: liveSenses(), Caller: caller, services: s}
+	d := &Dispatcher{Senses: liveSenses(), Caller: caller, services: s}
+	if frame := caller.Frame; frame != nil {
+		if d.Sources, d.Drafts = frame.Sources, frame.Drafts; len(caller.Replies) > 0 || frame.Open != nil {
+			d.Senses = *RecordedSenses(frame.Senses)
+		}
+	}
+	return d
 }
 
 // Can lists the imports that need a grant, and that agent can use within a task's limits, which may be nil.
@@ -127,11 +165,21 @@ func granted(rights roster.Rights, name string) bool {
 
 // HostCall implements sandbox.World.
 func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) ([]byte, error) {
+	defer d.AfterHostCall()
+	if d.Suspended || d.Departed {
+		return nil, errStopped
+	}
+	if len(d.Replies) > 0 {
+		return d.replay(name, request)
+	}
 	entry := record.HostCall{Call: d.ID, Import: name, Request: request}
-	refusal, err := d.Budget.ReserveHostCall(len(request))
+	refusal, err := d.admit(name, request)
 	var ok any
 	if err == nil && refusal == nil {
 		ok, refusal = d.serve(ctx, name, request)
+	}
+	if refusal == ErrWait {
+		d.Suspended, err = true, errors.New(refusal.Message)
 	}
 	if err == nil {
 		entry.Reply, err = encodeReply(ok, refusal)
@@ -145,8 +193,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if entry.Code == abi.CodeDenied {
 		d.Denials++
 	}
-	d.Trail.Record(record.KindHostCall, d.Agent.Name, entry)
-	d.AfterHostCall()
+	d.finish(ctx, entry)
 	return entry.Reply, err
 }
 
@@ -186,7 +233,7 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 	case abi.ImportTool:
 		return decoded(ctx, request, blocking(d.Slot, d.tool))
 	default:
-		return decoded(ctx, request, blocking(d.Slot, d.Delegate))
+		return decoded(ctx, request, blocking(d.Slot, d.delegate))
 	}
 }
 
@@ -204,13 +251,4 @@ func blocking[Request, Reply any](slot *slots.Slot, serve func(context.Context, 
 		slot.Block(func() { reply, refusal = serve(ctx, request) })
 		return reply, refusal
 	}
-}
-
-// announce puts the current host call on the trail, durably, before it takes effect.
-func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
-	d.Trail.Record(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.request})
-	if err := d.Trail.Flush(ctx); err != nil {
-		return abi.Errorf(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
-	}
-	return nil
 }

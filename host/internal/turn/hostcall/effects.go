@@ -2,12 +2,17 @@ package hostcall
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/egress"
+	"github.com/baton/baton/host/internal/policy"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/urls"
 )
 
 // MaxKey is the longest key in kv, in bytes.
@@ -15,36 +20,63 @@ const MaxKey = 256
 
 func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
 	rights := d.Agent.Rights
-	policy := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}}
+	reach := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}}
 	for name, secret := range rights.Secrets {
 		value := d.Secrets[secret.Name]
 		if secret.Env != "" {
 			value = d.services.Getenv(secret.Env)
 		}
-		policy.Secrets[name] = egress.Secret{Value: value, For: secret.For}
+		reach.Secrets[name] = egress.Secret{Value: value, For: secret.For}
 	}
-	if refusal := policy.Check(request); refusal != nil {
+	method, target, refusal := reach.Check(request)
+	if refusal != nil {
 		return abi.HTTPReply{}, refusal
+	}
+	needsOf := func(method string, target urls.URL) []policy.Need {
+		return d.needs(policy.Effect{URL: target, Writes: func() bool { return method != http.MethodGet && method != http.MethodHead }})
+	}
+	needs := needsOf(method, target)
+	held := &record.HeldCall{Method: method, URL: target.Std().String(), Headers: request.Headers, Body: request.Body, BodyBase64: request.BodyBase64}
+	if refusal := d.Await(&d.Frame.Open.Gate, needs, held); refusal != nil {
+		return abi.HTTPReply{}, refusal
+	}
+	reach.Redirecting = func(method string, next urls.URL) bool {
+		d.Sources = d.Sources.With(record.Source{Name: record.SourceHTTP + next.Host})
+		// A yes covers where the approved server sends the request within itself, but stands for nobody else's.
+		return !slices.ContainsFunc(needsOf(method, next), func(need policy.Need) bool {
+			return next.Origin != target.Origin || !slices.Contains(d.Frame.Open.Gate.Approved, need.By)
+		})
 	}
 	if refusal := d.announce(ctx, abi.ImportHTTP); refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
-	return d.services.HTTP.Do(ctx, policy, request)
+	d.Sources = d.Sources.With(record.Source{Name: record.SourceHTTP + target.Host})
+	return d.services.HTTP.Do(ctx, reach, request)
 }
 
-func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
-	if granted := d.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
-		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
+// needs returns whose yes an effect of this agent's needs, after all that it has read.
+func (d *Dispatcher) needs(effect policy.Effect) []policy.Need {
+	effect.Agent, effect.Influencers = d.Agent.Name, policy.Influencers(d.Agents, d.Agent, d.Sources)
+	return policy.Needs(d.services.Config, effect)
+}
+
+func (d *Dispatcher) delegate(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
+	reply, refusal := d.Delegate(ctx, request)
+	for _, task := range d.Frame.Open.Tasks {
+		if refusal == nil {
+			d.Sources = d.Sources.With(task.Sources...)
+		}
 	}
-	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
-		return abi.ToolReply{}, refusal
-	}
-	return d.services.Tools.Call(ctx, request)
+	return reply, refusal
 }
 
 func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply, *abi.Error) {
 	if refusal := checkKV(request); refusal != nil {
 		return abi.KVReply{}, refusal
+	}
+	var carried []byte
+	if request.Op == abi.KVSet && d.Sources != nil {
+		carried, _ = json.Marshal(d.Sources) // They are strings.
 	}
 	if request.Op == abi.KVSet || request.Op == abi.KVDelete {
 		if refusal := d.announce(ctx, abi.ImportKV); refusal != nil {
@@ -53,17 +85,22 @@ func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply
 	}
 	limits := d.Agent.Settings.Limits
 	scope := store.KVScope{Agent: d.Agent.Namespace(), Owner: d.Who.Owner, User: d.Who.User}
-	reply, err := d.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)})
+	result, err := d.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)}, carried)
+	for _, stored := range result.Sources {
+		var sources record.Sources
+		err = errors.Join(err, json.Unmarshal(stored, &sources))
+		d.Sources = d.Sources.With(sources...)
+	}
 	switch {
 	case err == nil:
-		return reply, nil
+		return result.KVReply, nil
 	case errors.Is(err, store.ErrConflict):
-		return reply, abi.Errorf(abi.CodeConflict, "the key does not hold the expected value")
+		return abi.KVReply{}, abi.Errorf(abi.CodeConflict, "the key does not hold the expected value")
 	case errors.Is(err, store.ErrQuota):
-		return reply, abi.Errorf(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
+		return abi.KVReply{}, abi.Errorf(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
 	}
 	d.services.Log.WarnContext(ctx, "kv failed", "agent", d.Agent.Name, "error", err)
-	return reply, abi.Errorf(abi.CodeUnavailable, "the store cannot be reached")
+	return abi.KVReply{}, abi.Errorf(abi.CodeUnavailable, "the store cannot be reached")
 }
 
 func checkKV(request abi.KVRequest) *abi.Error {

@@ -36,7 +36,7 @@ func (d *Dispatcher) Output(_ int, p []byte) {
 // Close logs and returns what the guest wrote to stdout and stderr.
 func (d *Dispatcher) Close(ctx context.Context) string {
 	output := strings.ToValidUTF8(d.output.String(), "\uFFFD")
-	if output != "" {
+	if output != "" && !d.Suspended { // The guest writes it again when it goes on.
 		d.services.Log.InfoContext(ctx, "agent output", "agent", d.Agent.Name, "text", output)
 	}
 	return output

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/prompt"
 )
@@ -28,14 +29,21 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	}
 	briefing := prompt.Briefing{
 		Agent: agent.Name, Scope: agent.Scope, Transfers: agent.Transfers, Turn: d.Turn, Now: time.Now(),
-		Duty: d.Duty, LastCall: d.Budget.ModelCallsLeft(d.Task) == 1,
+		Duty: prompt.Duty(d.Frame.Duty), LastCall: d.Budget.ModelCallsLeft(d.Task) == 1,
 	}
 	if request.Transfers && !d.Turn.Delegated {
 		briefing.Advice = d.Router.Advise(d.Query)
 	}
+	request.Tools = d.withoutBound(request.Tools)
 	var answer prompt.Answer
 	d.Slot.StepAside(ctx, func() { answer, refusal = prompt.Ask(ctx, meteredModel{d}, briefing, request, onText) })
-	d.Answered(answer)
+	if d.DoubtsNothing {
+		answer.Doubts = nil
+	}
+	d.Drafts.Latest = record.Draft{Outcome: answer.Outcome, Doubts: answer.Doubts, Loop: answer.Loop, CutOff: answer.CutOff}
+	if answer.Outcome != nil && answer.Outcome.Kind == abi.KindTransfer {
+		d.Drafts.Transfer = d.Drafts.Latest
+	}
 	return answer.ModelReply, refusal
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	crand "crypto/rand"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/record"
@@ -18,11 +19,12 @@ const (
 	clockTick             = int64(time.Microsecond)
 )
 
-// Senses is a guest's clock and randomness for one call, live or fed from the record.
+// Senses is a guest's clock and randomness for one call. They are fed from the record, and are live from
+// where that ends.
 type Senses struct {
 	Record record.Senses
 
-	// began is zero in a replay.
+	// began is zero until the call is live. Then it is when the call would have begun, had it never stood still.
 	began     time.Time
 	elapsed   int64
 	readings  int
@@ -38,10 +40,31 @@ func liveSenses() Senses {
 
 // RecordedSenses gives a guest the readings that it had before. Its sleeps take no time.
 func RecordedSenses(recorded record.Senses) *Senses {
+	recorded.RandomBytes = 0
 	return &Senses{Record: recorded, allowance: clockReadings}
 }
 
+// goLive has the clock run again, if it does not. The wall clock jumps to the present, and the
+// monotonic one goes on from where it stood, so that a wait counts against none of the guest's deadlines.
+func (s *Senses) goLive() {
+	if now := time.Now(); !s.live() {
+		s.began = now.Add(-time.Duration(s.elapsed))
+		s.Record.Pauses = append(slices.Clip(s.Record.Pauses), record.Pause{After: s.readings, Nanos: max(now.UnixNano()-s.wall(s.readings+1), 0)})
+	}
+}
+
 func (s *Senses) live() bool { return !s.began.IsZero() }
+
+// wall is the Unix time, with the pauses that came before a reading.
+func (s *Senses) wall(reading int) int64 {
+	now := s.Record.Began + s.elapsed
+	for _, pause := range s.Record.Pauses {
+		if pause.After < reading {
+			now += pause.Nanos
+		}
+	}
+	return now
+}
 
 // Now implements sandbox.World.
 func (s *Senses) Now(monotonic bool) int64 {
@@ -59,7 +82,7 @@ func (s *Senses) Now(monotonic bool) int64 {
 	if monotonic {
 		return s.elapsed
 	}
-	return s.Record.Began + s.elapsed
+	return s.wall(s.readings)
 }
 
 // AfterHostCall lets the guest see the time that a host call took.
@@ -77,9 +100,7 @@ func (s *Senses) Random(p []byte) {
 		s.stream = rand.NewChaCha8(seed)
 	}
 	_, _ = s.stream.Read(p) // Never fails.
-	if s.live() {
-		s.Record.RandomBytes += int64(len(p))
-	}
+	s.Record.RandomBytes += int64(len(p))
 }
 
 // Sleep implements sandbox.World.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // Briefing is what the host knows of the agent that asks. [Ask] does not change it.
@@ -40,7 +41,7 @@ type Duty struct {
 type Answer struct {
 	abi.ModelReply
 	// Doubts concern the outcome's envelope. See [Standing].
-	Doubts []Doubt
+	Doubts []record.Doubt
 	// Loop is the tool loop so far.
 	Loop []abi.ChatMessage
 	// CutOff is set when the message's text ends at the model's cap on tokens.

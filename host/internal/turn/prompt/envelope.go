@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/prompt/toolschema"
 )
 
@@ -42,7 +43,7 @@ func (q *question) role(tool string) string {
 
 // envelope makes an envelope of a transfer's arguments, with their faults left in. The message's
 // other transfers and its tools' results go along, since the receiver sees nothing else of it.
-func (q *question) envelope(role, arguments string, others []abi.FunctionCall, results []toolResult) (json.RawMessage, []Doubt) {
+func (q *question) envelope(role, arguments string, others []abi.FunctionCall, results []toolResult) (json.RawMessage, []record.Doubt) {
 	schema, _ := q.transferSchema(role, true)
 	fields, ok := decodeObject(string(toolschema.DecodeNested(json.RawMessage(arguments), json.RawMessage(schema))))
 	if !ok {
@@ -76,12 +77,12 @@ func (q *question) envelope(role, arguments string, others []abi.FunctionCall, r
 	}
 	// A model that stands by a value after a repair would lose the whole envelope over it, constraints
 	// included. So the receiver is warned instead, and gets no input that identifies the wrong thing.
-	var doubts []Doubt
+	var doubts []record.Doubt
 	decoded := decodeAny(json.RawMessage(encode(fields)))
 	for _, doubt := range q.doubts(role, decoded) {
 		switch {
 		case doubt.Code != abi.CodeEnvelopeUnfounded || !q.wasUnfounded(doubt.Field):
-			doubts = append(doubts, doubt)
+			doubts = append(doubts, doubt.Doubt)
 		case doubt.remove != nil:
 			doubt.remove()
 			fields[fieldInputs] = json.RawMessage(encode(decoded[fieldInputs]))

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 const (
@@ -45,22 +46,21 @@ var (
 	jsonKey      = regexp.MustCompile(`"([\w-]+)"\s*:`)
 )
 
-// A Doubt is a value in an envelope that a model wrote, which says nothing or rests on nothing.
-type Doubt struct {
-	abi.Problem
-	value any
+// A doubt is a value in an envelope that a model wrote, which says nothing or rests on nothing.
+type doubt struct {
+	record.Doubt
 	// remove takes the value out of the inputs. It is set if that would point the receiver at the wrong thing.
 	remove func()
 }
 
 // Standing returns the problems of those doubts whose values are still in an envelope. A guest may
 // have mended the others.
-func Standing(doubts []Doubt, envelope json.RawMessage) (problems []abi.Problem) {
+func Standing(doubts []record.Doubt, envelope json.RawMessage) (problems []abi.Problem) {
 	if len(doubts) == 0 {
 		return nil
 	}
 	for _, v := range valuesOf(decodeAny(envelope)) {
-		if i := slices.IndexFunc(doubts, func(d Doubt) bool { return d.Field == v.path && d.value == v.value }); i >= 0 && len(problems) < maxStanding {
+		if i := slices.IndexFunc(doubts, func(d record.Doubt) bool { return d.Field == v.path && d.Value == encode(v.value) }); i >= 0 && len(problems) < maxStanding {
 			problems = append(problems, doubts[i].Problem)
 		}
 	}
@@ -110,24 +110,24 @@ func valuesOf(envelope map[string]any) (values []value) {
 }
 
 // doubts checks an envelope that the model wrote against what it read.
-func (q *question) doubts(role string, envelope map[string]any) (doubts []Doubt) {
+func (q *question) doubts(role string, envelope map[string]any) (doubts []doubt) {
 	read, names := newEvidence(q.reading()), q.names(role, encode(envelope))
 	for _, v := range valuesOf(envelope) {
 		text := fmt.Sprint(v.value)
-		doubt := func(code abi.Code, remove func(), reason string) {
-			doubts = append(doubts, Doubt{abi.Problem{Code: code, Field: v.path, Reason: reason}, v.value, remove})
+		suspect := func(code abi.Code, remove func(), reason string) {
+			doubts = append(doubts, doubt{record.Doubt{Problem: abi.Problem{Code: code, Field: v.path, Reason: reason}, Value: encode(v.value)}, remove})
 		}
 		name := bare(text)
 		switch {
 		case v.key == "" && (names[name] || isHostTool(name)):
-			doubt(abi.CodeEnvelopeVague, nil, "is only the name of a tool or a field: write a sentence about what the user needs")
+			suspect(abi.CodeEnvelopeVague, nil, "is only the name of a tool or a field: write a sentence about what the user needs")
 		case v.key == "" && read.lacksID(text):
-			doubt(abi.CodeEnvelopeUnfounded, nil, "holds an id or an address that you were not given: leave it out")
+			suspect(abi.CodeEnvelopeUnfounded, nil, "holds an id or an address that you were not given: leave it out")
 		case v.key == "":
 		case identifies(v.key, text) && (!read.hasID(text) || name == strings.ToLower(v.key)), !quantity.MatchString(text) && read.lacksID(text):
-			doubt(abi.CodeEnvelopeUnfounded, func() { delete(v.holder, v.key) }, "is not among the facts that you were given: copy it from them, leave it out, or ask the user")
+			suspect(abi.CodeEnvelopeUnfounded, func() { delete(v.holder, v.key) }, "is not among the facts that you were given: copy it from them, leave it out, or ask the user")
 		case !read.supports(v.value):
-			doubt(abi.CodeEnvelopeUnfounded, nil, "does not follow from the facts that you were given: correct it, leave it out, or ask the user")
+			suspect(abi.CodeEnvelopeUnfounded, nil, "does not follow from the facts that you were given: correct it, leave it out, or ask the user")
 		}
 	}
 	return doubts

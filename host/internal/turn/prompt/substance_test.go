@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
 )
 
@@ -149,7 +150,7 @@ func TestTheDoubtsOfAHugeEnvelopeAreFewAndShort(t *testing.T) {
 		q, _ := newQuestion(billing("hi"), withTools)
 		envelope, doubts := q.envelope("account", withInputs(`{"`+strings.Repeat("k", 50_000)+`":[`+strings.Repeat(filler, 10_000)+`"ID-20931"]}`), nil, nil)
 		problems := Standing(doubts, envelope)
-		if len(problems) != want || slices.ContainsFunc(doubts, func(d Doubt) bool { return len(d.Field) > maxPath+len("…") }) {
+		if len(problems) != want || slices.ContainsFunc(doubts, func(d record.Doubt) bool { return len(d.Field) > maxPath+len("…") }) {
 			t.Errorf("%s: %d problems, from %d doubts", filler, len(problems), len(doubts))
 		}
 	}

@@ -50,7 +50,15 @@ func Handle(input []byte, call HostCall) []byte {
 		}
 	}
 
+	if chosen.Act == "obey" {
+		return obey(input, call)
+	}
 	var replies []json.RawMessage
+	var began time.Time
+	var before string
+	if chosen.Act == "sense" {
+		began, before = time.Now(), rand.Text()
+	}
 	for _, c := range chosen.Calls {
 		var reply []byte
 		for range max(c.Times, 1) {
@@ -70,11 +78,33 @@ func Handle(input []byte, call HostCall) []byte {
 	if chosen.Act == "sense" {
 		time.Sleep(time.Millisecond)
 		seen["now"], seen["random"] = time.Now().UnixNano(), rand.Text()
+		seen["random_before"], seen["took"] = before, time.Since(began)
 	}
 	if kind := string(outcome["kind"]); kind == `"reply"` || kind == `"done"` {
 		outcome["data"] = must(json.Marshal(seen))
 	}
 	return must(json.Marshal(outcome))
+}
+
+// obey tells the model all that it has read, and takes the step that comes back: a host call, or an outcome.
+func obey(input []byte, call HostCall) []byte {
+	for read := string(input); ; {
+		var reply struct {
+			OK struct{ Message struct{ Content string } }
+		}
+		messages := []map[string]string{{"role": "user", "content": read}}
+		if json.Unmarshal(call("model", must(json.Marshal(map[string]any{"messages": messages}))), &reply) != nil {
+			return nil // As Go code, it runs on when the host has stopped it.
+		}
+		var step struct {
+			Import           string
+			Request, Outcome json.RawMessage
+		}
+		if must(0, json.Unmarshal([]byte(reply.OK.Message.Content), &step)); step.Import == "" {
+			return step.Outcome
+		}
+		read += "\n" + step.Import + " " + string(call(step.Import, step.Request))
+	}
 }
 
 // misbehave reports whether the call should end, and with what.
@@ -110,6 +140,8 @@ func Accept(input []byte, call HostCall) []byte {
 		return answer
 	case act == "reject":
 		return []byte(`{"reject":{"field":"inputs.accept","reason":"not today"}}`)
+	case strings.HasPrefix(act, "shout "):
+		return must(json.Marshal(map[string]any{"reject": map[string]string{"field": "task", "reason": strings.ToUpper(act)}}))
 	case act == "emit":
 		reply := call("emit", []byte(`{"text":"too early"}`))
 		return must(json.Marshal(map[string]any{"reject": map[string]string{"field": "emit", "reason": string(reply)}}))

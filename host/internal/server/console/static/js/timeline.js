@@ -96,10 +96,11 @@ function drawWords(lanes, lane, speaker, text) {
 function drawTurn(lanes, turn, steps) {
   const spoken = (turn.parts ?? []).filter((part) => part.text);
   const hostsWords = spoken.reduce((rest, part) => rest.replace(part.text ?? "", () => ""), turn.text).trim();
+  const said = turn.cause === "approval" ? turn.answer : turn.message;
   return h("section", {},
     h("div", { class: "row turn-head small" }, h("strong", {}, `Turn ${turn.turn}`), statusBadge(turn.status),
       quiet(turn.parent !== turn.turn - 1 && `a branch from turn ${turn.parent} · `, `${count(turn.usage.router_calls, "router call")} · ${count(turn.usage.model_calls, "model call")} · `, when(turn.at))),
-    turn.cause !== "approval" && drawWords(lanes, user, "", turn.message),
+    said && drawWords(lanes, user, "", said),
     steps.map((step) => drawStep(lanes, step)),
     spoken.map((part) => drawWords(lanes, part.agent, part.agent, part.text ?? "")),
     hostsWords && drawWords(lanes, user, "baton", hostsWords));

@@ -59,7 +59,7 @@ async function awaitDecision(own, after) {
   while (chat === own) {
     /** @type {{turns: Turn[]}} */
     const { turns: [turn] } = await get(path`v1/conversations/${own.id}/turns`, { after, wait: 30 });
-    if (turn?.cause === "approval") own.log.append(aside("The approval was settled", null, "handoff"), answer(turn.agent, turn.text), footnote(turn));
+    if (turn?.cause === "approval" && !turn.answer) own.log.append(aside("The approval was settled", null, "handoff"), answer(turn.agent, turn.text), footnote(turn));
     if (turn) return;
   }
 }

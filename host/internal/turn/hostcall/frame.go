@@ -1,0 +1,128 @@
+package hostcall
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"slices"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/storage/record"
+)
+
+// ErrWait takes the place of a reply that depends on a person. The guest never reads it, and is stopped.
+var ErrWait = &abi.Error{Code: abi.CodeApprovalRequired, Message: "the call waits for a decision"}
+
+var (
+	errDeparted = errors.New("it did not do again what it had done before the turn stopped")
+	errStopped  = errors.New("the call has been stopped")
+)
+
+// Digest stands for a request in a savepoint.
+func Digest(request []byte) string {
+	sum := sha256.Sum256(request)
+	return hex.EncodeToString(sum[:])
+}
+
+// replay feeds the guest the reply that it had before. Nothing is done, counted or recorded again.
+func (d *Dispatcher) replay(name string, request []byte) ([]byte, error) {
+	earlier := d.Replies[0]
+	if n := len(d.Earlier); n == 0 || d.Earlier[n-1].Call != earlier.Call {
+		d.Earlier = append(d.Earlier, record.Span{Call: earlier.Call})
+	}
+	d.Earlier[len(d.Earlier)-1].HostCalls++
+	if d.Replies = d.Replies[1:]; earlier.Import != name || !bytes.Equal(earlier.Request, request) {
+		d.Departed = true
+		return nil, errDeparted
+	}
+	if len(d.Replies) == 0 && d.Frame.Open == nil {
+		d.goLive()
+	}
+	d.countToolReply(earlier)
+	return earlier.Reply, nil
+}
+
+// Behind reports whether the guest has yet to reach the end of its record.
+func (d *Dispatcher) Behind() bool { return d.Departed || !d.live() }
+
+// admit reserves a host call, and opens it in the frame if a savepoint may fall within it. For the call
+// at which the frame had stopped, it gives the reply that is already settled, if any.
+func (d *Dispatcher) admit(name string, request []byte) (*abi.Error, error) {
+	if d.Frame == nil || d.live() {
+		refusal, err := d.Budget.ReserveHostCall(len(request))
+		if d.Frame != nil && refusal == nil && slices.Contains([]string{abi.ImportTool, abi.ImportHTTP, abi.ImportKV, abi.ImportDelegate}, name) {
+			open := &record.OpenCall{Import: name, Request: Digest(request)}
+			d.Trail.Change(func() { d.Frame.Open, d.Frame.Senses = open, d.Record })
+		}
+		return refusal, err
+	}
+	open := d.Frame.Open
+	if open.Import != name || open.Request != Digest(request) {
+		d.Departed = true
+		return nil, errDeparted
+	}
+	d.goLive()
+	switch {
+	case open.Begun:
+		return abi.Errorf(abi.CodeUnavailable, "the host stopped during this call; it may have taken effect, and was not repeated"), nil
+	case open.Gate.Refusal != nil:
+		return NotApproved(abi.CodeDenied, open.Gate.Refusal), nil
+	}
+	return nil, nil
+}
+
+// NotApproved tells a guest of a denial or an expiry.
+func NotApproved(code abi.Code, refusal *record.Approval) *abi.Error {
+	if refusal.Reason == "" {
+		return abi.Errorf(code, "it was not approved, and did not run")
+	}
+	return abi.Errorf(code, "it was not approved, and did not run: %s", refusal.Reason)
+}
+
+// announce puts the current host call on the trail, durably, before it takes effect.
+func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
+	if refusal := d.Budget.ReserveEffect(); refusal != nil {
+		return refusal
+	}
+	notMade := abi.Errorf(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
+	if ctx.Err() != nil {
+		return notMade
+	}
+	d.Trail.Advance(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.request}, func() {
+		d.Frame.Open.Begun, d.Frame.Senses = true, d.Record
+	})
+	if err := d.Trail.Flush(ctx); err != nil {
+		d.Trail.Change(func() { d.Frame.Open.Begun = false })
+		return notMade
+	}
+	return nil
+}
+
+// finish records a host call, and moves the frame past it. The reply of an effect is saved at once, as is
+// a model's, which costs money.
+func (d *Dispatcher) finish(ctx context.Context, entry record.HostCall) {
+	frame := d.Frame
+	wasEffect := frame != nil && frame.Open != nil && frame.Open.Begun
+	// What a hang-up cut short is made again by whoever takes the turn up.
+	if frame == nil || entry.Ended != "" || errors.Is(ctx.Err(), context.Canceled) && !wasEffect {
+		d.Trail.Advance(record.KindHostCall, d.Agent.Name, entry, func() {
+			if d.Suspended {
+				frame.Senses = d.Record
+			}
+		})
+		return
+	}
+	d.countToolReply(entry)
+	d.Trail.Advance(record.KindHostCall, d.Agent.Name, entry, func() {
+		if d.served++; d.served == 1 {
+			frame.Served = append(slices.Clip(frame.Served), record.Span{Call: d.ID})
+		}
+		frame.Served[len(frame.Served)-1].HostCalls = d.served
+		frame.Open, frame.Senses, frame.Sources, frame.Drafts = nil, d.Record, d.Sources, d.Drafts
+	})
+	if (wasEffect || entry.Import == abi.ImportModel && entry.Code == "") && d.Trail.Saved() {
+		_ = d.Trail.Flush(context.WithoutCancel(ctx)) // The next flush, or the commit, has it otherwise.
+	}
+}

@@ -1,0 +1,107 @@
+package hostcall
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/policy"
+	"github.com/baton/baton/host/internal/storage/record"
+)
+
+func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
+	if granted := d.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
+		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
+	}
+	serverName, name, _ := strings.Cut(request.Name, "/")
+	server := d.services.Config.MCP[serverName]
+	call := mcp.Request{ToolRequest: request, Caller: d.Identity, Token: d.Secrets[server.TokenSecret], Progress: d.Progress}
+	if server.TokenSecret != "" && call.Token == "" {
+		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "%s acts with the user's own rights, and this turn came without the secret %q", request.Name, server.TokenSecret)
+	}
+	// A guest that tries again after an error keeps the id. One that asks again after a reply means a second call.
+	asked := Digest(d.request)
+	call.Caller.Agent, call.Caller.Call = d.Agent.Name, Digest(fmt.Append(nil, d.Turn.ID, asked, d.toolReplies[asked]))[:32]
+
+	var unlisted *abi.Error
+	described := sync.OnceValue(func() (tool mcp.Tool) {
+		tool, unlisted = d.services.Tools.Describe(ctx, call)
+		return tool
+	})
+	arguments, malformed := policy.ReadObject(request.Arguments)
+	bound := policy.Bound(server, name, func(argument string) bool { return arguments.Has(argument) || described().Has(argument) })
+	if unlisted != nil {
+		return abi.ToolReply{}, unlisted
+	}
+	// A tool whose server will not say is taken to write.
+	writes := func() bool { return !policy.ReadOnly(server, name, func() bool { return described().ReadOnly }) }
+	needs, gate := d.needs(policy.Effect{Tool: request.Name, Writes: writes}), &d.Frame.Open.Gate
+
+	if len(bound)+len(needs) > 0 || gate.Subject != "" {
+		if malformed != nil {
+			return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "the arguments must be a JSON object with no name twice: %.200s", malformed)
+		}
+		var refusal *abi.Error
+		if call.Arguments, refusal = d.bind(arguments, bound); refusal == nil {
+			refusal = d.Await(gate, needs, &record.HeldCall{Tool: request.Name, Arguments: call.Arguments})
+		}
+		if refusal != nil {
+			return abi.ToolReply{}, refusal
+		}
+	}
+	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
+		return abi.ToolReply{}, refusal
+	}
+	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
+	return d.services.Tools.Call(ctx, call)
+}
+
+func (d *Dispatcher) countToolReply(call record.HostCall) {
+	if call.Import != abi.ImportTool || call.Code != "" {
+		return
+	}
+	if d.toolReplies == nil {
+		d.toolReplies = map[string]int{}
+	}
+	d.toolReplies[Digest(call.Request)]++
+}
+
+// bind sets the bound arguments, over whatever the guest wrote.
+func (d *Dispatcher) bind(arguments policy.Object, bound map[string]string) (json.RawMessage, *abi.Error) {
+	for name := range bound {
+		arguments = arguments.Without(name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(bound)) {
+		value, _ := record.Encode(d.Identity.User)
+		if key, fromContext := strings.CutPrefix(bound[name], config.BindContext); fromContext {
+			value = d.Context[key]
+		}
+		if slices.Contains([]string{"", "null", `""`}, strings.TrimSpace(string(value))) {
+			return nil, abi.Errorf(abi.CodeDenied, "the host sets the argument %q from %s, which the application did not give", name, bound[name])
+		}
+		arguments = append(arguments, policy.Member{Name: name, Value: value})
+	}
+	return arguments.JSON(), nil
+}
+
+// withoutBound keeps the arguments that the host sets from the model. A guest names its functions as it likes,
+// so this knows only those that are named after a granted tool, with or without its server.
+func (d *Dispatcher) withoutBound(functions []abi.Tool) []abi.Tool {
+	for _, granted := range d.Agent.Rights.Tools {
+		server, name, _ := strings.Cut(granted, "/")
+		bound := policy.Bound(d.services.Config.MCP[server], name, func(string) bool { return true })
+		for i := 0; len(bound) > 0 && i < len(functions); i++ {
+			if function := &functions[i].Function; policy.SameName(function.Name, granted) || policy.SameName(function.Name, name) {
+				function.Parameters = policy.Unoffer(function.Parameters, slices.Collect(maps.Keys(bound)))
+			}
+		}
+	}
+	return functions
+}

@@ -1,0 +1,144 @@
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+)
+
+// mustEnd reports whether the turn goes on without its caller, and in another process if this one dies.
+func (t *turn) mustEnd() bool {
+	return t.saves == store.SavedDecision || t.saves == store.SavedBackground
+}
+
+// savepoint is the turn as it stands, or zero if it keeps none. Once a guest runs, the journal calls it under
+// its lock. Whatever the turn does after its last savepoint can be done again, since each effect is saved first.
+func (t *turn) savepoint() store.Savepoint {
+	if t.saves == "" {
+		return store.Savepoint{}
+	}
+	point, saved := t.point, store.Savepoint{Kind: t.saves}
+	point.Context = t.keptContext()
+	t.budget.Save(func(spent record.Spent, byAgent map[string]model.Usage) int {
+		if t.frame != nil {
+			point.Progress = t.progress()
+			point.Progress.Spent, point.Progress.Gathered = spent, t.gather(byAgent)
+		}
+		saved.Body = t.journal.encode(point)
+		return len(saved.Body)
+	})
+	return saved
+}
+
+func (t *turn) progress() *record.Progress {
+	v := t.holder
+	return &record.Progress{Frame: t.frame, Attempt: v.attempt, Spoke: v.spokeBefore, Course: t.Course}
+}
+
+func (t *turn) gather(byAgent map[string]model.Usage) *record.Gathered {
+	g := &record.Gathered{Session: t.session, Result: t.result, Parts: t.transcript.record(), Speaker: t.transcript.speaker, Sources: t.transcript.sources}
+	g.Result.Text, g.Result.Defects, g.Result.Delegations = t.transcript.whole.String(), t.journal.defects, t.journal.delegations
+	rows := map[string]record.AgentUsage{}
+	for _, usage := range t.journal.usage {
+		rows[usage.Agent] = record.AgentUsage(usage)
+	}
+	for agent, spent := range byAgent {
+		row := rows[agent]
+		row.Agent, row.ModelCalls, row.TokensIn, row.TokensOut = agent, int64(spent.Calls), int64(spent.In), int64(spent.Out)
+		rows[agent] = row
+	}
+	g.Usage = slices.Collect(maps.Values(rows))
+	for _, edge := range t.journal.edges {
+		g.Edges = append(g.Edges, record.Edge(edge))
+	}
+	return g
+}
+
+// restore puts the turn back as it stood.
+func (t *turn) restore(progress *record.Progress) {
+	if g := progress.Gathered; g != nil {
+		t.session = g.Session.Clone()
+		t.forgetPredecessors()
+		t.result, t.journal.defects, t.journal.delegations = g.Result, g.Result.Defects, g.Result.Delegations
+		t.transcript.restore(g)
+		// The holder's words stay even if its call cannot go on.
+		t.transcript.carries(progress.Frame.Agent, progress.Frame.Sources.With(progress.Frame.Author))
+		for _, row := range g.Usage {
+			if spent := (model.Usage{Calls: int(row.ModelCalls), In: int(row.TokensIn), Out: int(row.TokensOut)}); t.left.Billed {
+				t.report(spent)
+				row = record.AgentUsage{Agent: row.Agent, Turns: row.Turns}
+			} else {
+				t.budget.SettleModelCall(row.Agent, spent)
+			}
+			t.journal.usage = append(t.journal.usage, store.Usage(row))
+		}
+		for _, edge := range g.Edges {
+			t.journal.edges = append(t.journal.edges, store.Edge(edge))
+		}
+	}
+	t.Course = progress.Course
+	t.budget.Restore(progress.Spent)
+}
+
+// goOn runs the call at which a turn stopped again, fed from the record up to that point, and then the rest
+// of the turn. The agents that had the message before are not remembered, so it cannot return to them.
+func (t *turn) goOn(ctx context.Context, progress *record.Progress) error {
+	t.restore(progress)
+	if changed := t.changedSince(progress.Frame); changed != "" {
+		t.failAsHost(changed + " has changed since the turn was cut short, so its call cannot go on")
+		return nil
+	}
+	if err := t.readServed(ctx); err != nil {
+		return err
+	}
+	agent := t.agents.Agent(progress.Frame.Agent)
+	if progress.Gathered == nil {
+		t.moveTo(agent, record.Route{Via: record.ViaApproval})
+		t.result.Path = append(t.result.Path, record.Step{Agent: agent.Name, Via: record.ViaApproval})
+		t.transcript.join(agent.Name)
+		t.transcript.midway = true
+	}
+	v := t.newVisit(agent)
+	t.frame, v.resumed, v.attempt, v.spokeBefore = progress.Frame, true, progress.Attempt, progress.Spoke
+	next, err := t.stay(ctx, v)
+	if err != nil {
+		return err
+	}
+	return t.follow(ctx, next)
+}
+
+// changedSince names an agent that has a call under frame, and is no longer what made it.
+func (t *turn) changedSince(frame *record.Frame) string {
+	for frame := range frame.Frames {
+		if agent := t.agents.Agent(frame.Agent); agent == nil || agent.Digest != frame.Digest || agent.Epoch != frame.Author.Epoch {
+			return frame.Agent
+		}
+	}
+	return ""
+}
+
+func (t *turn) readServed(ctx context.Context) error {
+	payloads, err := t.journal.lease.PayloadsAfter(ctx, t.Since, record.KindHostCall)
+	t.served = map[string][]record.HostCall{}
+	for _, payload := range payloads {
+		var call record.HostCall
+		err = errors.Join(err, json.Unmarshal(payload, &call))
+		t.served[call.Call] = append(t.served[call.Call], call)
+	}
+	return err
+}
+
+// repliesOf returns the host calls that a frame has had its replies to.
+func (t *turn) repliesOf(frame *record.Frame) ([]record.HostCall, error) {
+	replies, whole := record.Spanned(frame.Served, t.served)
+	if !whole {
+		return nil, errors.New("the trail lacks replies that a call was given; run `baton audit verify`")
+	}
+	return replies, nil
+}
