@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-tricks dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-tricks bench-waits dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-router bench-patterns bench-load bench-tricks
+bench: bench-sandbox bench-router bench-patterns bench-load bench-tricks bench-waits
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -46,6 +46,10 @@ bench-load:
 
 bench-tricks:
 	go test -run '^$$' -bench . -benchtime 20x ./host/internal/testkit/tricks
+
+bench-waits:
+	go test -run '^$$' -bench TenThousandWaiting -benchtime 1x ./host/internal/turn
+	go test -run '^$$' -bench GoingOn -benchtime 5x -count 5 ./host/internal/turn
 
 dist:
 	.ci/dist

@@ -60,7 +60,7 @@ func TestScripts(t *testing.T) {
 		Dir: filepath.Join("testdata", "script"),
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, caches...)
-			env.Values["model"] = &scriptedModel{t: t}
+			env.Values["model"], env.Values["bank"] = &scriptedModel{t: t}, new(bank)
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
@@ -81,6 +81,14 @@ func TestScripts(t *testing.T) {
 			},
 			"model": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Value("model").(*scriptedModel).start(ts, args[0])
+			},
+			"bank": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Setenv("BANK_URL", ts.Value("bank").(*bank).open(t))
+			},
+			"payments": func(ts *testscript.TestScript, _ bool, args []string) {
+				if got := ts.Value("bank").(*bank).count(args[0], 1); strconv.Itoa(got) != args[1] {
+					ts.Fatalf("the bank got %d payments, want %s", got, args[1])
+				}
 			},
 			"modelcalls": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Value("model").(*scriptedModel).expectCalls(ts, args[0])

@@ -6,7 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/app/demo"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -79,6 +82,28 @@ func TestAnEmptyMarketplaceSaysWhatToDo(t *testing.T) {
 	b.visit("conversations", "Start one in the playground")
 	b.visit("approvals", "Nothing is waiting")
 	b.visit("agents/absent", "there is no such agent")
+}
+
+func TestAHeldCallIsShownWholeAndDecidedByTheRightPerson(t *testing.T) {
+	tools, needs := new(hosttest.Tools), abi.Needs{Tools: []string{"air/refund"}}
+	refund := hosttest.Tool("air/refund", hosttest.Object{"to": "<b id=pwned>ann\u202e"})
+	plugin := hosttest.Fixed{Name: "flights", Version: "1.0.0", Needs: needs, Calls: []hosttest.Call{refund}}
+	b := open(t, nil, map[string][]byte{"flights": plugin.Wasm()}, func(options *app.Options) {
+		cfg := options.Config
+		options.Tools, cfg.Entry, cfg.Defaults.Grants = tools, "flights", &config.Grants{Tools: needs.Tools}
+		cfg.Approvals = []config.ApprovalRule{config.ApprovalRule{Tool: "*", By: config.ByUser}.WithDefaults(), config.ApprovalRule{Tool: "*"}.WithDefaults()}
+	})
+	b.visit("playground", "Talk to the marketplace")
+	b.say("refund my flight", "flights needs your permission")
+	b.visit("approvals", "A call by flights", `<b id=pwned>ann\u202e`, "The user decides this")
+	b.until("![...document.querySelectorAll('button')].some(e => e.textContent == 'Approve') && !document.getElementById('pwned')")
+	b.visit("playground", "flights needs your permission")
+	b.say("yes", "A person needs to approve this first")
+	b.visit("approvals", "A call by flights", "air/refund")
+	b.shoot("approvals-call")
+	b.click("Approve")
+	b.sees("Approved.", "flights 1.0.0")
+	must.Equal(t, tools.Ran(), "air/refund")
 }
 
 func TestAPluginWhoseEveryStringIsMarkup(t *testing.T) {

@@ -35,8 +35,8 @@ type browser struct {
 	url  string
 }
 
-// open serves the named examples and further plugins, under the demo's configuration.
-func open(t *testing.T, examples []string, files map[string][]byte) *browser {
+// open serves the named examples and further plugins, under the demo's configuration with any changes.
+func open(t *testing.T, examples []string, files map[string][]byte, changes ...func(*app.Options)) *browser {
 	if os.Getenv("BATON_TEST_FULL") == "" {
 		t.Skip("needs chromium; set BATON_TEST_FULL=1")
 	}
@@ -51,7 +51,11 @@ func open(t *testing.T, examples []string, files map[string][]byte) *browser {
 		b.check(os.WriteFile(filepath.Join(cfg.Plugins, name+".wasm"), content, 0o600))
 	}
 	engine := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
-	b.host = must.Get(app.Open(t.Context(), app.Options{Config: cfg, Runtime: engine}))
+	options := app.Options{Config: cfg, Runtime: engine}
+	for _, change := range changes {
+		change(&options)
+	}
+	b.host = must.Get(app.Open(t.Context(), options))
 	listening, ended := must.Get(server.Listen(b.host, nil)), make(chan error)
 	b.url = listening.URL()
 	go func() { ended <- listening.Serve(t.Context()) }()

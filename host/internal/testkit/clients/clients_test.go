@@ -1,5 +1,5 @@
 // Package clients_test holds the billing conversation through the official clients, against the real
-// server and the example agents.
+// server and the example agents. It also calls the tools of the official MCP server.
 package clients_test
 
 import (

@@ -32,12 +32,29 @@ var (
 
 // run returns what a script printed.
 func (c toolchain) run(t *testing.T, script string, args []string) string {
+	return execute(t, c.place(t, script), append([]string{c.program, script}, args...))
+}
+
+// serve starts a script that prints its URL, and ends it with the test.
+func (c toolchain) serve(t *testing.T, script string, args ...string) (url string) {
+	cmd := exec.CommandContext(t.Context(), c.program, append([]string{script}, args...)...)
+	cmd.Dir = c.place(t, script)
+	stdout := must.Get(cmd.StdoutPipe())
+	must.OK(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	_, err := fmt.Fscanln(stdout, &url)
+	must.OK(t, err)
+	return url
+}
+
+// place copies a script beside its packages, and returns that folder.
+func (c toolchain) place(t *testing.T, script string) string {
 	if os.Getenv("BATON_TEST_FULL") != "1" {
 		t.Skipf("%s needs %s and its packages; set BATON_TEST_FULL=1", script, c.install[0][0])
 	}
 	dir := c.installed(t)
 	copyFile(t, script, dir)
-	return execute(t, dir, append([]string{c.program, script}, args...))
+	return dir
 }
 
 // installed returns a folder with the clients in it, which is kept until the manifest changes.
