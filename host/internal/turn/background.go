@@ -147,7 +147,7 @@ func (r *Runner) takeUp(ctx context.Context, c *claim, left *unfinished, retry R
 	}
 	retry.Position = Position{Parent: &left.Parent}
 	return r.take(ctx, c, retry, func(t *turn) error {
-		t.point, t.left = left.Savepoint, left.stored
+		t.origin, t.left = left.Savepoint, left.stored
 		if retry.Background {
 			t.left.Kind = store.SavedBackground
 		}
@@ -162,8 +162,8 @@ func (r *Runner) takeUp(ctx context.Context, c *claim, left *unfinished, retry R
 
 // giveUp ends a turn that has been taken up too often.
 func (t *turn) giveUp() {
-	if t.point.Progress != nil {
-		t.restore(t.point.Progress)
+	if t.origin.Progress != nil {
+		t.restore(t.origin.Progress)
 	}
 	t.failAsHost(fmt.Sprintf("the turn was cut short %d times at the same point", maxTries+1))
 }

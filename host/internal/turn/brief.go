@@ -54,7 +54,7 @@ func (v *visit) newFrame(input []byte, history *record.HistoryRef) *record.Frame
 func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, err error) {
 	name, salt := v.agent.Namespace(), t.conversation.Salt
 	input := &abi.Turn{
-		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.point.Message, v.task),
+		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.origin.Message, v.task),
 		Conversation: opaque(salt, "conversation", name),
 		User:         opaque(t.Secret, "user", name, t.who.Owner, t.who.User),
 		Message:      v.message,
@@ -63,7 +63,7 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 		Inherited:    policy.Binding(t.Config, t.agents, v.agent, v.inherited, v.envelope),
 		Rejection:    v.rejection,
 		Targets:      v.targets,
-		Context:      only(t.point.Context, v.agent.Rights.Context),
+		Context:      only(t.origin.Context, v.agent.Rights.Context),
 		Config:       v.agent.Config,
 		Can:          hostcall.Can(v.agent, v.limits),
 	}

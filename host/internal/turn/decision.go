@@ -32,7 +32,7 @@ func (t *turn) decide(ctx context.Context, decided record.Approval) error {
 	case decided.Status == "":
 		return ErrConflict
 	case decided.Status == store.ApprovalDenied && terminal.Line(decided.Reason) != "":
-		t.point.Opening = t.Config.Replies.Denied + " " + terminal.Line(decided.Reason)
+		t.origin.Opening = t.Config.Replies.Denied + " " + terminal.Line(decided.Reason)
 	}
 	if decided.Status == store.ApprovalCancelled {
 		progress = nil
@@ -41,9 +41,9 @@ func (t *turn) decide(ctx context.Context, decided record.Approval) error {
 	}
 
 	t.followLatest()
-	point := &t.point
-	point.Cause, point.Message, point.Agent, point.Context = record.CauseApproval, approval.Message, "", t.held.Context
-	point.Decision, point.Progress = &decided, progress
+	origin := &t.origin
+	origin.Cause, origin.Message, origin.Agent, origin.Context = record.CauseApproval, approval.Message, "", t.held.Context
+	origin.Decision, origin.Progress = &decided, progress
 	if t.saves = store.SavedDecision; t.request.Background {
 		t.saves = store.SavedBackground
 	}
@@ -58,17 +58,17 @@ func (t *turn) tooLate(wanted string, lapsed error) {
 	switch {
 	case wanted == "":
 	case t.request.Message != "" && t.request.Decision == "":
-		t.point.Opening = t.Config.Replies.NotWaiting
+		t.origin.Opening = t.Config.Replies.NotWaiting
 	default:
 		// The turn is no answer to the request, so a retry must not find it.
-		t.refusal, t.point.IdempotencyKey, t.point.Request, t.point.MessageID, t.point.Answer = lapsed, "", "", "", ""
+		t.refusal, t.origin.IdempotencyKey, t.origin.Request, t.origin.MessageID, t.origin.Answer = lapsed, "", "", "", ""
 		t.transcript.onText, t.journal.onEvent, t.request.Observer, t.request.Position.ResumeKey = nil, nil, Observer{}, nil
 	}
 }
 
 // followLatest makes the turn follow the conversation's last, which has the wait.
 func (t *turn) followLatest() {
-	t.point.Parent = t.conversation.Turns
+	t.origin.Parent = t.conversation.Turns
 	t.startFrom(t.latest)
 }
 
@@ -154,9 +154,9 @@ func (t *turn) afterDecision(ctx context.Context, decided record.Approval) error
 
 // closesQuestion reports whether a "yes" after this turn can only be meant for the question that it ended.
 func (t *turn) closesQuestion() bool {
-	if t.point.Decision == nil || t.held.By != config.ByUser || t.session.Held != nil {
+	if t.origin.Decision == nil || t.held.By != config.ByUser || t.session.Held != nil {
 		return false
 	}
 	// If the user did not answer, they may not have read this turn.
-	return t.point.Answer == "" || !policy.AsksSomething(t.result.Text)
+	return t.origin.Answer == "" || !policy.AsksSomething(t.result.Text)
 }

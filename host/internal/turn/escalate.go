@@ -48,7 +48,7 @@ func (t *turn) notify(n notice) {
 	if !t.hasHuman() {
 		return
 	}
-	n.At, n.Conversation, n.Turn, n.User, n.Message = t.at, t.conversation.ID, t.result.Turn, t.who.User, t.point.Message
+	n.At, n.Conversation, n.Turn, n.User, n.Message = t.at, t.conversation.ID, t.result.Turn, t.who.User, t.origin.Message
 	n.Inherited = t.session.Inherited
 	t.outbox = append(t.outbox, store.Notice{ID: newID("msg"), Conversation: n.Conversation, Kind: n.Type, Body: t.journal.encode(n)})
 }

@@ -119,7 +119,7 @@ func (t *turn) ask(ctx context.Context, v *visit, emit func(string) *abi.Error) 
 func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit func(string) *abi.Error) (caller hostcall.Caller, err error) {
 	caller = hostcall.Caller{
 		Agent: v.agent, Turn: input, Agents: t.agents, Router: t.agents.Router, Who: t.who, Task: v.limits, Emit: emit,
-		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.point.Context, Secrets: t.request.Secrets,
+		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
 		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
 			return t.delegate(ctx, v, request)
 		},

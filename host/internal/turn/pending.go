@@ -70,7 +70,7 @@ func (t *turn) pend(w wait, held *record.Held, savepoint []byte) {
 	now := t.journal.now()
 	approval := &store.Approval{
 		ID: newID("apr"), Conversation: t.conversation.ID, Turn: t.result.Turn, From: w.from, To: w.to.Name, Digest: w.to.Digest,
-		Message: t.point.Message, Why: w.need.Why, Status: store.ApprovalPending, By: cmp.Or(w.need.By, config.ByApprover),
+		Message: t.origin.Message, Why: w.need.Why, Status: store.ApprovalPending, By: cmp.Or(w.need.By, config.ByApprover),
 		CreatedAt: now, ExpiresAt: now.Add(w.need.ExpiresIn), Savepoint: savepoint,
 	}
 	if w.envelope != nil {
@@ -101,12 +101,12 @@ func (t *turn) askFor(approval *store.Approval, words string) {
 
 // keptContext is what may be stored of the context: the keys that some agent is granted, or some tool is bound to.
 func (t *turn) keptContext() map[string]json.RawMessage {
-	if len(t.point.Context) == 0 {
+	if len(t.origin.Context) == 0 {
 		return nil
 	}
 	keys := t.Config.BoundContext()
 	for _, agent := range t.agents.Agents {
 		keys = append(keys, agent.Rights.Context...)
 	}
-	return only(t.point.Context, keys)
+	return only(t.origin.Context, keys)
 }

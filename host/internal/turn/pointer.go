@@ -33,7 +33,7 @@ func (t *turn) clearStalePointer() {
 }
 
 func (t *turn) reset() {
-	t.point.Cause = record.CauseReset
+	t.origin.Cause = record.CauseReset
 	t.session.Escalated = false
 	clear(t.session.States)
 	t.clearPointer()
@@ -71,7 +71,7 @@ func (t *turn) enter(m *move) *visit {
 }
 
 func (t *turn) newVisit(agent *roster.Agent) *visit {
-	v := &visit{agent: agent, message: t.point.Message, inherited: t.session.Inherited, targets: agent.Targets, attempt: 1, frame: &t.frame}
+	v := &visit{agent: agent, message: t.origin.Message, inherited: t.session.Inherited, targets: agent.Targets, attempt: 1, frame: &t.frame}
 	if t.session.Active == agent.Name {
 		v.envelope, v.envelopeSources = t.session.Envelope, t.session.EnvelopeSources
 	}

@@ -35,10 +35,10 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 	}
 	switch {
 	case t.waiting == nil && answer == policy.Approve && (t.latest.Closed || t.asked != nil && t.asked.By == config.ByUser):
-		t.point.Cause, t.reminder = record.CauseReminder, func() { t.end(record.StatusOK, t.Config.Replies.NotWaiting) }
+		t.origin.Cause, t.reminder = record.CauseReminder, func() { t.end(record.StatusOK, t.Config.Replies.NotWaiting) }
 		return nil
 	case t.waiting == nil && t.withdrawn:
-		t.point.Opening = t.Config.Replies.Withdrawn
+		t.origin.Opening = t.Config.Replies.Withdrawn
 	case t.waiting == nil:
 	case answer == policy.Other, answer == policy.Deny && t.waiting.By != config.ByUser:
 		if err := t.withdraw(ctx); err != nil {
@@ -54,7 +54,7 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 		t.journal.Record(record.KindStart, "", record.Start{Why: record.StartBackground})
 		return t.journal.Flush(ctx)
 	}
-	if t.point.IdempotencyKey != "" {
+	if t.origin.IdempotencyKey != "" {
 		t.saves = store.SavedForRetry
 	}
 	return nil
@@ -64,12 +64,12 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 // would have them again.
 func (t *turn) overtake(left *unfinished) error {
 	digest := func(key string) string { return opaque(t.conversation.Salt, "overtaken", key)[:16] }
-	overtaken := t.point.Overtaken
+	overtaken := t.origin.Overtaken
 	if left != nil {
 		overtaken = slices.Concat(left.Overtaken[max(len(left.Overtaken)+1-maxOvertaken, 0):], []string{digest(left.IdempotencyKey)})
 	}
-	t.point.Overtaken = overtaken
-	if key := t.point.IdempotencyKey; key != "" && len(overtaken) > 0 && slices.Contains(overtaken, digest(key)) {
+	t.origin.Overtaken = overtaken
+	if key := t.origin.IdempotencyKey; key != "" && len(overtaken) > 0 && slices.Contains(overtaken, digest(key)) {
 		return fmt.Errorf("%w: the turn with this idempotency key was cut short after it had acted, and the conversation has gone on; "+
 			"use a new key to start it afresh", ErrConflict)
 	}
@@ -105,8 +105,8 @@ func (t *turn) receiveDecision(ctx context.Context, arrived time.Time) error {
 }
 
 func (t *turn) decideAsUser(ctx context.Context, answer policy.Answer) error {
-	if t.point.Answer = t.request.Message; t.point.Answer == "" {
-		t.point.Answer = string(answer)
+	if t.origin.Answer = t.request.Message; t.origin.Answer == "" {
+		t.origin.Answer = string(answer)
 	}
 	return t.decide(ctx, record.Approval{Status: statusFor(answer == policy.Approve), By: config.ByUser})
 }
@@ -114,7 +114,7 @@ func (t *turn) decideAsUser(ctx context.Context, answer policy.Answer) error {
 // withdraw cancels what the conversation was waiting on, since the user has gone on. That is stored
 // before the user hears of it, since the turn may yet be abandoned.
 func (t *turn) withdraw(ctx context.Context) error {
-	t.point.Opening = t.Config.Replies.Withdrawn
+	t.origin.Opening = t.Config.Replies.Withdrawn
 	t.journal.Record(record.KindApproval, t.waiting.To, record.Approval{
 		ID: t.waiting.ID, Status: store.ApprovalCancelled, From: t.waiting.From, Reason: "the user sent another message",
 	})
@@ -128,12 +128,12 @@ func (t *turn) remind(ctx context.Context) error {
 		return err
 	}
 	if lapsed, _ := t.lapse(progress); lapsed != "" {
-		t.point.Answer = t.request.Message
+		t.origin.Answer = t.request.Message
 		return t.decide(ctx, record.Approval{})
 	}
 	t.followLatest()
 	held := *t.held
-	t.point.Cause, t.session.Held, held.Obscured = record.CauseReminder, &held, false
+	t.origin.Cause, t.session.Held, held.Obscured = record.CauseReminder, &held, false
 	t.reminder = func() { t.askFor(t.waiting, t.Config.Replies.StillWaiting) }
 	return nil
 }

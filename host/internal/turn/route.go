@@ -96,7 +96,7 @@ func (t *turn) outOfPlay(from string) []string {
 
 // query is the message as the router reads it. If that is for placing a transfer, it may not read all replies.
 func (t *turn) query(ctx context.Context, current string, placing bool) (router.Query, error) {
-	query := router.Query{Message: t.point.Message, Current: current}
+	query := router.Query{Message: t.origin.Message, Current: current}
 	if t.session.Active == "" {
 		return query, nil
 	}

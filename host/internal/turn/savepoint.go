@@ -23,7 +23,7 @@ func (t *turn) savepoint() store.Savepoint {
 	if t.saves == "" {
 		return store.Savepoint{}
 	}
-	point, saved := t.point, store.Savepoint{Kind: t.saves}
+	point, saved := t.origin, store.Savepoint{Kind: t.saves}
 	point.Context = t.keptContext()
 	t.budget.Save(func(spent record.Spent, byAgent map[string]model.Usage) int {
 		if t.frame != nil {

@@ -35,19 +35,19 @@ type move struct {
 
 // play does what the turn is for. Most answer a user's message.
 func (t *turn) play(ctx context.Context) error {
-	if progress := t.point.Progress; progress == nil || progress.Gathered == nil {
-		t.transcript.say("", t.point.Opening)
+	if progress := t.origin.Progress; progress == nil || progress.Gathered == nil {
+		t.transcript.say("", t.origin.Opening)
 	}
 	switch {
 	case t.reminder != nil:
 		t.reminder()
 	case t.left.Tries > maxTries:
 		t.giveUp()
-	case t.point.Progress != nil:
-		return t.goOn(ctx, t.point.Progress)
-	case t.point.Decision != nil:
-		return t.afterDecision(ctx, *t.point.Decision)
-	case strings.TrimSpace(t.point.Message) == ResetMessage:
+	case t.origin.Progress != nil:
+		return t.goOn(ctx, t.origin.Progress)
+	case t.origin.Decision != nil:
+		return t.afterDecision(ctx, *t.origin.Decision)
+	case strings.TrimSpace(t.origin.Message) == ResetMessage:
 		t.reset()
 	case t.session.Escalated:
 		t.end(record.StatusEscalated, t.Config.Replies.Escalated)
@@ -68,7 +68,7 @@ func (t *turn) answer(ctx context.Context) error {
 
 // choose decides who runs first. It returns no move when it has ended the turn.
 func (t *turn) choose(ctx context.Context) (*move, error) {
-	switch first, via := policy.First(t.Config, t.agents, t.point.Agent, t.session.Active); via {
+	switch first, via := policy.First(t.Config, t.agents, t.origin.Agent, t.session.Active); via {
 	case record.ViaRouter:
 		return t.route(ctx, t.session.Active)
 	case record.ViaEntry:

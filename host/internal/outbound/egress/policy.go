@@ -19,7 +19,7 @@ type Policy struct {
 	// Secrets are keyed by the plugin's name for them.
 	Secrets map[string]Secret
 	// Redirecting, if set, is asked before each redirect is followed. It refuses one that needs an approval.
-	Redirecting func(method string, target urls.URL) bool
+	Redirecting func(method string, target urls.URL) bool `json:"-"`
 }
 
 // Secret is sent only to URLs under For. Value is empty if it was not given for this turn.

@@ -220,7 +220,8 @@ func escape(s, also string) string {
 // slashes, parameters or an extension, or that decodes slashes. It is for rules that restrict.
 func (t URL) MayBeUnder(prefix URL) bool {
 	have, want := looseSegments(t.Path), looseSegments(prefix.Path)
-	if t.Host != prefix.Host || len(have) < len(want) || t.Port != prefix.Port && !(t.hasDefaultPort() && prefix.hasDefaultPort()) {
+	samePort := t.Port == prefix.Port || t.hasDefaultPort() && prefix.hasDefaultPort()
+	if t.Host != prefix.Host || !samePort || len(have) < len(want) {
 		return false
 	}
 	for i, segment := range want {

@@ -1,0 +1,106 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+)
+
+// commit stores the turn whole.
+func (t *turn) commit(ctx context.Context) error {
+	whole := t.finish()
+	if t.saves == store.SavedBackground || t.request.Background {
+		t.notify(notice{Type: "turn.finished", To: t.result.Agent, Reason: t.result.Status, Result: &whole.Result})
+	}
+	t.journal.Record(record.KindTurn, t.result.Agent, whole)
+	if err := t.journal.broken.err; err != nil {
+		return fmt.Errorf("recording the turn: %w", err)
+	}
+	events := t.journal.events
+	commit := store.Commit{
+		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.origin.Parent, Active: t.result.Active, Status: t.result.Status,
+		IdempotencyKey: t.origin.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
+		NewApproval: t.newApproval, Outbox: t.outbox,
+	}
+	if key := t.request.Position.ResumeKey; key != nil {
+		commit.ResumeKey = key(t.result)
+	}
+	if err := t.journal.lease.Commit(ctx, commit); err != nil {
+		return fmt.Errorf("the turn was not stored: %w", err)
+	}
+
+	if whole.Session.Held == nil { // A wait may be long, and holds no memory.
+		t.archive.keep(t.conversation, whole, len(events[len(events)-1].Payload))
+	}
+	ctx = context.WithoutCancel(ctx)
+	demoted, err := t.keepStanding(ctx)
+	if err != nil {
+		t.Services.Log.WarnContext(ctx, "the watch could not keep an agent's standing", "error", err)
+	}
+	t.publish(ctx, Stored{Turn: whole, Usage: commit.Usage, Notified: len(t.outbox) > 0, Demoted: demoted})
+	return nil
+}
+
+// finish completes the result, and returns the turn's record.
+func (t *turn) finish() *record.Turn {
+	parts := t.transcript.record()
+	t.extendThreads(parts)
+	spent := t.budget.Total()
+	result := &t.result
+	result.Active, result.Text = t.session.Active, t.transcript.whole.String()
+	result.Defects, result.Delegations = append([]record.Fault{}, t.journal.defects...), t.journal.delegations
+	t.report(spent)
+	t.session.UserNamed = t.who.User == t.conversation.ID && t.userIsNamed()
+	t.session.Closed, t.session.Overtaken = t.closesQuestion(), t.origin.Overtaken
+	origin := t.origin
+	return &record.Turn{
+		Parent: origin.Parent, At: t.journal.now(), Cause: origin.Cause, Message: origin.Message, Answer: origin.Answer, Continues: t.Continues,
+		Parts: parts, Sources: t.transcript.sources, Result: *result, Session: t.session, Request: origin.Request, MessageID: origin.MessageID,
+	}
+}
+
+// report adds model calls to the result's usage.
+func (t *turn) report(spent model.Usage) {
+	usage := &t.result.Usage
+	usage.ModelCalls, usage.TokensIn, usage.TokensOut = usage.ModelCalls+spent.Calls, usage.TokensIn+spent.In, usage.TokensOut+spent.Out
+}
+
+// userIsNamed reports whether the application has said who the user is. Otherwise the user's id is
+// the conversation's, which a visitor may have chosen.
+func (t *turn) userIsNamed() bool {
+	return t.who.User != t.conversation.ID || t.origin.UserNamed || t.session.UserNamed
+}
+
+func (t *turn) usage() []store.Usage {
+	if t.budget.SpentBy(abi.TargetRouter).Calls > 0 {
+		t.journal.count(abi.TargetRouter, turns)
+	}
+	for i := range t.journal.usage {
+		usage := &t.journal.usage[i]
+		spent := t.budget.SpentBy(usage.Agent)
+		usage.ModelCalls, usage.TokensIn, usage.TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
+		if agent := t.agents.Agent(usage.Agent); agent != nil {
+			usage.Vendor = agent.Identity.Vendor
+		}
+	}
+	return t.journal.usage
+}
+
+// abandon keeps the trail of what guests did in a turn that will not be stored, and counts what they
+// spent, or hanging up would get round the daily budgets.
+func (t *turn) abandon(ctx context.Context) {
+	if t.journal.calls == 0 {
+		return
+	}
+	spent := t.usage()
+	for i := range spent {
+		spent[i].Turns = 0
+	}
+	if err := t.journal.lease.Append(context.WithoutCancel(ctx), t.who, t.journal.events, spent...); err != nil {
+		t.Services.Log.WarnContext(ctx, "the trail of an abandoned turn was not stored", "error", err)
+	}
+}
