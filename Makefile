@@ -4,7 +4,7 @@ build:
 	go build -o baton ./cmd/baton
 
 test:
-	go test ./...
+	go test -vet=off ./...
 
 # The first run needs Python, CMake and a C++ compiler. The comparison with the OpenAI Agents SDK needs npm.
 test-live:

@@ -22,7 +22,11 @@ type vendor struct {
 
 func newVendor(t *testing.T) *vendor {
 	// A Go project must build with no network.
-	return &vendor{t: t, dir: t.TempDir(), env: append(append(os.Environ(), sharedCaches(t)...), "GOPROXY=off")}
+	env := append(append(os.Environ(), sharedCaches(t)...), "GOPROXY=off")
+	if !isFullRun() {
+		env = append(env, "GOFLAGS=-vet=off") // With a cold cache, vet would analyse the standard library.
+	}
+	return &vendor{t: t, dir: t.TempDir(), env: env}
 }
 
 func (v *vendor) command(args ...string) *exec.Cmd {

@@ -83,7 +83,7 @@ func newMCPServer(dir string, die, freeze func()) *mcp.Server {
 		"slow": func(ctx context.Context, _ json.RawMessage) *mcp.CallToolResult {
 			select {
 			case <-ctx.Done():
-			case <-time.After(20 * time.Second): // The cancellation can overtake its call, and the server could then never close.
+			case <-time.After(3 * time.Second): // The cancellation can be lost as the client closes, and the server could then never close.
 			}
 			return text("late")
 		},
