@@ -13,13 +13,14 @@ import "fmt"
 // Module is the name under which a plugin imports the host's functions.
 const Module = "baton_v1"
 
-// The functions that a plugin exports. Only ExportHandle is required.
+// The functions that a plugin exports. It needs ExportHandle, ExportGuard or both.
 const (
 	ExportHandle    = "baton_handle"
 	ExportDescribe  = "baton_describe"
 	ExportScope     = "baton_scope"
 	ExportTransfers = "baton_transfers"
 	ExportAccept    = "baton_accept"
+	ExportGuard     = "baton_guard"
 )
 
 // The capabilities that a plugin can import, one function each.
@@ -65,6 +66,8 @@ const (
 	CodeApprovalRequired  Code = "approval_required"
 	CodeApprovalDenied    Code = "approval_denied"
 	CodeApprovalExpired   Code = "approval_expired"
+	CodeFlowForbidden     Code = "flow_forbidden"
+	CodeEnvelopeBlocked   Code = "envelope_blocked"
 )
 
 // Codes for an agent that failed.
@@ -82,6 +85,9 @@ const CodeScopeBreach Code = "scope_breach"
 
 // CodeAnswerCutOff marks an answer that the model left unfinished at its cap on tokens.
 const CodeAnswerCutOff Code = "answer_cut_off"
+
+// CodeLinkRemoved marks an agent whose text had a link outside its grants, which the host took out.
+const CodeLinkRemoved Code = "link_removed"
 
 // Error is the host's refusal of a host call.
 type Error struct {

@@ -77,6 +77,8 @@ const (
 	// StatusPendingApproval waits for [Host.Decide] on the result's Approval.ID, or for the user's
 	// next turn if Approval.By is "user".
 	StatusPendingApproval = record.StatusPendingApproval
+	// StatusBlocked is a message or a reply that a guard did not let pass.
+	StatusBlocked = record.StatusBlocked
 	// StatusEscalated is a conversation that has passed to a person.
 	StatusEscalated = record.StatusEscalated
 	// StatusFailed is an agent's failure, which the result's Defects explain.

@@ -28,6 +28,8 @@ const (
 	ModeDeclared = "declared"
 	// ModeRouted is any other agent: the router decides each of its turns.
 	ModeRouted = "routed"
+	// ModeGuard is a plugin that exports baton_guard and no baton_handle, so it takes no turns.
+	ModeGuard = "guard"
 )
 
 // Plugin is a loaded module with its declarations. Treat it as immutable; it is then safe for
@@ -111,8 +113,8 @@ func Load(ctx context.Context, rt *sandbox.Runtime, file string, wasm []byte, op
 }
 
 func (p *Plugin) complete(ctx context.Context, rt *sandbox.Runtime, limits sandbox.Limits, options Options) error {
-	if !p.Module.Has(abi.ExportHandle) {
-		return errors.New("the module does not export " + abi.ExportHandle + ", so it is not a Baton plugin; build it with one of the SDKs")
+	if !p.Module.Has(abi.ExportHandle) && !p.Module.Has(abi.ExportGuard) {
+		return errors.New("the module does not export " + abi.ExportHandle + " or " + abi.ExportGuard + ", so it is not a Baton plugin; build it with one of the SDKs")
 	}
 	if err := p.readIdentity(ctx, options.Logger); err != nil {
 		return err
@@ -125,11 +127,14 @@ func (p *Plugin) complete(ctx context.Context, rt *sandbox.Runtime, limits sandb
 		p.Module.Close()
 		p.Module = module
 	}
-	p.readLinkage()
+	if p.readLinkage(); !p.Module.Has(abi.ExportHandle) {
+		p.Mode = ModeGuard
+		return nil
+	}
 	return p.readContract(ctx, options.Logger)
 }
 
-var knownExports = []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScope, abi.ExportTransfers, abi.ExportAccept}
+var knownExports = []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScope, abi.ExportTransfers, abi.ExportAccept, abi.ExportGuard}
 
 func (p *Plugin) readLinkage() {
 	info := p.Module.Info()

@@ -16,7 +16,7 @@ func (a *App) WithScratch(ctx context.Context, use func(*App) error) error {
 	agents, release := a.Agents.Pin()
 	defer release()
 	entries := []roster.Entry{}
-	for _, agent := range agents.Agents {
+	for _, agent := range agents.Plugins {
 		entry := agent.Entry
 		entry.Plugin = nil // A temporary store needs no copy of the module.
 		entries = append(entries, entry)

@@ -54,6 +54,8 @@ func describe(payload any, raw []byte) string {
 			call = cmp.Or(p.Call.Tool, Excerpt(p.Call.Method+" "+p.Call.URL, 100))
 		}
 		return p.ID + " " + p.Status + after(" for ", call) + after(" by ", p.By) + after(": ", p.Reason)
+	case record.Guard:
+		return fmt.Sprintf("%s at %s: %s", p.Guard, p.At, p.Verdict) + map[bool]string{true: ", which is allowed"}[p.Allowed] + after(": ", p.Reason)
 	case record.Start:
 		return cmp.Or(map[string]string{record.StartBackground: "accepted for the background", record.StartTakenUp: "taken up after it was cut short"}[p.Why], p.Why)
 	case record.Escalation:

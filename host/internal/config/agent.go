@@ -33,6 +33,8 @@ type Grants struct {
 	Context  []string          `yaml:"context,omitempty" json:"context,omitempty"`
 	Tools    []string          `yaml:"tools,omitempty" json:"tools,omitempty"`
 	Delegate []string          `yaml:"delegate,omitempty" json:"delegate,omitempty"`
+	// Links holds the URL prefixes, beside those of HTTP, that its text may link to. A plugin declares no need for them.
+	Links []string `yaml:"links,omitempty" json:"links,omitempty"`
 }
 
 // History says how much of a conversation an agent reads.

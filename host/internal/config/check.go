@@ -63,6 +63,9 @@ func (k checker) all() {
 		}
 	}
 	k.agents()
+	k.masks()
+	k.guards()
+	k.forbid()
 }
 
 func (k checker) report(path string, err error) {
@@ -146,7 +149,7 @@ func (k checker) namedModel(path string, m Model) {
 func (k checker) replies() {
 	r := k.c.Replies
 	for key, text := range map[string]string{
-		"unrouted": r.Unrouted, "failed": r.Failed, "reset": r.Reset, "done": r.Done,
+		"unrouted": r.Unrouted, "failed": r.Failed, "reset": r.Reset, "forgotten": r.Forgotten, "blocked": r.Blocked, "done": r.Done,
 		"pending_approval": r.PendingApproval, "not_approved": r.NotApproved, "escalated": r.Escalated,
 		"pending_in_chat": r.PendingInChat, "escalated_in_chat": r.EscalatedInChat,
 		"confirm": r.Confirm, "confirm_how": r.ConfirmHow, "still_waiting": r.StillWaiting, "not_waiting": r.NotWaiting,
@@ -218,6 +221,9 @@ func (c *Config) CheckGrants(g Grants) error {
 func (c *Config) checkGrants(g Grants, report func(field string, err error)) {
 	for i, prefix := range g.HTTP {
 		report(fmt.Sprintf("http[%d]", i), checkPrefix(prefix))
+	}
+	for i, prefix := range g.Links {
+		report(fmt.Sprintf("links[%d]", i), checkPrefix(prefix))
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Secrets)) {
 		report("secrets."+name, checkDeclared("secrets", c.Secrets, g.Secrets[name]))

@@ -38,9 +38,17 @@ type Config struct {
 	MCP       map[string]MCPServer `yaml:"mcp"`
 	Secrets   map[string]Secret    `yaml:"secrets"`
 
-	RequireSignatures bool   `yaml:"require_signatures"`
-	Audit             Audit  `yaml:"audit"`
-	Server            Server `yaml:"server"`
+	Mask   map[string]Mask `yaml:"mask"`
+	Links  string          `yaml:"links" enum:"any,granted"`
+	Forbid []ForbidRule    `yaml:"forbid"`
+	Guards []Guard         `yaml:"guards"`
+
+	RequireSignatures bool `yaml:"require_signatures"`
+	// RequireReview names trusted keys. An agent serves only if one of them has countersigned it with its grants.
+	RequireReview []string `yaml:"require_review"`
+
+	Audit  Audit  `yaml:"audit"`
+	Server Server `yaml:"server"`
 
 	Defaults Agent            `yaml:"defaults"`
 	Agents   map[string]Agent `yaml:"agents"`
@@ -146,6 +154,8 @@ type Replies struct {
 	Unrouted        string `yaml:"unrouted"`
 	Failed          string `yaml:"failed"`
 	Reset           string `yaml:"reset"`
+	Forgotten       string `yaml:"forgotten"`
+	Blocked         string `yaml:"blocked"`
 	Done            string `yaml:"done"`
 	PendingApproval string `yaml:"pending_approval"`
 	NotApproved     string `yaml:"not_approved"`

@@ -34,6 +34,8 @@ func Default() *Config {
 			Unrouted:        "Sorry, I can't help with that. Here is what I can help with:",
 			Failed:          "Sorry, something went wrong on our side. Please try again.",
 			Reset:           "Let's start again. What can I help you with?",
+			Forgotten:       "The assistants can no longer read this conversation. What can I help you with?",
+			Blocked:         "Sorry, I can't help with that.",
 			Done:            "That's done. Is there anything else I can help with?",
 			PendingApproval: "A person needs to approve this first. I'll carry on once they have decided.",
 			NotApproved:     "Sorry, that wasn't approved, so I haven't gone ahead.",

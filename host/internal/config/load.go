@@ -100,6 +100,7 @@ func (c *Config) parse(name string, data []byte, dir string, getenv func(string)
 		return nil, err
 	}
 	c.fillEntries()
+	c.Links = c.linksOrDefault() // The rules of forbid depend on it.
 	checker{c, document}.all()
 	if err := document.Err(); err != nil {
 		return nil, err

@@ -131,7 +131,7 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) error {
 	serving := m.agents.Roster()
 	entries := []roster.Entry{loader.InstalledEntry(p.Name, p.To, plugin)}
-	for _, agent := range serving.Agents {
+	for _, agent := range serving.Plugins {
 		if agent.Name != p.Name {
 			entries = append(entries, agent.Entry)
 		} else if p.Action != ActionInstall {
@@ -143,7 +143,7 @@ func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) 
 	if err != nil {
 		return err
 	}
-	agent := future.Agent(p.Name)
+	agent := future.Plugin(p.Name)
 	p.Mode, p.Problems = agent.Mode, append([]validate.Finding{}, agent.Problems...)
 	p.Targets, p.Senders, p.Overlaps = []Target{}, []string{}, []overlap.Finding{}
 	for _, role := range agent.Roles() {

@@ -21,7 +21,7 @@ func Carried(agents *roster.Roster, author string, known record.Sources) record.
 	if known != nil {
 		return known
 	}
-	if agent := agents.Agent(author); agent != nil {
+	if agent := agents.Plugin(author); agent != nil {
 		return record.Sources{Author(agent)}
 	}
 	return record.Sources{{Name: record.SourceAgent + author}}
@@ -41,7 +41,7 @@ func Influencers(agents *roster.Roster, reader *roster.Agent, sources record.Sou
 // trusts goes by an agent's present key for as long as it holds its name. Trust in a name covers no earlier holder.
 func trusts(agents *roster.Roster, reader *roster.Agent, name string, source record.Source) bool {
 	listed := reader.Settings.Trusts
-	if holder := agents.Agent(name); holder != nil && holder.Epoch == source.Epoch && (holder.Vendor() == reader.Vendor() || slices.Contains(listed, name)) {
+	if holder := agents.Plugin(name); holder != nil && holder.Epoch == source.Epoch && (holder.Vendor() == reader.Vendor() || slices.Contains(listed, name)) {
 		return true
 	}
 	return source.Vendor == reader.Vendor() || slices.Contains(listed, "*")

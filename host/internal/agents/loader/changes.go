@@ -33,7 +33,7 @@ func (l *Loader) keepRecord(ctx context.Context, agents *roster.Roster) error {
 		return err
 	}
 	now := map[string]served{}
-	for _, agent := range agents.Agents {
+	for _, agent := range agents.Plugins {
 		now[agent.Name] = served{Digest: agent.Digest, Version: agent.Version, Mode: agent.Mode, Grants: agent.Grants}
 	}
 	encoded, err := json.Marshal(now)
@@ -53,7 +53,7 @@ func (l *Loader) keepRecord(ctx context.Context, agents *roster.Roster) error {
 
 // KeepModules stores a roster's modules, or marks them as still in use, and returns their digests.
 func (l *Loader) KeepModules(ctx context.Context, agents *roster.Roster) (digests []string, _ error) {
-	for _, agent := range agents.Agents {
+	for _, agent := range agents.Plugins {
 		if agent.Plugin == nil {
 			continue
 		}

@@ -92,7 +92,7 @@ func (l *Loader) checkTrust(market *store.Market, m trust.Module) error {
 // bindNames binds the name of each file that a trusted key signed to that key, as an install would.
 func (l *Loader) bindNames(ctx context.Context, market *store.Market, agents *roster.Roster) error {
 	bind := func(market *store.Market) (events []trail.Event, _ error) {
-		for _, agent := range agents.Agents {
+		for _, agent := range agents.Plugins {
 			binding, signer := market.Bindings[agent.Name], agent.Origin.Signer
 			if agent.Origin.Source == roster.SourceFolder && binding.Signer == "" && market.Trusts(signer) && market.Agents[agent.Name] == nil {
 				market.Bindings[agent.Name] = store.Binding{Signer: signer, Epoch: binding.Epoch}

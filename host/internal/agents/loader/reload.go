@@ -152,8 +152,8 @@ func (l *Loader) warn(previous, next *roster.Roster) {
 			l.options.Log.Warn("plugin refused", "file", refusal.Path, "reason", refusal.Err.Error())
 		}
 	}
-	for _, agent := range next.Agents {
-		known := previous != nil && previous.Agent(agent.Name) != nil && previous.Agent(agent.Name).Digest == agent.Digest
+	for _, agent := range next.Plugins {
+		known := previous != nil && previous.Plugin(agent.Name) != nil && previous.Plugin(agent.Name).Digest == agent.Digest
 		if agent.Plugin != nil && agent.Plugin.Startup != "" && !known {
 			l.options.Log.Warn("the plugin "+agent.Plugin.Startup, "agent", agent.Name)
 		}

@@ -22,6 +22,9 @@ type Agent struct {
 	Problems []validate.Finding
 	Settings config.Agent
 	Rights   Rights
+	// Sinks are the places to which its rights let it send words, and Bars the rules of forbid that bind it for those.
+	Sinks []string
+	Bars  config.Bars
 	// Config is the operator's settings for the plugin, as it reads them.
 	Config json.RawMessage
 	// Model is nil when none is configured.
@@ -91,6 +94,9 @@ func newAgent(entry Entry, cfg *config.Config, models Models) (*Agent, error) {
 	if agent.Rights, err = rightsOf(agent, cfg.Secrets); err != nil {
 		return nil, err
 	}
+	if err := agent.findSinks(cfg); err != nil {
+		return nil, err
+	}
 	if agent.Settings.Model.Name != "" || models.Always {
 		if agent.Model, err = models.Open(agent.Settings.Model); err != nil {
 			return nil, err
@@ -123,6 +129,10 @@ func (a *Agent) configure() error {
 }
 
 func (a *Agent) setMode() {
+	if a.OnlyGuards() {
+		a.Mode, a.Problems = registry.ModeGuard, a.Faults
+		return
+	}
 	imposed := slices.Clone(a.Imposed)
 	if a.Settings.Mode == registry.ModeRouted {
 		imposed = append(imposed, validate.Finding{Field: "mode", Message: "the operator set this agent to be routed"})

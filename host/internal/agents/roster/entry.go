@@ -18,8 +18,8 @@ type Entry struct {
 	Path string
 	Declaration
 	// Handle answers an abi.Turn with an abi.Outcome. Accept, which may be nil, answers an abi.Envelope
-	// with an abi.Acceptance.
-	Handle, Accept Handler
+	// with an abi.Acceptance. Guard answers an abi.GuardInput with an abi.GuardAnswer. An entry has Handle, Guard or both.
+	Handle, Accept, Guard Handler
 	// Plugin is nil unless the agent is a Wasm module. Turns never read it.
 	Plugin *registry.Plugin
 
@@ -54,6 +54,7 @@ func FromPlugin(plugin *registry.Plugin) Entry {
 	return Entry{
 		Name: plugin.Name, Path: plugin.Path, Plugin: plugin,
 		Handle: exported(plugin.Module, abi.ExportHandle), Accept: exported(plugin.Module, abi.ExportAccept),
+		Guard: exported(plugin.Module, abi.ExportGuard),
 		Declaration: Declaration{
 			Version: plugin.Version, Digest: plugin.Digest, Valid: plugin.Mode == registry.ModeDeclared,
 			Identity: plugin.Identity, Scope: plugin.Scope, Transfers: plugin.Transfers, Accepts: plugin.Accepts, ConfigSchema: plugin.ConfigSchema,
@@ -75,6 +76,9 @@ type Origin struct {
 
 // SourceFolder is the source of an agent from the plugins folder.
 const SourceFolder = "folder"
+
+// OnlyGuards reports whether it takes no turns.
+func (e *Entry) OnlyGuards() bool { return e.Handle == nil && e.Guard != nil }
 
 // Vendor tells one vendor's agents from another's. It is the signing key, and an unsigned agent is a vendor by itself.
 func (e *Entry) Vendor() string {

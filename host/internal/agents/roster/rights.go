@@ -15,6 +15,8 @@ type Rights struct {
 	HTTP      []egress.Prefix
 	// GrantedHTTP is all that was granted, needed or not: it says which private addresses a name may have.
 	GrantedHTTP []egress.Prefix
+	// Links are the URLs that its text may link to.
+	Links []egress.Prefix
 	// Secrets is keyed by the plugin's name for each.
 	Secrets  map[string]Secret
 	Context  []string
@@ -59,6 +61,13 @@ func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
 		granted = append(granted, prefix)
 	}
 	rights.HTTP, rights.GrantedHTTP = egress.Intersect(needed, granted), granted
+	for _, grant := range slices.Concat(grants.HTTP, grants.Links) {
+		prefix, err := egress.ParsePrefix(grant)
+		if err != nil {
+			return Rights{}, fmt.Errorf("grants.links: %w", err)
+		}
+		rights.Links = append(rights.Links, prefix)
+	}
 
 	for _, name := range needs.Secrets {
 		operators, ok := grants.Secrets[name]
@@ -76,6 +85,31 @@ func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
 		rights.Secrets[name] = Secret{Name: operators, Env: secret.Env, For: destination}
 	}
 	return rights, nil
+}
+
+// AsGrants is the rights in the form of the grants that would give just those.
+func (r Rights) AsGrants() config.Grants {
+	spell := func(prefixes []egress.Prefix) (spelt []string) {
+		for _, prefix := range prefixes {
+			spelt = append(spelt, prefix.String())
+		}
+		return spelt
+	}
+	grants := config.Grants{Model: r.Model, KV: r.KV, HTTP: spell(r.HTTP), Links: spell(r.Links), Context: r.Context, Tools: r.Tools, Delegate: r.Delegate}
+	for name, secret := range r.Secrets {
+		if grants.Secrets == nil {
+			grants.Secrets = map[string]string{}
+		}
+		grants.Secrets[name] = secret.Name
+	}
+	return grants
+}
+
+func (a *Agent) findSinks(cfg *config.Config) error {
+	grants := a.Rights.AsGrants()
+	a.Sinks = cfg.Sinks(grants, a.Settings.Model)
+	a.Bars = cfg.BarsOn(a.Sinks...)
+	return cfg.CheckFlows(grants, a.Settings.Model)
 }
 
 // FillConfig replaces each "{{config:KEY}}" in a need with the operator's setting, where that is

@@ -20,8 +20,8 @@ import (
 
 // Roster is safe for concurrent use. It does not own its agents' modules.
 type Roster struct {
-	// Agents is sorted by name.
-	Agents []*Agent
+	// Agents take turns, and Plugins has those that only guard as well. Both are sorted by name.
+	Agents, Plugins []*Agent
 	// Disabled agents are loaded, and get no calls.
 	Disabled []*Agent
 	// Withdrawn names agents that Router knows and must not choose.
@@ -75,9 +75,10 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 			continue
 		}
 		r.byName[agent.Name] = agent
-		r.Agents = append(r.Agents, agent)
+		r.Plugins = append(r.Plugins, agent)
 	}
-	slices.SortFunc(r.Agents, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.Plugins, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
+	r.Agents = withoutGuards(r.Plugins)
 	for _, agent := range r.Agents {
 		agent.Targets = r.targetsOf(agent)
 		r.Profiles = append(r.Profiles, r.profileOf(agent))
@@ -97,8 +98,20 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 	return r, nil
 }
 
-// Agent returns the agent of that name, or nil.
-func (r *Roster) Agent(name string) *Agent { return r.byName[name] }
+func withoutGuards(plugins []*Agent) []*Agent {
+	return slices.DeleteFunc(slices.Clone(plugins), (*Agent).OnlyGuards)
+}
+
+// Agent returns the agent of that name that takes turns, or nil.
+func (r *Roster) Agent(name string) *Agent {
+	if agent := r.byName[name]; agent != nil && !agent.OnlyGuards() {
+		return agent
+	}
+	return nil
+}
+
+// Plugin is [Roster.Agent] that also finds one that only guards.
+func (r *Roster) Plugin(name string) *Agent { return r.byName[name] }
 
 // Knows reports whether name is an agent's, or a role that the operator gave to one.
 func (r *Roster) Knows(name string) bool {
@@ -123,7 +136,7 @@ func (r *Roster) Resolve(sender *Agent, role string) string {
 		return role
 	}
 	for _, name := range [...]string{sender.Settings.Roles[role], r.cfg.Roles[role], role} {
-		if name == abi.TargetHuman || name == abi.TargetRouter || (name != sender.Name && r.byName[name] != nil) {
+		if name == abi.TargetHuman || name == abi.TargetRouter || (name != sender.Name && r.Agent(name) != nil) {
 			return name
 		}
 	}

@@ -78,10 +78,10 @@ func (a *Agent) Summary() Summary {
 	return summary
 }
 
-// Summaries describes every agent that is serving.
+// Summaries describes every plugin that is serving.
 func (r *Roster) Summaries() []Summary {
-	summaries := make([]Summary, len(r.Agents))
-	for i, agent := range r.Agents {
+	summaries := make([]Summary, len(r.Plugins))
+	for i, agent := range r.Plugins {
 		summaries[i] = agent.Summary()
 	}
 	return summaries

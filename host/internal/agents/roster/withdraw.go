@@ -13,9 +13,9 @@ import (
 // the next roster is built.
 func (r *Roster) Under(market *store.Market, standings map[string]store.Standing) *Roster {
 	left := *r
-	left.market, left.Agents = market, nil
+	left.market, left.Plugins = market, nil
 	left.byName, left.Disabled, left.Withdrawn = maps.Clone(r.byName), slices.Clip(r.Disabled), slices.Clip(r.Withdrawn)
-	for _, agent := range r.Agents {
+	for _, agent := range r.Plugins {
 		_, disabled := market.Disabled[agent.Name]
 		removed := agent.Origin.Review != nil && market.Agents[agent.Name] == nil
 		if !disabled && !removed && !left.revokes(agent) && agent.Epoch == market.Bindings[agent.Name].Epoch {
@@ -24,7 +24,7 @@ func (r *Roster) Under(market *store.Market, standings map[string]store.Standing
 				agent.Standing, left.byName[agent.Name] = standing, agent
 				agent.setMode()
 			}
-			left.Agents = append(left.Agents, agent)
+			left.Plugins = append(left.Plugins, agent)
 			continue
 		}
 		delete(left.byName, agent.Name)
@@ -35,6 +35,7 @@ func (r *Roster) Under(market *store.Market, standings map[string]store.Standing
 			left.Disabled = append(left.Disabled, &idle)
 		}
 	}
+	left.Agents = withoutGuards(left.Plugins)
 	return &left
 }
 

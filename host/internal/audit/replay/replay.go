@@ -162,6 +162,7 @@ const entryOverhead = 128
 func (r *reading) keepTurn(event trail.Event) error {
 	var said struct {
 		Message   string `json:"message"`
+		Rewritten string `json:"rewritten"`
 		Cause     string `json:"cause"`
 		Continues int    `json:"continues"`
 		Result    struct {
@@ -173,9 +174,9 @@ func (r *reading) keepTurn(event trail.Event) error {
 	if err := json.Unmarshal(event.Payload, &said); err != nil {
 		return err
 	}
-	turn := &record.Turn{Message: said.Message, Continues: said.Continues}
+	turn := &record.Turn{Message: cmp.Or(said.Rewritten, said.Message), Continues: said.Continues}
 	r.report.Turns++
-	r.turns[event.Turn], r.turnBytes = turn, r.turnBytes+len(said.Message)+entryOverhead
+	r.turns[event.Turn], r.turnBytes = turn, r.turnBytes+len(turn.Message)+entryOverhead
 	for _, part := range said.Parts {
 		if part != nil {
 			turn.Parts = append(turn.Parts, *part)

@@ -57,6 +57,7 @@ func newTask(conversation, messageID, text string) *task {
 var states = map[string]a2a.TaskState{
 	record.StatusOK:              a2a.TaskStateCompleted,
 	record.StatusUnrouted:        a2a.TaskStateRejected,
+	record.StatusBlocked:         a2a.TaskStateRejected,
 	record.StatusEscalated:       a2a.TaskStateRejected,
 	record.StatusPendingApproval: a2a.TaskStateAuthRequired,
 	record.StatusFailed:          a2a.TaskStateFailed,

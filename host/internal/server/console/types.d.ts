@@ -75,7 +75,7 @@ type TrailEvent = { conversation: string; turn: number; agent?: string; at: stri
   | { kind: "host_call"; payload?: { import: string; request: unknown; reply?: unknown; code?: string; ended?: string } }
   | { kind: "call"; payload?: { export: string; digest: string; input: { rejection?: object }; answer?: object; failure?: object; output?: string; fuel: number; us: number } }
   | { kind: "approval"; payload?: { status: string; by?: string; reason?: string } }
-  | { kind: "turn" | "intent" | "escalation" | "start" | "change" | "tombstone"; payload?: object }
+  | { kind: "turn" | "intent" | "guard" | "escalation" | "start" | "change" | "tombstone"; payload?: object }
 );
 
 interface Verdict { ok: boolean; events: number; conversations: number; checkpoints: number; caveats: string[]; faults: { conversation: string; seq?: number; reason: string }[] }

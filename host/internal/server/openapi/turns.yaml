@@ -109,7 +109,7 @@ components:
         turn: {type: integer, minimum: 1}
         status:
           type: string
-          enum: [ok, unrouted, pending_approval, escalated, failed, working]
+          enum: [ok, unrouted, pending_approval, escalated, blocked, failed, working]
           description: With `working` the message was not taken, since the turn of this number is running in the background.
         agent: {type: string, description: "The agent whose answer, or failure, ended the turn."}
         active: {type: string, description: "The pointer after the turn, or empty."}

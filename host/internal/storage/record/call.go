@@ -105,6 +105,13 @@ type HostCall struct {
 	Ended   string `json:"ended,omitempty"`
 	Request Bytes  `json:"request"`
 	Reply   Bytes  `json:"reply,omitempty"`
+	// Unmasked lists the kinds whose values the host put into the request, in place of their placeholders.
+	Unmasked []string `json:"unmasked,omitempty"`
+	// Sink is where a request went, if the host sent it, and Sent how many bytes of text that was.
+	Sink string `json:"sink,omitempty"`
+	Sent int    `json:"sent,omitempty"`
+	// Influencers are the agents by which the caller was influenced when it made an http or tool call.
+	Influencers []string `json:"influencers,omitempty"`
 }
 
 // Intent is a host call with an effect outside the turn. It is durable before the call is made, so

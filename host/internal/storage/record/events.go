@@ -78,6 +78,21 @@ type Defect struct {
 	To      string `json:"to,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
 	Refused Bytes  `json:"refused,omitempty"`
+	// Link is the target of a link that was taken out of its text.
+	Link string `json:"link,omitempty"`
+}
+
+// VerdictFailed is the verdict of a guard that gave none.
+const VerdictFailed = "failed"
+
+// Guard is a guard doing anything but allow what the event's agent got or wrote. Its call has the whole answer.
+type Guard struct {
+	Guard   string `json:"guard"`
+	At      string `json:"at"`
+	Verdict string `json:"verdict"`
+	Reason  string `json:"reason,omitempty"`
+	// Allowed is set if the guard failed, and the operator lets pass what it fails on.
+	Allowed bool `json:"allowed,omitempty"`
 }
 
 // Approval is a move into the event's agent, or a call of its, being held or decided. Its statuses are the store's.

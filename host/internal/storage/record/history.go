@@ -1,6 +1,9 @@
 package record
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/baton/baton/abi"
 )
 
@@ -13,6 +16,34 @@ type HistoryRef struct {
 	// Skip is how many of those turns' messages were cut from the front.
 	Skip   int  `json:"skip,omitempty"`
 	Others bool `json:"others,omitempty"`
+	// Edits make of those messages what the reader was shown. They are in the order of the text.
+	Edits []Edit `json:"edits,omitempty"`
+}
+
+// Edit puts Text in the place of some bytes of one message: a placeholder for a value, or nothing for what
+// the reader may not have. Message counts from the first that was not skipped.
+type Edit struct {
+	Message int    `json:"message"`
+	Start   int    `json:"start"`
+	End     int    `json:"end"`
+	Text    string `json:"text,omitempty"`
+}
+
+// Edited applies edits to a text. It passes over any that does not fit, as one from a damaged record may not.
+func Edited(text string, edits []Edit) string {
+	if len(edits) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, edit := range edits {
+		if done <= edit.Start && edit.Start <= edit.End && edit.End <= len(text) {
+			out.WriteString(text[done:edit.Start])
+			out.WriteString(edit.Text)
+			done = edit.End
+		}
+	}
+	return out.String() + text[done:]
 }
 
 // Messages returns the history that reader was given. turns are those that the reference names.
@@ -21,7 +52,7 @@ func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
 	for i, turn := range turns {
 		// The user said it once, however often the call waited.
 		if i == 0 || h.Turns[i-1] != turn.Continues {
-			messages = append(messages, abi.Message{Role: abi.RoleUser, Text: turn.Message})
+			messages = append(messages, abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message)})
 		}
 		for _, part := range turn.Parts {
 			switch {
@@ -32,7 +63,15 @@ func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
 			}
 		}
 	}
-	return messages[min(max(h.Skip, 0), len(messages)):]
+	messages = messages[min(max(h.Skip, 0), len(messages)):]
+	for i, edits := 0, h.Edits; i < len(messages); i++ {
+		own := 0
+		for own < len(edits) && edits[own].Message == i {
+			own++
+		}
+		messages[i].Text, edits = Edited(messages[i].Text, edits[:own]), edits[own:]
+	}
+	return messages
 }
 
 // WithHistory returns the input that a guest reads: a recorded turn, with its history put back.

@@ -25,6 +25,7 @@ const (
 	KindEnvelope   = "envelope"
 	KindAck        = "ack"
 	KindDefect     = "defect"
+	KindGuard      = "guard"
 	KindApproval   = "approval"
 	KindEscalation = "escalation"
 	KindStart      = "start"
@@ -46,6 +47,7 @@ var payloads = []row{
 	{KindEnvelope, Envelope{}},
 	{KindAck, Ack{}},
 	{KindDefect, Defect{}},
+	{KindGuard, Guard{}},
 	{KindApproval, Approval{}},
 	{KindEscalation, Escalation{}},
 	{KindStart, Start{}},

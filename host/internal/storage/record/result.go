@@ -14,6 +14,7 @@ const (
 	StatusUnrouted        = "unrouted"
 	StatusPendingApproval = "pending_approval"
 	StatusEscalated       = "escalated"
+	StatusBlocked         = "blocked"
 	StatusFailed          = "failed"
 
 	// These two are of no stored turn. The first is one that has begun in the background, and the second a

@@ -54,6 +54,7 @@ type Course struct {
 	NotApproved *Refusal `json:"not_approved,omitempty"`
 	// Foreign is set if the watch took the message for another agent's.
 	Foreign *Foreign `json:"foreign,omitempty"`
+	Screening
 
 	// Since is a place on the trail before all of the message's host calls.
 	Since int64 `json:"since,omitempty"`

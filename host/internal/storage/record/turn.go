@@ -11,6 +11,7 @@ import (
 // The values of Turn.Cause.
 const (
 	CauseMessage  = "message"
+	CauseForget   = "forget"
 	CauseReset    = "reset"
 	CauseApproval = "approval"
 	// CauseReminder is a message about a wait, which the host answered itself.
@@ -38,6 +39,16 @@ type Turn struct {
 	Continues int `json:"continues,omitempty"`
 	// Sources has, by agent, what its part carries to whoever reads it.
 	Sources map[string]Sources `json:"sources,omitempty"`
+	Screening
+}
+
+// Screening is what guards have made of the user's message.
+type Screening struct {
+	// Rewritten, unless empty, is what agents read in its place, and carries RewrittenBy.
+	Rewritten   string  `json:"rewritten,omitempty"`
+	RewrittenBy Sources `json:"rewritten_by,omitempty"`
+	// Screened names the guards that have had it.
+	Screened []string `json:"screened,omitempty"`
 }
 
 // Part is what one agent said in a turn.
@@ -118,4 +129,5 @@ type Held struct {
 	Sources Sources `json:"sources,omitempty"`
 	// Obscured is set if an agent's markup may have hidden the host's question from the user.
 	Obscured bool `json:"obscured,omitempty"`
+	Screening
 }

@@ -115,7 +115,8 @@ type Dispatcher struct {
 	Suspended, Departed bool
 
 	services *Services
-	request  []byte
+	// entry is the record of the host call that is being served.
+	entry record.HostCall
 	// served counts the host calls that were served live, and toolReplies the tools' replies by request.
 	served      int
 	toolReplies map[string]int
@@ -172,7 +173,8 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if len(d.Replies) > 0 {
 		return d.replay(name, request)
 	}
-	entry := record.HostCall{Call: d.ID, Import: name, Request: request}
+	d.entry = record.HostCall{Call: d.ID, Import: name, Request: request}
+	entry := &d.entry
 	refusal, err := d.admit(name, request)
 	var ok any
 	if err == nil && refusal == nil {
@@ -193,7 +195,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if entry.Code == abi.CodeDenied {
 		d.Denials++
 	}
-	d.finish(ctx, entry)
+	d.finish(ctx, *entry)
 	return entry.Reply, err
 }
 
@@ -216,7 +218,6 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 	case d.Task.Denies(name):
 		return nil, abi.Errorf(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
 	}
-	d.request = request
 	switch name {
 	case abi.ImportLog:
 		return decoded(ctx, request, d.log)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -50,13 +51,28 @@ func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTT
 	if refusal := d.announce(ctx, abi.ImportHTTP); refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
+	d.noteSent(config.SinkHTTP+target.Host, sizeOf(request))
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceHTTP + target.Host})
 	return d.services.HTTP.Do(ctx, reach, request)
+}
+
+func sizeOf(request abi.HTTPRequest) int {
+	size := len(request.URL) + len(request.Body) + len(request.BodyBase64)
+	for name, value := range request.Headers {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
+// noteSent puts on the record that the current host call takes bytes out of the host.
+func (d *Dispatcher) noteSent(sink string, bytes int) {
+	d.entry.Sink, d.entry.Sent = sink, d.entry.Sent+bytes
 }
 
 // needs returns whose yes an effect of this agent's needs, after all that it has read.
 func (d *Dispatcher) needs(effect policy.Effect) []policy.Need {
 	effect.Agent, effect.Influencers = d.Agent.Name, policy.Influencers(d.Agents, d.Agent, d.Sources)
+	d.entry.Influencers = effect.Influencers
 	return policy.Needs(d.services.Config, effect)
 }
 

@@ -90,7 +90,7 @@ func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
 	if ctx.Err() != nil {
 		return notMade
 	}
-	d.Trail.Advance(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.request}, func() {
+	d.Trail.Advance(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.entry.Request}, func() {
 		d.Frame.Open.Begun, d.Frame.Senses = true, d.Record
 	})
 	if err := d.Trail.Flush(ctx); err != nil {

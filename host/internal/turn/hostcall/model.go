@@ -57,6 +57,7 @@ func (m meteredModel) Complete(ctx context.Context, request model.Request, onTex
 	}
 	ctx, span := tracer.Start(ctx, "model call")
 	defer span.End()
+	m.noteSent(m.Agent.Settings.Model.Sink(), textSize(request))
 	reply, err := m.Agent.Model.Complete(ctx, request, onText)
 	m.Budget.SettleModelCall(m.Agent.Name, reply.Usage)
 
@@ -70,4 +71,18 @@ func (m meteredModel) Complete(ctx context.Context, request model.Request, onTex
 		span.SetStatus(codes.Error, "the model failed")
 	}
 	return reply, err
+}
+
+// textSize counts what an agent can put words in.
+func textSize(request model.Request) (size int) {
+	for _, message := range request.Messages {
+		size += len(message.Content)
+		for _, call := range message.ToolCalls {
+			size += len(call.Function.Arguments)
+		}
+	}
+	for _, tool := range request.Tools {
+		size += len(tool.Function.Description) + len(tool.Function.Parameters)
+	}
+	return size
 }

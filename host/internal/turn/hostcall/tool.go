@@ -27,7 +27,7 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "%s acts with the user's own rights, and this turn came without the secret %q", request.Name, server.TokenSecret)
 	}
 	// A guest that tries again after an error keeps the id. One that asks again after a reply means a second call.
-	asked := Digest(d.request)
+	asked := Digest(d.entry.Request)
 	call.Caller.Agent, call.Caller.Call = d.Agent.Name, Digest(fmt.Append(nil, d.Turn.ID, asked, d.toolReplies[asked]))[:32]
 
 	var unlisted *abi.Error
@@ -59,6 +59,7 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
 		return abi.ToolReply{}, refusal
 	}
+	d.noteSent(config.SinkTool+request.Name, len(call.Arguments))
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
 	return d.services.Tools.Call(ctx, call)
 }

@@ -25,7 +25,7 @@ export const badge = (tone, text) => h("span", { class: `badge ${tone}` }, text)
 /** @type {Map<string, Tone>} */
 const statusTones = new Map([
   ["ok", "good"], ["approved", "good"], ["granted", "good"], ["declared", "good"], ["verified", "good"],
-  ["pending", "info"], ["pending_approval", "info"], ["escalated", "info"], ["narrowed", "info"],
+  ["pending", "info"], ["pending_approval", "info"], ["escalated", "info"], ["blocked", "info"], ["narrowed", "info"],
   ["unrouted", "warn"], ["routed", "warn"], ["unverified", "warn"], ["warning", "warn"],
   ["failed", "bad"], ["denied", "bad"], ["refused", "bad"], ["error", "bad"], ["defect", "bad"],
 ]);

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { action, agentLink, card, conversationLink, empty, filters, heading, json, list, notice, pagedTable, quiet, statusBadge, when } from "../widgets.js";
 
-const kinds = ["turn", "route", "envelope", "ack", "defect", "call", "host_call", "intent", "approval", "escalation", "start", "change", "tombstone"];
+const kinds = ["turn", "route", "envelope", "ack", "defect", "guard", "call", "host_call", "intent", "approval", "escalation", "start", "change", "tombstone"];
 
 /** @param {Verdict} verdict */
 const verdictView = (verdict) => verdict.ok

@@ -20,7 +20,7 @@ export async function conversationsPage({ me, query }) {
     filters(query, [
       { name: "search", label: "Words, user or id", grow: true },
       { name: "agent", label: "Agent" },
-      { name: "status", label: "Last turn", choices: ["ok", "unrouted", "pending_approval", "escalated", "failed"] },
+      { name: "status", label: "Last turn", choices: ["ok", "unrouted", "pending_approval", "escalated", "blocked", "failed"] },
     ]),
     card("", listing),
   ];
