@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/host/internal/text/detect"
 )
 
 // Mask says who may have the values of one kind, which everyone else reads as placeholders.
@@ -48,6 +50,16 @@ func (k checker) masks() {
 		path := "mask." + kind
 		if !kindName.MatchString(kind) || kind == "secret" || kind == "config" {
 			k.Faultf(path, "name the kind with up to 32 lower-case letters, digits, _ and -, starting with a letter, and neither secret nor config")
+		}
+		if mask.Pattern == "" && !detect.BuiltIn(kind) {
+			k.Faultf(path, "give a pattern, since only card, iban, email and phone are built in")
+		}
+		k.optional(path+".pattern", mask.Pattern, detect.CheckPattern)
+		if len(mask.Regions) > 0 && kind != detect.Phone {
+			k.Faultf(path+".regions", "this is for phone alone; remove it")
+		}
+		for i, region := range mask.Regions {
+			k.report(fmt.Sprintf("%s.regions[%d]", path, i), detect.CheckRegion(region))
 		}
 		for i, to := range mask.To {
 			check := k.c.checkToolPattern
