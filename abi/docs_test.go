@@ -41,7 +41,7 @@ func TestTheReferenceNamesEveryFieldAndCode(t *testing.T) {
 	named := find(t, reference, "[`\"]([a-z0-9_]+)\\b")
 	// The shapes of Chat Completions are documented elsewhere.
 	named = append(named, "tool_calls", "function", "parameters")
-	for _, file := range []string{"abi.go", "declaration.go", "envelope.go", "imports.go", "model.go", "turn.go"} {
+	for _, file := range []string{"abi.go", "declaration.go", "envelope.go", "guard.go", "imports.go", "model.go", "turn.go"} {
 		for _, name := range find(t, file, `(?:json:|Code = )"([a-z0-9_]+)`) {
 			if !slices.Contains(named, name) {
 				t.Errorf("it lacks %s, from %s", name, file)
@@ -63,7 +63,11 @@ func TestTheReferencesExamplesAreValid(t *testing.T) {
 	_, inEnvelope := validate.Envelope([]byte(examples[3]), validate.Rules{})
 	outcome, inOutcome := validate.Outcome([]byte(examples[4]))
 	_, inResult := validate.Result(outcome.Result, nil)
-	if problems := slices.Concat(inEnvelope, inOutcome, inResult); len(problems) > 0 {
+	_, inAnswer := validate.GuardAnswer([]byte(examples[6]), abi.AtTool)
+	if err := validate.Decode([]byte(examples[5]), new(abi.GuardInput)); err != nil {
+		t.Error(err)
+	}
+	if problems := slices.Concat(inEnvelope, inOutcome, inResult, inAnswer); len(problems) > 0 {
 		t.Error(problems)
 	}
 }

@@ -34,12 +34,15 @@ const (
 	VerdictAllow   = "allow"
 	VerdictBlock   = "block"
 	VerdictRewrite = "rewrite"
+	// VerdictError is from a guard that could not judge, and counts as its failure.
+	VerdictError = "error"
 )
 
 // GuardAnswer is the answer of baton_guard.
 type GuardAnswer struct {
 	Verdict string `json:"verdict"`
 	// Reason says why it was blocked, to the operator, and to the agent whose envelope or call that was.
+	// With [VerdictError] it gives the cause.
 	Reason string `json:"reason,omitempty"`
 	// Text takes the place of a message or a reply that is rewritten. For one that is blocked, it is what the user is told.
 	Text string `json:"text,omitempty"`

@@ -18,6 +18,7 @@ var types = map[string]reflect.Type{
 	"transfers": reflect.TypeFor[abi.Transfers](), "envelope": reflect.TypeFor[abi.Envelope](),
 	"outcome": reflect.TypeFor[abi.Outcome](), "acceptance": reflect.TypeFor[abi.Acceptance](),
 	"result": reflect.TypeFor[abi.Result](), "turn": reflect.TypeFor[abi.Turn](), "reply": reflect.TypeFor[abi.Reply](),
+	"guard-input": reflect.TypeFor[abi.GuardInput](), "guard-answer": reflect.TypeFor[abi.GuardAnswer](),
 	"log-request": reflect.TypeFor[abi.LogRequest](), "emit-request": reflect.TypeFor[abi.EmitRequest](),
 	"match-request": reflect.TypeFor[abi.MatchRequest](), "match-reply": reflect.TypeFor[abi.MatchReply](),
 	"model-request": reflect.TypeFor[abi.ModelRequest](), "model-reply": reflect.TypeFor[abi.ModelReply](),

@@ -2,6 +2,7 @@ package validate_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -20,7 +21,7 @@ type vector struct {
 	Text     string
 	Problems []abi.Problem
 	Warnings []string
-	Self     string
+	Self, At string
 	Scope    abi.Scope
 	Format   json.RawMessage
 	Rules    struct {
@@ -42,7 +43,7 @@ func (v vector) input() []byte {
 	return []byte(v.Text)
 }
 
-var documents = []string{"identity", "scope", "transfers", "envelope", "outcome", "acceptance", "result"}
+var documents = []string{"identity", "scope", "transfers", "envelope", "outcome", "acceptance", "result", "guard-answer"}
 
 func load(tb testing.TB, file string) []vector {
 	tb.Helper()
@@ -90,6 +91,8 @@ func judge(tb testing.TB, document string, v vector) (kept any, problems []abi.P
 		kept, problems = validate.Acceptance(v.input())
 	case "result":
 		kept, problems = validate.Result(v.input(), compile(tb, v.Format))
+	case "guard-answer":
+		kept, problems = validate.GuardAnswer(v.input(), cmp.Or(v.At, abi.AtMessage))
 	}
 	for _, p := range report.Problems {
 		problems = append(problems, abi.Problem{Field: p.Field, Reason: p.Message})
@@ -171,18 +174,20 @@ func TestHostVectors(t *testing.T) {
 	}
 }
 
-func TestTurnVectors(t *testing.T) {
-	for _, v := range load(t, "turns") {
-		t.Run(v.Name, func(t *testing.T) {
-			var turn abi.Turn
-			if err := validate.Decode(v.input(), &turn); err != nil {
-				t.Fatal(err)
-			}
-			wantSameJSON(t, turn, v.Expect)
-			if err := suits(t, "turn", v.Expect); err != nil {
-				t.Error(err)
-			}
-		})
+func TestInputVectors(t *testing.T) {
+	for file, document := range map[string]string{"turns": "turn", "guard-inputs": "guard-input"} {
+		for _, v := range load(t, file) {
+			t.Run(document+"/"+v.Name, func(t *testing.T) {
+				input := reflect.New(types[document]).Interface()
+				if err := validate.Decode(v.input(), input); err != nil {
+					t.Fatal(err)
+				}
+				wantSameJSON(t, input, v.Expect)
+				if err := suits(t, document, v.Expect); err != nil {
+					t.Error(err)
+				}
+			})
+		}
 	}
 }
 
