@@ -1,0 +1,125 @@
+package flows
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
+)
+
+const (
+	// maxDescribed bounds the groups of destinations that Describe puts in words, and maxNamed the names in one list.
+	maxDescribed = 8
+	maxNamed     = 5
+)
+
+// Describe says what data can go where, in a few sentences for each destination, the most open first.
+// Destinations that get the same are told together. Each string is one line, and safe to print.
+func Describe(flows []Flow) (lines []string) {
+	groups := Summarize(slices.Values(flows))
+	for i, group := range groups {
+		if i == maxDescribed {
+			rest := 0
+			for _, group := range groups[i:] {
+				rest += len(group.Sinks)
+			}
+			return append(lines, fmt.Sprintf("`baton flows` lists these destinations and %d more.", rest))
+		}
+		lines = append(lines, terminal.Line(group.sentences()))
+	}
+	return lines
+}
+
+func (g Group) sentences() string {
+	var places []string
+	for _, sink := range g.Sinks {
+		places = append(places, Place(sink))
+	}
+	text := fmt.Sprintf("To %s, %s can send ", List(places, maxNamed), List(g.Senders(), maxNamed))
+	own, passed := strings.Join(Data(g.Own, maxNamed), "; "), strings.Join(Data(g.Passed, maxNamed), "; ")
+	switch {
+	case passed == "":
+		text += own + "."
+	case own == "":
+		text += "what others pass on: " + passed + "."
+	default:
+		text += own + ". Others can pass on more for it: " + passed + "."
+	}
+	if rules := Rules(g.Rules); rules != nil {
+		sentence := strings.Join(rules, "; ")
+		text += " " + strings.ToUpper(sentence[:1]) + sentence[1:] + "."
+	}
+	return text
+}
+
+// Senders names the holders for a reader.
+func (g Group) Senders() []string {
+	senders := slices.Clone(g.Holders)
+	if i := slices.Index(senders, Router); i >= 0 {
+		senders[i] = "the router"
+	}
+	return senders
+}
+
+// Place puts a sink in words.
+func Place(sink string) string {
+	switch kind, name, _ := strings.Cut(sink, ":"); {
+	case sink == config.AnyLink:
+		return "any site (in a link or an image)"
+	case kind+":" == config.SinkLink:
+		return name + " (in a link or an image)"
+	case kind+":" == config.SinkModel:
+		return "the model's provider at " + name
+	case kind+":" == config.SinkTool:
+		return "the tool " + name
+	default:
+		return name
+	}
+}
+
+// Data puts sources in words, one phrase for each kind of them, with at most so many names.
+func Data(sources []string, most int) (phrases []string) {
+	if slices.Contains(sources, Message) {
+		phrases = append(phrases, "the user's messages")
+	}
+	for _, kind := range [...]struct{ prefix, phrase string }{
+		{record.SourceContext, "the context's %s"}, {record.SourceTool, "results of %s"},
+		{record.SourceHTTP, "replies from %s"}, {record.SourceAgent, "the words of %s"},
+	} {
+		if names := withPrefix(sources, kind.prefix); names != nil {
+			phrases = append(phrases, fmt.Sprintf(kind.phrase, List(names, most)))
+		}
+	}
+	return phrases
+}
+
+// Rules puts the rules that guard a flow in words.
+func Rules(rules []string) (clauses []string) {
+	if kinds := withPrefix(rules, RuleMask); kinds != nil {
+		clauses = append(clauses, "values of "+List(kinds, len(kinds))+" stay masked")
+	}
+	for _, by := range withPrefix(rules, RuleApproval) {
+		clauses = append(clauses, map[string]string{config.ByUser: "the user", config.ByApprover: "an approver"}[by]+" must agree to each call")
+	}
+	if guards := withPrefix(rules, RuleGuard); guards != nil {
+		clauses = append(clauses, "it must pass "+List(guards, len(guards)))
+	}
+	if slices.Contains(rules, RuleLinks) {
+		clauses = append(clauses, "only granted addresses can be linked to")
+	}
+	return clauses
+}
+
+// List joins names as a sentence would, and counts those beyond the most that it may show.
+func List(names []string, most int) string {
+	if len(names) > most+1 {
+		names = append(slices.Clone(names[:most]), fmt.Sprintf("%d more", len(names)-most))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}

@@ -1,0 +1,128 @@
+// Package flows says what data can go where, from the configuration and the roster alone. It assumes that
+// every plugin passes on and sends out all that it reads, so no turn can make a flow that is not listed.
+package flows
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/config"
+)
+
+const (
+	// Message is the source that stands for what the user writes.
+	Message = "message"
+	// Router holds the host's own sinks: the router's model, and the endpoint for embeddings.
+	Router = abi.TargetRouter
+)
+
+// The names of the rules in [Flow.GuardedBy]. A kind, who approves, or a plugin follows a colon.
+const (
+	RuleMask     = "mask:"
+	RuleApproval = "approval:"
+	RuleGuard    = "guard:"
+	RuleLinks    = "links"
+)
+
+// Flow is one way by which a source can reach a sink. Flows share their slices, which must not be changed.
+type Flow struct {
+	Source string `json:"source"`
+	Sink   string `json:"sink"`
+	// Via starts with an agent that reads the source itself, and ends with the one that holds the sink. A longer
+	// way between the two is listed only if it gets around a mask.
+	Via []string `json:"via"`
+	// GuardedBy names, sorted, the rules that nothing on this way can avoid.
+	GuardedBy []string `json:"guarded_by"`
+}
+
+// Holder is the agent that has the sink, or [Router].
+func (f Flow) Holder() string { return f.Via[len(f.Via)-1] }
+
+// Report is the JSON form of a list of flows.
+type Report struct {
+	Flows []Flow `json:"flows"`
+}
+
+// Of lists every flow of a marketplace. There are about as many as all agents' sources times all agents' sinks.
+func Of(cfg *config.Config, r *roster.Roster) []Flow {
+	return slices.AppendSeq([]Flow{}, All(cfg, r, ""))
+}
+
+// Through lists what can leave through one agent, without working out the rest.
+func Through(cfg *config.Config, r *roster.Roster, agent string) []Flow {
+	return slices.AppendSeq([]Flow{}, All(cfg, r, agent))
+}
+
+// All yields the flows whose sink holder has, or all if holder is empty, in the order of their sources. It keeps none.
+func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
+	return func(yield func(Flow) bool) {
+		g := newGraph(cfg, r)
+		for _, source := range g.sources() {
+			for _, way := range g.waysOf(source) {
+				if holder != "" && way.end.name != holder {
+					continue
+				}
+				for _, exit := range way.end.exits {
+					if way.bound && !g.bindsMore(source, way.end, exit) {
+						continue
+					}
+					if !yield(Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit)}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// HeldBy keeps the flows that leave through one agent.
+func HeldBy(flows []Flow, agent string) []Flow {
+	held := []Flow{}
+	for _, flow := range flows {
+		if flow.Holder() == agent {
+			held = append(held, flow)
+		}
+	}
+	return held
+}
+
+// Added returns the flows of after that let out more than before did: from a new source, to a new sink, through
+// another agent, or past a rule that stood in the way.
+func Added(before, after []Flow) []Flow {
+	type ends struct{ source, sink, holder string }
+	earlier := make(map[ends][][]string, len(before))
+	for _, flow := range before {
+		key := ends{flow.Source, flow.Sink, flow.Holder()}
+		earlier[key] = append(earlier[key], flow.GuardedBy)
+	}
+	added := []Flow{}
+	for _, flow := range after {
+		asOpen := func(rules []string) bool { return len(common(rules, flow.GuardedBy)) == len(rules) }
+		if !slices.ContainsFunc(earlier[ends{flow.Source, flow.Sink, flow.Holder()}], asOpen) {
+			added = append(added, flow)
+		}
+	}
+	return added
+}
+
+// common returns the names that both lists have. It is a itself if b has them all.
+func common(a, b []string) []string {
+	missing := func(name string) bool { return !slices.Contains(b, name) }
+	if !slices.ContainsFunc(a, missing) {
+		return a
+	}
+	return slices.DeleteFunc(slices.Clone(a), missing)
+}
+
+// withPrefix returns what follows prefix in each name that has it.
+func withPrefix(names []string, prefix string) (rests []string) {
+	for _, name := range names {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			rests = append(rests, rest)
+		}
+	}
+	return rests
+}

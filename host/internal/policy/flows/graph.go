@@ -1,0 +1,166 @@
+package flows
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/record"
+)
+
+// graph is who reads which source, and whose words can reach whom.
+type graph struct {
+	cfg    *config.Config
+	agents *roster.Roster
+	nodes  []*node
+	// readers get a source from the host. binders never see it, but the host adds it to their calls of a tool.
+	readers, binders map[string][]*node
+	// kinds are those that are masked, in the order of a kindSet's bits.
+	kinds []string
+	rules map[rulesKey][]string
+}
+
+// node is a plugin that can be called, or the router.
+type node struct {
+	name string
+	// agent is nil for the router.
+	agent      *roster.Agent
+	takesTurns bool
+	// posts are the places at which it guards.
+	posts []post
+	bars  config.Bars
+	exits []*exit
+	// clear are the kinds that it reads unmasked.
+	clear kindSet
+	// watchers are the guards that judge all that it passes to other agents.
+	watchers []string
+}
+
+// post is an entry under guards, and order its place among them.
+type post struct {
+	config.Guard
+	order int
+}
+
+func newGraph(cfg *config.Config, agents *roster.Roster) *graph {
+	g := &graph{
+		cfg: cfg, agents: agents, kinds: slices.Sorted(maps.Keys(cfg.Mask)),
+		readers: map[string][]*node{}, binders: map[string][]*node{}, rules: map[rulesKey][]string{},
+	}
+	for _, agent := range agents.Plugins {
+		n := &node{name: agent.Name, agent: agent, takesTurns: !agent.OnlyGuards(), bars: agent.Bars}
+		for order, guard := range cfg.Guards {
+			if guard.Plugin == agent.Name && agent.Guard != nil {
+				n.posts = append(n.posts, post{guard, order})
+			}
+		}
+		if n.takesTurns || n.posts != nil {
+			g.nodes = append(g.nodes, n)
+		}
+	}
+	for _, n := range g.nodes {
+		n.clear = g.kindsWhere(func(mask config.Mask) bool { return mask.ReadBy(n.name) })
+		n.exits = g.exitsOf(n)
+		g.addSources(n)
+	}
+	g.findWatchers()
+	g.addRouter()
+	return g
+}
+
+func (g *graph) addSources(n *node) {
+	grants := n.agent.Rights.AsGrants()
+	if !n.takesTurns {
+		grants.Context = nil // A guard's input has none.
+	}
+	own := append(grants.Sources(), n.source())
+	if n.takesTurns || n.guardsAt(abi.AtMessage) {
+		own = append(own, Message)
+	}
+	for _, source := range own {
+		g.readers[source] = append(g.readers[source], n)
+	}
+	for _, exit := range n.exits {
+		for _, source := range exit.bound {
+			if !slices.Contains(g.binders[source], n) {
+				g.binders[source] = append(g.binders[source], n)
+			}
+		}
+	}
+}
+
+func (g *graph) addRouter() {
+	sinks := []string{g.cfg.Router.Embeddings.Sink()}
+	if g.cfg.Router.UseModel != config.UseModelNever {
+		sinks = append(sinks, g.cfg.Model.Sink())
+	}
+	router := &node{name: Router, bars: g.cfg.BarsOn(sinks...)}
+	for _, sink := range sortedSet(sinks) {
+		if sink != "" {
+			router.exits = append(router.exits, &exit{sink: sink})
+		}
+	}
+	g.nodes, g.readers[Message] = append(g.nodes, router), append(g.readers[Message], router)
+}
+
+// sources lists all that anyone reads, with the message first.
+func (g *graph) sources() []string {
+	names := sortedSet(slices.AppendSeq(slices.Collect(maps.Keys(g.readers)), maps.Keys(g.binders)))
+	return slices.Insert(slices.DeleteFunc(names, func(name string) bool { return name == Message }), 0, Message)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (n *node) source() string { return record.SourceAgent + n.name }
+
+func (n *node) barred(source string) bool {
+	_, barred := n.bars.Against(source)
+	return barred && source != Message
+}
+
+func (n *node) guardsAt(place string) bool {
+	return slices.ContainsFunc(n.posts, func(p post) bool { return slices.Contains(p.At, place) })
+}
+
+// passes reports whether what one has read can reach the other with nobody between, forbid aside.
+func passes(from, to *node) bool {
+	switch {
+	case from.agent == nil:
+		return false // The router passes on nothing but its choice.
+	case from.takesTurns && (to.takesTurns || to.agent == nil):
+		// Any agent may send the router an envelope, which it reads and may place with any other. So no table,
+		// delegation or setting of history narrows this, and none adds to it.
+		return true
+	}
+	return slices.ContainsFunc(to.posts, func(p post) bool { return p.judges(from) }) ||
+		slices.ContainsFunc(from.posts, func(p post) bool { return p.answers(to) })
+}
+
+// judges reports whether a guard at this post can be shown words of an author's.
+func (p post) judges(author *node) bool {
+	if !author.takesTurns {
+		return false
+	}
+	// An envelope is judged for its receiver too, and anyone can send that one an envelope.
+	rights := author.agent.Rights
+	return slices.Contains(p.At, abi.AtEnvelope) || p.Covers(abi.AtReply, author.name) ||
+		p.Covers(abi.AtTool, author.name) && len(rights.Tools) > 0 || p.Covers(abi.AtHTTP, author.name) && len(rights.HTTP) > 0
+}
+
+// answers reports whether a reason or a rewrite from this post can reach a reader.
+func (p post) answers(reader *node) bool {
+	atMessage, atReply := slices.Contains(p.At, abi.AtMessage), slices.Contains(p.At, abi.AtReply)
+	if reader.agent == nil {
+		return atMessage || atReply
+	}
+	follows := func(later post) bool {
+		return later.order > p.order && (atMessage && slices.Contains(later.At, abi.AtMessage) || atReply && slices.Contains(later.At, abi.AtReply))
+	}
+	return slices.ContainsFunc(reader.posts, follows) ||
+		reader.takesTurns && (p.judges(reader) || atMessage || atReply && *reader.agent.Settings.History.Others)
+}
