@@ -25,8 +25,8 @@ import (
 
 // Agent is a plugin: who it is, where its job ends, and how it answers.
 //
-// Job and Accept come from packages of their own because Go exports functions package by package:
-// a module that uses neither has none of their exports.
+// Job, Accept and Guard come from packages of their own because Go exports functions package by
+// package: a module has the exports only of those that it uses.
 type Agent struct {
 	// Identity needs a Name.
 	Identity abi.Identity
@@ -35,6 +35,8 @@ type Agent struct {
 	Job guest.Job
 	// Accept, made by accept.Func, checks envelopes. Without it, the host's checks stand in.
 	Accept guest.Accept
+	// Guard, made by guard.Func, lets an operator place the agent as a guard too.
+	Guard guest.Guard
 	// Handle answers one turn. A panic fails the turn, and puts its stack in the agent's log.
 	Handle func(*Turn) Outcome
 	// Warm holds a value of each type that Handle reads or writes as JSON, such as its state and
@@ -59,7 +61,7 @@ func init() {
 }
 
 func (a Agent) exports() guest.Exports {
-	return guest.Exports{Identity: guest.Declaration(a.Identity), Job: a.Job, Accept: a.Accept, Handle: a.answer}
+	return guest.Exports{Identity: guest.Declaration(a.Identity), Job: a.Job, Accept: a.Accept, Guard: a.Guard, Handle: a.answer}
 }
 
 func (a Agent) answer(input []byte, host guest.Host) []byte {

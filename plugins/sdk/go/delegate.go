@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/calls"
 )
 
 // Task is work for a role in the agent's [abi.Needs.Delegate]. Its envelope needs
@@ -25,7 +26,7 @@ func (t *Turn) Delegate(tasks ...Task) ([]abi.TaskResult, error) {
 		}
 		request.Tasks[i] = abi.Task{To: task.To, Envelope: envelope}
 	}
-	reply, err := call[abi.DelegateReply](t.host.Delegate, request)
+	reply, err := calls.Call[abi.DelegateReply](t.host.Delegate, request)
 	return reply.Results, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/calls"
 	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
@@ -117,7 +118,7 @@ func (t *Turn) RequiredInputs(role string) []string {
 		Required []string `json:"required"`
 	}
 	// A schema of another shape, such as true, requires nothing by name.
-	_ = read("a schema", t.Targets[role].Accepts, &schema)
+	_ = calls.Read("a schema", t.Targets[role].Accepts, &schema)
 	return schema.Required
 }
 

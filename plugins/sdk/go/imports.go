@@ -1,25 +1,17 @@
 package baton
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/calls"
 	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
 
 // Is reports whether err is the host's refusal with the given code, such as [abi.CodeDenied].
-func Is(err error, code abi.Code) bool {
-	refusal, ok := errors.AsType[*abi.Error](err)
-	return ok && refusal.Code == code
-}
+func Is(err error, code abi.Code) bool { return calls.Is(err, code) }
 
 // Log writes to the agent's log, at level "debug", "info", "warn" or "error". A line that the host
 // refuses is dropped.
-func (t *Turn) Log(level, message string) {
-	_, _ = call[struct{}](t.host.Log, abi.LogRequest{Level: level, Message: message})
-}
+func (t *Turn) Log(level, message string) { calls.On(t.host).Log(level, message) }
 
 // Emit streams text to the user now. The outcome's text follows it.
 func (t *Turn) Emit(text string) error {
@@ -38,41 +30,16 @@ func (t *Turn) Match(text string) (abi.MatchReply, error) {
 
 // Model makes one call to the operator's model. Most agents want [Turn.Ask].
 func (t *Turn) Model(request abi.ModelRequest) (abi.ModelReply, error) {
-	ok, err := wire.DecodeReply(t.host.Model(wire.EncodeModelRequest(&request)))
-	if err != nil {
-		return abi.ModelReply{}, err
-	}
-	return wire.DecodeModelReply(ok)
+	return calls.On(t.host).Model(request)
 }
 
 // HTTP makes a request to a granted URL. Any status is a reply, not an error. A turn can be run
 // again, so send [abi.Turn.ID] as the idempotency key of a request that changes something.
 func (t *Turn) HTTP(request abi.HTTPRequest) (abi.HTTPReply, error) {
-	return call[abi.HTTPReply](t.host.HTTP, request)
+	return calls.On(t.host).HTTP(request)
 }
 
 // CallTool calls a tool, named "server/tool", of one of the operator's MCP servers.
 func (t *Turn) CallTool(name string, arguments any) (abi.ToolReply, error) {
-	request := abi.ToolRequest{Name: name}
-	if arguments != nil {
-		var err error
-		if request.Arguments, err = json.Marshal(arguments); err != nil {
-			return abi.ToolReply{}, fmt.Errorf("write the arguments of %s: %w", name, err)
-		}
-	}
-	return call[abi.ToolReply](t.host.Tool, request)
-}
-
-// call takes the import as an argument, so that the linker keeps only those that are used.
-func call[Reply any](host func([]byte) []byte, request any) (reply Reply, err error) {
-	data, err := json.Marshal(request)
-	if err != nil {
-		return reply, fmt.Errorf("write a request to the host: %w", err)
-	}
-	ok, err := wire.DecodeReply(host(data))
-	if err != nil {
-		return reply, err
-	}
-	err = read("the host's reply", ok, &reply)
-	return reply, err
+	return calls.On(t.host).CallTool(name, arguments)
 }

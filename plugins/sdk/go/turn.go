@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/plugins/sdk/go/internal/calls"
 	"github.com/baton/baton/plugins/sdk/go/internal/guest"
 	"github.com/baton/baton/plugins/sdk/go/internal/wire"
 )
@@ -29,7 +30,7 @@ func (t *Turn) Allowed(capability string) bool { return slices.Contains(t.Can, c
 // An error means that the stored state, written by [abi.Turn.StateVersion], does not fit.
 func (t *Turn) Remember(state any) error {
 	t.state = state
-	return read("the state", t.State, state)
+	return calls.Read("the state", t.State, state)
 }
 
 // Forget clears the agent's state when the handler returns, and undoes [Turn.Remember].
@@ -37,12 +38,12 @@ func (t *Turn) Forget() { t.state = json.RawMessage("null") }
 
 // ReadConfig fills v with the operator's settings. Fields that are not set keep their values, so
 // v can hold the defaults.
-func (t *Turn) ReadConfig(v any) error { return read("the config", t.Config, v) }
+func (t *Turn) ReadConfig(v any) error { return calls.Read("the config", t.Config, v) }
 
 // ReadContext fills v with what the calling application said under key, and leaves v alone if it
 // said nothing, or the key is not granted.
 func (t *Turn) ReadContext(key string, v any) error {
-	return read("a context value", t.Context[key], v)
+	return calls.Read("a context value", t.Context[key], v)
 }
 
 // ReadInputs fills v with the inputs of the envelope, and leaves v alone if there is none.
@@ -50,18 +51,7 @@ func (t *Turn) ReadInputs(v any) error {
 	if t.Envelope == nil {
 		return nil
 	}
-	return read("the envelope's inputs", t.Envelope.Inputs, v)
-}
-
-// read is for data that came from the host, and so is known to be JSON.
-func read(what string, data json.RawMessage, v any) error {
-	if len(data) == 0 {
-		return nil
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("read %s: %w", what, err)
-	}
-	return nil
+	return calls.Read("the envelope's inputs", t.Envelope.Inputs, v)
 }
 
 // withState adds the remembered state to an outcome that has none, if it changed.

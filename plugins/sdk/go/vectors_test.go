@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/vectors"
+	"github.com/baton/baton/plugins/sdk/go/internal/calls"
 )
 
 type vector struct {
@@ -51,7 +52,7 @@ func TestReplyVectors(t *testing.T) {
 		var err error
 		switch v.Import {
 		case abi.ImportLog:
-			got, err = call[struct{}](turn.host.Log, nil)
+			got, err = calls.Call[struct{}](turn.host.Log, nil)
 		case abi.ImportEmit:
 			got, err = struct{}{}, turn.Emit("")
 		case abi.ImportMatch:
@@ -61,7 +62,7 @@ func TestReplyVectors(t *testing.T) {
 		case abi.ImportHTTP:
 			got, err = turn.HTTP(abi.HTTPRequest{})
 		case abi.ImportKV:
-			got, err = turn.kv(abi.KVRequest{})
+			got, err = calls.KV(calls.On(turn.host), abi.KVRequest{})
 		case abi.ImportTool:
 			got, err = turn.CallTool("", nil)
 		case abi.ImportDelegate:

@@ -1,14 +1,21 @@
-// A plugin's entry file calls `serve`, and exports those of these functions that its agent has.
+// A plugin's entry file calls `serve`, `serveGuard` or both, and exports the functions that it has.
 
 import { Agent } from "./agent";
+import { Guard } from "./guard";
 import { Json, View } from "./json";
 import { Link, readPending, utf8, writeAnswer } from "./link";
 
 let served: Agent | null = null;
+let guarding: Guard | null = null;
 
 /** Makes this the module's agent. Call it once, at the top level of the entry file. */
 export function serve(agent: Agent): void {
   served = agent;
+}
+
+/** Makes this the module's guard. If the module has an agent too, it goes by the agent's identity. */
+export function serveGuard(guard: Guard): void {
+  guarding = guard;
 }
 
 function agent(): Agent {
@@ -27,7 +34,8 @@ function describe(declaration: View | null): void {
 }
 
 export function baton_describe(_size: i32): void {
-  describe(agent().identity);
+  const guard = guarding;
+  describe(served === null && guard !== null ? guard.identity : agent().identity);
 }
 
 export function baton_scope(_size: i32): void {
@@ -50,4 +58,10 @@ export function baton_accept(size: i32): void {
 
 export function baton_handle(size: i32): void {
   answer(agent().answer(readPending(size), new Link()));
+}
+
+export function baton_guard(size: i32): void {
+  const guard = guarding;
+  if (guard === null) throw new Error("the entry file never called serveGuard(guard)");
+  answer(guard.answer(readPending(size), new Link()));
 }

@@ -7,6 +7,29 @@ export class HttpRequest extends View {
     this.json.set("method", method).set("url", url).set("headers", Json.object());
   }
 
+  get method(): string {
+    const method = this.string("method");
+    return method == "" ? "GET" : method;
+  }
+
+  get url(): string {
+    return this.string("url");
+  }
+
+  get headers(): Json {
+    return this.json.get("headers");
+  }
+
+  /** The body, if it was given as text. */
+  get body(): string {
+    return this.string("body");
+  }
+
+  /** The body, in whichever form it was given. */
+  get bytes(): Uint8Array {
+    return bodyBytes(this.json);
+  }
+
   /** Sets a header. Its value may hold `{{secret:NAME}}`, which the host fills in. */
   header(name: string, value: string): HttpRequest {
     this.json.get("headers").set(name.toLowerCase(), value);
@@ -41,13 +64,18 @@ export class HttpResponse extends View {
 
   /** The body, in whichever form it came. */
   get bytes(): Uint8Array {
-    const encoded = this.string("body_base64");
-    return encoded == "" ? Uint8Array.wrap(String.UTF8.encode(this.body)) : fromBase64(encoded);
+    return bodyBytes(this.json);
   }
 
   header(name: string): string {
     return this.json.get("headers").get(name.toLowerCase()).asString();
   }
+}
+
+function bodyBytes(message: Json): Uint8Array {
+  const encoded = message.get("body_base64").asString();
+  if (encoded != "") return fromBase64(encoded);
+  return Uint8Array.wrap(String.UTF8.encode(message.get("body").asString()));
 }
 
 const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

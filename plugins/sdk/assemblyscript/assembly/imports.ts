@@ -24,6 +24,22 @@ export class Match extends View {
   }
 }
 
+/** A call of one of the operator's tools, which is named `server/tool`. */
+export class ToolRequest extends View {
+  constructor(name: string = "", args: Json = Json.object()) {
+    super();
+    this.json.set("name", name).set("arguments", args);
+  }
+
+  get name(): string {
+    return this.string("name");
+  }
+
+  get arguments(): Json {
+    return this.json.get("arguments");
+  }
+}
+
 /** What one of the operator's tools answered. */
 export class ToolReply extends View {
   get content(): string {

@@ -5,13 +5,16 @@ export { Decision, Envelope, Limits, Provenance } from "./envelope";
 export {
   baton_accept,
   baton_describe,
+  baton_guard,
   baton_handle,
   baton_scope,
   baton_transfers,
   serve,
+  serveGuard,
 } from "./exports";
+export { Guard, GuardAnswer, GuardInput } from "./guard";
 export { HttpRequest, HttpResponse } from "./http";
-export { Match, Task, TaskResult, ToolReply } from "./imports";
+export { Match, Task, TaskResult, ToolReply, ToolRequest } from "./imports";
 export { Constraint, Message, Rejection, Target } from "./input";
 export { Json, JsonKind, View, view } from "./json";
 export { ChatMessage, ModelReply, ModelRequest, ToolCall } from "./model";

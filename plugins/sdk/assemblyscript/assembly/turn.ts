@@ -1,6 +1,6 @@
 import * as host from "./baton_v1";
 import { HttpRequest, HttpResponse } from "./http";
-import { Match, Task, TaskResult, ToolReply } from "./imports";
+import { Match, Task, TaskResult, ToolReply, ToolRequest } from "./imports";
 import { TurnInput } from "./input";
 import { Json, viewOrNull, views } from "./json";
 import { Link } from "./link";
@@ -71,8 +71,7 @@ export class Turn extends TurnInput {
 
   /** Calls a tool, named `server/tool`, of one of the operator's MCP servers. */
   callTool(name: string, args: Json = Json.object()): Reply<ToolReply> {
-    const request = Json.object().set("name", name).set("arguments", args);
-    return openAs<ToolReply>(this.link.call("tool", host.tool, request));
+    return openAs<ToolReply>(this.link.call("tool", host.tool, new ToolRequest(name, args).json));
   }
 
   /** Runs tasks side by side, and gives one result for each. A refusal means that none ran. */

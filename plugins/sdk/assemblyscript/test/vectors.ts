@@ -4,8 +4,9 @@ import { Agent, ChatMessage, Claim, Constraint, Decision, Envelope } from "../as
 import { HttpRequest, HttpResponse, Identity, Json, Limits, Match, Message } from "../assembly";
 import { ModelReply, ModelRequest, Outcome, Problem, Provenance, Refusal } from "../assembly";
 import { Rejection, Reply, TaskResult, ToolCall, ToolReply, Turn, json, view } from "../assembly";
+import { Guard, GuardAnswer, GuardInput, ToolRequest } from "../assembly";
 import { Link, Script } from "../assembly/link";
-import { Host, fixture, same } from "../assembly/testing";
+import { GuardHost, Host, fixture, same } from "../assembly/testing";
 import { Expect } from "./expect";
 
 function each(file: string, check: (vector: Json) => void): void {
@@ -220,4 +221,44 @@ function build(want: Envelope | null): Envelope | null {
       return claim;
     }),
   );
+}
+
+function httpRequest(r: HttpRequest, want: Expect): Expect {
+  want.has("method", r.method).has("url", r.url).has("headers", r.headers).has("body", r.body);
+  const again = new HttpRequest().withBytes(r.bytes).json.get("body_base64");
+  return r.body == "" ? want.has("body_base64", again) : want;
+}
+
+export function guardInputVectors(): void {
+  each("guard-inputs.json", (vector) => {
+    const i = new GuardInput(json(vector.get("text").asString()), new Link());
+    const want = new Expect(vector.get("expect"));
+    want.has("at", i.at).has("agent", i.agent).has("text", i.text).has("to", i.to);
+    want.has("config", i.config).has("can", i.can).one<Envelope>("envelope", i.envelope, envelope);
+    if (i.toolRequest === null) {
+      want.one<HttpRequest>("request", i.httpRequest, httpRequest);
+    } else {
+      want.one<ToolRequest>("request", i.toolRequest, (r, w) =>
+        w.has("name", r.name).has("arguments", r.arguments),
+      );
+    }
+    want.end();
+  });
+}
+
+/** The answer to write comes as the settings. */
+function writeAnswer(input: GuardInput): GuardAnswer {
+  const want = view<GuardAnswer>(input.config);
+  if (want.verdict == "allow") return GuardAnswer.allow();
+  if (want.verdict == "block") return GuardAnswer.block(want.reason, want.text);
+  return want.verdict == "rewrite" ? GuardAnswer.rewrite(want.text) : GuardAnswer.fail(want.reason);
+}
+
+export function guardAnswerVectors(): void {
+  each("guard-answer.json", (vector) => {
+    if (!vector.get("writable").asBool()) return;
+    const host = new GuardHost(new Guard(new Identity("writer"), writeAnswer));
+    host.config = vector.get("document");
+    same(host.message("hi"), vector.get("document"));
+  });
 }

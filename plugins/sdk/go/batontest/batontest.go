@@ -64,6 +64,9 @@ func New(tb testing.TB, agent baton.Agent) *Host {
 // Say runs one turn, and returns the agent's outcome.
 func (h *Host) Say(message string) abi.Outcome {
 	h.tb.Helper()
+	if h.exports.Handle == nil {
+		h.tb.Fatal("the plugin only guards, and takes no turns; call Check")
+	}
 	h.turns++
 	h.attempt = 0
 	h.Turn.ID, h.Turn.Message = fmt.Sprintf("turn-%d", h.turns), message

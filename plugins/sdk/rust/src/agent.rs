@@ -58,8 +58,9 @@ impl Agent {
 /// Defines the constant `AGENT`, and the module's exports for the parts that are named.
 ///
 /// The keys are the fields of [`Agent`], in that order; `scope`, `transfers` and `accept` may be
-/// left out. A last key, `init`, may name a function that runs once, when the plugin loads. Every
-/// call starts from the memory that it left, so it is the place to force a `LazyLock`.
+/// left out. After them, `guard` may name a [`Guard`](crate::guard::Guard). A last key, `init`, may
+/// name a function that runs once, when the plugin loads. Every call starts from the memory that it
+/// left, so it is the place to force a `LazyLock`.
 #[macro_export]
 macro_rules! agent {
     (
@@ -67,6 +68,7 @@ macro_rules! agent {
         $(scope: $scope:expr, transfers: $transfers:expr,)?
         $(accept: $accept:expr,)?
         handle: $handle:expr
+        $(, guard: $guard:expr)?
         $(, init: $init:expr)? $(,)?
     ) => {
         /// This plugin's agent.
@@ -77,24 +79,36 @@ macro_rules! agent {
             accept: $crate::agent!(@option $($accept)?),
             handle: $handle,
         };
+        $(const _: $crate::guard::Guard = $guard;)?
         $(const _: fn() = $init;)?
 
         #[cfg(target_family = "wasm")]
         const _: () = {
-            #[unsafe(no_mangle)]
-            extern "C" fn _initialize() {
-                $crate::exports::report_panics();
-                $(($init)();)?
-            }
+            $crate::agent!(@start $($init)?);
             $crate::agent!(@declare baton_describe, $identity);
             $($crate::agent!(@declare baton_scope, $scope);)?
             $($crate::agent!(@declare baton_transfers, $transfers);)?
             $($crate::agent!(@answer baton_accept, accept, $accept);)?
             $crate::agent!(@answer baton_handle, handle, $handle);
+            $($crate::agent!(@guard $guard);)?
         };
     };
     (@option) => { None };
     (@option $function:expr) => { Some($function) };
+    (@start $($init:expr)?) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn _initialize() {
+            $crate::exports::report_panics();
+            $(($init)();)?
+        }
+    };
+    (@guard $guard:expr) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn baton_guard(size: usize) {
+            // SAFETY: the host passes the size of the pending input.
+            unsafe { $crate::exports::guard($guard, size) }
+        }
+    };
     (@declare $export:ident, $function:expr) => {
         #[unsafe(no_mangle)]
         extern "C" fn $export(_: usize) {

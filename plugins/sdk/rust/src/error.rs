@@ -22,6 +22,9 @@ open_enum! {
         ApprovalRequired = "approval_required",
         ApprovalDenied = "approval_denied",
         ApprovalExpired = "approval_expired",
+        FlowForbidden = "flow_forbidden",
+        EnvelopeBlocked = "envelope_blocked",
+        LinkRemoved = "link_removed",
     }
 }
 

@@ -1,5 +1,6 @@
-//! What the exports of [`agent!`](crate::agent!) call. It is no part of the SDK's API.
+//! What the exports of `agent!` and `guard!` call. It is no part of the SDK's API.
 
+use crate::guard::{Guard, answer};
 use crate::link::{self, Link};
 use crate::{Agent, system, wire};
 
@@ -30,4 +31,10 @@ pub unsafe fn accept(agent: &Agent, size: usize) {
 /// `size` is the size of the pending input.
 pub unsafe fn handle(agent: &Agent, size: usize) {
     link::write(&agent.answer(&unsafe { link::read(size) }, Link::default()));
+}
+
+/// # Safety
+/// `size` is the size of the pending input.
+pub unsafe fn guard(guard: Guard, size: usize) {
+    link::write(&answer(guard, &unsafe { link::read(size) }, Link::default()));
 }

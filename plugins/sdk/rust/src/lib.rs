@@ -12,6 +12,7 @@ mod declaration;
 mod delegate;
 mod envelope;
 mod error;
+pub mod guard;
 mod http;
 mod imports;
 mod kv;

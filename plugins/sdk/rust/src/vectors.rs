@@ -85,6 +85,45 @@ fn writes() {
     each("writes.json", |case| (json!(write(&case["outcome"])), case["outcome"].clone()));
 }
 
+#[test]
+fn guard_inputs() {
+    each("guard-inputs.json", |case| {
+        let input: guard::Input = wire::decode("it", text(&case["text"]).as_bytes()).unwrap();
+        let mut got = json!(input);
+        got["agent"] = json!(input.agent);
+        if let Some((name, arguments)) = input.tool_request() {
+            got["request"] = json!({"name": name, "arguments": arguments});
+            got["request"].as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        }
+        if let Some(request) = input.http_request().unwrap() {
+            got["request"] = json!(request);
+        }
+        (got, case["expect"].clone())
+    });
+}
+
+#[test]
+fn guard_answers() {
+    // The answer to write comes as the settings.
+    fn check(input: &guard::Input) -> Result<guard::Answer> {
+        let (reason, words) = (text(&input.config["reason"]), text(&input.config["text"]));
+        match text(&input.config["verdict"]) {
+            "allow" => Ok(guard::Answer::Allow),
+            "block" => Ok(guard::Answer::block(reason, words)),
+            "rewrite" => Ok(guard::Answer::rewrite(words)),
+            _ => Err(reason.into()),
+        }
+    }
+    each("guard-answer.json", |case| {
+        if case["writable"] != true {
+            return Default::default();
+        }
+        let input = wire::encode(&json!({"config": case["document"]}));
+        let written = guard::answer(check, &input, Link::default());
+        (wire::decode("it", &written).unwrap(), case["document"].clone())
+    });
+}
+
 /// Makes an outcome through the public API alone.
 fn write(want: &Value) -> Outcome {
     let outcome = match text(&want["kind"]) {

@@ -1,26 +1,16 @@
 import { Agent, Reject } from "../agent";
 import { Envelope } from "../envelope";
 import { Json, view } from "../json";
-import { Link, Script } from "../link";
+import { Link } from "../link";
 import { Outcome } from "../outcome";
-import { json } from "../parse";
 import { Problem } from "../reply";
-import { ok, refused } from "./replies";
+import { Imports, copy } from "./imports";
 
 /** One conversation with one agent, which has at first been granted nothing. */
-export class Host extends Script {
+export class Host extends Imports {
   /** What the next turn starts from. Set its "config", "context" and "targets" as the test needs. */
   turn: Json = Json.object().set("conversation", "conversation").set("user", "user");
-  /** The agent's storage: an object, or null while it is denied. */
-  kv: Json = new Json();
 
-  /** The imports that the last turn called, in order, and what it asked of each. */
-  calls: string[] = [];
-  requests: Json[] = [];
-  /** What the last turn streamed. */
-  emitted: string = "";
-
-  private scripts: Json = Json.object();
   private last: Outcome = new Outcome();
   private turns: i32 = 0;
   private attempt: i32 = 0;
@@ -62,53 +52,8 @@ export class Host extends Script {
     return reject;
   }
 
-  answer(name: string, text: string): string {
-    const request = json(text);
-    this.calls.push(name);
-    this.requests.push(request);
-    if (name == "emit") this.emitted += request.get("text").asString();
-    const replies = this.scripts.get(name).items;
-    if (replies.length > 0) return (replies.length > 1 ? replies.shift() : replies[0]).toString();
-    return this.unscripted(name, request).toString();
-  }
-
-  private unscripted(name: string, request: Json): Json {
-    if (name == "log" || name == "emit") return ok(Json.object());
-    if (name == "match") return ok(Json.object().set("verdict", "unsure"));
-    if (name == "kv" && !this.kv.isNull) return this.store(request);
-    return refused("denied", `the test has no script for ${name}`);
-  }
-
-  private store(request: Json): Json {
-    const op = request.get("op").asString();
-    const key = request.get("key").asString();
-    const held = this.kv.get(key);
-    const expected = request.get("expect");
-    if ((request.get("expect_absent").asBool() || !expected.isNull) && !held.equals(expected)) {
-      return refused("conflict", "the key does not hold the expected value");
-    }
-    const reply = Json.object().set("found", !held.isNull);
-    if (op == "get") reply.set("value", held);
-    if (op == "set") this.kv.set(key, request.get("value"));
-    if (op == "delete") this.kv.delete(key);
-    const keys = this.kv.keys.sort();
-    for (let i = 0; op == "list" && i < keys.length; i++) {
-      if (keys[i].startsWith(key)) reply.append("keys", [keys[i]]);
-    }
-    return ok(reply);
-  }
-
   private run(rejection: Json): Outcome {
-    this.calls = [];
-    this.requests = [];
-    this.emitted = "";
-    const turn = copy(this.turn).set("rejection", rejection);
-    const granted = ["model", "http", "kv", "tool", "delegate"];
-    for (let i = 0; i < granted.length; i++) {
-      const name = granted[i];
-      if (!this.scripts.get(name).isNull || (name == "kv" && !this.kv.isNull))
-        turn.append("can", [name]);
-    }
+    const turn = this.begin(copy(this.turn).set("rejection", rejection));
     this.last = view<Outcome>(copy(this.agent.answer(turn, new Link(this))));
     this.advance(this.last);
     return this.last;
@@ -130,8 +75,4 @@ export class Host extends Script {
     }
     if (next.get("state").isNull) next.delete("state_version");
   }
-}
-
-function copy(value: Json): Json {
-  return json(value.toString());
 }

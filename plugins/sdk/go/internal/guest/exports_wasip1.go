@@ -7,22 +7,19 @@ var served Exports
 
 // Serve puts e behind the module's exports.
 func Serve(e Exports) {
-	if served.Handle != nil {
-		panic("baton: Serve was called twice; a module holds one agent")
+	if served.Identity != nil {
+		panic("baton: Serve was called twice; a module holds one plugin")
 	}
 	served = e
 }
 
 // Served returns what was given to Serve.
 func Served() *Exports {
-	if served.Handle == nil {
-		panic("baton: no agent; call baton.Serve from an init function, since main never runs")
+	if served.Identity == nil {
+		panic("baton: no plugin; call baton.Serve or guard.Serve from an init function, since main never runs")
 	}
 	return &served
 }
 
 //go:wasmexport baton_describe
 func exportDescribe(uint32) { Write(Served().Identity) }
-
-//go:wasmexport baton_handle
-func exportHandle(size uint32) { Write(Served().Handle(Read(size), Host{})) }

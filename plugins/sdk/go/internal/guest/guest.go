@@ -12,6 +12,7 @@ type Exports struct {
 	Identity []byte
 	Job      Job
 	Accept   Accept
+	Guard    Guard
 	Handle   func(turn []byte, host Host) (outcome []byte)
 }
 
@@ -33,8 +34,19 @@ func NewAccept(answer func(envelope []byte) []byte) Accept { return Accept{answe
 // Acceptor returns the function behind baton_accept, or nil.
 func Acceptor(a Accept) func(envelope []byte) []byte { return a.answer }
 
+// Guard answers baton_guard, or is nothing.
+type Guard struct {
+	answer func(input []byte, host Host) []byte
+}
+
+// NewGuard is for the guard package, which has the export that goes with a Guard.
+func NewGuard(answer func(input []byte, host Host) []byte) Guard { return Guard{answer} }
+
+// Checker returns the function behind baton_guard, or nil.
+func Checker(g Guard) func(input []byte, host Host) []byte { return g.answer }
+
 // ExportsOf returns the exports of a baton.Agent. It lets batontest reach them without their
-// being public.
+// being public. It is nil unless package baton is linked.
 var ExportsOf func(agent any) Exports
 
 // Declaration encodes part of a declaration. It panics if a schema in it is not JSON, which stops

@@ -3,15 +3,14 @@
 //! Everything crosses as JSON, as it does in WebAssembly. The real host's classifier, envelope
 //! checks and limits are not here: `baton test` applies those to the built plugin.
 
+mod guard;
 mod script;
 
-use std::cell::RefCell;
 use std::mem;
-use std::rc::Rc;
 
+pub use guard::GuardHost;
 pub use script::{Imports, calls, mine, replies, says, theirs};
 
-use crate::link::Link;
 use crate::{
     Agent, Envelope, Kind, Message, Outcome, Problem, Reject, Rejection, Role, Turn, Value, wire,
 };
@@ -74,12 +73,8 @@ impl Host {
         turn.rejection = rejection.or(turn.rejection);
         turn.can.extend(self.imports.begin());
 
-        let imports = Rc::new(RefCell::new(mem::take(&mut self.imports)));
-        let shared = Rc::clone(&imports);
-        let script =
-            Rc::new(move |name: &str, request: &[u8]| shared.borrow_mut().call(name, request));
-        self.last = decode(&self.agent.answer(&wire::encode(&turn), Link { script: Some(script) }));
-        self.imports = imports.take();
+        let input = wire::encode(&turn);
+        self.last = decode(&self.imports.serve(|link| self.agent.answer(&input, link)));
         self.advance();
         self.last.clone()
     }

@@ -1,6 +1,10 @@
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::mem;
+use std::rc::Rc;
 
 use super::decode;
+use crate::link::Link;
 use crate::{
     ChatMessage, Code, Error, FunctionCall, HttpRequest, HttpResponse, Level, Match, ModelReply,
     ModelRequest, Outcome, Result, Role, Task, TaskError, TaskResult, ToolCall, ToolReply, Value,
@@ -47,7 +51,18 @@ impl Imports {
         grants.into_iter().filter(|(_, granted)| *granted).map(|(name, _)| name.into()).collect()
     }
 
-    pub(super) fn call(&mut self, name: &str, request: &[u8]) -> Vec<u8> {
+    /// Answers the host calls of one export.
+    pub(super) fn serve(&mut self, export: impl FnOnce(Link) -> Vec<u8>) -> Vec<u8> {
+        let imports = Rc::new(RefCell::new(mem::take(self)));
+        let shared = Rc::clone(&imports);
+        let script =
+            Rc::new(move |name: &str, request: &[u8]| shared.borrow_mut().call(name, request));
+        let answer = export(Link { script: Some(script) });
+        *self = imports.take();
+        answer
+    }
+
+    fn call(&mut self, name: &str, request: &[u8]) -> Vec<u8> {
         self.calls.push(name.into());
         wire::encode(&match self.answer(name, request) {
             Ok(ok) => json!({"ok": ok}),
