@@ -133,12 +133,15 @@ func TestToolLoop(t *testing.T) {
 	}
 }
 
-func TestAnyTextCrossesUnchanged(t *testing.T) {
+func awkwardText() *rapid.Generator[string] {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		_ = flag.Set("rapid.seed", "1")
 	}
-	plugin := load(t, withTools)
-	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("\"\\{}[],:nu \n\x00\u2028🙂"))))
+	return rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("\"\\{}[],:nu \n\x00\u2028🙂"))))
+}
+
+func TestAnyTextCrossesUnchanged(t *testing.T) {
+	plugin, text := load(t, withTools), awkwardText()
 	rapid.Check(t, func(t *rapid.T) {
 		arguments, content, customer := map[string]string{"order": text.Draw(t, "order")}, "a"+text.Draw(t, "content"), text.Draw(t, "customer")
 		written := strings.ReplaceAll(encode(arguments), `:"`, ":\r\n\"")

@@ -32,19 +32,25 @@ func Compile(file string, manifest []byte) (module []byte, warnings []string, er
 	if err != nil {
 		return nil, warnings, err
 	}
+	module, err = assemble("agent.wat", a)
+	return module, warnings, err
+}
+
+// assemble fills in one of the templates, and makes a module of it.
+func assemble(name string, values any) (module []byte, err error) {
 	var pool constants
 	var code strings.Builder
-	parts, err := template.New("agent.wat").Funcs(template.FuncMap{"text": pool.place, "json": encode}).ParseFS(source, "*.wat")
+	parts, err := template.New(name).Funcs(template.FuncMap{"text": pool.place, "json": encode}).ParseFS(source, "*.wat")
 	if err == nil {
-		err = parts.Execute(&code, a)
+		err = parts.Execute(&code, values)
 	}
 	if err == nil {
 		module, err = wat.Assemble(code.String() + pool.memory())
 	}
 	if err != nil {
-		return nil, warnings, fmt.Errorf("assemble the prompt agent: %w", err)
+		return nil, fmt.Errorf("assemble the plugin: %w", err)
 	}
-	return append(module, producers...), warnings, nil
+	return append(module, producers...), nil
 }
 
 // constants is the module's data.

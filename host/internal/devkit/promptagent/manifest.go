@@ -1,4 +1,5 @@
-// Package promptagent turns a YAML manifest into an ordinary plugin, with no compiler. Call [Compile].
+// Package promptagent turns a YAML manifest into an ordinary plugin, with no compiler. Call [Compile]
+// for an agent, and [CompileGuard] for a guard.
 package promptagent
 
 import (
@@ -77,7 +78,12 @@ func read(file string, raw []byte) (*agent, []string, error) {
 	r.declare(a)
 	r.checkTools(a.Tools)
 	r.request(a)
+	warnings, err := r.findings()
+	return a, warnings, err
+}
 
+// findings returns the warnings, and the faults in the order of their lines.
+func (r *reader) findings() ([]string, error) {
 	slices.SortStableFunc(r.faults, func(a, b *textfile.Fault) int { return a.Line - b.Line })
 	var faults []error
 	var warnings []string
@@ -87,7 +93,7 @@ func read(file string, raw []byte) (*agent, []string, error) {
 	for _, warning := range r.warnings {
 		warnings = append(warnings, warning.Error())
 	}
-	return a, warnings, errors.Join(faults...)
+	return warnings, errors.Join(faults...)
 }
 
 // at places a message on the line of a path. What is missing from the top of the file has line 1.
@@ -115,16 +121,23 @@ func (r *reader) declare(a *agent) {
 	_, identity := validate.Identity([]byte(a.Identity))
 	valid, scope := validate.Scope([]byte(a.ScopeJSON))
 	_, table := validate.Transfers([]byte(a.Table), a.Name, valid)
-	for _, problem := range slices.Concat(identity.Problems, scope.Problems, table.Problems) {
+	for _, report := range []validate.Report{identity, scope, table} {
+		r.note(a.Name, report)
+	}
+}
+
+// note takes up what is wrong with one part of a declaration.
+func (r *reader) note(name string, report validate.Report) {
+	for _, problem := range report.Problems {
 		path, message := manifestPath.Replace(problem.Field), problem.Message
 		if rest, blank := strings.CutPrefix(message, "is blank"); blank && !r.document.Has(path) {
 			message = "is missing" + rest
-		} else if path == "name" && a.Name == "" {
-			message = "is missing: give the agent a name, such as billing"
+		} else if path == "name" && name == "" {
+			message = "is missing: give the plugin a name, such as billing"
 		}
 		r.faultf(path, "%s", message)
 	}
-	for _, warning := range slices.Concat(identity.Warnings, scope.Warnings, table.Warnings) {
+	for _, warning := range report.Warnings {
 		r.warnings = append(r.warnings, r.at(manifestPath.Replace(warning.Field), warning.Message))
 	}
 }

@@ -48,13 +48,18 @@ func compile(t testing.TB, manifest string) []byte {
 
 func load(t testing.TB, manifest string) *registry.Plugin {
 	t.Helper()
+	return loadModule(t, compile(t, manifest))
+}
+
+func loadModule(t testing.TB, module []byte) *registry.Plugin {
+	t.Helper()
 	// The last engine is wasmtime in a build that has it.
 	runtime, err := sandbox.Open(sandbox.Options{Engine: sandbox.Engines()[len(sandbox.Engines())-1]})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { runtime.Close() })
-	plugin, err := registry.Load(t.Context(), runtime, "x.wasm", compile(t, manifest), registry.Options{})
+	plugin, err := registry.Load(t.Context(), runtime, "x.wasm", module, registry.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,6 +93,18 @@ func TestSameBytesHoweverSaved(t *testing.T) {
 	} {
 		if !bytes.Equal(compile(t, saved), want) {
 			t.Errorf("%s: the module differs", name)
+		}
+	}
+}
+
+// A reviewer rebuilds a plugin, perhaps with a later Baton, and compares digests.
+func TestSameBytesInEveryRelease(t *testing.T) {
+	for manifest, want := range map[string]string{
+		plain:     "sha256:127d5dc2aa68286365e525559b55b883dcde4a87a3f3853a7150ba3d377c6f18",
+		withTools: "sha256:4eb2753ff4b4798e4ef9b38e548696f82409ab64fb1ed69a3f81b8924af3029f",
+	} {
+		if got := registry.Digest(compile(t, manifest)); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
@@ -131,10 +148,15 @@ func TestWarnsWithTheLine(t *testing.T) {
 }
 
 func FuzzCompile(f *testing.F) {
-	f.Add(plain)
-	f.Add(withTools)
-	f.Fuzz(func(t *testing.T, manifest string) {
-		module, _, err := Compile(FileName, []byte(manifest))
+	f.Add(plain, false)
+	f.Add(withTools, false)
+	f.Add(onTopic, true)
+	f.Fuzz(func(t *testing.T, manifest string, isGuard bool) {
+		compile := Compile
+		if isGuard {
+			compile = CompileGuard
+		}
+		module, _, err := compile(FileName, []byte(manifest))
 		if err == nil {
 			_, err = sandbox.Inspect(module)
 		} else if strings.HasPrefix(err.Error(), FileName) {

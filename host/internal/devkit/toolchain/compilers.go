@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
 
@@ -114,15 +113,17 @@ func compileAssemblyScript(ctx context.Context, j job) ([]byte, error) {
 	return os.ReadFile(j.output)
 }
 
-func compilePrompt(_ context.Context, j job) ([]byte, error) {
-	path := filepath.Join(j.dir, promptagent.FileName)
-	manifest, err := textfile.ReadFile(path)
-	if err != nil {
-		return nil, err
+func fromManifest(name string, compile func(file string, manifest []byte) ([]byte, []string, error)) func(context.Context, job) ([]byte, error) {
+	return func(_ context.Context, j job) ([]byte, error) {
+		path := filepath.Join(j.dir, name)
+		manifest, err := textfile.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		module, warnings, err := compile(path, manifest)
+		for _, warning := range warnings {
+			fmt.Fprintln(j.log, "warning: "+warning)
+		}
+		return module, err
 	}
-	module, warnings, err := promptagent.Compile(path, manifest)
-	for _, warning := range warnings {
-		fmt.Fprintln(j.log, "warning: "+warning)
-	}
-	return module, err
 }

@@ -46,10 +46,12 @@ type driver struct {
 }
 
 var drivers = []driver{
-	{Prompt, promptagent.FileName, compilePrompt},
+	{Prompt, promptagent.FileName, fromManifest(promptagent.FileName, promptagent.Compile)},
 	{Rust, "Cargo.toml", compileRust},
 	{AssemblyScript, "asconfig.json", compileAssemblyScript},
 	{Go, "*.go", compileGo},
+	// Last, since a project with code may have a file of this name for its own ends.
+	{Prompt, promptagent.GuardFileName, fromManifest(promptagent.GuardFileName, promptagent.CompileGuard)},
 }
 
 // ParseLanguage reads a language's name.
@@ -82,7 +84,7 @@ func driverFor(dir string) (driver, error) {
 			}
 		}
 	}
-	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json or agent.yaml; name a project's folder, or start one with `baton new`",
+	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json, agent.yaml or guard.yaml; name a project's folder, or start one with `baton new`",
 		ErrNoProject, dir)
 }
 
