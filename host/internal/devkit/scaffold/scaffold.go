@@ -1,9 +1,9 @@
 // Package scaffold starts plugin projects. [New] writes one, and [RefreshSDK] brings its copy of
 // the SDK up to date.
 //
-// A project is the files of templates/LANGUAGE, over those of templates/compiled if the language
-// has an SDK. Each ends in .tmpl, so that no toolchain takes it for its own, and may use the
-// placeholders of [placeholders].
+// A project is the files of templates/LANGUAGE and templates/KIND/LANGUAGE. A language with an SDK
+// also has those of "compiled", in both places. Each file ends in .tmpl, so that no toolchain takes it
+// for its own, and may use the placeholders of [placeholders].
 package scaffold
 
 import (
@@ -30,9 +30,18 @@ var sdks = map[toolchain.Language]func() map[string][]byte{
 	toolchain.AssemblyScript: plugins.AssemblyScriptSDK,
 }
 
-// New writes a project into dir, whose last element names the agent. dir must be empty or absent.
+// Kind is what a project's plugin does.
+type Kind string
+
+// The kinds of project.
+const (
+	Agent Kind = "agent"
+	Guard Kind = "guard"
+)
+
+// New writes a project into dir, whose last element names the plugin. dir must be empty or absent.
 // On an error nothing is left behind.
-func New(dir string, language toolchain.Language) error {
+func New(dir string, kind Kind, language toolchain.Language) error {
 	name, err := toolchain.ProjectName(dir)
 	if err != nil {
 		return err
@@ -40,7 +49,7 @@ func New(dir string, language toolchain.Language) error {
 	if err := validate.Name(name); err != nil {
 		return fmt.Errorf("%.60q cannot name an agent: %w", name, err)
 	}
-	files, err := project(name, language)
+	files, err := project(name, kind, language)
 	if err != nil {
 		return err
 	}
@@ -64,10 +73,10 @@ func New(dir string, language toolchain.Language) error {
 	return err
 }
 
-func project(name string, language toolchain.Language) (map[string][]byte, error) {
-	files, layers := map[string][]byte{}, []string{string(language)}
+func project(name string, kind Kind, language toolchain.Language) (map[string][]byte, error) {
+	files, layers := map[string][]byte{}, []string{string(language), string(kind) + "/" + string(language)}
 	if sdk := sdks[language]; sdk != nil {
-		layers = []string{"compiled", string(language)}
+		layers = append(layers, "compiled", string(kind)+"/compiled")
 		for path, data := range withStamp(sdk()) {
 			files[toolchain.SDKFolder+"/"+path] = data
 		}

@@ -14,16 +14,18 @@ import (
 
 func TestEveryLanguageHasAWholeProject(t *testing.T) {
 	for _, language := range []toolchain.Language{toolchain.Go, toolchain.Rust, toolchain.AssemblyScript, toolchain.Prompt} {
-		files, err := project("my-agent", language)
-		must.OK(t, err)
-		for _, path := range []string{"README.md", ".gitignore", "baton.yaml", "tests/conversation.yaml"} {
-			if files[path] == nil {
-				t.Errorf("%s lacks %s", language, path)
+		for kind, script := range map[Kind]string{Agent: "tests/conversation.yaml", Guard: "tests/verdicts.yaml"} {
+			files, err := project("my-agent", kind, language)
+			must.OK(t, err)
+			for _, path := range []string{"README.md", ".gitignore", "baton.yaml", script} {
+				if files[path] == nil {
+					t.Errorf("the %s in %s lacks %s", kind, language, path)
+				}
 			}
-		}
-		for path, data := range files {
-			if bytes.Contains(data, []byte("__NAME__")) || bytes.Contains(data, []byte("__ROLE__")) {
-				t.Errorf("%s of %s has a placeholder", path, language)
+			for path, data := range files {
+				if bytes.Contains(data, []byte("__NAME__")) || bytes.Contains(data, []byte("__ROLE__")) {
+					t.Errorf("%s of %s has a placeholder", path, language)
+				}
 			}
 		}
 	}
@@ -32,10 +34,12 @@ func TestEveryLanguageHasAWholeProject(t *testing.T) {
 // These names are a role in the template's table, or are not strings in YAML unless quoted.
 func TestAwkwardNamesStillBuild(t *testing.T) {
 	for _, name := range []string{"billing", "null", "true"} {
-		dir := filepath.Join(t.TempDir(), name)
-		must.OK(t, New(dir, toolchain.Prompt))
-		_, err := toolchain.Build(t.Context(), dir, filepath.Join(dir, "out.wasm"), t.Output())
-		must.OK(t, err)
+		for _, kind := range []Kind{Agent, Guard} {
+			dir := filepath.Join(t.TempDir(), name)
+			must.OK(t, New(dir, kind, toolchain.Prompt))
+			_, err := toolchain.Build(t.Context(), dir, filepath.Join(dir, "out.wasm"), t.Output())
+			must.OK(t, err)
+		}
 	}
 }
 
@@ -43,7 +47,7 @@ func TestNewLosesNothing(t *testing.T) {
 	root := t.TempDir()
 	must.OK(t, write(root, map[string][]byte{"taken/main.go": []byte("mine"), "file": nil}))
 	for name, want := range map[string]string{"taken": "is not empty", "file": "file", "Orders": "cannot name an agent", "router": "reserved"} {
-		if err := New(filepath.Join(root, name), toolchain.Go); err == nil || !strings.Contains(err.Error(), want) {
+		if err := New(filepath.Join(root, name), Agent, toolchain.Go); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -56,7 +60,7 @@ func TestNewLosesNothing(t *testing.T) {
 func TestRefreshSDK(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "orders")
 	sdk := filepath.Join(dir, toolchain.SDKFolder)
-	must.OK(t, New(dir, toolchain.Go))
+	must.OK(t, New(dir, Agent, toolchain.Go))
 	refresh := func(force bool, written, removed []string) {
 		t.Helper()
 		change, err := RefreshSDK(dir, force)

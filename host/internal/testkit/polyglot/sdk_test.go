@@ -24,7 +24,7 @@ func TestSDKs(t *testing.T) {
 	for language, entry := range map[toolchain.Language]string{toolchain.Rust: "src/lib.rs", toolchain.AssemblyScript: "assembly/index.ts"} {
 		t.Run(string(language), func(t *testing.T) {
 			project, plugins := filepath.Join(t.TempDir(), "guest"), t.TempDir()
-			must.OK(t, scaffold.New(project, language))
+			must.OK(t, scaffold.New(project, scaffold.Agent, language))
 			for _, name := range []string{"minimal", "reach"} {
 				source, err := os.ReadFile(filepath.Join("testdata", name+filepath.Ext(entry)))
 				must.OK(t, err)
