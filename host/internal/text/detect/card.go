@@ -4,14 +4,11 @@ const minCard, maxCard = 12, 19
 
 func (s *scan) findCards(report bool) {
 	for first := 0; first < len(s.groups); first++ {
-		last := s.checkedCardAt(first)
-		if last < 0 {
-			last = s.mistypedCardAt(first)
-		}
+		last, checked := s.cardAt(first)
 		if last < 0 {
 			continue
 		}
-		last = s.withOverlappingCard(first, last)
+		last = s.withOverlappingCard(first, last, checked)
 		s.taken = append(s.taken, s.over(first, last))
 		if report {
 			s.report(s.over(first, last), Card, string(s.digitsOf(first, last)))
@@ -23,13 +20,18 @@ func (s *scan) findCards(report bool) {
 
 // withOverlappingCard extends a card over another that starts inside it. Digits before a card pass the checksum with its
 // first groups one time in ten, and its last group must not be left out then.
-func (s *scan) withOverlappingCard(first, last int) int {
-	if !s.cardGoesOn(last) || s.checkedCardAt(last+1) >= 0 {
+func (s *scan) withOverlappingCard(first, last int, checked bool) int {
+	if !s.cardGoesOn(last) {
+		return last
+	}
+	if _, another := s.cardAt(last + 1); another && checked {
 		return last
 	}
 	end := last
 	for inner := first + 1; inner <= last; inner++ {
-		end = max(end, s.checkedCardAt(inner))
+		if innerEnd, ok := s.cardAt(inner); ok {
+			end = max(end, innerEnd)
+		}
 	}
 	return end
 }
@@ -40,7 +42,7 @@ func (s *scan) cardGoesOn(i int) bool {
 	for _, c := range gap {
 		switch c {
 		case ' ', '\t', '\r', '\n', '-', '.', '_', '+', '*':
-		case ',', '/', '|':
+		case ',', '/':
 			if !s.grouped(i, i+1, 4, 4) {
 				return false
 			}
@@ -51,78 +53,77 @@ func (s *scan) cardGoesOn(i int) bool {
 	return gap != nil
 }
 
-// checkedCardAt returns the last group of the longest card that starts at group first and passes its checksum, or -1.
-func (s *scan) checkedCardAt(first int) int {
-	best := -1
+// cardAt returns the last group of the card that starts at group first, or -1, and whether it passes its checksum.
+func (s *scan) cardAt(first int) (end int, checked bool) {
+	end, length := -1, 0
 	for last, n := first, s.groups[first].len(); n <= maxCard; n += s.groups[last].len() {
-		if n >= minCard && s.isCheckedCard(first, last) {
-			best = last
+		switch {
+		case n < minCard:
+		case s.isCheckedCard(first, last):
+			end, length, checked = last, n, true
+		case length >= 15 && (checked || s.groups[last].len() < 3):
+			// What follows a card is its expiry or code.
+		case checked && n == 16 && s.groupedAsPrinted(first, last), s.isMistypedCard(first, last):
+			end, length, checked = last, n, false
 		}
 		if !s.cardGoesOn(last) {
 			break
 		}
 		last++
 	}
-	return best
+	return end, checked
 }
 
 func (s *scan) isCheckedCard(first, last int) bool {
-	printed := s.groupedAsPrinted(first, last)
-	opens, closes := !s.cardGoesOn(first-1), !s.cardGoesOn(last)
+	printed, opens, closes := s.groupedAsPrinted(first, last), !s.cardGoesOn(first-1), !s.cardGoesOn(last)
 	if !printed && !opens {
 		return false
 	}
-	digits := s.digitsOf(first, last)
-	if !luhn(digits) {
+	e, digits := s.over(first, last), s.digitsOf(first, last)
+	n := len(digits)
+	if !luhn(digits) || s.isFraction(e) || n < 15 && s.continuesPhone(first) || n == 15 && s.afterPlus(e.start) {
 		return false
 	}
-	e, n := s.over(first, last), len(digits)
-	issued, common := isIssued(digits), n == 15 || n == 16
-	if s.isFraction(e) || n <= maxPhone && s.afterPlus(e.start) {
-		return false
-	}
-	near := s.cues.near(e)
-	switch {
-	case near == cardCue:
-		return issued && (printed || closes || common) || opens && closes
-	case !issued:
-		return n == 16 && printed && opens && closes && near == noCue && !s.glued(e) && digits[0] != '0'
+	issued, common, alone := isIssued(digits), n == 15 || n == 16, opens && closes
+	switch near := s.cues.near(e); {
+	case near == cardCue, issued && s.cues.mentionCard(e):
+		return alone || issued && (printed || closes || common)
+	case !issued: // but not a time in microseconds, which starts with 1
+		return n == 16 && printed && alone && near == noCue && !s.glued(e) && digits[0] > '1'
 	case s.glued(e):
 		return common && !s.inIdentifier(e)
-	case printed && common && (first == last || opens && closes):
+	case printed && common && (first == last || alone):
 		return true
-	case near == otherCue:
+	case near == otherCue, near == labelCue:
 		// Some window of a long tracking number in fours often passes.
-		return printed && n == 16 && s.groups[last+min(1, len(s.groups)-1-last)].len() < 4 && opens
-	case printed && (common || first == last):
-		return common || near != phoneCue
+		return printed && n == 16 && opens && s.groups[last+1].len() < 4
+	case printed && common:
+		return true
+	default:
+		return near != phoneCue && (first == last || alone && (printed || common && s.evenlySeparated(first, last)))
 	}
-	return opens && closes && near != phoneCue && (printed || common && s.evenlySeparated(first, last))
 }
 
-// mistypedCardAt is like checkedCardAt, for a number that only looks like a card and is called one.
-func (s *scan) mistypedCardAt(first int) int {
-	if s.groups[first].len() < minCard && s.cardGoesOn(first-1) {
-		return -1
+// isMistypedCard reports whether a number that fails the checksum is meant as a card. A slip leaves it nearly as telling.
+func (s *scan) isMistypedCard(first, last int) bool {
+	if first < last && s.cardGoesOn(first-1) || !s.groupedAsPrinted(first, last) {
+		return false
 	}
-	best := -1
-	for last, n := first, s.groups[first].len(); n <= maxCard; n += s.groups[last].len() {
-		goesOn := s.cardGoesOn(last)
-		if n >= minCard && s.groupedAsPrinted(first, last) && (first == last || n == 15 || n == 16 || !goesOn && best < 0) {
-			best = last
-		}
-		if !goesOn {
-			break
-		}
-		last++
+	e, digits := s.over(first, last), s.digitsOf(first, last)
+	if s.isFraction(e) || s.afterPlus(e.start) || s.inIdentifier(e) {
+		return false
 	}
-	if best < 0 {
-		return -1
+	n := len(digits)
+	likely := (n == 15 || n == 16) && isIssued(digits)
+	switch near := s.cues.near(e); {
+	case near == cardCue:
+		return true
+	case near == payCue:
+		return n == 16 || likely
+	case near == labelCue && !s.cues.mentionCard(e):
+		return false
 	}
-	if e := s.over(first, best); s.isFraction(e) || s.afterPlus(e.start) || s.inIdentifier(e) || s.cues.near(e) != cardCue {
-		return -1
-	}
-	return best
+	return likely && first < last && (!s.cardGoesOn(last) || s.groups[last+1].len() < 4)
 }
 
 // groupedAsPrinted reports whether the digits are in one group, in fours or eights, or as on an American Express or
@@ -153,8 +154,7 @@ func (s *scan) evenlySeparated(first, last int) bool {
 	return true
 }
 
-// isFraction reports whether e follows a decimal point. No amount has more whole digits than a card's expiry or code, and
-// such a fraction too.
+// isFraction reports whether e is one group after the decimal point of a small number.
 func (s *scan) isFraction(e extent) bool {
 	return s.at(e.start-1) == '.' && isDigit(s.at(e.start-2)) && !isDigit(s.at(e.start-5)) &&
 		countDigits(s.text[e.start:e.end]) == e.len()

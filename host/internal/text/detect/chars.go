@@ -63,6 +63,18 @@ func isWordLetter(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsMark(r)) && !isUnspaced(r)
 }
 
+// hasDigits reports whether text has n digits, in any script.
+func hasDigits(text string, n int) bool {
+	for _, r := range text {
+		if '0' <= r && r <= '9' || r >= utf8.RuneSelf && unicode.IsDigit(r) {
+			if n--; n == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func countDigits(text []byte) (n int) {
 	for _, c := range text {
 		if isDigit(c) {

@@ -14,14 +14,16 @@ type cue uint8
 const (
 	noCue cue = iota
 	cardCue
+	payCue // a card may be meant
 	ibanCue
 	emailCue
 	phoneCue
 	otherCue // an order, a parcel, a price: something that is not masked
+	labelCue // an otherCue so close that it names the number
 )
 
 // How many bytes may lie between a cue word and its value.
-const reachBefore, reachAfter = 56, 28
+const reachBefore, reachAfter, reachOfLabel = 56, 28, 16
 
 // cues finds the cue words of a text. It reads the text once, and only if asked.
 type cues struct {
@@ -29,7 +31,8 @@ type cues struct {
 	read  bool
 	lower []byte
 	words []cueAt
-	next  int // the first word after the last value asked about
+	next  int // the first word after the start of the last value asked about
+	steps int // how far next has moved, for the test that work is linear
 }
 
 type cueAt struct {
@@ -39,38 +42,56 @@ type cueAt struct {
 
 func (c *cues) reset(text []byte) { c.text, c.read = text, false }
 
-// near returns the cue of the last cue word before e, or failing that of the first one after it. Each step of a search
-// asks in the order of the text, so the cursor moves little.
+// near returns the cue of the last cue word before e, or failing that of one that follows in the same clause.
 func (c *cues) near(e extent) cue {
+	c.seek(e.start)
+	before := noCue
+	if c.next > 0 && e.start-c.words[c.next-1].end <= reachBefore {
+		word := c.words[c.next-1]
+		switch between := c.text[min(word.end, e.start):e.start]; {
+		case word.cue != otherCue:
+			return word.cue
+		case endsSentence(between):
+		case len(between) <= reachOfLabel && bytes.IndexByte(between, ',') < 0:
+			return labelCue
+		default:
+			before = otherCue
+		}
+	}
+	for _, word := range c.words[c.next:] {
+		if word.start < e.end {
+			continue
+		}
+		if word.start-e.end <= reachAfter && word.cue != otherCue && !endsClause(c.text[e.end:word.start]) {
+			return word.cue
+		}
+		break
+	}
+	return before
+}
+
+// mentionCard reports whether a card or a payment is spoken of shortly before e, whatever is said in between.
+func (c *cues) mentionCard(e extent) bool {
+	c.seek(e.start)
+	for i := c.next - 1; i >= 0 && e.start-c.words[i].end <= reachBefore; i-- {
+		if cue := c.words[i].cue; cue == cardCue || cue == payCue {
+			return true
+		}
+	}
+	return false
+}
+
+// seek moves next. Each step of a search asks in the order of the text, so it moves little.
+func (c *cues) seek(start int) {
 	if !c.read {
 		c.findWords()
 	}
-	for c.next > 0 && c.words[c.next-1].start >= e.start {
-		c.next--
+	for ; c.next > 0 && c.words[c.next-1].start >= start; c.next-- {
+		c.steps++
 	}
-	for c.next < len(c.words) && c.words[c.next].start < e.start {
-		c.next++
+	for ; c.next < len(c.words) && c.words[c.next].start < start; c.next++ {
+		c.steps++
 	}
-	before := noCue
-	if c.next > 0 {
-		if word := c.words[c.next-1]; e.start-word.end <= reachBefore {
-			between := c.text[min(word.end, e.start):e.start]
-			if word.cue != otherCue || len(between) <= reachAfter && !endsSentence(between) {
-				return word.cue
-			}
-			if !endsSentence(between) {
-				before = otherCue
-			}
-		}
-	}
-	if c.next < len(c.words) {
-		if word := c.words[c.next]; word.start >= e.end && word.start-e.end <= reachAfter {
-			if between := c.text[e.end:word.start]; word.cue != otherCue && !endsClause(between) {
-				return word.cue
-			}
-		}
-	}
-	return before
 }
 
 // endsSentence ignores a stop right after the cue word, as in "ref. 12" and "order no. 12".
@@ -111,6 +132,8 @@ func (c *cues) lowerText() {
 	for i := 0; i < len(c.lower); i++ {
 		if b := c.lower[i]; isUpper(b) {
 			c.lower[i] |= 0x20
+		} else if b == '_' {
+			c.lower[i] = ' '
 		} else if b >= utf8.RuneSelf {
 			r, size := utf8.DecodeRune(c.lower[i:])
 			if r = unicode.ToLower(r); utf8.RuneLen(r) == size {
@@ -153,8 +176,12 @@ var cueIndex = sync.OnceValue(func() *[buckets][]cueWord {
 	return &index
 })
 
-// touches reports whether the word that near last chose ends at start, or a short way before it, as in "tel5550100" and
-// "phoneNo-5550100".
+// touches reports whether the last cue word before start is joined to it, as in "tel5550100" and "phoneNo-5550100". Two
+// letters are more likely the prefix of a code.
 func (c *cues) touches(start int) bool {
-	return c.next > 0 && !bytes.ContainsRune(c.text[min(c.words[c.next-1].end, start):start], ' ')
+	if c.seek(start); c.next == 0 {
+		return false
+	}
+	word := c.words[c.next-1]
+	return word.len() > 2 && start-word.end <= reachOfLabel && bytes.IndexByte(c.text[min(word.end, start):start], ' ') < 0
 }

@@ -3,8 +3,10 @@
 package detect
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -28,7 +30,7 @@ type Kind struct {
 	Name string
 	// Pattern is a regular expression. On a built-in name it adds to the built-in detection.
 	Pattern string
-	// Regions are the ISO codes of the countries whose national phone numbers are looked for. Empty means a broad default.
+	// Regions are the ISO codes of the countries whose national phone numbers are looked for. Empty leaves most to their shape.
 	Regions []string
 }
 
@@ -91,12 +93,22 @@ func (f *Finder) add(kind Kind) (err error) {
 
 // Find returns the values in text, in order and never overlapping. The text need not be valid UTF-8.
 func (f *Finder) Find(text string) []Span {
+	if !f.email && len(f.patterns) == 0 && !hasDigits(text, minDigits) {
+		return nil
+	}
 	s := scans.Get().(*scan)
 	defer s.release()
+	return f.find(s, text)
+}
 
+// minDigits is the fewest digits in a card, an IBAN or a phone number.
+const minDigits = 6
+
+func (f *Finder) find(s *scan, text string) []Span {
 	s.read(text, foldChar)
+	folded := len(s.origin) > 0
 	f.search(s)
-	if len(f.patterns) > 0 && s.changed() {
+	if folded && len(f.patterns) > 0 {
 		// A pattern may spell out a character that folding replaces.
 		s.read(text, nil)
 		f.searchPatterns(s)
@@ -109,14 +121,12 @@ func (f *Finder) Find(text string) []Span {
 	return disjoint(text, s.found)
 }
 
-// minDigits is the fewest digits in a card, an IBAN or a phone number.
-const minDigits = 6
-
 func (f *Finder) search(s *scan) {
+	f.searchPatterns(s)
+	blankPlaceholders(s.text)
 	if f.email {
 		s.findEmails()
 	}
-	f.searchPatterns(s)
 	if !f.iban && !f.card && f.phones == nil || countDigits(s.text) < minDigits {
 		return
 	}
@@ -126,6 +136,17 @@ func (f *Finder) search(s *scan) {
 	s.findCards(f.card)
 	if f.phones != nil {
 		s.findPhones(f.phones)
+	}
+}
+
+var placeholder = regexp.MustCompile(`\{\{[a-z][a-z0-9_-]{0,31}:[a-z2-7]{10}\}\}`)
+
+// blankPlaceholders keeps what was masked before from being a value, or a cue to one.
+func blankPlaceholders(text []byte) {
+	if bytes.Contains(text, []byte("{{")) {
+		for _, m := range placeholder.FindAllIndex(text, -1) {
+			clear(text[m[0]:m[1]])
+		}
 	}
 }
 

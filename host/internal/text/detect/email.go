@@ -108,12 +108,8 @@ const maxUnspacedName = 8
 
 func (s *scan) localStart(end, floor int, plain bool) int {
 	start := end
-	if plain && s.at(end-1) == '"' {
-		if open := bytes.LastIndexAny(s.text[floor:max(floor, end-1)], "\"@\n"); open >= 0 && s.text[floor+open] == '"' {
-			return floor + open
-		}
-	}
 	for unspaced := 0; start > floor; {
+		s.steps++
 		r, size := utf8.DecodeLastRune(s.text[floor:start])
 		if isUnspaced(r) && (start == end || unspaced > 0) && unspaced < maxUnspacedName {
 			unspaced++
@@ -162,6 +158,7 @@ func (s *scan) domainEnd(start int) (end int, named bool) {
 // label returns where the label at start ends, and where its leading letters do.
 func (s *scan) label(start int, unspaced bool) (end, lettersEnd int) {
 	for end, lettersEnd = start, start; end < len(s.text); {
+		s.steps++
 		r, size := utf8.DecodeRune(s.text[end:])
 		letter := unspaced && isUnspaced(r) || isWordLetter(r)
 		if !letter && !isNameChar(r) && (r != '_' || end == start) {

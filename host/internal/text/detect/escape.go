@@ -2,6 +2,7 @@ package detect
 
 import (
 	"encoding/hex"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -11,8 +12,7 @@ var escapes = []struct {
 	spelling string
 	r        rune
 }{
-	{`\n`, '\n'}, {`\r`, '\r'}, {`\t`, '\t'}, {`\u0040`, '@'}, {`\u002b`, '+'}, {`\u002B`, '+'}, {`\u00a0`, ' '},
-	{`\_`, '_'}, {`\-`, '-'}, {`\.`, '.'}, {`\+`, '+'}, {`\@`, '@'},
+	{`\n`, '\n'}, {`\r`, '\r'}, {`\t`, '\t'}, {`\_`, '_'}, {`\-`, '-'}, {`\.`, '.'}, {`\+`, '+'}, {`\@`, '@'},
 	{"&#64;", '@'}, {"&#x40;", '@'}, {"&commat;", '@'}, {"&#46;", '.'}, {"&#43;", '+'}, {"&nbsp;", ' '}, {"&#160;", ' '},
 }
 
@@ -37,6 +37,11 @@ func unescapeChar(text string) (rune, int) {
 			return fold(r), size
 		}
 	case '\\', '&':
+		if strings.HasPrefix(text, `\u`) {
+			if r, _, rest, err := strconv.UnquoteChar(text, 0); err == nil {
+				return fold(r), len(text) - len(rest)
+			}
+		}
 		for _, e := range escapes {
 			if strings.HasPrefix(text, e.spelling) {
 				return e.r, len(e.spelling)

@@ -57,7 +57,8 @@ func isDigest(word []byte) bool {
 	if string(word[:2]) == "0x" {
 		word = word[2:]
 	}
-	return !slices.ContainsFunc(word, func(c byte) bool { return !isHex(c) }) && slices.ContainsFunc(word, isLetter)
+	// The first two letters may be the country of an IBAN.
+	return !slices.ContainsFunc(word, func(c byte) bool { return !isHex(c) }) && slices.ContainsFunc(word[2:], isLetter)
 }
 
 // dropTaken removes the groups that the last step took, so that no later step reads them.
@@ -80,11 +81,14 @@ const maxGap = 4
 
 // gapAfter is what stands between group i and the next, or nil if they are too far apart to be one value.
 func (s *scan) gapAfter(i int) []byte {
+	s.steps++
 	if i < 0 || i+1 >= len(s.groups) || s.groups[i+1].start-s.groups[i].end > maxGap {
 		return nil
 	}
 	return s.text[s.groups[i].end:s.groups[i+1].start]
 }
+
+func (s *scan) group(i int) []byte { return s.text[s.groups[i].start:s.groups[i].end] }
 
 // over is the extent from group first to group last.
 func (s *scan) over(first, last int) extent { return extent{s.groups[first].start, s.groups[last].end} }

@@ -22,7 +22,7 @@ func (s *scan) findIBANs(report bool) {
 	end := 0
 	for _, g := range s.groups {
 		start := g.start - 2
-		if c := s.at(g.start - 1); c == ' ' || c == '-' {
+		if c := s.at(g.start - 1); (c == ' ' || c == '-') && !isLetter(s.at(start-2)) {
 			start--
 		}
 		if start < end || !isLetter(s.at(start)) || !isLetter(s.at(start+1)) {
@@ -109,7 +109,7 @@ func (s *scan) doubtfulIBAN(exact, loose ibanCandidate, glued bool) (ibanCandida
 		return c, false
 	}
 	near := s.cues.near(c.extent)
-	tidy := !c.lower && !c.ragged && near == noCue
+	tidy := !c.ragged && near != otherCue && near != labelCue
 	return c, near == ibanCue || tidy && (c.length == exact.length || c.length >= minIBAN && mod97(s.digits[:c.length]))
 }
 

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -14,7 +15,10 @@ func (s *scan) dropLookalikes() {
 		for separator != 0 && s.tightGapAfter(last) == separator {
 			last++
 		}
-		if last > first && !s.afterPlus(s.groups[first].start) && s.isLookalike(first, last, separator) {
+		if s.isSpacedDate(first) {
+			last, separator = first+2, ' '
+		}
+		if !s.afterPlus(s.groups[first].start) && s.isLookalike(first, last, separator) {
 			s.taken = append(s.taken, s.over(first, last))
 			last++
 		}
@@ -31,36 +35,46 @@ func (s *scan) tightGapAfter(i int) byte {
 	return 0
 }
 
+func (s *scan) isSpacedDate(first int) bool {
+	return string(s.gapAfter(first)) == " " && string(s.gapAfter(first+1)) == " " && !s.phoneGoesOn(first-1) &&
+		isYear(s.group(first+2)) && isDate(s.group(first), s.group(first+1), s.group(first+2))
+}
+
 func (s *scan) isLookalike(first, last int, separator byte) bool {
-	part := func(i int) []byte { return s.text[s.groups[first+i].start:s.groups[first+i].end] }
-	parts := last - first + 1
-	// The tail of "+7 912 345-67-89" or "0 800 12-10-20" is not a date.
-	if s.phoneGoesOn(first-1) && s.startsLikePhone(first-1) && separator != ':' && s.digitsBetween(first, last) != 8 {
-		return false
-	}
-	switch {
+	a, z := s.group(first), s.group(last)
+	opens := !s.phoneGoesOn(first - 1)
+	called := func() bool { return s.cues.near(s.over(first, last)) == phoneCue }
+	switch parts := last - first + 1; {
+	case parts == 1:
+		return opens && len(a) == 8 && isDate(a[:4], a[4:6], a[6:])
 	case separator == ':':
-		return len(part(0)) <= 2 && len(part(1)) == 2
+		return len(a) <= 2 && len(s.group(first+1)) == 2
+	case s.continuesPhone(first) && len(s.digitsOf(first, last)) != 8:
+		return false // the tail of "+7 912 345-67-89" or "0 800 12-10-20"
 	case separator == ',':
-		return len(part(0)) <= 3 && len(part(1)) == 3 && !s.phoneGoesOn(first-1) && !s.phoneGoesOn(last)
-	case parts == 3:
-		return isDate(part(0), part(1), part(2)) || separator == '-' && s.grouped(first, last, 3, 2, 4) && s.cues.near(s.over(first, last)) != phoneCue && part(0)[0] != '0'
+		return len(a) <= 3 && len(s.group(first+1)) == 3 && opens && !s.phoneGoesOn(last)
+	case parts == 3: // a date, or a US social security number
+		return isDate(a, s.group(first+1), z) || separator == '-' && s.grouped(first, last, 3, 2, 4) && a[0] != '0' && !called()
 	case parts == 4 && separator == '.':
-		return isOctet(part(0)) && isOctet(part(1)) && isOctet(part(2)) && isOctet(part(3))
-	case parts == 2 && separator == '.':
-		return (part(0)[0] != '0' || len(part(0)) == 1) && !s.phoneGoesOn(first-1) && (len(part(1)) <= 2 || s.cues.near(s.over(first, last)) != phoneCue) &&
+		return isOctet(a) && isOctet(s.group(first+1)) && isOctet(s.group(first+2)) && isOctet(z)
+	case parts == 2 && separator == '.': // a decimal
+		return opens && (a[0] != '0' || len(a) == 1) && (len(z) <= 2 || !called()) &&
 			!s.grouped(first, min(last+1, len(s.groups)-1), 3, 3, 4)
-	case parts == 2:
-		return isYear(part(0)) && isYear(part(1)) && !s.phoneGoesOn(first-1) ||
-			separator == '-' && s.grouped(first, last, 5, 4) && !s.phoneGoesOn(first-1) && s.cues.near(s.over(first, last)) != phoneCue
+	case parts == 2: // a range of years or hours, or a US postcode
+		return opens && (isYear(a) && isYear(z) || isHour(a) && isHour(z) || s.grouped(first, last, 5, 4) && a[0] != '0' && !called())
 	}
 	return false
 }
 
-// startsLikePhone reports whether group i or the one before it has a plus, a bracket or a leading zero.
-func (s *scan) startsLikePhone(i int) bool {
-	opens := func(g extent) bool { return s.afterPlus(g.start) || s.text[g.start] == '0' || s.at(g.end) == ')' }
-	return opens(s.groups[i]) || s.phoneGoesOn(i-1) && opens(s.groups[i-1])
+// continuesPhone reports whether group i has a plus, or is joined to one of the two before it that has a plus, a bracket
+// or a leading zero.
+func (s *scan) continuesPhone(i int) bool {
+	for j := i - 1; j >= i-2 && s.phoneGoesOn(j); j-- {
+		if g := s.groups[j]; s.afterPlus(g.start) || s.text[g.start] == '0' || s.at(g.end) == ')' {
+			return true
+		}
+	}
+	return s.afterPlus(s.groups[i].start)
 }
 
 func isDate(a, b, c []byte) bool {
@@ -75,6 +89,11 @@ func isDate(a, b, c []byte) bool {
 
 func isYear(digits []byte) bool {
 	return len(digits) == 4 && 1900 <= number(digits) && number(digits) < 2100
+}
+
+// isHour recognises 0900 and 1730.
+func isHour(digits []byte) bool {
+	return len(digits) == 4 && number(digits[:2]) <= 24 && number(digits[2:])%15 == 0 && digits[2] < '6'
 }
 
 func isOctet(digits []byte) bool {
@@ -95,15 +114,12 @@ func (s *scan) isAmount(e extent) bool {
 	if isCurrencySign(last) || isCurrencySign(next) && (len(after) == size || !isDigit(after[size])) {
 		return true
 	}
-	if len(after) == 0 || after[0] < 'A' {
-		return false
-	}
-	for _, name := range currencies {
-		if n := len(name); len(after) >= n && bytes.EqualFold(after[:n], name) && (len(after) == n || !isLetter(after[n])) {
-			return true
-		}
-	}
-	return false
+	wordBefore := before[bytes.LastIndexFunc(before, func(r rune) bool { return r < 'A' })+1:]
+	return slices.ContainsFunc(currencies, func(name []byte) bool {
+		n := len(name)
+		return bytes.EqualFold(wordBefore, name) ||
+			len(after) >= n && bytes.EqualFold(after[:n], name) && (len(after) == n || !isLetter(after[n]))
+	})
 }
 
 func isCurrencySign(r rune) bool { return r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) }

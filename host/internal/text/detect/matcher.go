@@ -18,6 +18,7 @@ type matcher struct {
 	visited [maxPatternSteps]uint64
 	round   uint64 // visited holds this for the steps seen at the present position
 	matches []extent
+	steps   int // for the test that work is linear
 }
 
 type thread struct {
@@ -73,6 +74,7 @@ func (m *matcher) advance(pos int, context syntax.EmptyOp) {
 func (m *matcher) follow(t thread, context syntax.EmptyOp) bool {
 	for m.visited[t.pc] != m.round {
 		m.visited[t.pc] = m.round
+		m.steps++
 		switch inst := &m.prog.Inst[t.pc]; inst.Op {
 		case syntax.InstMatch:
 			return true

@@ -15,9 +15,10 @@ func disjoint(text string, found []Span) []Span {
 		if a.Start != b.Start {
 			return a.Start - b.Start
 		}
-		return cmp.Or(b.End-a.End, precedence(a.Kind)-precedence(b.Kind))
+		// The names keep the result from depending on the order of the kinds.
+		return cmp.Or(b.End-a.End, precedence(a.Kind)-precedence(b.Kind), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Canonical, b.Canonical))
 	}
-	slices.SortStableFunc(found, order)
+	slices.SortFunc(found, order)
 	spans := make([]Span, 0, len(found))
 	covered := 0
 	for _, span := range found {

@@ -14,6 +14,7 @@ type view struct {
 	next   charReader
 	text   []byte
 	origin []int32 // for each byte of text, where its character starts in source; empty if they are the same
+	steps  int     // counts the reads that could repeat, for the test that work is linear
 }
 
 // read makes v a view of source. With no reader, it is the source as it stands.
@@ -60,8 +61,6 @@ func unchangedPrefix(source string, next charReader) int {
 	return len(source)
 }
 
-func (v *view) changed() bool { return string(v.text) != v.source }
-
 func (v *view) inSource(e extent) (start, end int) {
 	if len(v.origin) == 0 {
 		return e.start, e.end
@@ -73,6 +72,7 @@ func (v *view) inSource(e extent) (start, end int) {
 
 // at is the byte at i, or zero beyond either end.
 func (v *view) at(i int) byte {
+	v.steps++
 	if uint(i) < uint(len(v.text)) {
 		return v.text[i]
 	}
