@@ -1,0 +1,111 @@
+package links
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// encodeInner keeps an address in an allowed link's path or query from being a link by itself.
+var encodeInner = strings.NewReplacer(":", "%3A", "//", "%2F%2F", ".", "%2E")
+
+// cleanAddresses removes the bare addresses that are not allowed, and leaves the others with one reading.
+func (f *Filter) cleanAddresses(chunk string) string {
+	e := editor{text: chunk}
+	keptEnd, gap := 0, 0 // the end of the last allowed link, and where it needs a space after it
+	for from := 0; ; {
+		a := f.word.nextAddress(chunk, from)
+		if gap > 0 && (!a.found() || a.start >= gap) {
+			e.replace(gap, gap, " ")
+			gap = 0
+		}
+		if !a.found() {
+			return e.upTo(len(chunk))
+		}
+		written := chunk[a.start:a.end]
+		if from = a.end; a.start < keptEnd {
+			from = min(a.end, keptEnd)
+			e.replace(a.start, from, encodeInner.Replace(chunk[a.start:from]))
+			continue
+		}
+		origin, originEnd, ok := f.allowedOrigin(chunk, a)
+		if !ok {
+			f.report(unescape(a.implied+written), false)
+			e.replaceApart(a.start, a.end, notice, f.word.glued)
+			continue
+		}
+		if a.implied == "" {
+			e.replace(a.start, originEnd, origin)
+		} else if a.implied+chunk[a.start:originEnd] != origin || a.start > 0 && chunk[a.start-1] != '(' || f.word.glued {
+			e.replaceApart(a.start, originEnd, origin, f.word.glued)
+		}
+		from, keptEnd = originEnd, a.end
+		gap = f.gapAfter(chunk, origin+chunk[originEnd:a.end], a.end)
+	}
+}
+
+// allowedOrigin returns how an allowed address must begin, and where that part ends in the text. Linkifiers cut a
+// host short at a capital or a foreign letter, and take an address without a scheme for http.
+func (f *Filter) allowedOrigin(chunk string, a address) (origin string, end int, ok bool) {
+	written := chunk[a.start:a.end]
+	target, ok := f.permits(a.implied + written)
+	if !ok && a.implied != "" {
+		target, ok = f.permits("https" + strings.TrimPrefix(a.implied, "http") + written)
+	}
+	if !ok {
+		return "", 0, false
+	}
+	host := a.start
+	if a.implied != "http://" {
+		host += strings.Index(written, "//") + 2
+	}
+	end = until(chunk[:a.end], host, func(r rune) bool { return isOneOf(r, "/?#") })
+	return target.Origin.String(), end, true
+}
+
+// gapAfter returns where a space must go, or 0, so that an allowed link that ends at chunk[end] does not run on to
+// another place. Some linkifiers read up to the next space or "<".
+func (f *Filter) gapAfter(chunk, link string, end int) int {
+	stop := until(chunk, end, func(r rune) bool { return isSpace(r) || r == '<' })
+	gap := until(chunk[:stop], end, func(r rune) bool { return !isOneOf(r, closers) && (r < utf8.RuneSelf || inLabel(r)) })
+	tail := chunk[end:stop]
+	_, afterScheme, _ := strings.Cut(link, "://")
+	switch {
+	case strings.ContainsAny(afterScheme, "?#"):
+		return 0
+	case mayClimb(link + tail):
+		if strings.HasSuffix(link, "/") && strings.HasPrefix(tail, "..") || gap == stop {
+			return end
+		}
+	case gap == stop:
+		return 0
+	default:
+		segment, _, _ := strings.Cut(tail, "/")
+		if _, ok := f.permits(link + segment); ok {
+			return 0
+		}
+		// No host has these marks in it, nor does a server let a stranger choose a name that has them.
+		if strings.ContainsAny(chunk[end:gap], "]>|") && !strings.Contains(segment, "@") {
+			return 0
+		}
+	}
+	return gap
+}
+
+// cleanEscaped removes the addresses that appear once entities and backslashes are undone, as some linkifiers see them.
+func (f *Filter) cleanEscaped(chunk string) string {
+	if !strings.ContainsAny(chunk, `&\`) {
+		return chunk
+	}
+	e := editor{text: chunk}
+	for start := 0; start < len(chunk); start++ {
+		end := until(chunk, start, isStructural)
+		part := strings.TrimRight(chunk[start:end], `\`)
+		if plain := unescape(part); plain != part && f.hasRefused(plain) {
+			e.replaceApart(start, start+len(part), notice, f.word.glued)
+		}
+		start = end
+	}
+	return e.upTo(len(chunk))
+}
+
+func (f *Filter) hasRefused(plain string) bool { return f.cleanAddresses(plain) != plain }
