@@ -7,7 +7,6 @@ import (
 
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -19,13 +18,13 @@ func (a *application) diffCommand() *cobra.Command {
 		Short: "Show what an upgrade changes in rights, scope and transfers",
 		Long: `Compare two plugins' declarations, imports and signers. Exits 1 if rights, scope or targets widen, or
 the signer changes. To compare what they do, use "baton replay --with".`,
-		Example: "  baton diff plugins/billing.wasm billing-2.wasm",
+		Example: "  baton diff plugins/billing.wasm billing-2.wasm\n  baton diff registry.example.com/acme/billing:1.2.0 registry.example.com/acme/billing:1.3.0",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
-				var plugins [2]*registry.Plugin
-				for i, path := range args {
-					plugin, err := loadPlugin(command.Context(), cfg, runtime, path)
+				var plugins [2]report.Subject
+				for i, source := range args {
+					plugin, err := a.loadSigned(command.Context(), cfg, runtime, source)
 					if err != nil {
 						// Status 1 is kept for an upgrade that widens.
 						return usageError{err}
@@ -33,7 +32,7 @@ the signer changes. To compare what they do, use "baton replay --with".`,
 					defer plugin.Module.Close()
 					plugins[i] = plugin
 				}
-				difference := report.Diff(plugins[0], plugins[1])
+				difference := report.Diff(plugins[0], plugins[1], a.marketToRead(command.Context(), cfg))
 				err := a.report(difference, func() { a.printDifference(difference) })
 				if err == nil && (difference.Widens || difference.SignerChanged) {
 					return errReported

@@ -3,19 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -23,48 +20,35 @@ func init() { register(forReviewers, (*application).inspectCommand) }
 
 func (a *application) inspectCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "inspect FILE",
+		Use:   "inspect FILE|REF",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
 		Long: `Show a plugin's problems, signer and toolchain, what its imports let it do, its needs against the grants
 that it has here, from the configuration or its install, the URLs in its data, its scope and its
 transfers. Only its declarations run, in the sandbox. Exits 1 only if the module is refused.`,
-		Example: "  baton inspect plugins/billing.wasm",
+		Example: "  baton inspect plugins/billing.wasm\n  baton inspect registry.example.com/acme/billing:1.2.0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
-				plugin, err := loadPlugin(command.Context(), cfg, runtime, args[0])
+				plugin, err := a.loadSigned(command.Context(), cfg, runtime, args[0])
 				if err != nil {
 					return err
 				}
 				defer plugin.Module.Close()
-				market, err := readMarket(command.Context(), cfg)
-				if err != nil {
-					a.notef("The grants agreed to at install are not shown, since the store cannot be read: %v", err)
-					market = new(store.Market)
-				}
-				inspection := report.Inspect(plugin, cfg, market)
+				inspection := report.Inspect(plugin, cfg, a.marketToRead(command.Context(), cfg))
 				return a.report(inspection, func() { a.printInspection(inspection) })
 			})
 		},
 	}
 }
 
-// loadPlugin loads a file that the user named. The caller closes its module.
-func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, path string) (*registry.Plugin, error) {
-	plugin, err := registry.LoadFile(ctx, runtime, path, loader.LoadOptions(cfg, nil))
-	switch {
-	case err == nil:
-		return plugin, nil
-	case isFolder(path):
-		return nil, usagef("%s is a folder; name a .wasm file, such as the one that `baton build %[1]s` makes", path)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, usagef("there is no file %s; check the path", path)
-	case errors.Is(err, fs.ErrPermission):
-		return nil, usageError{err}
-	case strings.HasPrefix(err.Error(), path+" "):
-		return nil, err
+// marketToRead returns the stored marketplace, or else an empty one, since a plugin can be read without it.
+func (a *application) marketToRead(ctx context.Context, cfg *config.Config) *store.Market {
+	market, err := readMarket(ctx, cfg)
+	if err != nil {
+		a.notef("The trusted keys and the grants agreed to at install are left out, since the store cannot be read: %v", err)
+		return new(store.Market)
 	}
-	return nil, fmt.Errorf("%s: %w", path, err)
+	return market
 }
 
 var modeWords = map[string]string{
@@ -89,6 +73,7 @@ func (a *application) printInspection(in report.Inspection) {
 	a.fieldf("Digest", "%s", in.Digest)
 	a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
 
+	a.section("Its signatures:", describeSignatures(in), "")
 	a.section("Its imports let it:", describeImports(in.Examination), "do nothing but answer")
 	a.section("It asks to:", describeRights(in), "do nothing that needs a grant")
 	a.section("URLs in its data, each of which may run on into the next string:", describeURLs(in.Examination), "")
@@ -118,6 +103,36 @@ func (a *application) section(heading string, lines []string, none string) {
 	for _, line := range lines {
 		a.printf("  %s\n", clip(line, 600))
 	}
+}
+
+func describeSignatures(in report.Inspection) (lines []string) {
+	for _, signature := range in.Signatures {
+		key := signerOf(signature.Signer, signature.SignerName, true)
+		if signature.Revoked {
+			key = signature.Signer + ", which is revoked"
+		}
+		switch {
+		case signature.Status == report.Invalid:
+			lines = append(lines, "[invalid] "+signature.Problem)
+		case signature.Review != nil:
+			lines = append(lines, "[review] "+key+", on "+signature.Review.At.Format(timeLayout))
+			for _, grant := range reviewedGrants(signature.Review) {
+				lines = append(lines, "[review] allows "+grant)
+			}
+		case signature.Signer == in.Signature.Signer:
+			lines = append(lines, "[vendor] "+key)
+		default:
+			lines = append(lines, "[also signed] "+key)
+		}
+	}
+	return lines
+}
+
+func reviewedGrants(review *signing.Review) []string {
+	if len(review.Grants) == 0 {
+		return []string{"no grants"}
+	}
+	return review.Grants
 }
 
 func describeImports(e registry.Examination) (lines []string) {

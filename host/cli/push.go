@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/registry/oci"
-	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -16,11 +14,12 @@ func init() { register(forVendors, (*application).pushCommand) }
 
 func (a *application) pushCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "push FILE REF",
-		Short: "Publish a plugin and its signature to an OCI registry or layout folder",
-		Long: `Publish a plugin, with its signature FILE.sig, in the CNCF layout for Wasm. REF is
-REGISTRY/NAME:TAG, or oci-layout:FOLDER:TAG. Credentials are those that "docker login" stored. A
-registry on loopback is reached without TLS, and so is one whose REF starts with http://.`,
+		Use:   "push FILE|REF REF",
+		Short: "Publish a plugin and its signatures to an OCI registry or layout folder",
+		Long: `Publish a plugin, with its signatures in FILE.sig, in the CNCF layout for Wasm. They join those that the
+registry has. REF is REGISTRY/NAME:TAG, or oci-layout:FOLDER:TAG; given two, it copies from the first.
+Credentials are those that "docker login" stored. A registry on loopback is reached without TLS, and so
+is one whose REF starts with http://.`,
 		Example: "  baton push billing/billing.wasm registry.example.com/acme/billing:1.2.0\n  baton push billing/billing.wasm oci-layout:dist/billing:1.2.0",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -29,19 +28,19 @@ registry on loopback is reached without TLS, and so is one whose REF starts with
 				return usageError{err}
 			}
 			return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
-				plugin, err := loadPlugin(command.Context(), cfg, runtime, args[0])
+				plugin, err := a.loadSigned(command.Context(), cfg, runtime, args[0])
 				if err != nil {
 					return err
 				}
 				defer plugin.Module.Close()
-				module := oci.Module{Wasm: plugin.Wasm, Identity: plugin.Identity}
-				switch signature, err := signing.ReadFile(args[0]); {
-				case err == nil:
-					module.Signatures = append(module.Signatures, signature)
-				case errors.Is(err, signing.ErrUnsigned):
-					a.notef("warning: %s is not signed, so operators will be refused it; run `baton sign`, and push again", args[0])
-				default:
+				module, signed := oci.Module{Wasm: plugin.Wasm, Identity: plugin.Identity, Signatures: plugin.Signatures}, plugin.Signatures.Signers() != nil
+				if err := plugin.Damage(); err != nil {
 					return err
+				} else if len(plugin.Signatures) == 0 {
+					a.notef("warning: %s is not signed, so operators will be refused it; run `baton sign`, and push again", args[0])
+				}
+				for _, err := range plugin.Rejected {
+					a.notef("warning: one signature is left out: %v", err)
 				}
 				pushed, err := oci.Push(command.Context(), ref, module, a.registryOptions("pushing"))
 				a.status("")
@@ -51,7 +50,7 @@ registry on loopback is reached without TLS, and so is one whose REF starts with
 				if pushed.Replaced != "" {
 					a.notef("warning: the tag named %s before, so operators who took that will be refused this; give each version a tag of its own", pushed.Replaced)
 				}
-				result := map[string]any{"reference": ref.String(), "digest": pushed.Digest, "manifest": pushed.ManifestDigest, "signed": module.Signatures != nil}
+				result := map[string]any{"reference": ref.String(), "digest": pushed.Digest, "manifest": pushed.ManifestDigest, "signed": signed}
 				return a.report(result, func() {
 					a.printf("Pushed %s\n  module    %s\n  manifest  %s\n", ref, pushed.Digest, pushed.ManifestDigest)
 				})

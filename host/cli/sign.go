@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"io/fs"
 	"strings"
@@ -10,15 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/market"
-	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
 )
 
-func init() {
-	register(forVendors, (*application).keygenCommand, (*application).signCommand)
-	register(forReviewers, (*application).verifyCommand)
-}
+func init() { register(forVendors, (*application).keygenCommand, (*application).signCommand) }
 
 const defaultKeyName = "baton"
 
@@ -48,78 +46,109 @@ give to operators. NAME is "baton" by default, and may be a path. No file is eve
 func (a *application) signCommand() *cobra.Command {
 	var keyFile string
 	command := &cobra.Command{
-		Use:     "sign FILE",
-		Short:   "Sign a plugin, into FILE.sig",
+		Use:   "sign FILE|REF",
+		Short: "Sign a plugin, into FILE.sig or its registry",
+		Long: `Add your signature beside a plugin's others. It replaces only your key's own, and any that no longer
+fit the module.`,
 		Example: "  baton sign billing/billing.wasm --key acme.key",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			key, err := signing.ReadPrivateKey(keyFile)
 			if errors.Is(err, fs.ErrNotExist) {
 				return usagef("there is no key %s; name yours with --key, or make one with `baton keygen`", keyFile)
 			} else if err != nil {
 				return usageError{err}
 			}
-			wasm, err := registry.ReadFile(args[0])
-			if err != nil {
-				return usageError{err}
-			}
-			if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
-				return usagef("%s is not a Wasm module; sign the file that `baton build` made", args[0])
-			}
-			signature := signing.Sign(key, wasm)
-			signer, err := signature.Verify(wasm)
-			if err == nil {
-				err = signing.WriteFile(args[0], signature)
-			}
-			if err != nil {
-				return err
-			}
-			written := signing.Path(args[0])
-			return a.report(map[string]string{"digest": signature.Digest, "signer": signer.ID, "signature": written}, func() {
-				a.printf("Signed %s with %s, into %s\n", signature.Digest, signing.ShortID(signer.ID), written)
-			})
+			return a.sign(command.Context(), key, args[0])
 		},
 	}
 	command.Flags().StringVar(&keyFile, "key", defaultKeyName+".key", "the private key's `file`")
 	return command
 }
 
-func (a *application) verifyCommand() *cobra.Command {
-	var keyFile string
-	command := &cobra.Command{
-		Use:   "verify FILE|REF",
-		Short: "Check that a plugin is signed by a trusted key",
-		Long: `Check that a plugin is signed by one of this marketplace's trusted keys, and that neither it nor
-the key is revoked. With --key, check it against that key alone. None of its code is run.`,
-		Example: "  baton verify billing.wasm --key acme.pub\n  baton verify registry.example.com/acme/billing:1.2.0",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			known, err := a.keysToVerifyWith(command.Context(), keyFile)
-			if err != nil {
-				return err
-			}
-			good, err := market.Verify(command.Context(), known, args[0], a.registryOptions("fetching"))
-			if err != nil {
-				return a.refused(err)
-			}
-			return a.report(good, func() { a.printf("%s\nis signed by %s, %s\n", good.Digest, good.SignerName, good.Signer) })
-		},
-	}
-	command.Flags().StringVar(&keyFile, "key", "", "the `file` of the public key that must have signed it")
-	return command
+// signable is a module, in a file or a registry, with the way to add a signature to it.
+type signable struct {
+	signing.Found
+	wasm []byte
+	// place is where its signatures are, and isFile says that add drops the rejected ones.
+	place  string
+	isFile bool
+	add    func(signing.Signature) error
 }
 
-func (a *application) keysToVerifyWith(ctx context.Context, keyFile string) (*store.Market, error) {
-	if keyFile == "" {
-		cfg, err := a.config()
+func (a *application) openSignable(ctx context.Context, source string) (signable, error) {
+	file, ref := market.Locate(source)
+	if file == "" {
+		pulled, err := a.pull(ctx, ref)
 		if err != nil {
-			return nil, err
+			return signable{}, err
 		}
-		return readMarket(ctx, cfg)
+		return signable{Found: pulled.Found, wasm: pulled.Wasm, place: source, add: func(signature signing.Signature) error {
+			return oci.Attach(ctx, ref, pulled, signature, a.registryOptions("pushing"))
+		}}, nil
 	}
-	key, err := signing.ReadPublicKey(keyFile)
+	wasm, err := registry.ReadFile(file)
 	if err != nil {
-		return nil, usageError{err}
+		return signable{}, usageError{err}
 	}
-	return &store.Market{Keys: map[string]store.TrustedKey{signing.KeyID(key): {Name: keyFile, Key: key}}}, nil
+	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
+		return signable{}, usagef("%s is not a Wasm module; sign the file that `baton build` made", file)
+	}
+	found, err := signing.Beside(file, wasm)
+	return signable{Found: found, wasm: wasm, place: signing.Path(file), isFile: true, add: func(signature signing.Signature) error {
+		return signing.WriteFile(file, found.Signatures.With(signature)...)
+	}}, err
+}
+
+// signed is what `baton sign` did.
+type signed struct {
+	Digest string `json:"digest"`
+	Signer string `json:"signer"`
+	Place  string `json:"signature"`
+	// Replaced says that the key had signed this before. Dropped counts the signatures that did not fit the module.
+	Replaced bool            `json:"replaced,omitempty"`
+	Dropped  int             `json:"dropped,omitempty"`
+	Beside   int             `json:"beside,omitempty"`
+	Review   *signing.Review `json:"review,omitempty"`
+}
+
+func (s signable) put(signature signing.Signature) (signed, error) {
+	result := signed{
+		Digest: signature.Digest, Signer: signature.KeyID(), Place: s.place, Review: signature.Review,
+		Replaced: s.Signatures.Index(signature) >= 0, Beside: len(s.Signatures.With(signature)) - 1,
+	}
+	if s.isFile {
+		result.Dropped = len(s.Rejected)
+	}
+	return result, s.add(signature)
+}
+
+func (a *application) sign(ctx context.Context, key ed25519.PrivateKey, source string) error {
+	module, err := a.openSignable(ctx, source)
+	if err != nil {
+		return err
+	}
+	result, err := module.put(signing.Sign(key, module.wasm))
+	if err != nil {
+		return err
+	}
+	return a.report(result, func() {
+		a.printf("Signed %s with %s, into %s\n", result.Digest, signing.ShortID(result.Signer), result.Place)
+		a.printNeighbours(result, "signature")
+		if signers := module.Signatures.Signers(); signers != nil && signers[0] != result.Signer {
+			a.printf("%s signed first, so it stays the vendor wherever it is trusted.\n", signing.ShortID(signers[0]))
+		}
+	})
+}
+
+func (a *application) printNeighbours(result signed, kind string) {
+	if result.Replaced {
+		a.printf("It replaces this key's earlier %s.\n", kind)
+	}
+	if result.Dropped > 0 {
+		a.printf("Dropped %s that did not fit this module.\n", count(result.Dropped, "signature"))
+	}
+	if result.Beside > 0 {
+		a.printf("It stands beside %s.\n", count(result.Beside, "other signature"))
+	}
 }

@@ -34,13 +34,13 @@ const (
 	mediaTypeConfig    = "application/vnd.wasm.config.v0+json"
 	MediaTypeLayer     = "application/wasm"
 	MediaTypeSignature = "application/vnd.baton.signature.v1+json"
+	// MediaTypeReview is a type of its own, which a release that knows no reviews passes over.
+	MediaTypeReview = "application/vnd.baton.review.v1+json"
 )
 
 // Limits on what is fetched.
 const (
 	maxManifestSize = 1 << 20
-	// maxSignatures is how many signatures of one module are read.
-	maxSignatures = 32
 	// defaultStallTimeout is how long a registry may send nothing.
 	defaultStallTimeout = time.Minute
 )

@@ -35,6 +35,8 @@ func key(seed byte) ed25519.PrivateKey {
 	return ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, 32))
 }
 
+func id(seed byte) string { return signing.KeyID(key(seed).Public().(ed25519.PublicKey)) }
+
 // module has Wasm's header, which is all that this package looks at.
 func module(filler string, keys ...ed25519.PrivateKey) oci.Module {
 	m := oci.Module{Wasm: []byte("\x00asm\x01\x00\x00\x00" + strings.Repeat(filler, 100_000/len(filler))), Identity: abi.Identity{Name: "billing", Version: "1.2.0"}}
@@ -100,7 +102,7 @@ func roundTrip(t *testing.T, p place) {
 	finished()
 	if !bytes.Equal(got.Wasm, module("a").Wasm) || got.Digest != first.Digest || got.ManifestDigest != first.ManifestDigest ||
 		len(got.Signatures) != 2 || got.Rejected != nil ||
-		!slices.ContainsFunc(got.Signatures, func(s oci.Signed) bool { return s.Signer.Key.Equal(key(2).Public()) }) {
+		!slices.ContainsFunc(got.Signatures, func(s signing.Signature) bool { return s.KeyID() == id(2) }) {
 		t.Errorf("pulled %s with %v, %v", got.Digest, got.Signatures, got.Rejected)
 	}
 

@@ -1,19 +1,14 @@
 package oci
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
-	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry"
 
 	"github.com/baton/baton/registry/signing"
 )
@@ -29,17 +24,8 @@ type Artifact struct {
 	// Digest is the module's, and ManifestDigest its manifest's. Keep the second to pull the same
 	// bytes again, as [Reference.Digest], or to notice a moved tag, as [Options.ExpectManifest].
 	Digest, ManifestDigest string
-	// Signatures holds those that verify, one for each key, sorted by key id. It may be empty.
-	Signatures []Signed
-	// Rejected says why each other signature does not count. One that matches [signing.ErrChanged]
-	// was made for other bytes. They do not fail the pull, since they prove nothing either way.
-	Rejected []error
-}
-
-// Signed is a signature that verified, with its signer.
-type Signed struct {
-	Signature signing.Signature
-	Signer    signing.Signer
+	// A signature that is rejected does not fail the pull, since it proves nothing either way.
+	signing.Found
 }
 
 // Resolve returns the digest of the manifest that ref names now, without fetching the module.
@@ -88,7 +74,7 @@ func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error
 	}
 	// The layer's own digest may be of another algorithm.
 	artifact := &Artifact{Wasm: wasm, Digest: content.NewDescriptorFromBytes("", wasm).Digest.String(), ManifestDigest: root.Digest.String()}
-	if err := artifact.fetchSignatures(ctx, source, root); err != nil {
+	if artifact.Found, err = fetchSignatures(ctx, source, root, artifact.Digest); err != nil {
 		return nil, fmt.Errorf("fetching its signatures: %w", err)
 	}
 	return artifact, nil
@@ -134,49 +120,4 @@ func onlyLayer(ctx context.Context, source content.Fetcher, root ocispec.Descrip
 		return layer, fmt.Errorf("%w: its layer has the type %.100q, not %s; %s", ErrNotWasm, manifest.Layers[0].MediaType, types[0], advice)
 	}
 	return manifest.Layers[0], nil
-}
-
-func (a *Artifact) fetchSignatures(ctx context.Context, source oras.ReadOnlyGraphTarget, root ocispec.Descriptor) error {
-	// Without annotations, as a signature names its subject.
-	subject := ocispec.Descriptor{MediaType: root.MediaType, Digest: root.Digest, Size: root.Size}
-	referrers, err := registry.Referrers(ctx, source, subject, MediaTypeSignature)
-	if err != nil {
-		return err
-	}
-	if len(referrers) > maxSignatures {
-		return fmt.Errorf("%w: there are %d, and the limit is %d; delete some from the registry", ErrTooLarge, len(referrers), maxSignatures)
-	}
-	for _, referrer := range referrers {
-		signed, err := a.fetchSignature(ctx, source, referrer)
-		switch {
-		case err == nil:
-			a.Signatures = append(a.Signatures, signed)
-		case errors.Is(err, signing.ErrInvalid), errors.Is(err, signing.ErrChanged):
-			a.Rejected = append(a.Rejected, err)
-		case errors.Is(err, ErrNotWasm), errors.Is(err, ErrTooLarge), errors.Is(err, errdef.ErrNotFound):
-			a.Rejected = append(a.Rejected, fmt.Errorf("%w: the referrer %.80q is gone, or is not a signature", signing.ErrInvalid, referrer.Digest))
-		default:
-			return err // a passing fault must not make a signed module look unsigned
-		}
-	}
-	slices.SortFunc(a.Signatures, func(x, y Signed) int { return strings.Compare(x.Signer.ID, y.Signer.ID) })
-	a.Signatures = slices.CompactFunc(a.Signatures, func(x, y Signed) bool { return x.Signer.ID == y.Signer.ID })
-	return nil
-}
-
-func (a *Artifact) fetchSignature(ctx context.Context, source content.Fetcher, referrer ocispec.Descriptor) (Signed, error) {
-	layer, err := onlyLayer(ctx, source, referrer, MediaTypeSignature)
-	if err != nil || layer.Size > signing.MaxFileSize {
-		return Signed{}, cmp.Or(err, ErrTooLarge)
-	}
-	data, err := fetch(ctx, source, layer, nil)
-	if err != nil {
-		return Signed{}, err
-	}
-	signature, err := signing.Parse(data)
-	if err != nil {
-		return Signed{}, err
-	}
-	signer, err := signature.Verify(a.Wasm)
-	return Signed{signature, signer}, err
 }

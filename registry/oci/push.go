@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/opencontainers/image-spec/specs-go"
@@ -16,8 +15,6 @@ import (
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/registry/signing"
@@ -70,23 +67,17 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 		return Pushed{}, err
 	}
 	w := writer{target: target}
-	layer := w.put(ctx, MediaTypeLayer, module.Wasm, options.Progress)
-	if name := module.Identity.Name; name != "" {
-		layer.Annotations = map[string]string{ocispec.AnnotationTitle: name + ".wasm"}
+	manifest, digest := previous, content.NewDescriptorFromBytes("", module.Wasm).Digest
+	// Signatures refer to a manifest, so one that has this module stays, whichever tool wrote it.
+	if layer, err := onlyLayer(ctx, target, previous, layerTypes...); err == nil && layer.Digest == digest {
+		w.put(ctx, layer.MediaType, module.Wasm, options.Progress)
+	} else {
+		manifest = w.putModule(ctx, module, options.Progress)
 	}
-	config := w.putJSON(ctx, mediaTypeConfig, map[string]any{
-		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
-	})
-	manifest := w.putJSON(ctx, ocispec.MediaTypeImageManifest, imageManifest(ocispec.Manifest{
-		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity),
-	}))
-	for _, signature := range module.Signatures {
-		w.putSignature(ctx, manifest, signature)
-	}
-	if w.err != nil {
+	if w.putSignatures(ctx, manifest, module.Signatures); w.err != nil {
 		return Pushed{}, w.err
 	}
-	pushed := Pushed{Digest: layer.Digest.String(), ManifestDigest: manifest.Digest.String()}
+	pushed := Pushed{Digest: digest.String(), ManifestDigest: manifest.Digest.String()}
 	if previous.Digest == manifest.Digest {
 		return pushed, nil
 	}
@@ -101,6 +92,19 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 	}
 	pushed.Replaced = previous.Digest.String()
 	return pushed, nil
+}
+
+func (w *writer) putModule(ctx context.Context, module Module, progress func(done, total int64)) (manifest ocispec.Descriptor) {
+	layer := w.put(ctx, MediaTypeLayer, module.Wasm, progress)
+	if name := module.Identity.Name; name != "" {
+		layer.Annotations = map[string]string{ocispec.AnnotationTitle: name + ".wasm"}
+	}
+	config := w.putJSON(ctx, mediaTypeConfig, map[string]any{
+		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
+	})
+	return w.putJSON(ctx, ocispec.MediaTypeImageManifest, imageManifest(ocispec.Manifest{
+		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity),
+	}))
 }
 
 func labels(id abi.Identity) map[string]string {
@@ -169,27 +173,4 @@ func (w *writer) putJSON(ctx context.Context, mediaType string, v any) ocispec.D
 func imageManifest(manifest ocispec.Manifest) ocispec.Manifest {
 	manifest.Versioned, manifest.MediaType = specs.Versioned{SchemaVersion: 2}, ocispec.MediaTypeImageManifest
 	return manifest
-}
-
-// putSignature goes by the list of referrers, and not by whether the signature's manifest is there,
-// since sending that is also what lists it.
-func (w *writer) putSignature(ctx context.Context, subject ocispec.Descriptor, signature signing.Signature) {
-	data, err := json.Marshal(imageManifest(ocispec.Manifest{
-		ArtifactType: MediaTypeSignature, Subject: &subject,
-		Config: w.putJSON(ctx, ocispec.MediaTypeEmptyJSON, struct{}{}),
-		Layers: []ocispec.Descriptor{w.put(ctx, MediaTypeSignature, signature.Encode(), nil)},
-	}))
-	if w.err = errors.Join(w.err, err); w.err != nil {
-		return
-	}
-	descriptor := content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, data)
-	var listed []ocispec.Descriptor
-	listed, w.err = registry.Referrers(ctx, w.target, subject, "")
-	if w.err != nil || slices.ContainsFunc(listed, func(d ocispec.Descriptor) bool { return d.Digest == descriptor.Digest }) {
-		return
-	}
-	w.err = w.send(ctx, descriptor, bytes.NewReader(data))
-	if failed, ok := errors.AsType[*errcode.ErrorResponse](w.err); ok && len(listed) > 0 && referrersPath.MatchString(failed.URL.Path) {
-		w.err = immutable(w.err, "a tag already lists the module's signatures", "exempt those that start with sha256-, or publish a new version")
-	}
 }

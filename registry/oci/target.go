@@ -15,6 +15,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"github.com/baton/baton/registry/signing"
 )
 
 func openSource(ctx context.Context, ref Reference, options Options) (oras.ReadOnlyGraphTarget, error) {
@@ -47,7 +49,7 @@ func openRepository(ref Reference, options Options) *remote.Repository {
 	client.SetUserAgent("baton")
 	return &remote.Repository{
 		Client: referrersClient{client}, Reference: ref.remote(), PlainHTTP: ref.plainHTTP(options.PlainHTTP),
-		MaxMetadataBytes: maxManifestSize, ReferrerListMaxPages: maxSignatures,
+		MaxMetadataBytes: maxManifestSize, ReferrerListMaxPages: signing.MaxSignatures,
 		SkipReferrersGC: true, // it deletes a manifest, which most registries do not allow
 	}
 }

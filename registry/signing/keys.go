@@ -1,8 +1,8 @@
 // Package signing signs plugins with Ed25519, and verifies their signatures.
 //
-// A vendor makes a key with [GenerateKeyFiles], then calls [Sign] and [WriteFile]. A reader calls
-// [ReadFile] and [Signature.Verify], which says which key signed a module. Whether that key is
-// trusted is for the caller to decide, by its [KeyID].
+// A vendor makes a key with [GenerateKeyFiles], then calls [Sign] and [WriteFile]. A reviewer calls
+// [Countersign]. A reader calls [Beside], which says which keys signed or reviewed a module. Whether a
+// key is trusted is for the caller to decide, by its [KeyID].
 //
 // Keys are standard PEM, PKCS #8 and PKIX, as made by `openssl genpkey -algorithm ed25519`.
 //
@@ -20,6 +20,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxFileSize is the size in bytes of the largest key or signature that is read.
@@ -112,23 +115,31 @@ func onlyBlock(data []byte, want string) ([]byte, error) {
 }
 
 // ReadPublicKey is [ParsePublicKey] on a file, which may be a pipe.
-func ReadPublicKey(path string) (ed25519.PublicKey, error) { return readAs(path, ParsePublicKey) }
+func ReadPublicKey(path string) (ed25519.PublicKey, error) {
+	return readAs(path, MaxFileSize, ParsePublicKey)
+}
 
 // ReadPrivateKey is [ParsePrivateKey] on a file, which may be a pipe.
-func ReadPrivateKey(path string) (ed25519.PrivateKey, error) { return readAs(path, ParsePrivateKey) }
+func ReadPrivateKey(path string) (ed25519.PrivateKey, error) {
+	return readAs(path, MaxFileSize, ParsePrivateKey)
+}
 
-func readAs[T any](path string, parse func([]byte) (T, error)) (zero T, err error) {
+func readAs[T any](path string, limit int, parse func([]byte) (T, error)) (zero T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return zero, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return zero, err
 	}
-	if len(data) > MaxFileSize {
-		return zero, fmt.Errorf("%s: over %d bytes, which no key or signature is; check the path", path, MaxFileSize)
+	if len(data) > limit {
+		return zero, fmt.Errorf("%s: over %d bytes, which no key or signature is; check the path", path, limit)
+	}
+	// An editor or a shell may have saved it with a byte order mark, or as UTF-16.
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return zero, fmt.Errorf("%s: %w", path, err)
 	}
 	parsed, err := parse(data)
 	if err != nil {

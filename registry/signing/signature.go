@@ -6,12 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 
 	"github.com/baton/baton/abi/validate"
-
-	"github.com/moby/sys/atomicwriter"
 )
 
 var (
@@ -40,8 +37,11 @@ type Signature struct {
 	Digest string `json:"digest"`
 	// PublicKey is the signer's, in PKIX form. In JSON it is the line between the markers of its PEM.
 	PublicKey []byte `json:"public_key"`
-	// Value signs "baton-plugin-signature-v1", a line feed, and Digest.
+	// Value signs "baton-plugin-signature-v1", a line feed, and Digest. For a review it signs these lines,
+	// with no line feed after the last: "baton-plugin-review-v1", Digest, the review's time, and each grant.
 	Value []byte `json:"signature"`
+	// Review is nil in a vendor's signature.
+	Review *Review `json:"review,omitempty"`
 }
 
 // Signer is the key behind a verified signature.
@@ -53,24 +53,45 @@ type Signer struct {
 
 func digest(wasm []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(wasm)) }
 
-// Sign signs a module. The same key and module always give the same signature.
-func Sign(key ed25519.PrivateKey, wasm []byte) Signature {
-	s := Signature{Version: 1, Algorithm: "ed25519", Digest: digest(wasm), PublicKey: publicDER(key.Public().(ed25519.PublicKey))}
-	s.Value = ed25519.Sign(key, []byte(domain+s.Digest))
+// Sign signs a module as its vendor. The same key and module always give the same signature.
+func Sign(key ed25519.PrivateKey, wasm []byte) Signature { return sign(key, wasm, nil) }
+
+func sign(key ed25519.PrivateKey, wasm []byte, review *Review) Signature {
+	s := Signature{Version: 1, Algorithm: "ed25519", Digest: digest(wasm), PublicKey: publicDER(key.Public().(ed25519.PublicKey)), Review: review}
+	s.Value = ed25519.Sign(key, s.message())
 	return s
+}
+
+func (s Signature) message() []byte {
+	if s.Review != nil {
+		return []byte(s.Review.message(s.Digest))
+	}
+	return []byte(domain + s.Digest)
+}
+
+// KeyID is the [KeyID] of the key that s carries, or empty if that is damaged.
+func (s Signature) KeyID() string {
+	key, err := parsePublicDER(s.PublicKey)
+	if err != nil {
+		return ""
+	}
+	return KeyID(key)
 }
 
 // Verify returns the key that signed wasm, or an error that matches [ErrChanged] or [ErrInvalid].
 // Anyone can sign anything: the caller must still check that it trusts the signer.
-func (s Signature) Verify(wasm []byte) (Signer, error) {
+func (s Signature) Verify(wasm []byte) (Signer, error) { return s.VerifyDigest(digest(wasm)) }
+
+// VerifyDigest is [Signature.Verify] for the module of that digest.
+func (s Signature) VerifyDigest(actual string) (Signer, error) {
 	key, err := s.key()
 	if err != nil {
 		return Signer{}, err
 	}
-	if !ed25519.Verify(key, []byte(domain+s.Digest), s.Value) {
+	if !ed25519.Verify(key, s.message(), s.Value) {
 		return Signer{}, fmt.Errorf("%w: it was not made by the key that it carries; get it again from the vendor", ErrInvalid)
 	}
-	if actual := digest(wasm); actual != s.Digest {
+	if actual != s.Digest {
 		return Signer{}, fmt.Errorf("%w: the signature is for %s, and the module is %s; get it again from the vendor, or sign it again if it is yours",
 			ErrChanged, s.Digest, actual)
 	}
@@ -87,7 +108,13 @@ func (s Signature) key() (ed25519.PublicKey, error) {
 	if err != nil || !digestPattern.MatchString(s.Digest) || len(s.Value) != ed25519.SignatureSize {
 		return nil, fmt.Errorf("%w: its digest, public_key or signature is damaged; get it again from the vendor", ErrInvalid)
 	}
-	return key, nil
+	if s.Review == nil {
+		return key, nil
+	}
+	if len(s.Encode()) > MaxFileSize {
+		return nil, fmt.Errorf("%w: the review is over %d bytes; sign fewer or shorter grants", ErrInvalid, MaxFileSize)
+	}
+	return key, s.Review.check()
 }
 
 // Encode returns s as JSON.
@@ -106,27 +133,4 @@ func Parse(data []byte) (Signature, error) {
 		return Signature{}, err
 	}
 	return s, nil
-}
-
-// Path returns where the signature of the module at modulePath is kept.
-func Path(modulePath string) string { return modulePath + ".sig" }
-
-// ReadFile reads the signature beside a module without verifying it. If there is none, the error
-// matches [ErrUnsigned].
-func ReadFile(modulePath string) (Signature, error) {
-	path := Path(modulePath)
-	info, err := os.Stat(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return Signature{}, fmt.Errorf("%w: there is no %s; get it from the vendor, or make it with baton sign", ErrUnsigned, path)
-	}
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > MaxFileSize) {
-		return Signature{}, fmt.Errorf("%s: %w: it is not a file of at most %d bytes; make it with baton sign", path, ErrInvalid, MaxFileSize)
-	}
-	return readAs(path, Parse)
-}
-
-// WriteFile puts s beside a module, replacing any earlier signature in one step, so that a host
-// that watches the folder never reads half of it.
-func WriteFile(modulePath string, s Signature) error {
-	return atomicwriter.WriteFile(Path(modulePath), s.Encode(), 0o644)
 }

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	signer := must(must(signing.ReadFile("a.wasm")).Verify(module))
+	signer := must(must(signing.ReadFile("a.wasm"))[0].Verify(module))
 	if signer.ID != signing.KeyID(public) || !signer.Key.Equal(must(signing.ReadPublicKey("acme.pub"))) {
 		t.Errorf("signed by %s", signer.ID)
 	}
@@ -136,13 +137,17 @@ func TestOpenSSLAgrees(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	genuine := signing.Sign(key(1), module)
 	f.Add(genuine.Encode())
+	review := reviewOf(key(1), 1, "kv", "model")
+	f.Add(review.Encode())
 	f.Add([]byte(`{"version":1,"version":1}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := signing.Parse(data)
 		if err == nil {
 			_, err = s.Verify(module)
 		}
-		if err == nil && !bytes.Equal(s.Value, genuine.Value) || err != nil && !errors.Is(err, signing.ErrInvalid) {
+		known := bytes.Equal(s.Value, genuine.Value) && s.Review == nil ||
+			bytes.Equal(s.Value, review.Value) && s.Review != nil && slices.Equal(s.Review.Grants, review.Review.Grants)
+		if err == nil && !known || err != nil && !errors.Is(err, signing.ErrInvalid) {
 			t.Fatalf("%q: %v", data, err)
 		}
 	})

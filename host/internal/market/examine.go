@@ -119,6 +119,11 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	note(*settings.History.Others, "it will read other agents' parts of a conversation, since history.others is on for it")
 	note(p.Action == ActionInstall && m.cfg.Entry == p.Name, "it is the configured entry, so it will open every conversation")
 	note(p.Action == ActionInstall && m.cfg.Fallback == p.Name, "it is the configured fallback, so it will get what no agent claims")
+	for _, other := range p.Cosigners {
+		note(market.Trusts(other), "it is also signed by %s, which does not count as its vendor", keyLabel(market, other))
+	}
+	strangers := slices.DeleteFunc(slices.Clone(p.Cosigners), market.Trusts)
+	note(len(strangers) > 0, "it is also signed by keys that you do not trust; `baton inspect` lists them")
 	note(disabled, "it is disabled, and stays so until `baton enable %s`", p.Name)
 	note(p.startsAfresh() && (held || served[p.Name] != ""), "it will not read what an earlier %s kept; --keep-data would let it", p.Name)
 	note(p.Action == ActionInstall && p.binding.Signer != "" && p.binding.Signer != p.To.Signer,

@@ -52,8 +52,13 @@ func (s *site) file(plugin hosttest.Fixed) string {
 // push publishes to a layout folder of the plugin's name, signed by its vendor and by any others.
 func (s *site) push(plugin hosttest.Fixed, tag string, others ...string) string {
 	s.t.Helper()
-	ref, module := oci.Reference{Layout: filepath.Join(s.dir, "layouts", plugin.Name), Tag: tag}, oci.Module{Wasm: plugin.Wasm()}
-	for _, vendor := range append(others, plugin.Vendor) {
+	return s.pushWasm(plugin.Name, tag, plugin.Wasm(), append(others, plugin.Vendor)...)
+}
+
+func (s *site) pushWasm(name, tag string, wasm []byte, signers ...string) string {
+	s.t.Helper()
+	ref, module := oci.Reference{Layout: filepath.Join(s.dir, "layouts", name), Tag: tag}, oci.Module{Wasm: wasm}
+	for _, vendor := range signers {
 		if vendor != "" {
 			module.Signatures = append(module.Signatures, signing.Sign(hosttest.Key(vendor), module.Wasm))
 		}

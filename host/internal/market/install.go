@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
@@ -122,7 +123,12 @@ func (m *Market) obtain(ctx context.Context, market *store.Market, from source, 
 
 func (p *Plan) takeSigner(market *store.Market, got fetched) (err error) {
 	bound := market.Bindings[p.Name].Signer
-	p.To.Signer, err = got.vouch(market, func(signer string) bool { return (signer == bound) != p.request.NewSigner })
+	if i := slices.Index(got.signers, bound); i >= 0 && p.request.NewSigner {
+		// The key that the name is leaving goes last.
+		got.signers, bound = slices.Concat(got.signers[:i], got.signers[i+1:], []string{bound}), ""
+	}
+	p.To.Signer, err = got.vouch(market, bound)
+	p.Cosigners = slices.DeleteFunc(slices.Clone(got.signers), func(signer string) bool { return signer == p.To.Signer })
 	p.To.Waived = p.request.AllowUntrusted && !market.Trusts(p.To.Signer)
 	if pin := p.request.pin; pin != nil {
 		p.To.Waived = pin.AllowUntrusted

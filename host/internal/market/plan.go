@@ -34,10 +34,12 @@ type Plan struct {
 	Vendor      string `json:"vendor,omitempty"`
 	Description string `json:"description,omitempty"`
 	// SignerName is empty unless the signer is trusted.
-	SignerName string      `json:"signer_name,omitempty"`
-	Rights     []Right     `json:"rights"`
-	Topics     []abi.Topic `json:"topics"`
-	Targets    []Target    `json:"targets"`
+	SignerName string `json:"signer_name,omitempty"`
+	// Cosigners are the other keys that signed it, which count for nothing.
+	Cosigners []string    `json:"cosigners,omitempty"`
+	Rights    []Right     `json:"rights"`
+	Topics    []abi.Topic `json:"topics"`
+	Targets   []Target    `json:"targets"`
 	// Senders are the agents with a role that would lead to it.
 	Senders []string `json:"senders"`
 

@@ -74,23 +74,6 @@ func conflict(what string) error {
 	return refuse(CodeConflict, "someone else changed %s meanwhile; look at it with `baton agents`, and try again", what)
 }
 
-// chooseSigner picks the one of a module's signers that counts. Anyone who can push can add a
-// signature, so a bad one never outweighs a good one. Among good ones, preferred wins.
-func chooseSigner(market *store.Market, signers []string, preferred func(signer string) bool) string {
-	rank := func(signer string) (rank int) {
-		for _, merit := range []bool{market.Trusts(signer), market.Revoked(signer) != "", preferred(signer)} {
-			if rank *= 2; merit {
-				rank++
-			}
-		}
-		return rank
-	}
-	if len(signers) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(signers, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
-}
-
 // label names a version in a sentence.
 func label(version store.Version) string {
 	return cmp.Or(version.Version, version.Digest[:min(len(version.Digest), len("sha256:")+12)])

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
+	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -25,6 +26,14 @@ const filePrefix = "file:"
 type source struct {
 	file string
 	ref  oci.Reference
+}
+
+// Locate reads what a person typed as a reference, or else returns it as the path of a file.
+func Locate(text string) (file string, ref oci.Reference) {
+	if s, err := parseSource(text); err == nil && s.file == "" {
+		return "", s.ref
+	}
+	return strings.TrimPrefix(text, filePrefix), ref
 }
 
 // parseSource reads what an operator typed.
@@ -99,8 +108,16 @@ type fetched struct {
 	wasm             []byte
 	digest, manifest string
 	signers          []string
-	// damage is why a signature that came with it does not count.
+	reviews          signing.Set
+	// damage is set if it has a bad signature, and no good one of a vendor.
 	damage error
+}
+
+func fetchedWith(found signing.Found, wasm []byte, digest, manifest string) fetched {
+	return fetched{
+		wasm: wasm, digest: digest, manifest: manifest,
+		signers: found.Signatures.Signers(), reviews: found.Signatures.Reviews(), damage: named(found.Damage()),
+	}
 }
 
 func fetch(ctx context.Context, s source, options oci.Options) (fetched, error) {
@@ -111,11 +128,7 @@ func fetch(ctx context.Context, s source, options oci.Options) (fetched, error) 
 	if err != nil {
 		return fetched{}, named(err)
 	}
-	got := fetched{wasm: artifact.Wasm, digest: artifact.Digest, manifest: artifact.ManifestDigest, damage: named(cmp.Or(artifact.Rejected...))}
-	for _, signed := range artifact.Signatures {
-		got.signers = append(got.signers, signed.Signer.ID)
-	}
-	return got, nil
+	return fetchedWith(artifact.Found, artifact.Wasm, artifact.Digest, artifact.ManifestDigest), nil
 }
 
 func fetchFile(file string) (fetched, error) {
@@ -124,21 +137,17 @@ func fetchFile(file string) (fetched, error) {
 	} else if err == nil && info.Size() > sandbox.MaxModuleSize {
 		return fetched{}, refuse(CodeTooLarge, "%s is over the limit of %d MiB for a module; build a smaller one", file, sandbox.MaxModuleSize>>20)
 	}
-	wasm, signer, err := loader.ReadSigned(file)
+	wasm, found, err := loader.ReadSigned(file)
 	if err != nil {
 		return fetched{}, named(fmt.Errorf("%s: %w", filepath.Base(file), err))
 	}
-	got := fetched{wasm: wasm, digest: registry.Digest(wasm)}
-	if signer != "" {
-		got.signers = []string{signer}
-	}
-	return got, nil
+	return fetchedWith(found, wasm, registry.Digest(wasm), ""), nil
 }
 
-// vouch returns the signer that counts. It refuses a module that is revoked, or whose only signatures
-// are broken, whatever the operator allows.
-func (f fetched) vouch(market *store.Market, preferred func(signer string) bool) (string, error) {
-	signer := chooseSigner(market, f.signers, preferred)
+// vouch returns the signer that counts, as [trust.Vendor] does. It refuses a module that is revoked, or whose
+// only signatures are broken, whatever the operator allows.
+func (f fetched) vouch(market *store.Market, bound string) (string, error) {
+	signer := trust.Vendor(market, f.signers, bound)
 	if signer == "" && f.damage != nil {
 		return "", f.damage
 	}
@@ -173,7 +182,7 @@ func Verify(ctx context.Context, market *store.Market, from string, options oci.
 	if err != nil {
 		return Verification{}, err
 	}
-	signer, err := got.vouch(market, market.Trusts)
+	signer, err := got.vouch(market, "")
 	switch {
 	case err != nil:
 	case signer == "":

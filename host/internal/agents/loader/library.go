@@ -53,18 +53,19 @@ type source struct {
 	// broken says that the refusal holds whatever the operators decide.
 	broken bool
 
-	plugin *shared
-	entry  roster.Entry
-	waived bool
+	plugin  *shared
+	entry   roster.Entry
+	signers []string
+	waived  bool
 }
 
 // candidate is a module on its way into a source.
 type candidate struct {
-	wasm   []byte
-	signer string
-	waived bool
-	load   func() (*registry.Plugin, error)
-	entry  func(*registry.Plugin) roster.Entry
+	wasm    []byte
+	signers []string
+	waived  bool
+	load    func() (*registry.Plugin, error)
+	entry   func(*registry.Plugin) roster.Entry
 }
 
 // refresh brings the sources up to date, and returns them: installed agents first, then the files.
@@ -99,9 +100,12 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 
 // refresh returns an error only when the fault is not the plugin's, and another try may mend it.
 func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, stamp string, read func() (candidate, error)) error {
-	if s.plugin != nil && l.vet(market, s.entry, s.waived) != nil {
-		release(s.plugin)
-		s.plugin = nil
+	if s.plugin != nil {
+		// Another signer may count now, as it would after a restart.
+		if s.entry.Origin.Signer = vendorOf(market, s.entry.Name, s.signers); l.vet(market, s.entry, s.waived) != nil {
+			release(s.plugin)
+			s.plugin = nil
+		}
 	}
 	if stamp == s.stamp && (s.broken || s.refusal == nil && s.plugin != nil) {
 		return nil
@@ -122,7 +126,7 @@ func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, s
 // admit puts next in the source, unless it is refused. Code that may not run here is not even compiled.
 func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
 	digest := registry.Digest(next.wasm)
-	if err := l.checkTrust(market, trust.Module{Digest: digest, Signer: next.signer, Waived: next.waived}); err != nil {
+	if err := l.checkTrust(market, trust.Module{Digest: digest, Signer: vendorOf(market, "", next.signers), Waived: next.waived}); err != nil {
 		return err
 	}
 	plugin := s.plugin
@@ -134,13 +138,18 @@ func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
 		plugin = &shared{Plugin: loaded}
 	}
 	entry := next.entry(plugin.hold().Plugin)
+	entry.Origin.Signer = vendorOf(market, entry.Name, next.signers)
 	if err := cmp.Or(l.vet(market, entry, next.waived), roster.Vet(entry, l.options.Config)); err != nil {
 		release(plugin)
 		return err
 	}
 	release(s.plugin)
-	s.plugin, s.entry, s.waived = plugin, entry, next.waived
+	s.plugin, s.entry, s.signers, s.waived = plugin, entry, next.signers, next.waived
 	return nil
+}
+
+func vendorOf(market *store.Market, name string, signers []string) string {
+	return trust.Vendor(market, signers, market.Bindings[name].Signer)
 }
 
 func (l *Loader) vet(market *store.Market, entry roster.Entry, waived bool) error {

@@ -1,8 +1,8 @@
 package loader
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -49,7 +49,7 @@ func InstalledLabel(name string) string { return "the installed agent " + name }
 func (l *Loader) readInstalled(ctx context.Context, name string, version store.Version) (candidate, error) {
 	wasm, err := l.StoredModule(ctx, version.Digest)
 	return candidate{
-		wasm: wasm, signer: version.Signer, waived: version.Waived,
+		wasm: wasm, signers: []string{version.Signer}, waived: version.Waived,
 		load: func() (*registry.Plugin, error) {
 			plugin, err := l.LoadAs(ctx, name, version.Plugin, wasm)
 			if err == nil {
@@ -62,34 +62,28 @@ func (l *Loader) readInstalled(ctx context.Context, name string, version store.V
 }
 
 func (l *Loader) readFile(ctx context.Context, path string) (candidate, error) {
-	wasm, signer, err := ReadSigned(path)
+	wasm, found, err := ReadSigned(path)
 	return candidate{
-		wasm: wasm, signer: signer,
+		wasm: wasm, signers: found.Signatures.Signers(),
 		load: func() (*registry.Plugin, error) {
 			return registry.Load(ctx, l.options.Runtime, path, wasm, LoadOptions(l.options.Config, l.options.Progress))
 		},
 		entry: func(plugin *registry.Plugin) roster.Entry {
 			entry := roster.FromPlugin(plugin)
-			entry.Origin = roster.Origin{Source: roster.SourceFolder, Signer: signer}
+			entry.Origin = roster.Origin{Source: roster.SourceFolder}
 			return entry
 		},
 	}, err
 }
 
-// ReadSigned reads a module, and returns the id of the key that signed it, or "" if it has no
-// signature file. One that does not fit the module is an error of package signing.
-func ReadSigned(path string) (wasm []byte, signer string, err error) {
+// ReadSigned reads a module with its signatures. If some are bad and no vendor's is good, that is an error
+// of package signing.
+func ReadSigned(path string) (wasm []byte, found signing.Found, err error) {
 	if wasm, err = registry.ReadFile(path); err != nil {
-		return nil, "", err
+		return nil, found, err
 	}
-	signature, err := signing.ReadFile(path)
-	if errors.Is(err, signing.ErrUnsigned) {
-		return wasm, "", nil
-	} else if err != nil {
-		return nil, "", err
-	}
-	key, err := signature.Verify(wasm)
-	return wasm, key.ID, err
+	found, err = signing.Beside(path, wasm)
+	return wasm, found, cmp.Or(err, found.Damage())
 }
 
 // fileState changes whenever a plugin or its signature does.

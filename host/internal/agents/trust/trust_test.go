@@ -2,6 +2,7 @@ package trust
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/baton/baton/host/internal/storage/store"
@@ -25,5 +26,22 @@ func TestJudge(t *testing.T) {
 		{Waived: true, Name: "billing"}:               NameBound,
 	} {
 		must.Equal(t, Judge(market, module), want, fmt.Sprint(module))
+	}
+}
+
+func TestVendor(t *testing.T) {
+	market := &store.Market{Keys: map[string]store.TrustedKey{"acme": {}, "rival": {}}, Revocations: map[string]store.Revocation{"leaked": {}}}
+	for _, c := range []struct{ signers, bound, want string }{
+		{"", "acme", ""},
+		{"rival acme", "", "rival"},
+		{"acme rival", "", "acme"},
+		{"rival acme", "acme", "acme"},
+		{"stranger nobody", "", "stranger"},
+		{"stranger leaked acme", "", "acme"},
+		{"stranger leaked", "", "leaked"},
+		{"leaked acme stranger", "stranger", "stranger"},
+		{"leaked acme", "leaked", "acme"},
+	} {
+		must.Equal(t, Vendor(market, strings.Fields(c.signers), c.bound), c.want, fmt.Sprint(c))
 	}
 }

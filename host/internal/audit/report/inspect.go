@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -14,43 +13,20 @@ import (
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
-	"github.com/baton/baton/registry/signing"
 )
 
 // Inspection is what can be told of a plugin without giving it a turn.
 type Inspection struct {
 	roster.Summary
 	// InstalledAs is the installed agent whose grants these are, if there is one.
-	InstalledAs string               `json:"installed_as,omitempty"`
-	Signature   Signature            `json:"signature"`
+	InstalledAs string    `json:"installed_as,omitempty"`
+	Signature   Signature `json:"signature"`
+	// Signatures lists all that came with the module, reviews included.
+	Signatures  []Signature          `json:"signatures,omitempty"`
 	Examination registry.Examination `json:"examination"`
 	// Rights holds each need against the grants, and UnneededGrants those that no need takes up.
 	Rights         []Right         `json:"rights"`
 	UnneededGrants []registry.Need `json:"unneeded_grants"`
-}
-
-// The values of Signature.Status.
-const (
-	Signed   = "signed"
-	Unsigned = "unsigned"
-	Invalid  = "invalid"
-	// Unknown is for a module whose file is gone.
-	Unknown = "unknown"
-)
-
-// Signature says which key signed a module, and not whether that key is trusted.
-type Signature struct {
-	Status  string `json:"status"`
-	Signer  string `json:"signer,omitempty"`
-	Problem string `json:"problem,omitempty"`
-}
-
-// String is the signer's id, or why there is none.
-func (s Signature) String() string {
-	if s.Status == Invalid {
-		return "INVALID: " + s.Problem
-	}
-	return cmp.Or(s.Signer, s.Status)
 }
 
 // The values of Right.Status.
@@ -70,9 +46,10 @@ type Right struct {
 	Unusable bool `json:"unusable,omitempty"`
 }
 
-// Inspect examines a plugin's file under the grants that it has here: the configuration's, or else
+// Inspect examines a plugin under the grants that it has here: the configuration's, or else
 // those agreed to for the installed agent that it is a version of.
-func Inspect(plugin *registry.Plugin, cfg *config.Config, market *store.Market) Inspection {
+func Inspect(subject Subject, cfg *config.Config, market *store.Market) Inspection {
+	plugin := subject.Plugin
 	installed := installedAs(plugin, market)
 	settings, summary := cfg.For(cmp.Or(installed, plugin.Name)), roster.Summarize(plugin)
 	summary.Grants = settings.Grants
@@ -80,7 +57,8 @@ func Inspect(plugin *registry.Plugin, cfg *config.Config, market *store.Market) 
 		summary.Grants = new(market.Agents[installed].Current().Grants)
 	}
 	inspection := inspect(plugin, summary, settings)
-	inspection.InstalledAs, inspection.Signature = installed, signatureOf(plugin)
+	inspection.InstalledAs, inspection.Signatures = installed, subject.signatures(market)
+	inspection.Signature = subject.vendor(market, subject.boundTo(market))
 	return inspection
 }
 
@@ -142,21 +120,6 @@ func (r *Right) takeUp(grant registry.Need, settings config.Agent) bool {
 	return whole
 }
 
-func signatureOf(plugin *registry.Plugin) Signature {
-	signature, err := signing.ReadFile(plugin.Path)
-	if errors.Is(err, signing.ErrUnsigned) {
-		return Signature{Status: Unsigned}
-	}
-	var signer signing.Signer
-	if err == nil {
-		signer, err = signature.Verify(plugin.Wasm)
-	}
-	if err != nil {
-		return Signature{Status: Invalid, Problem: err.Error()}
-	}
-	return Signature{Status: Signed, Signer: signer.ID}
-}
-
 // Difference is what an upgrade changes.
 type Difference struct {
 	Old     Release          `json:"old"`
@@ -177,17 +140,21 @@ type Release struct {
 	Signature Signature `json:"signature"`
 }
 
-// Diff compares two plugins' files. A new signature that does not verify is a change of signer.
-func Diff(from, to *registry.Plugin) Difference {
-	release := func(p *registry.Plugin) Release { return Release{p.Name, p.Version, p.Digest, signatureOf(p)} }
-	d := Difference{Old: release(from), New: release(to), Changes: registry.Diff(from, to), NewHosts: []string{}}
+// Diff compares two plugins. A new signature that does not verify is a change of signer, and one that is
+// added beside the vendor's is not.
+func Diff(from, to Subject, market *store.Market) Difference {
+	release := func(s Subject, bound string) Release {
+		return Release{s.Name, s.Version, s.Digest, s.vendor(market, bound)}
+	}
+	d := Difference{Old: release(from, from.boundTo(market)), Changes: registry.Diff(from.Plugin, to.Plugin), NewHosts: []string{}}
+	d.New = release(to, d.Old.Signature.Signer)
 	d.Widens, d.Downgrade = d.Changes.Widens(), registry.IsDowngrade(from.Version, to.Version)
 	d.SignerChanged = d.Old.Signature.Signer != d.New.Signature.Signer || d.New.Signature.Status == Invalid
 	known := map[string]bool{}
-	for _, found := range registry.Examine(from).URLs {
+	for _, found := range registry.Examine(from.Plugin).URLs {
 		known[origin(found.Text)] = true
 	}
-	for _, found := range registry.Examine(to).URLs {
+	for _, found := range registry.Examine(to.Plugin).URLs {
 		if host := origin(found.Text); !found.Declared && !known[host] {
 			known[host], d.NewHosts = true, append(d.NewHosts, host)
 		}

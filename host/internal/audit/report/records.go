@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -90,7 +91,8 @@ func (r Records) signature(ctx context.Context, name string, plugin *registry.Pl
 	paths, _ := registry.Files(r.Config.Plugins) // A reviewer may have only the database.
 	for _, path := range paths {
 		if wasm, err := registry.ReadFile(path); err == nil && registry.Digest(wasm) == plugin.Digest {
-			return signatureOf(&registry.Plugin{Path: path, Wasm: wasm}), nil
+			found, err := signing.Beside(path, wasm)
+			return Subject{plugin, found}.vendor(market, market.Bindings[name].Signer), err
 		}
 	}
 	return Signature{Status: Unknown}, nil
