@@ -52,6 +52,9 @@ func (a *application) printSurvey(findings []overlap.Finding) {
 	}
 }
 
+// drawings are the values of --format that give a diagram.
+var drawings = map[string]func(overlap.Network) string{"mermaid": overlap.Network.Mermaid, "dot": overlap.Network.DOT}
+
 func (a *application) graphCommand() *cobra.Command {
 	var format string
 	command := &cobra.Command{
@@ -60,7 +63,7 @@ func (a *application) graphCommand() *cobra.Command {
 		Example: "  baton graph --format dot | dot -Tsvg > marketplace.svg",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			draw, ok := map[string]func(overlap.Network) string{"mermaid": overlap.Network.Mermaid, "dot": overlap.Network.DOT}[format]
+			draw, ok := drawings[format]
 			if !ok {
 				return usagef("--format is mermaid or dot, not %q", format)
 			}

@@ -27,11 +27,20 @@ func (a *application) report(value any, plain func()) error {
 	return nil
 }
 
-// printJSON prints one line. JSON lets through characters that a terminal obeys, so they are escaped.
+// printJSON prints one line.
 func (a *application) printJSON(value any) error {
+	line, err := printableJSON(value)
+	if err == nil {
+		_, err = a.stdout.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// printableJSON escapes the characters that JSON lets through and a terminal obeys.
+func printableJSON(value any) ([]byte, error) {
 	encoded, err := record.Encode(value)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var line bytes.Buffer
 	for _, r := range string(encoded) {
@@ -41,9 +50,7 @@ func (a *application) printJSON(value any) error {
 			line.WriteRune(r)
 		}
 	}
-	line.WriteByte('\n')
-	_, err = a.stdout.Write(line.Bytes())
-	return err
+	return line.Bytes(), nil
 }
 
 // printf prints a result. Anyone's text may be among the arguments.

@@ -10,9 +10,11 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/policy/flows"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
@@ -20,6 +22,7 @@ func init() {
 	mount(
 		route{method: http.MethodGet, path: "/v1/marketplace", roles: auditors, handle: (*Server).marketplace},
 		route{method: http.MethodGet, path: "/v1/marketplace/findings", roles: auditors, handle: (*Server).findings},
+		route{method: http.MethodGet, path: "/v1/flows", roles: auditors, handle: (*Server).flows},
 		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, handle: (*Server).showAgent},
 	)
 	for action, change := range map[string]func(*Server, context.Context, string, string) error{
@@ -69,6 +72,18 @@ func (s *Server) findings(c *call) error {
 	findings := s.checked.findings
 	s.checked.Unlock()
 	return replyPage(c, "findings", findings, "")
+}
+
+func (s *Server) flows(c *call) error {
+	agents, holder := s.agents.Roster(), c.query("agent")
+	if holder != "" && !flows.CanHold(agents, holder) {
+		return wire.Errorf(http.StatusNotFound, "unknown_agent", "no agent of that name is serving; /v1/marketplace lists them")
+	}
+	c.response.Header().Set("Content-Type", "application/json")
+	if err := flows.WriteJSON(&c.response, flows.All(s.config, agents, holder), record.Encode); err != nil {
+		return errors.Join(errCutShort, err)
+	}
+	return nil
 }
 
 func (s *Server) showAgent(c *call) error {

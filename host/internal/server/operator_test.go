@@ -15,6 +15,7 @@ func init() {
 	tryEveryRole(
 		trial{"GET", "/v1/marketplace", "", overseers},
 		trial{"GET", "/v1/marketplace/findings", "", overseers},
+		trial{"GET", "/v1/flows", "", overseers},
 		trial{"GET", "/v1/agents/weather", "", overseers},
 		trial{"GET", "/v1/agents/weather/report", "", overseers},
 		trial{"POST", "/v1/agents/recipes/disable", "", "admin"},
@@ -52,6 +53,16 @@ func TestTheAuditLogPagesBackwards(t *testing.T) {
 	s.get("/v1/audit/events?until=2001-01-01T00:00:00Z").is(200, `"events":[]`)
 	s.get("/v1/audit/events?since=yesterday").is(400, "since takes")
 	s.get("/v1/audit/events?kind=gossip").is(400, "kind takes")
+}
+
+func TestFlowsOfAllAgentsOrOfOne(t *testing.T) {
+	t.Parallel()
+	s := start(t, "")
+	const toWeather, toRecipes = `{"source":"agent:recipes","sink":"link:*","via":["recipes","weather"],"guarded_by":[]}`, `"via":["weather","recipes"]`
+	s.get("/v1/flows").is(200, toWeather, toRecipes)
+	s.get("/v1/flows?agent=weather").is(200, toWeather).lacks(toRecipes)
+	s.get("/v1/flows?agent=router").is(200, `{"flows":[]}`)
+	s.get("/v1/flows?agent=absent").is(404, "unknown_agent")
 }
 
 func TestAnExportedBundleOpens(t *testing.T) {

@@ -3,6 +3,9 @@
 package flows
 
 import (
+	"bufio"
+	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -36,15 +39,18 @@ type Flow struct {
 	Via []string `json:"via"`
 	// GuardedBy names, sorted, the rules that nothing on this way can avoid.
 	GuardedBy []string `json:"guarded_by"`
+	// Bound is set if the host adds the source to the agent's calls of a tool, whether or not the agent reads it.
+	Bound bool `json:"bound,omitempty"`
 }
 
 // Holder is the agent that has the sink, or [Router].
 func (f Flow) Holder() string { return f.Via[len(f.Via)-1] }
 
-// Report is the JSON form of a list of flows.
-type Report struct {
-	Flows []Flow `json:"flows"`
-}
+// CanHold reports whether a name is that of a plugin that is serving, or [Router].
+func CanHold(r *roster.Roster, name string) bool { return name == Router || r.Plugin(name) != nil }
+
+// Sources lists all that anyone in a marketplace reads, with the message first.
+func Sources(cfg *config.Config, r *roster.Roster) []string { return newGraph(cfg, r).sources() }
 
 // Of lists every flow of a marketplace. There are about as many as all agents' sources times all agents' sinks.
 func Of(cfg *config.Config, r *roster.Roster) []Flow {
@@ -69,13 +75,31 @@ func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
 					if way.bound && !g.bindsMore(source, way.end, exit) {
 						continue
 					}
-					if !yield(Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit)}) {
+					if !yield(Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit), Bound: way.bound}) {
 						return
 					}
 				}
 			}
 		}
 	}
+}
+
+// WriteJSON writes {"flows":[...]} as one line, a flow at a time, since there may be millions.
+func WriteJSON(w io.Writer, flows iter.Seq[Flow], encode func(any) ([]byte, error)) error {
+	out, separator := bufio.NewWriterSize(w, 64<<10), ""
+	_, _ = out.WriteString(`{"flows":[`) // Its first error is kept for each later write.
+	for flow := range flows {
+		encoded, err := encode(flow)
+		if err == nil {
+			_, err = fmt.Fprintf(out, "%s%s", separator, encoded)
+		}
+		if err != nil {
+			return err
+		}
+		separator = ","
+	}
+	_, _ = out.WriteString("]}\n")
+	return out.Flush()
 }
 
 // HeldBy keeps the flows that leave through one agent.

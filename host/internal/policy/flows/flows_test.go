@@ -112,7 +112,11 @@ func TestWaysAndRules(t *testing.T) {
 const postingGuard = "guard: {grants: {http: ['https://g.example.com/']}}"
 
 func TestJSONHasNoNull(t *testing.T) {
-	encode := func(list []flows.Flow) string { return string(must.Get(json.Marshal(flows.Report{Flows: list}))) }
+	encode := func(list []flows.Flow) string {
+		var out strings.Builder
+		must.OK(t, flows.WriteJSON(&out, slices.Values(list), json.Marshal))
+		return strings.TrimSpace(out.String())
+	}
 	must.Equal(t, encode(flows.Of(marketplace(t, ""))), `{"flows":[]}`)
 	must.Equal(t, encode(flows.Of(marketplace(t, "agents: {a: {}}"))[:1]), `{"flows":[{"source":"message","sink":"link:*","via":["a"],"guarded_by":[]}]}`)
 }
@@ -185,4 +189,10 @@ func BenchmarkCrowdOf300(b *testing.B) {
 			b.ReportMetric(float64(len(flows.Through(cfg, agents, "a0"))), "flows")
 		}
 	})
+}
+
+func TestOthersTextStaysTextInADiagram(t *testing.T) {
+	network := flows.Network(slices.Values([]flows.Flow{{Source: "context:a\"])\nclick <b>", Sink: `tool:x/"];y`, Via: []string{"end"}}}))
+	must.Contain(t, network.Mermaid(), `(["context#58;a#34;#93;) click #60;b#62;"])`)
+	must.Contain(t, network.DOT(), `"at end" -> "to tool:x/\"];y"`)
 }

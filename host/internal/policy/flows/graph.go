@@ -105,10 +105,10 @@ func (g *graph) addRouter() {
 	g.nodes, g.readers[Message] = append(g.nodes, router), append(g.readers[Message], router)
 }
 
-// sources lists all that anyone reads, with the message first.
 func (g *graph) sources() []string {
-	names := sortedSet(slices.AppendSeq(slices.Collect(maps.Keys(g.readers)), maps.Keys(g.binders)))
-	return slices.Insert(slices.DeleteFunc(names, func(name string) bool { return name == Message }), 0, Message)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(g.readers)), maps.Keys(g.binders))
+	slices.SortFunc(names, DataFirst)
+	return slices.Compact(names)
 }
 
 func sortedSet(names []string) []string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // Group is the flows to some sinks that get the same sources, from the same holders, under the same rules.
@@ -76,4 +77,45 @@ func openness(sink string) int {
 
 func mostOpenFirst(a, b string) int {
 	return cmp.Or(cmp.Compare(openness(a), openness(b)), strings.Compare(a, b))
+}
+
+// Supply is the sources that take the same way to an agent.
+type Supply struct {
+	Via, Sources []string
+	// BoundTo is the one sink that gets them, if it is the host that adds them to its calls.
+	BoundTo string
+}
+
+// Supplies groups flows by their way. Those that bring the user's message come first, and then the shortest.
+func Supplies(flows iter.Seq[Flow]) (supplies []Supply) {
+	places := map[[2]string]int{}
+	for flow := range flows {
+		key := [2]string{strings.Join(flow.Via, " ")}
+		if flow.Bound {
+			key[1] = flow.Sink
+		}
+		i, known := places[key]
+		if !known {
+			i, places[key] = len(supplies), len(supplies)
+			supplies = append(supplies, Supply{Via: flow.Via, BoundTo: key[1]})
+		}
+		if !slices.Contains(supplies[i].Sources, flow.Source) {
+			supplies[i].Sources = append(supplies[i].Sources, flow.Source)
+		}
+	}
+	for _, supply := range supplies {
+		slices.SortStableFunc(supply.Sources, DataFirst)
+	}
+	slices.SortStableFunc(supplies, func(a, b Supply) int {
+		return cmp.Or(min(rank(a.Sources[0]), 1)-min(rank(b.Sources[0]), 1), len(a.Via)-len(b.Via), DataFirst(a.Sources[0], b.Sources[0]))
+	})
+	return supplies
+}
+
+// DataFirst orders sources with the user's data before the words of agents, which a list that is cut can best spare.
+func DataFirst(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) }
+
+func rank(source string) int {
+	kinds := []string{Message, record.SourceContext, record.SourceTool, record.SourceHTTP, record.SourceAgent}
+	return slices.IndexFunc(kinds, func(kind string) bool { return strings.HasPrefix(source, kind) })
 }

@@ -80,6 +80,8 @@ func (e Edge) caption() string {
 	switch e.Kind {
 	case EdgeRoute:
 		return ""
+	case EdgeFlow:
+		return e.When
 	case EdgeTransfer:
 		label = validate.Shorten(e.When, 60)
 	}

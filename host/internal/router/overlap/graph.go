@@ -30,6 +30,7 @@ const (
 	EdgeRoute     = "route"     // the router's choice
 	EdgeFallback  = "fallback"
 	EdgeDelegate  = "delegate"
+	EdgeFlow      = "flow" // data, in a drawing of flows; When is its whole label
 )
 
 // Network is every way in which a conversation can move. Its texts are vendors', raw.

@@ -21,6 +21,19 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Findings"}
+  /v1/flows:
+    get:
+      operationId: listFlows
+      tags: [marketplace]
+      summary: What data can go where, as `baton flows --json` prints it.
+      parameters:
+        - {name: agent, in: query, schema: {type: string}, description: "Only what can leave through this agent, or through `router`. One that is not serving is a 404."}
+      responses:
+        "200":
+          description: Every flow, in the order of their sources. There are about as many as sources times sinks.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Flows"}
   /v1/agents/{name}:
     parameters:
       - $ref: "#/components/parameters/AgentName"
@@ -97,6 +110,21 @@ components:
           properties:
             nodes: {type: array, items: {type: object, required: [id, label, kind]}}
             edges: {type: array, items: {type: object, required: [from, to, kind]}}
+    Flows:
+      type: object
+      required: [flows]
+      properties:
+        flows:
+          type: array
+          items:
+            type: object
+            required: [source, sink, via, guarded_by]
+            properties:
+              source: {type: string, description: "message, agent:NAME, tool:SERVER/TOOL, http:HOST or context:KEY."}
+              sink: {type: string, description: "http:HOST, tool:SERVER/TOOL, link:HOST or model:HOST."}
+              via: {type: array, minItems: 1, items: {type: string}, description: From an agent that reads the source to the one that has the sink.}
+              guarded_by: {type: array, items: {type: string}, description: "mask:KIND, approval:user, approval:approver, guard:NAME or links."}
+              bound: {type: boolean, description: The host adds the source to the agent's calls of the tool.}
     Findings:
       type: object
       required: [findings]
