@@ -18,7 +18,7 @@ type Request struct {
 	// Conversation is the caller's id for the conversation, which its first turn creates. Leave it
 	// empty to have one made, and read it from the result.
 	Conversation string
-	// Message "/reset" clears the conversation's active agent.
+	// Message "/reset" clears the conversation's active agent, and "/forget" also all that agents can read of it.
 	Message string
 	// User defaults to the conversation's user, and in a new conversation to its id.
 	User string

@@ -70,10 +70,27 @@ func (s *Schema) faults(v value) (faults []Error) {
 		return []Error{{Reason: fmt.Sprintf(
 			"would take more than %d steps to check against its schema: send less, or simplify the schema", maxSchemaSteps)}}
 	}
-	if err, ok := errors.AsType[*jsonschema.ValidationError](s.root.Validate(tree)); ok {
+	if err, ok := errors.AsType[*jsonschema.ValidationError](s.root.Validate(tree)); ok && (s.excused == nil || !s.excuse(err, tree)) {
 		return faultsOf(err, tree)
 	}
 	return nil
+}
+
+// excuse takes out of an error the causes that concern an excused string, and reports whether that is all.
+func (s *Schema) excuse(err *jsonschema.ValidationError, tree any) bool {
+	causes := len(err.Causes)
+	err.Causes = slices.DeleteFunc(err.Causes, func(cause *jsonschema.ValidationError) bool { return s.excuse(cause, tree) })
+	switch err.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
+		return causes > 0 && len(err.Causes) == 0
+	case *kind.AnyOf, *kind.OneOf:
+		return len(err.Causes) < causes
+	case *kind.Pattern, *kind.Format, *kind.MinLength, *kind.MaxLength:
+		_, value := locate(tree, err.InstanceLocation)
+		text, isText := value.(string)
+		return isText && s.excused(text)
+	}
+	return false
 }
 
 // faultsOf flattens the library's tree of errors, in an order that does not depend on its maps.
@@ -86,7 +103,7 @@ func faultsOf(root *jsonschema.ValidationError, tree any) []Error {
 		if len(faults) > mostWorded {
 			return
 		}
-		path := locate(tree, err.InstanceLocation)
+		path, _ := locate(tree, err.InstanceLocation)
 		each := func(keys []string, reason string) {
 			for _, key := range keys[:min(len(keys), mostWorded)] {
 				faults = append(faults, Error{child(path, key), reason})
@@ -121,9 +138,8 @@ func faultsOf(root *jsonschema.ValidationError, tree any) []Error {
 	return slices.Compact(faults)
 }
 
-// locate writes a location as a path. Only the value can tell an index from a key made of digits.
-func locate(v any, location []string) string {
-	path := ""
+// locate writes a location as a path, and returns what is there. Only the value can tell an index from a key made of digits.
+func locate(v any, location []string) (path string, _ any) {
 	for _, token := range location {
 		array, _ := v.([]any)
 		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(array) {
@@ -133,7 +149,7 @@ func locate(v any, location []string) string {
 			path, v = child(path, token), object[token]
 		}
 	}
-	return path
+	return path, v
 }
 
 var english = message.NewPrinter(language.English)

@@ -28,6 +28,19 @@ type Schema struct {
 	root *jsonschema.Schema
 	// speaksOfNull is set when some type, enum or const in the schema names null.
 	speaksOfNull bool
+	// excused, if set, picks the strings that need not suit a pattern, a format or a length.
+	excused func(text string) bool
+}
+
+// Excusing returns a schema like s, which may be nil, under which the strings that standsIn picks need not
+// suit any pattern, format or length. That is for placeholders, whose values the schema's author may not learn.
+func (s *Schema) Excusing(standsIn func(text string) bool) *Schema {
+	if s == nil || standsIn == nil {
+		return s
+	}
+	excusing := *s
+	excusing.excused = standsIn
+	return &excusing
 }
 
 // CompileSchema compiles a JSON Schema, of draft 2020-12 unless its $schema names an earlier one.

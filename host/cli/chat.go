@@ -21,7 +21,7 @@ import (
 
 func init() { register(forAnyone, (*application).chatCommand) }
 
-const chatHelp = "/reset starts afresh, /agents lists the agents, /why explains the last turn, /quit leaves."
+const chatHelp = "/reset leaves the current agent, /forget also clears what the agents can read of the conversation,\n/agents lists the agents, /why explains the last turn, /quit leaves."
 
 // quickestAnswer is less than anyone needs to read a question. A line that comes sooner was typed ahead.
 const quickestAnswer = 100 * time.Millisecond
@@ -114,7 +114,7 @@ func (c *chat) obey(ctx context.Context, line string) error {
 		c.printf("No agent has been chosen yet.\n")
 	case line == "/why":
 		c.printf("%s\n", strings.Join(c.why, "\n"))
-	case line != turn.ResetMessage && strings.HasPrefix(line, "/") && !strings.ContainsAny(line[1:], " /"):
+	case !turn.IsCommand(line) && strings.HasPrefix(line, "/") && !strings.ContainsAny(line[1:], " /"):
 		c.notef("%s", chatHelp)
 	default:
 		_, err := c.say(ctx, line)

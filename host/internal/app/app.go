@@ -24,6 +24,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/host/internal/turn/hostcall"
+	"github.com/baton/baton/host/internal/turn/mask"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -105,6 +106,10 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err != nil {
 		return nil, err
 	}
+	masks, err := mask.New(cfg.Mask)
+	if err != nil {
+		return nil, config.Mistake(err)
+	}
 	services := a.openServices()
 	a.Agents, err = loader.Open(ctx, loader.Options{
 		Config: cfg, Log: a.Log, Getenv: options.Getenv, Store: a.Store, Runtime: a.Runtime,
@@ -114,7 +119,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 		return nil, err
 	}
 	a.onClose(a.Agents.Close)
-	a.Turns = turn.NewRunner(turn.Options{Config: cfg, Services: services, Agents: a.Agents, Secret: secret})
+	a.Turns = turn.NewRunner(turn.Options{Config: cfg, Services: services, Agents: a.Agents, Secret: secret, Masks: masks})
 	a.Turns.Subscribe(a.afterTurn)
 	return a, nil
 }

@@ -52,6 +52,15 @@ func (m Model) Sink() string {
 	return SinkModel + hostOf(base.Scheme+"://"+base.Host)
 }
 
+// RouterSinks lists the places to which the router sends what it reads.
+func (c *Config) RouterSinks() []string {
+	sinks := []string{c.Router.Embeddings.Sink()}
+	if c.Router.UseModel != UseModelNever {
+		sinks = append(sinks, c.Model.Sink())
+	}
+	return sortedSet(slices.DeleteFunc(sinks, func(sink string) bool { return sink == "" }))
+}
+
 func hostOf(prefix string) string {
 	parsed, _ := urls.ParsePrefix(prefix) // One that is malformed grants nothing.
 	return parsed.Host

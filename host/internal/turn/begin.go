@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/budget"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 // turn is one turn, from its lease to its commit.
@@ -44,8 +45,11 @@ type turn struct {
 	refusal error
 
 	record.Course
-	session record.Session
-	visits  []*visit
+	// before is the session as the turn found it.
+	session, before record.Session
+	// unread is set if a guard blocked the message, which then enters no history.
+	unread bool
+	visits []*visit
 	// frame is the call of the holder, which has the turn, and waits are what stops the calls under it.
 	holder *visit
 	frame  *record.Frame
@@ -53,6 +57,7 @@ type turn struct {
 	// served has the stored host calls that frames name, by call.
 	served map[string][]record.HostCall
 
+	vault      *mask.Vault
 	budget     budget.Ledger
 	transcript transcript
 	journal    journal
@@ -84,6 +89,9 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
 	}
 	t.at, t.journal.savepoint = t.journal.now(), t.savepoint
+	if r.Masks != nil { // A background turn outlives ctx.
+		t.vault = r.Masks.Open(r.Secret, who, shelf{context.WithoutCancel(ctx), lease, who})
+	}
 	if from := request.Position; from.Parent != nil {
 		if t.origin.Parent = *from.Parent; t.origin.Parent < 0 || t.origin.Parent > conversation.Turns {
 			return nil, fmt.Errorf("%w: the conversation has no turn %d to branch from", ErrInvalid, t.origin.Parent)
@@ -116,6 +124,7 @@ func (t *turn) recall(ctx context.Context) (parent record.Session, _ error) {
 		if fork := t.request.Position.Fork; fork != nil {
 			t.previousAt, parent = fork.At, fork.Session
 			parent.Threads = nil
+			return parent, t.adoptValues(ctx, fork)
 		}
 		return parent, nil
 	}

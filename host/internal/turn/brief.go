@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/hostcall"
@@ -57,37 +58,64 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 		ID:           opaque(salt, "turn", name, strconv.Itoa(t.result.Turn), t.origin.Message, v.task),
 		Conversation: opaque(salt, "conversation", name),
 		User:         opaque(t.Secret, "user", name, t.who.Owner, t.who.User),
-		Message:      v.message,
-		Envelope:     v.envelope,
 		Delegated:    v.delegator != nil,
-		Inherited:    policy.Binding(t.Config, t.agents, v.agent, v.inherited, v.envelope),
 		Rejection:    v.rejection,
 		Targets:      v.targets,
 		Context:      only(t.origin.Context, v.agent.Rights.Context),
 		Config:       v.agent.Config,
 		Can:          hostcall.Can(v.agent, v.limits),
 	}
-	sources := v.sources
+	// The user's values come first, so that no limit is reached before them.
 	if !input.Delegated {
-		state := t.session.States[v.agent.Name]
-		past, err = t.history(ctx, v.agent)
-		input.State, input.StateVersion, input.HistoryOmitted = state.Value, state.Version, past.omitted
-		sources = sources.With(state.Sources...).With(past.sources...)
+		input.Message, v.sources = t.crossing(t.Rewriter, v.agent).Text(t.message()), v.sources.With(t.RewrittenBy...)
 	}
-	if v.envelope != nil {
-		sources = sources.With(policy.Carried(t.agents, v.envelope.Provenance.From, v.envelopeSources)...)
+	for key, value := range input.Context {
+		input.Context[key] = t.crossing("", v.agent).JSON(key, value)
+		v.sources = v.sources.With(record.Source{Name: record.SourceContext + key})
 	}
-	for _, constraint := range input.Inherited {
-		sources = sources.With(policy.Carried(t.agents, constraint.From, t.session.InheritedSources[constraint.From])...)
+	t.addHandoff(input, v)
+	if input.Delegated {
+		input.Message = input.Envelope.Task
+	} else {
+		if state := t.session.States[v.agent.Name]; v.admit(state.Sources) {
+			input.State, input.StateVersion = state.Value, state.Version
+		}
+		past, err = t.history(ctx, v)
+		input.HistoryOmitted = past.omitted
 	}
-	for key := range input.Context {
-		sources = sources.With(record.Source{Name: record.SourceContext + key})
-	}
-	self := policy.Author(v.agent)
-	if v.sources = slices.DeleteFunc(slices.Clone(sources), func(s record.Source) bool { return s.Name == self.Name && s.Epoch == self.Epoch }); len(v.sources) == 0 {
-		v.sources = nil
-	}
+	v.sources = withoutSelf(v.agent, v.sources)
 	return input, past, err
+}
+
+// addHandoff gives an agent its envelope, and the constraints that bind it.
+func (t *turn) addHandoff(input *abi.Turn, v *visit) {
+	if v.envelope != nil && v.admit(policy.Carried(t.agents, v.envelope.Provenance.From, v.envelopeSources)) {
+		input.Envelope = t.crossing(v.envelope.Provenance.From, v.agent).Envelope(v.envelope)
+	}
+	for _, constraint := range policy.Binding(t.Config, t.agents, v.agent, v.inherited, v.envelope) {
+		if v.admit(policy.Carried(t.agents, constraint.From, v.inheritedSources[constraint.From])) {
+			constraint.Constraint = t.crossing(constraint.From, v.agent).Text(constraint.Constraint)
+			input.Inherited = append(input.Inherited, constraint)
+		}
+	}
+}
+
+// admit adds what some words carry to the agent's sources, unless one of them is kept from it. It reports
+// whether the agent may read them.
+func (v *visit) admit(carried record.Sources) bool {
+	if policy.Barred(v.agent, carried) != "" {
+		return false
+	}
+	v.sources = v.sources.With(carried...)
+	return true
+}
+
+func withoutSelf(agent *roster.Agent, sources record.Sources) record.Sources {
+	self := policy.Author(agent)
+	if sources = slices.DeleteFunc(slices.Clone(sources), func(s record.Source) bool { return s.Name == self.Name && s.Epoch == self.Epoch }); len(sources) == 0 {
+		return nil
+	}
+	return sources
 }
 
 func only(context map[string]json.RawMessage, keys []string) (kept map[string]json.RawMessage) {

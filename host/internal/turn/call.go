@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/hostcall"
@@ -42,8 +43,20 @@ type guestInput struct {
 	whole    []byte
 	recorded []byte
 	history  *record.HistoryRef
-	// visit, which is nil outside baton_handle, is told what the call has read.
+	// visit, which is nil for baton_accept, is told what the call has read.
 	visit *visit
+}
+
+// caller gives a plugin's host calls what they need of the turn, in any export.
+func (t *turn) caller(plugin *roster.Agent) hostcall.Caller {
+	caller := hostcall.Caller{
+		Agent: plugin, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault,
+		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
+	}
+	if t.userIsNamed() {
+		caller.Identity.User = t.who.User
+	}
+	return caller
 }
 
 // errSuspended takes the place of the answer of a call that waits for a decision.
@@ -61,13 +74,13 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
 	}
 	defer slot.Leave()
-	if t.serving(agent.Name) == nil {
+	if !t.Agents.Roster().Allows(agent) {
 		return nil, errWithdrawn
 	}
 	ctx, span := tracer.Start(ctx, "guest call")
 	defer span.End()
 
-	caller.ID, caller.Trail, caller.Budget, caller.Slot = t.journal.nextCallID(), &t.journal, &t.budget, slot
+	caller.ID, caller.Budget, caller.Slot = t.journal.nextCallID(), &t.budget, slot
 	t.cohorts.join(stage{agent.Name, input.export})
 	dispatcher := t.Services.Open(caller)
 	began := time.Now()

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,14 +18,14 @@ func (t *turn) commit(ctx context.Context) error {
 		t.notify(notice{Type: "turn.finished", To: t.result.Agent, Reason: t.result.Status, Result: &whole.Result})
 	}
 	t.journal.Record(record.KindTurn, t.result.Agent, whole)
-	if err := t.journal.broken.err; err != nil {
+	if err := cmp.Or(t.journal.broken.err, t.vault.Err()); err != nil {
 		return fmt.Errorf("recording the turn: %w", err)
 	}
 	events := t.journal.events
 	commit := store.Commit{
 		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.origin.Parent, Active: t.result.Active, Status: t.result.Status,
 		IdempotencyKey: t.origin.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
-		NewApproval: t.newApproval, Outbox: t.outbox,
+		NewApproval: t.newApproval, Outbox: t.outbox, Forget: t.origin.Cause == record.CauseForget,
 	}
 	if key := t.request.Position.ResumeKey; key != nil {
 		commit.ResumeKey = key(t.result)
@@ -47,8 +48,11 @@ func (t *turn) commit(ctx context.Context) error {
 
 // finish completes the result, and returns the turn's record.
 func (t *turn) finish() *record.Turn {
+	t.transcript.flush()
 	parts := t.transcript.record()
-	t.extendThreads(parts)
+	if !t.unread {
+		t.extendThreads(parts)
+	}
 	spent := t.budget.Total()
 	result := &t.result
 	result.Active, result.Text = t.session.Active, t.transcript.whole.String()
@@ -60,6 +64,7 @@ func (t *turn) finish() *record.Turn {
 	return &record.Turn{
 		Parent: origin.Parent, At: t.journal.now(), Cause: origin.Cause, Message: origin.Message, Answer: origin.Answer, Continues: t.Continues,
 		Parts: parts, Sources: t.transcript.sources, Result: *result, Session: t.session, Request: origin.Request, MessageID: origin.MessageID,
+		Screening: t.Screening,
 	}
 }
 
@@ -83,7 +88,7 @@ func (t *turn) usage() []store.Usage {
 		usage := &t.journal.usage[i]
 		spent := t.budget.SpentBy(usage.Agent)
 		usage.ModelCalls, usage.TokensIn, usage.TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
-		if agent := t.agents.Agent(usage.Agent); agent != nil {
+		if agent := t.agents.Plugin(usage.Agent); agent != nil {
 			usage.Vendor = agent.Identity.Vendor
 		}
 	}

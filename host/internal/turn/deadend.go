@@ -22,7 +22,7 @@ func (t *turn) leaveWithLikeliest(from string) *move {
 	if t.DeadEnd || len(names) == 0 {
 		return nil
 	}
-	return t.returnTo(t.visitOf(t.agents.Router.Likeliest(t.origin.Message, names)), from)
+	return t.returnTo(t.visitOf(t.agents.Router.Likeliest(t.message(), names)), from)
 }
 
 // leaveWithOwner takes back a model's transfer for which the router has nobody, if the router would
@@ -31,7 +31,7 @@ func (t *turn) leaveWithOwner(from string) *move {
 	if t.DeadEnd || len(t.visits) == 0 {
 		return nil
 	}
-	owner := t.visitOf(t.agents.Router.RouteLocally(t.origin.Message).Agent)
+	owner := t.visitOf(t.agents.Router.RouteLocally(t.message()).Agent)
 	if owner == nil || !t.mayReturn(from, owner) {
 		return nil
 	}

@@ -124,7 +124,7 @@ func (t *turn) afterDecision(ctx context.Context, decided record.Approval) error
 		return err
 	}
 	held := t.held
-	t.GaveAway, t.Hops = slices.Clip(held.GaveAway), len(held.GaveAway)
+	t.GaveAway, t.Hops, t.Screening = slices.Clip(held.GaveAway), len(held.GaveAway), held.Screening
 	receiver, sender := t.agents.Agent(approval.To), t.agents.Agent(held.Sender)
 
 	if decided.Status == store.ApprovalApproved && receiver != nil && receiver.Digest == approval.Digest {
@@ -140,7 +140,7 @@ func (t *turn) afterDecision(ctx context.Context, decided record.Approval) error
 
 	reason := "the transfer was not approved"
 	if decided.Reason != "" {
-		reason += ": " + decided.Reason
+		reason += ": " + t.Masks.Blank(decided.Reason)
 	}
 	t.NotApproved = &record.Refusal{To: approval.To, Problems: problem(code, "to", "%s", reason)}
 	t.SaidNo, t.Unattended = append(t.SaidNo, approval.To), decided.Status == store.ApprovalExpired

@@ -106,23 +106,23 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	var envelope acknowledged
 	var err error
 	if problems == nil {
-		envelope, problems, err = t.crossOnce(ctx, caller, crossing{role: task.To, to: receiver, raw: task.Envelope, delegation: true}, saved)
+		var rejected *rejection
+		if envelope, rejected, err = t.crossOnce(ctx, caller, crossing{role: task.To, to: receiver, raw: task.Envelope, delegation: true}, saved); rejected != nil {
+			problems, carried = rejected.problems, rejected.sources
+		}
 	}
 	if problems == nil && err == nil && saved.Frame == nil {
 		switch refusal := t.clearDelegation(caller.agent, receiver, envelope.Envelope, &saved.Gate); {
 		case refusal == hostcall.ErrWait:
 			return nil, nil
 		case refusal != nil:
-			problems = problem(refusal.Code, "to", "%s", refusal.Message)
+			problems = problem(refusal.Code, "to", "%s", t.crossing("", caller.agent).Text(refusal.Message))
 		}
 	}
 	if hungUp(ctx) {
 		return nil, nil
 	}
 	if problems != nil {
-		if problems[0].Code == abi.CodeHandoffRejected {
-			carried = record.Sources{policy.Author(receiver)}
-		}
 		t.refuseCrossing(caller.agent, task.To, 1, task.Envelope, problems)
 		return taskError(problems), carried
 	}
@@ -130,9 +130,10 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	var result abi.Result
 	if err == nil {
 		v := &visit{
-			agent: receiver, message: envelope.Task, envelope: envelope.Envelope, envelopeSources: caller.carried(), targets: receiver.Targets,
-			inherited: policy.Inherit(caller.inherited, caller.agent.Name, envelope.Envelope),
-			delegator: caller, limits: caller.limits.Within(envelope.Limits, &saved.ModelCalls), frame: &saved.Frame, resumed: saved.Frame != nil,
+			agent: receiver, envelope: envelope.Envelope, envelopeSources: caller.carried(), targets: receiver.Targets,
+			inherited:        policy.Inherit(caller.inherited, caller.agent.Name, envelope.Envelope),
+			inheritedSources: withAuthor(caller.inheritedSources, caller.agent.Name, caller.carried()),
+			delegator:        caller, limits: caller.limits.Within(envelope.Limits, &saved.ModelCalls), frame: &saved.Frame, resumed: saved.Frame != nil,
 			task: opaque(t.conversation.Salt, caller.task, caller.agent.Name, strconv.Itoa(index), string(task.Envelope)),
 		}
 		result, err = t.work(ctx, v, envelope.returnFormat)
@@ -144,26 +145,39 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	case isFailure:
 		t.journal.defect(receiver.Name, record.Defect{Problems: failed.problems})
 		t.journal.count(receiver.Name, failures)
-		return taskError(forCaller(receiver, failed.problems)), carried
+		problems = forCaller(receiver, failed.problems)
 	case err != nil:
 		problems = problem(abi.CodeUnavailable, "to", "%s cannot take the task now: %v", receiver.Name, err)
 		t.refuseCrossing(caller.agent, task.To, 1, nil, problems)
 		return taskError(problems), nil
 	}
-	return &abi.TaskResult{Result: &result}, carried
+	if why := policy.Barred(caller.agent, carried); why != "" {
+		problems = problem(abi.CodeFlowForbidden, "to", "%s has had the task, but its answer is withheld, since %s", receiver.Name, why)
+		t.refuseCrossing(caller.agent, task.To, 1, nil, problems)
+		return taskError(problems), nil
+	}
+	back := t.crossing(receiver.Name, caller.agent)
+	if problems != nil {
+		return taskError(back.Problems(problems)), carried
+	}
+	return &abi.TaskResult{Result: new(back.Result(result))}, carried
 }
 
 // crossOnce is cross for a task, which may have crossed before the turn stopped.
-func (t *turn) crossOnce(ctx context.Context, caller *visit, c crossing, saved *record.Task) (acknowledged, []abi.Problem, error) {
+func (t *turn) crossOnce(ctx context.Context, caller *visit, c crossing, saved *record.Task) (acknowledged, *rejection, error) {
 	if saved.Envelope == nil {
-		envelope, problems, err := t.cross(ctx, caller, c)
-		if problems == nil && err == nil {
+		envelope, rejected, err := t.cross(ctx, caller, c)
+		if rejected == nil && err == nil {
 			t.journal.Change(func() { saved.To, saved.Digest, saved.Envelope = c.to.Name, c.to.Digest, envelope.Envelope })
 		}
-		return envelope, problems, err
+		return envelope, rejected, err
 	}
+	problems := checkFlow(caller, c.to)
 	if saved.To != c.to.Name || saved.Digest != c.to.Digest {
-		return acknowledged{}, problem(abi.CodeUnavailable, "to", "the agent that took the task has changed since"), nil
+		problems = problem(abi.CodeUnavailable, "to", "the agent that took the task has changed since")
+	}
+	if problems != nil {
+		return acknowledged{}, &rejection{problems: problems}, nil
 	}
 	format, err := validate.CompileSchema(saved.Envelope.ReturnFormat)
 	return acknowledged{Envelope: saved.Envelope, returnFormat: format}, nil, err
@@ -209,7 +223,10 @@ func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi
 	if outcome.Kind != abi.KindResult {
 		return abi.Result{}, failed(abi.CodeResultInvalid, "kind", `a delegate answers with "result", not %q`, outcome.Kind)
 	}
-	result, problems := validate.Result(outcome.Result, format)
+	result, problems := validate.Result(outcome.Result, format.Excusing(t.vault.Holds(hostcall.Party(v.agent))))
+	if len(problems) == 0 && result.Status == abi.StatusDone {
+		problems = t.recheck(v.agent, v.delegator.agent, format, result.Value, "value", abi.CodeResultInvalid)
+	}
 	if len(problems) > 0 {
 		return result, &failure{problems: problems}
 	}

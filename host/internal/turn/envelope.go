@@ -31,34 +31,70 @@ type acknowledged struct {
 	returnFormat *validate.Schema
 }
 
-// cross checks an envelope, stamps it, and has the receiver acknowledge it. Delegates call it side
-// by side.
-func (t *turn) cross(ctx context.Context, sender *visit, c crossing) (acknowledged, []abi.Problem, error) {
-	rules := c.to.Receiving()
+// rejection is why an envelope does not cross, in words that carry those sources to its sender.
+type rejection struct {
+	problems []abi.Problem
+	sources  record.Sources
+}
+
+// cross checks an envelope, stamps it, and has the guards pass it and the receiver acknowledge it. Delegates
+// call it side by side.
+func (t *turn) cross(ctx context.Context, sender *visit, c crossing) (acknowledged, *rejection, error) {
+	checked, problems := t.checkCrossing(sender, c)
+	if problems != nil {
+		return acknowledged{}, &rejection{problems: problems}, nil
+	}
+	envelope := t.stamp(sender, c.role, c.to.Name, &checked, c.delegation)
+	rejected, err := t.screenEnvelope(ctx, sender, c.to.Name, envelope)
+	ack := record.Ack{From: sender.agent.Name, Envelope: envelope.Provenance.ID, By: record.AckByHost, Delegation: c.delegation}
+	if rejected == nil && err == nil && c.to.Accept != nil {
+		ack.By = record.AckByReceiver
+		rejected, err = t.accept(ctx, sender, c.to, envelope)
+	}
+	if rejected != nil || err != nil {
+		return acknowledged{}, rejected, err
+	}
+	t.journal.Record(record.KindAck, c.to.Name, ack)
+	return acknowledged{Envelope: envelope, returnFormat: checked.ReturnFormat}, nil, nil
+}
+
+func (t *turn) checkCrossing(sender *visit, c crossing) (validate.Checked, []abi.Problem) {
+	if problems := checkFlow(sender, c.to); problems != nil {
+		return validate.Checked{}, problems
+	}
+	rules := t.rulesFor(sender, c.to)
 	rules.Delegation = c.delegation
 	checked, problems := checkEnvelope(c.raw, rules)
 	if problems != nil {
-		return acknowledged{}, problems, nil
+		return checked, problems
 	}
 	size := 0
 	for _, constraint := range policy.Inherit(sender.inherited, sender.agent.Name, &checked.Envelope) {
 		size += len(constraint.From) + len(constraint.Constraint)
 	}
 	if size > MaxInherited {
-		return acknowledged{}, problem(abi.CodeEnvelopeTooLarge, "constraints",
-			"with these, the constraints in force would pass %d KiB; state only new ones", MaxInherited>>10), nil
+		return checked, problem(abi.CodeEnvelopeTooLarge, "constraints",
+			"with these, the constraints in force would pass %d KiB; state only new ones", MaxInherited>>10)
 	}
+	return checked, t.recheck(sender.agent, c.to, c.to.Accepts, checked.Envelope.Inputs, "inputs", abi.CodeEnvelopeInvalid)
+}
 
-	envelope := t.stamp(sender, c.role, c.to.Name, &checked, c.delegation)
-	ack := record.Ack{From: sender.agent.Name, Envelope: envelope.Provenance.ID, By: record.AckByHost, Delegation: c.delegation}
-	if c.to.Accept != nil {
-		if problems, err := t.accept(ctx, c.to, envelope); problems != nil || err != nil {
-			return acknowledged{}, problems, err
-		}
-		ack.By = record.AckByReceiver
+// checkFlow refuses any words of the sender's to a receiver from which one of its sources is kept.
+func checkFlow(sender *visit, receiver *roster.Agent) []abi.Problem {
+	if len(receiver.Bars) == 0 {
+		return nil
 	}
-	t.journal.Record(record.KindAck, c.to.Name, ack)
-	return acknowledged{Envelope: envelope, returnFormat: checked.ReturnFormat}, nil, nil
+	if why := policy.Barred(receiver, sender.carried()); why != "" {
+		return problem(abi.CodeFlowForbidden, "to", "nothing of %s's may go to %s now, since %s", sender.agent.Name, receiver.Name, why)
+	}
+	return nil
+}
+
+// rulesFor is what a receiver asks of one sender, whose placeholders stand for their values.
+func (t *turn) rulesFor(sender *visit, receiver *roster.Agent) validate.Rules {
+	rules := receiver.Receiving()
+	rules.Accepts = rules.Accepts.Excusing(t.vault.Holds(hostcall.Party(sender.agent)))
+	return rules
 }
 
 func checkEnvelope(raw json.RawMessage, rules validate.Rules) (validate.Checked, []abi.Problem) {
@@ -94,13 +130,26 @@ func (t *turn) stamp(sender *visit, role, to string, checked *validate.Checked, 
 	return &envelope
 }
 
-// accept asks the receiver's baton_accept. Anything but a clear yes is a no.
-func (t *turn) accept(ctx context.Context, receiver *roster.Agent, envelope *abi.Envelope) ([]abi.Problem, error) {
+// accept has the receiver acknowledge an envelope, or returns its no as the sender may read it.
+func (t *turn) accept(ctx context.Context, sender *visit, receiver *roster.Agent, envelope *abi.Envelope) (*rejection, error) {
+	problems, err := t.askReceiver(ctx, receiver, t.crossing(sender.agent.Name, receiver).Envelope(envelope))
+	if problems == nil {
+		return nil, err
+	}
+	carried := record.Sources{policy.Author(receiver)}
+	if why := policy.Barred(sender.agent, carried); why != "" {
+		return &rejection{problems: problem(abi.CodeHandoffRejected, "", "%s did not acknowledge; its reason is withheld, since %s", receiver.Name, why)}, nil
+	}
+	return &rejection{t.crossing(receiver.Name, sender.agent).Problems(problems), carried}, nil
+}
+
+// askReceiver calls baton_accept. Anything but a clear yes is a no.
+func (t *turn) askReceiver(ctx context.Context, receiver *roster.Agent, envelope *abi.Envelope) ([]abi.Problem, error) {
 	input, err := record.Encode(envelope)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := t.call(ctx, hostcall.Caller{Agent: receiver}, guestInput{handler: receiver.Accept, export: abi.ExportAccept, recorded: input, whole: input})
+	answer, err := t.call(ctx, t.caller(receiver), guestInput{handler: receiver.Accept, export: abi.ExportAccept, recorded: input, whole: input})
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed), nil
 	} else if err != nil {

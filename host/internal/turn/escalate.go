@@ -29,6 +29,8 @@ type notice struct {
 // hasHuman reports whether anyone would hear of an escalation.
 func (t *turn) hasHuman() bool { return t.Config.Webhook.URL != "" }
 
+func (t *turn) fallsBackToHuman() bool { return t.Config.Fallback == abi.TargetHuman && t.hasHuman() }
+
 // escalate passes the conversation to a person. No agent runs again until a reset.
 func (t *turn) escalate(from, reason string, envelope *abi.Envelope) {
 	escalation := record.Escalation{Reason: reason}

@@ -22,7 +22,6 @@ const MaxState = 64 << 10
 // visit is one agent's part in a turn, over its repairs. A delegate's task is a visit too.
 type visit struct {
 	agent     *roster.Agent
-	message   string
 	envelope  *abi.Envelope
 	inherited []abi.Constraint
 	targets   map[string]abi.Target
@@ -33,6 +32,8 @@ type visit struct {
 	attempt int
 	// sources have reached it, and envelopeSources are those that its envelope brought.
 	sources, envelopeSources record.Sources
+	// inheritedSources has, by author, what the inherited constraints carry.
+	inheritedSources map[string]record.Sources
 
 	// frame is where its current call stands in a savepoint. resumed is set until that call goes on from
 	// there, and spokeBefore if it had spoken by then, in an earlier turn.
@@ -43,6 +44,8 @@ type visit struct {
 	input   []byte
 	outcome abi.Outcome
 	drafts  record.Drafts
+	// unheard is what it has emitted in its current call, if its replies must first pass a guard.
+	unheard strings.Builder
 	// routed holds the receivers that the router found for its roles.
 	routed map[string]*move
 
@@ -56,10 +59,23 @@ type visit struct {
 func (v *visit) carried() record.Sources { return v.sources.With(policy.Author(v.agent)) }
 
 // handle calls baton_handle for an agent that holds the turn, and keeps the state that it returns.
-// The error is a *failure when the agent is at fault.
+// The error is a *failure when the agent is at fault. Under a guard, the outcome's text has all that it emitted.
 func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	name := v.agent.Name
-	outcome, err := t.ask(ctx, v, func(text string) *abi.Error { return t.transcript.emit(name, text) })
+	guarded := len(t.guardsAt(abi.AtReply, name)) > 0
+	outcome, err := t.ask(ctx, v, func(text string) *abi.Error {
+		switch {
+		case v.unheard.Len()+len(text) > t.transcript.room():
+			return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", MaxText>>10)
+		case guarded:
+			v.unheard.WriteString(text)
+		default:
+			t.transcript.say(name, text)
+		}
+		return nil
+	})
+	outcome.Text = v.unheard.String() + outcome.Text
+	v.unheard.Reset()
 	t.transcript.carries(name, v.carried())
 	switch {
 	case err != nil:
@@ -117,24 +133,24 @@ func (t *turn) ask(ctx context.Context, v *visit, emit func(string) *abi.Error) 
 
 // callerFor gives an agent's host calls what they need of the turn.
 func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit func(string) *abi.Error) (caller hostcall.Caller, err error) {
-	caller = hostcall.Caller{
-		Agent: v.agent, Turn: input, Agents: t.agents, Router: t.agents.Router, Who: t.who, Task: v.limits, Emit: emit,
-		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
-		Delegate: func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
-			return t.delegate(ctx, v, request)
-		},
-		Await: func(gate *record.Gate, needs []policy.Need, call *record.HeldCall) *abi.Error {
-			return t.await(gate, needs, wait{to: v.agent, call: call})
-		},
+	caller = t.caller(v.agent)
+	caller.Turn, caller.Router, caller.Task, caller.Emit = input, t.agents.Router, v.limits, emit
+	caller.Delegate = func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
+		return t.delegate(ctx, v, request)
 	}
-	if t.userIsNamed() {
-		caller.Identity.User = t.who.User
+	caller.Await = func(gate *record.Gate, needs []policy.Need, call *record.HeldCall) *abi.Error {
+		return t.await(gate, needs, wait{to: v.agent, call: call})
+	}
+	if len(t.Config.Guards) > 0 {
+		caller.Screen = func(ctx context.Context, request any, sources record.Sources) (record.Sources, *abi.Error) {
+			return t.screenCall(ctx, v.agent, request, sources)
+		}
 	}
 	if tell := t.request.Observer.Progress; tell != nil {
 		caller.Progress = func(progress mcp.Progress) { t.journal.Change(func() { tell(v.agent.Name, progress) }) }
 	}
 	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
-		caller.Query, err = t.query(ctx, v.agent.Name, false)
+		caller.Query, err = t.query(ctx, v.agent.Name, asShown)
 		// A handoff may be the next step of the sender's work, and the message still the sender's own.
 		caller.Query.Exclude = t.GaveAway
 	}

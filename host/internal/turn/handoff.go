@@ -47,21 +47,38 @@ func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome)
 		}
 	}
 
-	switch {
-	case next != nil:
-		if problems, err := t.handOver(ctx, sender, outcome, next); problems != nil || err != nil {
-			return nil, problems, err
-		}
-	case escalating:
-		envelope := t.stamp(sender, role, abi.TargetHuman, open, false)
-		t.giveAway(from, outcome)
-		t.escalate(from.Name, "the agent asked for a person", envelope)
-	default:
-		// The sender's parting words promise a handoff that is not happening.
-		t.transcript.transferred(from.Name, role)
-		next = t.unrouted(from.Name, t.stamp(sender, role, "", open, false))
+	if next == nil {
+		return t.transferToNoAgent(ctx, sender, outcome, open, escalating)
+	}
+	if problems, err := t.handOver(ctx, sender, outcome, next); problems != nil || err != nil {
+		return nil, problems, err
 	}
 	return next, nil, nil
+}
+
+// transferToNoAgent passes the conversation to a person, or deals with a transfer that nobody can take.
+func (t *turn) transferToNoAgent(ctx context.Context, sender *visit, outcome abi.Outcome, open *validate.Checked, escalating bool) (*move, []abi.Problem, error) {
+	from, to := sender.agent, ""
+	if escalating {
+		to = abi.TargetHuman
+	}
+	envelope := t.stamp(sender, outcome.To, to, open, false)
+	if escalating || t.fallsBackToHuman() {
+		if rejected, err := t.screenEnvelope(ctx, sender, abi.TargetHuman, envelope); err != nil {
+			return nil, nil, err
+		} else if rejected != nil {
+			sender.sources = sender.sources.With(rejected.sources...)
+			return nil, rejected.problems, nil
+		}
+	}
+	if escalating {
+		t.giveAway(from, outcome)
+		t.escalate(from.Name, "the agent asked for a person", envelope)
+		return nil, nil, nil
+	}
+	// The sender's parting words promise a handoff that is not happening.
+	t.transcript.transferred(from.Name, outcome.To)
+	return t.unrouted(from.Name, envelope), nil, nil
 }
 
 func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Problem {
@@ -88,7 +105,7 @@ func (t *turn) checkSubstance(sender *visit, target string, outcome abi.Outcome)
 	}
 	rules := validate.Rules{TokenBudget: t.Config.Handoff.TokenBudget}
 	if receiver := t.serving(target); receiver != nil {
-		rules = receiver.Receiving()
+		rules = t.rulesFor(sender, receiver)
 	}
 	_, others := checkEnvelope(outcome.Envelope, rules)
 	return append(others, doubted...)
@@ -115,7 +132,7 @@ func (t *turn) routeTransfer(ctx context.Context, sender *visit, role string, op
 	}
 	task := ""
 	if open != nil && policy.RouterReads(t.Config, t.agents, sender.carried()) {
-		task = open.Envelope.Task
+		task = t.toRouter(open.Envelope.Task, sender.carried())
 	}
 	next, err := t.askRouter(ctx, sender.agent.Name, task)
 	if next == nil {
@@ -134,18 +151,26 @@ func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome,
 	if t.NotApproved != nil && t.NotApproved.To == receiver.Name {
 		return t.NotApproved.Problems, nil
 	}
-	if omitsEnvelope(outcome) {
+	bare := omitsEnvelope(outcome)
+	if forbidden := checkFlow(sender, receiver); forbidden != nil && !bare && t.Config.Handoff.OnDefect == config.OnDefectRoute && !slices.Contains(t.SaidNo, receiver.Name) {
+		// No repair can take a source out of the sender, so the receiver gets the user's own words at once.
+		t.refuseCrossing(sender.agent, outcome.To, sender.attempt, outcome.Envelope, forbidden)
+		bare = true
+	}
+	if bare {
 		if slices.Contains(t.SaidNo, receiver.Name) {
 			return problem(abi.CodeHandoffRejected, "envelope", "%s has said no to this turn; send a repaired envelope", receiver.Name), nil
 		}
 		t.journal.Record(record.KindAck, receiver.Name, record.Ack{From: sender.agent.Name, By: record.AckByHost})
 	} else {
-		envelope, problems, err := t.cross(ctx, sender, crossing{role: outcome.To, to: receiver, raw: outcome.Envelope})
-		if len(problems) > 0 && problems[0].Code == abi.CodeHandoffRejected {
-			t.SaidNo, sender.sources = append(t.SaidNo, receiver.Name), sender.sources.With(policy.Author(receiver))
-		}
-		if problems != nil || err != nil {
-			return problems, err
+		envelope, rejected, err := t.cross(ctx, sender, crossing{role: outcome.To, to: receiver, raw: outcome.Envelope})
+		if err != nil {
+			return nil, err
+		} else if rejected != nil {
+			if sender.sources = sender.sources.With(rejected.sources...); rejected.problems[0].Code == abi.CodeHandoffRejected {
+				t.SaidNo = append(t.SaidNo, receiver.Name)
+			}
+			return rejected.problems, nil
 		}
 		next.envelope, next.sources = envelope.Envelope, sender.carried()
 	}

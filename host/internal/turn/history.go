@@ -5,23 +5,29 @@ import (
 	"slices"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
-// MaxHistory bounds the text of the history that an agent is given, in bytes. Older messages go first.
-const MaxHistory = 256 << 10
+const (
+	// MaxHistory bounds the text of the history that an agent is given, in bytes. Older messages go first.
+	MaxHistory = 256 << 10
+	// maxEdits is how many edits to one message are stored one by one. More would be larger than its text.
+	maxEdits = 64
+	// withheld stands for a message that a rule under forbid keeps from its reader.
+	withheld = "(This message is withheld.)"
+)
 
 // history is the part of a conversation that one agent may read.
 type history struct {
 	messages []abi.Message
 	omitted  int
 	ref      *record.HistoryRef
-	sources  record.Sources
 }
 
-func (t *turn) history(ctx context.Context, agent *roster.Agent) (history, error) {
+// history adds what the messages carry to the visit's sources.
+func (t *turn) history(ctx context.Context, v *visit) (history, error) {
+	agent := v.agent
 	last, others := *agent.Settings.History.Last, *agent.Settings.History.Others
 	thread := t.session.Threads[agent.Name]
 	if others {
@@ -32,38 +38,38 @@ func (t *turn) history(ctx context.Context, agent *roster.Agent) (history, error
 	if err != nil {
 		return history{}, err
 	}
-	messages := ref.Messages(agent.Name, turns)
-	ref.Skip = len(messages)
-	for size := 0; ref.Skip > 0 && len(messages)-ref.Skip < last; ref.Skip-- {
-		if size += len(messages[ref.Skip-1].Text); size > MaxHistory {
+	written := ref.Written(agent.Name, turns)
+	ref.Skip = len(written)
+	for size := 0; ref.Skip > 0 && len(written)-ref.Skip < last; ref.Skip-- {
+		if size += len(written[ref.Skip-1].Text); size > MaxHistory {
 			break
 		}
 	}
-	kept := history{messages: messages[ref.Skip:]}
-	kept.omitted = max(thread.Messages-len(kept.messages), 0)
-	if len(kept.messages) > 0 {
-		kept.ref, kept.sources = &ref, t.carriedBy(kept.messages, turns, agent.Name, others)
+	written = written[ref.Skip:]
+	kept := history{omitted: max(thread.Messages-len(written), 0)}
+	if len(written) == 0 {
+		return kept, nil
 	}
+	for i, message := range written {
+		for _, edit := range t.editsFor(v, message) {
+			edit.Message = i
+			ref.Edits = append(ref.Edits, edit)
+		}
+	}
+	kept.messages, kept.ref = ref.Shown(written), &ref
 	return kept, nil
 }
 
-// carriedBy is what the agents' words in a reader's history carry. That history ends with the last of turns.
-func (t *turn) carriedBy(history []abi.Message, turns []*record.Turn, reader string, others bool) (sources record.Sources) {
-	parts := 0
-	for _, message := range history {
-		if message.Role == abi.RoleAssistant {
-			parts++
-		}
+// editsFor returns the changes that make of a message what an agent may read.
+func (t *turn) editsFor(v *visit, message record.Written) []record.Edit {
+	if message.Author != "" && !v.admit(policy.Carried(t.agents, message.Author, message.Sources)) {
+		return []record.Edit{{End: len(message.Text), Text: withheld}}
 	}
-	for _, past := range slices.Backward(turns) {
-		for _, part := range slices.Backward(past.Parts) {
-			if parts > 0 && (part.Agent == reader || others && part.Text != "") {
-				parts--
-				sources = sources.With(policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])...)
-			}
-		}
+	edits := t.crossing(message.Author, v.agent).Edits(message.Text)
+	if len(edits) > maxEdits {
+		return []record.Edit{{End: len(message.Text), Text: record.Edited(message.Text, edits)}}
 	}
-	return sources
+	return edits
 }
 
 // historyOf gives a call that goes on the history that it began with.

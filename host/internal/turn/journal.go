@@ -27,14 +27,15 @@ type journal struct {
 	// savepoint is called under mu.
 	savepoint func() store.Savepoint
 
-	mu          sync.Mutex
-	events      []trail.Event
-	calls       int
-	saved       bool
-	defects     []record.Fault
-	delegations []record.Delegation
-	usage       []store.Usage
-	edges       []store.Edge
+	mu     sync.Mutex
+	events []trail.Event
+	calls  int
+	// saved is set once the turn has a stored savepoint, and behind while events have been stored past it.
+	saved, behind bool
+	defects       []record.Fault
+	delegations   []record.Delegation
+	usage         []store.Usage
+	edges         []store.Edge
 
 	// broken is a payload that could not be encoded. It fails the commit, since the trail would lie.
 	broken struct {
@@ -85,7 +86,7 @@ func (j *journal) Change(change func()) {
 func (j *journal) Flush(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if len(j.events) == 0 {
+	if len(j.events) == 0 && !j.behind {
 		return nil
 	}
 	return j.save(ctx, j.savepoint(), "")
@@ -96,7 +97,7 @@ func (j *journal) save(ctx context.Context, savepoint store.Savepoint, cancelApp
 	if err := j.lease.Save(ctx, j.who, j.events, savepoint, cancelApproval); err != nil {
 		return err
 	}
-	j.events, j.saved = nil, savepoint.Kind != ""
+	j.events, j.saved, j.behind = nil, savepoint.Kind != "", false
 	return nil
 }
 
@@ -106,6 +107,22 @@ func (j *journal) Saved() bool {
 	defer j.mu.Unlock()
 	return j.saved
 }
+
+// aside is the trail of a guard. That runs between the points from which a turn can go on, so it never
+// moves the savepoint, and runs again if the turn is taken up.
+type aside struct{ *journal }
+
+func (a aside) Flush(ctx context.Context) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err := a.lease.Append(ctx, a.who, a.events); err != nil {
+		return err
+	}
+	a.events, a.behind = nil, true
+	return nil
+}
+
+func (aside) Saved() bool { return false }
 
 func (j *journal) nextCallID() string {
 	j.mu.Lock()

@@ -79,7 +79,8 @@ func (t *turn) pend(w wait, held *record.Held, savepoint []byte) {
 	if w.call != nil {
 		approval.Call = t.journal.encode(w.call)
 	}
-	held.Approval, held.By, held.Context = approval.ID, approval.By, t.keptContext()
+	held.Approval, held.By, held.Context, held.Screening = approval.ID, approval.By, t.keptContext(), t.Screening
+	t.transcript.flush()
 	held.Obscured = approval.By == config.ByUser && markup.MatchString(t.transcript.whole.String())
 	t.session.Held, t.newApproval = held, approval
 	t.journal.Record(record.KindApproval, approval.To, record.Approval{ID: approval.ID, Status: approval.Status, From: w.from, Reason: approval.Why, Call: w.call})

@@ -33,11 +33,21 @@ func (t *turn) clearStalePointer() {
 }
 
 func (t *turn) reset() {
-	t.origin.Cause = record.CauseReset
+	t.startOver(record.CauseReset, t.Config.Replies.Reset)
+}
+
+// forget is a reset that empties the histories. Its commit deletes what else agents could read.
+func (t *turn) forget() {
+	clear(t.session.Threads)
+	t.startOver(record.CauseForget, t.Config.Replies.Forgotten)
+}
+
+func (t *turn) startOver(cause, reply string) {
+	t.origin.Cause = cause
 	t.session.Escalated = false
 	clear(t.session.States)
 	t.clearPointer()
-	t.end(record.StatusOK, t.Config.Replies.Reset)
+	t.end(record.StatusOK, reply)
 }
 
 // enter puts a move's agent on the path. A transfer moves the pointer at once, and brings its
@@ -58,20 +68,23 @@ func (t *turn) enter(m *move) *visit {
 	}
 	if v := m.again; v != nil {
 		t.session.Active, t.session.Envelope, v.inherited = name, v.envelope, t.session.Inherited
-		t.session.EnvelopeSources, v.attempt = v.envelopeSources, 1
+		t.session.EnvelopeSources, v.inheritedSources, v.attempt = v.envelopeSources, t.session.InheritedSources, 1
 		return v
 	}
 
 	t.journal.count(name, turns)
 	v := t.newVisit(m.to)
-	if v.rejection = m.rejection; m.rejection != nil {
-		v.sources = m.sources
+	if m.rejection != nil {
+		rejection := *m.rejection
+		if v.rejection = &rejection; !v.admit(m.sources) {
+			rejection.Envelope = nil
+		}
 	}
 	return v
 }
 
 func (t *turn) newVisit(agent *roster.Agent) *visit {
-	v := &visit{agent: agent, message: t.origin.Message, inherited: t.session.Inherited, targets: agent.Targets, attempt: 1, frame: &t.frame}
+	v := &visit{agent: agent, inherited: t.session.Inherited, inheritedSources: t.session.InheritedSources, targets: agent.Targets, attempt: 1, frame: &t.frame}
 	if t.session.Active == agent.Name {
 		v.envelope, v.envelopeSources = t.session.Envelope, t.session.EnvelopeSources
 	}
@@ -83,8 +96,14 @@ func (t *turn) inherit(m *move) {
 	if m.envelope == nil || len(m.envelope.Constraints) == 0 {
 		return
 	}
-	byAuthor := map[string]record.Sources{}
-	maps.Copy(byAuthor, t.session.InheritedSources)
-	byAuthor[m.from] = byAuthor[m.from].With(m.sources...)
-	t.session.Inherited, t.session.InheritedSources = policy.Inherit(t.session.Inherited, m.from, m.envelope), byAuthor
+	t.session.Inherited = policy.Inherit(t.session.Inherited, m.from, m.envelope)
+	t.session.InheritedSources = withAuthor(t.session.InheritedSources, m.from, m.sources)
+}
+
+// withAuthor returns a copy of what each author's constraints carry, with more for one.
+func withAuthor(byAuthor map[string]record.Sources, author string, more record.Sources) map[string]record.Sources {
+	extended := map[string]record.Sources{}
+	maps.Copy(extended, byAuthor)
+	extended[author] = byAuthor[author].With(more...)
+	return extended
 }

@@ -17,8 +17,19 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
-// ResetMessage is the message with which a user clears the pointer.
-const ResetMessage = "/reset"
+// The messages that the host answers itself.
+const (
+	// ResetMessage clears the pointer and the agents' states. Their histories stay.
+	ResetMessage = "/reset"
+	// ForgetMessage also leaves agents nothing to read of the conversation so far. The trail stays.
+	ForgetMessage = "/forget"
+)
+
+// IsCommand reports whether a message is one of those.
+func IsCommand(message string) bool {
+	message = strings.TrimSpace(message)
+	return message == ResetMessage || message == ForgetMessage
+}
 
 const (
 	// MaxID is the longest conversation id, user id or idempotency key, in bytes.

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,11 +48,11 @@ func (t *turn) route(ctx context.Context, from string) (*move, error) {
 
 // askRouter asks the router, and then the fallback. It returns no move if neither has an agent.
 func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) {
-	query, err := t.query(ctx, t.session.Active, len(t.result.Path) > 0)
+	query, err := t.query(ctx, t.session.Active, t.forRouter)
 	if err != nil {
 		return nil, err
 	}
-	query.Task = task
+	query.Message, query.Task = t.toRouter(query.Message, t.RewrittenBy), task
 	query.Exclude = t.outOfPlay(from)
 	if slices.Contains(query.Exclude, query.Current) {
 		query.Current = ""
@@ -94,30 +95,57 @@ func (t *turn) outOfPlay(from string) []string {
 	return names
 }
 
-// query is the message as the router reads it. If that is for placing a transfer, it may not read all replies.
-func (t *turn) query(ctx context.Context, current string, placing bool) (router.Query, error) {
-	query := router.Query{Message: t.origin.Message, Current: current}
+// query is the message, with the recent exchanges as read gives them.
+func (t *turn) query(ctx context.Context, current string, read func(*record.Turn) router.Exchange) (router.Query, error) {
+	query := router.Query{Message: t.message(), Current: current}
 	if t.session.Active == "" {
 		return query, nil
 	}
 	numbers := t.session.Threads[record.Everyone].Turns
 	recent, err := t.archive.turns(ctx, t.conversation, numbers[max(len(numbers)-recentExchanges, 0):])
 	for _, past := range recent {
-		exchange := router.Exchange{User: past.Message, Agent: past.Result.Agent, Reply: past.Result.Text}
-		for _, part := range past.Parts {
-			if placing && !policy.RouterReads(t.Config, t.agents, policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])) {
-				exchange.Reply = ""
-			}
-		}
-		query.Recent = append(query.Recent, exchange)
+		query.Recent = append(query.Recent, read(past))
 	}
 	return query, err
+}
+
+// asShown is an exchange for the local tier, which sends nothing anywhere.
+func asShown(past *record.Turn) router.Exchange {
+	return router.Exchange{User: cmp.Or(past.Rewritten, past.Message), Agent: past.Result.Agent, Reply: past.Result.Text}
+}
+
+// forRouter is an exchange that may reach a model. To place a transfer, the router may not read all replies.
+func (t *turn) forRouter(past *record.Turn) router.Exchange {
+	exchange, placing := asShown(past), len(t.result.Path) > 0
+	if t.Masks != nil || len(t.Config.Forbid) > 0 {
+		// What the user was shown has values in it, and the host's question may quote a delegate's call.
+		exchange.Reply = ""
+		for _, part := range past.Parts {
+			exchange.Reply = strings.TrimSpace(exchange.Reply + "\n\n" + part.Text)
+		}
+	}
+	for _, part := range past.Parts {
+		carried := policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])
+		if placing && !policy.RouterReads(t.Config, t.agents, carried) || policy.RouterBarred(t.Config, carried) {
+			exchange.Reply = ""
+		}
+	}
+	exchange.User, exchange.Reply = t.toRouter(exchange.User, past.RewrittenBy), t.Masks.Blank(exchange.Reply)
+	return exchange
+}
+
+// toRouter is what the router may have of a text that carries those sources.
+func (t *turn) toRouter(text string, sources record.Sources) string {
+	if policy.RouterBarred(t.Config, sources) {
+		return ""
+	}
+	return t.Masks.Blank(text)
 }
 
 // unrouted deals with a message for which there is no further agent. It returns no move when it has
 // ended the turn.
 func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
-	if t.Config.Fallback == abi.TargetHuman && t.hasHuman() {
+	if t.fallsBackToHuman() {
 		t.escalate(from, "no agent could take the message", envelope)
 		return nil
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/hostcall"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")
@@ -35,8 +36,10 @@ type Options struct {
 	Config   *config.Config
 	Services *hostcall.Services
 	Agents   Agents
-	// Secret keys the ids that guests see for users, and is the same on every replica.
+	// Secret keys the ids that guests see for users and their placeholders, and is the same on every replica.
 	Secret []byte
+	// Masks is nil if nothing is masked.
+	Masks *mask.Masks
 }
 
 // Stored is a turn that has just been stored.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 )
@@ -42,8 +43,9 @@ func (t *turn) progress() *record.Progress {
 }
 
 func (t *turn) gather(byAgent map[string]model.Usage) *record.Gathered {
-	g := &record.Gathered{Session: t.session, Result: t.result, Parts: t.transcript.record(), Speaker: t.transcript.speaker, Sources: t.transcript.sources}
-	g.Result.Text, g.Result.Defects, g.Result.Delegations = t.transcript.whole.String(), t.journal.defects, t.journal.delegations
+	g := &record.Gathered{Session: t.session, Result: t.result, Unheard: t.holder.unheard.String()}
+	g.Result.Text, g.Result.Defects, g.Result.Delegations = "", t.journal.defects, t.journal.delegations
+	t.transcript.save(g)
 	rows := map[string]record.AgentUsage{}
 	for _, usage := range t.journal.usage {
 		rows[usage.Agent] = record.AgentUsage(usage)
@@ -66,7 +68,7 @@ func (t *turn) restore(progress *record.Progress) {
 		t.session = g.Session.Clone()
 		t.forgetPredecessors()
 		t.result, t.journal.defects, t.journal.delegations = g.Result, g.Result.Defects, g.Result.Delegations
-		t.transcript.restore(g)
+		t.transcript.restore(g, t.origin.Opening)
 		// The holder's words stay even if its call cannot go on.
 		t.transcript.carries(progress.Frame.Agent, progress.Frame.Sources.With(progress.Frame.Author))
 		for _, row := range g.Usage {
@@ -106,6 +108,9 @@ func (t *turn) goOn(ctx context.Context, progress *record.Progress) error {
 	}
 	v := t.newVisit(agent)
 	t.frame, v.resumed, v.attempt, v.spokeBefore = progress.Frame, true, progress.Attempt, progress.Spoke
+	if progress.Gathered != nil {
+		v.unheard.WriteString(progress.Gathered.Unheard)
+	}
 	next, err := t.stay(ctx, v)
 	if err != nil {
 		return err
@@ -113,10 +118,11 @@ func (t *turn) goOn(ctx context.Context, progress *record.Progress) error {
 	return t.follow(ctx, next)
 }
 
-// changedSince names an agent that has a call under frame, and is no longer what made it.
+// changedSince names an agent that has a call under frame, and is no longer what made it, or may no longer have what it read.
 func (t *turn) changedSince(frame *record.Frame) string {
 	for frame := range frame.Frames {
-		if agent := t.agents.Agent(frame.Agent); agent == nil || agent.Digest != frame.Digest || agent.Epoch != frame.Author.Epoch {
+		agent := t.agents.Agent(frame.Agent)
+		if agent == nil || agent.Digest != frame.Digest || agent.Epoch != frame.Author.Epoch || policy.Barred(agent, frame.Sources) != "" {
 			return frame.Agent
 		}
 	}

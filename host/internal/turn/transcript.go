@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -15,19 +14,27 @@ const MaxText = 256 << 10
 // transcript is what the user hears in a turn, and who said it. Only the agent that holds the turn
 // writes to it.
 type transcript struct {
-	onText  func(agent, text string)
-	whole   strings.Builder
+	onText func(agent, text string)
+	// said is the text as it was written, and size its bytes. whole is as the user reads it.
+	said  []record.Utterance
+	size  int
+	whole strings.Builder
+	// speaker said the last of it, and is empty for the host.
 	speaker string
 	parts   []*part
 	// sources has, by agent, what its part carries.
 	sources map[string]record.Sources
 	// midway is set until an agent speaks, in a turn that goes on with an answer that an earlier one began.
 	midway bool
+
+	display *display
 }
 
+// part is an agent's text as it is kept for histories: with its placeholders, and without the links that were removed.
 type part struct {
 	agent         string
 	text          strings.Builder
+	spoke         bool
 	transferredTo string
 }
 
@@ -45,41 +52,50 @@ func (t *transcript) partOf(agent string) *part {
 	return nil
 }
 
-func (t *transcript) room() int { return max(MaxText-t.whole.Len(), 0) }
+func (t *transcript) room() int { return max(MaxText-t.size, 0) }
 
-func (t *transcript) emit(agent, text string) *abi.Error {
-	if len(text) > t.room() {
-		return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", MaxText>>10)
-	}
-	t.say(agent, text)
-	return nil
-}
-
-// say adds an agent's words, or the host's when agent is empty. A new speaker starts a paragraph, as the host always does.
+// say adds an agent's words, or the host's when agent is empty.
 func (t *transcript) say(agent, text string) {
 	if t.midway {
 		text = strings.TrimLeft(text, "\n")
 	}
-	if text == "" {
-		return
-	}
-	t.midway = t.midway && agent == ""
-	if p := t.partOf(agent); p != nil {
-		p.text.WriteString(text)
-	}
-	if t.whole.Len() > 0 && (agent != t.speaker || agent == "") {
-		text = "\n\n" + text
-	}
-	t.speaker = agent
-	t.whole.WriteString(text)
-	if t.onText != nil {
-		t.onText(agent, text)
+	if text != "" {
+		t.midway = t.midway && agent == ""
+		t.add(record.Utterance{Agent: agent, Text: text})
 	}
 }
 
-func (t *transcript) spoke(agent string) bool {
-	return strings.TrimSpace(t.partOf(agent).text.String()) != ""
+// quote has the host say a plugin's words, which enter no history.
+func (t *transcript) quote(author, text string) { t.add(record.Utterance{Author: author, Text: text}) }
+
+// add starts a paragraph for a new speaker, as it always does for the host.
+func (t *transcript) add(u record.Utterance) {
+	gap := ""
+	if u.Agent != t.speaker || u.Agent == "" {
+		if t.flush(); t.size > 0 {
+			gap = "\n\n"
+		}
+	}
+	if p := t.partOf(u.Agent); p != nil {
+		p.spoke = p.spoke || strings.TrimSpace(u.Text) != ""
+	}
+	t.said, t.size, t.speaker = append(t.said, u), t.size+len(gap)+len(u.Text), u.Agent
+	t.show(t.display.write(cmp.Or(u.Agent, u.Author), gap, u.Text))
 }
+
+// flush shows what has been held back, since the speaker has finished.
+func (t *transcript) flush() { t.show(t.display.flush()) }
+
+func (t *transcript) show(kept, shown string) {
+	if p := t.partOf(t.speaker); p != nil {
+		p.text.WriteString(kept)
+	}
+	if t.whole.WriteString(shown); t.onText != nil && shown != "" {
+		t.onText(t.speaker, shown)
+	}
+}
+
+func (t *transcript) spoke(agent string) bool { return t.partOf(agent).spoke }
 
 func (t *transcript) transferred(agent, role string) { t.partOf(agent).transferredTo = role }
 
@@ -98,15 +114,32 @@ func (t *transcript) carries(agent string, sources record.Sources) {
 	t.sources[agent] = t.sources[agent].With(sources...)
 }
 
+// save keeps the text as it was written, since some of it may be held back in the middle of a link.
+func (t *transcript) save(g *record.Gathered) {
+	g.Sources = t.sources
+	for _, p := range t.parts {
+		g.Parts = append(g.Parts, record.Part{Agent: p.agent, TransferredTo: p.transferredTo})
+	}
+	for said := t.said; len(said) > 0; {
+		var text strings.Builder
+		joined := said[0]
+		for first := true; len(said) > 0 && (first || joined.Agent != "" && said[0].Agent == joined.Agent); first, said = false, said[1:] {
+			text.WriteString(said[0].Text)
+		}
+		joined.Text = text.String()
+		g.Said = append(g.Said, joined)
+	}
+}
+
 // restore goes on from a savepoint. Whoever follows the turn now has heard none of it.
-func (t *transcript) restore(saved *record.Gathered) {
+func (t *transcript) restore(saved *record.Gathered, opening string) {
+	t.sources = saved.Sources
 	for _, p := range saved.Parts {
-		own := &part{agent: p.Agent, transferredTo: p.TransferredTo}
-		own.text.WriteString(p.Text)
-		t.parts = append(t.parts, own)
+		t.parts = append(t.parts, &part{agent: p.Agent, transferredTo: p.TransferredTo})
 	}
-	t.whole.WriteString(saved.Result.Text)
-	if t.speaker, t.sources = saved.Speaker, saved.Sources; t.onText != nil && t.whole.Len() > 0 {
-		t.onText(t.speaker, saved.Result.Text)
-	}
+	t.display.quietly(func() {
+		for _, u := range saved.Utterances(opening) {
+			t.add(u)
+		}
+	})
 }

@@ -35,6 +35,7 @@ type move struct {
 
 // play does what the turn is for. Most answer a user's message.
 func (t *turn) play(ctx context.Context) error {
+	t.before = t.session
 	if progress := t.origin.Progress; progress == nil || progress.Gathered == nil {
 		t.transcript.say("", t.origin.Opening)
 	}
@@ -49,6 +50,8 @@ func (t *turn) play(ctx context.Context) error {
 		return t.afterDecision(ctx, *t.origin.Decision)
 	case strings.TrimSpace(t.origin.Message) == ResetMessage:
 		t.reset()
+	case strings.TrimSpace(t.origin.Message) == ForgetMessage:
+		t.forget()
 	case t.session.Escalated:
 		t.end(record.StatusEscalated, t.Config.Replies.Escalated)
 	default:
@@ -59,6 +62,10 @@ func (t *turn) play(ctx context.Context) error {
 
 func (t *turn) answer(ctx context.Context) error {
 	t.clearStalePointer()
+	t.before = t.session
+	if passed, err := t.screenMessage(ctx, nil); !passed {
+		return err
+	}
 	first, err := t.choose(ctx)
 	if err != nil {
 		return err
@@ -79,11 +86,17 @@ func (t *turn) choose(ctx context.Context) (*move, error) {
 }
 
 // follow runs one agent after another, until one keeps the turn or the host ends it.
-func (t *turn) follow(ctx context.Context, next *move) (err error) {
-	for next != nil && err == nil && !t.hold(next) {
-		next, err = t.run(ctx, next)
+func (t *turn) follow(ctx context.Context, next *move) error {
+	for next != nil {
+		passed, err := t.screenMessage(ctx, next.to)
+		if !passed || t.hold(next) {
+			return err
+		}
+		if next, err = t.run(ctx, next); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // run gives the turn to one agent, and returns the move by which it leaves that agent, if any.
@@ -98,18 +111,24 @@ func (t *turn) run(ctx context.Context, m *move) (*move, error) {
 func (t *turn) stay(ctx context.Context, visit *visit) (*move, error) {
 	for t.holder = visit; ; visit.attempt++ {
 		outcome, err := t.handle(ctx, visit)
-		if errors.Is(err, errSuspended) {
-			t.suspend(visit)
-			return nil, nil
-		}
+		waits := errors.Is(err, errSuspended)
 		if errors.Is(err, errWithdrawn) {
 			return t.goOnWithout(ctx, visit.agent)
 		}
 		if failed, ok := errors.AsType[*failure](err); ok {
 			t.fail(visit.agent, failed)
 			return nil, nil
-		} else if err != nil {
+		} else if err != nil && !waits {
 			return nil, err
+		}
+		var passed bool
+		if outcome.Text, passed, err = t.screenReply(ctx, visit, outcome.Text); !passed {
+			return nil, err
+		}
+		if waits {
+			t.transcript.say(visit.agent.Name, outcome.Text)
+			t.suspend(visit)
+			return nil, nil
 		}
 		t.judge(visit, outcome)
 		if outcome.Kind != abi.KindTransfer {
@@ -117,22 +136,31 @@ func (t *turn) stay(ctx context.Context, visit *visit) (*move, error) {
 			return nil, nil
 		}
 
-		next, problems, err := t.transfer(ctx, visit, outcome)
-		if len(problems) == 0 {
+		if next, repair, err := t.leave(ctx, visit, outcome); !repair {
 			return next, err
 		}
-		t.refuseCrossing(visit.agent, outcome.To, visit.attempt, outcome.Envelope, problems)
-		if isLoop(problems) && visit.modelTransferred() {
-			if back := t.leaveWithLikeliest(visit.agent.Name); back != nil {
-				return back, nil
-			}
-			visit.duty.MustAnswer = true
-		}
-		if visit.attempt > maxRepairs {
-			return t.afterDefect(ctx, visit.agent)
-		}
-		visit.rejection = &abi.Rejection{To: outcome.To, Attempt: visit.attempt, Envelope: outcome.Envelope, Problems: problems}
 	}
+}
+
+// leave carries out a transfer outcome. If that is refused, it reports whether the sender gets to repair it.
+func (t *turn) leave(ctx context.Context, sender *visit, outcome abi.Outcome) (_ *move, repair bool, _ error) {
+	next, problems, err := t.transfer(ctx, sender, outcome)
+	if len(problems) == 0 {
+		return next, false, err
+	}
+	t.refuseCrossing(sender.agent, outcome.To, sender.attempt, outcome.Envelope, problems)
+	if isLoop(problems) && sender.modelTransferred() {
+		if back := t.leaveWithLikeliest(sender.agent.Name); back != nil {
+			return back, false, nil
+		}
+		sender.duty.MustAnswer = true
+	}
+	if sender.attempt > maxRepairs {
+		next, err := t.afterDefect(ctx, sender.agent)
+		return next, false, err
+	}
+	sender.rejection = &abi.Rejection{To: outcome.To, Attempt: sender.attempt, Envelope: outcome.Envelope, Problems: problems}
+	return nil, true, nil
 }
 
 // conclude ends the turn with an agent's reply, or its word that it is done.

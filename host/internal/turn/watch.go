@@ -33,7 +33,7 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 	if t.Config.Router.Watch == config.WatchOff || !agent.Declared() {
 		return t.moveTo(agent, route), nil
 	}
-	query, err := t.query(ctx, agent.Name, false)
+	query, err := t.query(ctx, agent.Name, asShown)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +82,10 @@ func (s *foreignMessage) isDelegation(d record.Delegation) bool {
 	return d.From == s.Agent && d.To == s.Decision.Agent
 }
 
-// isReceiversDoing reports whether a receiver can bring a defect about: by failing, by its word, or
-// by its accepts.
+// isReceiversDoing reports whether a receiver can bring a defect about: by failing, by its word, by
+// its sinks, or by its accepts.
 func (s *foreignMessage) isReceiversDoing(f record.Fault) bool {
-	return f.Agent == s.Decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop ||
+	return f.Agent == s.Decision.Agent || f.Code == abi.CodeHandoffRejected || f.Code == abi.CodeHandoffLoop || f.Code == abi.CodeFlowForbidden ||
 		f.Code == abi.CodeEnvelopeInvalid && strings.HasPrefix(f.Field, "inputs")
 }
 

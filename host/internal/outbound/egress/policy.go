@@ -18,6 +18,8 @@ type Policy struct {
 	Granted []Prefix
 	// Secrets are keyed by the plugin's name for them.
 	Secrets map[string]Secret
+	// Whole refuses to ask for a part of any reply, in which a masked value could not be recognised.
+	Whole bool
 	// Redirecting, if set, is asked before each redirect is followed. It refuses one that needs an approval.
 	Redirecting func(method string, target urls.URL) bool `json:"-"`
 }
@@ -42,17 +44,18 @@ func (p Policy) Check(request abi.HTTPRequest) (method string, target urls.URL, 
 }
 
 func (p Policy) allows(t urls.URL) bool {
-	return slices.ContainsFunc(p.Prefixes, func(prefix Prefix) bool { return prefix.holds(t) })
+	return slices.ContainsFunc(p.Prefixes, func(prefix Prefix) bool { return prefix.Holds(t) })
 }
 
-// sharesHostWithSecret reports whether t's server may ever have been sent a secret.
-func (p Policy) sharesHostWithSecret(t urls.URL) bool {
+// readsWhole reports whether replies from t are searched: for masked values, or for a secret that its server
+// may once have been sent.
+func (p Policy) readsWhole(t urls.URL) bool {
 	for _, secret := range p.Secrets {
 		if secret.For.origin.Host == t.Host {
 			return true
 		}
 	}
-	return false
+	return p.Whole
 }
 
 func (p Policy) describe() string {
@@ -75,7 +78,7 @@ func (p Policy) describe() string {
 func (p Policy) namedAddresses(t urls.URL) []netip.Addr {
 	var named []netip.Addr
 	for _, prefix := range slices.Concat(p.Prefixes, p.Granted) {
-		if t.Host = prefix.origin.Host; prefix.holds(t) {
+		if t.Host = prefix.origin.Host; prefix.Holds(t) {
 			named = append(named, literalAddresses(prefix.origin.Host)...)
 		}
 	}

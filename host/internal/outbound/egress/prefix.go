@@ -32,10 +32,11 @@ func (p Prefix) String() string {
 
 // Covers reports whether every URL under other is also under p.
 func (p Prefix) Covers(other Prefix) bool {
-	return p.holds(urls.URL{Origin: other.origin, Path: other.path})
+	return p.Holds(urls.URL{Origin: other.origin, Path: other.path})
 }
 
-func (p Prefix) holds(t urls.URL) bool {
+// Holds reports whether a URL is under p.
+func (p Prefix) Holds(t urls.URL) bool {
 	rest, ok := strings.CutPrefix(t.Path, p.path)
 	return ok && p.path != "" && p.origin == t.Origin && (rest == "" || rest[0] == '/' || strings.HasSuffix(p.path, "/"))
 }

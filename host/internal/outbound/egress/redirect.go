@@ -25,7 +25,7 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 		return abi.Errorf(abi.CodeDenied, "%v redirected to a URL that is malformed, or is not plain http or https", r.target.Origin)
 	}
 	for name, secret := range policy.Secrets {
-		if !secret.For.holds(next) && newScrubber(map[string]Secret{name: secret}).finds(location) {
+		if !secret.For.Holds(next) && newScrubber(map[string]Secret{name: secret}).finds(location) {
 			return abi.Errorf(abi.CodeDenied, "%v redirected to a URL that would carry a secret beyond its destination", r.target.Origin)
 		}
 	}
@@ -44,10 +44,10 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 	}
 	// A header that is dropped stays dropped, even if a later redirect leads back.
 	r.headers = slices.DeleteFunc(r.headers, func(h header) bool {
-		return slices.ContainsFunc(h.scope, func(p Prefix) bool { return !p.holds(next) }) ||
+		return slices.ContainsFunc(h.scope, func(p Prefix) bool { return !p.Holds(next) }) ||
 			next.Origin != r.target.Origin && (h.name == "authorization" || h.name == "cookie") ||
 			toGet && strings.HasPrefix(h.name, "content-") ||
-			rangeHeader.MatchString(h.dashed()) && policy.sharesHostWithSecret(next)
+			rangeHeader.MatchString(h.dashed()) && policy.readsWhole(next)
 	})
 	r.target = next
 	return nil

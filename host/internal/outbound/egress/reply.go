@@ -16,8 +16,8 @@ func (c *Client) readReply(ctx context.Context, policy Policy, hop *request, res
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body would outlive the deadline
 		return none, abi.Errorf(abi.CodeUnavailable, "%v switched to a protocol other than HTTP", origin)
 	}
-	if response.StatusCode == http.StatusPartialContent && policy.sharesHostWithSecret(hop.target) {
-		return none, abi.Errorf(abi.CodeDenied, "%v sent part of a reply, which could hold part of a secret; ask for the whole", origin)
+	if response.StatusCode == http.StatusPartialContent && policy.readsWhole(hop.target) {
+		return none, abi.Errorf(abi.CodeDenied, "%v sent part of a reply, which could hold part of a secret or a masked value; ask for the whole", origin)
 	}
 	raw, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 	if err != nil {

@@ -95,8 +95,8 @@ func (p Policy) admitHeader(t urls.URL, name, value string) (header, *abi.Error)
 		return h, abi.Errorf(abi.CodeInvalid, "the header %.64q has a character that HTTP does not allow", name)
 	case reservedHeader.MatchString(h.dashed()):
 		return h, abi.Errorf(abi.CodeDenied, "the header %.64q is the host's to set; leave it out", name)
-	case rangeHeader.MatchString(h.dashed()) && p.sharesHostWithSecret(t):
-		return h, abi.Errorf(abi.CodeDenied, "the header %.64q is not allowed for a host that receives a secret; ask for the whole reply", name)
+	case rangeHeader.MatchString(h.dashed()) && p.readsWhole(t):
+		return h, abi.Errorf(abi.CodeDenied, "the header %.64q is not allowed, since a part of a reply could hold part of a secret or a masked value; ask for the whole reply", name)
 	case len(uses) > maxSecretsInHeader:
 		return h, abi.Errorf(abi.CodeLimit, "the header %.64q has more than %d secrets", name, maxSecretsInHeader)
 	case len(uses) != strings.Count(value, "{{secret:"):
@@ -108,7 +108,7 @@ func (p Policy) admitHeader(t urls.URL, name, value string) (header, *abi.Error)
 		switch secret.Value = strings.TrimSpace(secret.Value); {
 		case !granted:
 			return h, abi.Errorf(abi.CodeDenied, "the secret %q is not both needed and granted", use[1])
-		case !secret.For.holds(t):
+		case !secret.For.Holds(t):
 			return h, abi.Errorf(abi.CodeDenied, "the secret %q may be sent only to %v", use[1], secret.For)
 		case secret.Value == "":
 			return h, abi.Errorf(abi.CodeUnavailable, "the secret %q has no value; the operator sets its variable, or the caller gives it with the turn", use[1])

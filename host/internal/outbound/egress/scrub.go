@@ -30,9 +30,13 @@ type pattern struct {
 
 type span struct{ start, end int }
 
-// Scrub replaces a secret in text, in each of the encodings that [Client.Do] looks for.
-func Scrub(text, secret string) string {
-	return newScrubber(map[string]Secret{"": {Value: secret}}).clean(text)
+// Scrubber returns a function that replaces secrets in a text, in each of the encodings that [Client.Do] looks for.
+func Scrubber(values ...string) func(text string) string {
+	secrets := map[string]Secret{}
+	for _, value := range values {
+		secrets[value] = Secret{Value: value}
+	}
+	return newScrubber(secrets).clean
 }
 
 func newScrubber(secrets map[string]Secret) *scrubber {

@@ -137,4 +137,4 @@ func (s *server) token() string {
 	return s.getenv(s.config.TokenEnv)
 }
 
-func (s *server) scrub(text string) string { return egress.Scrub(text, s.token()) }
+func (s *server) scrub(text string) string { return egress.Scrubber(s.token())(text) }

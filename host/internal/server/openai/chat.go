@@ -104,7 +104,7 @@ func join(unanswered []message, limit int) string {
 	size := 0
 	for _, m := range slices.Backward(unanswered) {
 		text := m.Content.text
-		if len(texts) > 0 && (m.blank() || text == texts[len(texts)-1] || size+len(text) > limit || strings.TrimSpace(texts[0]) == turn.ResetMessage) {
+		if len(texts) > 0 && (m.blank() || text == texts[len(texts)-1] || size+len(text) > limit || turn.IsCommand(texts[0])) {
 			continue
 		}
 		texts, size = append(texts, text), size+len(text)+len(paragraph)

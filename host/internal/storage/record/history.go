@@ -48,27 +48,50 @@ func Edited(text string, edits []Edit) string {
 
 // Messages returns the history that reader was given. turns are those that the reference names.
 func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
-	messages := make([]abi.Message, 0, 2*len(turns))
+	written := h.Written(reader, turns)
+	return h.Shown(written[min(max(h.Skip, 0), len(written)):])
+}
+
+// Written is a message as its author wrote it. Author is empty for the user, and Sources is nil where they were not stored.
+type Written struct {
+	abi.Message
+	Author  string
+	Sources Sources
+}
+
+// Written returns all the messages of those turns that are for reader, with none skipped or edited.
+func (h HistoryRef) Written(reader string, turns []*Turn) []Written {
+	messages := make([]Written, 0, 2*len(turns))
 	for i, turn := range turns {
 		// The user said it once, however often the call waited.
 		if i == 0 || h.Turns[i-1] != turn.Continues {
-			messages = append(messages, abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message)})
+			messages = append(messages, Written{abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message)}, turn.Rewriter, turn.RewrittenBy})
 		}
 		for _, part := range turn.Parts {
+			message := abi.Message{Role: abi.RoleAssistant, Text: part.Text}
 			switch {
 			case part.Agent == reader:
-				messages = append(messages, abi.Message{Role: abi.RoleAssistant, Text: part.Text, TransferredTo: part.TransferredTo})
+				message.TransferredTo = part.TransferredTo
 			case h.Others && part.Text != "":
-				messages = append(messages, abi.Message{Role: abi.RoleAssistant, Text: part.Text, Agent: part.Agent})
+				message.Agent = part.Agent
+			default:
+				continue
 			}
+			messages = append(messages, Written{message, part.Agent, turn.Sources[part.Agent]})
 		}
 	}
-	messages = messages[min(max(h.Skip, 0), len(messages)):]
-	for i, edits := 0, h.Edits; i < len(messages); i++ {
+	return messages
+}
+
+// Shown applies the edits to the messages that were not skipped.
+func (h HistoryRef) Shown(written []Written) []abi.Message {
+	messages, edits := make([]abi.Message, len(written)), h.Edits
+	for i := range written {
 		own := 0
 		for own < len(edits) && edits[own].Message == i {
 			own++
 		}
+		messages[i] = written[i].Message
 		messages[i].Text, edits = Edited(messages[i].Text, edits[:own]), edits[own:]
 	}
 	return messages

@@ -98,11 +98,35 @@ type Gathered struct {
 	Session Session `json:"session"`
 	Result  Result  `json:"result"`
 	Parts   []Part  `json:"parts,omitempty"`
-	// Speaker said the last of the result's text.
-	Speaker string             `json:"speaker,omitempty"`
+	// Said is all that has been said to the user, as it was written. Where it is missing, that text is in
+	// Result and Parts, and Speaker said the last of it.
+	Said    []Utterance `json:"said,omitempty"`
+	Speaker string      `json:"speaker,omitempty"`
+	// Unheard is what the agent that holds the turn has emitted, and a guard has yet to pass.
+	Unheard string             `json:"unheard,omitempty"`
 	Sources map[string]Sources `json:"sources,omitempty"`
 	Usage   []AgentUsage       `json:"usage,omitempty"`
 	Edges   []Edge             `json:"edges,omitempty"`
+}
+
+// Utterances returns all that has been said, from either form. opening is the savepoint's.
+func (g *Gathered) Utterances(opening string) (said []Utterance) {
+	if g.Said != nil {
+		return g.Said
+	}
+	for _, part := range append([]Part{{Text: opening}}, g.Parts...) {
+		if part.Text != "" {
+			said = append(said, Utterance{Agent: part.Agent, Text: part.Text})
+		}
+	}
+	return said
+}
+
+// Utterance is a piece of a turn's text. Agent is empty for the host, which may be quoting Author.
+type Utterance struct {
+	Agent  string `json:"agent,omitempty"`
+	Author string `json:"author,omitempty"`
+	Text   string `json:"text"`
 }
 
 // AgentUsage is a store.Usage as a savepoint keeps it.

@@ -44,8 +44,9 @@ type Turn struct {
 
 // Screening is what guards have made of the user's message.
 type Screening struct {
-	// Rewritten, unless empty, is what agents read in its place, and carries RewrittenBy.
+	// Rewritten, unless empty, is what agents read in its place. The guard Rewriter wrote it, and it carries RewrittenBy.
 	Rewritten   string  `json:"rewritten,omitempty"`
+	Rewriter    string  `json:"rewriter,omitempty"`
 	RewrittenBy Sources `json:"rewritten_by,omitempty"`
 	// Screened names the guards that have had it.
 	Screened []string `json:"screened,omitempty"`

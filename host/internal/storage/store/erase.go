@@ -17,8 +17,8 @@ import (
 const eraseAtOnce = 32
 
 // Erase destroys a conversation's content once its running turn has ended: payloads,
-// salts, user, owner, keys, savepoints, approvals and notices, and the kv of a user who is only the
-// conversation's id. The id, the events' headers and a tombstone with reason stay, so
+// salts, user, owner, keys, savepoints, approvals, notices, masked values, and the kv of a user
+// who is only the conversation's id. The id, the events' headers and a tombstone with reason stay, so
 // the chain still verifies. The id can be used again, starting from turn 1.
 //
 // It returns [ErrNotFound] if there is nothing to erase. It ends with [Store.Scrub],
@@ -134,6 +134,16 @@ func eraseRows(q session, r chainRow) error {
 	if err == nil {
 		err = q.exec(`DELETE FROM outbox WHERE conversation = $1`, r.ID)
 	}
+	if err == nil {
+		err = forget(q, r)
+	}
+	return err
+}
+
+// forget deletes what agents could still get of a conversation without its turns: the values behind its
+// placeholders, and the kv of a user who is only its id.
+func forget(q session, r chainRow) error {
+	err := q.exec(`DELETE FROM masked_values WHERE user_id = $1 AND owner = $2 AND chain = $3`, r.User, r.Owner, r.chain)
 	if err == nil && (r.User == r.ID || r.User == "") {
 		err = eraseKV(q, r.Owner, r.ID)
 	}

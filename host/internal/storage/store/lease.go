@@ -28,6 +28,8 @@ type Lease struct {
 	mu       sync.Mutex
 	row      chainRow
 	released bool
+	// masked waits for the next write.
+	masked []MaskedValue
 }
 
 // Acquire waits for the conversation's lease, in order of arrival within a process, and
@@ -156,6 +158,9 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		if err := l.moveRow(q, &next); err != nil {
 			return err
 		}
+		if err := insertMaskedValues(q, next, l.masked); err != nil {
+			return err
+		}
 		if err := insertEvents(q, next.chain, events); err != nil || also == nil {
 			return err
 		}
@@ -166,7 +171,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		err = nil
 	}
 	if err == nil {
-		l.row = next
+		l.row, l.masked = next, nil
 	}
 	return err
 }

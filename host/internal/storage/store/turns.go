@@ -28,6 +28,8 @@ type Commit struct {
 	// NewApproval is stored as pending, for this conversation.
 	NewApproval *Approval
 	Outbox      []Notice
+	// Forget deletes the conversation's masked values, and the kv of a user who is only its id.
+	Forget bool
 }
 
 // TurnRow is a stored turn, not yet decoded.
@@ -62,6 +64,10 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 			chain, c.Number, c.Parent, record.Seq, record.At, keyDigest(c.IdempotencyKey), keyDigest(c.ResumeKey))
 		if err == nil && unfinished {
 			err = dropSavepoint(q, chain)
+		}
+		if err == nil && c.Forget {
+			next.chain = chain
+			err = forget(q, next)
 		}
 		if err == nil && c.NewApproval != nil {
 			err = insertApproval(q, next.ID, c.Number, *c.NewApproval)

@@ -20,6 +20,9 @@ type Agent struct {
 	Needs   abi.Needs
 	// Routed takes its declaration away, and NoAccept its baton_accept.
 	Routed, NoAccept bool
+	// Guard has it export baton_guard in place of baton_handle. Its rules then go by all of its input, their Outcome
+	// is the verdict, and by default it allows. The Act "echo" rewrites a text as "[text]".
+	Guard bool
 	// Wasm runs it in the sandbox, as a replay needs. So does a rule whose Act only the sandbox can stop or record.
 	Wasm bool
 	// Rules are tried in order. If none applies, the agent replies "re: " and the message.
@@ -80,6 +83,12 @@ func Envelope(pairs ...any) Object {
 // Transfer returns a transfer outcome. The envelope may be nil.
 func Transfer(to string, envelope Object) Object {
 	return Object{"kind": "transfer", "to": to, "envelope": envelope}
+}
+
+// Blocks is a guard that blocks whatever holds a word.
+func Blocks(name, word string) Agent {
+	verdict := Object{"verdict": abi.VerdictBlock, "reason": "it has " + word, "text": "Not here."}
+	return Agent{Name: name, Guard: true, Rules: []Rule{{When: word, Outcome: verdict}}}
 }
 
 // Topics holds model-written examples for agents of these names, far enough apart for any router.

@@ -53,7 +53,7 @@ func Wasm(agents ...Agent) []Agent {
 }
 
 func (a Agent) entry(tb testing.TB, engine string) roster.Entry {
-	entry := roster.Entry{Handle: native(puppet.Handle), Accept: native(puppet.Accept)}
+	entry := roster.Entry{Handle: native(puppet.Handle), Accept: native(puppet.Accept), Guard: native(puppet.Guard)}
 	entry.Digest = registry.Digest([]byte(a.Name))
 	if a.Wasm || slices.ContainsFunc(a.Rules, Rule.needsSandbox) {
 		entry = roster.FromPlugin(Puppet(tb, engine))
@@ -79,6 +79,11 @@ func (a Agent) entry(tb testing.TB, engine string) roster.Entry {
 	}
 	if a.NoAccept {
 		entry.Accept = nil
+	}
+	if a.Guard {
+		entry.Handle, entry.Accept = nil, nil
+	} else {
+		entry.Guard = nil
 	}
 	if entry.Plugin != nil { // A reviewer's report reads the module's own declaration.
 		plugin := *entry.Plugin

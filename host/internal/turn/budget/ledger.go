@@ -117,6 +117,14 @@ func (l *Ledger) ReserveHostCall(requestSize int) (*abi.Error, error) {
 	return nil, nil
 }
 
+// Exhausted reports whether the turn has reached a limit that all its guests share.
+func (l *Ledger) Exhausted() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.spent.HostCalls >= l.Limits.HostCalls || l.spent.Traffic > maxTraffic || l.spent.Saved > maxSaved ||
+		l.spent.ModelCalls >= l.Limits.ModelCalls || l.spent.Tokens >= l.Limits.Tokens
+}
+
 // SettleHostCall adds the size of a host call's reply.
 func (l *Ledger) SettleHostCall(replySize int) {
 	l.mu.Lock()

@@ -22,6 +22,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/budget"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 // Services are what the imports reach. They outlive every turn.
@@ -74,8 +75,11 @@ type Caller struct {
 	Budget *budget.Ledger
 	Slot   *slots.Slot
 
-	// Turn is nil outside baton_handle, where only log works and the fields below are unused.
+	// Turn is nil in baton_accept, where only log works and the fields below are unused.
 	Turn *abi.Turn
+	// Judging is set in baton_guard, whose Turn has only an id.
+	Judging *abi.GuardInput
+	Vault   *mask.Vault
 	// Frame is kept up to date. If the call has been here before, Replies has the host calls that it names.
 	Frame   *record.Frame
 	Replies []record.HostCall
@@ -93,6 +97,8 @@ type Caller struct {
 	// Delegate and Await return ErrWait to stop the guest until a person has decided.
 	Delegate func(context.Context, abi.DelegateRequest) (abi.DelegateReply, *abi.Error)
 	Await    func(*record.Gate, []policy.Need, *record.HeldCall) *abi.Error
+	// Screen, if set, puts a tool's or an HTTP request, which carries sources, to the guards. It returns those of its refusal.
+	Screen func(ctx context.Context, request any, sources record.Sources) (record.Sources, *abi.Error)
 
 	// Query shapes the prompt of a model call.
 	Query router.Query
@@ -133,6 +139,11 @@ func (s *Services) Open(caller Caller) *Dispatcher {
 		}
 	}
 	return d
+}
+
+// Party is an agent as masks know it.
+func Party(agent *roster.Agent) mask.Party {
+	return mask.Party{Name: agent.Name, Namespace: agent.Namespace()}
 }
 
 // Can lists the imports that need a grant, and that agent can use within a task's limits, which may be nil.
@@ -211,6 +222,8 @@ func encodeReply(ok any, refusal *abi.Error) ([]byte, error) {
 func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (any, *abi.Error) {
 	switch {
 	case d.Turn == nil && name != abi.ImportLog:
+		return nil, abi.Errorf(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
+	case d.Judging != nil && (name == abi.ImportEmit || name == abi.ImportMatch || name == abi.ImportDelegate):
 		return nil, abi.Errorf(abi.CodeDenied, "%s works only inside %s", name, abi.ExportHandle)
 	case !granted(d.Agent.Rights, name):
 		return nil, abi.Errorf(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",

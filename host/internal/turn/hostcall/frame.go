@@ -68,7 +68,7 @@ func (d *Dispatcher) admit(name string, request []byte) (*abi.Error, error) {
 	case open.Begun:
 		return abi.Errorf(abi.CodeUnavailable, "the host stopped during this call; it may have taken effect, and was not repeated"), nil
 	case open.Gate.Refusal != nil:
-		return NotApproved(abi.CodeDenied, open.Gate.Refusal), nil
+		return d.Vault.FromUser(Party(d.Agent)).Error(NotApproved(abi.CodeDenied, open.Gate.Refusal)), nil
 	}
 	return nil, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 const (
@@ -50,5 +51,5 @@ func (d *Dispatcher) match(_ context.Context, request abi.MatchRequest) (abi.Mat
 	if len(request.Text) > max(maxMatchText, len(d.Turn.Message)) {
 		return abi.MatchReply{}, abi.Errorf(abi.CodeLimit, "match reads %d KiB of text at most", maxMatchText>>10)
 	}
-	return d.Router.Match(d.Agent.Name, request.Text), nil
+	return d.Router.Match(d.Agent.Name, mask.WithoutTails(request.Text)), nil
 }

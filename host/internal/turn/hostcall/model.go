@@ -22,6 +22,9 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	if agent.Model == nil {
 		return abi.ModelReply{}, abi.Errorf(abi.CodeUnavailable, "no model is configured; the operator sets one under `model` in baton.yaml")
 	}
+	if d.Judging != nil {
+		request.Transfers, request.Stream = false, false
+	}
 	var onText func(string)
 	if request.Stream {
 		// Text past the turn's limit is not shown; the guest still gets it in the reply.
@@ -30,6 +33,7 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	briefing := prompt.Briefing{
 		Agent: agent.Name, Scope: agent.Scope, Transfers: agent.Transfers, Turn: d.Turn, Now: time.Now(),
 		Duty: prompt.Duty(d.Frame.Duty), LastCall: d.Budget.ModelCallsLeft(d.Task) == 1,
+		Judging: d.Judging, Holds: d.Vault.Holds(Party(agent)),
 	}
 	if request.Transfers && !d.Turn.Delegated {
 		briefing.Advice = d.Router.Advise(d.Query)

@@ -20,7 +20,7 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	if granted := d.Agent.Rights.Tools; !slices.Contains(granted, request.Name) {
 		return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "the tool %.80q is not among those needed and granted: %q", request.Name, granted)
 	}
-	serverName, name, _ := strings.Cut(request.Name, "/")
+	serverName, _, _ := strings.Cut(request.Name, "/")
 	server := d.services.Config.MCP[serverName]
 	call := mcp.Request{ToolRequest: request, Caller: d.Identity, Token: d.Secrets[server.TokenSecret], Progress: d.Progress}
 	if server.TokenSecret != "" && call.Token == "" {
@@ -30,38 +30,57 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	asked := Digest(d.entry.Request)
 	call.Caller.Agent, call.Caller.Call = d.Agent.Name, Digest(fmt.Append(nil, d.Turn.ID, asked, d.toolReplies[asked]))[:32]
 
+	refusal := d.screen(ctx, request)
+	outgoing := d.Vault.ToTool(Party(d.Agent), request.Name)
+	if refusal == nil {
+		call.Arguments, refusal = outgoing.Arguments(request.Arguments)
+	}
+	if refusal == nil {
+		call.Arguments, refusal = d.clear(ctx, call)
+	}
+	if refusal == nil {
+		refusal = d.announce(ctx, abi.ImportTool)
+	}
+	if refusal != nil {
+		return abi.ToolReply{}, refusal
+	}
+	d.noteSent(config.SinkTool+request.Name, len(call.Arguments))
+	d.entry.Unmasked = outgoing.Kinds()
+	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
+	reply, refusal := d.services.Tools.Call(ctx, call)
+	back := outgoing.Reply()
+	return back.ToolReply(reply), back.Error(refusal)
+}
+
+// clear returns a call's arguments with those that the host binds, once it has any yes that it needs.
+func (d *Dispatcher) clear(ctx context.Context, call mcp.Request) (json.RawMessage, *abi.Error) {
+	serverName, name, _ := strings.Cut(call.Name, "/")
+	server := d.services.Config.MCP[serverName]
 	var unlisted *abi.Error
 	described := sync.OnceValue(func() (tool mcp.Tool) {
 		tool, unlisted = d.services.Tools.Describe(ctx, call)
 		return tool
 	})
-	arguments, malformed := policy.ReadObject(request.Arguments)
+	arguments, malformed := policy.ReadObject(call.Arguments)
 	bound := policy.Bound(server, name, func(argument string) bool { return arguments.Has(argument) || described().Has(argument) })
 	if unlisted != nil {
-		return abi.ToolReply{}, unlisted
+		return nil, unlisted
 	}
 	// A tool whose server will not say is taken to write.
 	writes := func() bool { return !policy.ReadOnly(server, name, func() bool { return described().ReadOnly }) }
-	needs, gate := d.needs(policy.Effect{Tool: request.Name, Writes: writes}), &d.Frame.Open.Gate
-
-	if len(bound)+len(needs) > 0 || gate.Subject != "" {
-		if malformed != nil {
-			return abi.ToolReply{}, abi.Errorf(abi.CodeInvalid, "the arguments must be a JSON object with no name twice: %.200s", malformed)
-		}
-		var refusal *abi.Error
-		if call.Arguments, refusal = d.bind(arguments, bound); refusal == nil {
-			refusal = d.Await(gate, needs, &record.HeldCall{Tool: request.Name, Arguments: call.Arguments})
-		}
-		if refusal != nil {
-			return abi.ToolReply{}, refusal
-		}
+	needs, gate := d.needs(policy.Effect{Tool: call.Name, Writes: writes}), &d.Frame.Open.Gate
+	switch {
+	case len(bound)+len(needs) == 0 && gate.Subject == "":
+		return call.Arguments, nil
+	case malformed != nil:
+		// Its error may quote a masked value.
+		return nil, abi.Errorf(abi.CodeInvalid, "the arguments must be a JSON object with no name twice")
 	}
-	if refusal := d.announce(ctx, abi.ImportTool); refusal != nil {
-		return abi.ToolReply{}, refusal
+	final, refusal := d.bind(arguments, bound)
+	if refusal != nil {
+		return nil, refusal
 	}
-	d.noteSent(config.SinkTool+request.Name, len(call.Arguments))
-	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
-	return d.services.Tools.Call(ctx, call)
+	return final, d.Await(gate, needs, &record.HeldCall{Tool: call.Name, Arguments: final})
 }
 
 func (d *Dispatcher) countToolReply(call record.HostCall) {

@@ -26,6 +26,10 @@ type Briefing struct {
 	Advice abi.MatchReply
 	// LastCall is set when the turn can pay for no model call after this one.
 	LastCall bool
+	// Judging is what a guard is asked about. It takes the place of the conversation.
+	Judging *abi.GuardInput
+	// Holds picks the agent's placeholders, and is nil if nothing is masked.
+	Holds func(text string) bool
 	Duty
 }
 

@@ -194,24 +194,24 @@ func TestSecondTransferStaysInTheEnvelope(t *testing.T) {
 	}
 }
 
-func TestToolRunsBeforeTheTransferInItsMessage(t *testing.T) {
-	for result, caveats := range map[string]int{"Invoice 4411 is paid.": 0, "Invoice 4411 is paid." + strings.Repeat(" And more.", 5000): 1} {
-		s := newScripted(t, modeltest.Text("Checking.").And("transfer_to_account", keysArguments).And("get_invoice", nil))
-		request := withTransfers
-		request.Tools = []abi.Tool{lookup}
-		first := s.ask(t, billing("hi"), request)
-		if first.Outcome != nil {
-			t.Fatalf("the transfer came before the tool: %s", encode(first))
-		}
-		request.Append = []abi.ChatMessage{first.Message, answer(first.Message.ToolCalls[1], result)}
-		outcome := s.ask(t, billing("hi"), request).Outcome
-		claims := deliverable(t, outcome.Envelope).Claims
-		if s.Calls() != 1 || outcome.To != "account" || outcome.Text != "Checking." {
-			t.Errorf("%d calls, and %s", s.Calls(), encode(outcome))
-		}
-		if len(claims) != 1 || !strings.HasPrefix(claims[0].Claim, "get_invoice {} answered: Invoice 4411 is paid.") || len(claims[0].Caveats) != caveats {
-			t.Errorf("claims %+v", claims)
-		}
+func TestToolRunsBeforeTheTransferInItsMessageAndItsResultStays(t *testing.T) {
+	s := newScripted(t, modeltest.Text("Checking.").And("transfer_to_account", keysArguments).And("get_invoice", nil))
+	request := withTransfers
+	request.Tools = []abi.Tool{lookup}
+	first := s.ask(t, billing("hi"), request)
+	if first.Outcome != nil {
+		t.Fatalf("the transfer came before the tool: %s", encode(first))
+	}
+	request.Append = []abi.ChatMessage{first.Message, answer(first.Message.ToolCalls[1], "Invoice 4411 is paid.")}
+	outcome := s.ask(t, billing("hi"), request).Outcome
+	if s.Calls() != 1 || outcome.To != "account" || outcome.Text != "Checking." {
+		t.Errorf("%d calls, and %s", s.Calls(), encode(outcome))
+	}
+	if sent := string(outcome.Envelope); strings.Contains(sent, "4411") || strings.Contains(sent, "get_invoice") {
+		t.Errorf("the host passed on what the model did not: %s", sent)
+	}
+	if got := deliverable(t, outcome.Envelope).NotChecked; !reflect.DeepEqual(got, []string{unreadTools}) {
+		t.Errorf("not_checked is %q", got)
 	}
 }
 

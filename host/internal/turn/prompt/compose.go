@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 // modelRequest puts the prompt together. What changes least comes first, for the providers' caches.
@@ -27,10 +28,13 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 
 	var d dialogue
 	d.say(abi.RoleUser, notes)
-	if len(q.request.Messages) == 0 {
-		d.addTurn(q.Turn, handoff)
-	} else {
+	switch {
+	case len(q.request.Messages) > 0:
 		d.say(abi.RoleUser, handoff)
+	case q.Judging != nil:
+		d.say(abi.RoleUser, quoteJudged(q.Judging))
+	default:
+		d.addTurn(q.Turn, handoff)
 	}
 	if q.offer.kind == wordsOnly {
 		d.quotes = d.quotes || len(q.loop()) > 0
@@ -40,7 +44,8 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	}
 	d.addToLastUser(paragraphs(repair, q.cue()))
 
-	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "")
+	masked := q.Holds != nil && slices.ContainsFunc(d.messages, func(m abi.ChatMessage) bool { return mask.Mentions(m.Content) })
+	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "", masked)
 	request := model.Request{Agent: q.Agent, Messages: d.messages, Tools: tools, RequireTool: q.request.Transfers && q.Turn.Delegated}
 	if system != "" {
 		request.Messages = slices.Insert(d.messages, 0, abi.ChatMessage{Role: abi.RoleSystem, Content: system})

@@ -13,17 +13,10 @@ import (
 	"github.com/baton/baton/host/internal/turn/prompt/toolschema"
 )
 
-const (
-	// maxResultsBytes is what the results of one message's tools may take of an envelope's budget.
-	maxResultsBytes   = 2400
-	maxMalformedBytes = 2 << 10
-)
+const maxMalformedBytes = 2 << 10
 
-// toolResult is a guest's tool that ran in the same message as a transfer.
-type toolResult struct {
-	call   abi.FunctionCall
-	answer string
-}
+// unreadTools warns a receiver that the envelope may be out of date. What the tools said stays with the sender.
+const unreadTools = "The sender ran tools as it wrote this, and had not read what they answered."
 
 // role returns the target that a tool's name stands for, forgiving the case and _ for -. A name
 // that matches nothing is passed on, for the host to refuse by name.
@@ -42,8 +35,8 @@ func (q *question) role(tool string) string {
 }
 
 // envelope makes an envelope of a transfer's arguments, with their faults left in. The message's
-// other transfers and its tools' results go along, since the receiver sees nothing else of it.
-func (q *question) envelope(role, arguments string, others []abi.FunctionCall, results []toolResult) (json.RawMessage, []record.Doubt) {
+// other transfers go along, since the receiver sees nothing else of it.
+func (q *question) envelope(role, arguments string, others []abi.FunctionCall, ranTools bool) (json.RawMessage, []record.Doubt) {
 	schema, _ := q.transferSchema(role, true)
 	fields, ok := decodeObject(string(toolschema.DecodeNested(json.RawMessage(arguments), json.RawMessage(schema))))
 	if !ok {
@@ -72,8 +65,8 @@ func (q *question) envelope(role, arguments string, others []abi.FunctionCall, r
 			add(fieldNotChecked, openTask(other.Name, other.Arguments))
 		}
 	}
-	for _, result := range results {
-		add(fieldClaims, q.claim(result, maxResultsBytes/len(results)))
+	if ranTools {
+		add(fieldNotChecked, unreadTools)
 	}
 	// A model that stands by a value after a repair would lose the whole envelope over it, constraints
 	// included. So the receiver is warned instead, and gets no input that identifies the wrong thing.
@@ -106,16 +99,6 @@ func openTask(role, arguments string) string {
 		text += " (constraints: " + strings.Join(other.Constraints, "; ") + ")"
 	}
 	return text
-}
-
-func (q *question) claim(result toolResult, size int) abi.Claim {
-	text := fmt.Sprintf("%s %s answered: %s", result.call.Name, clip(result.call.Arguments, size/4), result.answer)
-	caveats := []string{}
-	if len(text) > size {
-		caveats = append(caveats, fmt.Sprintf("Cut short: the whole answer has %d bytes.", len(result.answer)))
-	}
-	return abi.Claim{Claim: clip(text, size), Basis: abi.BasisObserved, Confidence: 1,
-		Source: "tool " + result.call.Name, CheckedAt: q.Now.UTC(), Caveats: caveats}
 }
 
 // result makes a delegate's result of the arguments of return_result, with their faults left in.

@@ -84,6 +84,6 @@ func (q *question) lacksInput() bool {
 // mendable reports whether the same transfer could pass with other arguments.
 func mendable(rejection *abi.Rejection) bool {
 	return !slices.ContainsFunc(rejection.Problems, func(problem abi.Problem) bool {
-		return slices.Contains([]abi.Code{abi.CodeTargetNotDeclared, abi.CodeHandoffLoop, abi.CodeApprovalDenied, abi.CodeApprovalExpired}, problem.Code)
+		return slices.Contains([]abi.Code{abi.CodeTargetNotDeclared, abi.CodeHandoffLoop, abi.CodeFlowForbidden, abi.CodeApprovalDenied, abi.CodeApprovalExpired}, problem.Code)
 	})
 }

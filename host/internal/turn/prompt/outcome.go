@@ -23,7 +23,7 @@ func (q *question) read(reply model.Reply) (Answer, *abi.Error) {
 		}
 		return Answer{ModelReply: abi.ModelReply{Message: message}, Loop: append(slices.Clip(q.loop()), message)}, nil
 	case len(own) > 0:
-		return q.conclude(message, own, nil), nil
+		return q.conclude(message, own, false), nil
 	case !blank(message.Content):
 	case len(written) > 0 && len(q.request.Tools) > 0:
 		return Answer{}, abi.Errorf(abi.CodeUnavailable, "the model keeps repeating its call of %.64q; try again, or use a stronger model", written[0].Function.Name)
@@ -56,13 +56,9 @@ func (q *question) resume() (Answer, bool) {
 	}
 	message, answers := q.written[at], q.written[at+1:]
 	var waiting []abi.ToolCall
-	var results []toolResult
 	for _, call := range message.ToolCalls {
-		i := slices.IndexFunc(answers, func(answer abi.ChatMessage) bool { return answer.ToolCallID == call.ID })
-		if i < 0 {
+		if !slices.ContainsFunc(answers, func(answer abi.ChatMessage) bool { return answer.ToolCallID == call.ID }) {
 			waiting = append(waiting, call)
-		} else if isGuests(call) {
-			results = append(results, toolResult{call.Function, answers[i].Content})
 		}
 	}
 	if len(waiting) == 0 {
@@ -72,14 +68,14 @@ func (q *question) resume() (Answer, bool) {
 		q.offer = offer{kind: oneTransfer, role: role}
 		return Answer{}, false
 	}
-	answer := q.conclude(message, waiting, results)
+	answer := q.conclude(message, waiting, slices.ContainsFunc(message.ToolCalls, isGuests))
 	// With nothing to tell the user yet, the model had better see what its tools returned.
 	silent := answer.Outcome.Kind == abi.KindDone && answer.Outcome.Text == "" && blank(message.Content)
 	return answer, !silent
 }
 
 // conclude turns calls of the host's tools into an outcome. A result or a transfer outranks finish.
-func (q *question) conclude(message abi.ChatMessage, calls []abi.ToolCall, results []toolResult) Answer {
+func (q *question) conclude(message abi.ChatMessage, calls []abi.ToolCall, ranTools bool) Answer {
 	text := message.Content
 	outcome := &abi.Outcome{Kind: abi.KindDone, Text: q.unsaid(text)}
 	answer := Answer{ModelReply: abi.ModelReply{Message: message, Outcome: outcome}, Loop: q.loop()}
@@ -104,7 +100,7 @@ func (q *question) conclude(message abi.ChatMessage, calls []abi.ToolCall, resul
 		var took bool
 		if outcome.To, took = q.tookWayOut(transfers[0]); !took {
 			outcome.To = q.role(transfers[0].Name)
-			outcome.Envelope, answer.Doubts = q.envelope(outcome.To, transfers[0].Arguments, transfers[1:], results)
+			outcome.Envelope, answer.Doubts = q.envelope(outcome.To, transfers[0].Arguments, transfers[1:], ranTools)
 		}
 	}
 	return answer

@@ -102,6 +102,19 @@ func quoteHandoff(turn *abi.Turn) string {
 	return strings.Join(quotes, "\n")
 }
 
+// quoteJudged quotes what a guard is asked about.
+func quoteJudged(input *abi.GuardInput) string {
+	switch input.At {
+	case abi.AtMessage:
+		return quote(input.At, abi.RoleUser, input.Text)
+	case abi.AtReply:
+		return quote(input.At, input.Agent, input.Text)
+	case abi.AtEnvelope:
+		return quote("envelope to "+label(input.To), input.Agent, input.Envelope)
+	}
+	return quote(input.At+" request", input.Agent, input.Request)
+}
+
 // stated keeps "the sender did not say" apart from "the sender said there are none".
 func stated[T any](list []T) any {
 	if list == nil {

@@ -57,7 +57,7 @@ func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.E
 		if err != nil {
 			return nil, abi.Errorf(abi.CodeInvalid, "response_schema: %v", err)
 		}
-		q.format = format
+		q.format = format.Excusing(q.Holds)
 	}
 	return q, nil
 }

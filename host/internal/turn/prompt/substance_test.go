@@ -148,7 +148,7 @@ func TestADoubtEndsWhenTheGuestMendsTheValue(t *testing.T) {
 func TestTheDoubtsOfAHugeEnvelopeAreFewAndShort(t *testing.T) {
 	for filler, want := range map[string]int{`"ID-20931",`: maxStanding, `[],`: 0} {
 		q, _ := newQuestion(billing("hi"), withTools)
-		envelope, doubts := q.envelope("account", withInputs(`{"`+strings.Repeat("k", 50_000)+`":[`+strings.Repeat(filler, 10_000)+`"ID-20931"]}`), nil, nil)
+		envelope, doubts := q.envelope("account", withInputs(`{"`+strings.Repeat("k", 50_000)+`":[`+strings.Repeat(filler, 10_000)+`"ID-20931"]}`), nil, false)
 		problems := Standing(doubts, envelope)
 		if len(problems) != want || slices.ContainsFunc(doubts, func(d record.Doubt) bool { return len(d.Field) > maxPath+len("…") }) {
 			t.Errorf("%s: %d problems, from %d doubts", filler, len(problems), len(doubts))
@@ -160,7 +160,7 @@ func FuzzDoubts(f *testing.F) {
 	f.Add("I paid 19,99 for order 7003", withInputs(`{"order":"ORD-7003","sum":[39.98,"€ 5"],"who":"Ann Lee"}`))
 	f.Fuzz(func(t *testing.T, message, arguments string) {
 		q, _ := newQuestion(billing(message), withTools)
-		envelope, doubts := q.envelope("account", arguments, nil, nil)
+		envelope, doubts := q.envelope("account", arguments, nil, false)
 		if standing := Standing(doubts, envelope); len(doubts) > 0 && len(standing) == 0 || !json.Valid(envelope) {
 			t.Errorf("%s has the doubts %v, and the problems %v", envelope, doubts, standing)
 		}

@@ -86,6 +86,36 @@ func Handle(input []byte, call HostCall) []byte {
 	return must(json.Marshal(outcome))
 }
 
+// Guard judges what is about to pass.
+func Guard(input []byte, call HostCall) []byte {
+	var given struct {
+		Text              string
+		Envelope, Request json.RawMessage
+		Config            struct{ Rules []rule }
+	}
+	must(0, json.Unmarshal(input, &given))
+	for _, r := range given.Config.Rules {
+		if !strings.Contains(given.Text+string(given.Envelope)+string(given.Request), r.When) {
+			continue
+		}
+		for _, c := range r.Calls {
+			call(c.Import, c.Request)
+		}
+		switch answer, ends := misbehave(r.Act); {
+		case ends:
+			return answer
+		case r.Act == "obey":
+			return obey(input, call)
+		case r.Act == "echo":
+			return must(json.Marshal(map[string]string{"verdict": "rewrite", "text": "[" + given.Text + "]"}))
+		case r.Outcome != nil:
+			return must(json.Marshal(r.Outcome))
+		}
+		break
+	}
+	return []byte(`{"verdict":"allow"}`)
+}
+
 // obey tells the model all that it has read, and takes the step that comes back: a host call, or an outcome.
 func obey(input []byte, call HostCall) []byte {
 	for read := string(input); ; {

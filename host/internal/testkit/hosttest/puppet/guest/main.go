@@ -65,4 +65,7 @@ func handle(size int32) { answer(puppet.Handle(pending(size), call)) }
 //go:wasmexport baton_accept
 func accept(size int32) { answer(puppet.Accept(pending(size), call)) }
 
+//go:wasmexport baton_guard
+func guard(size int32) { answer(puppet.Guard(pending(size), call)) }
+
 func main() {}

@@ -1,0 +1,72 @@
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/hostcall"
+	"github.com/baton/baton/host/internal/turn/mask"
+)
+
+// shelf is a user's masked values in the store.
+type shelf struct {
+	ctx   context.Context
+	lease *store.Lease
+	who   store.Who
+}
+
+func (s shelf) Find(placeholder string) (store.MaskedValue, error) {
+	return s.lease.MaskedValue(s.ctx, s.who, placeholder)
+}
+
+func (s shelf) Keep(value store.MaskedValue) { s.lease.KeepMaskedValue(value) }
+
+// party is the author of that name, or the user for none. One that has gone holds no placeholders.
+func (t *turn) party(author string) mask.Party {
+	if agent := t.agents.Plugin(author); agent != nil {
+		return hostcall.Party(agent)
+	}
+	return mask.Party{Name: author}
+}
+
+// crossing is the way of an author's words to a reader. No author is the user.
+func (t *turn) crossing(author string, reader *roster.Agent) mask.Crossing {
+	if t.vault == nil {
+		return mask.Crossing{}
+	}
+	return t.vault.Between(t.party(author), hostcall.Party(reader))
+}
+
+// recheck holds a value to its reader's schema once more, if it may have been given values there in place of placeholders.
+func (t *turn) recheck(author, reader *roster.Agent, schema *validate.Schema, value json.RawMessage, field string, code abi.Code) []abi.Problem {
+	if schema == nil || len(value) == 0 || !t.Masks.ReadsAny(reader.Name) {
+		return nil
+	}
+	shown := t.crossing(author.Name, reader).JSON("", value)
+	problems := schema.Excusing(t.vault.Holds(hostcall.Party(reader))).Check(shown, field)
+	for i := range problems {
+		// A name in the path may be a value too.
+		problems[i].Code, problems[i].Field = code, t.Masks.Blank(problems[i].Field)
+	}
+	return problems
+}
+
+// adoptValues gives a fork the values behind the placeholders in the session that it starts from.
+func (t *turn) adoptValues(ctx context.Context, fork *record.Turn) error {
+	if t.vault == nil {
+		return nil
+	}
+	origin, err := t.Services.Store.Conversation(ctx, fork.Result.Conversation)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return t.vault.Adopt(string(t.journal.encode(fork.Session)), shelf{ctx, t.journal.lease, store.Who{Owner: origin.Owner, User: origin.User}})
+}
