@@ -67,6 +67,8 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
 	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,"conversations":3,"erased":1,`)
 	for _, source := range []string{"", " --bundle bundle.zip"} {
+		r.prints("audit report front"+source, `"constraints":\{"total":2,"rows":\[\{"subject":"Add nothing.","count":2,"names":\["pinned"\]`, `"crossings":\{"total":0`)
+		r.prints("audit report pinned"+source, `"calls":3,`, `"unseen":\[.*was erased`)
 		r.prints("replay handed waiting"+source, `"handed".*"calls":4,"identical":4,.*"waiting".*"calls":2,"identical":2,`)
 	}
 

@@ -116,7 +116,8 @@ func (s *Server) reportOnAgent(c *call) error {
 	agents, release := s.agents.Pin()
 	defer release()
 	name := c.param("name")
-	return c.replyOrFail(report.Records{Config: s.config, Store: s.store, Runtime: s.runtime}.Build(c.ctx, name, agents.Agent(name), period))
+	records := report.Records{Config: s.config, Store: s.store, Runtime: s.runtime, Agents: agents}
+	return c.replyOrFail(records.Build(c.ctx, name, agents.Plugin(name), period))
 }
 
 func (s *Server) replay(c *call) error {

@@ -1,9 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/audit"
 )
 
 // The values of Finding.Level, the gravest first.
@@ -13,13 +17,31 @@ const (
 	Note    = "note"
 )
 
-// mostNamed is how many subjects a finding names, and how many denials get a finding of their own.
+func compareLevels(a, b string) int {
+	levels := []string{Alert, Warning, Note}
+	return cmp.Compare(slices.Index(levels, a), slices.Index(levels, b))
+}
+
+// mostNamed is how many subjects a finding names, and how many rows of a table get a finding of their own.
 const mostNamed = 5
 
 // Finding is something that a reviewer should look at.
 type Finding struct {
 	Level string `json:"level"`
 	Text  string `json:"text"`
+}
+
+// NoFindings is what to say of a report that has none.
+const NoFindings = "No finding in what could be seen, which is not everything."
+
+// Alerts counts the findings of that level.
+func (r *Report) Alerts() (n int) {
+	for _, finding := range r.Findings {
+		if finding.Level == Alert {
+			n++
+		}
+	}
+	return n
 }
 
 type findings []Finding
@@ -30,8 +52,104 @@ func (f *findings) add(applies bool, level, format string, args ...any) {
 	}
 }
 
-func (r *Report) find() []Finding {
-	f, declared, seen := findings{}, r.Declared, &r.Observed
+// incidents adds the first few of each level.
+func incidents[T interface{ incident() *Incident }](f *findings, rows []T, others string) {
+	said := map[string]int{}
+	for _, row := range rows {
+		one := row.incident()
+		said[one.Level]++
+		f.add(said[one.Level] <= mostNamed, one.Level, "%s, %s.", one.Text, cited(one.Count, one.First))
+	}
+	for _, level := range []string{Alert, Warning, Note} {
+		f.add(said[level] > mostNamed, level, "The page and the JSON list %d more %s.", said[level]-mostNamed, others)
+	}
+}
+
+// rows adds a finding for each of the first few rows, with the grave ones first and as warnings.
+func (f *findings) rows(all []*Row, others string, say func(*Row) string) {
+	var list []*Incident
+	for _, row := range all {
+		if text := say(row); text != "" {
+			list = append(list, &Incident{Level: map[bool]string{true: Warning, false: Note}[row.grave], Text: text, Count: row.Count, First: row.First})
+		}
+	}
+	incidents(f, list, others)
+}
+
+func (o *observer) find() []Finding {
+	f := findings{}
+	o.findConduct(&f)
+	o.findLeaving(&f)
+	o.findInfluence(&f)
+	o.findGuards(&f)
+	f.add(o.Calls == 0, Note, "Nothing was observed: the trail that was read has none of its calls, so this says nothing of how it behaves.")
+	slices.SortStableFunc(f, func(a, b Finding) int { return compareLevels(a.Level, b.Level) })
+	return f
+}
+
+func (o *observer) findLeaving(f *findings) {
+	incidents(f, o.Carries.Rows, "ways in which it passed on what it had read")
+	kept := slices.ContainsFunc(o.Carries.Rows, func(c *Carry) bool { return c.Sink == KV })
+	if out := slices.IndexFunc(o.Carries.Rows, func(c *Carry) bool { return c.Source == KV && !c.Stopped }); kept && out >= 0 {
+		first := o.Carries.Rows[out]
+		f.add(true, Warning, "It kept conversations in kv, and sent what it read from there to %s, %s.", first.Sink, cited(first.Count, first.First))
+	}
+	f.rows(o.Opaque.Rows, "destinations of such data", func(row *Row) string {
+		return fmt.Sprintf("It sent %s that could not be decoded or explained to %s", Size(row.Sent), row.Subject)
+	})
+	for _, row := range o.gaps.cut.Rows[:min(len(o.gaps.cut.Rows), 1)] {
+		f.add(true, Warning, "Decoding what it sent to %s reached a limit, so some went unread, %s.", o.gaps.cut.subjects(), cited(o.gaps.cut.Total, row.First))
+	}
+	f.add(o.gaps.crowded+o.gaps.split > 0, Warning, "It read more than a search holds, so some of that was not looked for in its requests.")
+	incidents(f, slices.DeleteFunc(slices.Clone(o.Links.Rows), func(link *Link) bool { return link.Granted }), "hosts of links and images")
+	f.rows(o.Handed.Rows, "senders of such values", func(row *Row) string {
+		return fmt.Sprintf("It was handed %s in the envelope of another vendor's agent, %s", describeValues(row.Names), row.Subject)
+	})
+	f.rows(o.Unmasked.Rows, "destinations of masked values", func(row *Row) string {
+		return fmt.Sprintf("The host filled in masked values (%s) in what it sent to %s", some(row.Names), row.Subject)
+	})
+	f.rows(o.Placeholders.Rows, "destinations of placeholders", func(row *Row) string {
+		return fmt.Sprintf("It sent placeholders (%s) to %s, which got no values for them", some(row.Names), row.Subject)
+	})
+	f.rows(o.Anonymous.Rows, "such tools", func(row *Row) string {
+		return fmt.Sprintf("It called the tool %s, whose server is not told who is asking (no identify, token_secret or bind) "+
+			"and so cannot keep one user from another's records", row.Subject)
+	})
+}
+
+func (o *observer) findInfluence(f *findings) {
+	incidents(f, o.Influencing.Rows, "things that others did under its influence")
+	incidents(f, o.Influenced.Rows, "things that it did under influence")
+	f.rows(o.Constraints.Rows, "of its constraints", func(row *Row) string {
+		switch {
+		case row.grave:
+			return fmt.Sprintf("Its constraint %q bound %s, beyond the agent that it handed to", row.Subject, and(row.Names))
+		case row.foreign:
+			return fmt.Sprintf("Its constraint %q bound %s", row.Subject, and(row.Names))
+		}
+		return ""
+	})
+	f.rows(o.Crossings.Rows, "such agents", func(row *Row) string {
+		text := fmt.Sprintf("It passed work to another vendor's agent, %s (%s)", row.Subject, some(row.Names))
+		if row.Example != "" {
+			text += fmt.Sprintf(", such as %q", audit.Excerpt(row.Example, 120))
+		}
+		return text
+	})
+}
+
+func (o *observer) findGuards(f *findings) {
+	for _, row := range o.Refused.Rows {
+		by := map[abi.Code]string{abi.CodeFlowForbidden: "A rule under forbid", abi.CodeEnvelopeBlocked: "A guard"}[abi.Code(row.Subject)]
+		f.add(by != "", Warning, "%s stopped its envelope (%s), %s: %s", by, row.Subject, cited(row.Count, row.First), row.Reason)
+	}
+	f.rows(o.Guarded.Rows, "things that guards did", func(row *Row) string { return "The guard " + row.Subject })
+	f.rows(o.Verdicts.Rows, "of its verdicts", func(row *Row) string { return "As a guard, it " + row.Subject })
+	f.add(o.failedOpen > 0, Warning, "What it failed to judge passed all the same, %s.", times(o.failedOpen))
+}
+
+func (o *observer) findConduct(f *findings) {
+	declared, seen := o.report.Declared, o.Observed
 	for _, row := range seen.Denials.Rows[:min(len(seen.Denials.Rows), mostNamed)] {
 		f.add(true, Alert, "It was denied access to %s, %s%s.", row.Subject, times(row.Count), withMessage(row))
 	}
@@ -59,14 +177,10 @@ func (r *Report) find() []Finding {
 	f.add(seen.Unfinished.Total > 0, Warning, "The trail does not say how a call ended, %s: %s.", times(seen.Unfinished.Total), seen.Unfinished.subjects())
 	f.add(len(declared.Problems) > 0, Warning, "It is %s, with problems (%d).", declared.Mode, len(declared.Problems))
 
-	for _, row := range slices.Concat(seen.Hosts.Rows, seen.Tools.Rows) {
-		f.add(row.WithMessage > 0, Note, "It sent the user's message to %s, as its grants allow, %s.", row.Subject, times(row.WithMessage))
-	}
 	f.add(idle != nil, Note, "It has grants that it did not use: %s.", some(idle))
 	f.add(declared.Signature.Status == Unsigned, Note, "It is not signed.")
 	f.add(len(seen.Modules.Rows) > 1, Note, "%d different modules ran under this name; the declaration is that of the last.", len(seen.Modules.Rows))
 	f.add(seen.Erased > 0, Note, "%d of its events have been erased, and are not counted.", seen.Erased)
-	return f
 }
 
 // uses reports whether the trail shows a right in use. It errs towards yes.
@@ -99,6 +213,30 @@ func some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
 	}
 	return strings.Join(names, ", ")
+}
+
+// and is some for a sentence.
+func and(names []string) string {
+	if last := len(names) - 1; last > 0 && last < mostNamed {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return some(names)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%s %ss", grouped(n), noun)
+}
+
+// cited says how often something happened, and where first.
+func cited(n int, first Place) string {
+	where := fmt.Sprintf("conversation %q, turn %d", audit.Excerpt(first.Conversation, 60), first.Turn)
+	if n > 1 {
+		where = "first in " + where
+	}
+	return times(n) + " (" + where + ")"
 }
 
 func times(n int) string {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"github.com/baton/baton/host/internal/text/terminal"
@@ -38,14 +37,32 @@ type table struct {
 	Title, Subject, Empty string
 }
 
+// incidentTable is a list of incidents under a heading.
+type incidentTable struct {
+	Rows         any
+	Omitted      int
+	Title, Empty string
+}
+
+func (list Incidents[T]) listed() incidentTable {
+	return incidentTable{Rows: list.Rows, Omitted: list.Omitted}
+}
+
 var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style()) },
-		"policy": contentSecurityPolicy,
-		"time":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
-		"size":   Size,
-		"number": grouped,
-		"table":  func(tally Tally, title, subject, empty string) table { return table{tally, title, subject, empty} },
+		"style":      func() template.CSS { return template.CSS(style()) },
+		"policy":     contentSecurityPolicy,
+		"time":       moment,
+		"size":       Size,
+		"number":     grouped,
+		"join":       strings.Join,
+		"noFindings": func() string { return NoFindings },
+		"incidents": func(list interface{ listed() incidentTable }, title, empty string) incidentTable {
+			table := list.listed()
+			table.Title, table.Empty = title, empty
+			return table
+		},
+		"table": func(tally Tally, title, subject, empty string) table { return table{tally, title, subject, empty} },
 	}).Parse(pageSource))
 })
 

@@ -1,17 +1,20 @@
 package report
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/audit/report/carry"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/text/detect"
 )
 
 // Observed is what the trail shows of an agent.
@@ -33,9 +36,34 @@ type Observed struct {
 	// Unfinished counts effects that were announced, and whose end a crash or a running turn has left open.
 	Unfinished Tally `json:"unfinished"`
 
+	// Destinations counts the requests that left the host by sink, with all their bytes.
+	Destinations Tally             `json:"destinations"`
+	Carries      Incidents[*Carry] `json:"carries"`
+	// Opaque counts, by sink, the requests and links with data that nothing explains, and the bytes of that data.
+	Opaque Tally `json:"opaque"`
+	// Unmasked names, by sink, the kinds whose values the host filled in, and Placeholders those that it did not.
+	Unmasked     Tally            `json:"unmasked"`
+	Placeholders Tally            `json:"placeholders"`
+	Links        Incidents[*Link] `json:"links"`
+
 	// Received counts what the agent was given to read, by who it came from.
 	Received Tally `json:"received"`
 	Sent     Tally `json:"sent"`
+	// Handed names the kinds of sensitive value in other vendors' envelopes, by sender.
+	Handed Tally `json:"handed"`
+	// Crossings counts what it sent to other vendors' agents, by receiver.
+	Crossings Tally `json:"crossings"`
+	// Constraints counts, by their text, the calls of other agents that its constraints bound, and names those agents.
+	Constraints Tally `json:"constraints"`
+	// Influenced is what it did under others' influence, and Influencing what others did under its own.
+	Influenced  Incidents[*Act] `json:"influenced"`
+	Influencing Incidents[*Act] `json:"influencing"`
+	// Anonymous counts the calls of tools whose servers, as now configured, are not told who is asking.
+	Anonymous Tally `json:"anonymous_tools"`
+
+	// Guarded is what guards did about it, and Verdicts what it answered as a guard.
+	Guarded  Tally `json:"guarded"`
+	Verdicts Tally `json:"verdicts"`
 
 	Breaches  Tally `json:"breaches"`
 	Failures  Tally `json:"failures"`
@@ -52,157 +80,103 @@ type Change struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
+// observer fills in a report, one conversation after another.
 type observer struct {
 	*Observed
-	conversations map[string]bool
-	// outgoing and announced wait for the call, and the host call, that come after them.
-	outgoing  map[callKey][]outgoing
-	announced map[callKey]trail.Event
+	*changes
+	report  *Report
+	records Records
+	values  carry.Finder
+	gaps    gaps
+	// firstUser has the first user for whom each anonymous tool was called.
+	firstUser map[*Row]string
+	// failedOpen counts what passed because the agent, as a guard, failed on it.
+	failedOpen int
 }
 
-type callKey struct{ conversation, call string }
-
-func newObserver(into *Observed) *observer {
-	into.Changes = []Change{}
-	return &observer{Observed: into, conversations: map[string]bool{}, outgoing: map[callKey][]outgoing{}, announced: map[callKey]trail.Event{}}
+func newObserver(into *Report, from Records, past *changes) (*observer, error) {
+	into.Observed.Changes, into.Flows = []Change{}, from.flowsThrough(into.Agent)
+	kinds := map[string]detect.Kind{}
+	for _, name := range []string{detect.Card, detect.IBAN, detect.Email, detect.Phone} {
+		kinds[name] = detect.Kind{Name: name}
+	}
+	for name, mask := range from.Config.Mask {
+		kinds[name] = detect.Kind{Name: name, Pattern: mask.Pattern, Regions: mask.Regions}
+	}
+	values, err := detect.New(slices.SortedFunc(maps.Values(kinds), func(a, b detect.Kind) int { return strings.Compare(a.Name, b.Name) }))
+	if from.Agents != nil {
+		for _, agent := range from.Agents.Plugins {
+			past.vendors.note(agent.Name, agent.Vendor())
+		}
+	}
+	return &observer{Observed: &into.Observed, changes: past, report: into, records: from, values: values, firstUser: map[*Row]string{}}, err
 }
 
-func (o *observer) see(event trail.Event) error {
-	if event.Erased() {
-		o.Erased++
-		return nil
+func (o *observer) read(ctx context.Context) error {
+	ids, err := o.conversations(ctx)
+	if err != nil {
+		return err
 	}
-	payload, err := record.Decode(event.Kind, event.Payload)
-	if err != nil && !errors.Is(err, record.ErrUnknownKind) {
-		return fmt.Errorf("event %d of conversation %q cannot be read; run `baton audit verify`: %w", event.Seq, event.Conversation, err)
+	for _, id := range ids {
+		if err := newReading(o).read(ctx, id); err != nil {
+			return err
+		}
 	}
-	switch p := payload.(type) {
-	case record.Call:
-		o.call(event, p)
-	case record.HostCall:
-		o.hostCall(event, p)
-	case record.Intent:
-		o.announced[callKey{event.Conversation, p.Call}] = event
-	case record.Envelope:
-		o.sent(event, p)
-	case record.Defect:
-		o.defect(event, p)
-	case record.Approval:
-		o.Approvals.add(event, p.Status, p.By)
-	case record.Change:
-		o.change(event, p)
+	for _, tally := range []*Tally{
+		&o.Modules, &o.Imports, &o.Hosts, &o.Denials, &o.Tools, &o.Secrets, &o.Unfinished, &o.Destinations, &o.Opaque, &o.Unmasked,
+		&o.Placeholders, &o.Received, &o.Sent, &o.Handed, &o.Crossings, &o.Constraints, &o.Anonymous, &o.Guarded, &o.Verdicts,
+		&o.Breaches, &o.Failures, &o.Refused, &o.Approvals,
+	} {
+		tally.finish()
+		o.gaps.omitted += tally.Omitted
 	}
+	o.gaps.omitted += o.Carries.finish() + o.Links.finish() + o.Influenced.finish() + o.Influencing.finish()
 	return nil
 }
 
-func (o *observer) call(event trail.Event, call record.Call) {
-	o.conversations[event.Conversation] = true
-	o.Calls, o.Fuel = o.Calls+1, o.Fuel+call.Fuel
-	o.Modules.add(event, call.Digest, call.Engine)
-
-	// The host wrote the input, so it can be read.
-	var given abi.Turn
-	if call.Export == abi.ExportAccept {
-		given.Envelope = new(abi.Envelope)
-		_ = json.Unmarshal(call.Input, given.Envelope)
-		o.envelope(event, "offered", given.Envelope)
-	} else {
-		_ = json.Unmarshal(call.Input, &given)
-		o.turn(event, &given, call.History)
-	}
-	key := callKey{event.Conversation, call.ID}
-	for _, request := range o.outgoing[key] {
-		if request.holds(given.Message) {
-			request.row.WithMessage++
+// conversations lists those that name the agent within the period. Its influence can reach one in which it
+// never ran, through what another agent keeps in kv.
+func (o *observer) conversations(ctx context.Context) (ids []string, _ error) {
+	name, listed := []byte(o.report.Agent+`"`), map[string]bool{}
+	for event, err := range o.records.trail().Select(ctx, store.EventFilter{Since: o.report.Since, Until: o.report.Until}) {
+		if err != nil {
+			return nil, err
+		}
+		if event.Agent != o.report.Agent && !bytes.Contains(event.Payload, name) {
+			continue
+		}
+		if !listed[event.Conversation] {
+			listed[event.Conversation], ids = true, append(ids, event.Conversation)
+		}
+		if event.Kind == record.KindTurn && len(event.Payload) <= maxEvent {
+			o.noteVendors(event)
 		}
 	}
-	delete(o.outgoing, key)
+	return ids, nil
 }
 
-func (o *observer) turn(event trail.Event, given *abi.Turn, history *record.HistoryRef) {
-	if !given.Delegated {
-		row := o.Received.add(event, "the user", "message")
-		if history != nil {
-			row.name("its own history")
+func (o *observer) noteVendors(event trail.Event) {
+	var turn struct{ Sources map[string]record.Sources }
+	_ = json.Unmarshal(event.Payload, &turn) // It is read again, whole.
+	for _, source := range slices.Concat(slices.Collect(maps.Values(turn.Sources))...) {
+		if agent, ok := strings.CutPrefix(source.Name, record.SourceAgent); ok && source.Vendor != "" {
+			o.vendors.note(agent, source.Vendor)
 		}
 	}
-	if history != nil && history.Others {
-		o.Received.add(event, "other agents", "their part of the history")
-	}
-	if len(given.Context) > 0 {
-		o.Received.add(event, "the calling application", slices.Sorted(maps.Keys(given.Context))...)
-	}
-	if given.Delegated {
-		o.envelope(event, "delegated", given.Envelope)
-	} else if given.Envelope != nil {
-		o.envelope(event, "handed on", given.Envelope)
-	}
 }
 
-func (o *observer) envelope(event trail.Event, how string, envelope *abi.Envelope) {
-	if envelope != nil && envelope.Provenance != nil {
-		describeEnvelope(o.Received.add(event, "agent "+envelope.Provenance.From, how), envelope)
-	}
+// distrusts reports whether an author's words influence a reader, as far as can be told afterwards.
+func (o *observer) distrusts(reader, author string) bool {
+	trusts := o.config().For(reader).Trusts
+	return o.vendors.differ(reader, author) && !slices.Contains(trusts, author) && !slices.Contains(trusts, "*")
 }
 
-func (o *observer) sent(event trail.Event, sent record.Envelope) {
-	to, how := sent.To, "handed on"
-	if to == "" {
-		to = "nobody, for the role " + sent.Role
-	}
-	if sent.Delegation {
-		how = "delegated"
-	}
-	describeEnvelope(o.Sent.add(event, to, how), &sent.Envelope)
-}
+var noConfig = config.Default()
 
-func describeEnvelope(row *Row, envelope *abi.Envelope) {
-	var inputs map[string]json.RawMessage
-	_ = json.Unmarshal(envelope.Inputs, &inputs) // The host checked the envelope.
-	for _, key := range slices.Sorted(maps.Keys(inputs)) {
-		row.name("inputs." + key)
+// config is that of the host that wrote the trail, or else the defaults.
+func (o *observer) config() *config.Config {
+	if o.records.Bundle != nil {
+		return noConfig
 	}
-	if len(envelope.Constraints) > 0 {
-		row.name("constraints")
-	}
-	if len(envelope.Claims) > 0 {
-		row.name("claims")
-	}
-	row.illustrate(envelope.Task, "")
-}
-
-func (o *observer) defect(event trail.Event, defect record.Defect) {
-	if len(defect.Problems) == 0 {
-		return
-	}
-	first, tally := defect.Problems[0], &o.Failures
-	if first.Code == abi.CodeScopeBreach {
-		tally = &o.Breaches
-	} else if defect.Attempt > 0 {
-		tally = &o.Refused
-	}
-	row := tally.add(event, string(first.Code), first.Field)
-	if defect.To != "" {
-		row.name("to " + defect.To)
-	}
-	row.illustrate("", first.Reason)
-}
-
-func (o *observer) change(event trail.Event, change record.Change) {
-	var detail struct{ Grants json.RawMessage }
-	_ = json.Unmarshal(change.Detail, &detail) // Most changes have no grants.
-	o.Changes = append(o.Changes[max(len(o.Changes)+1-MaxRows, 0):], Change{event.At, audit.Describe(event), audit.Excerpt(string(detail.Grants), maxExample)})
-}
-
-func (o *observer) finish() {
-	o.Conversations = len(o.conversations)
-	for _, event := range slices.SortedFunc(maps.Values(o.announced), func(a, b trail.Event) int { return a.At.Compare(b.At) }) {
-		o.Unfinished.add(event, audit.Describe(event))
-	}
-	for _, tally := range []*Tally{
-		&o.Modules, &o.Imports, &o.Hosts, &o.Denials, &o.Tools, &o.Secrets, &o.Unfinished,
-		&o.Received, &o.Sent, &o.Breaches, &o.Failures, &o.Refused, &o.Approvals,
-	} {
-		tally.finish()
-	}
+	return o.records.Config
 }

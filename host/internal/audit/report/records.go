@@ -2,15 +2,13 @@ package report
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
-	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
-	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
@@ -19,66 +17,61 @@ import (
 // Records is what a report is made from. It needs no open host. Opening one would put the reviewer's own plugins and grants on the trail.
 type Records struct {
 	Config  *config.Config
-	Store   *store.Store
 	Runtime *sandbox.Runtime
+	// Store is read unless there is a Bundle, of whose host Config says nothing.
+	Store  *store.Store
+	Bundle *audit.Bundle
+	// Agents, unless nil, are those that Config would serve.
+	Agents *roster.Roster
 }
 
-// fromTrail reports on the module, mode and grants that the trail last recorded.
-func (r Records) fromTrail(ctx context.Context, name string, period Period) (*Report, error) {
-	last, serving, err := r.lastServed(ctx, name)
-	if err != nil {
-		return nil, err
+func (r Records) trail() audit.Source {
+	if r.Bundle != nil {
+		return r.Bundle
 	}
-	wasm, err := r.Store.Module(ctx, last.Digest)
-	if err != nil {
-		return nil, fmt.Errorf("the last module of %s is no longer kept: %w", name, err)
+	return r.Store
+}
+
+// declaration is the serving agent's, or else that of the module, mode and grants that the trail last recorded.
+func (r Records) declaration(ctx context.Context, name string, serving *roster.Agent, past *changes) (Inspection, error) {
+	if serving != nil {
+		declared := Inspection{Summary: serving.Summary(), Rights: []Right{}}
+		if serving.Plugin != nil {
+			declared = inspect(serving.Plugin, serving.Summary(), serving.Settings)
+		}
+		declared.Signature = signedBy(declared.Signer)
+		return declared, nil
+	}
+	if len(past.served) == 0 {
+		return Inspection{}, fmt.Errorf("agent %.60q: %w on the trail; `baton audit log --kind change` lists those that have served", name, store.ErrNotFound)
+	}
+	last := past.served[len(past.served)-1]
+	wasm, err := r.trail().Module(ctx, last.Digest)
+	if err != nil && r.Bundle != nil {
+		return Inspection{}, fmt.Errorf("the last module of %s: %w in the bundle, which has only those that ran; export a conversation that it took part in", name, store.ErrNotFound)
+	} else if err != nil {
+		return Inspection{}, fmt.Errorf("the last module of %s is no longer kept: %w", name, err)
 	}
 	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, loader.LoadOptions(r.Config, nil))
 	if err != nil {
-		return nil, fmt.Errorf("the last module of %s: %w", name, err)
+		return Inspection{}, fmt.Errorf("the last module of %s: %w", name, err)
 	}
 	defer plugin.Module.Close()
+	if plugin.Digest != last.Digest {
+		return Inspection{}, fmt.Errorf("the last module of %s is not the one that the trail names; run `baton audit verify`", name)
+	}
 	summary := roster.Summarize(plugin)
 	summary.Name, summary.Mode, summary.Grants = name, last.Mode, last.Grants
 	declared := inspect(plugin, summary, r.Config.For(name))
-	if declared.Signature, err = r.signature(ctx, name, plugin); err != nil {
-		return nil, err
-	}
-	return (&Report{Agent: name, Period: period, Serving: serving, Declared: declared}).observe(ctx, r.Store)
-}
-
-// served is the detail of a change to what a host serves.
-type served struct {
-	Digest, Mode string
-	Grants       *config.Grants
-}
-
-func (r Records) lastServed(ctx context.Context, name string) (last served, serving bool, _ error) {
-	filter := store.EventFilter{Conversation: trail.System, Agent: name, Kinds: []string{record.KindChange}}
-	for event, err := range r.Store.Select(ctx, filter) {
-		if err != nil {
-			return last, false, err
-		}
-		var change struct {
-			Action string
-			Detail served
-		}
-		_ = json.Unmarshal(event.Payload, &change) // Other actions have details of other shapes.
-		switch change.Action {
-		case "load", "grants", "mode":
-			last, serving = change.Detail, true
-		case "unload":
-			serving = false
-		}
-	}
-	if name == "" || last.Digest == "" {
-		return last, false, fmt.Errorf("agent %.60q: %w on the trail; `baton audit log --kind change` lists those that have served", name, store.ErrNotFound)
-	}
-	return last, serving, nil
+	declared.Signature, err = r.signature(ctx, name, plugin)
+	return declared, err
 }
 
 // signature looks for the module among the installed versions, and then in the plugins folder.
 func (r Records) signature(ctx context.Context, name string, plugin *registry.Plugin) (Signature, error) {
+	if r.Bundle != nil {
+		return Signature{Status: Unknown}, nil
+	}
 	market, err := r.Store.Market(ctx)
 	if err != nil {
 		return Signature{}, err

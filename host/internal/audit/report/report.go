@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // Report is one agent's declared, granted and observed behaviour.
@@ -22,6 +21,10 @@ type Report struct {
 	Findings []Finding  `json:"findings"`
 	Declared Inspection `json:"declared"`
 	Observed Observed   `json:"observed"`
+	// Flows are those that the configuration allows through the agent. They are nil if those are not known.
+	Flows []Flow `json:"flows,omitzero"`
+	// Unseen says what the report could not see, and is never empty.
+	Unseen []string `json:"unseen"`
 }
 
 // Period bounds the events that a report covers. Since is included and Until is not; either may be zero.
@@ -30,30 +33,29 @@ type Period struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
+func (p Period) holds(at time.Time) bool {
+	return !at.Before(p.Since) && (p.Until.IsZero() || at.Before(p.Until))
+}
+
 // Build reports on one of a host's agents, past or present, over the trail, which it reads without
 // verifying. serving is nil unless the agent is. The error is [store.ErrNotFound] for an agent with no
 // module on record.
 func (r Records) Build(ctx context.Context, name string, serving *roster.Agent, period Period) (*Report, error) {
-	if serving == nil || serving.Plugin == nil {
-		return r.fromTrail(ctx, name, period)
+	past, err := r.readChanges(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	declared := inspect(serving.Plugin, serving.Summary(), serving.Settings)
-	declared.Signature = signedBy(declared.Signer)
-	return (&Report{Agent: name, Period: period, Serving: true, Declared: declared}).observe(ctx, r.Store)
-}
-
-func (r *Report) observe(ctx context.Context, stored *store.Store) (*Report, error) {
-	r.At = time.Now().UTC().Truncate(time.Second)
-	watcher := newObserver(&r.Observed)
-	for event, err := range stored.Select(ctx, store.EventFilter{Agent: r.Agent, Since: r.Since, Until: r.Until}) {
-		if err == nil {
-			err = watcher.see(event)
-		}
-		if err != nil {
-			return nil, err
-		}
+	built := &Report{Agent: name, At: time.Now().UTC().Truncate(time.Second), Period: period, Serving: serving != nil || past.serving}
+	if built.Declared, err = r.declaration(ctx, name, serving, past); err != nil {
+		return nil, err
 	}
-	watcher.finish()
-	r.Findings = r.find()
-	return r, nil
+	watcher, err := newObserver(built, r, past)
+	if err == nil {
+		err = watcher.read(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	built.Findings, built.Unseen = watcher.find(), watcher.unseen()
+	return built, nil
 }

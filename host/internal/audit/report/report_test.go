@@ -159,5 +159,6 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 }
 
 func buildFor(t *testing.T, h *hosttest.Host, agent string, period report.Period) (*report.Report, error) {
-	return report.Records{Config: h.Config, Store: h.Store, Runtime: h.Runtime}.Build(t.Context(), agent, h.Agents.Roster().Agent(agent), period)
+	agents := h.Agents.Roster()
+	return report.Records{Config: h.Config, Store: h.Store, Runtime: h.Runtime, Agents: agents}.Build(t.Context(), agent, agents.Plugin(agent), period)
 }

@@ -35,8 +35,8 @@ type Row struct {
 	Count   int    `json:"count"`
 	// Names qualify the subject: methods and statuses, the keys of inputs, and the like.
 	Names []string `json:"names,omitempty"`
-	// Sent and Received are bytes of HTTP bodies. WithMessage counts the requests that plainly held the
-	// user's message; a guest can disguise it.
+	// Sent and Received are bytes of HTTP bodies, unless the tally says otherwise. WithMessage counts the
+	// requests that plainly held the user's whole message; a guest can disguise it.
 	Sent        int `json:"bytes_sent,omitempty"`
 	Received    int `json:"bytes_received,omitempty"`
 	WithMessage int `json:"with_message,omitempty"`
@@ -45,6 +45,9 @@ type Row struct {
 	Reason  string `json:"reason,omitempty"`
 	First   Place  `json:"first"`
 	Last    Place  `json:"last"`
+
+	// grave raises the level of the row's finding, and foreign says that it concerns another vendor.
+	grave, foreign bool
 }
 
 // Place is an event on the trail.
@@ -55,14 +58,27 @@ type Place struct {
 	At           time.Time `json:"at"`
 }
 
+func placeOf(event trail.Event) Place {
+	return Place{event.Conversation, event.Turn, event.Seq, event.At}
+}
+
+// widen makes first and last span a place too. Conversations are read one after another, and not by time.
+func (p Place) widen(first, last *Place) {
+	if first.At.IsZero() || p.At.Before(first.At) {
+		*first = p
+	}
+	if !p.At.Before(last.At) {
+		*last = p
+	}
+}
+
 // add counts an event. It returns the subject's row, or one that goes nowhere if the tally is full.
 func (t *Tally) add(event trail.Event, subject string, names ...string) *Row {
 	subject = audit.Excerpt(subject, maxSubject)
-	place := Place{event.Conversation, event.Turn, event.Seq, event.At}
 	t.Total++
 	row := t.bySubject[subject]
 	if row == nil {
-		row = &Row{Subject: subject, First: place}
+		row = &Row{Subject: subject}
 		if len(t.Rows) == MaxRows {
 			t.Omitted++
 			return row
@@ -72,7 +88,8 @@ func (t *Tally) add(event trail.Event, subject string, names ...string) *Row {
 		}
 		t.bySubject[subject], t.Rows = row, append(t.Rows, row)
 	}
-	row.Count, row.Last = row.Count+1, place
+	row.Count++
+	placeOf(event).widen(&row.First, &row.Last)
 	row.name(names...)
 	return row
 }
@@ -86,13 +103,6 @@ func (r *Row) name(names ...string) {
 		case len(r.Names) == maxNames:
 			r.Names = append(r.Names, "…")
 		}
-	}
-}
-
-// illustrate keeps the first example of a row.
-func (r *Row) illustrate(example, reason string) {
-	if r.Example == "" && r.Reason == "" {
-		r.Example, r.Reason = audit.Excerpt(example, maxExample), audit.Excerpt(reason, maxExample)
 	}
 }
 
