@@ -55,6 +55,9 @@ func (s *scan) cardGoesOn(i int) bool {
 
 // cardAt returns the last group of the card that starts at group first, or -1, and whether it passes its checksum.
 func (s *scan) cardAt(first int) (end int, checked bool) {
+	if n := s.groups[first].len(); n < minCard && n%4 != 0 && s.cardGoesOn(first-1) {
+		return -1, false // among other numbers, a card must be grouped as printed
+	}
 	end, length := -1, 0
 	for last, n := first, s.groups[first].len(); n <= maxCard; n += s.groups[last].len() {
 		switch {
@@ -183,7 +186,8 @@ func luhn(digits []byte) bool {
 	return sum%10 == 0 && sum > 0
 }
 
-// issuers are the ranges of first four digits that card networks use, with the lengths of their numbers.
+// issuers are the ranges of first four digits that card networks use, with the lengths of their numbers. UATP is
+// left out, since its fifteen digits that start with 1 are far more often an order.
 var issuers = []struct{ from, to, shortest, longest int }{
 	{4000, 4999, 13, 13}, {4000, 4999, 16, 16}, {4000, 4999, 18, 19}, // Visa
 	{5100, 5599, 16, 16}, {2221, 2720, 16, 16}, // Mastercard
@@ -193,7 +197,6 @@ var issuers = []struct{ from, to, shortest, longest int }{
 	{5000, 5099, 12, 19}, {5600, 6999, 12, 19}, {604, 604, 12, 19}, // Maestro, Discover, UnionPay, RuPay, Elo, Verve
 	{2200, 2205, 16, 19},                       // Mir
 	{8100, 8299, 16, 19},                       // UnionPay, RuPay
-	{1000, 1299, 15, 15},                       // UATP
 	{8600, 8600, 16, 16}, {9860, 9860, 16, 16}, // Uzcard, Humo
 	{9704, 9704, 16, 19}, {9792, 9792, 16, 16}, // Napas, Troy
 }

@@ -76,6 +76,9 @@ func BenchmarkHostile(b *testing.B) {
 	for _, unit := range hostile {
 		grow("text="+unit, everything, unit)
 	}
+	for _, unit := range []string{"1 ", "4111 ", "DE89 "} {
+		grow("strict="+unit, strict, unit)
+	}
 	for _, pattern := range hostilePatterns {
 		grow("pattern="+pattern, finder(detect.Kind{Name: "own", Pattern: pattern}), "1")
 	}

@@ -52,7 +52,7 @@ func (c *cues) near(e extent) cue {
 		case word.cue != otherCue:
 			return word.cue
 		case endsSentence(between):
-		case len(between) <= reachOfLabel && bytes.IndexByte(between, ',') < 0:
+		case len(between) <= reachOfLabel && !bytes.ContainsAny(between, ",\n0123456789"):
 			return labelCue
 		default:
 			before = otherCue

@@ -8,7 +8,7 @@ var cueWords = map[cue]string{
 		kart kartı* *kortet kort *kortnummer *kortti* *kortin *kártya* cardul thẻ карт* κάρτα* بطاق* البطاق* کارت כרטיס
 		कार्ड บัตร カード クレジット クレカ 卡 카드`,
 
-	payCue: `pay paid paying payment payments charge charged billed billing refund* purchase*`,
+	payCue: `pay paid paying payment payments charge charged billed billing refund*`,
 
 	ibanCue: `iban* *iban bank* account acct *konto* compte rib cuenta conto conta *rekening* tili* sepa transfer* wire
 		überweis* virement bonifico счет счёт рахун* 账户 帳戶 账号 口座 계좌`,
@@ -25,7 +25,7 @@ var cueWords = map[cue]string{
 		điện_thoại sđt мой_номер тел телефон* моб* *звон* дзвон* τηλ* κινητό هاتف* الهاتف جوال* موبايل اتصل تلفن טלפון נייד
 		फोन फ़ोन मोबाइल โทร เบอร์ 電話 电话 手机 手機 携帯 連絡 联系 聯絡 致电 拨打 传真 傳真 전화 휴대폰 핸드폰 연락`,
 
-	otherCue: `order* invoice* receipt track* parcel package shipment consignment waybill awb ups fedex dhl usps ref
+	otherCue: `order* purchase* invoice* receipt track* parcel package shipment consignment waybill awb ups fedex dhl usps ref
 		reference* booking confirmation reservation ticket* case claim policy serial sku isbn ean upc gtin barcode imei
 		id uid txn transaction* po item product part model version build code pin pincode otp zip zipcode postcode postal plz
 		ssn social_security passport licen* tax vat ein routing member* coupon voucher ip timestamp epoch total amount

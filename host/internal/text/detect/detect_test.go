@@ -104,6 +104,7 @@ func TestEmails(t *testing.T) {
 		"/login?user=‹email ann%40example.com›&next=1",
 		`"‹email j\u00fcrgen\u0040example.com›"`,
 		"‹email ann [at] example [dot] com›, ‹email ann dot lee at gmail dot com›, ‹email ann.lee @ example.com›",
+		"‹email ann@ example.com›",
 		"‹email 4155552671@example.com›",
 		"ask @ann, see logo@2x.png, find us at example.com, 3@4.50, npm i left-pad@1.3.0",
 		`{"text":"@example.com"}`,
@@ -125,6 +126,7 @@ func TestPhones(t *testing.T) {
 		"call ‹phone 555-2671› on 2026-03-01 at 10:30",
 		"call ‹phone 57 322 739 73 63›.",
 		"‹phone 91234567› is my mobile",
+		"Order 12345, part 7 ‹phone 415-555-2671›",
 		"I'd like a reservation for two, ‹phone 415-555-2671›",
 		"tel:‹phone +14155552671› wa.me/‹phone 4915112345678› ?to=‹phone %2B14155552671›",
 	)
@@ -144,7 +146,7 @@ func TestOrdinaryNumbersAreLeftAlone(t *testing.T) {
 		"Call me on 2026-03-01, 01.03.2026, 1 3 2026 or 20260301, 0900-1700 or 09:00-17:00",
 		"2026-03-01T10:30:00+02:00, 1772361000, 1772361000000, 1772361000000006",
 		"The phone cost USD 5736398, or 1 234 567,89 € or $1,234,567.89",
-		"0.4111111111111111, 48.8583701, 2.2944813, 192.168.100.200, 1 234 567",
+		"0.4111111111111111, 48.8583701, 2.2944813, 192.168.100.200, 1 234 567, 250 000 000",
 		"Ring 24-58\n59721 Eggenfelden; San Francisco, CA 94103-1234",
 		"ISBN 978-0-306-40615-7, 0-306-40615-2",
 		"41111111-1111-1111-8111-111111111111 4111111111111111abcdef0123456789",
@@ -199,20 +201,23 @@ func FuzzFind(f *testing.F) {
 		f.Add(strings.Repeat(unit, 5))
 	}
 	f.Add("card ４111 1111 1111 1111 \xff DE89 3704 0044 0532 0130 00 é%40example.com +49 (0)171 2345678 x12 {{card:abcdefgh23}}")
-	all := finder(detect.Kind{Name: detect.Card}, detect.Kind{Name: detect.IBAN}, detect.Kind{Name: detect.Email},
-		detect.Kind{Name: detect.Phone, Regions: []string{"DE"}}, detect.Kind{Name: "own", Pattern: `\d\D{2}|é.`})
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, finder := range []*detect.Finder{everything, all} {
-			done := 0
-			for _, span := range finder.Find(text) {
-				if span.Start < done || span.End <= span.Start || span.End > len(text) || span.Canonical == "" {
-					t.Fatalf("%+v follows %d in %q", span, done, text)
-				}
-				if utf8.ValidString(text) && !utf8.ValidString(text[span.Start:span.End]) {
-					t.Fatalf("%+v splits a character of %q", span, text)
-				}
-				done = span.End
+	f.Fuzz(checkSpans)
+}
+
+var withRegionAndPattern = finder(detect.Kind{Name: detect.Card}, detect.Kind{Name: detect.IBAN}, detect.Kind{Name: detect.Email},
+	detect.Kind{Name: detect.Phone, Regions: []string{"DE"}}, detect.Kind{Name: "own", Pattern: `\d\D{2}|é.`})
+
+func checkSpans(t *testing.T, text string) {
+	for _, f := range []*detect.Finder{everything, withRegionAndPattern} {
+		done := 0
+		for _, span := range f.Find(text) {
+			if span.Start < done || span.End <= span.Start || span.End > len(text) || span.Canonical == "" {
+				t.Fatalf("%+v follows %d in %q", span, done, text)
 			}
+			if utf8.ValidString(text) && !utf8.ValidString(text[span.Start:span.End]) {
+				t.Fatalf("%+v splits a character of %q", span, text)
+			}
+			done = span.End
 		}
-	})
+	}
 }

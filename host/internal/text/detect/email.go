@@ -95,7 +95,7 @@ func (s *scan) emailAround(at extent, floor int) (extent, bool) {
 		return e, false
 	case !named:
 		return e, plain && isProvider(domain)
-	case plain || bytes.ContainsAny(sign, "[({"):
+	case sign[0] == '@' || bytes.ContainsAny(sign, "[({"):
 		return e, true
 	}
 	// "Find us at example.com" and "lunch @ cafe.de" are no addresses.

@@ -92,3 +92,15 @@ func TestValidValuesAreFoundWholeHoweverTheyAreTyped(t *testing.T) {
 		}
 	}
 }
+
+func TestSpansAreInOrderInAJumbleOfValues(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(5, 6))}
+	for range 1000 {
+		var text string
+		for range 1 + g.IntN(8) {
+			piece := g.pick(g.pick(hostile...), g.fill("#", "##", "###", "####", "0###", "######"), g.pick(g.card(), g.iban(), g.email(), g.phone()))
+			text += piece + g.pick("", "", " ", " ", "-", ".", "/", ",", ":", "(", ") ", "+", "x", "\n", "é", " call ", " order ", " card ")
+		}
+		checkSpans(t, text)
+	}
+}

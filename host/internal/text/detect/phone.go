@@ -121,7 +121,7 @@ func (s *scan) isValidPhone(first, last int, r *regions) bool {
 // groupedLikePhone judges n digits that have no other sign of being a phone number.
 func (s *scan) groupedLikePhone(first, last, n int) bool {
 	head := s.group(first)
-	thousands, even := len(head) < 3, true
+	thousands, even := len(head) < 3 || string(s.group(last)) == "000", true
 	for i := first; i < last; i++ {
 		if s.groups[i+1].len() == 1 {
 			return false
