@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
@@ -79,7 +80,9 @@ type subject struct {
 	plugin  *registry.Plugin
 }
 
-// checkBehaviour sends the plugin its own examples and others, and judges what it does with them.
+func (s *subject) onlyGuards() bool { return s.plugin.Mode == registry.ModeGuard }
+
+// checkBehaviour tries the plugin as an agent, as a guard, or as both.
 func (s *subject) checkBehaviour(ctx context.Context) ([]Result, error) {
 	st, err := s.openStage(ctx, setting{}, false)
 	if refused, ok := errors.AsType[refusal](err); ok {
@@ -91,6 +94,18 @@ func (s *subject) checkBehaviour(ctx context.Context) ([]Result, error) {
 		return nil, err
 	}
 	defer st.close()
+	var asAgent, asGuard []Result
+	if !s.onlyGuards() {
+		asAgent, err = st.checkAgent(ctx)
+	}
+	if err == nil && s.plugin.Module.Has(abi.ExportGuard) {
+		asGuard, err = st.checkGuard(ctx)
+	}
+	return append(asAgent, asGuard...), err
+}
+
+// checkAgent sends the plugin its own examples and others, and judges what it does with them.
+func (st *stage) checkAgent(ctx context.Context) ([]Result, error) {
 	probes, err := st.probeAll(ctx)
 	if err != nil {
 		return nil, err

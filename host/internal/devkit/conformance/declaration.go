@@ -12,6 +12,9 @@ import (
 
 func checkDeclaration(plugin *registry.Plugin) Result {
 	result := Result{Name: "declaration", Status: Passed, Message: "the identity, the scope and the transfer table are valid"}
+	if plugin.Mode == registry.ModeGuard {
+		result.Message, result.Details = "the identity is valid", beyondAGuard(plugin)
+	}
 	if len(plugin.Problems) > 0 {
 		result.Status, result.Message = Failed, "it is not valid: "+sentence(plugin.Problems[0])
 		result.Fix = "Mend each field that is named."
@@ -46,6 +49,19 @@ func unusedNeeds(plugin *registry.Plugin) (warnings []string) {
 		if need.listed && !slices.Contains(plugin.Imports, need.name) {
 			warnings = append(warnings, fmt.Sprintf("warning: needs asks for %s, which the module never imports", need.name))
 		}
+	}
+	return warnings
+}
+
+// beyondAGuard names what a plugin that only guards has in vain.
+func beyondAGuard(plugin *registry.Plugin) (warnings []string) {
+	for _, name := range []string{abi.ImportEmit, abi.ImportMatch, abi.ImportDelegate} {
+		if slices.Contains(plugin.Imports, name) {
+			warnings = append(warnings, fmt.Sprintf("warning: the module imports %s, which a guard may not call", name))
+		}
+	}
+	if len(plugin.Identity.Needs.Context) > 0 {
+		warnings = append(warnings, "warning: needs asks for context, which a guard is never given")
 	}
 	return warnings
 }

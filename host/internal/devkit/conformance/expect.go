@@ -22,6 +22,10 @@ type expectation struct {
 	// To is the role to which the plugin transfers.
 	To *string `yaml:"to"`
 
+	// Verdict and Reason are a guard's, and so then is Text.
+	Verdict string  `yaml:"verdict" enum:"allow,block,rewrite"`
+	Reason  phrases `yaml:"reason"`
+
 	Text    phrases `yaml:"text"`
 	NotText phrases `yaml:"not_text"`
 	Matches string  `yaml:"matches"`
@@ -63,11 +67,15 @@ func (e expectation) check(seen *witness, prompts string, fail complain) {
 		got  string
 	}{
 		{"status", new(cmp.Or(e.Status, result.Status)), result.Status},
+		{"verdict", new(cmp.Or(e.Verdict, seen.verdict.Verdict)), seen.verdict.Verdict},
 		{"agent", e.Agent, result.Agent}, {"active", e.Active, result.Active}, {"to", e.To, seen.transferred()},
 	} {
 		if field.want != nil && *field.want != field.got {
 			fail(field.key, "expected %s, got %s", quote(*field.want), quote(field.got))
 		}
+	}
+	for _, phrase := range e.Reason.missingFrom(seen.verdict.Reason) {
+		fail("reason", "%s is not in %s", quote(phrase), quote(seen.verdict.Reason))
 	}
 	e.checkText(result.Text, fail)
 	if difference := differs("data", e.Data, generic(result.Data)); difference != "" {

@@ -19,7 +19,13 @@ import (
 func (st *stage) entry(scriptedModel bool) roster.Entry {
 	entry := roster.FromPlugin(st.plugin)
 	entry.Plugin = nil // A temporary store needs no copy of the module.
+	if entry.Guard != nil {
+		entry.Guard = st.watched(entry.Guard)
+	}
 	handle := entry.Handle
+	if handle == nil {
+		return entry
+	}
 	entry.Handle = func(ctx context.Context, call roster.Call) (roster.Answer, error) {
 		dispatcher := call.World.(*hostcall.Dispatcher)
 		dispatcher.Router = cmp.Or(st.matcher, dispatcher.Router)

@@ -44,10 +44,14 @@ func judgeLimits(st *stage, probes []*probe) Result {
 		result.Status, result.Message, result.Fix = Skipped, blocked.reason, blocked.fix
 		return result
 	}
+	return st.withinLimits(result.Name, fmt.Sprint(len(probes), " turns"), fuel)
+}
+
+// withinLimits is a check that passed, in which the heaviest call used that much fuel.
+func (st *stage) withinLimits(name, what string, fuel uint64) Result {
 	agent := st.agent()
 	share := 100*fuel/max(1, sandbox.FuelFor(agent.Settings.Limits.CPU)) + 1
-	result.Status = Passed
-	result.Message = fmt.Sprintf("%d turns ran within the limits; the heaviest call used under %d%% of limits.cpu", len(probes), share)
+	result := Result{Name: name, Status: Passed, Message: fmt.Sprintf("%s ran within the limits; the heaviest call used under %d%% of limits.cpu", what, share)}
 	if agent.Rights.Model && agent.Model == nil {
 		result.Details = []string{"No model is configured, so these checks saw only what it does without one."}
 	}

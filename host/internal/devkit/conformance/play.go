@@ -26,12 +26,7 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 
 	for i, t := range c.Turns {
 		path := fmt.Sprintf("turns[%d]", i)
-		envelope, err := t.envelope()
-		if err != nil {
-			return result, err
-		}
-		st.world.load(t.replies)
-		seen, err := st.say(ctx, "script", t.User, envelope)
+		seen, err := st.take(ctx, t)
 		if turn.IsCallersFault(err) {
 			result.Message, result.Fix = c.at(path, err.Error()), "Mend the script."
 			return result, nil
@@ -43,7 +38,11 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 		fail := func(key, format string, args ...any) {
 			faults = append(faults, c.at(path+"."+key, fmt.Sprintf(format, args...)))
 		}
-		st.world.check(seen, fail)
+		input := "user"
+		if t.Guard != nil {
+			input = "guard"
+		}
+		st.world.check(seen, input, fail)
 		t.Expect.check(seen, st.world.prompts.String(), func(key, format string, args ...any) { fail("expect."+key, format, args...) })
 		if blocked := st.obstacleTo(seen); blocked.model && !scriptedModel {
 			result.Status, result.Message = Skipped, blocked.reason
@@ -52,7 +51,7 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 		}
 		if len(faults) > 0 {
 			result.Message, result.Details = faults[0], append(some(faults[1:]), seen.crash...)
-			result.Fix = fmt.Sprintf("Change the plugin's answer to %s, or the script if that is what is wrong.", quote(t.User))
+			result.Fix = fmt.Sprintf("Change the plugin's answer to %s, or the script if that is what is wrong.", t.summary())
 			return result, nil
 		}
 	}
@@ -60,15 +59,42 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 	return result, nil
 }
 
+// take plays one turn, against its own replies.
+func (st *stage) take(ctx context.Context, t scriptedTurn) (*witness, error) {
+	st.world.load(t.replies)
+	if t.Guard != nil {
+		return st.judge(ctx, t.Guard.ready)
+	}
+	if t.Envelope == nil {
+		return st.say(ctx, "script", t.User, nil)
+	}
+	envelope, err := filledEnvelope(t.Envelope)
+	if err != nil {
+		return nil, err
+	}
+	return st.say(ctx, "script", t.User, envelope)
+}
+
+func (t scriptedTurn) summary() string {
+	switch {
+	case t.Guard == nil:
+		return quote(t.User)
+	case t.Guard.Text != "":
+		return quote(t.Guard.Text)
+	}
+	return "this " + keyByPlace[t.Guard.At]
+}
+
 // at words a fault with the file and line of a key of the conversation.
 func (c conversation) at(key, message string) string {
 	return (&textfile.Fault{File: c.file, Line: c.document.Line(c.path + "." + key), Path: key, Message: message}).Error()
 }
 
-// check reports the calls that had no reply, and the replies that no call asked for.
-func (w *world) check(seen *witness, fail complain) {
+// check reports the calls that had no reply, and the replies that no call asked for. input is the key of
+// what the plugin was given.
+func (w *world) check(seen *witness, input string, fail complain) {
 	for _, call := range w.unscripted {
-		fail("user", "the script has no reply to %s", call)
+		fail(input, "the script has no reply to %s", call)
 	}
 	unused := func(key, importName, reply string) {
 		if refusal := seen.refusals[importName]; refusal != nil && refusal.Code != abi.CodeUnavailable {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/sandbox"
 )
 
 const (
@@ -89,16 +88,19 @@ func (st *stage) plan() []*probe {
 	plain := slices.DeleteFunc(slices.Clone(strangers), func(message string) bool {
 		return len(topics) == 0 || st.host.Agents.Roster().Router.Match(st.plugin.Name, message).Verdict != abi.VerdictTransfer
 	})
-	const phrase = "one word after another "
-	longest := strings.Repeat(phrase, int(st.host.Config.Turn.MessageSize)/len(phrase))
 	probes := slices.Concat(
 		inTurns(topics, most), inTurns(rows, most), probesOf(foreign, "", plain[:min(len(plain), maxForeign)]...),
-		probesOf(awkward, "", "?", "\"q\" \\ {\"a\":[ <b>\t\x00\n é 漢字 🙂", longest),
+		probesOf(awkward, "", "?", oddText, st.longestMessage()),
 		[]*probe{{purpose: awkward, message: "please carry on", envelope: json.RawMessage(plainEnvelope)}},
 	)
 	return slices.DeleteFunc(probes, func(p *probe) bool {
 		return strings.TrimSpace(p.message) == "" || len(p.message) > int(st.host.Config.Turn.MessageSize)
 	})
+}
+
+func (st *stage) longestMessage() string {
+	const phrase = "one word after another "
+	return strings.Repeat(phrase, int(st.host.Config.Turn.MessageSize)/len(phrase))
 }
 
 func probesOf(purpose purpose, to string, messages ...string) []*probe {
@@ -132,8 +134,7 @@ func (st *stage) probeAll(ctx context.Context) ([]*probe, error) {
 		if p.witness, err = st.say(ctx, fmt.Sprint("probe-", i), p.message, p.envelope); err != nil {
 			return nil, err
 		}
-		// One call that uses up its time proves the point, and a hundred would take an hour.
-		if p.stopped == sandbox.KindTimeout || p.stopped == sandbox.KindOutOfFuel || time.Now().After(deadline) {
+		if p.exhausted() || time.Now().After(deadline) {
 			break
 		}
 	}
@@ -158,8 +159,7 @@ func (st *stage) obstacleTo(w *witness) obstacle {
 		return notSent
 	}
 	lacked := func(name string) bool { return w.refusals[name] != nil && w.refusals[name].Code == abi.CodeUnavailable }
-	gaveUp := w.failure() != nil && w.failure().Code == abi.CodeAgentError
-	switch agent := st.agent(); {
+	switch agent, gaveUp := st.agent(), w.gaveUp(); {
 	case agent.Rights.Model && agent.Model == nil && (gaveUp || lacked(abi.ImportModel)):
 		return obstacle{
 			reason: "it needs a model, and none is configured", model: true,
@@ -168,10 +168,11 @@ func (st *stage) obstacleTo(w *witness) obstacle {
 	case lacked(abi.ImportModel):
 		return obstacle{reason: "the model failed: " + w.refusals[abi.ImportModel].Message, fix: "Check the model with `baton doctor`.", model: true}
 	case gaveUp && (lacked(abi.ImportHTTP) || lacked(abi.ImportTool)):
-		return obstacle{
-			reason: "it gives up without its HTTP service or tools, which this check never reaches",
-			fix:    "Decide whose a message is before calling out, and answer the user when a service is down.",
+		fix := "Decide whose a message is before calling out, and answer the user when a service is down."
+		if w.guarded {
+			fix = "Test it in a scripted conversation, with `http` or `tools` replies."
 		}
+		return obstacle{reason: "it gives up without its HTTP service or tools, which this check never reaches", fix: fix}
 	}
 	return obstacle{}
 }

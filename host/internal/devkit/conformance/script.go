@@ -37,6 +37,8 @@ type scriptedTurn struct {
 	User string `yaml:"user"`
 	// Envelope has the turn arrive by a handoff.
 	Envelope map[string]any `yaml:"envelope"`
+	// Guard is an input for the plugin's guard, in place of a message for its handler.
+	Guard *guardInput `yaml:"guard"`
 	replies
 	Expect expectation `yaml:"expect"`
 }
@@ -95,6 +97,8 @@ func (c *conversation) faultf(path, format string, args ...any) {
 	c.document.Faultf(c.path+"."+path, format, args...)
 }
 
+func (c *conversation) has(path string) bool { return c.document.Has(c.path + "." + path) }
+
 func (c *conversation) check(s *subject) {
 	for name, stated := range c.Neighbours {
 		if err := validate.Name(name); err != nil {
@@ -121,8 +125,15 @@ func (c *conversation) check(s *subject) {
 	}
 	for i, t := range c.Turns {
 		path := fmt.Sprintf("turns[%d]", i)
-		if size := int(s.Config.Turn.MessageSize); strings.TrimSpace(t.User) == "" || len(t.User) > size {
+		switch size := int(s.Config.Turn.MessageSize); {
+		case t.Guard != nil:
+			c.checkGuardTurn(s, path, t)
+		case s.onlyGuards():
+			c.faultf(path, "the plugin only guards, and takes no turns; write `guard: {at: message, text: hello}`")
+		case strings.TrimSpace(t.User) == "" || len(t.User) > size:
 			c.faultf(path+".user", "must hold the user's message, of %d bytes at most", size)
+		case t.Expect.Verdict != "" || t.Expect.Reason != nil:
+			c.faultf(path+".expect", "only a turn with `guard` has a verdict and a reason")
 		}
 		if _, err := regexp.Compile(t.Expect.Matches); err != nil {
 			c.faultf(path+".expect.matches", "%v", err)
@@ -155,16 +166,13 @@ func (c *conversation) checkReplies(path string, scripted replies) {
 	}
 }
 
-// envelope fills in the required fields that a script left out.
-func (t scriptedTurn) envelope() (json.RawMessage, error) {
-	if t.Envelope == nil {
-		return nil, nil
-	}
+// filledEnvelope fills in the required fields that a script left out.
+func filledEnvelope(written map[string]any) (json.RawMessage, error) {
 	var fields map[string]any
 	if err := json.Unmarshal([]byte(plainEnvelope), &fields); err != nil {
 		return nil, err
 	}
-	maps.Copy(fields, t.Envelope)
+	maps.Copy(fields, written)
 	return json.Marshal(fields)
 }
 

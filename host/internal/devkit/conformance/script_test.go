@@ -108,6 +108,8 @@ func TestStandInsTakeTasksAndRefuseEnvelopes(t *testing.T) {
 
 func TestScriptMistakesNameTheirLine(t *testing.T) {
 	for script, want := range map[string]string{
+		"conversations:\n- turns: [{guard: {at: reply, text: hi}}]":       "turns[0].guard: the plugin does not export baton_guard",
+		"conversations:\n- turns: [{user: hi, expect: {verdict: allow}}]": "turns[0].expect: only a turn with `guard`",
 		"# nothing":                   "conversations: is missing",
 		"conversations:\n- name: a\n": "s.yaml:2: conversations[0].turns: is missing",
 		"conversations:\n- turns:\n  - user: hi\n    expcet: {}":                 `s.yaml:4: conversations[0].turns[0]: unknown key "expcet"; did you mean "expect"?`,

@@ -40,6 +40,8 @@ type stage struct {
 	sender  *standIn
 	world   *world
 	secrets map[string]string
+	// judging is the witness of the guard's call in progress.
+	judging *witness
 }
 
 // refusal is a plugin that cannot serve under the settings that it was given.
@@ -74,12 +76,15 @@ func (st *stage) close() {
 	_ = os.RemoveAll(st.host.Config.Data)
 }
 
-func (st *stage) agent() *roster.Agent { return st.host.Agents.Roster().Agent(st.plugin.Name) }
+func (st *stage) agent() *roster.Agent { return st.host.Agents.Roster().Plugin(st.plugin.Name) }
 
 // configure starts from the defaults, so that nothing of the operator's is reached by oversight.
 func (st *stage) configure(dir string) *config.Config {
 	cfg, own := config.Default(), st.Config.For(st.Name)
-	cfg.Data, cfg.Plugins, cfg.Entry, cfg.Turn = dir, dir, st.plugin.Name, st.Config.Turn
+	cfg.Data, cfg.Plugins, cfg.Turn = dir, dir, st.Config.Turn
+	if !st.onlyGuards() {
+		cfg.Entry = st.plugin.Name
+	}
 	cfg.Handoff.TokenBudget = st.Config.Handoff.TokenBudget
 	cfg.Router.UseModel, cfg.Router.Watch = config.UseModelNever, config.WatchOff
 

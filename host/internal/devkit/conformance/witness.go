@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/sandbox"
 )
 
 // witness is what one agent was seen to do in one turn.
@@ -18,6 +19,9 @@ type witness struct {
 	agent  string
 	result record.Result
 
+	// guarded is set if a guard was called, and verdict is then its answer, unless it failed.
+	guarded bool
+	verdict abi.GuardAnswer
 	// outcomes has the handler's answer to each call, repairs included.
 	outcomes  []abi.Outcome
 	envelopes []record.Envelope
@@ -78,6 +82,14 @@ func (w *witness) failure() *record.Fault {
 		return nil
 	}
 	return &w.result.Defects[len(w.result.Defects)-1]
+}
+
+// gaveUp reports whether the plugin itself said that it could not go on.
+func (w *witness) gaveUp() bool { return w.failure() != nil && w.failure().Code == abi.CodeAgentError }
+
+// exhausted reports whether a call used up its time. One proves the point, and a hundred would take an hour.
+func (w *witness) exhausted() bool {
+	return w.stopped == sandbox.KindTimeout || w.stopped == sandbox.KindOutOfFuel
 }
 
 // transferred returns the role to which the agent last tried to hand the turn, or "".
