@@ -20,7 +20,7 @@ func (a *application) buildCommand() *cobra.Command {
 		Use:   "build [DIR]",
 		Short: "Compile the project in DIR to DIR/NAME.wasm",
 		Long: "Compile the project in DIR to DIR/NAME.wasm, where NAME is the folder's name.\n" +
-			"It runs go, cargo or asc, whichever the project needs. A prompt agent needs none.",
+			"It runs go, cargo or asc, whichever the project needs. A plugin that is made from a prompt needs none.",
 		Example: "  baton build orders\n  baton build -o ../plugins/orders.wasm",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/workbench"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -31,7 +32,7 @@ func (a *application) devCommand() *cobra.Command {
 		Short: "Chat with the project in DIR, which is rebuilt on every save",
 		Long: "Chat with the project in DIR, which is rebuilt on every save. Routing, envelopes, host calls and the\n" +
 			"guest's log are shown as they happen. The plugins folder gives it neighbours, and baton.yaml, which is\n" +
-			"read once, its grants. Nothing is stored.\n\n" + chatHelp,
+			"read once, its grants. A guard stands at every message, unless baton.yaml places it. Nothing is stored.\n\n" + chatHelp,
 		Example: "  baton dev orders\n  baton dev --plugins ../marketplace",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -67,7 +68,7 @@ func (d *dev) start(ctx context.Context) error {
 	if err := d.firstBuild(ctx); err != nil {
 		return err
 	}
-	if err := d.fallBackOnProject(ctx); err != nil {
+	if err := d.placeProject(ctx); err != nil {
 		return err
 	}
 	return d.withHostOf(ctx, d.bench.Config, func(host *app.App) error {
@@ -84,16 +85,20 @@ func (d *dev) start(ctx context.Context) error {
 	})
 }
 
-// fallBackOnProject lets the vendor see what the agent does with any message, even one that the router
+// placeProject lets the vendor see what the plugin does with any message, even one that the router
 // finds no home for.
-func (d *dev) fallBackOnProject(ctx context.Context) error {
+func (d *dev) placeProject(ctx context.Context) error {
 	return d.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) error {
 		cfg := d.bench.Config
 		plugin, err := loadPlugin(ctx, cfg, runtime, d.bench.Output)
-		if err == nil {
-			cfg.Fallback = cmp.Or(cfg.Fallback, plugin.Name)
+		if err != nil {
+			return err
 		}
-		return err
+		if plugin.Mode == registry.ModeGuard {
+			return d.bench.PlaceGuard(plugin.Name)
+		}
+		cfg.Fallback = cmp.Or(cfg.Fallback, plugin.Name)
+		return nil
 	})
 }
 
@@ -171,6 +176,11 @@ func (d *dev) announce(agent *roster.Agent) {
 	for _, problem := range agent.Problems {
 		d.notef("  problem: %s", clip(problem.Field+" "+problem.Message, 300))
 	}
+	for _, guard := range d.bench.Config.Guards {
+		if guard.Plugin == agent.Name {
+			d.notef("  It guards at %s.", strings.Join(guard.At, ", "))
+		}
+	}
 	if agent.Identity.Needs.Model && !agent.Rights.Model {
 		d.notef("  It needs a model; put `agents: {%s: {grants: {model: true}}}` in baton.yaml.", agent.Name)
 	}
@@ -180,7 +190,7 @@ func (d *dev) announce(agent *roster.Agent) {
 func narrateForVendor(kind, agent string, payload any) (lines []string) {
 	const most = 400
 	switch event := payload.(type) {
-	case record.Defect:
+	case record.Defect, record.Guard:
 	case record.HostCall:
 		var entry abi.LogRequest
 		if event.Import == abi.ImportLog && json.Unmarshal(event.Request, &entry) == nil {
@@ -193,6 +203,9 @@ func narrateForVendor(kind, agent string, payload any) (lines []string) {
 		output, _, _ := strings.Cut("\n"+event.Output, "\npanic: ")
 		for line := range strings.Lines(strings.TrimSpace(output)) {
 			lines = append(lines, fmt.Sprintf("%s prints %s", agent, clip(line, most)))
+		}
+		if event.Export == abi.ExportGuard && event.Answered {
+			lines = append(lines, fmt.Sprintf("%s answers %s", agent, clip(string(event.Answer), most)))
 		}
 	default:
 		lines = explainEvent(kind, agent, payload)

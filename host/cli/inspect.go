@@ -54,6 +54,7 @@ func (a *application) marketToRead(ctx context.Context, cfg *config.Config) *sto
 var modeWords = map[string]string{
 	registry.ModeDeclared: "it keeps a conversation until it hands it on",
 	registry.ModeRouted:   "the router decides each of its turns",
+	registry.ModeGuard:    "it takes no turns, and judges what passes where it is placed",
 }
 
 // printInspection puts problems first, since they are what a vendor or an operator comes for.

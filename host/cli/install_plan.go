@@ -40,6 +40,8 @@ func (a *application) printPlan(plan *market.Plan) {
 
 	if plan.Mode == registry.ModeRouted {
 		a.printFindings("It is admitted as routed, so the router decides each of its turns:", plan.Problems)
+	} else if plan.Mode == registry.ModeGuard && len(plan.Problems) > 0 {
+		a.printFindings("It is admitted as a guard, which may fail wherever it is placed:", plan.Problems)
 	} else if len(plan.To.Review.Skipped) == 0 {
 		a.printf("It behaves as it declares.\n")
 	}

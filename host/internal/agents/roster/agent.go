@@ -130,7 +130,7 @@ func (a *Agent) configure() error {
 
 func (a *Agent) setMode() {
 	if a.OnlyGuards() {
-		a.Mode, a.Problems = registry.ModeGuard, a.Faults
+		a.Mode, a.Problems = registry.ModeGuard, slices.Concat(a.Faults, a.Imposed)
 		return
 	}
 	imposed := slices.Clone(a.Imposed)

@@ -43,5 +43,5 @@ func (r *Roster) Check() []overlap.Finding {
 			Hint:    "`baton agents` lists all its problems.",
 		})
 	}
-	return findings
+	return append(findings, r.checkGuards()...)
 }

@@ -31,6 +31,7 @@ type Bench struct {
 
 	dir, scratch string
 	sources      [sha256.Size]byte
+	neighbours   int
 }
 
 // Open sets a bench up for the project in dir, and builds nothing yet.
@@ -59,6 +60,7 @@ func Open(dir string, cfg config.Config) (*Bench, error) {
 		if err := b.serve(path); err != nil {
 			return nil, errors.Join(err, b.Close())
 		}
+		b.neighbours++
 	}
 	return b, nil
 }
@@ -96,7 +98,7 @@ func (b *Bench) Agent(agents *roster.Roster) (*roster.Agent, error) {
 			return nil, fmt.Errorf("%s was refused: %w", b.Output, refusal.Err)
 		}
 	}
-	for _, agent := range agents.Agents {
+	for _, agent := range agents.Plugins {
 		if agent.Path == path {
 			return agent, nil
 		}
