@@ -12,7 +12,7 @@ test-live:
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
 GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \
-	./plugins/sdk/go/testdata/minimal ./host/internal/testkit/hosttest/puppet/guest ./host/internal/testkit/patterns/guest \
+	./plugins/sdk/go/testdata/minimal ./plugins/sdk/go/testdata/guard ./host/internal/testkit/hosttest/puppet/guest ./host/internal/testkit/patterns/guest \
 	./sandbox/testdata/guest ./sandbox/guesttest/testdata/add
 LINT_GUESTS = GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused
 

@@ -18,7 +18,10 @@ import (
 	"github.com/baton/baton/sandbox/guesttest"
 )
 
-const minimal = plugins.GoModule + "/plugins/sdk/go/testdata/minimal"
+const (
+	testdata = plugins.GoModule + "/plugins/sdk/go/testdata/"
+	minimal  = testdata + "minimal"
+)
 
 // world answers every host call with one reply, and keeps what the guest prints.
 type world struct {
@@ -69,13 +72,14 @@ func TestAGuestLinksOnlyWhatItUses(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]string{
 		"minimal":    "read write | baton_describe baton_handle",
+		"guard":      "read write | baton_describe baton_guard",
 		"legacy-faq": "model read write | baton_describe baton_handle",
 		"intake":     "log match model read write | baton_describe baton_handle baton_scope baton_transfers",
 		"account":    "kv log match model read write | baton_accept baton_describe baton_handle baton_scope baton_transfers",
 	} {
 		var wasm []byte
-		if name == "minimal" {
-			wasm = guesttest.Go(t, minimal)
+		if name == "minimal" || name == "guard" {
+			wasm = guesttest.Go(t, testdata+name)
 		} else {
 			wasm = example(t, name)
 		}

@@ -115,6 +115,23 @@ func TestFromNothingToARunningPlugin(t *testing.T) {
 	})
 }
 
+func TestFromNothingToATestedGuard(t *testing.T) {
+	if !isFullRun() {
+		t.Skip("this compiles a guard in each language; set BATON_TEST_FULL=1")
+	}
+	t.Parallel()
+	for language, nativeTest := range map[string]string{"go": "go test ./...", "rust": "cargo test", "assemblyscript": "npm test"} {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			v := newVendor(t)
+			v.start(language + " --guard")
+			v.run(0, strings.Fields(nativeTest))
+			// With baton_handle it would get an agent's checks too.
+			v.run(0, strings.Fields("baton test my-orders.wasm"), "the identity is valid", "5 passed, 0 failed, 0 skipped")
+		})
+	}
+}
+
 func deliveryModel(request modeltest.Request) modeltest.Response {
 	const envelope = `{"task":"Help the user.","inputs":{},"constraints":[],"done_criteria":["The user is helped."]}`
 	for _, word := range strings.Fields(strings.TrimRight(request.LastUser(), "?")) {

@@ -25,7 +25,7 @@ func TestSDKs(t *testing.T) {
 		t.Run(string(language), func(t *testing.T) {
 			project, plugins := filepath.Join(t.TempDir(), "guest"), t.TempDir()
 			must.OK(t, scaffold.New(project, scaffold.Agent, language))
-			for _, name := range []string{"minimal", "reach"} {
+			for _, name := range []string{"minimal", "reach", "both"} {
 				source, err := os.ReadFile(filepath.Join("testdata", name+filepath.Ext(entry)))
 				must.OK(t, err)
 				must.OK(t, os.WriteFile(filepath.Join(project, entry), source, 0o600))
@@ -33,6 +33,9 @@ func TestSDKs(t *testing.T) {
 			}
 			t.Run("links only what it uses", func(t *testing.T) { linksTheLeast(t, filepath.Join(plugins, "minimal.wasm")) })
 			t.Run("a panic is explained", func(t *testing.T) { onEachEngine(t, plugins, "", explainsAPanic) })
+			t.Run("an agent can guard too", func(t *testing.T) {
+				onEachEngine(t, plugins, "guards: [{plugin: both, at: [reply]}]", guardsItsOwnReply)
+			})
 			t.Run("every import works", func(t *testing.T) {
 				onEachEngine(t, plugins, "agents: {reach: {grants: {kv: true}}}", reachesTheHost)
 			})
@@ -53,6 +56,12 @@ func linksTheLeast(t *testing.T, path string) {
 	// fd_write carries a panic's message.
 	if got, want := strings.Join(names, " "), "_initialize baton_describe baton_handle fd_write read write"; got != want {
 		t.Errorf("it imports and exports %s, want %s", got, want)
+	}
+}
+
+func guardsItsOwnReply(t *testing.T, host *hosttest.Host) {
+	if got := host.Tell("both", "quiet"); got.Text != "QUIET" {
+		t.Errorf("got %+v", got)
 	}
 }
 
