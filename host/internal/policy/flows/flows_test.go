@@ -87,6 +87,7 @@ func TestWaysAndRules(t *testing.T) {
 
 		{"a guard at the sink", deskWith("guard: {}") + "guards: [{plugin: guard, at: [http, tool], agents: [survey]}]", "message", toSite, "survey [guard:guard]"},
 		{"a guard of another agent", deskWith("guard: {}") + "guards: [{plugin: guard, at: [http, tool], agents: [survey]}]", "message", "tool:air/pay", "booking []"},
+		{"a guard that may fail", deskWith("guard: {}") + "guards: [{plugin: guard, at: [http], on_failure: allow}]", "message", toSite, "survey []"},
 		{"a guard of all messages", deskWith("guard: {}") + "guards: [{plugin: guard, at: [message]}]", "message", toSite, "survey [guard:guard]"},
 		{"a guard of some messages", deskWith("guard: {}") + "guards: [{plugin: guard, at: [message], agents: [survey]}]", "message", toSite, "survey []"},
 		{"a guard of envelopes", deskWith("guard: {}") + "guards: [{plugin: guard, at: [envelope]}]", "tool:air/get", toSite, "booking>survey [guard:guard]"},

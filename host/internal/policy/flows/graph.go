@@ -118,9 +118,10 @@ func sortedSet(names []string) []string {
 
 func (n *node) source() string { return record.SourceAgent + n.name }
 
+// barred reports whether forbid keeps a source from it. No rule covers the message, or its own words.
 func (n *node) barred(source string) bool {
 	_, barred := n.bars.Against(source)
-	return barred && source != Message
+	return barred && source != Message && source != n.source()
 }
 
 func (n *node) guardsAt(place string) bool {
@@ -158,8 +159,10 @@ func (p post) answers(reader *node) bool {
 	if reader.agent == nil {
 		return atMessage || atReply
 	}
-	follows := func(later post) bool {
-		return later.order > p.order && (atMessage && slices.Contains(later.At, abi.AtMessage) || atReply && slices.Contains(later.At, abi.AtReply))
+	follows := func(other post) bool {
+		// A guard of some agents' messages runs when the turn reaches one of them, whatever its place in the list.
+		return atMessage && slices.Contains(other.At, abi.AtMessage) && (other.order > p.order || other.Agents != nil) ||
+			atReply && slices.Contains(other.At, abi.AtReply) && other.order > p.order
 	}
 	return slices.ContainsFunc(reader.posts, follows) ||
 		reader.takesTurns && (p.judges(reader) || atMessage || atReply && *reader.agent.Settings.History.Others)

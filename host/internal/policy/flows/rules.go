@@ -27,8 +27,8 @@ func (g *graph) kindsWhere(holds func(config.Mask) bool) (kinds kindSet) {
 // exit is a sink as one holder has it.
 type exit struct {
 	sink string
-	// always and underInfluence name the rules that stand at the sink, whatever goes to it.
-	always, underInfluence []string
+	// These name the rules that stand at the sink. Its guards see only what the holder wrote.
+	always, underInfluence, guards []string
 	// restored are the kinds whose values the host puts back for it.
 	restored kindSet
 	// bound are the sources that the host adds to a call.
@@ -45,7 +45,7 @@ func (g *graph) exitsOf(n *node) (exits []*exit) {
 			// A server that is left to say which of its tools only read may say so of any.
 			writes := func() bool { return !policy.ReadOnly(g.cfg.MCP[server], tool, func() bool { return true }) }
 			calls = []policy.Effect{{Tool: name, Writes: writes}}
-			e.always, e.bound = g.guardsAt(abi.AtTool, n), g.cfg.BoundSources(name)
+			e.guards, e.bound = g.guardsAt(abi.AtTool, n), g.cfg.BoundSources(name)
 			e.restored = g.kindsWhere(func(mask config.Mask) bool { return mask.GoesToTool(name) })
 		case config.SinkHTTP:
 			for _, prefix := range prefixesAt(name, n.agent.Rights.AsGrants().HTTP) {
@@ -55,16 +55,19 @@ func (g *graph) exitsOf(n *node) (exits []*exit) {
 					return slices.ContainsFunc(prefixesAt(name, mask.URLs()), func(to urls.URL) bool { return to.MayBeUnder(prefix) || prefix.MayBeUnder(to) })
 				})
 			}
-			e.always = g.guardsAt(abi.AtHTTP, n)
+			e.guards = g.guardsAt(abi.AtHTTP, n)
 		case config.SinkLink:
 			if !n.takesTurns && !n.guardsAt(abi.AtMessage) && !n.guardsAt(abi.AtReply) {
 				continue // No word of its own is shown to the user.
 			}
-			if e.always = g.guardsAt(abi.AtReply, n); sink != config.AnyLink {
-				e.always = append(e.always, RuleLinks)
+			if e.guards = g.guardsAt(abi.AtReply, n); sink != config.AnyLink {
+				e.always = []string{RuleLinks}
 			}
 		}
-		e.always, e.underInfluence = append(e.always, g.approvals(n, calls, nil)...), g.approvals(n, calls, []string{"another"})
+		e.always = append(e.always, g.approvals(n, calls, nil)...)
+		if n.posts == nil { // A guard is never held to be influenced.
+			e.underInfluence = g.approvals(n, calls, []string{"another"})
+		}
 		exits = append(exits, e)
 	}
 	return exits
@@ -104,16 +107,23 @@ func (g *graph) approvals(caller *node, calls []policy.Effect, influencers []str
 // guardsAt names the guards that judge all that an author does at a place. What a plugin does as a guard is not judged.
 func (g *graph) guardsAt(place string, author *node) (rules []string) {
 	for _, guard := range g.cfg.Guards {
-		if author.posts == nil && guard.Covers(place, author.name) && g.serves(guard) {
+		if author.posts != nil || !guard.Covers(place, author.name) {
+			continue
+		}
+		if plugin := g.agents.Plugin(guard.Plugin); place == abi.AtReply && plugin != nil && plugin.Rights.KV {
+			rules = nil // It can write into the reply what it has kept, once the earlier guards have passed that.
+		}
+		if g.stands(guard) {
 			rules = append(rules, RuleGuard+guard.Plugin)
 		}
 	}
 	return rules
 }
 
-func (g *graph) serves(guard config.Guard) bool {
+// stands leaves out a guard that lets pass what it fails on, since an author may know how to make it fail.
+func (g *graph) stands(guard config.Guard) bool {
 	plugin := g.agents.Plugin(guard.Plugin)
-	return plugin != nil && plugin.Guard != nil
+	return plugin != nil && plugin.Guard != nil && guard.OnFailure != config.OnFailureAllow
 }
 
 // findWatchers finds the guards at envelopes that an agent's words cannot go around.
@@ -140,16 +150,18 @@ func (g *graph) findWatchers() {
 
 // rulesKey is all that the rules on a flow depend on, so that flows can share them.
 type rulesKey struct {
-	exit                *exit
-	watched             *node
-	unmasked            kindSet
-	message, influenced bool
+	exit                        *exit
+	watched                     *node
+	unmasked                    kindSet
+	message, influenced, unseen bool
 }
 
 // rulesOn names the rules between a source and an exit. It goes by the ends of the way, so that each also
 // stands on every longer way between them, but for a mask.
 func (g *graph) rulesOn(source string, w way, e *exit) []string {
 	key := rulesKey{exit: e, unmasked: w.unmasked | e.restored, message: source == Message && w.start.posts == nil}
+	// A guard's rewrite of a reply comes after the guards before it.
+	key.unseen = w.bound || w.start.posts != nil && strings.HasPrefix(e.sink, config.SinkLink)
 	if w.start != w.end && w.end.agent != nil {
 		key.influenced = len(e.underInfluence) > 0 && policy.Influencers(g.agents, w.end.agent, policy.Carried(g.agents, w.start.name, nil)) != nil
 		if w.start.watchers != nil && w.end.posts == nil {
@@ -161,6 +173,9 @@ func (g *graph) rulesOn(source string, w way, e *exit) []string {
 	}
 
 	rules := append([]string{}, e.always...)
+	if !key.unseen {
+		rules = append(rules, e.guards...)
+	}
 	if key.influenced {
 		rules = append(rules, e.underInfluence...)
 	}
@@ -174,7 +189,7 @@ func (g *graph) rulesOn(source string, w way, e *exit) []string {
 	}
 	for _, guard := range g.cfg.Guards {
 		// One that is narrowed to some agents leaves the message to the others, who can pass it on.
-		if key.message && guard.Covers(abi.AtMessage) && g.serves(guard) {
+		if key.message && guard.Covers(abi.AtMessage) && g.stands(guard) {
 			rules = append(rules, RuleGuard+guard.Plugin)
 		}
 	}
