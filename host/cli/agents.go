@@ -103,10 +103,14 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 	}{agent, versions}
 	return a.report(whole, func() {
 		grants, _ := json.Marshal(cmp.Or(agent.Grants, &config.Grants{})) // Strings and booleans.
-		a.printSection(agent.Name+" "+clip(agent.Version, 40), []string{
+		facts := []string{
 			"status  " + statusOf(agent), "mode    " + agent.Mode, "source  " + agent.Source, "digest  " + agent.Digest,
 			"signer  " + signerOf(agent.Signer, agent.SignerName, true), "grants  " + string(grants),
-		})
+		}
+		if agent.ReviewedBy != nil {
+			facts = append(facts, "review  by "+strings.Join(agent.ReviewedBy, ", "))
+		}
+		a.printSection(agent.Name+" "+clip(agent.Version, 40), facts)
 		var rows [][]string
 		for _, version := range slices.Backward(versions) {
 			rows = append(rows, []string{

@@ -33,7 +33,7 @@ func (o *admission) pluginFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&o.Name, "as", "", "the agent's `name` here, if not the plugin's own")
 	flags.StringSliceVar(&o.Deny, "deny", nil, "withhold a `need`: a kind, such as http, or one, such as context:email")
-	flags.StringSliceVar(&o.Grant, "grant", nil, "grant a `need` that would be withheld, written as for --deny")
+	flags.StringSliceVar(&o.Grant, "grant", nil, "grant a `need` that would be withheld, written as for --deny; or http:URL under a need, or links:URL")
 	flags.StringToStringVar(&o.Secrets, "secret", nil, "grant one of your secrets, as `THEIRS=YOURS`")
 	flags.BoolVar(&o.AllowUntrusted, "allow-untrusted", false, "admit it though it is unsigned, or signed by a key that is not trusted")
 	flags.BoolVar(&o.AllowMovedTag, "allow-moved-tag", false, "take a tag that named something else when it was last taken")
@@ -66,7 +66,8 @@ func (a *application) upgradeCommand() *cobra.Command {
 		Short: "Move an installed agent to another version",
 		Long: `Show how another version differs, and move to it. Wider rights, scope or targets, or another signer,
 need your consent. Given only the agent, it takes the highest version from where the agent came.
-Turns in flight finish on the version that they began with.`,
+Turns in flight finish on the version that they began with. Given the version that is installed, it
+takes up new reviews and changes of grants.`,
 		Example: "  baton upgrade billing\n  baton upgrade billing registry.example.com/acme/billing:1.3.0 --yes",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -105,9 +106,12 @@ func (a *application) admit(ctx context.Context, options admission, prepare func
 			return err
 		}
 		return a.report(plan, func() {
-			if plan.Action == market.ActionInstall {
+			switch plan.Action {
+			case market.ActionInstall:
 				a.printf("Installed %s %s.\n", plan.Name, versionOf(plan.To))
-			} else {
+			case market.ActionReview:
+				a.printf("%s stays at %s, and has the new review.\n", plan.Name, versionOf(plan.To))
+			default:
 				a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", plan.Name, versionOf(plan.To))
 			}
 		})

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/market"
@@ -15,10 +16,13 @@ import (
 // it cannot pass for ours.
 func (a *application) printPlan(plan *market.Plan) {
 	title := plan.Name + " " + versionOf(plan.To)
-	if plan.From.Serial != 0 {
+	if plan.From.Serial != 0 && plan.Action != market.ActionReview {
 		title = plan.Name + " " + versionOf(plan.From) + " → " + versionOf(plan.To)
 	}
 	facts := []string{"source  " + plan.To.Source, "digest  " + plan.To.Digest, "signer  " + signerOf(plan.To.Signer, plan.SignerName, true)}
+	for _, reviewer := range plan.Reviewers {
+		facts = append(facts, "review  "+describeReviewer(reviewer))
+	}
 	if plan.Description != "" {
 		facts = append(facts, fmt.Sprintf("says    %q", clip(plan.Description, 200)))
 	}
@@ -30,6 +34,7 @@ func (a *application) printPlan(plan *market.Plan) {
 	}
 	a.printSection("What changes:", changes)
 	a.printRights(plan.Rights)
+	a.printSection("You also let it link to:", plan.To.Grants.Links)
 	if plan.From.Serial == 0 {
 		a.printPlace(plan)
 	}
@@ -77,6 +82,10 @@ func (a *application) printPlace(plan *market.Plan) {
 	a.printSection("It takes messages about:", topics)
 	a.printSection("It hands conversations to:", targets)
 	a.printSection("It will be handed conversations by:", plan.Senders)
+}
+
+func describeReviewer(reviewer market.Reviewer) string {
+	return signerOf(reviewer.ID, reviewer.Name, true) + " allows " + clip(strings.Join(reviewedGrants(&reviewer.Review), ", "), 300)
 }
 
 func describeTarget(target market.Target) string {

@@ -45,24 +45,40 @@ give to operators. NAME is "baton" by default, and may be a path. No file is eve
 
 func (a *application) signCommand() *cobra.Command {
 	var keyFile string
+	var review bool
+	var choices market.Choices
 	command := &cobra.Command{
 		Use:   "sign FILE|REF",
-		Short: "Sign a plugin, into FILE.sig or its registry",
-		Long: `Add your signature beside a plugin's others. It replaces only your key's own, and any that no longer
-fit the module.`,
-		Example: "  baton sign billing/billing.wasm --key acme.key",
+		Short: "Sign a plugin, or countersign it as its reviewer",
+		Long: `Add your signature beside a plugin's others, in FILE.sig or in its registry. It replaces only your key's
+own, and those in FILE.sig that no longer fit the module.
+
+With --review, sign the module together with the most that it may be granted: what it asks for, unless
+--deny and --grant say otherwise. A review does not make you its vendor. Operators ask for one with
+require_review.`,
+		Example: "  baton sign billing/billing.wasm --key acme.key\n  baton sign --review registry.example.com/acme/billing:1.2.0 --key security.key --deny kv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if !review && len(choices.Grant)+len(choices.Deny) > 0 {
+				return usagef("only a review has grants; add --review")
+			}
 			key, err := signing.ReadPrivateKey(keyFile)
 			if errors.Is(err, fs.ErrNotExist) {
 				return usagef("there is no key %s; name yours with --key, or make one with `baton keygen`", keyFile)
 			} else if err != nil {
 				return usageError{err}
 			}
+			if review {
+				return a.countersign(command.Context(), key, args[0], choices)
+			}
 			return a.sign(command.Context(), key, args[0])
 		},
 	}
-	command.Flags().StringVar(&keyFile, "key", defaultKeyName+".key", "the private key's `file`")
+	flags := command.Flags()
+	flags.StringVar(&keyFile, "key", defaultKeyName+".key", "the private key's `file`")
+	flags.BoolVar(&review, "review", false, "countersign it, with the grants that you reviewed")
+	flags.StringSliceVar(&choices.Deny, "deny", nil, "leave a `need` out of the review: a kind, such as http, or one, such as context:email")
+	flags.StringSliceVar(&choices.Grant, "grant", nil, "put a `grant` in the review: a need, links:URL, or http:URL, which replaces a wider need")
 	return command
 }
 
@@ -136,7 +152,7 @@ func (a *application) sign(ctx context.Context, key ed25519.PrivateKey, source s
 		a.printf("Signed %s with %s, into %s\n", result.Digest, signing.ShortID(result.Signer), result.Place)
 		a.printNeighbours(result, "signature")
 		if signers := module.Signatures.Signers(); signers != nil && signers[0] != result.Signer {
-			a.printf("%s signed first, so it stays the vendor wherever it is trusted.\n", signing.ShortID(signers[0]))
+			a.printf("%s signed first, so it stays the vendor wherever it is trusted. To vouch for another's plugin, use --review.\n", signing.ShortID(signers[0]))
 		}
 	})
 }

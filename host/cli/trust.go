@@ -24,7 +24,7 @@ func (a *application) trustAddCommand() *cobra.Command {
 	var name string
 	command := &cobra.Command{
 		Use:     "add FILE",
-		Short:   "Trust a vendor's public key",
+		Short:   "Trust a vendor's or a reviewer's public key",
 		Example: "  baton trust add acme.pub --name acme",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -78,7 +78,7 @@ func (a *application) trustRemoveCommand() *cobra.Command {
 		Use:   "remove KEY",
 		Short: "Admit nothing more that a key has signed",
 		Long: `Stop trusting a key, named by its name, its id or its .pub file. Agents that it signed go on serving,
-unless require_signatures is on. To stop them, revoke the key.`,
+unless require_signatures is on. To stop them, revoke the key. Its reviews stop counting at once.`,
 		Example: "  baton trust remove acme",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -122,6 +122,9 @@ func (a *application) bar(command *cobra.Command, argument, done, affected strin
 			a.printf("%s %s.\n", barred.Subject, done)
 			if len(barred.Agents) > 0 {
 				a.printf("%s: %s\n", affected, strings.Join(barred.Agents, ", "))
+			}
+			if len(barred.Reviewed) > 0 {
+				a.printf("Installed agents that stop serving, unless another review covers them: %s\n", strings.Join(barred.Reviewed, ", "))
 			}
 		})
 	})

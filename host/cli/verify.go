@@ -30,7 +30,12 @@ the key is revoked. With --key, check it against that key alone. None of its cod
 			if err != nil {
 				return a.refused(err)
 			}
-			return a.report(good, func() { a.printf("%s\nis signed by %s, %s\n", good.Digest, good.SignerName, good.Signer) })
+			return a.report(good, func() {
+				a.printf("%s\nis signed by %s, %s\n", good.Digest, good.SignerName, good.Signer)
+				for _, reviewer := range good.Reviewers {
+					a.printf("The review by %s\n", describeReviewer(reviewer))
+				}
+			})
 		},
 	}
 	command.Flags().StringVar(&keyFile, "key", "", "the `file` of the public key that must have signed it")

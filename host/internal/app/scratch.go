@@ -29,6 +29,7 @@ func (a *App) WithScratch(ctx context.Context, use func(*App) error) error {
 
 	cfg, options := *a.Config, a.options
 	cfg.Data, cfg.Database = dir, ""
+	cfg.RequireReview = nil // These agents have passed it, and the empty store trusts no key.
 	// One conversation must not change how the next is routed.
 	cfg.Router.Demote = config.Demote{Breaches: math.MaxInt32, Window: 1}
 	options.Config, options.Entries, options.Runtime = &cfg, entries, a.Runtime

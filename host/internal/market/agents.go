@@ -1,6 +1,7 @@
 package market
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -108,8 +109,9 @@ func (m *Market) RollbackTo(ctx context.Context, name, to, by string) (store.Ver
 	if err == nil {
 		err = permitted(market)
 	}
+	var agent *roster.Agent
 	if err == nil {
-		err = m.stillSuits(ctx, name, target)
+		agent, err = m.stillSuits(ctx, name, target)
 	}
 	if err != nil {
 		return target, err
@@ -117,7 +119,8 @@ func (m *Market) RollbackTo(ctx context.Context, name, to, by string) (store.Ver
 	already := target.Current
 	target.Current = true
 	return target, m.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
-		if err := permitted(market); err != nil || already {
+		unreviewed := reviewRefusal(name+" "+label(target), agent.CheckReview(market, m.cfg.RequireReview))
+		if err := cmp.Or(permitted(market), unreviewed); err != nil || already {
 			return nil, err
 		}
 		if !slices.ContainsFunc(market.Agents[name], func(v store.Version) bool { return v.Serial == target.Serial }) {
@@ -152,14 +155,15 @@ func (m *Market) reinstatable(market *store.Market, name string, version store.V
 
 // stillSuits checks a kept version against today's settings, so that a rollback cannot take an
 // agent out of service.
-func (m *Market) stillSuits(ctx context.Context, name string, version store.Version) error {
+func (m *Market) stillSuits(ctx context.Context, name string, version store.Version) (*roster.Agent, error) {
 	plugin, err := m.loadKept(ctx, name, version)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer plugin.Module.Close()
-	if err := roster.Vet(loader.InstalledEntry(name, version, plugin), m.cfg); err != nil {
-		return refuse(CodeSettings, "%s %s could not serve: %v", name, label(version), err)
+	agent, err := roster.Vet(loader.InstalledEntry(name, version, plugin), m.cfg)
+	if err != nil {
+		return nil, refuse(CodeSettings, "%s %s could not serve: %v", name, label(version), err)
 	}
-	return nil
+	return agent, nil
 }

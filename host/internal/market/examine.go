@@ -9,6 +9,8 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/trust"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
@@ -25,11 +27,16 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
 	}
-	if err := roster.Vet(loader.InstalledEntry(p.Name, p.To, plugin), m.cfg); err != nil {
+	entry := loader.InstalledEntry(p.Name, p.To, plugin)
+	entry.Origin.Reviews, p.Reviewers = p.reviews, reviewersOf(market, p.To.Digest, p.reviews)
+	var err error
+	if p.agent, err = roster.Vet(entry, m.cfg); err != nil {
 		return refuse(CodeSettings, "%s could not serve: %v", p.Name, err)
 	}
-	var err error
-	if p.To.Review, err = m.review(ctx, p, plugin); err != nil {
+	if err := p.reviewed(market); err != nil {
+		return err
+	}
+	if p.To.Review, err = m.conform(ctx, p, plugin); err != nil {
 		return err
 	}
 	p.Checks = roster.Verdict(p.To.Review)
@@ -38,6 +45,9 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	}
 	if p.changesNothing() && p.Checks == roster.Verdict(p.From.Review) {
 		p.Action, p.To = ActionNone, p.From
+		if len(newReviews(market, p.To.Digest, trust.Reviews(market, p.To.Digest, p.reviews))) > 0 {
+			p.Action = ActionReview
+		}
 	}
 	m.annotate(ctx, market, p)
 	return m.foresee(ctx, p, plugin)
@@ -116,6 +126,7 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	_, held := market.Bindings[p.Name]
 	served, _ := loader.LastServed(ctx, m.store) // Only a note depends on it.
 	note(m.cfg.Agents[p.Name].Grants != nil, "agents.%s.grants in the configuration replaces the grants made here", p.Name)
+	note(len(p.To.Grants.Links) > 0 && m.cfg.Links != config.LinksGranted, "its grant of links bounds nothing until the configuration has `links: granted`")
 	note(*settings.History.Others, "it will read other agents' parts of a conversation, since history.others is on for it")
 	note(p.Action == ActionInstall && m.cfg.Entry == p.Name, "it is the configured entry, so it will open every conversation")
 	note(p.Action == ActionInstall && m.cfg.Fallback == p.Name, "it is the configured fallback, so it will get what no agent claims")

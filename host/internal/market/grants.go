@@ -21,44 +21,6 @@ type Right struct {
 	Why string `json:"why,omitempty"`
 }
 
-// Choices are the operator's say on grants. Without any, a plugin gets what it asks for, except
-// secrets and internal addresses, which are granted only by name.
-type Choices struct {
-	// Grant and Deny hold a kind of need, such as "http", or one need, such as "context:customer_id".
-	Grant, Deny []string
-	// Secrets maps the plugin's name for a secret to the operator's.
-	Secrets map[string]string
-}
-
-func spelling(need registry.Need) string { return strings.TrimSuffix(need.Kind+":"+need.Value, ":") }
-
-func parseNeed(spelt string) registry.Need {
-	kind, value, _ := strings.Cut(spelt, ":")
-	return registry.Need{Kind: kind, Value: value}
-}
-
-func covers(choices []string, need registry.Need) bool {
-	return slices.Contains(choices, need.Kind) || slices.Contains(choices, spelling(need))
-}
-
-// check refuses a choice that would grant nothing, or deny nothing because it is misspelt.
-func (c Choices) check(needs []registry.Need) error {
-	asked := []string{}
-	for _, need := range needs {
-		asked = append(asked, spelling(need))
-	}
-	wanted := slices.Concat(c.Grant, c.Deny)
-	for name := range c.Secrets {
-		wanted = append(wanted, "secrets:"+name)
-	}
-	for _, choice := range wanted {
-		if !slices.Contains(asked, choice) && !slices.Contains([]string{"model", "kv", "http", "secrets", "context", "tools", "delegate"}, choice) {
-			return invalid("the plugin does not ask for %.200q; it asks for: %s", choice, cmp.Or(strings.Join(asked, ", "), "nothing"))
-		}
-	}
-	return nil
-}
-
 // granter works out what one agent is granted.
 type granter struct {
 	cfg  *config.Config
@@ -72,14 +34,19 @@ type granter struct {
 // decide returns the grants, and the reason for each need that they leave out.
 func (g granter) decide(needs abi.Needs) (grants config.Grants, withheld map[registry.Need]string, err error) {
 	described := registry.DescribeNeeds(needs)
-	if err := g.check(described); err != nil {
+	if grants.Links, err = g.links(); err != nil {
+		return grants, nil, err
+	}
+	if err := g.check(described, g.beyondNeeds(needs)); err != nil {
 		return grants, nil, err
 	}
 	withheld = map[registry.Need]string{}
 	for _, need := range described {
 		grant := g.grantFor(need)
 		why := g.objection(need, grant)
-		if why == "" {
+		if part := g.partOf(need); len(part) > 0 {
+			grants, why = join(grants, config.Grants{HTTP: part}), ""
+		} else if why == "" {
 			grants = join(grants, grant)
 		} else if _, named := g.Secrets[need.Value]; named && need.Kind == "secrets" && !covers(g.Deny, need) {
 			return grants, nil, invalid("--secret %s: %s", need.Value, why)
@@ -87,6 +54,61 @@ func (g granter) decide(needs abi.Needs) (grants config.Grants, withheld map[reg
 		withheld[need] = why
 	}
 	return grants, withheld, nil
+}
+
+// links returns the URLs that the agent may link to: those of before and those granted, less those denied.
+func (g granter) links() (links []string, _ error) {
+	for _, url := range g.had.Links {
+		if !covers(g.Deny, registry.Need{Kind: kindLinks, Value: url}) {
+			links = append(links, url)
+		}
+	}
+	for _, choice := range g.Grant {
+		if need := parseNeed(choice); need.Kind == kindLinks && !slices.Contains(links, need.Value) {
+			if _, err := egress.ParsePrefix(need.Value); err != nil {
+				return nil, invalid("--grant %.200q: %v; write links: and a URL, such as links:https://help.example.com/", choice, err)
+			}
+			links = append(links, need.Value)
+		}
+	}
+	for _, choice := range g.Deny {
+		if url, ok := strings.CutPrefix(choice, kindLinks+":"); ok && !slices.Contains(g.had.Links, url) {
+			return nil, invalid("--deny %.200q: its grants of links are: %s", choice, cmp.Or(strings.Join(g.had.Links, ", "), "none"))
+		}
+	}
+	return links, nil
+}
+
+// beyondNeeds spells the choices that are valid though they name no need: links, and narrower URLs.
+func (g granter) beyondNeeds(needs abi.Needs) (valid []string) {
+	for _, choice := range slices.Concat(g.Grant, g.Deny) {
+		if parseNeed(choice).Kind == kindLinks {
+			valid = append(valid, choice)
+		}
+	}
+	for _, need := range needs.HTTP {
+		for _, url := range g.under(roster.FillConfig(need, g.cfg.For(g.name).Config)) {
+			if !slices.Contains(g.Deny, "http:"+url) {
+				valid = append(valid, "http:"+url)
+			}
+		}
+	}
+	return valid
+}
+
+// partOf returns the narrower URLs that stand in for a need: those granted now, or else those that did before.
+func (g granter) partOf(need registry.Need) []string {
+	if need.Kind != "http" || slices.Contains(g.Grant, spelling(need)) {
+		return nil
+	}
+	whole := g.grantFor(need)
+	if part := g.under(whole.HTTP[0]); part != nil || covers(g.Deny, need) || covers(g.Grant, need) {
+		return part
+	}
+	if !slices.Contains(g.refused, spelling(need)) || includes(g.had, whole) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(g.had.HTTP), func(url string) bool { return !isNarrower(url, whole.HTTP[0]) })
 }
 
 // grantFor returns the least grant that meets a need.
@@ -172,9 +194,13 @@ func join(a, b config.Grants) config.Grants {
 		maps.Copy(secrets, a.Secrets)
 	}
 	return config.Grants{
-		Model: a.Model || b.Model, KV: a.KV || b.KV, Secrets: secrets, HTTP: append(a.HTTP, b.HTTP...),
+		Model: a.Model || b.Model, KV: a.KV || b.KV, Secrets: secrets, HTTP: union(a.HTTP, b.HTTP), Links: union(a.Links, b.Links),
 		Context: append(a.Context, b.Context...), Tools: append(a.Tools, b.Tools...), Delegate: append(a.Delegate, b.Delegate...),
 	}
+}
+
+func union(a, b []string) []string {
+	return append(a, slices.DeleteFunc(slices.Clone(b), func(item string) bool { return slices.Contains(a, item) })...)
 }
 
 // includes reports whether outer allows everything that inner does.
@@ -182,10 +208,13 @@ func includes(outer, inner config.Grants) bool {
 	subset := func(outer, inner []string) bool {
 		return !slices.ContainsFunc(inner, func(item string) bool { return !slices.Contains(outer, item) })
 	}
-	for _, url := range inner.HTTP {
-		if !slices.ContainsFunc(outer.HTTP, func(granted string) bool { return prefixOf(granted).Covers(prefixOf(url)) }) {
-			return false
-		}
+	under := func(outer, inner []string) bool {
+		return !slices.ContainsFunc(inner, func(url string) bool {
+			return !slices.ContainsFunc(outer, func(granted string) bool { return prefixOf(granted).Covers(prefixOf(url)) })
+		})
+	}
+	if !under(outer.HTTP, inner.HTTP) || !under(slices.Concat(outer.HTTP, outer.Links), inner.Links) {
+		return false
 	}
 	for name, secret := range inner.Secrets {
 		if outer.Secrets[name] != secret || secret == "" {
@@ -212,8 +241,10 @@ func (g granter) rights(needs abi.Needs, grants config.Grants, withheld map[regi
 				right.Words += " (your " + secret + ", sent only to " + g.cfg.Secrets[secret].For + ")"
 			}
 		case "http":
-			asked := prefixOf(g.grantFor(need).HTTP[0])
-			right.Granted = right.Granted || slices.ContainsFunc(grants.HTTP, func(url string) bool { return asked.Covers(prefixOf(url)) })
+			part := slices.DeleteFunc(slices.Clone(grants.HTTP), func(url string) bool { return !isNarrower(url, g.grantFor(need).HTTP[0]) })
+			if !right.Granted && len(part) > 0 {
+				right.Granted, right.Words = true, right.Words+" (only under "+strings.Join(part, " and ")+")"
+			}
 		}
 		if !right.Granted {
 			if right.Why = cmp.Or(withheld[need], "it is not among its grants"); own != nil {

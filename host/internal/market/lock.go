@@ -20,7 +20,7 @@ import (
 // lockVersion is the format's. A release reads every version up to its own.
 const lockVersion = 1
 
-// lock is baton.lock: a market without its history. It has no times or operators' names, so two
+// lock is baton.lock: a market without its history. It has no times of changes or operators' names, so two
 // machines with the same marketplace have the same file.
 type lock struct {
 	Version int            `yaml:"version"`
@@ -31,6 +31,8 @@ type lock struct {
 	Names    map[string]lockName `yaml:"names,omitempty"`
 	Keys     map[string]lockKey  `yaml:"keys,omitempty"`
 	Revoked  map[string]string   `yaml:"revoked,omitempty"`
+	// Reviews holds those of the agents' modules, by digest.
+	Reviews map[string][]lockReview `yaml:"reviews,omitempty"`
 }
 
 // pin is an agent's current version.
@@ -74,7 +76,7 @@ func pinOf(v store.Version) pin {
 func newLock() *lock {
 	return &lock{
 		Agents: map[string]pin{}, Names: map[string]lockName{}, Disabled: map[string]bool{},
-		Keys: map[string]lockKey{}, Revoked: map[string]string{},
+		Keys: map[string]lockKey{}, Revoked: map[string]string{}, Reviews: map[string][]lockReview{},
 	}
 }
 
@@ -83,6 +85,9 @@ func lockOf(market *store.Market) *lock {
 	l.Version = lockVersion
 	for name, versions := range market.Agents {
 		l.Agents[name] = pinOf(versions.Current())
+		if digest := l.Agents[name].Digest; len(market.Reviews[digest]) > 0 {
+			l.Reviews[digest] = lockReviews(market.Reviews[digest])
+		}
 	}
 	for name, binding := range market.Bindings {
 		l.Names[name] = lockName(binding)
@@ -118,6 +123,7 @@ func parseLock(name string, text []byte) (*lock, error) {
 	}
 	if document.Err() == nil {
 		l.check(document)
+		l.checkReviews(document)
 	}
 	return l, document.Err()
 }

@@ -149,10 +149,10 @@ func whyAbsent(agents *roster.Roster, name string) string {
 	return "this host has not loaded it yet"
 }
 
-// loaded returns the agent of that name, serving or disabled, or nil.
+// loaded returns the agent or guard of that name, serving or disabled, or nil.
 func loaded(agents *roster.Roster, name string) *roster.Agent {
 	if i := slices.IndexFunc(agents.Disabled, func(agent *roster.Agent) bool { return agent.Name == name }); i >= 0 {
 		return agents.Disabled[i]
 	}
-	return agents.Agent(name)
+	return agents.Plugin(name)
 }

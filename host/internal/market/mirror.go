@@ -45,7 +45,7 @@ func (a *Admin) mirror(ctx context.Context, before, after *store.Market) error {
 		}
 		changed := carry(file.Agents, was.Agents, is.Agents, now.Agents) + carry(file.Names, was.Names, is.Names, now.Names) +
 			carry(file.Disabled, was.Disabled, is.Disabled, now.Disabled) + carry(file.Keys, was.Keys, is.Keys, now.Keys) +
-			carry(file.Revoked, was.Revoked, is.Revoked, now.Revoked)
+			carry(file.Revoked, was.Revoked, is.Revoked, now.Revoked) + carry(file.Reviews, was.Reviews, is.Reviews, now.Reviews)
 		// After a later change, it is for that one's writer to say.
 		if market.Generation == before.Generation+1 && len(file.stepsFrom(market)) > 0 {
 			a.log.Warn("the lock file and the store differ in other ways; `baton sync --check` shows how")

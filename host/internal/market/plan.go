@@ -7,17 +7,21 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
 )
 
 // The values of [Plan.Action].
 const (
 	ActionInstall = "install"
 	ActionUpgrade = "upgrade"
+	// ActionReview is for an agent that is already as asked, and gains a review.
+	ActionReview = "review"
 	// ActionNone is for an agent that is already as asked.
 	ActionNone = "none"
 )
@@ -37,6 +41,7 @@ type Plan struct {
 	SignerName string `json:"signer_name,omitempty"`
 	// Cosigners are the other keys that signed it, which count for nothing.
 	Cosigners []string    `json:"cosigners,omitempty"`
+	Reviewers []Reviewer  `json:"reviewers,omitempty"`
 	Rights    []Right     `json:"rights"`
 	Topics    []abi.Topic `json:"topics"`
 	Targets   []Target    `json:"targets"`
@@ -60,6 +65,11 @@ type Plan struct {
 	tag       string
 	mustTrust bool
 	binding   store.Binding
+	// reviews came with the module, and reviewers are the names under require_review.
+	reviews   signing.Set
+	reviewers []string
+	// agent is the plugin under its grants, once those are decided.
+	agent *roster.Agent
 }
 
 // Target is a role that an agent hands conversations to, and where that leads today.
@@ -82,8 +92,12 @@ func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
 	if p.Action == ActionNone {
 		return nil, nil
 	}
-	if err := cmp.Or(unmoved(market, p.Name, p.From), p.permitted(market)); err != nil {
+	if err := cmp.Or(unmoved(market, p.Name, p.From), p.permitted(market), p.reviewed(market)); err != nil {
 		return nil, err
+	}
+	events := keepReviews(market, p.Name, p.To.Digest, trust.Reviews(market, p.To.Digest, p.reviews), by)
+	if p.Action == ActionReview {
+		return events, nil
 	}
 	binding := market.Bindings[p.Name]
 	if binding != p.binding {
@@ -101,7 +115,7 @@ func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
 	p.To.Act = store.ActBy(by)
 	market.Agents[p.Name] = market.Agents[p.Name].With(p.To)
 	p.To = market.Agents[p.Name].Current()
-	return versionEvent(p.Action, p.Name, by, p.To), nil
+	return append(events, versionEvent(p.Action, p.Name, by, p.To)...), nil
 }
 
 // startsAfresh reports whether the plugin is a stranger to whatever was kept under its name.
@@ -116,7 +130,13 @@ func (p *Plan) admissible(market *store.Market, name string) error {
 			return err
 		}
 	}
-	return checkTrust(market, p.To.Source, trust.Module{Digest: p.To.Digest, Signer: p.To.Signer, Waived: p.To.Waived || !p.mustTrust, Name: name})
+	_, unreviewed := trust.Required(market, p.reviewers, p.To.Digest, p.reviews)
+	module := trust.Module{Digest: p.To.Digest, Signer: p.To.Signer, Waived: p.To.Waived || !p.mustTrust, Name: name}
+	return cmp.Or(checkTrust(market, p.To.Source, module), reviewRefusal(p.To.Source, unreviewed))
+}
+
+func (p *Plan) reviewed(market *store.Market) error {
+	return reviewRefusal(p.To.Source, p.agent.CheckReview(market, p.reviewers))
 }
 
 func (p *Plan) permitted(market *store.Market) error {

@@ -17,6 +17,8 @@ const (
 	CodeUntrusted    = "key_untrusted"
 	CodeKeyRevoked   = "key_revoked"
 	CodeRevoked      = "digest_revoked"
+	CodeUnreviewed   = "review_required"
+	CodeBeyondReview = "grants_not_reviewed"
 	CodeTagMoved     = "tag_moved"
 	CodeNameTaken    = "name_taken"
 	CodeTooLarge     = "too_large"

@@ -165,10 +165,11 @@ func (m *Market) loadKept(ctx context.Context, name string, version store.Versio
 
 // Verification is a module with a good signature.
 type Verification struct {
-	Digest     string `json:"digest"`
-	Manifest   string `json:"manifest,omitempty"`
-	Signer     string `json:"signer"`
-	SignerName string `json:"signer_name,omitempty"`
+	Digest     string     `json:"digest"`
+	Manifest   string     `json:"manifest,omitempty"`
+	Signer     string     `json:"signer"`
+	SignerName string     `json:"signer_name,omitempty"`
+	Reviewers  []Reviewer `json:"reviewers,omitempty"`
 }
 
 // Verify checks that a file or reference is signed by a key that market trusts, and is not revoked.
@@ -191,5 +192,9 @@ func Verify(ctx context.Context, market *store.Market, from string, options oci.
 		err = refuse(CodeUntrusted, "%s has a good signature, but by the untrusted key %s; "+
 			"name the vendor's public key with --key, or trust it with `baton trust add`", from, signer)
 	}
-	return Verification{Digest: got.digest, Manifest: got.manifest, Signer: signer, SignerName: market.Keys[signer].Name}, err
+	reviewers := reviewersOf(market, got.digest, got.reviews)
+	if refusal, refused := errors.AsType[*Refusal](err); refused && len(reviewers) > 0 {
+		refusal.Message += "; the review by " + reviewers[0].Name + " is good, but is no vendor's signature"
+	}
+	return Verification{Digest: got.digest, Manifest: got.manifest, Signer: signer, SignerName: market.Keys[signer].Name, Reviewers: reviewers}, err
 }

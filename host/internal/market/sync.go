@@ -16,7 +16,7 @@ import (
 
 // Step is one way in which the store differs from the lock file.
 type Step struct {
-	// Action is revoke, distrust, trust, remove, bind, install, upgrade, disable or enable.
+	// Action is revoke, distrust, trust, review, remove, bind, install, upgrade, disable or enable.
 	Action string `json:"action"`
 	// Subject is an agent's name, a key's id or a digest.
 	Subject string `json:"subject"`
@@ -26,10 +26,10 @@ type Step struct {
 	apply func(market *store.Market, by string) []trail.Event
 }
 
-// stepsFrom lists what would make market like the lock. No step takes back a revocation, frees a
+// stepsFrom lists what would make market like the lock. No step takes back a revocation or a review, frees a
 // name that the lock does not know, or returns a name to an earlier epoch.
 func (l *lock) stepsFrom(market *store.Market) []Step {
-	return append([]Step{}, slices.Concat(l.keySteps(market), l.agentSteps(market))...)
+	return append([]Step{}, slices.Concat(l.keySteps(market), l.reviewSteps(market), l.agentSteps(market))...)
 }
 
 func (l *lock) keySteps(market *store.Market) (steps []Step) {
@@ -222,5 +222,5 @@ func (m *Market) obtainPinned(ctx context.Context, kept store.Versions, from sou
 	case pinned.Signer != "" && !slices.Contains(got.signers, pinned.Signer):
 		return got, refuse(CodeUnsigned, "the lock file pins the signer %s, whose signature %s lacks; get that from the vendor", pinned.Signer, pinned.Source)
 	}
-	return fetched{wasm: got.wasm, digest: got.digest, manifest: pinned.Manifest, signers: []string{pinned.Signer}}, nil
+	return fetched{wasm: got.wasm, digest: got.digest, manifest: pinned.Manifest, signers: []string{pinned.Signer}, reviews: got.reviews}, nil
 }

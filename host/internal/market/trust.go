@@ -57,6 +57,16 @@ type Barred struct {
 	Subject string `json:"subject"`
 	// Agents are the installed ones whose current version has that signer or digest.
 	Agents []string `json:"agents"`
+	// Reviewed are those that may have depended on the key's review, since require_review names it.
+	Reviewed []string `json:"reviewed,omitempty"`
+}
+
+func (a *Admin) barring(market *store.Market, subject string) Barred {
+	barred := Barred{Subject: subject, Agents: agentsOf(market, subject)}
+	if market.Trusts(subject) && slices.Contains(a.cfg.RequireReview, market.Keys[subject].Name) {
+		barred.Reviewed = reviewedBy(market, subject)
+	}
+	return barred
 }
 
 // Distrust stops accepting a key, named as for [Admin.Revoke]. What it signed goes on serving,
@@ -70,7 +80,7 @@ func (a *Admin) Distrust(ctx context.Context, key, by string) (barred Barred, er
 		if !market.Trusts(id) {
 			return nil, unknown("%s is not trusted; `baton trust list` shows the keys that are", id)
 		}
-		barred = Barred{Subject: id, Agents: agentsOf(market, id)}
+		barred = a.barring(market, id)
 		return distrustKey(market, id, by), nil
 	})
 	return barred, err
@@ -96,7 +106,7 @@ func (a *Admin) Revoke(ctx context.Context, subject, reason, by string) (barred 
 				return nil, err
 			}
 		}
-		barred = Barred{Subject: subject, Agents: agentsOf(market, subject)}
+		barred = a.barring(market, subject)
 		return revoke(market, subject, reason, by), nil
 	})
 	return barred, err

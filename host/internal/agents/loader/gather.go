@@ -42,6 +42,10 @@ func (l *Loader) gather(ctx context.Context, stored storedState, next *snapshot)
 		}
 		_, entry.Disabled = market.Disabled[entry.Name]
 		entry.Epoch, entry.Origin.SignerName = market.Bindings[entry.Name].Epoch, market.Keys[entry.Origin.Signer].Name
+		entry.Origin.ReviewedBy = nil
+		for _, review := range trust.Reviews(market, entry.Digest, entry.Origin.Reviews) {
+			entry.Origin.ReviewedBy = append(entry.Origin.ReviewedBy, market.Keys[review.KeyID()].Name)
+		}
 	}
 	return entries, refused, nil
 }

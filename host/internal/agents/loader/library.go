@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -61,8 +62,11 @@ type source struct {
 
 // candidate is a module on its way into a source.
 type candidate struct {
-	wasm    []byte
+	wasm []byte
+	// renewal is the command that fetches an installed agent's signatures again.
+	renewal string
 	signers []string
+	reviews signing.Set
 	waived  bool
 	load    func() (*registry.Plugin, error)
 	entry   func(*registry.Plugin) roster.Entry
@@ -119,6 +123,9 @@ func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, s
 		s.stamp = ""
 		return cmp.Or(ctx.Err(), err)
 	}
+	if errors.Is(err, trust.ErrUnreviewed) && next.renewal != "" {
+		err = fmt.Errorf("%w, and then take the review up with `%s`", err, next.renewal)
+	}
 	s.stamp, s.refusal = stamp, err
 	return nil
 }
@@ -126,10 +133,20 @@ func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, s
 // admit puts next in the source, unless it is refused. Code that may not run here is not even compiled.
 func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
 	digest := registry.Digest(next.wasm)
+	plugin := s.plugin
+	if plugin != nil && plugin.Digest == digest {
+		// A review that is taken away or narrowed binds the version that is serving, too.
+		if s.entry.Origin.Reviews = next.reviews; l.vet(market, s.entry, s.waived) != nil {
+			defer release(plugin)
+			s.plugin = nil
+		}
+	}
 	if err := l.checkTrust(market, trust.Module{Digest: digest, Signer: vendorOf(market, "", next.signers), Waived: next.waived}); err != nil {
 		return err
 	}
-	plugin := s.plugin
+	if _, err := trust.Required(market, l.options.Config.RequireReview, digest, next.reviews); err != nil {
+		return err
+	}
 	if plugin == nil || plugin.Digest != digest {
 		loaded, err := next.load()
 		if s.broken = err != nil; s.broken {
@@ -138,8 +155,8 @@ func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
 		plugin = &shared{Plugin: loaded}
 	}
 	entry := next.entry(plugin.hold().Plugin)
-	entry.Origin.Signer = vendorOf(market, entry.Name, next.signers)
-	if err := cmp.Or(l.vet(market, entry, next.waived), roster.Vet(entry, l.options.Config)); err != nil {
+	entry.Origin.Signer, entry.Origin.Reviews = vendorOf(market, entry.Name, next.signers), next.reviews
+	if err := l.vet(market, entry, next.waived); err != nil {
 		release(plugin)
 		return err
 	}
@@ -157,7 +174,11 @@ func (l *Loader) vet(market *store.Market, entry roster.Entry, waived bool) erro
 	if entry.Origin.Source == roster.SourceFolder {
 		module.Name = entry.Name
 	}
-	return l.checkTrust(market, module)
+	agent, err := roster.Vet(entry, l.options.Config)
+	if err = cmp.Or(l.checkTrust(market, module), err); err != nil {
+		return err
+	}
+	return agent.CheckReview(market, l.options.Config.RequireReview)
 }
 
 func (s *source) problem() error {

@@ -49,7 +49,7 @@ func InstalledLabel(name string) string { return "the installed agent " + name }
 func (l *Loader) readInstalled(ctx context.Context, name string, version store.Version) (candidate, error) {
 	wasm, err := l.StoredModule(ctx, version.Digest)
 	return candidate{
-		wasm: wasm, signers: []string{version.Signer}, waived: version.Waived,
+		wasm: wasm, signers: []string{version.Signer}, waived: version.Waived, renewal: "baton upgrade " + name + " " + version.Source,
 		load: func() (*registry.Plugin, error) {
 			plugin, err := l.LoadAs(ctx, name, version.Plugin, wasm)
 			if err == nil {
@@ -64,7 +64,7 @@ func (l *Loader) readInstalled(ctx context.Context, name string, version store.V
 func (l *Loader) readFile(ctx context.Context, path string) (candidate, error) {
 	wasm, found, err := ReadSigned(path)
 	return candidate{
-		wasm: wasm, signers: found.Signatures.Signers(),
+		wasm: wasm, signers: found.Signatures.Signers(), reviews: found.Signatures.Reviews(),
 		load: func() (*registry.Plugin, error) {
 			return registry.Load(ctx, l.options.Runtime, path, wasm, LoadOptions(l.options.Config, l.options.Progress))
 		},

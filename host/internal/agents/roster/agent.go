@@ -72,11 +72,8 @@ func (a *Agent) AsTarget() abi.Target {
 	return abi.Target{Accepts: a.Scope.Accepts, Require: a.Settings.Handoff.Require}
 }
 
-// Vet returns why an entry cannot serve under the operator's settings, if it cannot.
-func Vet(entry Entry, cfg *config.Config) error {
-	_, err := newAgent(entry, cfg, NoModels)
-	return err
-}
+// Vet returns an entry under the operator's settings, with no model, or else why it cannot serve under them.
+func Vet(entry Entry, cfg *config.Config) (*Agent, error) { return newAgent(entry, cfg, NoModels) }
 
 func newAgent(entry Entry, cfg *config.Config, models Models) (*Agent, error) {
 	agent := &Agent{Entry: entry, Settings: cfg.For(entry.Name)}

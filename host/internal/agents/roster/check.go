@@ -31,6 +31,12 @@ func (r *Roster) Check() []overlap.Finding {
 			Message: fmt.Sprintf("%s: %v", refusal.Path, refusal.Err), Hint: "Mend the file, or remove it.",
 		})
 	}
+	for _, name := range r.UnknownReviewers() {
+		findings = append(findings, overlap.Finding{
+			Severity: overlap.Warning, Code: "reviewer_unknown", Message: fmt.Sprintf("require_review names %q, and no trusted key has that name", name),
+			Hint: "Trust the reviewer's key with `baton trust add FILE --name NAME`, or correct the name.",
+		})
+	}
 	findings = append(findings, overlap.Check(r.Profiles, r.Router, r.Entrances())...)
 	for _, agent := range r.Agents {
 		if agent.Declared() || len(agent.Problems) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/signing"
 )
 
 // Entry is an agent before the operator's settings apply: a declaration, and the code behind it.
@@ -72,6 +73,10 @@ type Origin struct {
 	Signer, SignerName string
 	// Review is nil unless the agent was installed.
 	Review *store.Review
+	// Reviews are the countersignatures that came with it, beside those that the store keeps. ReviewedBy names
+	// the trusted keys behind both.
+	Reviews    signing.Set
+	ReviewedBy []string
 }
 
 // SourceFolder is the source of an agent from the plugins folder.

@@ -30,6 +30,8 @@ type Summary struct {
 	Source     string `json:"source,omitempty"`
 	Signer     string `json:"signer,omitempty"`
 	SignerName string `json:"signer_name,omitempty"`
+	// ReviewedBy names the trusted keys that have countersigned it.
+	ReviewedBy []string `json:"reviewed_by,omitempty"`
 	// Checks is the outcome of the conformance check at install, and Skipped what that left out.
 	Checks   string             `json:"checks,omitempty"`
 	Skipped  []validate.Finding `json:"skipped,omitempty"`
@@ -71,7 +73,7 @@ func (a *Agent) Summary() Summary {
 	summary.Scope.Topics = append([]abi.Topic{}, a.Scope.Topics...)
 	summary.Grants, summary.Demoted = a.Grants, a.Standing.Demoted
 	summary.Source, summary.Signer, summary.SignerName = a.Origin.Source, a.Origin.Signer, a.Origin.SignerName
-	summary.Disabled = a.Disabled
+	summary.Disabled, summary.ReviewedBy = a.Disabled, a.Origin.ReviewedBy
 	if review := a.Origin.Review; review != nil {
 		summary.Checks, summary.Skipped = Verdict(*review), review.Skipped
 	}

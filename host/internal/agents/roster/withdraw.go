@@ -8,9 +8,9 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-// Under returns the roster without the agents that market has disabled, removed or revoked, and with
-// those routed that have been demoted. It loads and trains nothing, so it can take effect long before
-// the next roster is built.
+// Under returns the roster without the agents that market has disabled, removed, revoked or left without a
+// required review, and with those routed that have been demoted. It loads and trains nothing, so it can take
+// effect long before the next roster is built.
 func (r *Roster) Under(market *store.Market, standings map[string]store.Standing) *Roster {
 	left := *r
 	left.market, left.Plugins = market, nil
@@ -47,5 +47,6 @@ func (r *Roster) Allows(pinned *Agent) bool {
 }
 
 func (r *Roster) revokes(agent *Agent) bool {
-	return r.market != nil && trust.Judge(r.market, trust.Module{Digest: agent.Digest, Signer: agent.Origin.Signer, Waived: true}) != trust.Allowed
+	module := trust.Module{Digest: agent.Digest, Signer: agent.Origin.Signer, Waived: true}
+	return r.market != nil && (trust.Judge(r.market, module) != trust.Allowed || agent.CheckReview(r.market, r.cfg.RequireReview) != nil)
 }

@@ -103,6 +103,9 @@ func (e *examination) checkAgents(ctx context.Context) {
 	for _, agent := range e.agents {
 		e.checkAgent(agent)
 	}
+	for _, name := range agents.UnknownReviewers() {
+		e.note("require_review", Warning, "no trusted key is named %q; correct the name, or run `baton trust add FILE --name NAME`", name)
+	}
 	e.checkNames(agents)
 }
 

@@ -52,6 +52,7 @@ func Open(dir string, cfg config.Config) (*Bench, error) {
 		return nil, err
 	}
 	cfg.Plugins, cfg.Data, cfg.Database, cfg.RequireSignatures = scratch, filepath.Join(scratch, "data"), "", false
+	cfg.RequireReview = nil
 	b := &Bench{Config: &cfg, dir: dir, Output: output, scratch: scratch}
 	for _, path := range neighbours {
 		if filepath.Base(path) == filepath.Base(output) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/registry/signing"
 )
 
 // Market is everything that operators have decided about agents, at one moment. No map is nil.
@@ -20,13 +21,15 @@ type Market struct {
 	Revocations map[string]Revocation
 	// Tags maps a reference with a tag to the manifest that it named when it was last taken.
 	Tags map[string]string
+	// Reviews holds verified countersignatures, by the module's digest.
+	Reviews map[string]signing.Set
 }
 
 // Clone returns a copy whose entries can be set and deleted. What is in an entry is shared.
 func (m *Market) Clone() *Market {
 	return &Market{
 		Generation: m.Generation, Agents: maps.Clone(m.Agents), Bindings: maps.Clone(m.Bindings), Disabled: maps.Clone(m.Disabled),
-		Keys: maps.Clone(m.Keys), Revocations: maps.Clone(m.Revocations), Tags: maps.Clone(m.Tags),
+		Keys: maps.Clone(m.Keys), Revocations: maps.Clone(m.Revocations), Tags: maps.Clone(m.Tags), Reviews: maps.Clone(m.Reviews),
 	}
 }
 
@@ -86,6 +89,7 @@ func loadMarket(q session) (*Market, error) {
 		func() error { return keyTable.load(q, &m.Keys) },
 		func() error { return revocationTable.load(q, &m.Revocations) },
 		func() error { return tagTable.load(q, &m.Tags) },
+		func() error { return reviewTable.load(q, &m.Reviews) },
 	)
 }
 
@@ -107,6 +111,7 @@ func saveMarket(q session, before, after *Market) error {
 		func() error { return keyTable.save(q, before.Keys, after.Keys) },
 		func() error { return revocationTable.save(q, before.Revocations, after.Revocations) },
 		func() error { return tagTable.save(q, before.Tags, after.Tags) },
+		func() error { return reviewTable.save(q, before.Reviews, after.Reviews) },
 	)
 }
 

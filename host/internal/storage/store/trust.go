@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/baton/baton/registry/signing"
+)
 
 // Act is who did something to the marketplace, and when.
 type Act struct {
@@ -58,6 +62,8 @@ var (
 		func(b *Binding) []any { return []any{&b.Signer, &b.Epoch} }}
 	tagTable = keyedTable[string]{"seen_tags", "reference", "manifest",
 		func(manifest *string) []any { return []any{manifest} }}
+	reviewTable = keyedTable[signing.Set]{"reviews", "digest", "signatures",
+		func(reviews *signing.Set) []any { return []any{asJSON{reviews}} }}
 	disabledTable = keyedTable[Act]{"disabled_agents", "name", "actor, at",
 		func(a *Act) []any { return []any{&a.By, &a.At} }}
 )

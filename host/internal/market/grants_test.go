@@ -1,0 +1,60 @@
+package market_test
+
+import (
+	"testing"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
+	"github.com/baton/baton/host/internal/testkit/must"
+)
+
+func TestLinksAreGrantedByNameAndKept(t *testing.T) {
+	t.Parallel()
+	const help, shop = "https://help.example.com/", "https://shop.example.com/"
+	s := newSite(t, "links: granted")
+	links := func(s *site) []string { return s.host.Agents.Roster().Agent("weather").Rights.AsGrants().Links }
+	s.install(choosing(s.file(weather("1.0.0", "acme")), "links:"+help, ""))
+	next := s.file(weather("2.0.0", "acme"))
+	must.Equal(t, s.upgrade(from(next)).NeedsConsent(), false)
+	must.Equal(t, s.upgrade(choosing(next, "links:"+shop, "")).NeedsConsent(), true)
+
+	there := openSite(t, hosttest.Config(t, "links: granted"))
+	s.copyTo(there)
+	must.OK(t, there.sync(market.Request{}))
+	must.Equal(t, links(there), []string{help, shop})
+
+	for _, wrong := range [][2]string{{"links", ""}, {"links:help.example.com", ""}, {"", "links:https://other.example.com/"}} {
+		_, err := s.try(market.ActionUpgrade, choosing(next, wrong[0], wrong[1]))
+		must.Be(t, err, store.ErrInvalid)
+	}
+	must.Equal(t, s.upgrade(choosing(next, "", "links:"+help)).NeedsConsent(), false)
+	must.Equal(t, links(s), []string{shop})
+	s.upgrade(choosing(next, "", "links"))
+	must.Equal(t, len(links(s)), 0)
+}
+
+func TestANarrowerURLStandsInForTheNeed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	plan := s.install(choosing(s.file(needy("1.0.0")), "http:"+api+"v2/", ""))
+	must.Contain(t, plan.Rights[1].Words, "only under "+api+"v2/")
+	next := s.file(needy("2.0.0"))
+	must.Equal(t, s.upgrade(from(next)).To.Grants.HTTP, []string{api + "v2/"})
+	_, err := s.try(market.ActionUpgrade, choosing(next, "http:https://other.example.com/", ""))
+	must.Be(t, err, store.ErrInvalid)
+	must.Equal(t, s.upgrade(choosing(next, "http", "")).To.Grants.HTTP, []string{api})
+}
+
+func TestBothEndsOfAForbiddenFlowAreRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "links: granted\nforbid: [{from: 'context:*', to: 'http:*'}, {from: 'context:*', to: 'link:*'}]")
+	plugin := weather("1.0.0", "acme")
+	plugin.Needs = abi.Needs{Context: []string{"passport"}, HTTP: []string{api}}
+	file := s.file(plugin)
+	_, err := s.try(market.ActionInstall, from(file))
+	must.Contain(t, err, "these grants bring context:passport to http:api.example.com")
+	s.install(choosing(file, "", "http"))
+	s.refusesTo(market.ActionUpgrade, market.CodeSettings, choosing(file, "links:"+api, ""))
+}
