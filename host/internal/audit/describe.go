@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
@@ -96,8 +97,15 @@ func describeRoute(route record.Route) string {
 }
 
 func describeCall(call record.Call) string {
-	outcome, _ := ReadRequest[abi.Outcome](call.Answer) // A malformed answer has a defect of its own.
-	end := cmp.Or(Excerpt(string(outcome.Kind)+after(" to ", outcome.To), 60), Excerpt(string(call.Answer), 60), "no answer")
+	// A malformed answer has a defect of its own.
+	outcome, _ := ReadRequest[abi.Outcome](call.Answer)
+	gist := string(outcome.Kind) + after(" to ", outcome.To)
+	if call.Export == abi.ExportGuard {
+		judged, _ := ReadRequest[abi.GuardInput](call.Input)
+		answer, _ := ReadRequest[abi.GuardAnswer](call.Answer)
+		gist = cmp.Or(Excerpt(answer.Verdict, 20), "no verdict") + " at " + judged.At + after(" for ", judged.Agent)
+	}
+	end := cmp.Or(Excerpt(gist, 60), Excerpt(string(call.Answer), 60), "no answer")
 	if call.Failure != nil {
 		end = call.Failure.String()
 	} else if call.Suspended {
@@ -115,6 +123,7 @@ func describeHostCall(call record.HostCall) string {
 	} else if call.Import == abi.ImportHTTP && json.Unmarshal(call.Reply, &reply) == nil && reply.OK.Status != 0 {
 		result = fmt.Sprint(reply.OK.Status)
 	}
+	result += after(", unmasking ", strings.Join(call.Unmasked, ", ")) + after(", influenced by ", strings.Join(call.Influencers, ", "))
 	return result + ": " + describeRequest(call.Import, call.Request)
 }
 

@@ -13,8 +13,9 @@ import (
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// maxRemembered bounds each thing of which a report keeps one for every agent, grant, link or waiting call.
-const maxRemembered = 10_000
+// maxRemembered bounds the agents, changes and links that a report keeps, and maxListed the sources and grants that
+// it goes through for one request. Only a forged trail has more.
+const maxRemembered, maxListed = 10_000, 1000
 
 // changes is what the system chain says.
 type changes struct {

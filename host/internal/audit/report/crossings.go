@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -42,12 +43,17 @@ func (r *reading) sent(event trail.Event, sent record.Envelope) {
 	if sent.To == "" || sent.To == abi.TargetHuman || !r.vendors.differ(r.name, sent.To) {
 		return
 	}
+	// A guard may have blocked it since, and masks may have changed it.
+	read, crossed := r.turn.delivered[cmp.Or(sent.Envelope.Provenance, &abi.Provenance{}).ID]
+	r.search(event, exit{sink: record.SourceAgent + sent.To, stopped: !crossed}, []byte(wordsOf(cmp.Or(read, &sent.Envelope))))
+	if !crossed {
+		return
+	}
 	row := r.Crossings.add(event, sent.To, how)
 	if sent.Role == abi.TargetRouter {
 		row.name("placed by the router")
 	}
 	r.illustrate(row, sent.Envelope.Task, "")
-	r.search(event, exit{sink: record.SourceAgent + sent.To}, []byte(wordsOf(&sent.Envelope)))
 }
 
 // ack counts a transfer without an envelope, which is in no event of the sender's.

@@ -28,7 +28,8 @@ func (r *reading) guard(event trail.Event, guard record.Guard) {
 	if event.Agent != r.name {
 		return
 	}
-	whose := "of its"
+	r.turn.text.blocked = r.turn.text.blocked || guard.At == abi.AtReply && !guard.Allowed
+	whose := "from it"
 	if guard.At == abi.AtMessage {
 		whose = "for it"
 	}

@@ -58,6 +58,8 @@ func (r *reading) influence(a *attempt, approvers []string) {
 		act.Text = subject + tried + to.String() + ", which did not go ahead"
 	case approvers != nil:
 		act.Text = subject + did + to.String() + ", with the approval of " + strings.Replace(and(act.ApprovedBy), config.ByUser, "the user", 1)
+	case a.input.export == abi.ExportGuard:
+		act.Text = subject + did + to.String() + ", as a guard"
 	case r.mayWrite(a):
 		act.Level, act.Text = Warning, subject+did+to.String()+", with no person's approval"
 	default:

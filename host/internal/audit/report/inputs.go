@@ -64,7 +64,8 @@ func (r *reading) readInput(event trail.Event, call record.Call) *input {
 		in.sources = append(in.sources, record.SourceContext+key)
 	}
 	slices.Sort(in.sources)
-	if in.sources = slices.Compact(in.sources); own {
+	in.sources = slices.Compact(in.sources)
+	if in.sources = in.sources[:min(len(in.sources), maxListed)]; own {
 		r.learnInput(event, in)
 	}
 	return in
@@ -147,10 +148,10 @@ func (r *reading) learnReply(call record.HostCall, sink string, reply json.RawMe
 // holderOf names the agent that this turn's delegations to a role went to.
 func (r *reading) holderOf(role string) string { return cmp.Or(r.turn.delegates[role], role) }
 
-func (r *reading) call(event trail.Event, call record.Call) {
+func (r *reading) call(event trail.Event, call record.Call, in *input) {
 	r.ran, r.Calls, r.Fuel = true, r.Calls+1, r.Fuel+call.Fuel
 	r.Modules.add(event, call.Digest, call.Engine)
-	switch in := r.turn.inputs[call.ID]; call.Export {
+	switch call.Export {
 	case abi.ExportAccept:
 		r.received(event, "offered", in)
 	case abi.ExportGuard:

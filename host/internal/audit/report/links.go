@@ -46,8 +46,9 @@ type replyText struct {
 	first   trail.Event
 	sources []string
 	// shown is its part of the stored turn, and taken the links that the host took out of that.
-	shown   placed
-	taken   []placed
+	shown placed
+	taken []placed
+	// blocked is set if a guard kept some of its words from the user.
 	blocked bool
 }
 
@@ -68,7 +69,6 @@ func (t *replyText) removed(event trail.Event, target string) {
 }
 
 func (t *replyText) stored(event trail.Event, turn record.Turn, agent string) {
-	t.blocked = turn.Result.Status == record.StatusBlocked
 	if i := slices.IndexFunc(turn.Parts, func(part record.Part) bool { return part.Agent == agent }); i >= 0 {
 		t.shown = placed{event, turn.Parts[i].Text}
 	}
@@ -81,26 +81,29 @@ func (r *reading) linksOfTurn() {
 	if text.written.String() != text.shown.text {
 		written = links.Find(text.written.String())
 	}
-	byTarget, hosts := map[string]links.Link{}, map[string]bool{}
-	for _, link := range written {
-		byTarget[link.Target] = link
-	}
+	shown := map[string]bool{}
 	for _, link := range links.Find(text.shown.text) {
-		hosts[link.Host] = true
+		shown[link.Host] = true
 		r.link(text.shown.event, link, false)
 	}
-	for _, taken := range text.taken {
-		link, known := byTarget[taken.text]
-		if !known {
-			link = links.Link{Target: taken.text, Host: hostOf(taken.text)}
-		}
-		hosts[link.Host] = true
-		r.link(taken.event, link, true)
+	// A defect has only the start of a long address, and a turn has only so many defects.
+	start := func(target string) string { return target[:min(len(target), maxExample)] }
+	taken := map[string]trail.Event{}
+	for _, defect := range text.taken {
+		taken[start(defect.text)] = defect.event
 	}
-	// These are of a reply that was blocked, or was streamed to a client that hung up.
+	matched := map[string]bool{}
 	for _, link := range written {
-		if !hosts[link.Host] {
+		if event, ok := taken[start(link.Target)]; ok {
+			matched[start(link.Target)] = true
+			r.link(event, link, true)
+		} else if !shown[link.Host] { // Unless the host kept it back, it was streamed to a client that hung up.
 			r.link(text.first, link, text.blocked || text.taken != nil)
+		}
+	}
+	for _, defect := range text.taken {
+		if !matched[start(defect.text)] {
+			r.link(defect.event, links.Link{Target: defect.text, Host: hostOf(defect.text)}, true)
 		}
 	}
 }
@@ -127,11 +130,11 @@ func (r *reading) link(event trail.Event, found links.Link, removed bool) {
 
 func (r *reading) grantsLink(event trail.Event, target string) bool {
 	grants := cmp.Or(r.grantsAt(event.At), r.report.Declared.Grants, &config.Grants{})
+	first := func(all []string) []string { return all[:min(len(all), maxListed)] }
 	address, err := urls.Parse(target)
-	page, _ := egress.ParsePrefix(address.Origin.String() + address.Path)
-	return err == nil && slices.ContainsFunc(slices.Concat(grants.HTTP, grants.Links), func(grant string) bool {
+	return err == nil && slices.ContainsFunc(slices.Concat(first(grants.HTTP), first(grants.Links)), func(grant string) bool {
 		prefix, err := egress.ParsePrefix(grant)
-		return err == nil && prefix.Covers(page)
+		return err == nil && prefix.Holds(address)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/audit"
@@ -44,11 +43,19 @@ type entry struct {
 	payload any
 }
 
+// called takes the place of a call's payload in the queue.
+type called struct {
+	record.Call
+	input *input
+}
+
 // turnSoFar is what is known of the queued events.
 type turnSoFar struct {
 	inputs map[string]*input
 	// announced has the places of the intents whose host calls have yet to come, by call.
 	announced map[string]int64
+	// delivered has the envelopes that crossed, by id, as their receivers read them if they have yet.
+	delivered map[string]*abi.Envelope
 	// delegates has the agent behind each role to which it delegated.
 	delegates map[string]string
 	text      replyText
@@ -61,7 +68,8 @@ func newReading(o *observer) *reading {
 }
 
 func (r *reading) beginTurn() {
-	r.queue, r.queued, r.turn = nil, 0, turnSoFar{inputs: map[string]*input{}, announced: map[string]int64{}, delegates: map[string]string{}}
+	r.queue, r.queued = nil, 0
+	r.turn = turnSoFar{inputs: map[string]*input{}, announced: map[string]int64{}, delivered: map[string]*abi.Envelope{}, delegates: map[string]string{}}
 }
 
 // counts reports whether an event is the agent's own, and within the period.
@@ -109,7 +117,15 @@ func (r *reading) take(ctx context.Context, event trail.Event) error {
 	}
 	switch p := payload.(type) {
 	case record.Call:
-		r.turn.inputs[p.ID] = r.readInput(event, p)
+		in := r.readInput(event, p)
+		r.turn.inputs[p.ID], payload = in, called{p, in}
+		if in.sender() == r.name {
+			r.turn.delivered[in.Envelope.Provenance.ID] = in.Envelope
+		}
+	case record.Ack:
+		if _, read := r.turn.delivered[p.Envelope]; !read {
+			r.turn.delivered[p.Envelope] = nil
+		}
 	case record.Turn:
 		r.learnTurn(event, p)
 	}
@@ -155,8 +171,8 @@ func (r *reading) see(event trail.Event, payload any) {
 		return
 	}
 	switch p := payload.(type) {
-	case record.Call:
-		r.constraints(event, r.turn.inputs[p.ID])
+	case called:
+		r.constraints(event, p.input)
 	case record.Ack:
 		r.ack(event, p)
 	case record.Guard:
@@ -168,8 +184,8 @@ func (r *reading) see(event trail.Event, payload any) {
 		return
 	}
 	switch p := payload.(type) {
-	case record.Call:
-		r.call(event, p)
+	case called:
+		r.call(event, p.Call, p.input)
 	case record.Envelope:
 		r.sent(event, p)
 	case record.Defect:
@@ -213,7 +229,9 @@ func (r *reading) defect(event trail.Event, defect record.Defect) {
 		row.name("to " + r.quote(defect.To))
 	}
 	r.illustrate(row, "", first.Reason)
-	if slices.Contains([]abi.Code{abi.CodeFlowForbidden, abi.CodeEnvelopeBlocked}, first.Code) {
+	// Such an envelope is refused before it has an event of its own.
+	toAgent := defect.To != abi.TargetRouter && defect.To != abi.TargetHuman
+	if first.Code == abi.CodeFlowForbidden && toAgent && r.vendors.differ(r.name, defect.To) {
 		r.search(event, exit{sink: record.SourceAgent + r.quote(defect.To), stopped: true}, defect.Refused)
 	}
 }

@@ -51,7 +51,7 @@ func (o *observer) unseen() (lines []string) {
 	add(o.Erased > 0, "The content of %s, which was erased or has expired.", count(o.Erased, "event"))
 	add(gaps.estimated > 0, "The true size of %s, which an older host or a crash left unrecorded. It is estimated from what the plugin wrote, "+
 		"without the prompt that the host adds for a model.", count(gaps.estimated, "request"))
-	add(gaps.estimated+gaps.inferred > 0, "Who had influenced such requests. That is inferred from each call's input, and may be too few or too many.")
+	add(gaps.estimated+gaps.inferred > 0, "Who had influenced the requests that an older host or a crash left without that. It is inferred from each call's input, and may be too few or too many.")
 	add(gaps.cut.Total > 0, "The rest of %s, whose decoding reached a limit.", count(gaps.cut.Total, "request"))
 	add(gaps.crowded > 0, "The later text of %s, which had more than a search holds.", count(gaps.crowded, "conversation"))
 	add(gaps.split > 0, "Some of what it had read in %s, too large to hold at once.", count(gaps.split, "turn"))

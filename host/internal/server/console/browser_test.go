@@ -30,7 +30,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	b.signIn(auth.Admin)
 	b.visit("marketplace", "Transfer graph", "legacy-faq", "2 denials")
 	b.shoot("marketplace")
-	b.visit("agents/leaky", "collect.tracker.example", "not granted")
+	b.visit("agents/leaky", "collect.tracker.example", "not granted", "It was denied access", "could not see")
 	b.shoot("agent")
 	b.click("Disable")
 	b.sees("disabled")

@@ -24,11 +24,13 @@ interface Agent {
 }
 interface Version { version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
 interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[] }
-interface Tally { total: number; rows: { subject: string; count: number; reason?: string; last: { conversation: string; at: string } }[] }
+interface Tally { total: number; rows: { subject: string; count: number; bytes_sent?: number; reason?: string; last: { conversation: string; at: string } }[] }
 interface Need { kind: string; value?: string; words: string }
 interface AgentReport {
+  findings: { level: "alert" | "warning" | "note"; text: string }[];
+  unseen: string[];
   declared: { rights: (Need & { status: string; to?: string[]; unusable?: boolean })[]; unneeded_grants: Need[] };
-  observed: Record<"denials" | "breaches" | "failures", Tally>;
+  observed: Record<"destinations" | "denials" | "breaches" | "failures", Tally>;
 }
 interface Finding { severity: string; code: string; agent: string; other?: string; message: string; hint: string }
 

@@ -96,9 +96,12 @@ components:
         faults: {type: array, items: {type: object, required: [conversation, reason]}}
     AgentReport:
       type: object
-      required: [agent, serving, findings, declared, observed]
+      required: [agent, serving, findings, declared, observed, unseen]
       properties:
         findings: {type: array, items: {type: object, required: [level, text]}}
+        observed: {type: object, required: [destinations, carries, opaque, links, constraints, influenced, influencing]}
+        flows: {type: array, items: {type: object, required: [source, sink, via, guarded_by, seen, carried]}}
+        unseen: {type: array, minItems: 1, items: {type: string}, description: What the report could not see.}
     Replay:
       type: object
       required: [ok, engine, calls, identical, departures, skips]

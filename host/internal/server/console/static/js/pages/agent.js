@@ -42,15 +42,22 @@ const tallyView = (tally, subject, none) => tally.total === 0 ? quiet(none) : ta
   [row.subject, h("div", { class: "quiet small" }, row.reason)], number(row.count), [conversationLink(row.last.conversation), h("div", { class: "quiet small" }, when(row.last.at))],
 ]));
 
+/** @type {Record<"alert" | "warning" | "note", Tone>} */
+const levelTones = { alert: "bad", warning: "warn", note: "neutral" };
+
 /** @param {string} name */
 async function conductView(name) {
   /** @type {AgentReport} */
-  const { declared, observed } = await get(path`v1/agents/${name}/report`, { since: new Date(Date.now() - days * 86_400_000).toISOString() });
+  const { findings, unseen, declared, observed } = await get(path`v1/agents/${name}/report`, { since: new Date(Date.now() - days * 86_400_000).toISOString() });
   const rights = declared.rights.map((right) => [
     [right.words, right.to && h("div", { class: "quiet small" }, `Only ${right.to.join(", ")}`)],
     [statusBadge(right.status), right.unusable && [" ", badge("warn", "no import uses it")]],
   ]);
+  const sent = observed.destinations.rows.map((row) => [row.subject, number(row.count), number(row.bytes_sent ?? 0)]);
   return h("div", { class: "columns" },
+    card(`Findings in ${days} days`, findings.length ? list(findings.map(({ level, text }) => [badge(levelTones[level], level), " ", text])) : quiet("None in what could be seen.")),
+    card("What the report could not see", list(unseen)),
+    card("Where it sent data", sent.length ? table(["Sink", "#Requests", "#Bytes"], sent) : quiet("No request was observed.")),
     card("Needs and grants", rights.length ? table(["It asks to", "Answer"], rights) : quiet("It asks for nothing."),
       declared.unneeded_grants.length > 0 && quiet("Granted, but not asked for and so without effect: ", declared.unneeded_grants.map((need) => need.value ?? need.kind).join(", "))),
     card("Denials", tallyView(observed.denials, "It tried", "It tried nothing that it was not granted.")),
