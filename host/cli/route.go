@@ -32,6 +32,7 @@ func (a *application) routeCommand() *cobra.Command {
 				if query.Current != "" && agents.Agent(query.Current) == nil {
 					return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
 				}
+				query.Message = host.Turns.Masks.Blank(query.Message)
 				decision := agents.Router.Route(command.Context(), query)
 				return a.report(decision, func() {
 					a.printf("%s\n%s\n", cmp.Or(decision.Agent, "nobody"), strings.Join(explainDecision(decision), "\n"))

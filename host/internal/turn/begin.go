@@ -88,7 +88,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
 	}
-	t.at, t.journal.savepoint = t.journal.now(), t.savepoint
+	t.at, t.journal.savepoint, t.transcript.display.turn = t.journal.now(), t.savepoint, t
 	if r.Masks != nil { // A background turn outlives ctx.
 		t.vault = r.Masks.Open(r.Secret, who, shelf{context.WithoutCancel(ctx), lease, who})
 	}

@@ -43,6 +43,14 @@ func (t *turn) crossing(author string, reader *roster.Agent) mask.Crossing {
 	return t.vault.Between(t.party(author), hostcall.Party(reader))
 }
 
+// reveal returns the value behind one of an author's placeholders, for the user to read.
+func (t *turn) reveal(author, placeholder string) (string, bool) {
+	if author == "" {
+		return "", false
+	}
+	return t.vault.Reveal(t.party(author), placeholder)
+}
+
 // recheck holds a value to its reader's schema once more, if it may have been given values there in place of placeholders.
 func (t *turn) recheck(author, reader *roster.Agent, schema *validate.Schema, value json.RawMessage, field string, code abi.Code) []abi.Problem {
 	if schema == nil || len(value) == 0 || !t.Masks.ReadsAny(reader.Name) {

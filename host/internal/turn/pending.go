@@ -95,7 +95,7 @@ func (t *turn) askFor(approval *store.Approval, words string) {
 	pending := &record.Pending{ID: approval.ID, ExpiresAt: approval.ExpiresAt, By: approval.By}
 	_ = json.Unmarshal(approval.Call, &pending.Call) // A move has none.
 	if t.result.Approval = pending; approval.By == config.ByUser {
-		words = question(t.Config.Replies, approval)
+		words = t.question(approval)
 	}
 	t.end(record.StatusPendingApproval, words)
 }

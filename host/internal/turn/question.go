@@ -3,19 +3,47 @@ package turn
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
-	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/links"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 // question asks the user about an approval. What is held stands indented, which Markdown shows as it is.
-func question(replies config.Replies, approval *store.Approval) string {
-	opening := strings.ReplaceAll(replies.Confirm, "{agent}", cmp.Or(approval.From, approval.To))
-	return opening + "\n\n    " + strings.Join(DescribeHeld(approval), "\n    ") + "\n\n" + replies.ConfirmHow
+func (t *turn) question(approval *store.Approval) string {
+	author, lines := cmp.Or(approval.From, approval.To), DescribeHeld(approval)
+	for i, line := range lines {
+		lines[i] = t.safeToAsk(author, line, approval.Call == nil)
+	}
+	opening := strings.ReplaceAll(t.Config.Replies.Confirm, "{agent}", author)
+	return opening + "\n\n    " + strings.Join(lines, "\n    ") + "\n\n" + t.Config.Replies.ConfirmHow
+}
+
+var (
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// unlinked writes the same JSON string in a way that no client takes for a link or a tag.
+	unlinked = strings.NewReplacer("/", `\/`, ".", `\u002e`, "<", `\u003c`, "[", `\u005b`)
+)
+
+// safeToAsk keeps a line of the question from carrying anything out. Some clients make links even in indented
+// text, and an agent's markup may have made HTML of it. An envelope has placeholders, and a call has values.
+func (t *turn) safeToAsk(author, line string, ofEnvelope bool) string {
+	switch {
+	case t.vault == nil:
+	case t.session.Held.Obscured || links.Find(line) != nil:
+		line = t.Masks.Blank(line)
+	case ofEnvelope:
+		filler := links.NewFiller(func(placeholder string) (string, bool) { return t.reveal(author, placeholder) })
+		line = filler.Write(line) + filler.Flush()
+	}
+	if t.withoutLinks(author, line) != line {
+		return jsonString.ReplaceAllStringFunc(line, unlinked.Replace)
+	}
+	return line
 }
 
 // DescribeHeld shows all of a held call, or where a move leads and what its envelope asks. A plugin's text

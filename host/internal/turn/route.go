@@ -153,7 +153,6 @@ func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
 		return back
 	}
 	var text strings.Builder
-	text.WriteString(t.Config.Replies.Unrouted)
 	for i, agent := range t.agents.Agents {
 		if i == maxOffers {
 			fmt.Fprintf(&text, "\n- and %d more", len(t.agents.Agents)-i)
@@ -164,6 +163,7 @@ func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
 			text.WriteString(": " + validate.Shorten(description, maxOfferLength))
 		}
 	}
-	t.end(record.StatusUnrouted, text.String())
+	// One vendor's line runs into the next, so none of them may link.
+	t.end(record.StatusUnrouted, t.Config.Replies.Unrouted+t.withoutLinks("", text.String()))
 	return nil
 }

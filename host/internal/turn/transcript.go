@@ -27,7 +27,7 @@ type transcript struct {
 	// midway is set until an agent speaks, in a turn that goes on with an answer that an earlier one began.
 	midway bool
 
-	display *display
+	display display
 }
 
 // part is an agent's text as it is kept for histories: with its placeholders, and without the links that were removed.
@@ -137,9 +137,9 @@ func (t *transcript) restore(saved *record.Gathered, opening string) {
 	for _, p := range saved.Parts {
 		t.parts = append(t.parts, &part{agent: p.Agent, transferredTo: p.TransferredTo})
 	}
-	t.display.quietly(func() {
-		for _, u := range saved.Utterances(opening) {
-			t.add(u)
-		}
-	})
+	t.display.repeating = true
+	for _, u := range saved.Utterances(opening) {
+		t.add(u)
+	}
+	t.display.repeating = false
 }

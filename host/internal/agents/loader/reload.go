@@ -164,6 +164,11 @@ func (l *Loader) warn(previous, next *roster.Roster) {
 			l.options.Log.Warn("the configured "+key+" is not among the agents, so turns go on without it", "agent", name)
 		}
 	}
+	for _, missing := range next.MissingGuards() {
+		if previous == nil || !slices.Contains(previous.MissingGuards(), missing) {
+			l.options.Log.Warn(missing)
+		}
+	}
 	for _, rule := range l.options.Config.Approvals {
 		name := cmp.Or(rule.To, rule.Agent, "*")
 		if name != "*" && len(next.Agents) > 0 && !next.Knows(name) && (previous == nil || previous.Knows(name)) {

@@ -43,3 +43,13 @@ func (r *Roster) checkGuards() (findings []overlap.Finding) {
 	}
 	return findings
 }
+
+// MissingGuards says of each place under guards whose guard is not there to ask what follows from that.
+func (r *Roster) MissingGuards() (messages []string) {
+	for _, finding := range r.checkGuards() {
+		if finding.Code == "guard_missing" {
+			messages = append(messages, finding.Message)
+		}
+	}
+	return messages
+}

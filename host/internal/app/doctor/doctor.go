@@ -131,6 +131,19 @@ func (e *examination) checkNames(agents *roster.Roster) {
 			named[fmt.Sprintf("agents.%s.trusts[%d]", name, i)] = trusted
 		}
 	}
+	for kind, mask := range e.cfg.Mask {
+		for i, reader := range mask.Agents {
+			named[fmt.Sprintf("mask.%s.agents[%d]", kind, i)] = reader
+		}
+	}
+	for i, guard := range e.cfg.Guards {
+		for j, name := range guard.Agents {
+			named[fmt.Sprintf("guards[%d].agents[%d]", i, j)] = name
+		}
+	}
+	for _, missing := range agents.MissingGuards() {
+		e.note("guards", Failed, "%s", missing)
+	}
 	for role, name := range e.cfg.Roles {
 		named["roles."+role] = name
 	}

@@ -134,7 +134,9 @@ func (r *response) finish(result *record.Result) {
 	last.Usage = usage{}
 	reason := "stop"
 	if result != nil {
-		if result.CutOff() {
+		if result.Status == record.StatusBlocked {
+			reason = "content_filter"
+		} else if result.CutOff() {
 			reason = "length"
 		}
 		in, out := result.Usage.TokensIn, result.Usage.TokensOut

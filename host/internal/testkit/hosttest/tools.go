@@ -14,6 +14,8 @@ import (
 type Tools struct {
 	// During, if set, runs in each call once that has been kept.
 	During func(context.Context, mcp.Request)
+	// Answer, if set, gives the reply.
+	Answer func(mcp.Request) abi.ToolReply
 
 	mu    sync.Mutex
 	calls []mcp.Request
@@ -26,6 +28,9 @@ func (t *Tools) Call(ctx context.Context, request mcp.Request) (abi.ToolReply, *
 	t.mu.Unlock()
 	if t.During != nil {
 		t.During(ctx, request)
+	}
+	if t.Answer != nil {
+		return t.Answer(request), nil
 	}
 	return abi.ToolReply{Content: "ran " + request.Name}, nil
 }
