@@ -155,7 +155,7 @@ func (e *examination) checkNames(agents *roster.Roster) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(named)) {
-		if name := named[key]; !slices.Contains([]string{"", "*", "human", "router"}, name) && agents.Agent(name) == nil {
+		if name := named[key]; !slices.Contains([]string{"", "*", "human", "router"}, name) && agents.Plugin(name) == nil {
 			e.note(key, Warning, "there is no agent named %q, so this has no effect", name)
 		}
 	}
