@@ -94,6 +94,8 @@ func TestWaysAndRules(t *testing.T) {
 		{"history goes around it", deskWith("guard: {}, nosy: {history: {others: true}}") + "guards: [{plugin: guard, at: [envelope]}]", "tool:air/get", toSite, "booking>survey []"},
 		{"so does a result", deskWith("guard: {}, boss: {grants: {delegate: [booking]}}") + "guards: [{plugin: guard, at: [envelope]}]", "tool:air/get", toSite, "booking>survey []"},
 		{"a guard reads what it judges", deskWith(postingGuard) + "guards: [{plugin: guard, at: [reply], agents: [survey]}]", "tool:air/get", "http:g.example.com", "booking>survey>guard []"},
+		{"also what was unmasked for its author", deskWith(postingGuard) + "guards: [{plugin: guard, at: [reply], agents: [survey]}]\nmask: {email: {agents: [booking]}}",
+			"message", "http:g.example.com", "booking>survey>guard []; survey>guard [mask:email]"},
 		{"and no more", deskWith(postingGuard) + "guards: [{plugin: guard, at: [message]}]", "tool:air/get", "http:g.example.com", ""},
 		{"its reason goes on", deskWith(postingGuard) + "guards: [{plugin: guard, at: [tool]}]", "http:g.example.com", toSite, "guard>booking>survey []"},
 		{"a guard with no place", deskWith(postingGuard), "message", "http:g.example.com", ""},

@@ -92,15 +92,10 @@ func (g *graph) addSources(n *node) {
 }
 
 func (g *graph) addRouter() {
-	sinks := []string{g.cfg.Router.Embeddings.Sink()}
-	if g.cfg.Router.UseModel != config.UseModelNever {
-		sinks = append(sinks, g.cfg.Model.Sink())
-	}
+	sinks := g.cfg.RouterSinks()
 	router := &node{name: Router, bars: g.cfg.BarsOn(sinks...)}
-	for _, sink := range sortedSet(sinks) {
-		if sink != "" {
-			router.exits = append(router.exits, &exit{sink: sink})
-		}
+	for _, sink := range sinks {
+		router.exits = append(router.exits, &exit{sink: sink})
 	}
 	g.nodes, g.readers[Message] = append(g.nodes, router), append(g.readers[Message], router)
 }

@@ -28,9 +28,11 @@ func (g *graph) waysOf(source string) (ways []way) {
 	for _, binder := range g.binders[source] {
 		ways = append(ways, way{via: []string{binder.name}, start: binder, end: binder, unmasked: everyKind, bound: true})
 	}
+	// A way to another reader is of no use unless it unmasks more. That one's own are shorter, and no better guarded.
+	useful := func(w way) bool { return !reads[w.end] || w.unmasked != w.end.clear }
 	for _, reader := range g.readers[source] {
-		for _, found := range g.waysFrom(reader, source, reads) {
-			if !reads[found.end] || found.unmasked != found.end.clear {
+		for _, found := range g.waysFrom(reader, source, useful) {
+			if useful(found) {
 				ways = append(ways, found)
 			}
 		}
@@ -38,12 +40,10 @@ func (g *graph) waysOf(source string) (ways []way) {
 	return ways
 }
 
-// waysFrom lists the ways by which one reader can pass a source on. None leads on from another who reads it,
-// since that one's own ways are shorter and no better guarded.
-func (g *graph) waysFrom(reader *node, source string, reads map[*node]bool) []way {
-	relays := func(n *node) bool { return n == reader || !reads[n] }
-	open := slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return n != reader && n.barred(source) })
-	shortest := spread(wayFrom(reader), open, relays)
+// waysFrom lists the ways by which one reader can pass a source on.
+func (g *graph) waysFrom(reader *node, source string, useful func(way) bool) []way {
+	open := slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return n.barred(source) })
+	shortest := spread(wayFrom(reader), open, useful)
 	ways := slices.Clone(shortest[1:])
 	if !slices.ContainsFunc(open, func(n *node) bool { return n.clear&^reader.clear != 0 }) {
 		return ways
@@ -53,12 +53,12 @@ func (g *graph) waysFrom(reader *node, source string, reads map[*node]bool) []wa
 	for _, w := range shortest {
 		unmasked[w.end] = w.unmasked
 	}
-	open = slices.DeleteFunc(open, func(n *node) bool { return n != reader && n.barred(reader.source()) })
+	open = slices.DeleteFunc(open, func(n *node) bool { return n.barred(reader.source()) })
 	for _, opening := range shortest {
 		if opening.end.clear&^reader.clear == 0 {
 			continue
 		}
-		for _, w := range spread(opening, open, relays) {
+		for _, w := range spread(opening, open, useful) {
 			if w.unmasked&^unmasked[w.end] != 0 {
 				ways, unmasked[w.end] = append(ways, w), unmasked[w.end]|w.unmasked
 			}
@@ -69,14 +69,14 @@ func (g *graph) waysFrom(reader *node, source string, reads map[*node]bool) []wa
 
 // spread returns a way, and then one of the shortest on from it to each open node. Since nearly every agent can
 // reach every other, it looks only at those still waiting, and takes linear time.
-func spread(first way, open []*node, relays func(*node) bool) []way {
+func spread(first way, open []*node, useful func(way) bool) []way {
 	// Whatever carries a source onward carries the name of each who passed it.
 	author := first.end.source()
 	waiting := slices.DeleteFunc(slices.Clone(open), func(n *node) bool { return n == first.end || n.barred(author) })
 	ways := []way{first}
 	for i := 0; i < len(ways) && len(waiting) > 0; i++ {
 		from := ways[i]
-		if !relays(from.end) {
+		if len(from.via) > 1 && !useful(from) {
 			continue
 		}
 		waiting = slices.DeleteFunc(waiting, func(next *node) bool {
