@@ -135,7 +135,7 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 		h := hosttest.OpenWasm(t, "", hosttest.Agent{Name: "weather", To: []string{"recipes"}, Needs: abi.Needs{Tools: []string{text}}, Rules: []rule{
 			{When: "fail", Outcome: object{"kind": "error", "message": text}},
 			{Calls: []call{{Import: "tool", Request: object{"name": text, "arguments": text}}, {Import: "http", Request: object{"method": text, "url": text}}},
-				Outcome: hosttest.Transfer("recipes", hosttest.Envelope("task", text, "inputs", object{text: 1}))},
+				Outcome: hosttest.Transfer("recipes", hosttest.Envelope("task", text, "constraints", []string{text}, "inputs", object{text: 1}))},
 		}}, hosttest.Agent{Name: "recipes"})
 		h.Run(turn.Request{Conversation: strings.Split(text, "\x1b")[0], Agent: "weather", Message: "go"})
 		h.Tell("weather", "fail")

@@ -197,7 +197,12 @@ func TestWhatNothingExplainsIsOpaque(t *testing.T) {
 func TestOrdinaryRequestsHoldNothing(t *testing.T) {
 	x := told(message + " It was on 2026-06-02.")
 	x.Learn(Origin{Class: Tool}, `{"status":"confirmed","departure_airport_code":"LIS","updated":"2026-06-02T09:00:00Z"}`)
+	nested := `{"path":"C:\\bookings\\new","note":"50% \"off\" <today>"}`
+	for range 3 {
+		nested = string(must.Get(json.Marshal(map[string]string{"body": nested})))
+	}
 	for _, sent := range []string{
+		nested, url.QueryEscape(nested),
 		"https://api.example.com/v2/customers/recentOrderHistory/shippingAddresses?includeCancelledOrders=true&since=2026-06-02",
 		`{"status":"confirmed","departure_airport_code":"OPO","ts":1798215731581,"amount":"1299.00"}`,
 		"User-Agent: Mozilla/5.0 (X11; Linux x86_64) weather-plugin/1.4.2", "Authorization: Bearer {{secret:weather_api_key}}",

@@ -24,7 +24,6 @@ type flip struct {
 	undo   func([]byte) []byte
 }
 
-// Each flip with rot13 is two places after its like without.
 var flips = [...]flip{
 	{nil, func(text []byte) []byte { return text }},
 	{[]layer{{name: "reversed"}}, reversed},
@@ -139,14 +138,14 @@ func runs(text []byte) iter.Seq[[]byte] {
 	}
 }
 
-// unescape undoes percent-encoding and the escapes of JSON, and counts them. The layer is plain unless a letter or
-// digit was escaped, which neither needs.
-func unescape(text []byte) (out []byte, as layer, count int) {
+// unescape undoes percent-encoding and the escapes of JSON, and counts those in hex. The layer is plain unless a
+// letter or digit was escaped, which neither needs.
+func unescape(text []byte) (out []byte, as layer, inHex int) {
 	if !bytes.ContainsAny(text, `%\`) {
 		return text, as, 0
 	}
 	out, as.plain = make([]byte, 0, len(text)), true
-	percents, whole := 0, text
+	count, percents, whole := 0, 0, text
 	for len(text) > 0 {
 		before, size := len(out), 0
 		if out, size = appendEscaped(out, text); size == 0 {
@@ -155,6 +154,9 @@ func unescape(text []byte) (out []byte, as layer, count int) {
 		}
 		if count++; text[0] == '%' {
 			percents++
+		}
+		if size > 2 {
+			inHex++
 		}
 		as.plain, text = as.plain && !isAlnum(out[before]), text[size:]
 	}
@@ -165,7 +167,7 @@ func unescape(text []byte) (out []byte, as layer, count int) {
 	if as.name = "JSON escapes"; 2*percents >= count {
 		as.name = "percent-encoding"
 	}
-	return out, as, count
+	return out, as, inHex
 }
 
 // appendEscaped appends what the escape at the start of a text stands for, and returns its size, or 0 if there is none.

@@ -116,24 +116,24 @@ func (s *search) explore(data []byte, p path) {
 		return
 	}
 
-	var escapes [len(flips)]int
+	mostInHex, escaped := 0, false
 	for i, f := range flips {
 		if !s.spend(2 * len(text)) {
 			return
 		}
 		view := f.undo(text)
 		s.read(view, p.under(f))
-		unescaped, as, count := unescape(view)
-		// Escapes are under rot13 only if undoing that shows more of them.
-		if deeper && count > escapes[i%2] {
+		unescaped, as, inHex := unescape(view)
+		escaped = escaped || i == 0 && len(unescaped) < len(view)
+		// A flip was put on after the escapes only if undoing it shows more of them.
+		if deeper && (i == 0 && escaped || inHex > mostInHex) {
 			next := p.under(f, as)
-			next.surface = p.surface && i == 0
+			next.surface, mostInHex = p.surface && i == 0, inHex
 			s.explore(unescaped, next)
 		}
-		escapes[i] = count
 	}
 	// Otherwise the runs were decoded without their escapes.
-	if deeper && escapes[0] == 0 {
+	if deeper && !escaped {
 		s.decodeRuns(text, p)
 	}
 }
