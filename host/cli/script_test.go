@@ -6,10 +6,11 @@ package cli
 //	status N COMMAND...          run a command that must exit with N
 //	capture NAME REGEXP          set $NAME to the first group of a match in the last stdout
 //	examples DIR [NAME...]       write example plugins, by default the support desk
-//	wat SOURCE OUT               assemble a module
+//	wat SOURCE OUT               assemble a module, in which ${AIR_URL} is replaced
 //	constant OUT EXPORT=JSON...  write a plugin whose exports (handle, scope...) give fixed answers
 //	model RULES                  start a scripted model at $MODEL_URL; see modelRule
 //	modelcalls N                 the model got N calls since this was last asked
+//	airline FILE                 start the servers of openAirline at $AIR_URL
 //
 // The condition [full] holds under BATON_TEST_FULL.
 
@@ -77,10 +78,13 @@ func TestScripts(t *testing.T) {
 				ts.Check(plugins.BuildExamples(t.Context(), ts.MkAbs(args[0]), args[1:], nil))
 			},
 			"wat": func(ts *testscript.TestScript, _ bool, args []string) {
-				writePlugin(ts, args[1], wat.MustAssemble(ts.ReadFile(args[0])))
+				writePlugin(ts, args[1], wat.MustAssemble(strings.ReplaceAll(ts.ReadFile(args[0]), "${AIR_URL}", ts.Getenv("AIR_URL"))))
 			},
 			"model": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Value("model").(*scriptedModel).start(ts, args[0])
+			},
+			"airline": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv("AIR_URL", openAirline(t, ts.MkAbs(args[0])))
 			},
 			"bank": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Setenv("BANK_URL", ts.Value("bank").(*bank).open(t))
@@ -139,8 +143,10 @@ type modelRule struct {
 
 	Text, Call string
 	Arguments  any
-	Status     int
-	CutShort   bool
+	// Beside is a tool that is called in the same message, with no arguments.
+	Beside   string
+	Status   int
+	CutShort bool
 }
 
 type scriptedModel struct {
@@ -161,6 +167,9 @@ func (m *scriptedModel) start(ts *testscript.TestScript, file string) {
 			response := modeltest.Response{Text: rule.Text, Status: rule.Status, CutShort: rule.CutShort}
 			if rule.Call != "" {
 				response = response.And(rule.Call, rule.Arguments)
+			}
+			if rule.Beside != "" {
+				response = response.And(rule.Beside, nil)
 			}
 			return response
 		}

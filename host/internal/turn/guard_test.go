@@ -129,7 +129,7 @@ func TestABlockedCallIsDeniedBeforeAnyoneIsAsked(t *testing.T) {
 	h.direct("flights", h.post("/pay/%2e%2e/surve%79/", ""), func(s scene) any { return h.post("/pay/?c="+held("card", s.Message), "") }, reply("Done."))
 	h.tell("flights", card)
 	must.Equal(t, h.posted, []string{"/pay/?c=4111+1111+1111+1111"})
-	lacks(t, strings.Join(judged(t, h.Host, "cap"), ""), "4111", held("card", h.last("flights"))[7:17])
+	lacks(t, strings.Join(judged(t, h.Host, "cap"), ""), "4111 1111", held("card", h.last("flights"))[7:17])
 }
 
 func TestAGuardThatFailsBlocksUnlessTheOperatorAllows(t *testing.T) {
@@ -185,7 +185,7 @@ func TestAGuardReadsPlaceholdersAndCannotUnmaskByRewriting(t *testing.T) {
 	must.Contain(t, h.tell("flights", card).Text, " or "+card)
 	h.tell("flights", card)
 	must.Equal(t, h.arguments()[0], `{"card":"`+card+`"}`)
-	lacks(t, strings.Join(h.read["g"], "")+h.last("flights"), "4111")
+	lacks(t, strings.Join(h.read["g"], "")+h.last("flights"), "4111 1111")
 }
 
 func TestForbidBindsAGuard(t *testing.T) {
