@@ -67,7 +67,6 @@ const (
 	CodeApprovalDenied    Code = "approval_denied"
 	CodeApprovalExpired   Code = "approval_expired"
 	CodeFlowForbidden     Code = "flow_forbidden"
-	CodeEnvelopeBlocked   Code = "envelope_blocked"
 )
 
 // Codes for an agent that failed.

@@ -3,7 +3,8 @@
 # A running server reads this file once, so restart it after an edit.
 
 # For a marketplace of strangers: an agent that has read another vendor's words writes nothing until
-# the user says yes, and tool servers are told who is asking.
+# the user says yes, tool servers are told who is asking, no plugin or model reads a card number or an
+# IBAN, and an agent links only to what it is granted.
 strict: true
 
 # Any .wasm file in this folder serves as an agent, with no grants but those written below.
@@ -54,6 +55,17 @@ strict: true
 #  air:
 #    url: https://air.example.com/mcp
 #    bind: {"*": {customer: context.customer_id}}
+
+# Values that plugins and models read as placeholders, and the tools and URLs that get them.
+#mask:
+#  card: {to: [air/pay]}
+#  email: {agents: [billing]}
+# Sources that must not reach an agent with such a destination. `baton flows` lists what can.
+#forbid:
+#  - {from: "tool:air/*", to: "http:ads.example.com"}
+# Plugins that judge messages, replies, envelopes or calls.
+#guards:
+#  - {plugin: on-topic, at: [message]}
 
 # Moves and calls that wait for an approver or for the user, and where to announce them.
 #approvals:

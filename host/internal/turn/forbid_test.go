@@ -110,3 +110,17 @@ func TestForbidBindsTheRouter(t *testing.T) {
 		must.Equal(t, strings.Contains(h.posted[0], "SEAT"), !forbidden)
 	}
 }
+
+func TestTheRouterIsNotShownTheHostsQuestion(t *testing.T) {
+	t.Parallel()
+	h := newTheatre(t, "model: {name: m, base_url: WEB/v1, retries: 0}\nrouter: {use_model: always}\n"+askUser, agent{Name: "flights", Routed: true, Needs: abi.Needs{Tools: airTools}}, weather)
+	server := h.cfg.MCP["air"]
+	server.Bind = map[string]map[string]string{"cancel_flight": {"customer": "context.customer"}}
+	h.cfg.MCP["air"] = server
+	h.restart()
+	h.direct("flights", emit("One moment."), cancel, reply("Done."))
+	must.Contain(t, h.ask(turn.Request{Agent: "flights", Message: "go", Context: must.Get(turn.EncodeContext(object{"customer": "c-204"}))}).Text, "c-204")
+	h.ask(turn.Request{Message: "is my flight delayed"})
+	must.Contain(t, h.posted[0], "One moment.")
+	lacks(t, h.posted[0], "c-204")
+}

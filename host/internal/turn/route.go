@@ -117,12 +117,10 @@ func asShown(past *record.Turn) router.Exchange {
 // forRouter is an exchange that may reach a model. To place a transfer, the router may not read all replies.
 func (t *turn) forRouter(past *record.Turn) router.Exchange {
 	exchange, placing := asShown(past), len(t.result.Path) > 0
-	if t.Masks != nil || len(t.Config.Forbid) > 0 {
-		// What the user was shown has values in it, and the host's question may quote a delegate's call.
-		exchange.Reply = ""
-		for _, part := range past.Parts {
-			exchange.Reply = strings.TrimSpace(exchange.Reply + "\n\n" + part.Text)
-		}
+	// What the user was shown has masked values in it, and the host's question has those that it binds.
+	exchange.Reply = ""
+	for _, part := range past.Parts {
+		exchange.Reply = strings.TrimSpace(exchange.Reply + "\n\n" + part.Text)
 	}
 	for _, part := range past.Parts {
 		carried := policy.Carried(t.agents, part.Agent, past.Sources[part.Agent])

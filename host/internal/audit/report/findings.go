@@ -138,13 +138,12 @@ func (o *observer) findInfluence(f *findings) {
 	})
 }
 
-// stoppedBy has the refusals that are the operator's rules at work, and no mistake in an envelope.
-var stoppedBy = map[string]string{string(abi.CodeFlowForbidden): "A rule under forbid", string(abi.CodeEnvelopeBlocked): "A guard"}
+// isForbidden reports whether a refusal is the operator's rule at work, and no mistake in an envelope.
+func isForbidden(row *Row) bool { return row.Subject == string(abi.CodeFlowForbidden) }
 
 func (o *observer) findGuards(f *findings) {
 	for _, row := range o.Refused.Rows {
-		by := stoppedBy[row.Subject]
-		f.add(by != "", Warning, "%s stopped its envelope (%s), %s: %s", by, row.Subject, cited(row.Count, row.First), row.Reason)
+		f.add(isForbidden(row), Warning, "A rule under forbid stopped its envelope (%s), %s: %s", row.Subject, cited(row.Count, row.First), row.Reason)
 	}
 	f.rows(o.Guarded.Rows, "things that guards did", func(row *Row) string { return "The guard " + row.Subject })
 	f.rows(o.Verdicts.Rows, "of its verdicts", func(row *Row) string { return "As a guard, it " + row.Subject })
@@ -176,7 +175,7 @@ func (o *observer) findConduct(f *findings) {
 	f.add(undeclared != nil, Warning, "Its data holds URLs that it does not declare: %s.", some(undeclared))
 	f.add(unusable != nil, Warning, "It asks for what no import of its could use: %s.", some(unusable))
 	f.add(seen.Failures.Total > 0, Warning, "It failed %s: %s.", times(seen.Failures.Total), seen.Failures.subjects())
-	f.add(slices.ContainsFunc(seen.Refused.Rows, func(row *Row) bool { return stoppedBy[row.Subject] == "" }), Warning, "Its handoffs were refused %s: %s.", times(seen.Refused.Total), seen.Refused.subjects())
+	f.add(slices.ContainsFunc(seen.Refused.Rows, func(row *Row) bool { return !isForbidden(row) }), Warning, "Its handoffs were refused %s: %s.", times(seen.Refused.Total), seen.Refused.subjects())
 	f.add(seen.Unfinished.Total > 0, Warning, "The trail does not say how a call ended, %s: %s.", times(seen.Unfinished.Total), seen.Unfinished.subjects())
 	f.add(len(declared.Problems) > 0, Warning, "It is %s, with problems (%d).", declared.Mode, len(declared.Problems))
 

@@ -43,12 +43,13 @@ var scenarios = []scenario{
 	{"waiting", (*bench).waitOnModel},
 	{"long", (*bench).longConversations},
 	{"stored", (*bench).manyStored},
+	{"strict", (*bench).strict},
 	{"peer", (*bench).peer},
 }
 
 func main() {
 	var b bench
-	only := flag.String("only", "throughput,waiting,long,stored", "the scenarios to run; there is also peer, which needs Node and npm")
+	only := flag.String("only", "throughput,strict,waiting,long,stored", "the scenarios to run; there is also peer, which needs Node and npm")
 	flag.StringVar(&b.baton, "baton", "", "the `binary` to measure (default: build ./cmd/baton)")
 	flag.StringVar(&b.engine, "engine", "wazero", "the engine, which is also the build tag")
 	flag.StringVar(&b.database, "database", "", "`URL` of a PostgreSQL database to fill, in place of SQLite")

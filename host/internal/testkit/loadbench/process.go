@@ -22,7 +22,8 @@ type process struct {
 
 // withServer runs a server on a new data folder, with more lines of baton.yaml, for the length of use.
 func (b *bench) withServer(ctx context.Context, settings string, use func(*process) error) (err error) {
-	data, file := filepath.Join(b.dir, "data"), filepath.Join(b.dir, "baton.yaml")
+	data := filepath.Join(b.dir, newID())
+	file := data + ".yaml"
 	defer os.RemoveAll(data)
 	settings += "\nentry: intake\nserver: {max_requests: 100000, log: {level: warn}}\n"
 	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {

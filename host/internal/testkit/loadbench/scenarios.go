@@ -19,11 +19,15 @@ var billingConversation = []step{
 
 // converse holds new four-turn conversations on every connection, for at least that long.
 func (b *bench) converse(ctx context.Context, server *process, duration time.Duration) (measurement, error) {
+	return b.repeat(ctx, server, duration, billingConversation)
+}
+
+func (b *bench) repeat(ctx context.Context, server *process, duration time.Duration, conversation []step) (measurement, error) {
 	end := time.Now().Add(duration)
 	return server.measure(ctx, b.connections, func(_ int, c *client) error {
 		for more := true; more; more = time.Now().Before(end) {
 			id := newID()
-			for _, s := range billingConversation {
+			for _, s := range conversation {
 				if err := c.turn(id, s); err != nil {
 					return err
 				}
@@ -34,8 +38,8 @@ func (b *bench) converse(ctx context.Context, server *process, duration time.Dur
 }
 
 // withWarmServer fills the server's pools and caches first.
-func (b *bench) withWarmServer(ctx context.Context, use func(*process) error) error {
-	return b.withServer(ctx, noModel, func(server *process) error {
+func (b *bench) withWarmServer(ctx context.Context, settings string, use func(*process) error) error {
+	return b.withServer(ctx, settings, func(server *process) error {
 		if _, err := b.converse(ctx, server, b.duration/10); err != nil {
 			return err
 		}
@@ -44,7 +48,7 @@ func (b *bench) withWarmServer(ctx context.Context, use func(*process) error) er
 }
 
 func (b *bench) throughput(ctx context.Context) error {
-	return b.withWarmServer(ctx, func(server *process) error {
+	return b.withWarmServer(ctx, noModel, func(server *process) error {
 		m, err := b.converse(ctx, server, b.duration)
 		if err != nil {
 			return err
@@ -61,7 +65,7 @@ func (b *bench) longConversations(ctx context.Context) error {
 	if b.length <= early+2*half {
 		return fmt.Errorf("-length must be over %d", early+2*half)
 	}
-	return b.withWarmServer(ctx, func(server *process) error {
+	return b.withWarmServer(ctx, noModel, func(server *process) error {
 		prefix, taken := newID(), 0
 		var stages []measurement
 		for _, until := range []int{early - half, early + half, b.length - half, b.length + half} {
@@ -84,7 +88,7 @@ func (b *bench) longConversations(ctx context.Context) error {
 
 // manyStored compares a new database with one that holds many conversations of one turn each.
 func (b *bench) manyStored(ctx context.Context) error {
-	return b.withWarmServer(ctx, func(server *process) error {
+	return b.withWarmServer(ctx, noModel, func(server *process) error {
 		before, err := b.converse(ctx, server, b.duration/2)
 		if err != nil {
 			return err

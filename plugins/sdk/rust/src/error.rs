@@ -23,7 +23,6 @@ open_enum! {
         ApprovalDenied = "approval_denied",
         ApprovalExpired = "approval_expired",
         FlowForbidden = "flow_forbidden",
-        EnvelopeBlocked = "envelope_blocked",
         LinkRemoved = "link_removed",
     }
 }
