@@ -19,6 +19,15 @@ type address struct {
 
 func (a address) found() bool { return a.end > 0 }
 
+// originEnd is where the address's path, query or fragment begins in s.
+func (a address) originEnd(s string) int {
+	host := a.start + 1
+	if _, rest, ok := strings.Cut(s[a.start:a.end], "//"); ok && a.implied != "http://" {
+		host = a.end - len(rest)
+	}
+	return until(s[:a.end], host, func(r rune) bool { return isOneOf(r, "/?#") })
+}
+
 // wordState is what an address needs to know of the word's earlier chunks.
 type wordState struct {
 	glued  bool // they end in what may be part of a host name
@@ -31,11 +40,24 @@ func (w *wordState) pass(chunk string) {
 	w.dotted = w.glued && (w.dotted || strings.ContainsAny(chunk, ".&"))
 }
 
-// nextAddress finds the first address in s at or after from.
-func (w wordState) nextAddress(s string, from int) address {
+// mayHoldAddress is false of most words, a sentence's last included.
+func mayHoldAddress(s string) bool {
+	for i := range len(s) - 1 {
+		if c := s[i]; (c == '.' || c == ':' || c == '/' || c == '&') && !isSpace(rune(s[i+1])) {
+			return true
+		}
+	}
+	return false
+}
+
+// nextAddress finds the first address in s at or after from. In code, it must have a scheme or "www.".
+func (w wordState) nextAddress(s string, from int, code ...span) address {
 	nameEnd := from
 	for i := from; i < len(s); i++ {
-		r := rune(s[i])
+		for len(code) > 0 && code[0].end <= i {
+			code = code[1:]
+		}
+		r, prose := rune(s[i]), len(code) == 0 || i < code[0].start
 		switch {
 		case r == ':':
 			start := i
@@ -49,7 +71,7 @@ func (w wordState) nextAddress(s string, from int) address {
 			if (strings.HasSuffix(scheme, "mailto") || strings.HasSuffix(scheme, "xmpp")) && goesOn(s, i+1) {
 				return address{start, addressEnd(s, i+1), ""}
 			}
-		case r == '/' && at(s, i+1) == '/' && !isAlnum(at(s, i-1)):
+		case r == '/' && prose && at(s, i+1) == '/' && !isAlnum(at(s, i-1)):
 			host := s[i+2 : until(s, i+2, func(r rune) bool { return r == '/' || isSpace(r) })]
 			if strings.Contains(strings.TrimRight(host, closers), ".") || strings.Contains(strings.ToLower(host), "localhost") {
 				return address{i, addressEnd(s, i+2), "http:"}
@@ -57,7 +79,7 @@ func (w wordState) nextAddress(s string, from int) address {
 		case r|0x20 == 'w' && hasPrefixFold(s[i:], "www.") && (inLabel(at(s, i+4)) || !isLetter(at(s, i-1)) && goesOn(s, i+4)):
 			return address{i, addressEnd(s, i+4), "http://"}
 		}
-		if i >= nameEnd && utf8.RuneStart(s[i]) && (inLabel(at(s, i)) || i == 0 && w.glued) {
+		if prose && i >= nameEnd && utf8.RuneStart(s[i]) && (inLabel(at(s, i)) || i == 0 && w.glued) {
 			if nameEnd = hostEnd(s, i); w.isHost(s, i, nameEnd) {
 				if isOneOf(at(s, nameEnd), "/?#:") {
 					nameEnd = addressEnd(s, nameEnd)
@@ -118,7 +140,7 @@ var (
 	linkedAlone = strings.Fields("aero asia biz com coop edu gov info museum name net org pro shop web xxx рф")
 	// extensions are countries' domains that far more often end a file's name.
 	extensions = strings.Fields("cc md mk pl pm ps py rs sh so tf")
-	emailWord  = regexp.MustCompile(`^[("]?[A-Za-z0-9]+(?:[._+-][A-Za-z0-9]+)*@(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)+([a-z]+)[)"]?[.,;!?]?[ \t\r\n]?$`)
+	emailWord  = regexp.MustCompile(`^[("]?[A-Za-z0-9]+(?:[._+-][A-Za-z0-9]+)*@(?:[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*\.)+([a-z]+)[)"]?[.,;!?]?[ \t\r\n]?$`)
 )
 
 // isHost reports whether the name s[start:end], which has no scheme, would be linked.
@@ -131,9 +153,11 @@ func (w wordState) isHost(s string, start, end int) bool {
 	if !isTopLevel(domain) {
 		return false
 	}
-	path := at(s, end) == '/' || isOneOf(at(s, end), "?#") && goesOn(s, end) ||
-		at(s, end) == ':' && strings.HasPrefix(strings.TrimLeft(s[end+1:], "0123456789"), "/") ||
-		at(s, end) == ':' && isOneOf(at(strings.TrimLeft(s[end+1:], "0123456789"), 0), "?#")
+	afterPort := end
+	if at(s, end) == ':' {
+		afterPort = until(s, end+1, func(r rune) bool { return r < '0' || r > '9' })
+	}
+	path := at(s, afterPort) == '/' || isOneOf(at(s, afterPort), "?#") && goesOn(s, afterPort)
 	if before := at(s, start-1); before == '@' && !path && at(s, start-2) != '\\' || before == '/' && !isOneOf(at(s, start-2), `/\:`) {
 		return false // an email's domain, or part of a file's path
 	}

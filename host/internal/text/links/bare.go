@@ -1,6 +1,7 @@
 package links
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -9,11 +10,11 @@ import (
 var encodeInner = strings.NewReplacer(":", "%3A", "//", "%2F%2F", ".", "%2E")
 
 // cleanAddresses removes the bare addresses that are not allowed, and leaves the others with one reading.
-func (f *Filter) cleanAddresses(chunk string) string {
+func (f *Filter) cleanAddresses(chunk string, code []span) string {
 	e := editor{text: chunk}
 	keptEnd, gap := 0, 0 // the end of the last allowed link, and where it needs a space after it
 	for from := 0; ; {
-		a := f.word.nextAddress(chunk, from)
+		a := f.word.nextAddress(chunk, from, code...)
 		if gap > 0 && (!a.found() || a.start >= gap) {
 			e.replace(gap, gap, " ")
 			gap = 0
@@ -54,18 +55,13 @@ func (f *Filter) allowedOrigin(chunk string, a address) (origin string, end int,
 	if !ok {
 		return "", 0, false
 	}
-	host := a.start
-	if a.implied != "http://" {
-		host += strings.Index(written, "//") + 2
-	}
-	end = until(chunk[:a.end], host, func(r rune) bool { return isOneOf(r, "/?#") })
-	return target.Origin.String(), end, true
+	return target.Origin.String(), a.originEnd(chunk), true
 }
 
 // gapAfter returns where a space must go, or 0, so that an allowed link that ends at chunk[end] does not run on to
-// another place. Some linkifiers read up to the next space or "<".
+// another place. Some linkifiers read up to the next space.
 func (f *Filter) gapAfter(chunk, link string, end int) int {
-	stop := until(chunk, end, func(r rune) bool { return isSpace(r) || r == '<' })
+	stop := until(chunk, end, isSpace)
 	gap := until(chunk[:stop], end, func(r rune) bool { return !isOneOf(r, closers) && (r < utf8.RuneSelf || inLabel(r)) })
 	tail := chunk[end:stop]
 	_, afterScheme, _ := strings.Cut(link, "://")
@@ -84,7 +80,7 @@ func (f *Filter) gapAfter(chunk, link string, end int) int {
 			return 0
 		}
 		// No host has these marks in it, nor does a server let a stranger choose a name that has them.
-		if strings.ContainsAny(chunk[end:gap], "]>|") && !strings.Contains(segment, "@") {
+		if strings.ContainsAny(chunk[end:gap+1], "]<>|") && !strings.Contains(segment, "@") {
 			return 0
 		}
 	}
@@ -92,15 +88,20 @@ func (f *Filter) gapAfter(chunk, link string, end int) int {
 }
 
 // cleanEscaped removes the addresses that appear once entities and backslashes are undone, as some linkifiers see them.
-func (f *Filter) cleanEscaped(chunk string) string {
+func (f *Filter) cleanEscaped(chunk string, code []span) string {
 	if !strings.ContainsAny(chunk, `&\`) {
 		return chunk
+	}
+	if !slices.Equal(code, everything) {
+		code = nil // the places have moved
 	}
 	e := editor{text: chunk}
 	for start := 0; start < len(chunk); start++ {
 		end := until(chunk, start, isStructural)
 		part := strings.TrimRight(chunk[start:end], `\`)
-		if plain := unescape(part); plain != part && f.hasRefused(plain) {
+		if plain := unescape(part); plain != part && !slices.Equal(f.beginnings(plain, code), f.beginnings(part, code)) {
+			a := f.word.nextAddress(plain, 0, code...)
+			f.report(a.implied+plain[a.start:a.end], false)
 			e.replaceApart(start, start+len(part), notice, f.word.glued)
 		}
 		start = end
@@ -108,4 +109,12 @@ func (f *Filter) cleanEscaped(chunk string) string {
 	return e.upTo(len(chunk))
 }
 
-func (f *Filter) hasRefused(plain string) bool { return f.cleanAddresses(plain) != plain }
+// beginnings lists the addresses in s, each up to the end of its host.
+func (f *Filter) beginnings(s string, code []span) (list []string) {
+	for a := f.word.nextAddress(s, 0, code...); a.found(); {
+		end := a.originEnd(s)
+		list = append(list, s[a.start:end])
+		a = f.word.nextAddress(s, end, code...)
+	}
+	return list
+}

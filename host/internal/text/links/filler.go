@@ -16,6 +16,8 @@ var (
 	placeholder = regexp.MustCompile(`^\{\{[a-z][a-z0-9_-]{0,31}:[a-z2-7]{10}\}\}`)
 	// joinsAddress finds what would make a value the start of a host, an email address or a URL.
 	joinsAddress = regexp.MustCompile(`[@\\]|&[#A-Za-z]|//|\.[{A-Za-z\x{c0}-\x{1fff}]`)
+	// extendsName finds what would give an email address another domain, or a name a path.
+	extendsName = regexp.MustCompile(`^([-_.?#]*[A-Za-z0-9{]|(:\d*)?/)`)
 	// plainValue has nothing that opens markup, and no edge that could complete a neighbour's.
 	plainValue = regexp.MustCompile("^[\\pL\\pN+(#](?:[^\\pC<>\\[\\]{}\\\\`*~|]*[\\pL\\pM\\pN)])?$")
 )
@@ -114,6 +116,9 @@ func (f *Filler) valueFor(word string) (name, value string, ok bool) {
 	if value, ok = f.value(name); !ok || !plainValue.MatchString(value) || unescape(value) != value {
 		return "", "", false
 	}
-	joined := string(f.place.recent[:]) + value + word[len(name):]
-	return name, value, !wordState{}.nextAddress(value, 0).found() && !strings.Contains(strings.ToLower(joined), "www.")
+	if strings.Contains(value, ".") && extendsName.MatchString(word[len(name):]) {
+		return "", "", false
+	}
+	joined := strings.ToLower(string(f.place.recent[len(f.place.recent)-3:]) + value + word[len(name):])
+	return name, value, !wordState{}.nextAddress(value, 0).found() && !strings.Contains(joined, "www.")
 }

@@ -19,7 +19,7 @@ const (
 // Filter takes the links that are not allowed out of one speaker's streamed text.
 //
 // It cuts the text into chunks at places that depend on the text alone: after white space, or after a character of a
-// script that has none, but never inside a tag or an address. A chunk is shown whole or not at all.
+// script that has none, but never inside a tag, inline code or an address. A chunk is shown whole or not at all.
 type Filter struct {
 	allowed func(urls.URL) bool
 	removed func(Link)
@@ -28,8 +28,11 @@ type Filter struct {
 	scanned int     // bytes of held that were read for a cut
 	tag     tagScan // where that reading stands in a possible tag
 	linked  bool    // it has met what may be a link, so only white space cuts
+	inTicks bool    // it is between backticks
+	inFence bool    // it is on what may be the line of a code fence
 
 	markup   markupState
+	code     codeState
 	word     wordState
 	budget   int             // bytes of this chunk that may still be parsed
 	reported map[string]bool // targets in this chunk
@@ -76,7 +79,7 @@ func (f *Filter) Write(piece string) string {
 
 // Flush returns the rest, at the end of the speaker's text.
 func (f *Filter) Flush() string {
-	rest := f.clean(f.held.String(), true)
+	rest := f.clean(f.held.String(), true) + f.code.end()
 	*f = Filter{allowed: f.allowed, removed: f.removed}
 	return rest
 }
@@ -86,11 +89,18 @@ func (f *Filter) cutsAfter(chunk string, r rune) bool {
 	if f.tag = f.tag.next(r); r == '\n' && endsParagraph(chunk) {
 		f.tag = noTag
 	}
-	if isSpace(r) {
-		return f.tag == noTag
+	switch r {
+	case '\n', '\r':
+		f.inTicks, f.inFence = false, false
+	case '`', '~':
+		f.inTicks = f.inTicks != (r == '`' && !strings.HasSuffix(chunk, "``"))
+		f.inFence = f.inFence || strings.HasSuffix(chunk, "```") || strings.HasSuffix(chunk, "~~~")
 	}
-	if !isWide(r) || f.linked || f.tag != noTag {
+	if f.tag != noTag || f.inTicks || f.inFence {
 		return false
+	}
+	if !isWide(r) || f.linked {
+		return isSpace(r)
 	}
 	f.linked = f.markup.expected != nothing || len(chunk) > utf8.RuneLen(r) && f.mayGoOnAsLink(chunk)
 	return !f.linked
@@ -104,14 +114,25 @@ func (f *Filter) mayGoOnAsLink(chunk string) bool {
 }
 
 func (f *Filter) clean(chunk string, last bool) string {
-	f.tag, f.linked, f.budget = noTag, false, maxRereads*len(chunk)+64
-	clear(f.reported)
-	chunk = f.cleanMarkup(chunk, last)
-	if strings.ContainsAny(chunk, `.:/&`) {
-		chunk = f.cleanEscaped(f.cleanAddresses(chunk))
+	f.tag, f.linked, f.inTicks, f.inFence, f.budget = noTag, false, false, false, maxRereads*len(chunk)+64
+	f.reported = nil
+	tangled := f.markup.tangled
+	e := editor{text: f.cleanMarkup(chunk, last)}
+	for start, end := 0, 0; start < len(e.text); start = end {
+		for end++; end < len(e.text) && e.text[end-1] != '\n' && e.text[end-1] != '\r'; {
+			end++
+		}
+		line, code := f.code.pass(e.text[start:end], tangled || f.markup.tangled, last)
+		if mayHoldAddress(line) {
+			line = f.cleanEscaped(f.cleanAddresses(line, code), code)
+		}
+		f.word.pass(line)
+		e.replace(start, end, line)
 	}
-	f.word.pass(chunk)
-	return chunk
+	if f.markup.newlines > 1 {
+		f.markup.tangled = false
+	}
+	return e.upTo(len(e.text))
 }
 
 func (f *Filter) report(target string, image bool) {

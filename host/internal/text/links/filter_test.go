@@ -1,17 +1,10 @@
 package links
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/baton/baton/host/internal/text/urls"
+	"github.com/baton/baton/host/internal/testkit/linktest"
 )
-
-// granted allows one whole host, and one folder of another.
-func granted(u urls.URL) bool {
-	return u.Scheme == "https" && u.Port == 443 && (u.Host == "good.example" || u.Host == "www.good.example" || u.Host == "good.example.com" ||
-		u.Host == "shared.example" && strings.HasPrefix(u.Path, "/ok/"))
-}
 
 type stream interface {
 	Write(string) string
@@ -32,7 +25,7 @@ func final(s stream, pieces ...string) string { return feed(s, pieces...)[len(pi
 
 func filtered(pieces ...string) (string, []Link) {
 	var removed []Link
-	return final(NewFilter(granted, func(l Link) { removed = append(removed, l) }), pieces...), removed
+	return final(NewFilter(linktest.Granted, func(l Link) { removed = append(removed, l) }), pieces...), removed
 }
 
 func TestALinkOutsideTheGrantsIsRemoved(t *testing.T) {

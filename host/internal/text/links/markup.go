@@ -48,6 +48,7 @@ type markupState struct {
 	images    uint64 // a bit for each open "[", the newest lowest: whether "!" came before it
 	image     bool   // of the bracket that closed last
 	htmlBlock bool   // a browser may read this paragraph as it stands
+	tangled   bool   // this paragraph has markup that may swallow a backtick or a fence
 }
 
 // cleanMarkup removes the destinations and tags that are not allowed. The addresses in what it keeps are judged
@@ -69,6 +70,7 @@ func (f *Filter) cleanMarkup(chunk string, last bool) string {
 		}
 		switch {
 		case c == '[':
+			m.tangled = m.tangled || m.previous == ']'
 			if m.images <<= 1; m.previous == '!' {
 				m.images++
 			}
@@ -109,6 +111,7 @@ func (f *Filter) cleanDestination(e *editor, start int) int {
 		}
 	}
 	target := e.text[start:end]
+	f.markup.tangled = f.markup.tangled || at(e.text, end) != ')' || strings.Contains(target, "`")
 	// A plain word, as in handlers[i](event) or [top](#top), leads nowhere but to the client's own page.
 	if !strings.ContainsAny(target, `/\:&?%<`) && !strings.ContainsFunc(target, unicode.IsControl) {
 		return start

@@ -32,7 +32,7 @@ type place struct {
 var plainDestination = regexp.MustCompile(`^\((?:[^\s()<\\"']|\([^\s()<\\"']*\))*(?: +"[^"\\\n]*")?\)$`)
 
 func (p *place) isProse() bool {
-	return !p.lost && !p.linked && !p.inAngle && !p.unclear && p.tag == noTag && p.brackets == 0 && p.destination == nil &&
+	return !p.lost && !p.dotted && !p.linked && !p.inAngle && !p.unclear && p.tag == noTag && p.brackets == 0 && p.destination == nil &&
 		!isOneOf(rune(p.previous), `.@]&\`)
 }
 
@@ -60,15 +60,17 @@ func (p *place) passWord(r rune) {
 	case isSpace(r):
 		p.dotted, p.linked, p.inAngle = false, false, false
 	case r == '<' || r == '>':
-		p.inAngle = r == '<'
+		p.dotted, p.inAngle = false, r == '<'
 	case p.previous == '&' && (r == '#' || isLetter(r)), p.previous == '\\' && isOneOf(r, "./:"):
 		p.linked = true // an escape may stand for anything
 	case r == '.':
 		p.linked = p.linked || p.endsWith("www.")
 	case isOneOf(r, "/?#:"):
 		p.linked = p.linked || p.dotted || p.endsWith("//") || p.endsWith("mailto:") || p.endsWith("xmpp:")
-	case p.previous == '.' && inLabel(r) && !isOneOf(r, "0123456789"):
+	case r == '@' || p.previous == '.' && inLabel(r) && !isOneOf(r, "0123456789"):
 		p.dotted = true
+	case !inLabel(r) && !isOneOf(r, `_&\`):
+		p.dotted = false
 	}
 }
 

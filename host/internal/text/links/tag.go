@@ -87,7 +87,8 @@ func opensDeclaration(s string) bool {
 // cleanAngle judges what the "<" at start opens, and returns the end of what it removed.
 func (f *Filter) cleanAngle(e *editor, start int, last bool) int {
 	s, m := e.text[start:], &f.markup
-	if match := autolink.FindStringSubmatch(s); match != nil {
+	if match := autolink.FindStringSubmatch(s[:until(s, 1, func(r rune) bool { return r == '<' })]); match != nil {
+		m.tangled = m.tangled || strings.Contains(match[1], "`")
 		if _, ok := f.permits(match[1]); !ok && !notAutolink.MatchString(match[1]) {
 			f.report(unescape(match[1]), false)
 			e.replaceApart(start, start+len(match[0]), notice, f.word.glued)
@@ -112,6 +113,7 @@ func (f *Filter) cleanAngle(e *editor, start int, last bool) int {
 		}
 		if match := plainTag.FindStringSubmatch(tag); inert && match != nil && !activeElement.MatchString(match[1]) {
 			m.htmlBlock = m.htmlBlock || !m.midLine
+			m.tangled = m.tangled || m.htmlBlock || strings.Contains(tag, "`")
 			return start
 		}
 	}
