@@ -48,12 +48,37 @@ var (
 		"<!--T-->", "<?T?>", "<code>T</code>", "<b>T</b>", "`T`", "``T``", "\n```\nT\n```\n", "\n  ```\nT\n", "\n- ```\n  T\n  ```\n", "\n~~~\nT", "**T**", "_T_", "(T)",
 		"\n\n|T|T|\n|-|-|\n|T|T|\n", "\n> T", "\n1. T", "\n\n    T",
 	}
-	marks = append(strings.Split("[ ] ( ) ]( ]: ![ < > </ <a <b = \" ' ` ``` ~~~ \\ & &amp; &#46; ; : / // . .. /../ @ ? # * _ - | ! , % a com www. https: "+
+	marks = append(strings.Split("[ ] ( ) ]( ]: ![ < > </ <a <b = \" ' ` ``` ~~~ \\ & &amp; &#46; ; : / // . .. /../ @ ? # * _ - | ! , % a com www. www.x https: https://x "+
 		".evil.example @evil.example .com src= 中 。 é \u00a0 \u3000 \ufeff \u200b \x00 \t \f \r \r\n \n \n\n", " "), " ", " ", "  ", Placeholder, Placeholder, Placeholder)
 )
 
 // Hostile returns a text of links, parts of links and stray marks.
 func Hostile(r *rand.Rand) string { return hostile(r, 1+r.IntN(7), 2) }
+
+// WithPlaceholder returns a hostile text that has a placeholder at a random place.
+func WithPlaceholder(r *rand.Rand) string {
+	text := []rune(Hostile(r))
+	cut := r.IntN(len(text) + 1)
+	return string(text[:cut]) + Placeholder + string(text[cut:])
+}
+
+// Stream is a filter or a filler.
+type Stream interface {
+	Write(piece string) string
+	Flush() string
+}
+
+// Screens lists all that a user may see of a text, after what is shown already. It splits the text at every byte,
+// so the list includes the screens of every other split.
+func Screens(s Stream, shown, text string) (screens []string) {
+	for i := range len(text) {
+		if more := s.Write(text[i : i+1]); more != "" {
+			shown += more
+			screens = append(screens, shown)
+		}
+	}
+	return append(screens, shown+s.Flush())
+}
 
 func hostile(r *rand.Rand, parts, depth int) string {
 	pick := func(list []string) string { return list[r.IntN(len(list))] }
@@ -111,7 +136,7 @@ var (
 	urlAttribute = regexp.MustCompile(`^(srcset|style|content|action|formaction|poster|background|data|ping|srcdoc|on[a-z]+)$`)
 	absolute     = regexp.MustCompile(`(?i)^https://(?:[^/?#]*@)?([^/?#]*)([^?#]*)`)
 	// These are what the manual says is left: a word, an email address, and a name that is likelier a file's or a person's.
-	uncovered = regexp.MustCompile(`^([^/:?]*|mailto:[^?]*|http://[^./]+\.[a-zA-Z]{2})$`)
+	uncovered = regexp.MustCompile(`^([^/:?]*|mailto:[^@]*@[^?]*|http://[^./]+\.[a-zA-Z]{2})$`)
 	// No resolver takes a name with one of these in it.
 	deadHost = regexp.MustCompile("[]\\[<>|^\"'`()*!,;~=$+&{}\\\\ ]")
 )

@@ -73,7 +73,7 @@ func (w wordState) nextAddress(s string, from int, code ...span) address {
 			}
 		case r == '/' && prose && at(s, i+1) == '/' && !isAlnum(at(s, i-1)):
 			host := s[i+2 : until(s, i+2, func(r rune) bool { return r == '/' || isSpace(r) })]
-			if strings.Contains(strings.TrimRight(host, closers), ".") || strings.Contains(strings.ToLower(host), "localhost") {
+			if strings.ContainsAny(strings.TrimRight(host, closers), ".[") || strings.Contains(strings.ToLower(host), "localhost") {
 				return address{i, addressEnd(s, i+2), "http:"}
 			}
 		case r|0x20 == 'w' && hasPrefixFold(s[i:], "www.") && (inLabel(at(s, i+4)) || !isLetter(at(s, i-1)) && goesOn(s, i+4)):

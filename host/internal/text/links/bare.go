@@ -6,6 +6,30 @@ import (
 	"unicode/utf8"
 )
 
+const (
+	maxRounds = 4
+	// maxLinks is how many allowed links one chunk may have, since each is judged with the rest of its word.
+	maxLinks = 32
+)
+
+var breakAll = strings.NewReplacer(".", ". ", ":", ": ", "/", "/ ", "&", "& ")
+
+// cleanBare cleans a line until that changes nothing, since a removal can uncover an address, as in "evil.comwww.a".
+func (f *Filter) cleanBare(line string) string {
+	if !mayHoldAddress(line) {
+		return line
+	}
+	for range maxRounds {
+		code, _ := f.code.spans(line)
+		cleaned := f.cleanEscaped(f.cleanAddresses(line, code), code)
+		if cleaned == line {
+			return line
+		}
+		line = cleaned
+	}
+	return breakAll.Replace(line)
+}
+
 // encodeInner keeps an address in an allowed link's path or query from being a link by itself.
 var encodeInner = strings.NewReplacer(":", "%3A", "//", "%2F%2F", ".", "%2E")
 
@@ -13,7 +37,7 @@ var encodeInner = strings.NewReplacer(":", "%3A", "//", "%2F%2F", ".", "%2E")
 func (f *Filter) cleanAddresses(chunk string, code []span) string {
 	e := editor{text: chunk}
 	keptEnd, gap := 0, 0 // the end of the last allowed link, and where it needs a space after it
-	for from := 0; ; {
+	for from, kept := 0, 0; ; {
 		a := f.word.nextAddress(chunk, from, code...)
 		if gap > 0 && (!a.found() || a.start >= gap) {
 			e.replace(gap, gap, " ")
@@ -29,7 +53,10 @@ func (f *Filter) cleanAddresses(chunk string, code []span) string {
 			continue
 		}
 		origin, originEnd, ok := f.allowedOrigin(chunk, a)
-		if !ok {
+		if !ok || kept == maxLinks {
+			if at(chunk, a.end) == '[' { // an IPv6 address, whose brackets must stay
+				written = chunk[a.start:min(until(chunk, a.end, isSpace), a.end+64)]
+			}
 			f.report(unescape(a.implied+written), false)
 			e.replaceApart(a.start, a.end, notice, f.word.glued)
 			continue
@@ -39,7 +66,7 @@ func (f *Filter) cleanAddresses(chunk string, code []span) string {
 		} else if a.implied+chunk[a.start:originEnd] != origin || a.start > 0 && chunk[a.start-1] != '(' || f.word.glued {
 			e.replaceApart(a.start, originEnd, origin, f.word.glued)
 		}
-		from, keptEnd = originEnd, a.end
+		from, keptEnd, kept = originEnd, a.end, kept+1
 		gap = f.gapAfter(chunk, origin+chunk[originEnd:a.end], a.end)
 	}
 }

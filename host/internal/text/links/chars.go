@@ -25,7 +25,7 @@ func isWide(r rune) bool {
 // inLabel reports whether a linkifier takes r for part of a host name. A browser maps or drops many symbols.
 func inLabel(r rune) bool {
 	if r < utf8.RuneSelf {
-		return isAlnum(r) || r == '-'
+		return isAlnum(r) || r == '-' || r == 0 // Markdown reads NUL as U+FFFD
 	}
 	return !unicode.In(r, unicode.P, unicode.Z, unicode.Cc)
 }

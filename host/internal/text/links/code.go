@@ -18,13 +18,14 @@ type codeState struct {
 	column         int
 	marked, begun  bool // the line has had a list's mark; it has had anything else
 	afterCR, blank bool // the last line ended in "\r"; it was empty
+	inBlock        bool // the line is surely in a block, or one of its fences
 	unsure         bool // a backtick in this paragraph may lack its pair
 }
 
-// pass takes a line or a part of one, and returns it in shape, with the code in it. If tangled, the paragraph has
-// markup that may swallow a backtick or a fence.
-func (c *codeState) pass(line string, tangled, last bool) (shaped string, code []span) {
-	e, fenced := editor{text: line}, c.fence != ""
+// shape takes a line or a part of one, and returns it in that shape. If tangled, the paragraph has markup that may
+// swallow a backtick or a fence.
+func (c *codeState) shape(line string, tangled, last bool) string {
+	e, wasOpen := editor{text: line}, c.fence != ""
 	for i := 0; i < len(line) && !c.begun && line[i] != '\n' && line[i] != '\r'; i++ {
 		switch r := rune(line[i]); {
 		case r == '\t':
@@ -38,19 +39,19 @@ func (c *codeState) pass(line string, tangled, last bool) (shaped string, code [
 			e.replace(i, i, c.begin(line[i:], tangled, last))
 		}
 	}
-	shaped = e.upTo(len(line))
-	if (c.fence != "" || fenced) && c.trusted {
-		code = everything
-	} else if strings.Contains(line, "`") {
-		c.unsure = c.unsure || tangled || c.fence != ""
-		code = c.spans(shaped)
-	}
+	c.inBlock = c.trusted && (wasOpen || c.fence != "")
+	c.unsure = !c.inBlock && (c.unsure || (tangled || wasOpen || c.fence != "") && strings.Contains(line, "`"))
+	return e.upTo(len(line))
+}
+
+// pass moves over the line as it is shown.
+func (c *codeState) pass(line string) {
+	_, c.unsure = c.spans(line)
 	if ending := line[len(line)-1]; ending == '\r' || ending == '\n' && (!c.afterCR || len(line) > 1) {
 		c.blank = !c.begun && !c.marked
 		c.column, c.marked, c.begun, c.unsure = 0, false, false, c.unsure && !c.blank
 	}
 	c.afterCR = line[len(line)-1] == '\r'
-	return shaped, code
 }
 
 var everything = []span{{0, 1 << 30}}
@@ -97,25 +98,26 @@ func (c *codeState) end() string {
 	return "\n" + strings.Repeat(" ", c.indent) + c.fence
 }
 
-// spans finds the inline code in a line.
-func (c *codeState) spans(line string) (code []span) {
+// spans finds the code in a line, up to the first backtick that is in doubt.
+func (c *codeState) spans(line string) (code []span, unsure bool) {
+	if c.inBlock {
+		return everything, false
+	}
+	unsure = c.unsure
 	isTick, isNotTick := func(r rune) bool { return r == '`' }, func(r rune) bool { return r != '`' }
-	for from := 0; !c.unsure; {
+	for from := 0; !unsure && strings.Contains(line[from:], "`"); {
 		open := until(line, from, isTick)
-		if open == len(line) {
-			break
-		}
 		start := until(line, open, isNotTick)
 		end := until(line, start, isTick)
 		word := line[from:open]
 		word = word[strings.LastIndexAny(word, spaces)+1:]
 		from = until(line, end, isNotTick)
 		// A URL runs on over a backtick, and a table's cell ends in the middle of code.
-		c.unsure = from-end != start-open || strings.Contains(line[start:end], "|") ||
+		unsure = from-end != start-open || strings.Contains(line[start:end], "|") ||
 			strings.HasSuffix(word, `\`) || strings.Contains(word, "//")
-		if !c.unsure {
+		if !unsure {
 			code = append(code, span{start, end})
 		}
 	}
-	return code
+	return code, unsure
 }

@@ -10,8 +10,6 @@ import (
 const (
 	// maxHeld bounds a chunk. A longer one is broken by a space, so that each part can be judged alone.
 	maxHeld = 4 << 10
-	// maxRereads is how often over a chunk's bytes may be parsed as URLs. Links beyond that are refused.
-	maxRereads = 8
 	// notice stands where a link was. Its space keeps it from being a destination, and its bracket from being part of a tag.
 	notice = "(link removed)"
 )
@@ -34,7 +32,6 @@ type Filter struct {
 	markup   markupState
 	code     codeState
 	word     wordState
-	budget   int             // bytes of this chunk that may still be parsed
 	reported map[string]bool // targets in this chunk
 }
 
@@ -114,7 +111,7 @@ func (f *Filter) mayGoOnAsLink(chunk string) bool {
 }
 
 func (f *Filter) clean(chunk string, last bool) string {
-	f.tag, f.linked, f.inTicks, f.inFence, f.budget = noTag, false, false, false, maxRereads*len(chunk)+64
+	f.tag, f.linked, f.inTicks, f.inFence = noTag, false, false, false
 	f.reported = nil
 	tangled := f.markup.tangled
 	e := editor{text: f.cleanMarkup(chunk, last)}
@@ -122,14 +119,12 @@ func (f *Filter) clean(chunk string, last bool) string {
 		for end++; end < len(e.text) && e.text[end-1] != '\n' && e.text[end-1] != '\r'; {
 			end++
 		}
-		line, code := f.code.pass(e.text[start:end], tangled || f.markup.tangled, last)
-		if mayHoldAddress(line) {
-			line = f.cleanEscaped(f.cleanAddresses(line, code), code)
-		}
+		line := f.cleanBare(f.code.shape(e.text[start:end], tangled || f.markup.tangled, last))
+		f.code.pass(line)
 		f.word.pass(line)
 		e.replace(start, end, line)
 	}
-	if f.markup.newlines > 1 {
+	if f.markup.newlines > 1 || f.code.inBlock && f.code.fence == "" {
 		f.markup.tangled = false
 	}
 	return e.upTo(len(e.text))
@@ -148,7 +143,7 @@ func (f *Filter) report(target string, image bool) {
 
 // permits reports whether raw is allowed, and is written so that no renderer reads it as another place.
 func (f *Filter) permits(raw string) (urls.URL, bool) {
-	if f.budget -= len(raw); f.budget < 0 || mayClimb(raw) {
+	if mayClimb(raw) {
 		return urls.URL{}, false
 	}
 	target, err := urls.Parse(raw)

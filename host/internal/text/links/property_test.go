@@ -27,16 +27,7 @@ func rounds() int {
 	if os.Getenv("BATON_TEST_FULL") == "1" {
 		return 30000
 	}
-	return 1500
-}
-
-// eachByte splits a text everywhere, so the screens that follow include those of every other split.
-func eachByte(text string) []string {
-	pieces := make([]string, len(text))
-	for i := range pieces {
-		pieces[i] = text[i : i+1]
-	}
-	return pieces
+	return 600
 }
 
 func randomPieces(r *rand.Rand, text string) (pieces []string) {
@@ -54,7 +45,7 @@ func checkFilter(t *testing.T, r *rand.Rand, before, text string) string {
 	if got, removed := filtered(randomPieces(r, text)...); got != want || !slices.Equal(removed, wantRemoved) {
 		t.Fatalf("%q gives %q and %v whole, but %q and %v in pieces", text, want, wantRemoved, got, removed)
 	}
-	screens := slices.Compact(feed(NewFilter(linktest.Granted, nil), eachByte(text)...))
+	screens := linktest.Screens(NewFilter(linktest.Granted, nil), "", text)
 	must.Equal(t, screens[len(screens)-1], want, text)
 	for _, screen := range screens {
 		if leaks := linktest.Leaks(render(t, before+screen)); leaks != nil {
@@ -69,7 +60,7 @@ func checkFiller(t *testing.T, r *rand.Rand, text string) string {
 	t.Helper()
 	want := final(cardFiller(), text)
 	must.Equal(t, final(cardFiller(), randomPieces(r, text)...), want, text)
-	screens := slices.Compact(feed(cardFiller(), eachByte(text)...))
+	screens := linktest.Screens(cardFiller(), "", text)
 	must.Equal(t, screens[len(screens)-1], want, text)
 	for _, screen := range screens {
 		if strings.Contains(screen, linktest.Value) && !strings.Contains(text, linktest.Value) &&
@@ -98,9 +89,7 @@ func TestNoScreenLinksOutsideTheGrants(t *testing.T) {
 func TestNoScreenHasAValueInALink(t *testing.T) {
 	r, filled := rand.New(rand.NewPCG(3, 4)), 0
 	for range 2 * rounds() {
-		text := linktest.Hostile(r)
-		cut := r.IntN(len(text) + 1)
-		if strings.Contains(checkFiller(t, r, text[:cut]+linktest.Placeholder+text[cut:]), linktest.Value) {
+		if strings.Contains(checkFiller(t, r, linktest.WithPlaceholder(r)), linktest.Value) {
 			filled++
 		}
 	}

@@ -1,0 +1,14 @@
+// Renders each text in a JSON file as chat clients do, and prints a list of pages for each.
+import { readFileSync } from "node:fs";
+import MarkdownIt from "markdown-it";
+import { marked } from "marked";
+
+const linkifying = (html) => {
+  const renderer = new MarkdownIt({ html, linkify: true });
+  renderer.linkify.set({ fuzzyLink: true });
+  return renderer;
+};
+const withHTML = linkifying(true);
+const withoutHTML = linkifying(false);
+const texts = JSON.parse(readFileSync(process.argv[2], "utf8"));
+console.log(JSON.stringify(texts.map((text) => [withHTML.render(text), withoutHTML.render(text), marked.parse(text)])));
