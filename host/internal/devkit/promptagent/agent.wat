@@ -27,7 +27,7 @@
   {{end}}
   (call $put {{text .RequestTail}})
   (loop $round
-    {{if and .Tools (gt .MaxCalls 1)}}
+    {{if and .Tools (gt .MaxCalls 1) (not .FirstRelease)}}
     (if (i32.eq (i32.add (local.get $calls) (i32.const 1)) (i32.const {{.MaxCalls}}))
       (then (call $put {{text `],"last_round":true}`}}))
       (else (call $put {{text `]}`}})))

@@ -1,5 +1,5 @@
 // Package promptagent turns a YAML manifest into an ordinary plugin, with no compiler. Call [Compile]
-// for an agent, and [CompileGuard] for a guard.
+// for an agent, and [CompileGuard] for a guard. [Decompile] gives a reviewer the prompt back.
 package promptagent
 
 import (
@@ -35,23 +35,23 @@ type manifest struct {
 	Otherwise string          `yaml:"otherwise"`
 	Done      string          `yaml:"done"`
 
-	Tools    []tool   `yaml:"tools"`
+	Tools    []Tool   `yaml:"tools"`
 	Context  []string `yaml:"context"`
 	Stream   bool     `yaml:"stream"`
 	MaxCalls int      `yaml:"max_model_calls" min:"1" max:"32"`
 }
 
-// tool is a tool of one of the operator's MCP servers, as the model is told of it.
-type tool struct {
-	Name        string          `yaml:"name"`
-	Description string          `yaml:"description"`
-	Parameters  json.RawMessage `yaml:"parameters" schema:"true"`
+// Tool is a tool of one of the operator's MCP servers, as the model is told of it.
+type Tool struct {
+	Name        string          `yaml:"name" json:"name"`
+	Description string          `yaml:"description" json:"description"`
+	Parameters  json.RawMessage `yaml:"parameters" json:"parameters" schema:"true"`
 }
 
 var notInFunctionName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // Function is the name by which a model calls the tool: crm/lookup becomes crm_lookup.
-func (t tool) Function() string { return notInFunctionName.ReplaceAllString(t.Name, "_") }
+func (t Tool) Function() string { return notInFunctionName.ReplaceAllString(t.Name, "_") }
 
 // agent is a manifest that passed its checks, with the JSON that its module holds.
 type agent struct {
@@ -60,6 +60,8 @@ type agent struct {
 	// RequestHead is a model request up to the end of the system text, and RequestTail the rest of
 	// it up to the messages that a tool loop appends.
 	RequestHead, RequestTail string
+	// FirstRelease asks for the code that that release wrote, so that [Decompile] knows its modules.
+	FirstRelease bool
 }
 
 // reader gathers what is wrong with a manifest.
@@ -75,11 +77,16 @@ func read(file string, raw []byte) (*agent, []string, error) {
 	if err := r.document.Err(); err != nil {
 		return nil, nil, err
 	}
+	r.check(a)
+	warnings, err := r.findings()
+	return a, warnings, err
+}
+
+// check fills in the agent's JSON, and notes what is wrong with it.
+func (r *reader) check(a *agent) {
 	r.declare(a)
 	r.checkTools(a.Tools)
 	r.request(a)
-	warnings, err := r.findings()
-	return a, warnings, err
 }
 
 // findings returns the warnings, and the faults in the order of their lines.
@@ -142,7 +149,7 @@ func (r *reader) note(name string, report validate.Report) {
 	}
 }
 
-func (r *reader) checkTools(tools []tool) {
+func (r *reader) checkTools(tools []Tool) {
 	if len(tools) > maxTools {
 		r.faultf("tools", "has %d tools, and the limit is %d: split the agent", len(tools), maxTools)
 		return
@@ -156,7 +163,7 @@ func (r *reader) checkTools(tools []tool) {
 			r.faultf(path+".name", "is longer than the %d characters that models allow", maxFunctionName)
 		case strings.HasPrefix(function, "transfer_to_") || function == "return_result":
 			r.faultf(path+".name", "would reach the model as %s, which is one of the host's own tools", function)
-		case slices.ContainsFunc(tools[:i], func(other tool) bool { return other.Function() == function }):
+		case slices.ContainsFunc(tools[:i], func(other Tool) bool { return other.Function() == function }):
 			r.faultf(path+".name", "would reach the model as %s, as an earlier tool does: list each tool once", function)
 		}
 		if strings.TrimSpace(t.Description) == "" {
