@@ -119,7 +119,12 @@ func (d *differ) identity(from, to *Plugin) {
 	d.compare("vendor", "the vendor", a.Vendor, b.Vendor, false)
 	// A routed agent's description stands in for its scope, and a declared agent keeps the conversation.
 	d.compare("description", "the description", a.Description, b.Description, to.Mode == ModeRouted && b.Description != "")
-	d.compare("mode", "the mode", from.Mode, to.Mode, to.Mode == ModeDeclared)
+	d.compare("mode", "the mode", from.Mode, to.Mode, to.Mode == ModeDeclared || from.Mode == ModeGuard)
+	if to.Guards && !from.Guards {
+		d.added("guard", "", true, "becomes a guard, which can read, block and rewrite whatever it is placed to judge")
+	} else if from.Guards && !to.Guards {
+		d.removed("guard", "", "is no longer a guard")
+	}
 	d.compare("config", "the schema of its settings", canonical(a.Config), canonical(b.Config), false)
 }
 

@@ -13,6 +13,8 @@ type Examination struct {
 	// Toolchain is the module's own word for what built it, if it gives any.
 	Toolchain string `json:"toolchain"`
 	Size      int    `json:"size"`
+	// Guard says that it can be placed to read, block and rewrite what others say and do.
+	Guard bool `json:"guard,omitempty"`
 	// Imports bounds what the module can ever do, whatever it is granted.
 	Imports []Capability `json:"imports"`
 	// WASI says what the module can do through WASI, in plain words.
@@ -108,7 +110,7 @@ func DescribeNeeds(needs abi.Needs) []Need {
 func Examine(p *Plugin) Examination {
 	info := p.Module.Info()
 	e := Examination{
-		Toolchain: validate.Shorten(info.Toolchain, 200), Size: info.Size, Needs: DescribeNeeds(p.Identity.Needs),
+		Toolchain: validate.Shorten(info.Toolchain, 200), Size: info.Size, Guard: p.Guards, Needs: DescribeNeeds(p.Identity.Needs),
 		Imports: []Capability{}, WASI: []string{}, UnusableNeeds: []Need{}, UnneededImports: []Capability{},
 	}
 	for _, name := range p.Imports {

@@ -44,6 +44,8 @@ type Plugin struct {
 	Digest string
 	Path   string
 	Mode   string
+	// Guards says that it exports baton_guard, whether or not it takes turns too.
+	Guards bool
 
 	// Identity, Scope and Transfers hold whatever was valid in each declaration.
 	Identity  abi.Identity
@@ -138,7 +140,7 @@ var knownExports = []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScop
 
 func (p *Plugin) readLinkage() {
 	info := p.Module.Info()
-	p.Imports = []string{}
+	p.Imports, p.Guards = []string{}, p.Module.Has(abi.ExportGuard)
 	for _, i := range info.Imports {
 		if i.Module == abi.Module && i.Name != "read" && i.Name != "write" {
 			p.Imports = append(p.Imports, i.Name)

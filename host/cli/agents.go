@@ -70,8 +70,11 @@ func (a *application) printAgents(agents []roster.Summary) {
 }
 
 func (a *application) printAgentProblems(agent roster.Summary) {
-	a.printFindings("\n"+agent.Name+" is "+agent.Mode+", with problems:", agent.Problems)
-	a.printFindings("\n"+agent.Name+" is unverified, since checks were skipped:", agent.Skipped)
+	if len(agent.Problems)+len(agent.Skipped) > 0 {
+		a.printf("\n")
+	}
+	a.printFindings(agent.Name+" is "+agent.Mode+", with problems:", agent.Problems)
+	a.printFindings(agent.Name+" is unverified, since checks were skipped:", agent.Skipped)
 }
 
 func statusOf(agent roster.Summary) string {

@@ -7,17 +7,24 @@ import (
 
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/sandbox"
 )
 
 func init() { register(forReviewers, (*application).diffCommand) }
 
+type difference struct {
+	report.Difference
+	PromptDiff []string `json:"prompt_diff,omitempty"`
+}
+
 func (a *application) diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "diff OLD NEW",
-		Short: "Show what an upgrade changes in rights, scope and transfers",
-		Long: `Compare two plugins' declarations, imports and signers. Exits 1 if rights, scope or targets widen, or
-the signer changes. To compare what they do, use "baton replay --with".`,
+		Short: "Show what an upgrade changes in rights, scope, transfers and prompt",
+		Long: `Compare two plugins' declarations, imports, signers and prompts. Each is a file or a reference. Exits 1
+if rights, scope or targets widen, it becomes a guard, or the signer changes. To compare what they do,
+use "baton replay --with".`,
 		Example: "  baton diff plugins/billing.wasm billing-2.wasm\n  baton diff registry.example.com/acme/billing:1.2.0 registry.example.com/acme/billing:1.3.0",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -32,9 +39,11 @@ the signer changes. To compare what they do, use "baton replay --with".`,
 					defer plugin.Module.Close()
 					plugins[i] = plugin
 				}
-				difference := report.Diff(plugins[0], plugins[1], a.marketToRead(command.Context(), cfg))
-				err := a.report(difference, func() { a.printDifference(difference) })
-				if err == nil && (difference.Widens || difference.SignerChanged) {
+				prompts := promptagent.Compare(plugins[0].Wasm, plugins[1].Wasm)
+				d := difference{report.Diff(plugins[0], plugins[1], a.marketToRead(command.Context(), cfg)), prompts.Lines}
+				d.Changes = append(d.Changes, prompts.Changes...)
+				err := a.report(d, func() { a.printDifference(d) })
+				if err == nil && (d.Widens || d.SignerChanged) {
 					return errReported
 				}
 				return err
@@ -43,7 +52,7 @@ the signer changes. To compare what they do, use "baton replay --with".`,
 	}
 }
 
-func (a *application) printDifference(d report.Difference) {
+func (a *application) printDifference(d difference) {
 	name := func(r report.Release) string { return strings.TrimSpace(r.Name + " " + clip(r.Version, 40)) }
 	a.printf("%s (%.19s) -> %s (%.19s)\n", name(d.Old), d.Old.Digest, name(d.New), d.New.Digest)
 	if d.SignerChanged {
@@ -55,6 +64,7 @@ func (a *application) printDifference(d report.Difference) {
 	for _, host := range d.NewHosts {
 		a.fieldf("  data", "has a URL that it does not declare, at %s", host)
 	}
+	a.printVerbatim("Its prompt and tools change:", d.PromptDiff)
 	if d.Downgrade {
 		a.printf("This is a downgrade.\n")
 	}

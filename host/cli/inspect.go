@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
@@ -18,13 +19,20 @@ import (
 
 func init() { register(forReviewers, (*application).inspectCommand) }
 
+type inspection struct {
+	report.Inspection
+	// Prompt is nil if the plugin is code.
+	Prompt *promptagent.Source `json:"prompt,omitempty"`
+}
+
 func (a *application) inspectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "inspect FILE|REF",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
-		Long: `Show a plugin's problems, signer and toolchain, what its imports let it do, its needs against the grants
+		Long: `Show a plugin's problems, signatures and toolchain, what its imports let it do, its needs against the grants
 that it has here, from the configuration or its install, the URLs in its data, its scope and its
-transfers. Only its declarations run, in the sandbox. Exits 1 only if the module is refused.`,
+transfers. A module that is exactly what "baton build" makes of a prompt has that shown too. Only its
+declarations run, in the sandbox. Exits 1 only if the module is refused, or cannot be fetched.`,
 		Example: "  baton inspect plugins/billing.wasm\n  baton inspect registry.example.com/acme/billing:1.2.0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -34,8 +42,8 @@ transfers. Only its declarations run, in the sandbox. Exits 1 only if the module
 					return err
 				}
 				defer plugin.Module.Close()
-				inspection := report.Inspect(plugin, cfg, a.marketToRead(command.Context(), cfg))
-				return a.report(inspection, func() { a.printInspection(inspection) })
+				in := inspection{report.Inspect(plugin, cfg, a.marketToRead(command.Context(), cfg)), promptagent.Decompile(plugin.Wasm)}
+				return a.report(in, func() { a.printInspection(in) })
 			})
 		},
 	}
@@ -58,7 +66,7 @@ var modeWords = map[string]string{
 }
 
 // printInspection puts problems first, since they are what a vendor or an operator comes for.
-func (a *application) printInspection(in report.Inspection) {
+func (a *application) printInspection(in inspection) {
 	a.printf("%s, %s: %s\n", strings.TrimSpace(in.Name+" "+clip(in.Version, 40)), in.Mode, modeWords[in.Mode])
 	a.printFindings("Problems:", in.Problems)
 	a.printFindings("Warnings:", in.Warnings)
@@ -73,10 +81,18 @@ func (a *application) printInspection(in report.Inspection) {
 	}
 	a.fieldf("Digest", "%s", in.Digest)
 	a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
+	if in.Prompt != nil {
+		a.fieldf("Kind", "a prompt: compiling what is shown below gives this very module")
+	} else {
+		a.fieldf("Kind", "code, so what it tells a model cannot be shown")
+	}
+	if in.Examination.Guard {
+		a.fieldf("Guard", "it can read, block and rewrite whatever an operator places it to judge")
+	}
 
-	a.section("Its signatures:", describeSignatures(in), "")
+	a.section("Its signatures:", describeSignatures(in.Inspection), "")
 	a.section("Its imports let it:", describeImports(in.Examination), "do nothing but answer")
-	a.section("It asks to:", describeRights(in), "do nothing that needs a grant")
+	a.section("It asks to:", describeRights(in.Inspection), "do nothing that needs a grant")
 	a.section("URLs in its data, each of which may run on into the next string:", describeURLs(in.Examination), "")
 	var topics, transfers []string
 	for _, topic := range in.Scope.Topics {
@@ -90,6 +106,10 @@ func (a *application) printInspection(in report.Inspection) {
 	}
 	a.section("Its scope:", topics, "")
 	a.section("It transfers:", transfers, "")
+	if in.Prompt != nil {
+		a.printf("\n")
+		a.printVerbatim("Its prompt and tools:", in.Prompt.Lines())
+	}
 }
 
 // section prints lines under a heading. With none it prints the line for that, if there is one.

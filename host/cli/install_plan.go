@@ -23,6 +23,9 @@ func (a *application) printPlan(plan *market.Plan) {
 	for _, reviewer := range plan.Reviewers {
 		facts = append(facts, "review  "+describeReviewer(reviewer))
 	}
+	if plan.Prompt != nil && plan.From.Serial == 0 {
+		facts = append(facts, "is      a prompt with no code, which `baton inspect` shows")
+	}
 	if plan.Description != "" {
 		facts = append(facts, fmt.Sprintf("says    %q", clip(plan.Description, 200)))
 	}
@@ -33,8 +36,13 @@ func (a *application) printPlan(plan *market.Plan) {
 		changes = append(changes, map[bool]string{true: "widens: ", false: "        "}[change.Widens]+change.Words)
 	}
 	a.printSection("What changes:", changes)
+	a.printVerbatim("Its prompt and tools change:", plan.PromptDiff)
+	if plan.From.Serial == 0 {
+		a.printPowers(plan)
+	}
 	a.printRights(plan.Rights)
 	a.printSection("You also let it link to:", plan.To.Grants.Links)
+	a.printAddedFlows(plan)
 	if plan.From.Serial == 0 {
 		a.printPlace(plan)
 	}
@@ -56,9 +64,6 @@ func (a *application) printPlan(plan *market.Plan) {
 }
 
 func (a *application) printRights(rights []market.Right) {
-	if len(rights) == 0 {
-		a.printf("It asks for nothing beyond its own part of a conversation.\n")
-	}
 	var granted, withheld []string
 	for _, right := range rights {
 		if right.Granted {

@@ -151,3 +151,12 @@ func (a *application) printSection(heading string, lines []string) {
 		a.printf("%s%s\n", strings.Repeat("  ", min(i, 1)), strings.ReplaceAll(terminal.Clean(line), "\n", " "))
 	}
 }
+
+// printVerbatim is printSection for text that a model will read, of which no character may be hidden.
+func (a *application) printVerbatim(heading string, lines []string) {
+	escaped := make([]string, len(lines))
+	for i, line := range lines {
+		escaped[i] = terminal.Escape(line)
+	}
+	a.printSection(heading, escaped)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/trust"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
@@ -23,6 +24,7 @@ const areaAdmission = "admission"
 func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plugin *registry.Plugin) error {
 	p.Vendor, p.Description, p.SignerName = plugin.Identity.Vendor, plugin.Identity.Description, market.Keys[p.To.Signer].Name
 	p.Topics, p.Changes, p.Notes = append([]abi.Topic{}, plugin.Scope.Topics...), registry.Changes{}, []string{}
+	p.Prompt, p.Guards = promptagent.Decompile(plugin.Wasm), plugin.Guards
 	earlier := m.predecessor(ctx, market, p, plugin)
 	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
@@ -41,7 +43,8 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	}
 	p.Checks = roster.Verdict(p.To.Review)
 	if p.From.Serial != 0 {
-		p.Changes = append(registry.Diff(earlier, plugin), p.newTerms(market)...)
+		prompts := promptagent.Compare(earlier.Wasm, plugin.Wasm)
+		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(prompts.Changes, p.newTerms(market))...), prompts.Lines
 	}
 	if p.changesNothing() && p.Checks == roster.Verdict(p.From.Review) {
 		p.Action, p.To = ActionNone, p.From
@@ -127,6 +130,9 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	served, _ := loader.LastServed(ctx, m.store) // Only a note depends on it.
 	note(m.cfg.Agents[p.Name].Grants != nil, "agents.%s.grants in the configuration replaces the grants made here", p.Name)
 	note(len(p.To.Grants.Links) > 0 && m.cfg.Links != config.LinksGranted, "its grant of links bounds nothing until the configuration has `links: granted`")
+	note(p.agent.Rights.Model && settings.Model.Sink() == "", "no model is configured; once one is, it can send all that it reads to that model's provider")
+	note(p.Guards && !m.isPlaced(p.Name), "it guards nothing until an entry under guards names it; what can leave is told as if it stood everywhere")
+	note(!p.Guards && m.isPlaced(p.Name), "an entry under guards names it, and it is no guard, so it will fail there")
 	note(*settings.History.Others, "it will read other agents' parts of a conversation, since history.others is on for it")
 	note(p.Action == ActionInstall && m.cfg.Entry == p.Name, "it is the configured entry, so it will open every conversation")
 	note(p.Action == ActionInstall && m.cfg.Fallback == p.Name, "it is the configured fallback, so it will get what no agent claims")
@@ -143,7 +149,7 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 		"its bytes differ from the installed ones, though its version is the same")
 }
 
-// foresee builds the marketplace as it would be, for the agent's mode, targets and overlaps.
+// foresee builds the marketplace as it would be, for the agent's mode, flows, targets and overlaps.
 func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) error {
 	serving := m.agents.Roster()
 	entries := []roster.Entry{loader.InstalledEntry(p.Name, p.To, plugin)}
@@ -161,6 +167,7 @@ func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) 
 	}
 	agent := future.Plugin(p.Name)
 	p.Mode, p.Problems = agent.Mode, append([]validate.Finding{}, agent.Problems...)
+	p.Flows = m.addedFlows(serving, future, agent)
 	p.Targets, p.Senders, p.Overlaps = []Target{}, []string{}, []overlap.Finding{}
 	for _, role := range agent.Roles() {
 		p.Targets = append(p.Targets, Target{Role: role, Agent: future.Resolve(agent, role)})

@@ -9,6 +9,8 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/trust"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/policy/flows"
 	"github.com/baton/baton/host/internal/router/overlap"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -51,11 +53,17 @@ type Plan struct {
 	// Mode is the one that it will serve in, and Problems says why if that is "routed".
 	Mode     string             `json:"mode"`
 	Problems []validate.Finding `json:"problems"`
+	Guards   bool               `json:"guards,omitempty"`
 	// Checks sums up To.Review, as in the roster's summary.
 	Checks   string            `json:"checks"`
 	Overlaps []overlap.Finding `json:"overlaps"`
 	// Changes is how an upgrade differs, in its declarations and in what the operator gives it.
 	Changes registry.Changes `json:"changes"`
+	// Prompt is nil if the plugin is code. PromptDiff is how an upgrade changes it, as the lines of a unified diff.
+	Prompt     *promptagent.Source `json:"prompt,omitempty"`
+	PromptDiff []string            `json:"prompt_diff,omitempty"`
+	// Flows are those that it would add to the marketplace, through its own sinks or those of others.
+	Flows []flows.Flow `json:"flows"`
 	// Notes are whatever else the operator should know.
 	Notes []string `json:"notes"`
 
