@@ -160,8 +160,9 @@ type rulesKey struct {
 // stands on every longer way between them, but for a mask.
 func (g *graph) rulesOn(source string, w way, e *exit) []string {
 	key := rulesKey{exit: e, unmasked: w.unmasked | e.restored, message: source == Message && w.start.posts == nil}
-	// A guard's rewrite of a reply comes after the guards before it.
-	key.unseen = w.bound || w.start.posts != nil && strings.HasPrefix(e.sink, config.SinkLink)
+	// A guard can write what it reads itself into a reply, and no guard judges that.
+	key.unseen = w.bound || len(e.guards) > 0 && source != Message && strings.HasPrefix(e.sink, config.SinkLink) &&
+		slices.ContainsFunc(g.readers[source], func(reader *node) bool { return reader.guardsAt(abi.AtReply) })
 	if w.start != w.end && w.end.agent != nil {
 		key.influenced = len(e.underInfluence) > 0 && policy.Influencers(g.agents, w.end.agent, policy.Carried(g.agents, w.start.name, nil)) != nil
 		if w.start.watchers != nil && w.end.posts == nil {
