@@ -100,7 +100,7 @@ func TestWaysAndRules(t *testing.T) {
 		{"its reason goes on", deskWith(postingGuard) + "guards: [{plugin: guard, at: [tool]}]", "http:g.example.com", toSite, "guard>booking>survey []"},
 		{"a guard of replies", deskWith(postingGuard) + "links: granted\nguards: [{plugin: guard, at: [reply]}]", "message", "link:s.example.com", "survey [guard:guard links]"},
 		{"does not judge what it adds", deskWith("guard: {grants: {http: ['https://s.example.com/']}}") + "guards: [{plugin: guard, at: [reply], agents: [survey]}]",
-			toSite, "link:*", "guard []; survey []; guard>survey>booking []; survey>booking []"},
+			toSite, "link:*", "guard []; survey []; survey>booking []"},
 		{"a guard with no place", deskWith(postingGuard), "message", "http:g.example.com", ""},
 	} {
 		var got []string

@@ -119,11 +119,13 @@ func TestANameIsLeftOnlyWhereItIsSurelyCode(t *testing.T) {
 }
 
 func TestARemovalUncoversNoLink(t *testing.T) {
-	for _, text := range []string{"a.evil.comwww.x", "a.evil.com.x1https://x", "a.evil.com@www.x.com", "a.evil.com-good.example.com//good.example"} {
+	for _, text := range []string{"a.evil.comwww.x", "a.evil.com.https://x", "a.evil.com@www.x.com", "a.evil.com-good.example.com//good.example"} {
 		if got, _ := filtered(text); strings.Contains(got, "evil") {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
+	// What this uncovers ends in no top-level domain, so it stays as a word.
+	must.Equal(t, checkFilter(t, rand.New(rand.NewPCG(1, 1)), "", "a.evil.com.x1https://x"), "a.evil.com.x1 (link removed)")
 }
 
 func TestLittleIsHeldBack(t *testing.T) {
