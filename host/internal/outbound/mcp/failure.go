@@ -28,6 +28,7 @@ var unreadable = regexp.MustCompile(`unmarshal|unrecognized content type|nil con
 type failure struct {
 	code    abi.Code
 	summary string // fit for a guest
+	said    string // the server's own words, whole, which follow the summary
 	detail  string // for the operator: it may name paths and addresses
 	// mayHaveRun is set unless the request is known not to have taken effect.
 	mayHaveRun bool
@@ -35,16 +36,18 @@ type failure struct {
 
 func (f *failure) Error() string {
 	if f.detail == "" {
-		return f.summary
+		return f.words()
 	}
-	return f.summary + ": " + f.detail
+	return f.words() + ": " + f.detail
 }
+
+func (f *failure) words() string { return fmt.Sprintf("%s%.500s", f.summary, f.said) }
 
 func (f *failure) forGuest() *abi.Error {
 	if f.mayHaveRun {
-		return abi.Errorf(f.code, "%s; the call may have taken effect, and was not repeated", f.summary)
+		return abi.Errorf(f.code, "%s; the call may have taken effect, and was not repeated", f.words())
 	}
-	return abi.Errorf(f.code, "%s; the tool did not run", f.summary)
+	return abi.Errorf(f.code, "%s; the tool did not run", f.words())
 }
 
 // explain names the cause of err. ctx is that of the request, and sent says whether it may have
@@ -54,7 +57,7 @@ func (s *server) explain(ctx context.Context, err error, sent bool) *failure {
 	var what string
 	switch cause, answer := context.Cause(ctx), serversError(err); {
 	case answer != nil:
-		what = fmt.Sprintf("answered with an error: %.500s", terminal.Line(s.scrub(answer.Message)))
+		what, f.said = "answered with an error: ", terminal.Line(s.scrub(answer.Message))
 		if answer.Code == jsonrpc.CodeInvalidParams || answer.Code == jsonrpc.CodeMethodNotFound {
 			f.code, f.mayHaveRun = abi.CodeInvalid, false
 		}

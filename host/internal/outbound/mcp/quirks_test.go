@@ -206,6 +206,20 @@ func TestACallThatFailsInALiveSessionIsNotRepeated(t *testing.T) {
 	}
 }
 
+func TestAnErrorIsMaskedBeforeItIsCutShort(t *testing.T) {
+	const card = "4111 1111 1111 1111"
+	for padding := 478; padding < 500; padding += 3 {
+		_, f := refusal{200, rpcError("ID", -32000, strings.Repeat("a", padding)+card+strings.Repeat("b", 99))}.serve(t, "")
+		call := request("crm/fail", "")
+		call.Mask = strings.NewReplacer(card, "{{card}}").Replace
+		_, err := f.Call(t.Context(), call)
+		must.Contain(t, err.Message, "answered with an error: aaa")
+		if strings.Contains(err.Message, "4") || strings.Contains(err.Message, strings.Repeat("b", 20)) {
+			t.Errorf("it should be masked, and then cut: %s", err.Message)
+		}
+	}
+}
+
 func TestARefusalThatMayBeACrashCostsOneCall(t *testing.T) {
 	for _, no := range []refusal{
 		{500, ""}, {500, rpcError("ID", -32000, "Session not found")},

@@ -77,6 +77,8 @@ type Request struct {
 	Token string
 	// Progress, if set, is told how the call is going, until it returns.
 	Progress func(Progress)
+	// Mask, if set, is applied to the server's error before that is cut short, perhaps within a value.
+	Mask func(string) string
 }
 
 // Caller is who makes a call, as a server with identify is told.
@@ -124,6 +126,9 @@ func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *ab
 		return session.CallTool(ctx, params)
 	})
 	if failed != nil {
+		if request.Mask != nil {
+			failed.said = request.Mask(failed.said)
+		}
 		server.log.Warn("a tool call failed", "tool", tool, "error", failed.Error())
 		return abi.ToolReply{}, failed.forGuest()
 	}
