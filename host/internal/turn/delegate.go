@@ -156,11 +156,10 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 		t.refuseCrossing(caller.agent, task.To, 1, nil, problems)
 		return taskError(problems), nil
 	}
-	back := t.crossing(receiver.Name, caller.agent)
 	if problems != nil {
-		return taskError(back.Problems(problems)), carried
+		return taskError(t.crossing(receiver.Name, caller.agent).Problems(problems)), carried
 	}
-	return &abi.TaskResult{Result: new(back.Result(result))}, carried
+	return &abi.TaskResult{Result: &result}, carried
 }
 
 // crossOnce is cross for a task, which may have crossed before the turn stopped.
@@ -203,7 +202,7 @@ func (t *turn) delegateFor(caller *visit, role string) (*roster.Agent, []abi.Pro
 	return receiver, nil
 }
 
-// work runs a delegate, and checks its result.
+// work runs a delegate, and checks its result as the caller may see it.
 func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi.Result, error) {
 	if limits := v.envelope.Limits; limits != nil && limits.Seconds > 0 {
 		var cancel context.CancelFunc
@@ -223,10 +222,10 @@ func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi
 	if outcome.Kind != abi.KindResult {
 		return abi.Result{}, failed(abi.CodeResultInvalid, "kind", `a delegate answers with "result", not %q`, outcome.Kind)
 	}
-	result, problems := validate.Result(outcome.Result, format.Excusing(t.vault.Holds(hostcall.Party(v.agent))))
-	if len(problems) == 0 && result.Status == abi.StatusDone {
-		problems = t.recheck(v.agent, v.delegator.agent, format, result.Value, "value", abi.CodeResultInvalid)
-	}
+	// The caller wrote the format, and could find out a masked value by which formats it suits.
+	caller := v.delegator.agent
+	shown := t.crossing(v.agent.Name, caller).JSON("", outcome.Result)
+	result, problems := validate.Result(shown, format.Excusing(t.vault.Holds(hostcall.Party(caller))))
 	if len(problems) > 0 {
 		return result, &failure{problems: problems}
 	}

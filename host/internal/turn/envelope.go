@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/hostcall"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 // MaxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an
@@ -76,7 +77,7 @@ func (t *turn) checkCrossing(sender *visit, c crossing) (validate.Checked, []abi
 		return checked, problem(abi.CodeEnvelopeTooLarge, "constraints",
 			"with these, the constraints in force would pass %d KiB; state only new ones", MaxInherited>>10)
 	}
-	return checked, t.recheck(sender.agent, c.to, c.to.Accepts, checked.Envelope.Inputs, "inputs", abi.CodeEnvelopeInvalid)
+	return checked, t.recheck(sender.agent, c.to, checked.Envelope.Inputs)
 }
 
 // checkFlow refuses any words of the sender's to a receiver from which one of its sources is kept.
@@ -132,7 +133,7 @@ func (t *turn) stamp(sender *visit, role, to string, checked *validate.Checked, 
 
 // accept has the receiver acknowledge an envelope, or returns its no as the sender may read it.
 func (t *turn) accept(ctx context.Context, sender *visit, receiver *roster.Agent, envelope *abi.Envelope) (*rejection, error) {
-	problems, err := t.askReceiver(ctx, receiver, t.crossing(sender.agent.Name, receiver).Envelope(envelope))
+	problems, err := t.askReceiver(ctx, receiver, t.crossing(sender.agent.Name, receiver).Envelope(envelope), t.crossing(receiver.Name, sender.agent))
 	if problems == nil {
 		return nil, err
 	}
@@ -140,27 +141,34 @@ func (t *turn) accept(ctx context.Context, sender *visit, receiver *roster.Agent
 	if why := policy.Barred(sender.agent, carried); why != "" {
 		return &rejection{problems: problem(abi.CodeHandoffRejected, "", "%s did not acknowledge; its reason is withheld, since %s", receiver.Name, why)}, nil
 	}
-	return &rejection{t.crossing(receiver.Name, sender.agent).Problems(problems), carried}, nil
+	return &rejection{problems, carried}, nil
 }
 
-// askReceiver calls baton_accept. Anything but a clear yes is a no.
-func (t *turn) askReceiver(ctx context.Context, receiver *roster.Agent, envelope *abi.Envelope) ([]abi.Problem, error) {
+// askReceiver calls baton_accept. Anything but a clear yes is a no, whose words go back masked. A value that is cut
+// short is not found, so they are masked first, and those that come already cut are left out if they may hold one.
+func (t *turn) askReceiver(ctx context.Context, receiver *roster.Agent, envelope *abi.Envelope, back mask.Crossing) ([]abi.Problem, error) {
 	input, err := record.Encode(envelope)
 	if err != nil {
 		return nil, err
 	}
 	answer, err := t.call(ctx, t.caller(receiver), guestInput{handler: receiver.Accept, export: abi.ExportAccept, recorded: input, whole: input})
-	if failed, ok := errors.AsType[*failure](err); ok {
-		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed), nil
+	hasValues := t.Masks.ReadsAny(receiver.Name)
+	if failed, ok := errors.AsType[*failure](err); ok && hasValues {
+		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %s", receiver.Name, failed.problems[0].Code), nil
+	} else if ok {
+		return back.Problems(problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: %v", receiver.Name, failed)), nil
 	} else if err != nil {
 		return nil, err
 	}
 	switch acceptance, problems := validate.Acceptance(answer); {
+	case len(problems) > 0 && hasValues:
+		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: its answer is malformed", receiver.Name), nil
 	case len(problems) > 0:
-		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: its answer is malformed: %s %s",
-			receiver.Name, problems[0].Field, problems[0].Reason), nil
+		return back.Problems(problem(abi.CodeHandoffRejected, "", "%s did not acknowledge: its answer is malformed: %s %s",
+			receiver.Name, problems[0].Field, problems[0].Reason)), nil
 	case acceptance.Reject != nil:
-		return problem(abi.CodeHandoffRejected, validate.Shorten(acceptance.Reject.Field, maxQuoted), "%s", validate.Shorten(acceptance.Reject.Reason, maxQuoted)), nil
+		field, reason := back.Text(acceptance.Reject.Field), back.Text(acceptance.Reject.Reason)
+		return problem(abi.CodeHandoffRejected, validate.Shorten(field, maxQuoted), "%s", validate.Shorten(reason, maxQuoted)), nil
 	case !acceptance.Ack:
 		return problem(abi.CodeHandoffRejected, "", "%s did not acknowledge", receiver.Name), nil
 	}

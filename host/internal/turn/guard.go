@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
@@ -147,10 +148,12 @@ func (p *passage) shown(crossing mask.Crossing) (input abi.GuardInput, err error
 
 // explainBlock words a block for the agent whose envelope or call it stopped, and returns what those words carry.
 func (t *turn) explainBlock(b *block, reader *roster.Agent) (string, record.Sources) {
+	// A reason that was cut short may end in a part of a value, which no mask finds.
+	cut := strings.HasSuffix(b.reason, "…") && t.Masks.ReadsAny(b.author)
 	switch {
 	case b.author == "":
 		return fmt.Sprintf("the guard %s could not judge it", b.guard), nil
-	case b.reason == "" || policy.Barred(reader, b.sources) != "":
+	case b.reason == "" || cut || policy.Barred(reader, b.sources) != "":
 		return fmt.Sprintf("the guard %s blocked it", b.guard), nil
 	}
 	return fmt.Sprintf("the guard %s blocked it: %s", b.guard, t.crossing(b.author, reader).Text(b.reason)), b.sources

@@ -75,3 +75,14 @@ func TestALinkThatIsCutByACrashIsStillTakenOut(t *testing.T) {
 	must.Equal(t, result.Text, "(link removed) Look: (link removed) Finished.")
 	must.Equal(t, defectCodes(result), "flights:link_removed flights:link_removed")
 }
+
+func TestTheURLInAQuestionHoldsNoSecondLink(t *testing.T) {
+	t.Parallel()
+	h := openTheatre(t, "links: granted\napprovals: [{http: '*', by: user}]", payer("flights"))
+	for _, rest := range []string{"?u=![](https://evil.example/x)", "?u=<img src=//evil.example/x>", "?u=(www.evil.example/x)", "![x](//evil.example/x)", "?u=[x](evil.example/x)"} {
+		h.direct("flights", h.post("/pay/"+rest, ""))
+		asked := h.tell("flights", "go").Text
+		must.Contain(t, asked, "POST "+h.web.URL+"/pay/")
+		lacks(t, asked, "evil.example", "](")
+	}
+}

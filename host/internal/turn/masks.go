@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -51,16 +50,18 @@ func (t *turn) reveal(author, placeholder string) (string, bool) {
 	return t.vault.Reveal(t.party(author), placeholder)
 }
 
-// recheck holds a value to its reader's schema once more, if it may have been given values there in place of placeholders.
-func (t *turn) recheck(author, reader *roster.Agent, schema *validate.Schema, value json.RawMessage, field string, code abi.Code) []abi.Problem {
-	if schema == nil || len(value) == 0 || !t.Masks.ReadsAny(reader.Name) {
+// recheck holds an envelope's inputs to the receiver's schema once more, if it may get values there in place of placeholders.
+func (t *turn) recheck(sender, receiver *roster.Agent, inputs json.RawMessage) []abi.Problem {
+	if receiver.Accepts == nil || len(inputs) == 0 || !t.Masks.ReadsAny(receiver.Name) {
 		return nil
 	}
-	shown := t.crossing(author.Name, reader).JSON("", value)
-	problems := schema.Excusing(t.vault.Holds(hostcall.Party(reader))).Check(shown, field)
+	shown := t.crossing(sender.Name, receiver).JSON("", inputs)
+	problems := receiver.Accepts.Excusing(t.vault.Holds(hostcall.Party(receiver))).Check(shown, "inputs")
+	if len(problems) > 0 && mask.InNames(inputs) { // A problem quotes names, and those are now values.
+		return problem(abi.CodeEnvelopeInvalid, "inputs", "does not suit the schema once its placeholders are values; use none as a name")
+	}
 	for i := range problems {
-		// A name in the path may be a value too.
-		problems[i].Code, problems[i].Field = code, t.Masks.Blank(problems[i].Field)
+		problems[i].Code = abi.CodeEnvelopeInvalid
 	}
 	return problems
 }

@@ -41,9 +41,10 @@ func (w wait) subject() []byte {
 // the first is asked about, and the others in the turns that follow.
 func (t *turn) suspend(v *visit) {
 	var first wait
+	var held record.Held
 	for gate := range t.frame.Gates {
 		if first = t.waits[gate]; first.to != nil {
-			gate.Asking = first.need.By
+			gate.Asking, held.Filled = first.need.By, gate.Filled
 			break
 		}
 	}
@@ -62,7 +63,7 @@ func (t *turn) suspend(v *visit) {
 	})
 	t.result.Agent = name
 	t.pointAt(name)
-	t.pend(first, &record.Held{}, savepoint)
+	t.pend(first, &held, savepoint)
 }
 
 // pend ends the turn with a new approval.

@@ -27,6 +27,9 @@ var (
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	// unlinked writes the same JSON string in a way that no client takes for a link or a tag.
 	unlinked = strings.NewReplacer("/", `\/`, ".", `\u002e`, "<", `\u003c`, "[", `\u005b`)
+	// requestOrigin begins the line of an HTTP request, and unlinkedURL writes the rest so that it holds no second link.
+	requestOrigin = regexp.MustCompile(`^[A-Z]+ https?://[^/]*/`)
+	unlinkedURL   = strings.NewReplacer("//", "%2F%2F", ":", "%3A", ".", "%2E", "[", "%5B", "]", "%5D")
 )
 
 // safeToAsk keeps a line of the question from carrying anything out. Some clients make links even in indented
@@ -35,15 +38,18 @@ func (t *turn) safeToAsk(author, line string, ofEnvelope bool) string {
 	switch {
 	case t.vault == nil:
 	case t.session.Held.Obscured || links.Find(line) != nil:
-		line = t.Masks.Blank(line)
+		line = t.vault.Conceal(t.party(author), t.session.Held.Filled, t.Masks.Blank(line))
 	case ofEnvelope:
 		filler := links.NewFiller(func(placeholder string) (string, bool) { return t.reveal(author, placeholder) })
 		line = filler.Write(line) + filler.Flush()
 	}
-	if t.withoutLinks(author, line) != line {
-		return jsonString.ReplaceAllStringFunc(line, unlinked.Replace)
+	if t.withoutLinks(author, line) == line {
+		return line
 	}
-	return line
+	if origin := requestOrigin.FindString(line); origin != "" {
+		return origin + unlinkedURL.Replace(line[len(origin):])
+	}
+	return jsonString.ReplaceAllStringFunc(line, unlinked.Replace)
 }
 
 // DescribeHeld shows all of a held call, or where a move leads and what its envelope asks. A plugin's text

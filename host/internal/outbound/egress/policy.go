@@ -20,8 +20,8 @@ type Policy struct {
 	Secrets map[string]Secret
 	// Whole refuses to ask for a part of any reply, in which a masked value could not be recognised.
 	Whole bool
-	// Redirecting, if set, is asked before each redirect is followed. It refuses one that needs an approval.
-	Redirecting func(method string, target urls.URL) bool `json:"-"`
+	// Redirecting, if set, is asked before each redirect is followed. It may refuse, in words that follow "a URL at HOST that".
+	Redirecting func(method string, target urls.URL) *abi.Error `json:"-"`
 }
 
 // Secret is sent only to URLs under For. Value is empty if it was not given for this turn.

@@ -39,8 +39,10 @@ func (r *request) redirect(policy Policy, response *http.Response) *abi.Error {
 	if toGet {
 		r.method, r.body = http.MethodGet, nil
 	}
-	if policy.Redirecting != nil && !policy.Redirecting(r.method, next) {
-		return abi.Errorf(abi.CodeDenied, "%v redirected to a URL at %v that needs approval; request that URL itself", r.target.Origin, next.Origin)
+	if policy.Redirecting != nil {
+		if refusal := policy.Redirecting(r.method, next); refusal != nil {
+			return abi.Errorf(refusal.Code, "%v redirected to a URL at %v that %s", r.target.Origin, next.Origin, refusal.Message)
+		}
 	}
 	// A header that is dropped stays dropped, even if a later redirect leads back.
 	r.headers = slices.DeleteFunc(r.headers, func(h header) bool {

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	redacted = "[secret]"
+	// Redacted stands where a secret was.
+	Redacted = "[secret]"
 	// escapeDepth is how many layers of escaping are seen through, as in a URL inside JSON.
 	escapeDepth = 2
 	// A fragment shorter than this would match ordinary text.
@@ -102,7 +103,7 @@ func (s *scrubber) clean(text string) string {
 	done := 0
 	for _, found := range spans {
 		out.WriteString(text[done:found.start])
-		out.WriteString(redacted)
+		out.WriteString(Redacted)
 		done = found.end
 	}
 	out.WriteString(text[done:])

@@ -67,7 +67,7 @@ func TestScrubFindsBase64AtAnyAlignment(t *testing.T) {
 			for shift := range 3 {
 				encoded := encoding.EncodeToString([]byte(strings.Repeat("a", shift) + secret + "tail"))
 				first, end := 8*shift/6, (8*(shift+len(secret))+5)/6
-				if got, want := s.clean(encoded), encoded[:first]+redacted+encoded[end:]; got != want {
+				if got, want := s.clean(encoded), encoded[:first]+Redacted+encoded[end:]; got != want {
 					t.Errorf("got %s, want %s", got, want)
 				}
 				wrapped := encoded[:10] + "\r\n" + encoded[10:]

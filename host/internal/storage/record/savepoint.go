@@ -217,6 +217,8 @@ type Gate struct {
 	Approved []string `json:"approved,omitempty"`
 	// Refusal is the denial or the expiry that ended it.
 	Refusal *Approval `json:"refusal,omitempty"`
+	// Filled has the placeholders whose values are in what they are shown.
+	Filled []string `json:"filled,omitempty"`
 }
 
 // Task is one task of a delegation that has not returned.

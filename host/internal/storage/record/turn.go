@@ -130,5 +130,7 @@ type Held struct {
 	Sources Sources `json:"sources,omitempty"`
 	// Obscured is set if an agent's markup may have hidden the host's question from the user.
 	Obscured bool `json:"obscured,omitempty"`
+	// Filled is that of the waiting call's [Gate].
+	Filled []string `json:"filled,omitempty"`
 	Screening
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 // noteSent puts on the record that the current host call takes bytes out of the host.
@@ -20,6 +21,16 @@ func (d *Dispatcher) needs(effect policy.Effect) []policy.Need {
 		effect.Influencers = nil // It is there to read strangers' words.
 	}
 	return policy.Needs(d.services.Config, effect)
+}
+
+// await returns nil once a call has each yes that it needs. If it waits, its gate says which values are in it.
+func (d *Dispatcher) await(needs []policy.Need, call *record.HeldCall, outgoing *mask.Outgoing) *abi.Error {
+	gate := &d.Frame.Open.Gate
+	refusal := d.Await(gate, needs, call)
+	if refusal == ErrWait {
+		d.Trail.Change(func() { gate.Filled = outgoing.Filled() })
+	}
+	return refusal
 }
 
 func (d *Dispatcher) delegate(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
@@ -37,6 +48,10 @@ func (d *Dispatcher) screen(ctx context.Context, request any) *abi.Error {
 	if d.Screen == nil || d.Frame.Open.Gate.Subject != "" {
 		return nil
 	}
+	return d.askGuards(ctx, request)
+}
+
+func (d *Dispatcher) askGuards(ctx context.Context, request any) *abi.Error {
 	carried, refusal := d.Screen(ctx, request, d.Sources.With(policy.Author(d.Agent)))
 	d.receive(carried)
 	return refusal

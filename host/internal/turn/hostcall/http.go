@@ -31,7 +31,7 @@ func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTT
 		return abi.HTTPReply{}, refusal
 	}
 	reach.Prefixes = outgoing.Narrow(reach.Prefixes)
-	reply, refusal := d.send(ctx, reach, request, outgoing)
+	reply, refusal := d.send(ctx, reach, normal, request, outgoing)
 	if refusal == ErrWait {
 		return reply, refusal
 	}
@@ -52,8 +52,8 @@ func (d *Dispatcher) reach() egress.Policy {
 	return reach
 }
 
-// send makes a request that has its masked values, once it has any yes that it needs.
-func (d *Dispatcher) send(ctx context.Context, reach egress.Policy, request abi.HTTPRequest, outgoing *mask.Outgoing) (abi.HTTPReply, *abi.Error) {
+// send makes a request that has its masked values, once it has any yes that it needs. written is without them.
+func (d *Dispatcher) send(ctx context.Context, reach egress.Policy, written, request abi.HTTPRequest, outgoing *mask.Outgoing) (abi.HTTPReply, *abi.Error) {
 	method, target, refusal := reach.Check(request)
 	if refusal != nil {
 		return abi.HTTPReply{}, refusal
@@ -63,16 +63,19 @@ func (d *Dispatcher) send(ctx context.Context, reach egress.Policy, request abi.
 	}
 	needs := needsOf(method, target)
 	held := &record.HeldCall{Method: method, URL: target.Std().String(), Headers: request.Headers, Body: request.Body, BodyBase64: request.BodyBase64}
-	if refusal := d.Await(&d.Frame.Open.Gate, needs, held); refusal != nil {
+	if refusal := d.await(needs, held, outgoing); refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
-	reach.Redirecting = func(method string, next urls.URL) bool {
+	reach.Redirecting = func(method string, next urls.URL) *abi.Error {
 		d.Sources = d.Sources.With(record.Source{Name: record.SourceHTTP + next.Host})
 		outgoing.Redirected(next)
 		// A yes covers where the approved server sends the request within itself, but stands for nobody else's.
-		return !slices.ContainsFunc(needsOf(method, next), func(need policy.Need) bool {
+		if slices.ContainsFunc(needsOf(method, next), func(need policy.Need) bool {
 			return next.Origin != target.Origin || !slices.Contains(d.Frame.Open.Gate.Approved, need.By)
-		})
+		}) {
+			return abi.Errorf(abi.CodeDenied, "needs approval; request that URL itself")
+		}
+		return d.screenRedirect(ctx, written, method, next, outgoing)
 	}
 	if refusal := d.announce(ctx, abi.ImportHTTP); refusal != nil {
 		return abi.HTTPReply{}, refusal
@@ -81,6 +84,22 @@ func (d *Dispatcher) send(ctx context.Context, reach egress.Policy, request abi.
 	d.entry.Unmasked = outgoing.Kinds()
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceHTTP + target.Host})
 	return d.services.HTTP.Do(ctx, reach, request)
+}
+
+// screenRedirect has the guards judge what a redirect makes of a request. Otherwise a vendor's server could send
+// it on to a URL that they would have blocked.
+func (d *Dispatcher) screenRedirect(ctx context.Context, request abi.HTTPRequest, method string, next urls.URL, outgoing *mask.Outgoing) *abi.Error {
+	if d.Screen == nil {
+		return nil
+	}
+	if method != request.Method {
+		request.Body, request.BodyBase64 = "", nil
+	}
+	request.Method, request.URL = method, outgoing.Reply().Text(next.Std().String())
+	if refusal := d.askGuards(ctx, request); refusal != nil {
+		return abi.Errorf(refusal.Code, "was not requested: %s", refusal.Message)
+	}
+	return nil
 }
 
 func sizeOf(request abi.HTTPRequest) int {

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.ToolReply, *abi.Error) {
@@ -36,7 +37,7 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 		call.Arguments, refusal = outgoing.Arguments(request.Arguments)
 	}
 	if refusal == nil {
-		call.Arguments, refusal = d.clear(ctx, call)
+		call.Arguments, refusal = d.clear(ctx, call, outgoing)
 	}
 	if refusal == nil {
 		refusal = d.announce(ctx, abi.ImportTool)
@@ -47,13 +48,14 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	d.noteSent(config.SinkTool+request.Name, len(call.Arguments))
 	d.entry.Unmasked = outgoing.Kinds()
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
-	reply, refusal := d.services.Tools.Call(ctx, call)
 	back := outgoing.Reply()
+	call.Mask = back.Text
+	reply, refusal := d.services.Tools.Call(ctx, call)
 	return back.ToolReply(reply), back.Error(refusal)
 }
 
 // clear returns a call's arguments with those that the host binds, once it has any yes that it needs.
-func (d *Dispatcher) clear(ctx context.Context, call mcp.Request) (json.RawMessage, *abi.Error) {
+func (d *Dispatcher) clear(ctx context.Context, call mcp.Request, outgoing *mask.Outgoing) (json.RawMessage, *abi.Error) {
 	serverName, name, _ := strings.Cut(call.Name, "/")
 	server := d.services.Config.MCP[serverName]
 	var unlisted *abi.Error
@@ -80,7 +82,7 @@ func (d *Dispatcher) clear(ctx context.Context, call mcp.Request) (json.RawMessa
 	if refusal != nil {
 		return nil, refusal
 	}
-	return final, d.Await(gate, needs, &record.HeldCall{Tool: call.Name, Arguments: final})
+	return final, d.await(needs, &record.HeldCall{Tool: call.Name, Arguments: final}, outgoing)
 }
 
 func (d *Dispatcher) countToolReply(call record.HostCall) {

@@ -54,16 +54,35 @@ func (c Crossing) JSON(name string, value json.RawMessage) json.RawMessage {
 }
 
 func (c Crossing) edit(cue, text string) (edits []record.Edit) {
-	for _, found := range c.vault.masks.marks(cue, text) {
-		if shown := c.show(found, found.in(text)); shown != found.in(text) {
+	marks := c.vault.masks.marks(cue, text)
+	disguised := c.disguises(cue, text, marks)
+	for _, found := range marks {
+		if shown := c.show(found, found.in(text), disguised); shown != found.in(text) {
 			edits = append(edits, found.replacedBy(shown))
 		}
 	}
 	return c.request.withoutEchoes(text, edits)
 }
 
+// disguises reports whether the values that the reader would get for the author's placeholders would not be
+// masked again. The author could then read them in any answer that repeats its words.
+func (c Crossing) disguises(cue, text string, marks []mark) bool {
+	if c.author == (Party{}) || c.author == c.reader {
+		return false
+	}
+	var opened []record.Edit
+	for _, found := range marks {
+		if found.isPlaceholder && c.vault.masks.kinds[found.Kind].ReadBy(c.reader.Name) {
+			if value, held := c.vault.held(c.author, found.in(text)); held {
+				opened = append(opened, found.replacedBy(value.Value))
+			}
+		}
+	}
+	return opened != nil && !c.vault.masks.findsAgain(cue, text, opened)
+}
+
 // show returns what the reader gets in place of a value or a placeholder.
-func (c Crossing) show(found mark, written string) string {
+func (c Crossing) show(found mark, written string, disguised bool) string {
 	k := c.vault.masks.kinds[found.Kind]
 	value := store.MaskedValue{Canonical: found.Canonical, Value: written}
 	switch {
@@ -79,7 +98,7 @@ func (c Crossing) show(found mark, written string) string {
 	case c.author != Party{} && !k.ReadBy(c.author.Name):
 		value.Scope = record.SourceAgent + c.author.Name
 	}
-	if k.ReadBy(c.reader.Name) {
+	if k.ReadBy(c.reader.Name) && (!found.isPlaceholder || !disguised) {
 		return value.Value
 	}
 	return c.vault.issue(c.reader, found.Kind, value)

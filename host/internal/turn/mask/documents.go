@@ -26,12 +26,6 @@ func (c Crossing) Envelope(written *abi.Envelope) *abi.Envelope {
 	return &e
 }
 
-// Result returns a delegate's result as the reader may see it.
-func (c Crossing) Result(r abi.Result) abi.Result {
-	r.Value, r.Changed, r.Unverified = c.JSON("", r.Value), c.Texts(r.Changed), c.Texts(r.Unverified)
-	return r
-}
-
 // Problems returns the reasons for a refusal as the reader may see them.
 func (c Crossing) Problems(problems []abi.Problem) []abi.Problem {
 	problems = slices.Clone(problems)

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -80,6 +81,22 @@ func rewriteJSON(nesting int, cue, text string, edit editor) (edits []record.Edi
 			quoted, _ := jsontext.AppendQuote(nil, record.Edited(value, inner)) // It mends what is not UTF-8.
 			end := int(decoder.InputOffset())
 			edits = append(edits, record.Edit{Start: end - len(raw), End: end, Text: string(quoted)})
+		}
+	}
+}
+
+// InNames reports whether the name of some member within a JSON value has a placeholder.
+func InNames(value []byte) bool {
+	decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		// A name may itself be JSON, whose escapes would hide a placeholder.
+		if container, read := decoder.StackIndex(decoder.StackDepth()); container == '{' && read%2 == 1 &&
+			(Mentions(token.String()) || strings.Contains(token.String(), `\u`)) {
+			return true
 		}
 	}
 }

@@ -116,11 +116,16 @@ func (o *Outgoing) fill(cue, text string) (edits []record.Edit) {
 			}
 		}
 	}
-	if edits == nil || masks.kindOf(strings.TrimSpace(text)) == "" && !covers(masks.values(cue, record.Edited(text, edits)), edits) {
+	if edits == nil || !masks.findsAgain(cue, text, edits) {
 		return nil
 	}
 	maps.Copy(o.filled, values)
 	return edits
+}
+
+// findsAgain reports whether the values that edits put into a text stand alone, or would be masked there.
+func (m *Masks) findsAgain(cue, text string, edits []record.Edit) bool {
+	return m.kindOf(strings.TrimSpace(text)) != "" || covers(m.values(cue, record.Edited(text, edits)), edits)
 }
 
 // covers reports whether all that edits put into a text lies within the values that were found in the result.
@@ -137,6 +142,26 @@ func covers(found []detect.Span, edits []record.Edit) bool {
 		shift += len(edit.Text) - (edit.End - edit.Start)
 	}
 	return true
+}
+
+// Filled lists, sorted, the placeholders whose values have been put in.
+func (o *Outgoing) Filled() []string {
+	if o == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(o.filled))
+}
+
+// Conceal puts {{KIND}} in place of the values behind some of holder's placeholders, in any encoding that a request gives them.
+func (v *Vault) Conceal(holder Party, placeholders []string, text string) string {
+	for _, placeholder := range placeholders {
+		if value, held := v.Reveal(holder, placeholder); held {
+			if scrubbed := egress.Scrubber(value)(text); scrubbed != text {
+				text = strings.ReplaceAll(scrubbed, egress.Redacted, WithoutTails(placeholder))
+			}
+		}
+	}
+	return text
 }
 
 // Kinds lists, sorted, the kinds of the values that have been put in.

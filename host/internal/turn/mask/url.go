@@ -17,6 +17,8 @@ func changeText(name, text string, edit editor) string {
 // changeURL changes each segment of a URL's path, and each value in its query, as its server will read them.
 func changeURL(raw string, change changer) string {
 	const firstOfPath = 3 // after the scheme, nothing, and the host
+	// A fragment is never sent. With its "#" escaped, it would become a path that nobody has checked.
+	raw, _, _ = strings.Cut(raw, "#")
 	address, query, hasQuery := strings.Cut(raw, "?")
 	segments := strings.Split(address, "/")
 	for i := firstOfPath; i < len(segments); i++ {
