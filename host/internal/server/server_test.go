@@ -18,8 +18,10 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/telemetry"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 func TestShutdownFinishesTurnsAndEndsWaits(t *testing.T) {
@@ -66,6 +68,19 @@ func TestADatabaseThatIsAwayGives503(t *testing.T) {
 	time.Sleep(auth.MaxAge)
 	s.get("/v1/me").is(503)
 	s.get("/metrics").is(200, `status="503"`)
+}
+
+func TestAFullDiskGives503UntilThereIsRoom(t *testing.T) {
+	t.Parallel()
+	s := start(t, "")
+	s.get("/readyz").is(200)
+	free := storetest.FillDisk(t, store.Options{Dir: s.host.Config.Data, URL: s.host.Config.Database})
+	s.say("c", "hello").is(503, `"code":"unavailable"`, "disk is full")
+	s.get("/readyz").is(503, "disk is full")
+	s.get("/healthz").is(200)
+	free()
+	s.get("/readyz").is(200)
+	s.say("c", "hello").is(200, `"turn":1`)
 }
 
 func TestMetricsAndLogsHoldNoCallersText(t *testing.T) {

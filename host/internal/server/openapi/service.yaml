@@ -87,7 +87,7 @@ paths:
     get:
       operationId: getReadiness
       tags: [service]
-      summary: Answer 200 while the database does, and otherwise 503.
+      summary: Answer 200 while the database answers and takes writes, and otherwise 503.
       responses:
         "200": {$ref: "#/components/responses/Probe"}
   /openapi.json:

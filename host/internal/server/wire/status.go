@@ -73,6 +73,9 @@ func Message(err error) string {
 	if own, ok := errors.AsType[*Error](err); ok {
 		return own.Message
 	}
+	if errors.Is(err, store.ErrFull) {
+		return "the database's disk is full; try again once it has room, with the same Idempotency-Key if this was a turn"
+	}
 	switch status, _ := Status(err); status {
 	case http.StatusServiceUnavailable:
 		return "the database is unavailable; try again, with the same Idempotency-Key if this was a turn"

@@ -23,6 +23,8 @@ var (
 	// ErrUnavailable means that the database cannot be reached, is full or is closed. If
 	// it went away in the middle of a commit, the write may have been stored, as a whole.
 	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrFull is the [ErrUnavailable] of a disk that has no room.
+	ErrFull = fmt.Errorf("%w: its disk is full", ErrUnavailable)
 )
 
 var errClosed = fmt.Errorf("%w: the store is closed", ErrUnavailable)

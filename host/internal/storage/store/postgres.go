@@ -38,6 +38,7 @@ type postgres struct {
 	pooled atomic.Bool
 	// longest is postgresLongest, except in tests.
 	longest time.Duration
+	health  health
 
 	mu sync.Mutex
 	// held maps each lease's token to its conversation.
@@ -143,8 +144,12 @@ const beginWrite = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_tran
 func (d *postgres) transact(fn func(session) error) error {
 	ctx, done := d.bound(context.Background(), timed)
 	defer done()
-	return d.inTransaction(ctx, beginWrite, fn)
+	err := d.inTransaction(ctx, beginWrite, fn)
+	d.health.note(err)
+	return err
 }
+
+func (d *postgres) writable(ctx context.Context) error { return d.health.checkWrites(ctx, d) }
 
 // errInDoubt marks a COMMIT that got no answer.
 var errInDoubt = errors.New("the commit got no answer")
@@ -224,8 +229,11 @@ func explainPostgres(err error) error {
 		return own.error
 	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		if failure.Code == "23505" {
+		switch failure.Code {
+		case "23505":
 			return fmt.Errorf("%w: %w", ErrConflict, err)
+		case "53100":
+			return fmt.Errorf("%w; make room on PostgreSQL's server: %w", ErrFull, err)
 		}
 		_, connecting := errors.AsType[*pgconn.ConnectError](err)
 		// Connection, transaction state (a standby), resources, shutdown, system.

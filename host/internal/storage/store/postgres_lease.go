@@ -24,6 +24,7 @@ func (d *postgres) tryLease(ctx context.Context, id string) (string, bool, error
 			ON CONFLICT (id) DO UPDATE SET token = excluded.token, expires = excluded.expires
 			WHERE leases.expires < now()`, id, token)
 	})
+	d.health.note(err)
 	if errors.Is(err, ErrBusy) {
 		return "", false, nil
 	} else if err != nil {

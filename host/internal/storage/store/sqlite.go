@@ -38,6 +38,8 @@ type sqlite struct {
 	file  fs.FileInfo
 	locks *filelock.File
 
+	health health
+
 	readers        *sql.DB
 	readStatements *statements
 
@@ -182,7 +184,15 @@ func (d *sqlite) checkPresent() error {
 	return nil
 }
 
-func (d *sqlite) transact(fn func(session) error) error {
+func (d *sqlite) writable(ctx context.Context) error {
+	if err := d.checkPresent(); err != nil {
+		return err
+	}
+	return d.health.checkWrites(ctx, d)
+}
+
+func (d *sqlite) transact(fn func(session) error) (err error) {
+	defer func() { d.health.note(err) }()
 	if err := d.checkPresent(); err != nil {
 		return err
 	}
@@ -248,9 +258,13 @@ func explainSQLite(err error) error {
 	switch failure.Code() {
 	case sqlite3.SQLITE_CONSTRAINT_UNIQUE, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY:
 		return fmt.Errorf("%w: %w", ErrConflict, err)
+	case sqlite3.SQLITE_FULL:
+		return fmt.Errorf("%w; make room for the data folder: %w", ErrFull, err)
+	case sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_SHMSIZE:
+		return fmt.Errorf("%w: its disk refused a write, and may be full or over a quota: %w", ErrUnavailable, err)
 	}
 	switch failure.Code() & 0xff {
-	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN,
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN,
 		sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM:
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:

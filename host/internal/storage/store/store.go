@@ -52,6 +52,8 @@ type database interface {
 	// scrub removes what deleted rows left behind in the database's files.
 	scrub(ctx context.Context) error
 	backup(ctx context.Context, path string) error
+	// writable says why a write would fail, if that is known.
+	writable(ctx context.Context) error
 	close() error
 }
 
@@ -79,15 +81,13 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 // database. Later calls of other methods return [ErrUnavailable].
 func (s *Store) Close() error { return s.close() }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database answers and takes writes. It tries a write of its own the first
+// time, and after any has failed, until one succeeds.
 func (s *Store) Ping(ctx context.Context) error {
 	if _, err := s.Generation(ctx); err != nil {
 		return err
 	}
-	if d, local := s.db.(*sqlite); local {
-		return d.checkPresent()
-	}
-	return nil
+	return s.db.writable(ctx)
 }
 
 // Backup writes a consistent copy of a SQLite database to a new file, while turns go on.
