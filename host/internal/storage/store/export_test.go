@@ -20,6 +20,9 @@ func (s *Store) ServerSettings(ctx context.Context, names ...string) (values []s
 // SetLongest shortens the limit on PostgreSQL's timed work. No other call may be in progress.
 func (s *Store) SetLongest(longest time.Duration) { s.db.(*postgres).longest = longest }
 
+// SetPatience shortens a lease's wait for PostgreSQL to return. No other call may be in progress.
+func (s *Store) SetPatience(patience time.Duration) { s.db.(*postgres).patience = patience }
+
 // ScrubNow scrubs whether or not that is owed, and runs no other statement.
 func (s *Store) ScrubNow(ctx context.Context) error { return s.db.scrub(ctx) }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/baton/baton/host/internal/storage/trail"
 )
@@ -21,6 +22,7 @@ type Who struct {
 
 // Lease is the right to write to one conversation. It holds no transaction and no
 // connection. Its methods take turns, and the events passed to them are sealed in place.
+// On PostgreSQL its writes wait out an outage of up to 30 seconds, unless their context ends.
 type Lease struct {
 	store *Store
 	token string
@@ -30,6 +32,8 @@ type Lease struct {
 	released bool
 	// masked waits for the next write.
 	masked []MaskedValue
+	// failingSince is when the first of the writes began that an outage has kept from being stored.
+	failingSince time.Time
 }
 
 // Acquire waits for the conversation's lease, in order of arrival within a process, and
@@ -166,9 +170,15 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		}
 		return also(q, next.chain)
 	}
-	err := l.store.commits.submit(ctx, j)
-	if errors.Is(err, errInDoubt) && len(events) > 0 && l.wasStored(ctx, next, lane) {
-		err = nil
+	write := func() error {
+		fresh := *j
+		return l.store.commits.submit(ctx, &fresh)
+	}
+	var err error
+	if d, remote := l.store.db.(*postgres); remote {
+		err = l.persist(ctx, d, write, func() (bool, error) { return l.wasStored(next, lane) })
+	} else {
+		err = write()
 	}
 	if err == nil {
 		l.row, l.masked = next, nil
@@ -176,10 +186,11 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 	return err
 }
 
-// moveRow is the fence: it fails if anyone else holds the lease or has moved the head.
+// moveRow is the fence: it fails if anyone else holds the lease or has written since this lease
+// did. A write without events changes only the time.
 func (l *Lease) moveRow(q session, next *chainRow) error {
 	if q.postgres {
-		if err := q.change(ErrLeaseLost, `SELECT 1 FROM leases WHERE id = $1 AND token = $2`, next.ID, l.token); err != nil {
+		if err := q.change(errLeaseMissing, `SELECT 1 FROM leases WHERE id = $1 AND token = $2`, next.ID, l.token); err != nil {
 			return err
 		}
 	}
@@ -189,23 +200,11 @@ func (l *Lease) moveRow(q session, next *chainRow) error {
 	case l.row.live && next.live:
 		// Leaving out the indexed columns spares their index a write.
 		return q.change(ErrLeaseLost, `UPDATE conversations SET active = $1, status = $2, turns = $3, updated_at = $4,
-			head_seq = $5, head_hash = $6 WHERE chain = $7 AND head_hash = $8`,
-			next.Active, next.Status, next.Turns, next.UpdatedAt, next.head.Seq, next.head.Hash, next.chain, l.row.head.Hash)
+			head_seq = $5, head_hash = $6 WHERE chain = $7 AND head_hash = $8 AND updated_at = $9`,
+			next.Active, next.Status, next.Turns, next.UpdatedAt, next.head.Seq, next.head.Hash, next.chain, l.row.head.Hash, l.row.UpdatedAt)
 	}
 	return q.change(ErrLeaseLost, `UPDATE conversations SET owner = $1, user_id = $2, active = $3, status = $4, turns = $5,
 		salt = $6, created_at = $7, updated_at = $8, head_seq = $9, head_hash = $10 WHERE chain = $11 AND head_hash = $12`,
 		next.Owner, next.User, next.Active, next.Status, next.Turns,
 		next.Salt, next.CreatedAt, next.UpdatedAt, next.head.Seq, next.head.Hash, next.chain, l.row.head.Hash)
-}
-
-// wasStored asks a new connection about a commit whose own was lost. Locking the commit's
-// lane first waits for its transaction to end, one way or the other.
-func (l *Lease) wasStored(ctx context.Context, next chainRow, lane int64) bool {
-	return l.store.read(context.WithoutCancel(ctx), func(q session) error {
-		if err := q.exec(`SELECT 1 FROM lanes WHERE lane = $1 FOR SHARE`, lane); err != nil {
-			return err
-		}
-		return q.row(`SELECT 1 FROM events WHERE chain = $1 AND seq = $2 AND hash = $3`,
-			next.chain, next.head.Seq, next.head.Hash)(new(int64))
-	}) == nil
 }

@@ -36,9 +36,9 @@ type postgres struct {
 	heartbeat sync.WaitGroup
 	// pooled is set once a connection has turned out to be to a pooler.
 	pooled atomic.Bool
-	// longest is postgresLongest, except in tests.
-	longest time.Duration
-	health  health
+	// longest is postgresLongest, and patience is outagePatience, except in tests.
+	longest, patience time.Duration
+	health            health
 
 	mu sync.Mutex
 	// held maps each lease's token to its conversation.
@@ -62,7 +62,7 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "baton"
 	}
-	d := &postgres{longest: postgresLongest, held: map[string]string{}}
+	d := &postgres{longest: postgresLongest, patience: outagePatience, held: map[string]string{}}
 	d.db = d.connect(*config)
 	d.db.SetMaxOpenConns(postgresConnections)
 	d.db.SetMaxIdleConns(postgresConnections)
