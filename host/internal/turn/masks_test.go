@@ -371,7 +371,7 @@ func TestTurningMasksOnCoversTheHistorySoFar(t *testing.T) {
 
 func TestForgetLeavesAgentsNothingToRead(t *testing.T) {
 	t.Parallel()
-	for user, keepsKV := range map[string]bool{"": false, "ann": true} {
+	for user, keepsKV := range map[string]bool{"": false, "ann": true, "c": true} {
 		h := openTheatre(t, masks+"defaults: {history: {others: true}}", payer("flights"))
 		say := func(message string) record.Result {
 			return h.ask(turn.Request{Agent: "flights", User: user, Message: message})

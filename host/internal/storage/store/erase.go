@@ -135,16 +135,16 @@ func eraseRows(q session, r chainRow) error {
 		err = q.exec(`DELETE FROM outbox WHERE conversation = $1`, r.ID)
 	}
 	if err == nil {
-		err = forget(q, r)
+		err = forget(q, r, false)
 	}
 	return err
 }
 
 // forget deletes what agents could still get of a conversation without its turns: the values behind its
-// placeholders, and the kv of a user who is only its id.
-func forget(q session, r chainRow) error {
+// placeholders, and the kv of a user who is only its id, and was not named so by the application.
+func forget(q session, r chainRow, userNamed bool) error {
 	err := q.exec(`DELETE FROM masked_values WHERE user_id = $1 AND owner = $2 AND chain = $3`, r.User, r.Owner, r.chain)
-	if err == nil && (r.User == r.ID || r.User == "") {
+	if err == nil && !userNamed && (r.User == r.ID || r.User == "") {
 		err = eraseKV(q, r.Owner, r.ID)
 	}
 	return err

@@ -28,8 +28,8 @@ type Commit struct {
 	// NewApproval is stored as pending, for this conversation.
 	NewApproval *Approval
 	Outbox      []Notice
-	// Forget deletes the conversation's masked values, and the kv of a user who is only its id.
-	Forget bool
+	// Forget deletes the conversation's masked values, and the kv of a user who is only its id, unless UserNamed.
+	Forget, UserNamed bool
 }
 
 // TurnRow is a stored turn, not yet decoded.
@@ -67,7 +67,7 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 		}
 		if err == nil && c.Forget {
 			next.chain = chain
-			err = forget(q, next)
+			err = forget(q, next, c.UserNamed)
 		}
 		if err == nil && c.NewApproval != nil {
 			err = insertApproval(q, next.ID, c.Number, *c.NewApproval)

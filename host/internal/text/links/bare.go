@@ -82,7 +82,7 @@ func (f *Filter) allowedOrigin(chunk string, a address) (origin string, end int,
 	if !ok {
 		return "", 0, false
 	}
-	return target.Origin.String(), a.originEnd(chunk), true
+	return target.String(), a.originEnd(chunk), true
 }
 
 // gapAfter returns where a space must go, or 0, so that an allowed link that ends at chunk[end] does not run on to

@@ -68,13 +68,13 @@ func (f *Filter) cleanMarkup(chunk string, last bool) string {
 			i = end
 			continue
 		}
-		switch {
-		case c == '[':
+		switch c {
+		case '[':
 			m.tangled = m.tangled || m.previous == ']'
 			if m.images <<= 1; m.previous == '!' {
 				m.images++
 			}
-		case c == ']':
+		case ']':
 			m.image, m.images = m.images&1 == 1, m.images>>1
 			if next := at(chunk, i+1); next == '(' {
 				m.expected = inline
