@@ -79,6 +79,6 @@ that are not served, installed or named by the trail, a day after they were firs
 			})
 		},
 	}
-	command.Flags().BoolVar(&rewrite, "rewrite", false, "on PostgreSQL, also rewrite the tables' files without the erased bytes; turns wait meanwhile")
+	command.Flags().BoolVar(&rewrite, "rewrite", false, "also go through all of the tables' files for erased bytes; on PostgreSQL, turns wait meanwhile")
 	return command
 }

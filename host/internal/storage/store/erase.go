@@ -21,8 +21,7 @@ const eraseAtOnce = 32
 // who is only the conversation's id. The id, the events' headers and a tombstone with reason stay, so
 // the chain still verifies. The id can be used again, starting from turn 1.
 //
-// It returns [ErrNotFound] if there is nothing to erase. It ends with [Store.Scrub],
-// whose cost grows with the database, so erase many with [Store.EraseIdle].
+// It returns [ErrNotFound] if there is nothing to erase. It ends with [Store.Scrub].
 func (s *Store) Erase(ctx context.Context, id, reason string) error {
 	erased, err := s.eraseIf(ctx, id, reason, func(Conversation) bool { return true })
 	if err == nil {
@@ -44,13 +43,13 @@ func (s *Store) EraseUser(ctx context.Context, owner, user, reason string) (int,
 		`user_id = $1 AND owner = $2`, user, owner)
 	if err == nil {
 		err = s.write(ctx, func(q session) error {
-			if err := eraseKV(q, owner, user); err != nil {
+			if err := q.change(ErrNotFound, eraseKV, owner, user); err != nil {
 				return err
 			}
 			return increment(q, "erasures")
 		})
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrNotFound) {
 		return count, err
 	}
 	return count, s.Scrub(ctx)
@@ -145,28 +144,22 @@ func eraseRows(q session, r chainRow) error {
 func forget(q session, r chainRow, userNamed bool) error {
 	err := q.exec(`DELETE FROM masked_values WHERE user_id = $1 AND owner = $2 AND chain = $3`, r.User, r.Owner, r.chain)
 	if err == nil && !userNamed && (r.User == r.ID || r.User == "") {
-		err = eraseKV(q, r.Owner, r.ID)
+		err = q.exec(eraseKV, r.Owner, r.ID)
 	}
 	return err
 }
 
-func eraseKV(q session, owner, user string) error {
-	return q.exec(`DELETE FROM kv WHERE user_id = $1 AND owner = $2`, user, owner)
-}
+const eraseKV = `DELETE FROM kv WHERE owner = $1 AND user_id = $2`
 
 // Rewrite copies PostgreSQL's tables into new files, which hold nothing that was erased. Turns wait
-// while it runs. On SQLite it does nothing, since [Store.Scrub] leaves nothing behind.
-func (s *Store) Rewrite(ctx context.Context) error {
-	if d, ok := s.db.(*postgres); ok {
-		return d.rewrite(ctx)
-	}
-	return nil
-}
+// while it runs. On SQLite it clears the unused space of every page while turns go on, which is needed
+// only if another program has written to the database.
+func (s *Store) Rewrite(ctx context.Context) error { return s.db.rewrite(ctx) }
 
 // Scrub removes what erasures left in the database's files, and does nothing if none is
 // owed. Each erasure calls it; call it at start-up to finish one that a crash cut short.
 //
-// On SQLite it reads every page, while turns go on, and afterwards the content is in
+// On SQLite it sweeps and empties the write-ahead log, and afterwards the content is in
 // none of the files. On PostgreSQL it runs VACUUM, after which old bytes can remain in
 // the tables' files until they are reused or [Store.Rewrite] is run, and in the WAL until it
 // is recycled. Neither reaches backups, replicas' archives or the disk's free blocks.

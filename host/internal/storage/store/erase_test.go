@@ -192,13 +192,13 @@ func TestErasureReachesCopiesOfRowsThatMoved(t *testing.T) {
 	checkIntegrity(t, o)
 }
 
-// This is why a scrub reads every page: secure_delete and an emptied log leave copies, some of them
-// in pages that the deletion never wrote. If a later SQLite fails this test, scrubPages may go.
+// This is why the store sweeps: secure_delete and an emptied log leave copies, some of them
+// in pages that the deletion never wrote. If a later SQLite fails this test, the sweep may go.
 func TestSecureDeleteAloneLeavesCopies(t *testing.T) {
 	o := storetest.SQLite(t)
-	s, db := storetest.Open(t, o), storetest.SQL(t, o)
-	users := moveRows(t, s)
-	must.OK(t, s.Close())
+	users := moveRows(t, storetest.Open(t, o))
+	o = asAfterACrash(t, o, "-wal")
+	db := storetest.SQL(t, o)
 	pagesAfter := func(statement string) [][]byte {
 		must.Get(db.Exec(`PRAGMA secure_delete = ON; ` + statement + `; PRAGMA wal_checkpoint(TRUNCATE)`))
 		return slices.Collect(slices.Chunk(must.Get(os.ReadFile(filepath.Join(o.Dir, "baton.db"))), 4096))

@@ -23,6 +23,9 @@ func (s *Store) SetLongest(longest time.Duration) { s.db.(*postgres).longest = l
 // SetPatience shortens a lease's wait for PostgreSQL to return. No other call may be in progress.
 func (s *Store) SetPatience(patience time.Duration) { s.db.(*postgres).patience = patience }
 
+// HasLeftovers reports whether the unused space of a page holds anything.
+var HasLeftovers = hasLeftovers
+
 // ScrubNow scrubs whether or not that is owed, and runs no other statement.
 func (s *Store) ScrubNow(ctx context.Context) error { return s.db.scrub(ctx) }
 

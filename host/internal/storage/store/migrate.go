@@ -31,53 +31,54 @@ var (
 // translate adapts a migration to a database. A migration is plain SQL with the column
 // types INTEGER (64 bits; also for times), TEXT (ordered by bytes), BLOB and BOOLEAN.
 // SERIAL PRIMARY KEY numbers rows as they are inserted. What follows "-- postgres: " on a
-// line is for PostgreSQL alone.
+// line is for PostgreSQL alone, and what follows "-- sqlite: " for SQLite.
 func translate(text string, dialect goose.Dialect) string {
 	if dialect == goose.DialectSQLite3 {
-		return strings.ReplaceAll(text, "SERIAL PRIMARY KEY", "INTEGER PRIMARY KEY")
+		return strings.NewReplacer("SERIAL PRIMARY KEY", "INTEGER PRIMARY KEY", "-- sqlite: ", "").Replace(text)
 	}
 	text = strings.ReplaceAll(text, "-- postgres: ", "")
 	return portableWords.ReplaceAllStringFunc(text, func(word string) string { return postgresWords[word] })
 }
 
-// migrate brings the tables up to date, and commits. The caller holds a lock against other processes.
-// goose's provider would want a connection of its own, beside the one that holds the lock.
-func migrate(ctx context.Context, tx *sql.Tx, dialect goose.Dialect) error {
+// migrate brings the tables up to date, and returns the version that it found. The caller holds a lock
+// against other processes, and commits. goose's provider would want a connection of its own, beside
+// the one that holds the lock.
+func migrate(ctx context.Context, tx *sql.Tx, dialect goose.Dialect) (int64, error) {
 	versions, err := goosedb.NewStore(dialect, versionTable)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	current, err := currentVersion(ctx, tx, dialect, versions)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var version int64
 	for _, file := range files {
 		if version, err = goose.NumericComponent(file.Name()); err != nil {
-			return err
+			return 0, err
 		} else if version <= current {
 			continue
 		}
 		text, err := migrationFiles.ReadFile("migrations/" + file.Name())
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if _, err := tx.ExecContext(ctx, translate(string(text), dialect)); err != nil {
-			return fmt.Errorf("migration %d: %w", version, err)
+			return 0, fmt.Errorf("migration %d: %w", version, err)
 		}
 		if err := versions.Insert(ctx, tx, goosedb.InsertRequest{Version: version}); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	if current > version {
-		return fmt.Errorf("it was written by a newer release (schema %d, and this release knows %d); "+
+		return 0, fmt.Errorf("it was written by a newer release (schema %d, and this release knows %d); "+
 			"upgrade baton, or restore a backup from before the upgrade", current, version)
 	}
-	return tx.Commit()
+	return current, nil
 }
 
 // currentVersion makes the table of versions if there is none.

@@ -94,7 +94,10 @@ func (d *postgres) prepare(ctx context.Context) error {
 	if err := q.exec(`SELECT pg_advisory_xact_lock($1::int, hashtext(current_schema()))`, 0x6261746e); err != nil {
 		return err
 	}
-	return migrate(ctx, tx, goose.DialectPostgres)
+	if _, err := migrate(ctx, tx, goose.DialectPostgres); err != nil {
+		return err
+	}
+	return tx.Commit()
 }
 
 func (d *postgres) close() error {

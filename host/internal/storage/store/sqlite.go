@@ -34,9 +34,9 @@ const (
 
 // sqlite has one connection that writes and a few that read.
 type sqlite struct {
-	path  string
-	file  fs.FileInfo
-	locks *filelock.File
+	path, log string
+	file      fs.FileInfo
+	locks     *filelock.File
 
 	health health
 
@@ -47,6 +47,8 @@ type sqlite struct {
 	writers         *sql.DB
 	writer          *sql.Conn
 	writeStatements *statements
+	// sweptFrames is how long the log was at this process's last sweep.
+	sweptFrames int64
 }
 
 // tuneSQLite sets the driver's process-wide switches. Each is refused on systems that
@@ -91,17 +93,15 @@ func (d *sqlite) connect(ctx context.Context) (err error) {
 	if d.file, err = os.Stat(d.path); err != nil {
 		return err
 	}
+	if d.log, err = besideDatabase(d.path, "-wal"); err != nil {
+		return err
+	}
 	d.writers, err = sql.Open("sqlite", d.source("journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
-		"secure_delete(ON)", "cache_size(-16384)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)"))
+		"secure_delete(ON)", "cache_size(-16384)", "wal_autocheckpoint(0)", "journal_size_limit(67108864)"))
 	if err != nil {
 		return err
 	}
-	tx, err := d.writers.BeginTx(ctx, nil)
-	if err != nil {
-		return explainSQLite(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := migrate(ctx, tx, goose.DialectSQLite3); err != nil {
+	if err := d.prepare(ctx); err != nil {
 		return explainSQLite(err)
 	}
 	if d.writer, err = d.writers.Conn(ctx); err != nil {
@@ -116,6 +116,29 @@ func (d *sqlite) connect(ctx context.Context) (err error) {
 	d.readers.SetMaxIdleConns(connections)
 	d.readStatements = &statements{on: d.readers}
 	return nil
+}
+
+func (d *sqlite) prepare(ctx context.Context) error {
+	tx, err := d.writers.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	found, err := migrate(ctx, tx, goose.DialectSQLite3)
+	if err == nil && found == 0 {
+		// A new database holds nothing to sweep.
+		_, err = tx.ExecContext(ctx, `UPDATE counters SET value = `+unseenWrites+` WHERE name = 'swept_whole'`)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// besideDatabase names one of SQLite's other files, which it keeps where a link leads.
+func besideDatabase(path, suffix string) (string, error) {
+	path, err := filepath.EvalSymlinks(path)
+	return path + suffix, err
 }
 
 // makePrivate creates the database's file, or closes an existing one to other users.
@@ -152,6 +175,10 @@ func (d *sqlite) close() error {
 		errs = append(errs, d.readers.Close())
 	}
 	if d.writer != nil {
+		// The last connection to close takes a checkpoint. If this fails, the next sweep notices.
+		if d.checkPresent() == nil {
+			_ = d.atGate(func() error { return d.sweep(session{ctx: context.Background(), runner: d.writeStatements}) })
+		}
 		errs = append(errs, d.writer.Close())
 	}
 	if d.writers != nil {
@@ -197,19 +224,33 @@ func (d *sqlite) transact(fn func(session) error) (err error) {
 		return err
 	}
 	return d.withWriter(func(q session) error {
-		if err := d.takeWriteLock(func() error { return q.exec(`BEGIN IMMEDIATE`) }); err != nil {
+		if err := d.atGate(func() error { return q.exec(`BEGIN IMMEDIATE`) }); err != nil {
 			return err
 		}
-		err := fn(q)
+		err := finish(q, func(q session) error {
+			if err := q.exec(markUnswept); err != nil {
+				return err
+			}
+			return fn(q)
+		})
 		if err == nil {
-			err = q.exec(`COMMIT`)
-		}
-		if err != nil {
-			// This fails only if SQLite has rolled back by itself.
-			_ = q.exec(`ROLLBACK`)
+			d.checkpointIfDue(q)
 		}
 		return err
 	})
+}
+
+// finish runs fn in the transaction that has begun, and commits unless it fails.
+func finish(q session, fn func(session) error) error {
+	err := fn(q)
+	if err == nil {
+		err = q.exec(`COMMIT`)
+	}
+	if err != nil {
+		// This fails only if SQLite has rolled back by itself.
+		_ = q.exec(`ROLLBACK`)
+	}
+	return err
 }
 
 func (d *sqlite) withWriter(fn func(session) error) error {
@@ -218,9 +259,9 @@ func (d *sqlite) withWriter(fn func(session) error) error {
 	return fn(session{ctx: context.Background(), runner: d.writeStatements})
 }
 
-// takeWriteLock holds a gate while take waits for SQLite's write lock. SQLite waits by
+// atGate holds a gate while take waits for SQLite's write lock. SQLite waits by
 // sleeping, so a busy server would otherwise retake the lock before a command woke up.
-func (d *sqlite) takeWriteLock(take func() error) error {
+func (d *sqlite) atGate(take func() error) error {
 	deadline := time.Now().Add(sqliteWait)
 	err := poll(context.Background(), func() (bool, error) {
 		if time.Now().After(deadline) {

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"encoding/binary"
 	"fmt"
 	"time"
 )
@@ -12,26 +10,39 @@ import (
 const (
 	// scrubStep is how many pages one read, and so one write, takes on.
 	scrubStep = 1024
-	// Below this many pages, no other kind of page begins with the byte of a b-tree page:
-	// overflow and freelist pages begin with a page number.
-	maxScrubPages = 2 << 24
 	// checkpointWait bounds the wait for readers, such as a backup, to leave the log.
 	checkpointWait = 30 * time.Second
+
+	// unseenWrites rises whenever pages are written that no sweep sees: by a migration, by VACUUM,
+	// which also makes backups, and in a log that was lost. The counter swept_whole holds its value
+	// from before the last pass over every page.
+	unseenWrites = `(SELECT schema_version FROM pragma_schema_version) + (SELECT max(version_id) FROM ` + versionTable + `)
+		+ (SELECT value FROM counters WHERE name = 'lost_logs')`
 )
 
-// scrub finishes what secure_delete begins. That zeroes deleted rows and freed pages, but
-// not the copies that rows left behind when they moved between pages, nor the log.
-// A copy can lie in a page that the erasure never touched, so every page is read (see
-// TestSecureDeleteAloneLeavesCopies). VACUUM would remove them too, and stop every turn
-// while it rewrote the database.
+// scrub sweeps and empties the log. Only after writes that no sweep saw does it read every page.
 func (d *sqlite) scrub(ctx context.Context) error {
-	q := session{ctx: context.WithoutCancel(ctx), runner: d.readStatements}
-	var pages int64
-	if err := q.row(`PRAGMA page_count`)(&pages); err != nil {
+	if err := d.emptyLog(ctx); err != nil {
 		return err
 	}
-	if pages >= maxScrubPages {
-		return fmt.Errorf("%s is too large to scrub in place; stop baton and run VACUUM on it", d.path)
+	var owed bool
+	q := session{ctx: context.WithoutCancel(ctx), runner: d.readStatements}
+	if err := q.row(`SELECT value <> ` + unseenWrites + ` FROM counters WHERE name = 'swept_whole'`)(&owed); err != nil || !owed {
+		return err
+	}
+	return d.rewrite(ctx)
+}
+
+// rewrite clears the leftovers from every page. VACUUM would remove them too, and stop every turn meanwhile.
+func (d *sqlite) rewrite(ctx context.Context) error {
+	q := session{ctx: context.WithoutCancel(ctx), runner: d.readStatements}
+	var unseen int64
+	if err := q.row(`SELECT ` + unseenWrites)(&unseen); err != nil {
+		return err
+	}
+	pages, err := d.countPages(q)
+	if err != nil {
+		return err
 	}
 	// Page 1 holds only the header and the schema.
 	for first := int64(2); first <= pages; first += scrubStep {
@@ -41,6 +52,12 @@ func (d *sqlite) scrub(ctx context.Context) error {
 		if err := d.scrubPages(q, first, min(first+scrubStep-1, pages)); err != nil {
 			return err
 		}
+	}
+	err = d.transact(func(q session) error {
+		return q.exec(`UPDATE counters SET value = $1 WHERE name = 'swept_whole'`, unseen)
+	})
+	if err != nil {
+		return err
 	}
 	return d.emptyLog(ctx)
 }
@@ -52,7 +69,7 @@ func (d *sqlite) scrubPages(q session, first, last int64) error {
 		var number int64
 		var page sql.RawBytes
 		err := scan(&number, &page)
-		if gap := unallocated(page); bytes.Count(gap, []byte{0}) != len(gap) {
+		if hasLeftovers(page) {
 			stale = append(stale, number)
 		}
 		return err
@@ -61,58 +78,23 @@ func (d *sqlite) scrubPages(q session, first, last int64) error {
 	if err != nil || len(stale) == 0 {
 		return err
 	}
-	return d.transact(func(q session) error {
-		for _, number := range stale {
-			var page []byte
-			if err := q.row(`SELECT data FROM sqlite_dbpage WHERE pgno = $1`, number)(&page); err != nil {
-				return err
-			}
-			clear(unallocated(page))
-			if err := q.exec(`UPDATE sqlite_dbpage SET data = $1 WHERE pgno = $2`, page, number); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return d.transact(func(q session) error { return d.clearPages(q, stale) })
 }
 
-// unallocated returns the part of a b-tree page between its cell pointers and its cells,
-// or nil for any other page. See https://sqlite.org/fileformat2.html#b_tree_pages.
-func unallocated(page []byte) []byte {
-	if len(page) < 512 {
-		return nil
-	}
-	var header int
-	switch page[0] {
-	case 0x02, 0x05:
-		header = 12
-	case 0x0a, 0x0d:
-		header = 8
-	default:
-		return nil
-	}
-	start := header + 2*int(binary.BigEndian.Uint16(page[3:]))
-	end := int(binary.BigEndian.Uint16(page[5:]))
-	if end == 0 {
-		end = 1 << 16
-	}
-	if start > end || end > len(page) {
-		return nil
-	}
-	return page[start:end]
-}
-
-// emptyLog copies the write-ahead log into the database and cuts it to nothing. It waits
+// emptyLog sweeps the write-ahead log, copies it into the database and cuts it to nothing. It waits
 // for readers in short spells, since no turn can commit meanwhile.
 func (d *sqlite) emptyLog(ctx context.Context) error {
 	for deadline := time.Now().Add(checkpointWait); time.Now().Before(deadline); {
 		var busy, frames, copied int64
 		err := d.withWriter(func(q session) error {
-			if err := setWait(q, 50*time.Millisecond); err != nil {
-				return err
-			}
-			defer setWait(q, sqliteWait) //nolint:errcheck // It fails only on a closed connection.
-			return d.takeWriteLock(func() error {
+			return d.atGate(func() error {
+				if err := d.sweep(q); err != nil {
+					return err
+				}
+				if err := setWait(q, 50*time.Millisecond); err != nil {
+					return err
+				}
+				defer setWait(q, sqliteWait) //nolint:errcheck // It fails only on a closed connection.
 				return q.row(`PRAGMA wal_checkpoint(TRUNCATE)`)(&busy, &frames, &copied)
 			})
 		})

@@ -51,6 +51,8 @@ type database interface {
 	releaseLease(id, token string)
 	// scrub removes what deleted rows left behind in the database's files.
 	scrub(ctx context.Context) error
+	// rewrite is a scrub that goes through all of the data.
+	rewrite(ctx context.Context) error
 	backup(ctx context.Context, path string) error
 	// writable says why a write would fail, if that is known.
 	writable(ctx context.Context) error
