@@ -78,7 +78,7 @@ func (a *application) withStore(ctx context.Context, use func(*config.Config, *s
 	if err != nil {
 		return err
 	}
-	stored, err := app.OpenStore(ctx, cfg)
+	stored, err := app.OpenStoreToRead(ctx, cfg)
 	if err != nil {
 		return err
 	}

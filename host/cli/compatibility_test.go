@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/storetest"
 )
 
 // releaseCopy is a copy of what an earlier release wrote, as the working folder.
@@ -86,6 +87,22 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("approvals approve "+id, `"agent":"vault"`, `"text":"echo this!"`)
 	r.prints("audit verify"+trusting, `"ok":true`)
 	r.prints("replay handed waiting")
+}
+
+func TestWhatTheFirstReleaseStoredIsReadFromAReadOnlyFolder(t *testing.T) {
+	r := copyRelease(t, "v1")
+	undo := storetest.MakeReadOnly(t, ".baton")
+	defer undo()
+	before := r.read(filepath.Join(".baton", "baton.db"))
+	r.check(os.Mkdir("restored", 0o700))
+	r.prints("backup " + filepath.Join("restored", "baton.db"))
+	for _, data := range []string{" --data .baton", " --data restored"} {
+		r.prints("audit verify --key audit.pub --checkpoint checkpoint.json"+data, `"ok":true,"conversations":3,"erased":1,`)
+		r.prints("conversations show waiting"+data, `"status":"pending_approval"`)
+	}
+	if r.read(filepath.Join(".baton", "baton.db")) != before {
+		t.Error("the database was changed")
+	}
 }
 
 // readsTheStore checks what no command shows: the API key, a kept value, and a signed module's bytes.

@@ -35,7 +35,7 @@ func readMarket(ctx context.Context, cfg *config.Config) (*store.Market, error) 
 	if lacksDatabase(cfg) {
 		return new(store.Market), nil
 	}
-	stored, err := app.OpenStore(ctx, cfg)
+	stored, err := app.OpenStoreToRead(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}

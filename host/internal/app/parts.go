@@ -10,9 +10,15 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-// OpenStore opens the configured store alone, for a command that runs no agent.
+// OpenStore opens the configured store, which must take writes.
 func OpenStore(ctx context.Context, cfg *config.Config) (*store.Store, error) {
 	return store.Open(ctx, store.Options{Dir: cfg.Data, URL: cfg.Database})
+}
+
+// OpenStoreToRead is OpenStore for a command that runs no agent, and may need only to read. In a data
+// folder that cannot be written, its writes fail and its reads work.
+func OpenStoreToRead(ctx context.Context, cfg *config.Config) (*store.Store, error) {
+	return store.Open(ctx, store.Options{Dir: cfg.Data, URL: cfg.Database, OrReadOnly: true})
 }
 
 // OpenRuntime opens the configured engine alone, for a command that needs no store.

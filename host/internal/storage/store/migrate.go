@@ -74,11 +74,32 @@ func migrate(ctx context.Context, tx *sql.Tx, dialect goose.Dialect) (int64, err
 			return 0, err
 		}
 	}
-	if current > version {
-		return 0, fmt.Errorf("it was written by a newer release (schema %d, and this release knows %d); "+
-			"upgrade baton, or restore a backup from before the upgrade", current, version)
+	return current, refuseNewer(current, version)
+}
+
+func refuseNewer(current, known int64) error {
+	if current > known {
+		return fmt.Errorf("it was written by a newer release (schema %d, and this release knows %d); "+
+			"upgrade baton, or restore a backup from before the upgrade", current, known)
 	}
-	return current, nil
+	return nil
+}
+
+// isCurrent reports whether the tables need no migration.
+func isCurrent(q session) (bool, error) {
+	var current int64
+	if err := q.row(`SELECT max(version_id) FROM ` + versionTable)(&current); err != nil {
+		return false, err
+	}
+	files, err := migrationFiles.ReadDir("migrations")
+	if err != nil {
+		return false, err
+	}
+	known, err := goose.NumericComponent(files[len(files)-1].Name())
+	if err != nil {
+		return false, err
+	}
+	return current == known, refuseNewer(current, known)
 }
 
 // currentVersion makes the table of versions if there is none.

@@ -236,7 +236,7 @@ func explainPostgres(err error) error {
 		case "23505":
 			return fmt.Errorf("%w: %w", ErrConflict, err)
 		case "53100":
-			return fmt.Errorf("%w; make room on PostgreSQL's server: %w", ErrFull, err)
+			return fmt.Errorf("%w: %w", ErrFull, err)
 		}
 		_, connecting := errors.AsType[*pgconn.ConnectError](err)
 		// Connection, transaction state (a standby), resources, shutdown, system.

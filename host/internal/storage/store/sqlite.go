@@ -37,6 +37,8 @@ type sqlite struct {
 	path, log string
 	file      fs.FileInfo
 	locks     *filelock.File
+	// parameters are added to the driver's name for the database.
+	parameters string
 
 	health health
 
@@ -108,6 +110,10 @@ func (d *sqlite) connect(ctx context.Context) (err error) {
 		return explainSQLite(err)
 	}
 	d.writeStatements = &statements{on: d.writer}
+	return d.openReaders()
+}
+
+func (d *sqlite) openReaders() (err error) {
 	if d.readers, err = sql.Open("sqlite", d.source("query_only(ON)")); err != nil {
 		return err
 	}
@@ -164,7 +170,7 @@ func makePrivate(path string) error {
 func (d *sqlite) source(pragmas ...string) string {
 	pragmas = append([]string{fmt.Sprintf("busy_timeout(%d)", sqliteWait.Milliseconds()), "temp_store(MEMORY)"}, pragmas...)
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(d.path), "/")
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode()}).String()
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode() + d.parameters}).String()
 }
 
 func (d *sqlite) close() error {
@@ -184,7 +190,10 @@ func (d *sqlite) close() error {
 	if d.writers != nil {
 		errs = append(errs, d.writers.Close())
 	}
-	return errors.Join(append(errs, d.locks.Close())...)
+	if d.locks != nil {
+		errs = append(errs, d.locks.Close())
+	}
+	return errors.Join(errs...)
 }
 
 func (d *sqlite) pool(ctx context.Context, fn func(session) error) error {
@@ -300,7 +309,7 @@ func explainSQLite(err error) error {
 	case sqlite3.SQLITE_CONSTRAINT_UNIQUE, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY:
 		return fmt.Errorf("%w: %w", ErrConflict, err)
 	case sqlite3.SQLITE_FULL:
-		return fmt.Errorf("%w; make room for the data folder: %w", ErrFull, err)
+		return fmt.Errorf("%w: %w", ErrFull, err)
 	case sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_SHMSIZE:
 		return fmt.Errorf("%w: its disk refused a write, and may be full or over a quota: %w", ErrUnavailable, err)
 	}

@@ -10,8 +10,13 @@ import (
 	"github.com/baton/baton/host/internal/storage/atomicfile"
 )
 
-// backup writes under another name first, so that a file at path is always a whole backup.
 func (d *sqlite) backup(ctx context.Context, path string) error {
+	return d.copyTo(ctx, path, func(err error) error { return err })
+}
+
+// copyTo writes under another name first, so that a file at path is always a whole backup. judge has
+// the last word on the outcome.
+func (d *sqlite) copyTo(ctx context.Context, path string, judge func(error) error) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%w: %s exists already; name a new file", ErrConflict, path)
 	}
@@ -26,8 +31,9 @@ func (d *sqlite) backup(ctx context.Context, path string) error {
 	}
 	defer source.Close()
 	return atomicfile.Write(path, 0o600, func(file *os.File) error {
-		if _, err := source.ExecContext(ctx, `VACUUM INTO $1`, file.Name()); err != nil {
-			return fmt.Errorf("cannot write the backup: %w", session{ctx: ctx}.explain(err))
+		_, err := source.ExecContext(ctx, `VACUUM INTO $1`, file.Name())
+		if err := judge(session{ctx: ctx}.explain(err)); err != nil {
+			return fmt.Errorf("cannot write the backup: %w", err)
 		}
 		return nil
 	})

@@ -22,6 +22,9 @@ type Options struct {
 	Dir string
 	// URL names a PostgreSQL database, to be used in place of SQLite.
 	URL string
+	// OrReadOnly opens a SQLite database for reading if it cannot be opened for writing. Every write
+	// then fails with the reason.
+	OrReadOnly bool
 }
 
 // Store is an open database, safe for concurrent use. Any method may return
@@ -65,8 +68,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	var err error
 	if o.URL != "" {
 		s.db, err = openPostgres(ctx, o.URL)
-	} else {
-		s.db, err = openSQLite(ctx, o.Dir)
+	} else if s.db, err = openSQLite(ctx, o.Dir); err != nil && o.OrReadOnly && o.Dir != "" {
+		s.db, err = openReadOnly(ctx, o.Dir, err)
 	}
 	if err != nil {
 		return nil, err
