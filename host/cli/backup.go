@@ -20,6 +20,14 @@ the trail, the keys and the installed agents. To restore it, name it baton.db in
 folder. For PostgreSQL, use pg_dump.`,
 		Example: "  baton backup monday.db",
 		Args:    cobra.MaximumNArgs(1),
+		PreRunE: func(*cobra.Command, []string) error {
+			// Opening the store would make an empty database, whose copy would pass for a backup.
+			cfg, err := a.config()
+			if err == nil && lacksDatabase(cfg) {
+				return usagef("there is no database in %s; name the data folder with --data", cfg.Data)
+			}
+			return err
+		},
 		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
 			path := append(args, time.Now().UTC().Format("baton-20060102-150405.db"))[0]
 			err := stored.Backup(command.Context(), path)

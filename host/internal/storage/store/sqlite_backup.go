@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,7 +33,9 @@ func (d *sqlite) copyTo(ctx context.Context, path string, judge func(error) erro
 	defer source.Close()
 	return atomicfile.Write(path, 0o600, func(file *os.File) error {
 		_, err := source.ExecContext(ctx, `VACUUM INTO $1`, file.Name())
-		if err := judge(session{ctx: ctx}.explain(err)); err != nil {
+		if err := judge(session{ctx: ctx}.explain(err)); errors.Is(err, ErrFull) {
+			return fmt.Errorf("cannot write the backup: there is no room for %s", path)
+		} else if err != nil {
 			return fmt.Errorf("cannot write the backup: %w", err)
 		}
 		return nil
