@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"sync"
 
@@ -58,9 +57,9 @@ func (r *Runtime) Load(ctx context.Context, binary []byte, limits Limits) (*Modu
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	compiled, err := r.engine.Compile(rewritten)
+	compiled, err := r.compiler.compile(ctx, rewritten)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot compile the module; check it with wasm-validate: %w", r.name, err)
+		return nil, err
 	}
 	m := &Module{
 		runtime: r, parsed: parsed, size: len(binary), limits: limits, exports: map[string]uint32{},

@@ -27,7 +27,7 @@ import (
 // stop at a different step. A recorded Stop or fuel reading holds for one version.
 const RewriterVersion = 1
 
-var engines = map[string]func(engine.Config) (engine.Engine, error){"wazero": wazero.New}
+var engines = map[string]engine.Kind{"wazero": wazero.Kind}
 
 // Engines returns the names of the engines in this build, the default first.
 func Engines() []string {
@@ -51,6 +51,7 @@ type Options struct {
 type Runtime struct {
 	name     string
 	engine   engine.Engine
+	compiler *compiler
 	strategy memory.Strategy
 	idleTime time.Duration
 	slots    chan struct{} // one for each call in progress, in any module
@@ -65,23 +66,23 @@ type Runtime struct {
 // Open returns a Runtime.
 func Open(options Options) (*Runtime, error) {
 	name := cmp.Or(options.Engine, "wazero")
-	open := engines[name]
+	kind, known := engines[name]
 	switch {
-	case open == nil && name == "wasmtime":
+	case !known && name == "wasmtime":
 		return nil, errors.New("this build has no wasmtime; build with cgo and the tag, as in `CGO_ENABLED=1 go build -tags wasmtime ./cmd/baton`, or use the engine wazero")
-	case open == nil:
+	case !known:
 		return nil, fmt.Errorf("unknown engine %q; use wazero or wasmtime", name)
 	}
-	cacheDir, err := openCache(options.CacheDir, name)
+	cache, err := openCache(options.CacheDir, name)
 	if err != nil {
 		return nil, fmt.Errorf("compile cache: %w", err)
 	}
-	e, err := open(engine.Config{Imports: importTypes(), CacheDir: cacheDir})
+	e, err := kind.New(importTypes())
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
 	return &Runtime{
-		name: name, engine: e, strategy: memory.Best(), idleTime: idleTime,
+		name: name, engine: e, compiler: newCompiler(name, e, cache), strategy: memory.Best(), idleTime: idleTime,
 		slots: make(chan struct{}, e.MaxCalls()), modules: map[*Module]bool{},
 	}, nil
 }

@@ -17,6 +17,9 @@ const (
 // settle lapsed approvals, go on with turns whose process died, deliver to the webhook, sign checkpoints and
 // apply retention.
 func (a *App) StayUp() {
+	if a.options.Runtime == nil { // One that was lent is its owner's to set.
+		a.Runtime.CompileInBackground()
+	}
 	a.Go(func(ctx context.Context) { a.every(ctx, reloadInterval, "reloading the agents", a.Agents.Poller()) })
 	a.Go(func(ctx context.Context) {
 		a.every(ctx, reloadInterval, "looking for disabled agents", a.Agents.Refresh)

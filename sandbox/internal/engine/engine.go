@@ -4,24 +4,31 @@
 package engine
 
 import (
+	"io"
 	"strconv"
 
 	"github.com/baton/baton/sandbox/internal/memory"
 	"github.com/baton/baton/sandbox/internal/wasm"
 )
 
-// Config configures an engine.
-type Config struct {
-	// Imports are the functions that modules may import. They take and return
-	// only integers.
-	Imports []wasm.Import
-	// CacheDir is an existing private folder for compiled code, or "".
-	CacheDir string
+// A Kind is one make of engine. Compiling stands apart from running, so that
+// another process can do it.
+type Kind struct {
+	// New returns an engine whose modules may import these functions. They
+	// take and return only integers.
+	New func(imports []wasm.Import) (Engine, error)
+	// Compile validates a rewritten module and writes its native code.
+	Compile func(binary []byte, code io.Writer) error
+	// MemoryPerByte is what Compile may hold for each byte of a module's code: a
+	// little more than it needs for CPython, which needs more than Go does.
+	MemoryPerByte int64
 }
 
 // An Engine is safe for concurrent use. Close it after its modules.
 type Engine interface {
-	Compile(*wasm.Rewritten) (Module, error)
+	// Load takes what Compile wrote for the module, which must be undamaged.
+	// It never compiles: code for another version or processor is an error.
+	Load(m *wasm.Rewritten, code *io.SectionReader) (Module, error)
 	// MaxCalls is how many calls the process can bear to have in progress.
 	MaxCalls() int
 	Close() error
@@ -50,8 +57,8 @@ type Instance interface {
 
 // A Host serves an instance's imports.
 type Host interface {
-	// Import runs Config.Imports[n]. The stack holds the arguments and takes
-	// the result. False ends the call with a Trap.
+	// Import runs the nth of the imports given to New. The stack holds the
+	// arguments and takes the result. False ends the call with a Trap.
 	Import(n int, stack []uint64) bool
 }
 

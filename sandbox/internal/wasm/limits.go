@@ -26,6 +26,9 @@ const (
 	// These bound an estimate of that work.
 	maxFunctionWork = 8_000_000
 	maxModuleWork   = 400_000_000
+
+	// maxGrowth is how far beyond twice its size the host lets code grow as it rewrites it.
+	maxGrowth = 8 << 20
 )
 
 // PageSize is the unit in which a Wasm memory is sized.

@@ -59,6 +59,11 @@ func FunctionExport(function uint32) string { return "f" + strconv.Itoa(int(func
 type Rewritten struct {
 	Binary  []byte
 	Globals []ValueType // of the exported globals
+
+	// CodeSize is the bytes in the original's functions, and Work the estimate
+	// of what they cost a compiler beyond their size.
+	CodeSize int
+	Work     int64
 }
 
 // OriginalFunction turns a function index of the rewritten module into that of
@@ -140,7 +145,7 @@ func (m *Module) rewrite(s *callSwitch) (*Rewritten, bool) {
 	section(sectionDataCount, dataCount)
 	section(sectionCode, code)
 	section(sectionData, data)
-	return &Rewritten{Binary: out, Globals: globals}, true
+	return &Rewritten{Binary: out, Globals: globals, CodeSize: m.codeSize(), Work: w.work}, true
 }
 
 func (w *rewriter) function(original uint32) uint32 {

@@ -157,11 +157,15 @@ func (w *rewriter) dataSections() (count, data buffer) {
 	return count, data
 }
 
-func (w *rewriter) codeSection() buffer {
-	size := 0
-	for _, body := range w.bodies {
+func (m *Module) codeSize() (size int) {
+	for _, body := range m.bodies {
 		size += body.left()
 	}
+	return size
+}
+
+func (w *rewriter) codeSection() buffer {
+	size := w.codeSize()
 	b := make(buffer, 0, size+size/4+16)
 	if w.callSwitch != nil {
 		b.count(len(w.bodies) + 1)
@@ -171,6 +175,9 @@ func (w *rewriter) codeSection() buffer {
 	f := &function{rewriter: w}
 	for i, body := range w.bodies {
 		b.sized(f.rewrite(uint32(len(w.Imports)+i), body))
+		if len(b) > 2*size+maxGrowth {
+			refuse("the module is too complex to compile, since metering would more than double its code; split it, or build with optimisation")
+		}
 	}
 	if w.callSwitch != nil {
 		b.sized(w.switchBody())

@@ -4,6 +4,7 @@ package wasmtime
 
 import (
 	"errors"
+	"io"
 
 	"github.com/bytecodealliance/wasmtime-go/v48"
 
@@ -15,20 +16,41 @@ import (
 // 2 MiB that is the least a thread has on the supported systems.
 const nativeStack = wasm.StackBudget * 3 / 2
 
+// Kind is the engine.
+var Kind = engine.Kind{New: newEngine, Compile: compile, MemoryPerByte: 64}
+
 type runtimeEngine struct {
 	engine *wasmtime.Engine
 	linker *wasmtime.Linker
-	cache  cache
 }
 
-// New returns the engine.
-func New(config engine.Config) (engine.Engine, error) {
+func configured() *wasmtime.Engine {
 	options := wasmtime.NewConfig()
 	options.SetMaxWasmStack(nativeStack)
+	options.SetParallelCompilation(false) // or memory would grow with the processors
 	useRegions(options)
-	e := &runtimeEngine{engine: wasmtime.NewEngineWithConfig(options), cache: cache(config.CacheDir)}
+	return wasmtime.NewEngineWithConfig(options)
+}
+
+func compile(binary []byte, code io.Writer) error {
+	e := configured()
+	defer e.Close()
+	compiled, err := wasmtime.NewModule(e, binary)
+	if err != nil {
+		return err
+	}
+	defer compiled.Close()
+	serialized, err := compiled.Serialize()
+	if err == nil {
+		_, err = code.Write(serialized)
+	}
+	return err
+}
+
+func newEngine(imports []wasm.Import) (engine.Engine, error) {
+	e := &runtimeEngine{engine: configured()}
 	e.linker = wasmtime.NewLinker(e.engine)
-	for n, i := range config.Imports {
+	for n, i := range imports {
 		typ := wasmtime.NewFuncType(valueTypes(i.Signature.Params), valueTypes(i.Signature.Results))
 		if err := e.linker.FuncNew(i.Module, i.Name, typ, hostFunction(n, len(i.Signature.Results) > 0)); err != nil {
 			return nil, errors.Join(err, e.Close())
@@ -53,8 +75,12 @@ func valueTypes(types []wasm.ValueType) []*wasmtime.ValType {
 // also while it waits.
 func (e *runtimeEngine) MaxCalls() int { return 6_000 }
 
-func (e *runtimeEngine) Compile(m *wasm.Rewritten) (engine.Module, error) {
-	compiled, err := e.cache.compile(e.engine, m.Binary)
+func (e *runtimeEngine) Load(m *wasm.Rewritten, code *io.SectionReader) (engine.Module, error) {
+	serialized := make([]byte, code.Size())
+	if _, err := io.ReadFull(code, serialized); err != nil {
+		return nil, err
+	}
+	compiled, err := wasmtime.NewModuleDeserialize(e.engine, serialized)
 	if err != nil {
 		return nil, err
 	}

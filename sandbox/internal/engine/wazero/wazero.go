@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"os"
-	"path/filepath"
-	"strings"
+	"io"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -18,31 +15,49 @@ import (
 	"github.com/baton/baton/sandbox/internal/wasm"
 )
 
+// Kind is the engine.
+var Kind = engine.Kind{New: newEngine, Compile: compile, MemoryPerByte: 32}
+
 type runtime struct {
-	wazero   wazero.Runtime
-	cache    wazero.CompilationCache // nil without a cacheDir
-	cacheDir string
-	// compiling keeps two compilations of the same bytes apart. wazero shares a module that it
+	wazero wazero.Runtime
+	cache  wazero.CompilationCache
+	offers offers
+	// loading keeps two loads of the same bytes apart. wazero shares a module that it
 	// reads from its cache before that is ready to call, and a call then panics.
-	compiling [256]sync.Mutex
+	loading [256]sync.Mutex
 }
 
-// New returns the engine.
-func New(config engine.Config) (engine.Engine, error) {
-	ctx := context.Background()
-	r := &runtime{cacheDir: config.CacheDir}
-	options := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2).WithDebugInfoEnabled(false)
-	if r.cacheDir != "" {
-		cache, err := wazero.NewCompilationCacheWithDir(r.cacheDir)
-		if err != nil {
-			return nil, err
-		}
-		r.cache, options = cache, options.WithCompilationCache(cache)
+func (r *runtime) open(store codeStore) (err error) {
+	if r.cache, err = cacheOn(store); err != nil {
+		return err
 	}
-	r.wazero = wazero.NewRuntimeWithConfig(ctx, options)
+	options := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2).WithDebugInfoEnabled(false)
+	r.wazero = wazero.NewRuntimeWithConfig(context.Background(), options.WithCompilationCache(r.cache))
+	return nil
+}
 
+func compile(binary []byte, code io.Writer) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the compiler failed: %v", p)
+		}
+	}()
+	r := new(runtime)
+	if err := r.open(capture{code}); err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = r.wazero.CompileModule(context.Background(), binary)
+	return err
+}
+
+func newEngine(imports []wasm.Import) (engine.Engine, error) {
+	r := new(runtime)
+	if err := r.open(&r.offers); err != nil {
+		return nil, err
+	}
 	builders := map[string]wazero.HostModuleBuilder{}
-	for n, i := range config.Imports {
+	for n, i := range imports {
 		if builders[i.Module] == nil {
 			builders[i.Module] = r.wazero.NewHostModuleBuilder(i.Module)
 		}
@@ -51,7 +66,7 @@ func New(config engine.Config) (engine.Engine, error) {
 			Export(i.Name)
 	}
 	for _, builder := range builders {
-		if _, err := builder.Instantiate(ctx); err != nil {
+		if _, err := builder.Instantiate(context.Background()); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
 	}
@@ -69,20 +84,18 @@ func valueTypes(types []wasm.ValueType) []api.ValueType {
 // MaxCalls keeps well inside Linux's default of 65,530 mappings, at two a call.
 func (r *runtime) MaxCalls() int { return 20_000 }
 
-func (r *runtime) Compile(m *wasm.Rewritten) (_ engine.Module, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("the compiler failed: %v", p)
-		}
-	}()
-	lock := &r.compiling[byte(crc32.ChecksumIEEE(m.Binary))]
+func (r *runtime) Load(m *wasm.Rewritten, code *io.SectionReader) (engine.Module, error) {
+	// There is no code where wazero only interprets.
+	var key codeKey
+	if _, err := io.ReadFull(code, key[:]); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	lock := &r.loading[key[0]]
 	lock.Lock()
 	defer lock.Unlock()
+	r.offers.Store(key, code)
+	defer r.offers.Map.Delete(key)
 	compiled, err := r.wazero.CompileModule(context.Background(), m.Binary)
-	if err != nil && r.cache != nil && strings.Contains(err.Error(), "compilationcache") {
-		r.emptyCache()
-		compiled, err = r.wazero.CompileModule(context.Background(), m.Binary)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,23 +106,6 @@ func (r *runtime) Compile(m *wasm.Rewritten) (_ engine.Module, err error) {
 	return &module{runtime: r.wazero, compiled: compiled, globals: globals}, nil
 }
 
-// emptyCache gets rid of a damaged entry. wazero does not say which it is.
-func (r *runtime) emptyCache() {
-	folders, _ := os.ReadDir(r.cacheDir)
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(filepath.Join(r.cacheDir, folder.Name()))
-		for _, entry := range entries {
-			if filepath.Ext(entry.Name()) != ".tmp" { // another compilation is writing it
-				_ = os.Remove(filepath.Join(r.cacheDir, folder.Name(), entry.Name()))
-			}
-		}
-	}
-}
-
 func (r *runtime) Close() error {
-	err := r.wazero.Close(context.Background())
-	if r.cache != nil {
-		err = errors.Join(err, r.cache.Close(context.Background()))
-	}
-	return err
+	return errors.Join(r.wazero.Close(context.Background()), r.cache.Close(context.Background()))
 }
