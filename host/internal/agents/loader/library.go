@@ -53,6 +53,11 @@ type source struct {
 	refusal error
 	// broken says that the refusal holds whatever the operators decide.
 	broken bool
+	// pending is the module of that stamp, while it loads.
+	pending *load
+	// successors are the loads that began as the source was removed. One may be its next version under
+	// another file name, so it serves until they end.
+	successors []*load
 
 	plugin  *shared
 	entry   roster.Entry
@@ -68,7 +73,7 @@ type candidate struct {
 	signers []string
 	reviews signing.Set
 	waived  bool
-	load    func() (*registry.Plugin, error)
+	load    func(context.Context) (*registry.Plugin, error)
 	entry   func(*registry.Plugin) roster.Entry
 }
 
@@ -79,12 +84,14 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 		return nil, config.Mistake(err)
 	}
 	var ordered []*source
+	earlier := lib.pending()
 	sources := map[string]*source{}
 	var loading errgroup.Group
 	loading.SetLimit(runtime.GOMAXPROCS(0))
 	visit := func(key, label, stamp string, read func() (candidate, error)) {
 		s := cmp.Or(lib.sources[key], &source{label: label})
 		delete(lib.sources, key)
+		s.successors = nil
 		ordered, sources[key] = append(ordered, s), s
 		loading.Go(func() error { return s.refresh(ctx, l, market, stamp, read) })
 	}
@@ -94,31 +101,77 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 		visit(key, InstalledLabel(name), fmt.Sprint(version), func() (candidate, error) { return l.readInstalled(ctx, name, version) })
 	}
 	for _, path := range paths {
-		visit(path, path, fileState(path), func() (candidate, error) { return l.readFile(ctx, path) })
+		visit(path, path, fileState(path), func() (candidate, error) { return l.readFile(path) })
 	}
 	err = loading.Wait()
-	lib.close()
+	removed := lib.sources
 	lib.sources = sources
+	pending := lib.pending()
+	begun := slices.DeleteFunc(slices.Clone(pending), func(p *load) bool { return slices.Contains(earlier, p) })
+	for _, key := range slices.Sorted(maps.Keys(removed)) {
+		s := removed[key]
+		s.abandon(l)
+		if s.recheck(l, market); s.awaitsSuccessor(begun, pending, ordered) {
+			ordered, sources[key] = append(ordered, s), s
+		} else {
+			release(s.plugin)
+		}
+	}
 	return ordered, err
+}
+
+// awaitsSuccessor reports whether a removed file goes on serving for now.
+func (s *source) awaitsSuccessor(begun, pending []*load, others []*source) bool {
+	if s.successors == nil {
+		s.successors, s.stamp, s.refusal = begun, "", nil
+	}
+	return s.plugin != nil && s.entry.Origin.Source == roster.SourceFolder &&
+		slices.ContainsFunc(s.successors, func(p *load) bool { return slices.Contains(pending, p) }) &&
+		!slices.ContainsFunc(others, func(other *source) bool { return other.plugin != nil && other.entry.Name == s.entry.Name })
+}
+
+// pending lists the loads that no reload has taken up yet.
+func (lib *library) pending() (loads []*load) {
+	for _, s := range lib.sources {
+		if s.pending != nil {
+			loads = append(loads, s.pending)
+		}
+	}
+	return loads
+}
+
+// recheck drops the source's plugin if it may no longer run.
+func (s *source) recheck(l *Loader, market *store.Market) {
+	if s.plugin == nil {
+		return
+	}
+	// Another signer may count now, as it would after a restart.
+	if s.entry.Origin.Signer = vendorOf(market, s.entry.Name, s.signers); l.vet(market, s.entry, s.waived) != nil {
+		release(s.plugin)
+		s.plugin = nil
+	}
 }
 
 // refresh returns an error only when the fault is not the plugin's, and another try may mend it.
 func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, stamp string, read func() (candidate, error)) error {
-	if s.plugin != nil {
-		// Another signer may count now, as it would after a restart.
-		if s.entry.Origin.Signer = vendorOf(market, s.entry.Name, s.signers); l.vet(market, s.entry, s.waived) != nil {
-			release(s.plugin)
-			s.plugin = nil
-		}
+	s.recheck(l, market)
+	settled := s.broken || s.refusal == nil && s.plugin != nil
+	if s.pending != nil {
+		settled = !s.pending.ended()
 	}
-	if stamp == s.stamp && (s.broken || s.refusal == nil && s.plugin != nil) {
+	if stamp == s.stamp && settled {
 		return nil
 	}
 	s.broken = false
 	next, err := read()
 	if err == nil {
-		err = s.admit(l, market, next)
+		err = s.admit(ctx, l, market, next)
 	}
+	if errors.Is(err, errPending) {
+		s.stamp, s.refusal = stamp, nil
+		return ctx.Err()
+	}
+	s.abandon(l)
 	if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, sandbox.ErrClosed) {
 		s.stamp = ""
 		return cmp.Or(ctx.Err(), err)
@@ -131,7 +184,7 @@ func (s *source) refresh(ctx context.Context, l *Loader, market *store.Market, s
 }
 
 // admit puts next in the source, unless it is refused. Code that may not run here is not even compiled.
-func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
+func (s *source) admit(ctx context.Context, l *Loader, market *store.Market, next candidate) error {
 	digest := registry.Digest(next.wasm)
 	plugin := s.plugin
 	if plugin != nil && plugin.Digest == digest {
@@ -148,8 +201,9 @@ func (s *source) admit(l *Loader, market *store.Market, next candidate) error {
 		return err
 	}
 	if plugin == nil || plugin.Digest != digest {
-		loaded, err := next.load()
-		if s.broken = err != nil; s.broken {
+		loaded, err := s.load(ctx, l, digest, next)
+		if err != nil {
+			s.broken = !errors.Is(err, errPending)
 			return err
 		}
 		plugin = &shared{Plugin: loaded}
@@ -188,8 +242,9 @@ func (s *source) problem() error {
 	return s.refusal
 }
 
-func (lib *library) close() {
+func (lib *library) close(l *Loader) {
 	for _, s := range lib.sources {
+		s.abandon(l)
 		release(s.plugin)
 	}
 	lib.sources = nil

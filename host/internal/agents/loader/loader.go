@@ -47,7 +47,7 @@ type Loader struct {
 	current  sync.RWMutex
 	serving  *snapshot
 	stored   storedState
-	retiring sync.WaitGroup
+	retiring sync.WaitGroup // snapshots and loads that have yet to let go of their plugins
 }
 
 // Open loads the agents. A plugin that is refused is logged and listed in the roster; the others serve.
@@ -64,6 +64,7 @@ func Open(ctx context.Context, options Options) (*Loader, error) {
 func (l *Loader) Close() {
 	l.reloading.Lock()
 	l.swap(nil)
+	l.library.close(l)
 	l.reloading.Unlock()
 	l.retiring.Wait()
 }

@@ -23,6 +23,7 @@ type snapshot struct {
 
 	generation int64
 	folder     string
+	pending    []*load // what was still loading
 	closed     bool
 }
 
@@ -50,9 +51,29 @@ func (l *Loader) Pin() (agents *roster.Roster, release func()) {
 	return l.serving.agents, l.serving.pins.Done
 }
 
-// Reload takes up changes to the plugins folder and to the store. Turns in flight finish on the
-// agents that they began with. On an error, the agents that were serving still are.
+// Reload takes up changes to the plugins folder and to the store, and returns when all have loaded.
+// Turns in flight finish on the agents that they began with. On an error, the agents that were serving still are.
 func (l *Loader) Reload(ctx context.Context) error {
+	for {
+		if err := l.reload(ctx); err != nil {
+			return err
+		}
+		pending := l.snapshot().pending
+		if len(pending) == 0 {
+			return nil
+		}
+		for _, p := range pending {
+			select {
+			case <-p.done:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+// reload serves what is ready, and leaves a slow plugin loading for as long as ctx lasts.
+func (l *Loader) reload(ctx context.Context) error {
 	l.reloading.Lock()
 	defer l.reloading.Unlock()
 	var previous *roster.Roster
@@ -83,13 +104,14 @@ func (l *Loader) Reload(ctx context.Context) error {
 		release(next.plugins...)
 		return err
 	}
+	next.pending = l.library.pending()
 	l.warn(previous, next.built)
 	l.swap(next)
 	return nil
 }
 
-// Poller returns a function to call at intervals. That reloads when the store has changed, or when the
-// folder has and then kept still, since a file may be half copied.
+// Poller returns a function to call at intervals. That reloads when the store has changed, when a slow
+// plugin has loaded, or when the folder has changed and then kept still, since a file may be half copied.
 func (l *Loader) Poller() func(context.Context) error {
 	var seen string
 	return func(ctx context.Context) error {
@@ -99,11 +121,12 @@ func (l *Loader) Poller() func(context.Context) error {
 		}
 		serving, folder := l.snapshot(), folderState(l.options.Config.Plugins)
 		settled := folder != serving.folder && folder == seen
+		loaded := folder == seen && slices.ContainsFunc(serving.pending, (*load).ended)
 		seen = folder
-		if generation == serving.generation && !settled {
+		if generation == serving.generation && !settled && !loaded {
 			return nil
 		}
-		return l.Reload(ctx)
+		return l.reload(ctx)
 	}
 }
 
@@ -127,7 +150,6 @@ func (l *Loader) swap(next *snapshot) {
 		if old != nil {
 			next.agents = old.agents
 		}
-		l.library.close()
 	} else {
 		// An agent may have been disabled while next was loading.
 		next.agents = next.built.Under(l.stored.market, l.stored.standings)

@@ -50,7 +50,7 @@ func (l *Loader) readInstalled(ctx context.Context, name string, version store.V
 	wasm, err := l.StoredModule(ctx, version.Digest)
 	return candidate{
 		wasm: wasm, signers: []string{version.Signer}, waived: version.Waived, renewal: "baton upgrade " + name + " " + version.Source,
-		load: func() (*registry.Plugin, error) {
+		load: func(ctx context.Context) (*registry.Plugin, error) {
 			plugin, err := l.LoadAs(ctx, name, version.Plugin, wasm)
 			if err == nil {
 				plugin.Path = InstalledLabel(name)
@@ -61,11 +61,11 @@ func (l *Loader) readInstalled(ctx context.Context, name string, version store.V
 	}, err
 }
 
-func (l *Loader) readFile(ctx context.Context, path string) (candidate, error) {
+func (l *Loader) readFile(path string) (candidate, error) {
 	wasm, found, err := ReadSigned(path)
 	return candidate{
 		wasm: wasm, signers: found.Signatures.Signers(), reviews: found.Signatures.Reviews(),
-		load: func() (*registry.Plugin, error) {
+		load: func(ctx context.Context) (*registry.Plugin, error) {
 			return registry.Load(ctx, l.options.Runtime, path, wasm, LoadOptions(l.options.Config, l.options.Progress))
 		},
 		entry: func(plugin *registry.Plugin) roster.Entry {
