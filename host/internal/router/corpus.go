@@ -64,11 +64,16 @@ func newCorpus(profiles []Profile) *corpus {
 func (c *corpus) texts() [][][]string {
 	texts := make([][][]string, len(c.scopes))
 	for a, groups := range c.scopes {
-		texts[a] = make([][]string, len(groups))
-		for i, g := range groups {
-			for _, s := range g.samples {
-				texts[a][i] = append(texts[a][i], s.text)
-			}
+		texts[a] = textsIn(groups)
+	}
+	return texts
+}
+
+func textsIn(groups []group) [][]string {
+	texts := make([][]string, len(groups))
+	for i, g := range groups {
+		for _, s := range g.samples {
+			texts[i] = append(texts[i], s.text)
 		}
 	}
 	return texts

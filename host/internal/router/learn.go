@@ -34,11 +34,13 @@ type lesson struct {
 	positives []*sample
 	counter   []*sample
 	rivals    bool // whether other agents' scopes count against it
+	// learnt, unless nil, gives the model, which then needs no fitting.
+	learnt func() []entry
 }
 
 // learn trains a model for each topic, each whole scope and each row of a transfer table.
 // If ctx ends, the result is of no use.
-func learn(ctx context.Context, c *corpus) *classifier {
+func learn(ctx context.Context, c *corpus, apart []*apart) *classifier {
 	k := &classifier{vocabulary: c.vocabulary, agents: make([]agentModels, len(c.scopes))}
 	var lessons []lesson
 	var sizes []float64
@@ -47,18 +49,19 @@ func learn(ctx context.Context, c *corpus) *classifier {
 	}
 	usual := max(smallScope, median(sizes))
 	for a := range c.scopes {
-		scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
+		scope := samplesIn(c.scopes[a])
 		m := &k.agents[a]
 		m.whole, m.handicap = len(lessons), handicapRate*math.Log(max(1, float64(len(scope))/smallScope))
 		m.surplus = min(maxSurplus, surplusRate*math.Log(max(1, float64(len(scope))/usual)))
-		lessons = append(lessons, lesson{a, scope, table, true})
 		for _, g := range c.scopes[a] {
 			m.topics = append(m.topics, g.topic)
-			lessons = append(lessons, lesson{a, g.samples, table, true})
 		}
 		for _, g := range c.tables[a] {
 			m.rows = append(m.rows, g.row)
-			lessons = append(lessons, lesson{a, g.samples, scope, false})
+		}
+		lessons = append(lessons, c.lessons(a)...)
+		if apart[a] != nil {
+			apart[a].answer(lessons[m.whole+1:], c)
 		}
 	}
 	k.models = len(lessons)
@@ -67,6 +70,29 @@ func learn(ctx context.Context, c *corpus) *classifier {
 		alone.rivals = false
 		lessons = append(lessons, alone)
 	}
+	weights := fitAll(ctx, c, lessons)
+	k.weights = invert(weights[:k.models], len(c.rarity))
+	for a, alone := range weights[k.models:] {
+		slices.SortFunc(alone, byPosition)
+		k.agents[a].alone = alone
+	}
+	return k
+}
+
+// lessons lists those of an agent: its whole scope, then its topics, then its rows.
+func (c *corpus) lessons(a int) []lesson {
+	scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
+	lessons := []lesson{{agent: a, positives: scope, counter: table, rivals: true}}
+	for _, g := range c.scopes[a] {
+		lessons = append(lessons, lesson{agent: a, positives: g.samples, counter: table, rivals: true})
+	}
+	for _, g := range c.tables[a] {
+		lessons = append(lessons, lesson{agent: a, positives: g.samples, counter: scope})
+	}
+	return lessons
+}
+
+func fitAll(ctx context.Context, c *corpus, lessons []lesson) [][]entry {
 	pool := newPool(c)
 	weights := make([][]entry, len(lessons))
 	var next atomic.Int64
@@ -80,12 +106,7 @@ func learn(ctx context.Context, c *corpus) *classifier {
 		})
 	}
 	workers.Wait()
-	k.weights = invert(weights[:k.models], len(c.rarity))
-	for a, alone := range weights[k.models:] {
-		slices.SortFunc(alone, byPosition)
-		k.agents[a].alone = alone
-	}
-	return k
+	return weights
 }
 
 func samplesIn(groups []group) []*sample {
@@ -144,6 +165,9 @@ func newLearner(p *pool) *learner {
 // no bias, and weighs only the features of its own positives. So a message that shares nothing with
 // them scores 0 in a marketplace of any size, and the weights stay sparse.
 func (l *learner) fit(task lesson) []entry {
+	if task.learnt != nil {
+		return task.learnt()
+	}
 	l.features, l.centroid, l.arena, l.points = l.features[:0], l.centroid[:0], l.arena[:0], l.points[:0]
 	for _, s := range task.positives {
 		for _, e := range s.vector {

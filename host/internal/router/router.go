@@ -55,6 +55,8 @@ type Options struct {
 	Embedder Embedder
 	// CacheDir keeps the vectors of declarations between runs; "" keeps none.
 	CacheDir string
+	// Previous, which may be nil, lends what it learnt of large declarations. The result is the same without it.
+	Previous *Router
 }
 
 // Query is a message to route, with what is known of its conversation.
@@ -94,6 +96,7 @@ type Router struct {
 	profiles    []Profile // sorted by name
 	byName      map[string]int
 	local       *classifier
+	apart       []*apart // by agent; nil for most
 	options     Options
 	embeddings  *embeddings // nil if none are configured
 	modelOutage outage
@@ -103,6 +106,8 @@ type Router struct {
 // not change afterwards. It fails on a blank or repeated name, or when ctx ends; embeddings that
 // are down are no error.
 func Train(ctx context.Context, profiles []Profile, options Options) (*Router, error) {
+	previous := options.Previous
+	options.Previous = nil // or each router would keep all before it
 	r := &Router{profiles: slices.Clone(profiles), byName: map[string]int{}, options: options}
 	slices.SortFunc(r.profiles, func(a, b Profile) int { return strings.Compare(a.Name, b.Name) })
 	for i, p := range r.profiles {
@@ -112,7 +117,10 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		r.byName[p.Name] = i
 	}
 	c := newCorpus(r.profiles)
-	r.local = learn(ctx, c)
+	for a, p := range r.profiles {
+		r.apart = append(r.apart, learnApart(ctx, p, c.scopes[a], c.tables[a], previous))
+	}
+	r.local = learn(ctx, c, r.apart)
 	if options.Embedder != nil && len(profiles) > 0 {
 		r.embeddings = startEmbeddings(ctx, options, c.texts())
 	}

@@ -52,7 +52,7 @@ type Options struct {
 	Config *config.Config
 	Models Models
 	Router router.Options
-	// Previous lends its router when no declaration has changed.
+	// Previous lends its router when no declaration has changed, and otherwise what it can of it.
 	Previous *Roster
 }
 
@@ -87,9 +87,12 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 		}
 	}
 
-	if previous := options.Previous; previous != nil && reflect.DeepEqual(previous.Profiles, r.Profiles) {
-		r.Router = previous.Router
-		return r, nil
+	if previous := options.Previous; previous != nil {
+		if reflect.DeepEqual(previous.Profiles, r.Profiles) {
+			r.Router = previous.Router
+			return r, nil
+		}
+		options.Router.Previous = previous.Router
 	}
 	var err error
 	if r.Router, err = router.Train(ctx, r.Profiles, options.Router); err != nil {

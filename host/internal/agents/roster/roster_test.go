@@ -90,3 +90,17 @@ func TestUnderWithdrawsAndDemotesWithoutChangingTheOriginal(t *testing.T) {
 		must.Equal(t, left.Allows(agent), left.Agent(agent.Name) != nil, "a turn in flight may call", agent.Name)
 	}
 }
+
+func TestANewAgentDoesNotCostALargeOnesTrainingAgain(t *testing.T) {
+	large := entry("large")
+	for i := range 200 {
+		large.Scope.Topics = append(large.Scope.Topics, abi.Topic{Topic: fmt.Sprint("topic", i)})
+		large.Transfers.Transfers = append(large.Transfers.Transfers, abi.Transfer{When: fmt.Sprint("row", i), To: "small"})
+	}
+	allocations := func(previous *roster.Roster) float64 {
+		return testing.AllocsPerRun(1, func() { build(t, "", previous, large, entry("small")) })
+	}
+	if fresh, again := allocations(nil), allocations(build(t, "", nil, large)); again > 0.8*fresh {
+		t.Errorf("%v allocations, and %v from a fresh start", again, fresh)
+	}
+}

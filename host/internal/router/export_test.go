@@ -1,0 +1,12 @@
+package router
+
+import "reflect"
+
+// SharesModels reports whether r took an agent's topics and rows from earlier, and did not learn them.
+func (r *Router) SharesModels(earlier *Router, agent string) bool {
+	kept := r.apart[r.index(agent)]
+	return kept != nil && kept == earlier.apart[earlier.index(agent)]
+}
+
+// SameClassifier reports whether every weight is the same in both.
+func (r *Router) SameClassifier(other *Router) bool { return reflect.DeepEqual(r.local, other.local) }
