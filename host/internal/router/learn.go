@@ -169,6 +169,12 @@ func (l *learner) fit(task lesson) []entry {
 		return task.learnt()
 	}
 	l.features, l.centroid, l.arena, l.points = l.features[:0], l.centroid[:0], l.arena[:0], l.points[:0]
+	// The points would keep alive every array that the arena outgrew.
+	size := 0
+	for _, s := range slices.Concat(task.positives, task.counter) {
+		size += len(s.vector)
+	}
+	l.arena = slices.Grow(l.arena, size)
 	for _, s := range task.positives {
 		for _, e := range s.vector {
 			if l.slot[e.at] == 0 {
