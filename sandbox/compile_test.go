@@ -122,3 +122,11 @@ func TestAnOrdinaryModulePassesACostlyOne(t *testing.T) {
 		}
 	})
 }
+
+func TestMeteringCannotMultiplyAModuleInTheHost(t *testing.T) {
+	loops := `(func ` + strings.Repeat("loop br 0 end ", 20_000) + `)`
+	_, err := open(t, Options{}).Load(t.Context(), guest(strings.Repeat(loops, 30)), Limits{})
+	if err == nil || !strings.Contains(err.Error(), "metering would more than double") {
+		t.Errorf("got %v", err)
+	}
+}
