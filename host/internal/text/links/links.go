@@ -6,7 +6,6 @@
 package links
 
 import (
-	"html"
 	"net/url"
 	"regexp"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+	"golang.org/x/net/html"
 
 	"github.com/baton/baton/host/internal/text/urls"
 )
@@ -41,6 +41,14 @@ func Find(markdown string) []Link {
 	filter := NewFilter(func(urls.URL) bool { return false }, add)
 	filter.Write(markdown)
 	filter.Flush()
+	// The filter disarms a tag that it cannot read to its end, without learning where it points.
+	for tags := html.NewTokenizer(strings.NewReader(markdown)); tags.Next() != html.ErrorToken; {
+		for _, attribute := range tags.Token().Attr {
+			if attribute.Key == "src" || attribute.Key == "href" {
+				add(newLink(attribute.Val, attribute.Key == "src"))
+			}
+		}
+	}
 	if !strings.Contains(markdown, "](") && !strings.Contains(markdown, "]:") {
 		return found
 	}
