@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-tricks bench-waits dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-router bench-patterns bench-load bench-tricks bench-waits
+bench: bench-sandbox bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -43,6 +43,10 @@ bench-patterns:
 
 bench-load:
 	go run ./host/internal/testkit/loadbench
+
+# It reads /proc, so it needs Linux.
+bench-neighbours:
+	go run ./host/internal/testkit/loadbench -only neighbours
 
 bench-tricks:
 	go test -run '^$$' -bench . -benchtime 20x ./host/internal/testkit/tricks

@@ -3,6 +3,7 @@ module github.com/baton/baton
 go 1.26.0
 
 require (
+	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/Masterminds/semver/v3 v3.5.0
 	github.com/a2aproject/a2a-go/v2 v2.7.0
 	github.com/bytecodealliance/wasmtime-go/v48 v48.0.0
@@ -42,6 +43,8 @@ require (
 	oras.land/oras-go/v2 v2.7.1
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

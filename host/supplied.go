@@ -83,6 +83,9 @@ func (m suppliedModel) Complete(ctx context.Context, request model.Request, onTe
 	}
 	given, err := recovering(func() (ModelReply, error) { return m.Model.Complete(ctx, ModelRequest(request), stream) })
 	reply := model.Reply{Truncated: given.Truncated, Usage: model.Usage{Calls: 1, In: given.TokensIn, Out: given.TokensOut}}
+	if reply.Estimated = err != nil && ctx.Err() != nil && given.TokensIn == 0; reply.Estimated {
+		reply.Usage.In = request.Tokens()
+	}
 	if err != nil {
 		return reply, forAgent(ctx, m.log, "the model", err)
 	}

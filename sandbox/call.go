@@ -44,6 +44,8 @@ type Call struct {
 	// StopAt replays a Failure's Stop: the call fails at that point, and
 	// Timeout is ignored.
 	StopAt *Stop
+	// Share, if set, takes the place of Limits.Concurrency.
+	Share Share
 }
 
 // A Result is what a call gave. After a Failure only Fuel is set.
@@ -77,20 +79,21 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 	}
 	r := &run{
 		ctx: ctx, module: m, world: call.World, stopAt: call.StopAt, pending: call.Input,
+		share: call.Share, memorySize: int64(m.snapshot.image.Size()),
 		fuel:      int64(min(cmp.Or(call.Fuel, FuelFor(DefaultCPU)), maxFuel)),
 		clockBase: m.snapshot.clock, tableEntries: m.snapshot.tableEntries,
 	}
+	r.awaitShare()
 	if failure := r.interruption(); failure != nil {
 		return Result{}, failure
 	}
-	for _, slots := range []chan struct{}{m.slots, m.runtime.slots} {
-		if acquire(ctx, slots) {
-			defer release(slots)
-		} else if errors.Is(ctx.Err(), context.Canceled) {
+	if call.Share == nil {
+		if err := m.slots.Acquire(ctx, 1); errors.Is(err, context.Canceled) {
 			return Result{}, r.interruption()
-		} else {
-			return Result{}, fmt.Errorf("%w: none of the %d slots came free in time", ErrBusy, cap(slots))
+		} else if err != nil {
+			return Result{}, fmt.Errorf("%w: none of the %d slots came free in time", ErrBusy, m.limits.Concurrency)
 		}
+		defer m.slots.Release(1)
 	}
 	in, err := m.instance(ctx)
 	if err != nil {
@@ -107,20 +110,3 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 	finished = true
 	return Result{Answer: r.answer, Answered: r.answered, Fuel: r.fuelUsed()}, nil
 }
-
-// acquire takes a slot of a semaphore, in order of arrival, unless ctx ends first.
-func acquire(ctx context.Context, places chan struct{}) bool {
-	select {
-	case places <- struct{}{}:
-		return true
-	default:
-	}
-	select {
-	case places <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func release(places chan struct{}) { <-places }

@@ -55,6 +55,8 @@ type compiler struct {
 	// here has a place for each module that is compiled in this process.
 	here chan struct{}
 
+	// allowed is the memory that the running children may take.
+	allowed    atomic.Int64
 	background atomic.Bool
 	warn       sync.Once
 }
@@ -69,6 +71,9 @@ func newCompiler(name string, e engine.Engine, c cache) *compiler {
 // CompileInBackground gives compiling a low priority from now on. Call it once
 // there are calls to serve: until then, somebody is waiting for the compiler.
 func (r *Runtime) CompileInBackground() { r.compiler.background.Store(true) }
+
+// CompilerMemory returns how many bytes the compilers that are running may take, outside this process.
+func (r *Runtime) CompilerMemory() int64 { return r.compiler.allowed.Load() }
 
 func (c *compiler) compile(ctx context.Context, m *wasm.Rewritten) (engine.Module, error) {
 	j := &compilation{compiler: c, module: m, entry: c.cache.nameOf(m.Binary)}
@@ -159,6 +164,8 @@ func (j *compilation) inProcess(code io.Writer) error {
 
 func (j *compilation) inChild(ctx context.Context, limits child.Limits) func(io.Writer) error {
 	return func(code io.Writer) error {
+		j.allowed.Add(limits.Memory)
+		defer j.allowed.Add(-limits.Memory)
 		err := child.Run(ctx, child.Job{Name: j.name, Input: j.module.Binary, Output: code, Limits: limits, Background: j.background.Load()})
 		if !errors.Is(err, child.ErrUnsupported) {
 			return err

@@ -3,8 +3,8 @@ package sandbox
 import "errors"
 
 var (
-	// ErrBusy means that the host had no room for a call within its time. The
-	// guest did not run.
+	// ErrBusy means that the host had no room for a call within its time. From
+	// Module.Call, it also means that the guest did not run.
 	ErrBusy = errors.New("too many calls in progress")
 	// ErrClosed means that the module or its runtime has been closed.
 	ErrClosed = errors.New("the module is closed")

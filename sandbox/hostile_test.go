@@ -193,8 +193,8 @@ func TestSpinningGuestsStarveNobody(t *testing.T) {
 		succeed(t, load(t, r, echo, Limits{}), Call{Export: "run"})
 		cancel()
 		ended.Wait()
-		if cancelled.Load() != spinners || len(m.processors) != 0 {
-			t.Errorf("%d of %d calls were cancelled, and %d processors are held", cancelled.Load(), spinners, len(m.processors))
+		if cancelled.Load() != spinners {
+			t.Errorf("%d of %d calls were cancelled", cancelled.Load(), spinners)
 		}
 	})
 }

@@ -84,6 +84,8 @@ func (r *run) growMemory(a arguments) uint32 {
 	if size > limit {
 		fail(KindOutOfMemory, "the guest asked for %s of memory, and the limit is %s", byteSize(size), byteSize(limit))
 	}
+	r.memorySize = size
+	r.proceed()
 	return a.u32(0)
 }
 
@@ -91,6 +93,7 @@ func (r *run) growTable(a arguments) uint32 {
 	if r.tableEntries += int64(a.u32(0)); r.tableEntries > wasm.MaxTableEntries {
 		fail(KindOutOfMemory, "the guest asked for %d table entries, and the limit is %d", r.tableEntries, wasm.MaxTableEntries)
 	}
+	r.proceed()
 	r.charge(int64(a.u32(0)))
 	return a.u32(0)
 }

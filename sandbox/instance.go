@@ -13,6 +13,8 @@ type instance struct {
 	engine engine.Instance
 	region *memory.Region
 	run    *run
+	// kept is what it holds while idle, in bytes.
+	kept int64
 }
 
 // Import implements engine.Host.
@@ -80,6 +82,7 @@ func (m *Module) recycle(in *instance, finished bool) {
 		in.region.Reset() == nil && (grown == 0 || in.engine.Shrunk() == nil)
 	if clean {
 		m.restoreGlobals(in)
+		in.kept = instanceBytes + int64(in.region.Kept())
 	}
 	if !clean || !m.pool.put(in) {
 		in.close()

@@ -30,6 +30,10 @@ const (
 
 	maxIdle  = 64 // instances of one module
 	idleTime = 30 * time.Second
+	// maxIdleBytes is shared by the idle instances of all modules, beyond the first of each.
+	maxIdleBytes = 64 << 20
+	// instanceBytes is about what an instance costs with its memory untouched.
+	instanceBytes = 64 << 10
 	// maxIdleGrowth is how far an instance may grow and still be reused.
 	maxIdleGrowth = 16 << 20
 )

@@ -2,8 +2,9 @@ package sandbox
 
 import (
 	"context"
-	"runtime"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/baton/baton/sandbox/internal/engine"
 	"github.com/baton/baton/sandbox/internal/wasm"
@@ -22,10 +23,9 @@ type Module struct {
 	snapshot snapshot
 	pool     pool
 
-	slots      chan struct{} // one for each call in progress
-	processors chan struct{} // one for each call that is computing at length
-	calls      gate
-	closeOnce  sync.Once
+	slots     *semaphore.Weighted // one for each call in progress that has no Share
+	calls     gate
+	closeOnce sync.Once
 }
 
 // Load checks, rewrites and compiles a module, runs its start function and
@@ -63,9 +63,8 @@ func (r *Runtime) Load(ctx context.Context, binary []byte, limits Limits) (*Modu
 	}
 	m := &Module{
 		runtime: r, parsed: parsed, size: len(binary), limits: limits, exports: map[string]uint32{},
-		compiled: compiled, globals: len(rewritten.Globals), pool: pool{idleTime: r.idleTime},
-		slots:      make(chan struct{}, limits.Concurrency),
-		processors: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		compiled: compiled, globals: len(rewritten.Globals), pool: pool{idleTime: r.idleTime, allBytes: &r.idleBytes},
+		slots: semaphore.NewWeighted(int64(limits.Concurrency)),
 	}
 	for _, e := range parsed.Exports {
 		if e.Signature.Equal(callable) && int(e.Function) >= len(parsed.Imports) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,9 +11,11 @@ import (
 // idleTime has gone by without.
 type pool struct {
 	idleTime time.Duration
+	allBytes *atomic.Int64
 
 	mu     sync.Mutex
 	idle   []*instance // the last used last, since its pages are warmest
+	bytes  int64
 	unused int         // the fewest that were idle since the last sweep
 	timer  *time.Timer // set while any is idle
 }
@@ -27,16 +30,23 @@ func (p *pool) take() *instance {
 	in := p.idle[last]
 	p.idle = slices.Delete(p.idle, last, last+1)
 	p.unused = min(p.unused, last)
+	p.count(-in.kept)
 	return in
 }
 
-// put reports false if the pool is full.
+func (p *pool) count(bytes int64) {
+	p.bytes += bytes
+	p.allBytes.Add(bytes)
+}
+
+// put reports false if the pool is full, or holds more than is left for the others.
 func (p *pool) put(in *instance) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == maxIdle {
+	if len(p.idle) == maxIdle || len(p.idle) > 0 && p.bytes >= maxIdleBytes-p.allBytes.Load() {
 		return false
 	}
+	p.count(in.kept)
 	p.idle = append(p.idle, in)
 	if p.timer == nil {
 		p.unused = len(p.idle)
@@ -58,6 +68,7 @@ func (p *pool) sweep() {
 
 func (p *pool) closeOldest(n int) {
 	for _, in := range p.idle[:n] {
+		p.count(-in.kept)
 		in.close()
 	}
 	p.idle = slices.Delete(p.idle, 0, n)

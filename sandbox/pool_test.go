@@ -148,3 +148,22 @@ func TestCallsAndLoadsLeakNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestIdleInstancesShareBoundedMemory(t *testing.T) {
+	onEngines(t, func(t *testing.T, r *Runtime) {
+		dirty := guest(exporting(`(drop (memory.grow (i32.const 48))) (memory.fill (i32.const 65536) (i32.const 1) (i32.const 3145728))
+			(drop (call $log (i32.const 0) (i32.const 0))) (call $write (i32.const 0) (i32.const 0))`))
+		before := r.idleBytes.Load()
+		heavy, light := load(t, r, dirty, Limits{}), load(t, r, waiter, Limits{})
+		park(t, heavy, 24)()
+		park(t, light, 24)()
+		if held := r.idleBytes.Load(); held > maxIdleBytes*2/3 || len(idle(light)) != 24 {
+			t.Errorf("idle instances hold %d bytes, and %d are the light module's", held, len(idle(light)))
+		}
+		heavy.Close()
+		light.Close()
+		if held := r.idleBytes.Load(); held != before {
+			t.Errorf("%d bytes are still counted", held-before)
+		}
+	})
+}

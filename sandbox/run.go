@@ -18,11 +18,11 @@ type run struct {
 	instance *instance
 	world    World
 	stopAt   *Stop
+	share    Share
 
 	fuel, used int64
 	granted    int64 // what the guest's counter was last set to
 	step       uint64
-	computing  bool // holds one of the module's processors
 
 	pending  []byte
 	answer   []byte
@@ -30,6 +30,7 @@ type run struct {
 
 	clockBase, clock int64 // monotonic: at the snapshot, and as last read
 	randomBytes      int
+	memorySize       int64
 	tableEntries     int64
 
 	failure    *Failure
@@ -42,7 +43,6 @@ func (r *run) execute(in *instance, function uint32, args ...uint32) *Failure {
 	r.grant()
 	trap := in.engine.Call(function, args...)
 	in.run = nil
-	r.releaseProcessor()
 	if r.worldPanic != nil {
 		panic(r.worldPanic)
 	}
@@ -78,7 +78,7 @@ func (r *run) serve(f *hostFunction, stack []uint64) (ok bool) {
 	r.step++
 	r.settle()
 	r.charge(f.fuel)
-	r.checkInterruption()
+	r.proceed()
 	result := f.serve(r, arguments(stack))
 	if len(f.Signature.Results) > 0 {
 		stack[0] = uint64(result)
@@ -112,26 +112,17 @@ func (r *run) charge(fuel int64) {
 
 func (r *run) fuelUsed() uint64 { return uint64(min(r.used, r.fuel)) }
 
-// refuel makes a guest that has burnt a whole slice take turns with the
-// module's other busy calls. However many of them spin, a call to another module
-// then competes with only one for each processor.
+// refuel lets other goroutines run, since the scheduler cannot preempt a guest. A Share sees to that itself.
 func (r *run) refuel(arguments) uint32 {
-	r.releaseProcessor()
-	if r.computing = acquire(r.ctx, r.module.processors); !r.computing {
-		r.checkInterruption()
+	if r.share == nil {
+		runtime.Gosched()
 	}
-	runtime.Gosched()
 	return 0
 }
 
-func (r *run) releaseProcessor() {
-	if r.computing {
-		r.computing = false
-		release(r.module.processors)
-	}
-}
-
-func (r *run) checkInterruption() {
+// proceed must come before a step does anything, since that is where a replay stops.
+func (r *run) proceed() {
+	r.awaitShare()
 	if failure := r.interruption(); failure != nil {
 		panic(failure)
 	}
@@ -173,14 +164,19 @@ func (r *run) stopped(cause error, waiting bool) *Failure {
 
 // wait makes a call to the World that may block.
 func (r *run) wait(call func(context.Context) error) {
-	r.releaseProcessor()
 	if r.stopsHere(true) {
 		done, cancel := context.WithCancel(r.ctx)
 		cancel()
 		_ = call(done)
 		panic(r.stopped(r.stopAt.cause(), true))
 	}
+	if r.share != nil {
+		r.share.Pause(r.written)
+	}
 	err := call(r.ctx)
+	if err == nil {
+		r.awaitShare()
+	}
 	if r.ctx.Err() != nil {
 		panic(r.stopped(r.ctx.Err(), true))
 	}

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/sandbox/internal/engine"
@@ -49,12 +50,12 @@ type Options struct {
 // A Runtime compiles and runs modules on one engine. It is safe for concurrent
 // use, and whoever opens it closes it.
 type Runtime struct {
-	name     string
-	engine   engine.Engine
-	compiler *compiler
-	strategy memory.Strategy
-	idleTime time.Duration
-	slots    chan struct{} // one for each call in progress, in any module
+	name      string
+	engine    engine.Engine
+	compiler  *compiler
+	strategy  memory.Strategy
+	idleTime  time.Duration
+	idleBytes atomic.Int64 // what the idle instances of all modules hold
 
 	loads     gate
 	closeOnce sync.Once
@@ -83,12 +84,15 @@ func Open(options Options) (*Runtime, error) {
 	}
 	return &Runtime{
 		name: name, engine: e, compiler: newCompiler(name, e, cache), strategy: memory.Best(), idleTime: idleTime,
-		slots: make(chan struct{}, e.MaxCalls()), modules: map[*Module]bool{},
+		modules: map[*Module]bool{},
 	}, nil
 }
 
 // Engine returns the name of the engine.
 func (r *Runtime) Engine() string { return r.name }
+
+// MaxCalls is how many calls the process can bear to have in progress, in all modules.
+func (r *Runtime) MaxCalls() int { return r.engine.MaxCalls() }
 
 // Close waits for loads and calls in flight, and closes all modules. It may be
 // called more than once.

@@ -17,9 +17,10 @@ func (a *application) usageCommand() *cobra.Command {
 	var since, until string
 	command := &cobra.Command{
 		Use:   "usage",
-		Short: "Sum turns, tokens, fuel and defects, by agent and by vendor",
-		Long: `Sum turns, tokens, fuel and defects, by agent and by vendor, over whole UTC days. A turn counts
-once for each agent that took part in it. Erasing a conversation leaves these sums as they are.`,
+		Short: "Sum turns, tokens, fuel, defects and stored bytes, by agent and by vendor",
+		Long: `Sum turns, tokens, fuel, defects and the bytes added to the trail, by agent and by vendor, over whole
+UTC days. A turn counts once for each agent that took part in it. Erasing a conversation leaves these
+sums as they are.`,
 		Example: "  baton usage --since 7d\n  baton usage --since 2026-06-01 --until 2026-06-30 --json",
 		Args:    cobra.NoArgs,
 		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) error {
@@ -40,9 +41,9 @@ func (a *application) printUsage(usage *view.Usage) {
 		a.printf("No agent has taken a turn in that time.\n")
 		return
 	}
-	header := []string{"TURNS", "MODEL CALLS", "TOKENS IN", "TOKENS OUT", "FUEL", "DEFECTS", "FAILURES", "BREACHES", "DENIALS"}
+	header := []string{"TURNS", "MODEL CALLS", "TOKENS IN", "TOKENS OUT", "FUEL", "DEFECTS", "FAILURES", "BREACHES", "DENIALS", "STORED BYTES"}
 	row := func(n view.Amounts, names ...string) []string {
-		figures := fmt.Sprint(n.Turns, n.ModelCalls, n.TokensIn, n.TokensOut, n.Fuel, n.Defects, n.Failures, n.Breaches, n.Denials)
+		figures := fmt.Sprint(n.Turns, n.ModelCalls, n.TokensIn, n.TokensOut, n.Fuel, n.Defects, n.Failures, n.Breaches, n.Denials, n.StoredBytes)
 		return append(names, strings.Fields(figures)...)
 	}
 	var agents, vendors [][]string
@@ -55,4 +56,7 @@ func (a *application) printUsage(usage *view.Usage) {
 	a.table(append([]string{"AGENT", "VENDOR"}, header...), agents)
 	a.printf("\n")
 	a.table(append([]string{"VENDOR"}, header...), append(vendors, row(usage.Total, "(all)")))
+	if estimated := usage.Total.TokensEstimated; estimated > 0 {
+		a.printf("\n%d of these tokens are estimates, for calls that are in progress, were cut short, or whose provider gave no count.\n", estimated)
+	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/outbound/mcp"
@@ -23,6 +24,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/mask"
 	"github.com/baton/baton/sandbox"
@@ -61,6 +63,7 @@ type App struct {
 	Turns   *turn.Runner
 
 	options Options
+	meter   *budget.Meter
 	webhook *webhook.Sender
 	servers *mcp.Servers
 	closers []func() error
@@ -96,7 +99,13 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if a.Store, err = OpenStore(ctx, cfg); err != nil {
 		return nil, err
 	}
+	a.meter = &budget.Meter{Store: a.Store}
 	a.closers = append(a.closers, a.Store.Close)
+	a.onClose(func() {
+		if err := a.meter.Flush(context.WithoutCancel(ctx)); err != nil {
+			a.Log.Warn("some model calls stay in usage at their estimates", "error", err)
+		}
+	})
 	if cfg.Webhook.URL != "" {
 		if a.webhook, err = webhook.New(a.Store, cfg.Webhook, options.Getenv, a.Log); err != nil {
 			return nil, config.Mistake(err)
@@ -110,16 +119,16 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err != nil {
 		return nil, config.Mistake(err)
 	}
-	services := a.openServices()
+	services, calls := a.openServices(), slots.New(slots.Options{Memory: int64(cfg.Memory), Calls: a.Runtime.MaxCalls()})
 	a.Agents, err = loader.Open(ctx, loader.Options{
-		Config: cfg, Log: a.Log, Getenv: options.Getenv, Store: a.Store, Runtime: a.Runtime,
+		Config: cfg, Log: a.Log, Getenv: options.Getenv, Store: a.Store, Runtime: a.Runtime, Slots: calls,
 		Progress: options.Progress, Entries: options.Entries, Model: options.Model, RouterModel: options.RouterModel,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.onClose(a.Agents.Close)
-	a.Turns = turn.NewRunner(turn.Options{Config: cfg, Services: services, Agents: a.Agents, Secret: secret, Masks: masks})
+	a.Turns = turn.NewRunner(turn.Options{Config: cfg, Services: services, Agents: a.Agents, Secret: secret, Masks: masks, Slots: calls})
 	a.Turns.Subscribe(a.afterTurn)
 	return a, nil
 }
@@ -138,7 +147,7 @@ func (a *App) afterTurn(ctx context.Context, stored turn.Stored) {
 }
 
 func (a *App) openServices() *hostcall.Services {
-	services := &hostcall.Services{Config: a.Config, Store: a.Store, HTTP: a.options.HTTP, Log: a.Log, Getenv: a.options.Getenv}
+	services := &hostcall.Services{Config: a.Config, Store: a.Store, Meter: a.meter, HTTP: a.options.HTTP, Log: a.Log, Getenv: a.options.Getenv}
 	if services.HTTP == nil {
 		client := egress.New(egress.Options{})
 		services.HTTP = client

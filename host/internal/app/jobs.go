@@ -7,6 +7,7 @@ import (
 
 const (
 	reloadInterval   = 250 * time.Millisecond
+	balanceInterval  = 50 * time.Millisecond
 	approvalInterval = time.Second
 	orphanInterval   = time.Second
 	// deliveryTime is how long a host waits for the webhook as it shuts down.
@@ -14,8 +15,8 @@ const (
 )
 
 // StayUp starts the jobs of a host that stays up, which run until it closes. They take up changed agents,
-// settle lapsed approvals, go on with turns whose process died, deliver to the webhook, sign checkpoints and
-// apply retention.
+// settle lapsed approvals, go on with turns whose process died, store costs that the database could not take,
+// measure the memory, deliver to the webhook, sign checkpoints and apply retention.
 func (a *App) StayUp() {
 	if a.options.Runtime == nil { // One that was lent is its owner's to set.
 		a.Runtime.CompileInBackground()
@@ -29,6 +30,15 @@ func (a *App) StayUp() {
 	})
 	a.Go(func(ctx context.Context) {
 		a.every(ctx, orphanInterval, "taking up turns that were cut short", a.Turns.TakeUpOrphans)
+	})
+	a.Go(func(ctx context.Context) {
+		a.every(ctx, orphanInterval, "storing what model calls cost", a.meter.Flush)
+	})
+	a.Go(func(ctx context.Context) {
+		a.every(ctx, balanceInterval, "measuring memory", func(context.Context) error {
+			a.Turns.Slots.Balance(a.Runtime.CompilerMemory())
+			return nil
+		})
 	})
 	a.Go(a.keepSigning)
 	a.Go(a.keepPruning)

@@ -124,6 +124,9 @@ func describeHostCall(call record.HostCall) string {
 		result = fmt.Sprint(reply.OK.Status)
 	}
 	result += after(", unmasking ", strings.Join(call.Unmasked, ", ")) + after(", influenced by ", strings.Join(call.Influencers, ", "))
+	if call.RequestOmitted != nil {
+		return result + ": " + call.Import + " " + call.RequestOmitted.String()
+	}
 	return result + ": " + describeRequest(call.Import, call.Request)
 }
 

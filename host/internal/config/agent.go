@@ -59,6 +59,8 @@ type Limits struct {
 	CPU          time.Duration `yaml:"cpu" min:"1us"`
 	Concurrency  int           `yaml:"concurrency" min:"0"`
 	TokensPerDay int           `yaml:"tokens_per_day" min:"0"`
-	KVKeys       int           `yaml:"kv_keys" min:"1"`
-	KVSize       Size          `yaml:"kv_size" min:"1"`
+	// StoredPerDay is how much it may add to the trail in a UTC day, before its turns are held to a small size.
+	StoredPerDay Size `yaml:"stored_per_day" min:"1"`
+	KVKeys       int  `yaml:"kv_keys" min:"1"`
+	KVSize       Size `yaml:"kv_size" min:"1"`
 }

@@ -17,6 +17,8 @@ type Config struct {
 	Lock     string `yaml:"lock" path:"true"`
 	Database string `yaml:"database"`
 	Engine   string `yaml:"engine" enum:"wazero,wasmtime"`
+	// Memory bounds the calls of all plugins together. Zero takes it from the machine, or its cgroup.
+	Memory Size `yaml:"memory" min:"16MiB"`
 
 	// Strict is read by applyStrict, which sets the keys that it stands for.
 	Strict bool `yaml:"strict"`

@@ -60,7 +60,7 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 	for _, text := range []string{"", "\n", "# nothing\n", "---\n", "\ufeff", "router:\nturn:\n", "engine: ${ENGINE:-}", "model:\n  retries: ${N:-}"} {
 		must.Equal(t, mustParse(t, text, nil), want)
 	}
-	must.Equal(t, want.For("any").Limits, Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, KVKeys: 1000, KVSize: 1 << 20})
+	must.Equal(t, want.For("any").Limits, Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, StoredPerDay: 16 << 30, KVKeys: 1000, KVSize: 1 << 20})
 	must.Equal(t, *(&Config{}).For("any").History.Last, 20)
 }
 
@@ -118,7 +118,7 @@ agents:
 `, nil)
 	own := c.For("own")
 	must.Equal(t, own.Grants, &Grants{KV: true})
-	must.Equal(t, own.Limits, Limits{Memory: 3 << 19, Timeout: time.Minute, CPU: time.Second, KVKeys: 1000, KVSize: 1 << 20})
+	must.Equal(t, own.Limits, Limits{Memory: 3 << 19, Timeout: time.Minute, CPU: time.Second, StoredPerDay: 16 << 30, KVKeys: 1000, KVSize: 1 << 20})
 	must.Equal(t, own.History, History{Last: new(0), Others: new(false)})
 	must.Equal(t, own.Config, map[string]any{"a": int64(1), "b": int64(2)})
 	must.Equal(t, own.Model, Model{BaseURL: "https://a.test/v1", Name: "small", APIKeyEnv: "A_KEY", Temperature: new(0.0)})

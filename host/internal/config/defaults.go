@@ -60,7 +60,7 @@ func Default() *Config {
 func defaultAgent() Agent {
 	return Agent{
 		History: History{Last: new(20), Others: new(false)},
-		Limits:  Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, KVKeys: 1000, KVSize: 1 << 20},
+		Limits:  Limits{Memory: 64 << 20, Timeout: time.Minute, CPU: 5 * time.Second, StoredPerDay: 16 << 30, KVKeys: 1000, KVSize: 1 << 20},
 	}
 }
 

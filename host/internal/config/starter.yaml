@@ -15,6 +15,8 @@ strict: true
 #lock: baton.lock
 # PostgreSQL in place of SQLite, for several replicas.
 #database: ${DATABASE_URL}
+# What the calls of all plugins may hold together. By default it is three quarters of the machine's, or the container's.
+#memory: 2GiB
 
 # A plugin from a registry needs a trusted key's signature. This asks the same of local files.
 #require_signatures: true

@@ -18,7 +18,7 @@ type apart struct {
 }
 
 // learnApart returns nil for an agent that is cheap to learn with the others.
-func learnApart(ctx context.Context, p Profile, scope, table []group, previous *Router) *apart {
+func learnApart(ctx context.Context, p Profile, scope, table []group, previous *Router, turns Turns) *apart {
 	if len(scope)*len(samplesIn(table))+len(table)*len(samplesIn(scope)) <= maxContrasts {
 		return nil
 	}
@@ -29,7 +29,7 @@ func learnApart(ctx context.Context, p Profile, scope, table []group, previous *
 			return kept
 		}
 	}
-	c := newCorpus([]Profile{p})
+	c := newCorpus([]Profile{p}, turns)
 	learnt := &apart{texts: texts, hashes: make([]uint64, len(c.ids)), weights: fitAll(ctx, c, c.lessons(0)[1:])}
 	for hash, feature := range c.ids {
 		learnt.hashes[feature] = hash

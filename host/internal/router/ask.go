@@ -84,7 +84,11 @@ func (r *Router) consult(ctx context.Context, s situation, read reading, below D
 	start := time.Now()
 	limited, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	reply, err := completeTraced(limited, r.options.Model, request)
+	completer := r.options.Model
+	if s.Meter != nil {
+		completer = s.Meter(completer)
+	}
+	reply, err := completeTraced(limited, completer, request)
 	below.Usage = record.ModelUsage(reply.Usage)
 	if err != nil && (ctx.Err() != nil || isAboutRequest(err)) {
 		if retry {
@@ -117,7 +121,8 @@ func (r *Router) consult(ctx context.Context, s situation, read reading, below D
 // isAboutRequest picks out the failures that one user's message can cause. They must not turn the
 // tier off for everyone else.
 func isAboutRequest(err error) bool {
-	return errors.Is(err, model.ErrFiltered) || errors.Is(err, model.ErrContextTooLong) || errors.Is(err, model.ErrRejected)
+	return errors.Is(err, model.ErrFiltered) || errors.Is(err, model.ErrContextTooLong) || errors.Is(err, model.ErrRejected) ||
+		errors.Is(err, model.ErrNotSent)
 }
 
 // describe words a tier's failure for a note, which callers of the API may read: without the

@@ -28,12 +28,20 @@ type corpus struct {
 	scopes     [][]group // by agent
 	tables     [][]group // by agent
 	background []*sample
+	turns      Turns
 }
 
-func newCorpus(profiles []Profile) *corpus {
-	c := &corpus{scopes: make([][]group, len(profiles)), tables: make([][]group, len(profiles))}
+// yield is called between small pieces of work.
+func (c *corpus) yield() {
+	if c.turns != nil {
+		c.turns.Yield()
+	}
+}
+
+func newCorpus(profiles []Profile, turns Turns) *corpus {
+	c := &corpus{turns: turns, scopes: make([][]group, len(profiles)), tables: make([][]group, len(profiles))}
 	for a, p := range profiles {
-		c.scopes[a], c.tables[a] = groupsOf(a, p)
+		c.scopes[a], c.tables[a] = c.groupsOf(a, p)
 	}
 	c.background = samplesOf(nobody, english().background, maxScopeTexts, map[string]bool{})
 	for _, s := range c.background {
@@ -52,6 +60,7 @@ func newCorpus(profiles []Profile) *corpus {
 		for _, groups := range [][]group{c.scopes[a], c.tables[a]} {
 			for _, g := range groups {
 				for _, s := range g.samples {
+					c.yield()
 					s.vector, s.terms = c.vector(s.terms), nil
 				}
 			}
@@ -90,12 +99,13 @@ const (
 	maxExample    = 400  // bytes
 )
 
-func groupsOf(agent int, p Profile) (scope, table []group) {
+func (c *corpus) groupsOf(agent int, p Profile) (scope, table []group) {
 	seen := map[string]bool{}
 	topics, rows := p.Topics[:min(len(p.Topics), maxTopics)], p.Transfers[:min(len(p.Transfers), maxRows)]
 	// What is said of the agent as a whole is one more topic, with no name.
 	limit := maxScopeTexts / (len(topics) + 1)
 	for _, t := range topics {
+		c.yield()
 		texts := append([]string{spaced.Replace(t.Topic), t.Description}, t.Examples...)
 		if samples := samplesOf(agent, texts, limit, seen); len(samples) > 0 {
 			scope = append(scope, group{topic: t.Topic, samples: samples})
@@ -106,6 +116,7 @@ func groupsOf(agent int, p Profile) (scope, table []group) {
 		scope = append(scope, group{samples: samples})
 	}
 	for i, row := range rows {
+		c.yield()
 		texts := append(strings.SplitN(row.When, ",", 8), row.Examples...)
 		if samples := samplesOf(nobody, texts, maxTableTexts/len(rows), seen); len(samples) > 0 {
 			table = append(table, group{row: i, samples: samples})
@@ -147,6 +158,7 @@ func (c *corpus) countFeatures() {
 	total := 0.0
 	count := func(samples []*sample, share float64) {
 		for _, s := range samples {
+			c.yield()
 			total += share * float64(s.weight)
 			for _, t := range s.terms {
 				id, ok := c.ids[t.hash]

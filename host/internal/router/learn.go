@@ -97,10 +97,15 @@ func fitAll(ctx context.Context, c *corpus, lessons []lesson) [][]entry {
 	weights := make([][]entry, len(lessons))
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 4) {
+	count := min(runtime.GOMAXPROCS(0), 4)
+	if c.turns != nil {
+		count = 1
+	}
+	for range count {
 		workers.Go(func() {
 			l := newLearner(pool)
 			for i := int(next.Add(1)) - 1; i < len(lessons) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				c.yield()
 				weights[i] = l.fit(lessons[i])
 			}
 		})

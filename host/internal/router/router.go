@@ -57,6 +57,14 @@ type Options struct {
 	CacheDir string
 	// Previous, which may be nil, lends what it learnt of large declarations. The result is the same without it.
 	Previous *Router
+	// Turns, if set, has training take turns on one processor with other work.
+	Turns Turns
+}
+
+// Turns shares a processor. Yield returns when training may go on, and Rest says that it has ended.
+type Turns interface {
+	Yield()
+	Rest()
 }
 
 // Query is a message to route, with what is known of its conversation.
@@ -70,6 +78,8 @@ type Query struct {
 	Recent []Exchange
 	// Exclude names agents that must not be chosen.
 	Exclude []string
+	// Meter, if set, wraps the model's client.
+	Meter func(model.Completer) model.Completer
 }
 
 // Exchange is one earlier turn: what the User said, which Agent took it, and its Reply.
@@ -116,11 +126,13 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		}
 		r.byName[p.Name] = i
 	}
-	c := newCorpus(r.profiles)
+	c := newCorpus(r.profiles, options.Turns)
 	for a, p := range r.profiles {
-		r.apart = append(r.apart, learnApart(ctx, p, c.scopes[a], c.tables[a], previous))
+		r.apart = append(r.apart, learnApart(ctx, p, c.scopes[a], c.tables[a], previous, options.Turns))
 	}
-	r.local = learn(ctx, c, r.apart)
+	if r.local = learn(ctx, c, r.apart); options.Turns != nil {
+		options.Turns.Rest()
+	}
 	if options.Embedder != nil && len(profiles) > 0 {
 		r.embeddings = startEmbeddings(ctx, options, c.texts())
 	}

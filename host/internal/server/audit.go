@@ -11,15 +11,12 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/audit/report"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
-
-// maxReviews is how many reports, replays, verifications and exports run at once. Each may read the
-// whole trail, and turns come first.
-const maxReviews = 2
 
 func init() {
 	mount(
@@ -33,9 +30,10 @@ func init() {
 
 func review(handle func(*Server, *call) error) func(*Server, *call) error {
 	return func(s *Server, c *call) error {
-		defer s.reviews.Add(-1)
-		if s.reviews.Add(1) > maxReviews {
-			return wire.Errorf(http.StatusTooManyRequests, "overloaded", "%d reports, replays, verifications or exports are running; try again when one has ended", maxReviews)
+		place := s.limits.reviews.Open(ledger.AccountOf(c.ctx))
+		defer place.Release()
+		if !place.TryReserve(1) {
+			return overloaded("%d reports, replays, verifications or exports are running; try again when one has ended", s.limits.reviews.Held())
 		}
 		err := handle(s, c)
 		if fault, ok := errors.AsType[*trail.Fault](err); ok && !errors.Is(err, errCutShort) {

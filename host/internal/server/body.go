@@ -12,12 +12,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 
 // readBody reads the whole body before any handler runs, so that no protocol has to bound it.
-func (s *Server) readBody(c *call, ticket *ticket, attachments bool) error {
+func (s *Server) readBody(c *call, memory *ledger.Reservation, attachments bool) error {
 	r, limit := c.request, int64(s.settings.BodySize)
 	if r.ContentLength == 0 {
 		return nil
@@ -37,12 +38,12 @@ func (s *Server) readBody(c *call, ticket *ticket, attachments bool) error {
 		body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
 		_, err = body.ReadFrom(io.LimitReader(source, min(smallBody, limit)+1))
 	}
-	if err == nil && body.Len() > smallBody {
-		if err := ticket.hold(limit); err != nil {
-			return err
+	// Memory is reserved as the body arrives, so that a slow one holds little.
+	for room := int64(smallBody); err == nil && int64(body.Len()) > room && room < limit; {
+		if room = min(2*room, limit); !memory.TryReserve(room) {
+			return overloaded("too many large requests are in progress; try again shortly")
 		}
-		_, err = body.ReadFrom(io.LimitReader(source, limit+1-int64(body.Len())))
-		_ = ticket.hold(min(int64(body.Len()), limit)) // Holding less cannot fail.
+		_, err = body.ReadFrom(io.LimitReader(source, room+1-int64(body.Len())))
 	}
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/host/internal/audit"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/testkit/must"
 )
 
@@ -83,9 +84,9 @@ func TestAnExportedBundleOpens(t *testing.T) {
 func TestReviewsAreBounded(t *testing.T) {
 	t.Parallel()
 	s := start(t, "")
-	s.reviews.Add(maxReviews)
+	running := must.Get(s.limits.reviews.Reserve(t.Context(), ledger.Account{}, ledger.Claim{Amount: maxReviews}))
 	s.do("POST", "/v1/audit/verify", "").is(429, "overloaded")
-	s.reviews.Add(-1)
+	running.Settle(maxReviews - 1)
 	s.do("POST", "/v1/audit/verify", "").is(200, `"ok":true`)
 }
 

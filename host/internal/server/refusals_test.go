@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,10 +16,11 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/openai"
-	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 )
 
@@ -188,15 +190,48 @@ func TestOverloadIsRefusedAndLeavesRoomForOtherKeys(t *testing.T) {
 
 func TestLargeBodiesShareBoundedMemory(t *testing.T) {
 	t.Parallel()
-	l := newLimits(config.Default().Server)
-	first, _ := l.enter(store.Key{}, nil)
-	second, _ := l.enter(store.Key{}, nil)
-	must.OK(t, first.hold(bodyMemory))
-	if second.hold(1) == nil {
-		t.Fatal("more was held than there is")
+	s := start(t, "")
+	slow, other := s.as(auth.Chat), s.withKey(auth.Wanted{Name: "other", Role: auth.Chat})
+	large := `{"message":"hello"` + strings.Repeat(" ", 2*smallBody) + "}"
+	const uploads = 64
+	for range uploads {
+		body, rest := io.Pipe()
+		t.Cleanup(func() { rest.CloseWithError(io.ErrUnexpectedEOF) })
+		go func() { _, _ = io.WriteString(rest, large[:smallBody+100]) }()
+		go func() { _, _ = slow.open(t.Context(), "POST", "/v1/conversations/slow/turns", body) }() //nolint:bodyclose // None comes.
 	}
-	first.leave()
-	must.OK(t, second.hold(bodyMemory))
+	must.Eventually(t, func() bool { return s.limits.bodies.Held() == uploads*2*smallBody }, "each holds twice what has arrived")
+
+	must.Get(s.limits.bodies.Reserve(t.Context(), ledger.Account{Key: slow.key.ID}, ledger.Claim{Amount: bodyMemory * 4 / 5}))
+	slow.do("POST", "/v1/conversations/a/turns", large).is(429, "large requests")
+	other.do("POST", "/v1/conversations/b/turns", large).is(200)
+}
+
+func TestOneKeyLeavesAnotherASlotOfEachAgent(t *testing.T) {
+	t.Parallel()
+	yaml, called, release := heldModel(t)
+	cfg := hosttest.Config(t, marketplace+yaml)
+	cfg.Defaults.Limits.Concurrency = 10
+	s := startWith(t, app.Options{Config: cfg})
+	greedy, other := s.as(auth.Chat), s.withKey(auth.Wanted{Name: "other", Role: auth.Chat})
+	var answers []<-chan answer
+	think := func(c client, id int) {
+		answers = append(answers, later(func() answer {
+			return c.do("POST", fmt.Sprintf("/v1/conversations/c%d/turns", id), `{"agent":"weather","message":"think"}`)
+		}))
+	}
+	for id := range 10 {
+		think(greedy, id)
+	}
+	for range 8 {
+		<-called
+	}
+	think(other, 10)
+	<-called
+	release()
+	for _, answered := range answers {
+		(<-answered).is(200, `"status":"ok"`)
+	}
 }
 
 func FuzzTooDeep(f *testing.F) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/wire"
 )
@@ -110,12 +111,16 @@ func (s *Server) admit(r route, c *call) (err error) {
 	if !slices.Contains(r.roles, c.key.Role) {
 		return wire.Errorf(http.StatusForbidden, "forbidden", "this needs a key with the role %s, and this key's is %s", strings.Join(r.roles, " or "), c.key.Role)
 	}
-	ticket, err := s.limits.enter(c.key, c.response.Header())
+	place, err := s.limits.enter(c.key, c.response.Header())
 	if err != nil {
 		return err
 	}
-	defer ticket.leave()
-	if err := s.readBody(c, &ticket, r.attachments); err != nil {
+	defer place.Release()
+	account := ledger.Account{Key: c.key.ID}
+	c.ctx = ledger.WithAccount(c.ctx, account)
+	memory := s.limits.bodies.Open(account)
+	defer memory.Release()
+	if err := s.readBody(c, memory, r.attachments); err != nil {
 		return err
 	}
 	return r.handle(s, c)

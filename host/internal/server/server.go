@@ -9,7 +9,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
 
@@ -47,7 +46,6 @@ type Server struct {
 	openai   *openai.Handler
 	a2a      *a2a.Handler
 	checked  lastCheck
-	reviews  atomic.Int32
 	// stopping is closed when long polls should end.
 	stopping <-chan struct{}
 	stop     func()

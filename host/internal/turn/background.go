@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/sandbox"
@@ -14,6 +15,9 @@ import (
 
 // maxTries is how often a turn is taken up without moving on. It may be what ends each process that runs it.
 const maxTries = 10
+
+// backgroundGreed lets one key have four fifths of the background turns.
+const backgroundGreed = 4
 
 // unfinished is a conversation's next turn, as its savepoint has it.
 type unfinished struct {
@@ -80,14 +84,13 @@ func (r *Runner) answerMeanwhile(ctx context.Context, request Request, running *
 	return result, nil
 }
 
-func (r *Runner) reserveBackground(c *claim) error {
-	select {
-	case r.background <- struct{}{}:
-		c.also(func() { <-r.background })
-		return nil
-	default:
-		return fmt.Errorf("%w: %d turns are running in the background (turn.background); try again shortly", sandbox.ErrBusy, cap(r.background))
+func (r *Runner) reserveBackground(c *claim, key string) error {
+	place := r.background.Open(ledger.Account{Key: key})
+	if c.also(place.Release); !place.TryReserve(1) {
+		return fmt.Errorf("%w: %d turns are running in the background (turn.background), and one key may have four fifths; try again shortly",
+			sandbox.ErrBusy, r.background.Held())
 	}
+	return nil
 }
 
 // completeInBackground leaves the savepoint if it fails, so the turn is taken up again.
@@ -110,7 +113,7 @@ func (t *turn) completeInBackground(ctx context.Context, release func()) {
 func (r *Runner) TakeUpOrphans(ctx context.Context) error {
 	ids, failures := r.Services.Store.Orphans(ctx)
 	for _, id := range ids {
-		if len(r.background) == cap(r.background) {
+		if r.background.Held() == r.background.Capacity {
 			break
 		}
 		if err := r.takeUpOrphan(ctx, id); !errors.Is(err, store.ErrBusy) && !errors.Is(err, ErrClosed) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/budget"
@@ -57,8 +58,10 @@ type turn struct {
 	// served has the stored host calls that frames name, by call.
 	served map[string][]record.HostCall
 
-	vault      *mask.Vault
-	budget     budget.Ledger
+	vault  *mask.Vault
+	budget budget.Ledger
+	// kept has the calls that have ended, and whose records take much memory. The journal's lock guards it.
+	kept       []*slots.Slot
 	transcript transcript
 	journal    journal
 
@@ -83,9 +86,9 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 			Request: request.fingerprint(), MessageID: request.MessageID, IdempotencyKey: request.IdempotencyKey, UserNamed: request.User == who.User,
 		},
 		Course:     record.Course{Since: lease.Seq()},
-		budget:     budget.Ledger{Limits: r.Config.Turn, Daily: r.Services.Store},
+		budget:     budget.Ledger{Limits: r.Config.Turn},
 		transcript: transcript{onText: request.Observer.Text},
-		journal:    journal{lease: lease, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
+		journal:    journal{lease: lease, store: r.Services.Store, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},
 		result:     record.Result{Conversation: request.Conversation, Turn: number, Path: []record.Step{}},
 	}
 	t.at, t.journal.savepoint, t.transcript.display.turn = t.journal.now(), t.savepoint, t

@@ -1,19 +1,20 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -21,20 +22,8 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-// maxQuoted bounds a guest's words within a defect, in characters.
-const maxQuoted = 600
-
-// failure is a guest's fault, as opposed to the host's or the caller's.
-type failure struct{ problems []abi.Problem }
-
-func failed(code abi.Code, field, format string, args ...any) *failure {
-	return &failure{problems: problem(code, field, format, args...)}
-}
-
-func (f *failure) Error() string {
-	first := f.problems[0]
-	return strings.TrimSpace(fmt.Sprintf("%s: %s", first.Code, strings.TrimSpace(first.Field+" "+first.Reason)))
-}
+// smallAnswer is the size of an answer that even an agent with no room left on the trail may give.
+const smallAnswer = 16 << 10
 
 // guestInput is a handler's input, whole and as the trail keeps it.
 type guestInput struct {
@@ -50,7 +39,7 @@ type guestInput struct {
 // caller gives a plugin's host calls what they need of the turn, in any export.
 func (t *turn) caller(plugin *roster.Agent) hostcall.Caller {
 	caller := hostcall.Caller{
-		Agent: plugin, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault,
+		Agent: plugin, Spender: record.Spender{Agent: plugin.Name}, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault,
 		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
 	}
 	if t.userIsNamed() {
@@ -67,89 +56,105 @@ var errSuspended = errors.New("the call waits")
 func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInput) ([]byte, error) {
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
 	// A turn that nobody can send again waits where another would be refused.
-	slot, err := t.slots.Enter(ctx, slots.Claim{
-		Agent: agent.Name, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.mustEnd(),
+	inSlot, slot, err := t.Slots.Enter(ctx, slots.Claim{
+		Account: ledger.Account{Agent: agent.Name, Key: t.who.Owner}, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.mustEnd(),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
 	}
-	defer slot.Leave()
+	leave := sync.OnceValue(func() error { return t.leaveSlot(slot) })
+	defer leave() //nolint:errcheck // The call has ended in a panic, or has not begun.
 	if !t.Agents.Roster().Allows(agent) {
 		return nil, errWithdrawn
 	}
-	ctx, span := tracer.Start(ctx, "guest call")
+	inSlot, span := tracer.Start(inSlot, "guest call")
 	defer span.End()
 
 	caller.ID, caller.Budget, caller.Slot = t.journal.nextCallID(), &t.budget, slot
+	slot.Keep(len(input.whole))
 	t.cohorts.join(stage{agent.Name, input.export})
 	dispatcher := t.Services.Open(caller)
 	began := time.Now()
-	result, err := input.handler(ctx, roster.Call{Input: input.whole, World: dispatcher, Limits: limits})
+	result, err := input.handler(inSlot, roster.Call{Input: input.whole, World: dispatcher, Share: slot, Limits: limits})
 	took := time.Since(began)
+	slot.Keep(len(result.Answer))
+	cutShort := leave()
 	t.cohorts.join(stage{work: "answer"})
 	stopped, isFailure := errors.AsType[*sandbox.Failure](err)
-	if err != nil && !isFailure {
-		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
+	if !isFailure || stopped.Kind != sandbox.KindTimeout && stopped.Kind != sandbox.KindCancelled {
+		cutShort = nil // It had ended by itself.
+	} else if hungUp(ctx) {
+		cutShort = ctx.Err()
+	}
+	if err != nil && !isFailure || cutShort != nil && stopped.Stop != nil && stopped.Stop.Step == 0 {
+		return nil, fmt.Errorf("calling %s: %w", agent.Name, cmp.Or(cutShort, err))
 	}
 
 	// The clock may have ended the call at the same moment.
 	dispatcher.Suspended = dispatcher.Suspended && isFailure && stopped.Kind == sandbox.KindTrap
-	if input.visit != nil {
-		input.visit.sources, input.visit.drafts = dispatcher.Sources, dispatcher.Drafts
-	}
-
-	entry := record.Call{
-		ID: caller.ID, Export: input.export, Digest: agent.Digest, Sandbox: result.Sandbox,
-		Input: input.recorded, History: input.history, Senses: dispatcher.Record,
-		Answer: result.Answer, Answered: result.Answered, Failure: record.FailureOf(stopped), Fuel: result.Fuel,
-		Micros: took.Microseconds(), Output: dispatcher.Close(ctx), Sources: dispatcher.Sources.Names(), Earlier: dispatcher.Earlier,
-	}
-	if dispatcher.Suspended {
-		entry.Suspended, entry.Failure = true, nil
-	}
-	t.journal.Record(record.KindCall, agent.Name, entry)
-	t.journal.count(agent.Name, func(u *store.Usage) {
-		u.Fuel += result.Fuel
-		u.Denials += int64(dispatcher.Denials)
-	})
+	entry := t.recordCall(ctx, dispatcher, input, result, stopped, took)
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String("baton.agent", agent.Name), attribute.String("baton.export", input.export), attribute.Int64("baton.fuel", int64(result.Fuel)))
 	}
 
 	switch {
+	case cutShort != nil:
+		return nil, fmt.Errorf("calling %s: %w", agent.Name, cutShort)
 	case dispatcher.Suspended:
 		return nil, errSuspended
 	case !isFailure && dispatcher.Behind():
 		return nil, failed(abi.CodeTrap, "", "it returned before the point at which the turn had stopped")
 	case isFailure:
 		span.SetStatus(codes.Error, stopped.Kind)
-		return nil, explain(stopped, entry.Output)
+		return nil, t.blame(ctx, caller.Spender, stopped, entry.Output)
 	case !result.Answered:
 		return nil, failed(abi.CodeOutcomeInvalid, "", "%s returned without writing an answer", input.export)
+	case entry.AnswerOmitted != nil:
+		return nil, failed(abi.CodeLimit, "", "its answer has %d bytes, but %s", len(result.Answer), hostcall.OverQuota(agent))
 	}
 	return result.Answer, nil
 }
 
-var failureCodes = map[string]abi.Code{
-	sandbox.KindTimeout:        abi.CodeTimeout,
-	sandbox.KindCancelled:      abi.CodeTimeout,
-	sandbox.KindOutOfFuel:      abi.CodeOutOfFuel,
-	sandbox.KindOutOfMemory:    abi.CodeOutOfMemory,
-	sandbox.KindAnswerTooLarge: abi.CodeOutcomeInvalid,
+// recordCall puts a call that has ended on the trail and in the books.
+func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input guestInput, result roster.Answer, stopped *sandbox.Failure, took time.Duration) record.Call {
+	if input.visit != nil {
+		input.visit.sources, input.visit.drafts = d.Sources, d.Drafts
+	}
+	entry := record.Call{
+		ID: d.ID, Export: input.export, Digest: d.Agent.Digest, Sandbox: result.Sandbox,
+		Input: input.recorded, History: input.history, Senses: d.Record,
+		Answer: result.Answer, Answered: result.Answered, Failure: record.FailureOf(stopped), Fuel: result.Fuel,
+		Micros: took.Microseconds(), Output: d.Close(ctx), Sources: d.Sources.Names(), Earlier: d.Earlier,
+	}
+	if d.Suspended {
+		entry.Suspended, entry.Failure = true, nil
+	}
+	if size := len(result.Answer); size > smallAnswer && t.journal.Room(ctx, d.Agent, size) < size {
+		entry.Answer, entry.AnswerOmitted = nil, record.Omit(result.Answer)
+	}
+	t.journal.Record(record.KindCall, d.Agent.Name, entry)
+	t.journal.count(d.Agent.Name, func(u *store.Usage) {
+		u.Fuel += result.Fuel
+		u.Denials += int64(d.Denials)
+	})
+	if d.Spender.For == "" {
+		t.budget.SettleTime(d.Agent.Name, took)
+	}
+	t.recordOverruns()
+	return entry
 }
 
-// explain names a guest's failure, with the line in which its runtime said why.
-func explain(stopped *sandbox.Failure, output string) *failure {
-	code, ok := failureCodes[stopped.Kind]
-	if !ok {
-		code = abi.CodeTrap
+// leaveSlot returns why the host cut the call short, if it did.
+func (t *turn) leaveSlot(slot *slots.Slot) error {
+	cause := slot.Leave()
+	if slot.Keeps() {
+		t.journal.Change(func() { t.kept = append(t.kept, slot) })
 	}
-	message := stopped.Message
-	for line := range strings.Lines(output) {
-		if strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error") || strings.HasPrefix(line, "abort") {
-			message += " (" + strings.TrimSpace(line) + ")"
-			break
-		}
+	return cause
+}
+
+func (t *turn) releaseMemory() {
+	for _, slot := range t.kept {
+		slot.Release()
 	}
-	return failed(code, "", "%s", validate.Shorten(message, maxQuoted))
 }

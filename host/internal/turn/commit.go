@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 )
@@ -20,6 +19,10 @@ func (t *turn) commit(ctx context.Context) error {
 	t.journal.Record(record.KindTurn, t.result.Agent, whole)
 	if err := cmp.Or(t.journal.broken.err, t.vault.Err()); err != nil {
 		return fmt.Errorf("recording the turn: %w", err)
+	}
+	t.chargeAuthors(whole)
+	if err := t.journal.spill(ctx); err != nil {
+		return fmt.Errorf("the turn was not stored: %w", err)
 	}
 	events := t.journal.events
 	commit := store.Commit{
@@ -42,8 +45,26 @@ func (t *turn) commit(ctx context.Context) error {
 	if err != nil {
 		t.Services.Log.WarnContext(ctx, "the watch could not keep an agent's standing", "error", err)
 	}
-	t.publish(ctx, Stored{Turn: whole, Usage: commit.Usage, Notified: len(t.outbox) > 0, Demoted: demoted})
+	t.publish(ctx, Stored{Turn: whole, Usage: t.withModelCalls(commit.Usage), Notified: len(t.outbox) > 0, Demoted: demoted})
 	return nil
+}
+
+// chargeAuthors moves the other agents' words and states, in the turn's record, to their own accounts.
+func (t *turn) chargeAuthors(whole *record.Turn) {
+	move := func(author string, size int) {
+		if author != t.result.Agent && size > 0 {
+			t.journal.count(author, func(u *store.Usage) { u.StoredBytes += int64(size) })
+			if t.result.Agent != "" {
+				t.journal.count(t.result.Agent, func(u *store.Usage) { u.StoredBytes -= int64(size) })
+			}
+		}
+	}
+	for _, part := range whole.Parts {
+		move(part.Agent, 2*len(part.Text)) // It is in the result too.
+	}
+	for agent, state := range whole.Session.States {
+		move(agent, len(state.Value))
+	}
 }
 
 // finish completes the result, and returns the turn's record.
@@ -53,11 +74,11 @@ func (t *turn) finish() *record.Turn {
 	if !t.unread {
 		t.extendThreads(parts)
 	}
-	spent := t.budget.Total()
 	result := &t.result
 	result.Active, result.Text = t.session.Active, t.transcript.whole.String()
 	result.Defects, result.Delegations = append([]record.Fault{}, t.journal.defects...), t.journal.delegations
-	t.report(spent)
+	spent := t.budget.Total()
+	result.Usage.ModelCalls, result.Usage.TokensIn, result.Usage.TokensOut = spent.Calls, spent.In, spent.Out
 	t.session.UserNamed = t.who.User == t.conversation.ID && t.userIsNamed()
 	t.session.Closed, t.session.Overtaken = t.closesQuestion(), t.origin.Overtaken
 	origin := t.origin
@@ -68,26 +89,19 @@ func (t *turn) finish() *record.Turn {
 	}
 }
 
-// report adds model calls to the result's usage.
-func (t *turn) report(spent model.Usage) {
-	usage := &t.result.Usage
-	usage.ModelCalls, usage.TokensIn, usage.TokensOut = usage.ModelCalls+spent.Calls, usage.TokensIn+spent.In, usage.TokensOut+spent.Out
-}
-
 // userIsNamed reports whether the application has said who the user is. Otherwise the user's id is
 // the conversation's, which a visitor may have chosen.
 func (t *turn) userIsNamed() bool {
 	return t.who.User != t.conversation.ID || t.origin.UserNamed || t.session.UserNamed
 }
 
+// usage leaves out model calls, which the meter has stored already.
 func (t *turn) usage() []store.Usage {
 	if t.budget.SpentBy(abi.TargetRouter).Calls > 0 {
 		t.journal.count(abi.TargetRouter, turns)
 	}
 	for i := range t.journal.usage {
 		usage := &t.journal.usage[i]
-		spent := t.budget.SpentBy(usage.Agent)
-		usage.ModelCalls, usage.TokensIn, usage.TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
 		if agent := t.agents.Plugin(usage.Agent); agent != nil {
 			usage.Vendor = agent.Identity.Vendor
 		}
@@ -95,17 +109,29 @@ func (t *turn) usage() []store.Usage {
 	return t.journal.usage
 }
 
-// abandon keeps the trail of what guests did in a turn that will not be stored, and counts what they
-// spent, or hanging up would get round the daily budgets.
+func (t *turn) withModelCalls(rows []store.Usage) []store.Usage {
+	for i := range rows {
+		spent := t.budget.SpentBy(rows[i].Agent)
+		rows[i].ModelCalls, rows[i].TokensIn, rows[i].TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
+	}
+	return rows
+}
+
+// abandon keeps the trail of what guests did in a turn that will not be stored, and counts what they used.
 func (t *turn) abandon(ctx context.Context) {
-	if t.journal.calls == 0 {
+	if !t.journal.ran {
 		return
 	}
 	spent := t.usage()
 	for i := range spent {
 		spent[i].Turns = 0
 	}
-	if err := t.journal.lease.Append(context.WithoutCancel(ctx), t.who, t.journal.events, spent...); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	err := t.journal.spill(ctx)
+	if err == nil {
+		err = t.journal.lease.Append(ctx, t.who, t.journal.events, spent...)
+	}
+	if err != nil {
 		t.Services.Log.WarnContext(ctx, "the trail of an abandoned turn was not stored", "error", err)
 	}
 }

@@ -31,7 +31,7 @@ func (t *turn) delegate(ctx context.Context, caller *visit, request abi.Delegate
 	}
 	frame := *caller.frame
 	if frame.Open.Tasks == nil {
-		if refusal := t.budget.ReserveTasks(len(request.Tasks), depth); refusal != nil {
+		if refusal := t.budget.ReserveTasks(caller.spender(), len(request.Tasks), depth); refusal != nil {
 			return abi.DelegateReply{}, refusal
 		}
 		t.journal.Change(func() { frame.Open.Tasks = make([]record.Task, len(request.Tasks)) })
@@ -143,8 +143,7 @@ func (t *turn) runTask(ctx context.Context, caller *visit, task abi.Task, index 
 	case errors.Is(err, errSuspended), hungUp(ctx):
 		return nil, nil
 	case isFailure:
-		t.journal.defect(receiver.Name, record.Defect{Problems: failed.problems})
-		t.journal.count(receiver.Name, failures)
+		t.recordFailure(record.Spender{Agent: receiver.Name, For: caller.holder().agent.Name}, failed)
 		problems = forCaller(receiver, failed.problems)
 	case err != nil:
 		problems = problem(abi.CodeUnavailable, "to", "%s cannot take the task now: %v", receiver.Name, err)

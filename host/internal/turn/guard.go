@@ -52,14 +52,12 @@ func (t *turn) screen(ctx context.Context, guards []config.Guard, p *passage) (*
 		event := record.Guard{Guard: guard.Plugin, At: p.At, Verdict: answer.Verdict, Reason: answer.Reason}
 		failed, isFailure := errors.AsType[*failure](err)
 		switch {
-		case isFailure && !hungUp(ctx):
-			// An agent that has used up the turn's time or budget must not get past a guard that way.
-			event.Allowed = guard.OnFailure == config.OnFailureAllow && ctx.Err() == nil && !t.budget.Exhausted()
-			event.Verdict, event.Reason = record.VerdictFailed, failed.Error()
-			t.journal.defect(guard.Plugin, record.Defect{Problems: failed.problems})
-			t.journal.count(guard.Plugin, failures)
 		case isFailure:
-			return nil, ctx.Err()
+			who := record.Spender{Agent: guard.Plugin}
+			// An agent that has used up the turn's time or budget must not get past a guard that way.
+			event.Allowed = guard.OnFailure == config.OnFailureAllow && ctx.Err() == nil && !t.budget.Exhausted(who)
+			event.Verdict, event.Reason = record.VerdictFailed, failed.Error()
+			t.recordFailure(who, failed)
 		case err != nil:
 			return nil, err
 		case answer.Verdict == abi.VerdictAllow:
@@ -174,6 +172,7 @@ func (r *Runner) TryGuard(ctx context.Context, guard string, input abi.GuardInpu
 	if err != nil {
 		return abi.GuardAnswer{}, err
 	}
+	defer t.releaseMemory()
 	defer t.abandon(ctx)
 	bounded, cancel := context.WithTimeout(ctx, r.Config.Turn.Timeout)
 	defer cancel()

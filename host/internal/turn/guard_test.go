@@ -3,6 +3,7 @@ package turn_test
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,9 +155,11 @@ func TestAGuardThatFailsBlocksUnlessTheOperatorAllows(t *testing.T) {
 
 func TestAnAgentCannotStarveAGuardIntoAllowing(t *testing.T) {
 	t.Parallel()
-	guard := guarding("g", rule{Act: "obey"})
-	guard.Needs.Model = true
-	a := openAirline(t, "guards: [{plugin: g, at: [reply], on_failure: allow}]\nturn: {host_calls: 3}", doing("flights", call{Import: "log", Request: object{}, Times: 11}), guard)
+	// It needs more host calls than the allowance that the agent cannot take from it.
+	guard := guarding("g", rule{Calls: slices.Repeat([]call{{Import: "log", Request: object{}}}, 12)})
+	const yaml = "guards: [{plugin: g, at: [reply], on_failure: allow}]\nturn: {host_calls: 12}"
+	expect(t, openAirline(t, yaml, doing("flights"), guard).say("go"), "ok flights/entry -> flights")
+	a := openAirline(t, yaml, doing("flights", call{Import: "log", Request: object{}, Times: 12}), guard)
 	expect(t, a.say("go"), "blocked flights/entry ->")
 }
 

@@ -55,6 +55,21 @@ type visit struct {
 	limits    *budget.TaskLimits
 }
 
+// holder is the visit that has the turn: this one, or the one under which it is a delegate.
+func (v *visit) holder() *visit {
+	for v.delegator != nil {
+		v = v.delegator
+	}
+	return v
+}
+
+func (v *visit) spender() record.Spender {
+	if v.delegator == nil {
+		return record.Spender{Agent: v.agent.Name}
+	}
+	return record.Spender{Agent: v.agent.Name, For: v.holder().agent.Name}
+}
+
 // carried is what the agent's words bring to whoever reads them.
 func (v *visit) carried() record.Sources { return v.sources.With(policy.Author(v.agent)) }
 
@@ -65,7 +80,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	guarded := len(t.guardsAt(abi.AtReply, name)) > 0
 	outcome, err := t.ask(ctx, v, func(text string) *abi.Error {
 		switch {
-		case v.unheard.Len()+len(text) > t.transcript.room():
+		case !t.budget.ReserveText(v.spender(), len(text)):
 			return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", MaxText>>10)
 		case guarded:
 			v.unheard.WriteString(text)
@@ -74,6 +89,8 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 		}
 		return nil
 	})
+	fits := err != nil || t.budget.ReserveText(v.spender(), len(outcome.Text))
+	t.recordOverruns()
 	outcome.Text = v.unheard.String() + outcome.Text
 	v.unheard.Reset()
 	t.transcript.carries(name, v.carried())
@@ -84,7 +101,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 		return outcome, failed(abi.CodeOutcomeInvalid, "kind", `"result" answers a delegation; answer a user with "reply" or "done"`)
 	case outcome.Kind == abi.KindReply && strings.TrimSpace(outcome.Text) == "" && !t.transcript.spoke(name) && !v.spokeBefore:
 		return outcome, failed(abi.CodeOutcomeInvalid, "text", "the reply is empty, and nothing was streamed")
-	case len(outcome.Text) > t.transcript.room():
+	case !fits:
 		return outcome, failed(abi.CodeOutcomeInvalid, "text", "a turn's text may have %d KiB", MaxText>>10)
 	case len(outcome.State) > MaxState:
 		return outcome, failed(abi.CodeOutcomeInvalid, "state", "has %d bytes, and the limit is %d KiB; keep larger data in kv", len(outcome.State), MaxState>>10)
@@ -135,6 +152,7 @@ func (t *turn) ask(ctx context.Context, v *visit, emit func(string) *abi.Error) 
 func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit func(string) *abi.Error) (caller hostcall.Caller, err error) {
 	caller = t.caller(v.agent)
 	caller.Turn, caller.Router, caller.Task, caller.Emit = input, t.agents.Router, v.limits, emit
+	caller.Spender = v.spender()
 	caller.Delegate = func(ctx context.Context, request abi.DelegateRequest) (abi.DelegateReply, *abi.Error) {
 		return t.delegate(ctx, v, request)
 	}

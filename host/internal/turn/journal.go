@@ -3,22 +3,30 @@ package turn
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/turn/budget"
 )
 
 // usualEvents is room for a turn without a handoff.
 const usualEvents = 6
 
+// eventBytes is about what an event takes in the store, beside its payload.
+const eventBytes = 128
+
 // journal gathers a turn's events and figures until they are stored. Delegates write to it side by
 // side.
 type journal struct {
 	lease   *store.Lease
+	store   *store.Store
 	who     store.Who
 	turn    int
 	onEvent func(kind, agent string, payload any)
@@ -30,6 +38,10 @@ type journal struct {
 	mu     sync.Mutex
 	events []trail.Event
 	calls  int
+	// ran is set once a guest has.
+	ran bool
+	// storedToday has, by agent, what earlier turns added to the trail. It is read when an agent's part grows large.
+	storedToday map[string]int64
 	// saved is set once the turn has a stored savepoint, and behind while events have been stored past it.
 	saved, behind bool
 	defects       []record.Fault
@@ -69,6 +81,10 @@ func (j *journal) Advance(kind, agent string, payload any, change func()) {
 		j.events = make([]trail.Event, 0, usualEvents)
 	}
 	j.events = append(j.events, trail.Event{Turn: j.turn, Kind: kind, Agent: agent, At: j.now(), Payload: encoded})
+	ofGuest := kind == record.KindCall || kind == record.KindHostCall || kind == record.KindIntent
+	if j.ran = j.ran || ofGuest; ofGuest || slices.ContainsFunc(j.usage, func(u store.Usage) bool { return u.Agent == agent }) {
+		j.usageOf(agent).StoredBytes += int64(eventBytes + len(encoded))
+	}
 	change()
 	if j.onEvent != nil && kind != record.KindTurn {
 		j.onEvent(kind, agent, payload)
@@ -94,11 +110,26 @@ func (j *journal) Flush(ctx context.Context) error {
 
 // save needs mu, or a turn that has not begun to play.
 func (j *journal) save(ctx context.Context, savepoint store.Savepoint, cancelApproval string) error {
+	if err := j.spill(ctx); err != nil {
+		return err
+	}
 	if err := j.lease.Save(ctx, j.who, j.events, savepoint, cancelApproval); err != nil {
 		return err
 	}
 	j.events, j.saved, j.behind = nil, savepoint.Kind != "", false
 	return nil
+}
+
+// spill stores a long run of host calls ahead of the write that would have had them, which would hold up everyone's.
+// They are true whether or not that write follows. It needs mu, or a turn in which no guest is running.
+func (j *journal) spill(ctx context.Context) error {
+	end := len(j.events)
+	for end > 0 && j.events[end-1].Kind != record.KindHostCall {
+		end--
+	}
+	stored, err := j.lease.AppendAhead(ctx, j.who, j.events[:end])
+	j.events, j.behind = j.events[stored:], j.behind || stored > 0
+	return err
 }
 
 // Saved implements hostcall.Trail.
@@ -115,6 +146,9 @@ type aside struct{ *journal }
 func (a aside) Flush(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if err := a.spill(ctx); err != nil {
+		return err
+	}
 	if err := a.lease.Append(ctx, a.who, a.events); err != nil {
 		return err
 	}
@@ -157,14 +191,34 @@ func (j *journal) edge(from, to, via string) {
 func (j *journal) count(agent string, change func(*store.Usage)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for i := range j.usage {
-		if j.usage[i].Agent == agent {
-			change(&j.usage[i])
-			return
-		}
+	change(j.usageOf(agent))
+}
+
+func (j *journal) usageOf(agent string) *store.Usage {
+	at := slices.IndexFunc(j.usage, func(u store.Usage) bool { return u.Agent == agent })
+	if at < 0 {
+		at, j.usage = len(j.usage), append(j.usage, store.Usage{Agent: agent})
 	}
-	j.usage = append(j.usage, store.Usage{Agent: agent})
-	change(&j.usage[len(j.usage)-1])
+	return &j.usage[at]
+}
+
+// Room implements hostcall.Trail.
+func (j *journal) Room(ctx context.Context, agent *roster.Agent, wanted int) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	now := j.usageOf(agent.Name).StoredBytes
+	if now+int64(wanted) <= budget.SmallTurn {
+		return int(budget.SmallTurn - now)
+	}
+	before, known := j.storedToday[agent.Name]
+	if !known {
+		if j.storedToday == nil {
+			j.storedToday = map[string]int64{}
+		}
+		before, _ = j.store.StoredToday(ctx, agent.Name) // A store that cannot be read will not take the turn either.
+		j.storedToday[agent.Name] = before
+	}
+	return int(min(max(int64(agent.Settings.Limits.StoredPerDay)-before, budget.SmallTurn)-now, math.MaxInt32))
 }
 
 func turns(u *store.Usage)    { u.Turns++ }

@@ -56,8 +56,7 @@ func (t *turn) suspend(v *visit) {
 		progress.Foreign = nil // This turn counts it.
 	}
 	var savepoint []byte
-	t.budget.Save(func(spent record.Spent, _ map[string]model.Usage) int {
-		progress.Spent = spent
+	t.budget.Save(progress, func(map[string]model.Usage) int {
 		savepoint = t.journal.encode(progress)
 		return len(savepoint)
 	})

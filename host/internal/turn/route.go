@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/host/internal/turn/budget"
 )
 
 const (
@@ -57,8 +58,11 @@ func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) 
 	if slices.Contains(query.Exclude, query.Current) {
 		query.Current = ""
 	}
+	query.Meter = func(completer model.Completer) model.Completer {
+		return t.Services.Meter.Wrap(budget.Account{Agent: abi.TargetRouter}, completer)
+	}
 	decision := t.agents.Router.Route(ctx, query)
-	t.budget.SettleModelCall(abi.TargetRouter, model.Usage(decision.Usage))
+	t.budget.SettleModelCall(record.Spender{Agent: abi.TargetRouter}, model.Usage(decision.Usage))
 	t.result.Usage.RouterCalls++
 	if decision.Usage.Calls > 0 {
 		t.result.Usage.RouterModelCalls++

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/hostcall"
@@ -40,6 +41,7 @@ type Options struct {
 	Secret []byte
 	// Masks is nil if nothing is masked.
 	Masks *mask.Masks
+	Slots *slots.Pool
 }
 
 // Stored is a turn that has just been stored.
@@ -55,7 +57,6 @@ type Stored struct {
 type Runner struct {
 	Options
 	archive *archive
-	slots   *slots.Pool
 	cohorts cohorts
 	// cleanAt holds, by agent, when its window was last seen to have no breach.
 	cleanAt sync.Map
@@ -64,7 +65,7 @@ type Runner struct {
 	working sync.RWMutex
 	closing sync.Once
 	// background has a place for each background turn. They are cut short when life ends.
-	background chan struct{}
+	background ledger.Pool
 	life       context.Context
 	endLife    func()
 
@@ -90,8 +91,8 @@ func (r *Runner) publish(ctx context.Context, stored Stored) {
 
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
-	r := &Runner{Options: options, archive: newArchive(options.Services.Store), slots: slots.New()}
-	r.background = make(chan struct{}, options.Config.Turn.Background)
+	r := &Runner{Options: options, archive: newArchive(options.Services.Store)}
+	r.background.Capacity, r.background.Greed = int64(options.Config.Turn.Background), backgroundGreed
 	r.life, r.endLife = context.WithCancel(context.Background())
 	return r
 }
@@ -184,7 +185,7 @@ func keyIsTaken(turn int) error {
 // background, which then has the claim.
 func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare func(*turn) error) (record.Result, error) {
 	if request.Background {
-		if err := r.reserveBackground(c); err != nil {
+		if err := r.reserveBackground(c, request.Owner); err != nil {
 			return record.Result{}, err
 		}
 		request.Observer, request.Secrets = Observer{}, maps.Clone(request.Secrets)
@@ -216,7 +217,8 @@ func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare fu
 func (t *turn) complete(ctx context.Context) (record.Result, error) {
 	ctx, span := tracer.Start(ctx, "turn")
 	defer span.End()
-	bounded, cancel := context.WithTimeout(ctx, t.Config.Turn.Timeout)
+	defer t.releaseMemory()
+	bounded, cancel := context.WithTimeoutCause(ctx, t.Config.Turn.Timeout, errTurnTimeout)
 	defer cancel()
 	switch err := t.play(bounded); {
 	case ctx.Err() != nil || err != nil && !t.mustEnd():

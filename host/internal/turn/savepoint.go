@@ -26,10 +26,13 @@ func (t *turn) savepoint() store.Savepoint {
 	}
 	point, saved := t.origin, store.Savepoint{Kind: t.saves}
 	point.Context = t.keptContext()
-	t.budget.Save(func(spent record.Spent, byAgent map[string]model.Usage) int {
-		if t.frame != nil {
-			point.Progress = t.progress()
-			point.Progress.Spent, point.Progress.Gathered = spent, t.gather(byAgent)
+	var progress *record.Progress
+	if t.frame != nil {
+		progress = t.progress()
+	}
+	t.budget.Save(progress, func(byAgent map[string]model.Usage) int {
+		if progress != nil {
+			point.Progress, progress.Gathered = progress, t.gather(byAgent)
 		}
 		saved.Body = t.journal.encode(point)
 		return len(saved.Body)
@@ -72,11 +75,9 @@ func (t *turn) restore(progress *record.Progress) {
 		// The holder's words stay even if its call cannot go on.
 		t.transcript.carries(progress.Frame.Agent, progress.Frame.Sources.With(progress.Frame.Author))
 		for _, row := range g.Usage {
-			if spent := (model.Usage{Calls: int(row.ModelCalls), In: int(row.TokensIn), Out: int(row.TokensOut)}); t.left.Billed {
-				t.report(spent)
+			t.budget.SettleModelCall(record.Spender{Agent: row.Agent}, model.Usage{Calls: int(row.ModelCalls), In: int(row.TokensIn), Out: int(row.TokensOut)})
+			if row.ModelCalls, row.TokensIn, row.TokensOut = 0, 0, 0; t.left.Billed {
 				row = record.AgentUsage{Agent: row.Agent, Turns: row.Turns}
-			} else {
-				t.budget.SettleModelCall(row.Agent, spent)
 			}
 			t.journal.usage = append(t.journal.usage, store.Usage(row))
 		}
@@ -85,7 +86,7 @@ func (t *turn) restore(progress *record.Progress) {
 		}
 	}
 	t.Course = progress.Course
-	t.budget.Restore(progress.Spent)
+	t.budget.Restore(progress)
 }
 
 // goOn runs the call at which a turn stopped again, fed from the record up to that point, and then the rest

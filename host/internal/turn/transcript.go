@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/budget"
 )
 
 // MaxText is the most that agents may say to the user in one turn, in bytes.
-const MaxText = 256 << 10
+const MaxText = budget.MaxText
 
 // transcript is what the user hears in a turn, and who said it. Only the agent that holds the turn
 // writes to it.
@@ -51,8 +52,6 @@ func (t *transcript) partOf(agent string) *part {
 	}
 	return nil
 }
-
-func (t *transcript) room() int { return max(MaxText-t.size, 0) }
 
 // say adds an agent's words, or the host's when agent is empty.
 func (t *transcript) say(agent, text string) {

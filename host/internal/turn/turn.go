@@ -185,9 +185,10 @@ func (t *turn) conclude(v *visit, outcome abi.Outcome) {
 // fail ends the turn with an agent's failure.
 func (t *turn) fail(agent *roster.Agent, failed *failure) {
 	if failed != nil {
-		t.journal.defect(agent.Name, record.Defect{Problems: failed.problems})
+		t.recordFailure(record.Spender{Agent: agent.Name}, failed)
+	} else {
+		t.journal.count(agent.Name, failures)
 	}
-	t.journal.count(agent.Name, failures)
 	delete(t.session.States, agent.Name)
 	t.clearPointer()
 	t.result.Agent = agent.Name

@@ -48,6 +48,9 @@ func NewImage(data []byte, strategy Strategy) *Image {
 	return &Image{data: bytes.Clone(data)}
 }
 
+// Size returns the size of the memory that it holds.
+func (im *Image) Size() int { return len(im.data) }
+
 // Close frees the image.
 func (im *Image) Close() {
 	if im.file != nil {
@@ -143,6 +146,26 @@ func (r *Region) Reset() (err error) {
 
 // Grown returns how far the memory has grown beyond its image, in bytes.
 func (r *Region) Grown() int { return r.size - len(r.image.data) }
+
+// Written returns how many bytes are the region's own, and not the image's. Without the page map, it takes those
+// to be what has grown, or everything where images are not shared.
+func (r *Region) Written() int {
+	switch {
+	case r.image.strategy == Dirty && r.findCopies() == nil:
+		return len(r.copies) * pageSize
+	case r.image.strategy == Discard:
+		return r.Grown()
+	}
+	return r.committed
+}
+
+// Kept returns how many bytes are still the region's own after a Reset.
+func (r *Region) Kept() int {
+	if r.image.strategy == Compare {
+		return r.committed
+	}
+	return len(r.copies) * pageSize
+}
 
 // original returns what the page at this offset holds in the image.
 func (r *Region) original(at int) []byte {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -24,6 +25,8 @@ type Options struct {
 
 	// The rest is optional.
 
+	// Slots has the router's training take turns with the calls, once there are agents to serve them.
+	Slots *slots.Pool
 	// Progress is told of each plugin as it starts to load.
 	Progress func(path string)
 	// Entries, unless nil, replace the plugins folder and the installed agents.

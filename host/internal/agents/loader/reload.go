@@ -136,6 +136,9 @@ func (l *Loader) build(ctx context.Context, entries []roster.Entry, previous *ro
 		return nil, err
 	}
 	routing.Model = cmp.Or(l.options.RouterModel, routing.Model)
+	if previous != nil && l.options.Slots != nil {
+		routing.Turns = l.options.Slots.Chore(ctx)
+	}
 	models := roster.Models{Open: l.openModel, Always: l.options.Model != nil}
 	return roster.Build(ctx, entries, roster.Options{Config: l.options.Config, Models: models, Router: routing, Previous: previous})
 }

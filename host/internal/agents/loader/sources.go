@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/agents/roster"
-	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
@@ -19,8 +18,7 @@ import (
 // LoadOptions loads each plugin under the limits that the operator set for its name.
 func LoadOptions(cfg *config.Config, progress func(path string)) registry.Options {
 	return registry.Options{Progress: progress, Limits: func(name string) sandbox.Limits {
-		limits := cfg.For(name).Limits
-		return sandbox.Limits{Memory: int64(limits.Memory), Concurrency: slots.MostCalls(limits.Concurrency)}
+		return sandbox.Limits{Memory: int64(cfg.For(name).Limits.Memory)}
 	}}
 }
 

@@ -18,6 +18,7 @@ type Call struct {
 	Input []byte
 	// World serves the agent's host calls, its clock and its randomness.
 	World  sandbox.World
+	Share  sandbox.Share
 	Limits config.Limits
 }
 
@@ -37,7 +38,9 @@ func exported(module *sandbox.Module, export string) Handler {
 		how := record.Sandbox{
 			Engine: module.Engine(), Rewriter: sandbox.RewriterVersion, Memory: int64(call.Limits.Memory), FuelLimit: sandbox.FuelFor(call.Limits.CPU),
 		}
-		result, err := module.Call(ctx, sandbox.Call{Export: export, Input: call.Input, World: call.World, Timeout: call.Limits.Timeout, Fuel: how.FuelLimit})
+		result, err := module.Call(ctx, sandbox.Call{
+			Export: export, Input: call.Input, World: call.World, Share: call.Share, Timeout: call.Limits.Timeout, Fuel: how.FuelLimit,
+		})
 		return Answer{Result: result, Sandbox: how}, err
 	}
 }

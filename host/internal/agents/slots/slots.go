@@ -1,8 +1,5 @@
-// Package slots bounds how many calls each agent has in progress, and refuses the rest quickly.
-//
-// A call may grow to its whole memory limit, so only a few may work at once. One that waits on the
-// model cannot grow, and is usually small. It therefore gives up its slot for that time, as long as
-// the process has memory to spare. A limit that the operator set is strict: it counts those too.
+// Package slots admits guests' calls. A call reserves one of its agent's slots, its memory as it grows, and
+// a processor while it computes, each from a [ledger.Pool].
 package slots
 
 import (
@@ -13,171 +10,164 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/sandbox"
 )
 
 const (
-	// maxAside bounds the calls of all agents that wait without a slot. Each holds a thread on wasmtime.
-	maxAside = 5000
 	// returnSlots are kept for calls whose model has answered, so that newcomers cannot hold them up.
 	returnSlots = 32
-
-	// A queued call looks at its prospects after each glance, and gives up after maxStalls in a row
-	// in which nobody got a slot.
-	glance    = time.Second
-	maxStalls = 3
+	// keyGreed lets one key take four fifths of an agent's slots.
+	keyGreed = 4
+	// maxStall is how long a call queues while none ahead of it moves.
+	maxStall = 3 * ledger.Glance
 )
 
-// MostCalls is how many calls an agent can have in progress under limits.concurrency.
-func MostCalls(concurrency int) int {
-	return cmp.Or(concurrency, sandbox.DefaultConcurrency+returnSlots+maxAside)
+// Options is what all calls share.
+type Options struct {
+	// Memory is in bytes, or zero for a part of the machine's.
+	Memory int64
+	// Calls is how many the engine can bear to have in progress.
+	Calls int
 }
 
-// Pool holds the slots of all agents. It is safe for concurrent use.
+// Pool holds what the calls of all agents share. It is safe for concurrent use.
 type Pool struct {
-	agents    sync.Map
-	aside     atomic.Int64
-	hasMemory func() bool
+	agents     sync.Map
+	memory     *memory
+	processors *processors
 }
 
-// New returns a Pool with every slot free.
-func New() *Pool { return &Pool{hasMemory: hasMemoryToSpare} }
+// New returns a Pool with everything free.
+func New(options Options) *Pool {
+	return &Pool{memory: newMemory(options), processors: newProcessors()}
+}
 
 // agentSlots are one agent's.
 type agentSlots struct {
-	working chan struct{}
-	// returning is nil under a strict limit.
-	returning chan struct{}
+	ledger.Pool
+	// strict is set under the operator's limit, which counts the calls that wait on a model too.
+	strict bool
 	// blocked counts the calls that wait on something outside with their slot in hand.
 	blocked atomic.Int64
-	// handedOut counts the slots that went to a call which had queued.
-	handedOut atomic.Int64
+	load    load
 }
 
 // Claim asks for a slot for one call.
 type Claim struct {
-	Agent string
+	ledger.Account
 	// Concurrency is the operator's limit, or zero. The agent's first claim fixes it.
 	Concurrency int
 	// Timeout is the longest wait.
 	Timeout time.Duration
-	// Patient waits for all that time, however poor the prospects.
+	// Patient waits for all that time, however poor the prospects, and is the last to be evicted.
 	Patient bool
 }
 
-// Enter returns a slot, which the caller must Leave. The error matches sandbox.ErrBusy, or is ctx's.
-func (pool *Pool) Enter(ctx context.Context, claim Claim) (*Slot, error) {
-	all := pool.slotsOf(claim)
-	select {
-	case all.working <- struct{}{}:
-	default:
-		if err := all.queue(ctx, claim); err != nil {
-			return nil, err
+// Slot is one call's right to run, and its sandbox.Share. Its methods run on that call's goroutine.
+type Slot struct {
+	pool  *Pool
+	agent *agentSlots
+	claim Claim
+	// ctx is the call's, which stop ends. caller is the one that it was made from.
+	ctx, caller context.Context
+	stop        context.CancelCauseFunc
+	// starved is why a wait took the last of the call's time.
+	starved error
+
+	place *ledger.Reservation
+	footprint
+	computing
+}
+
+// Enter returns a slot, which the caller must Leave and then Release, and the context for the call. The error
+// matches sandbox.ErrBusy, or is ctx's.
+func (pool *Pool) Enter(ctx context.Context, claim Claim) (context.Context, *Slot, error) {
+	agent := pool.slotsOf(claim)
+	place := agent.Open(ledger.Account{Key: claim.Key})
+	if !place.TryReserve(1) {
+		if err := agent.queue(ctx, place, claim); err != nil {
+			place.Release()
+			return nil, nil, err
 		}
 	}
-	return &Slot{pool: pool, all: all, held: all.working}, nil
+	s := &Slot{pool: pool, agent: agent, claim: claim, caller: ctx, place: place}
+	s.ctx, s.stop = context.WithCancelCause(ledger.WithAccount(ctx, claim.Account))
+	return s.ctx, s, nil
 }
 
 func (pool *Pool) slotsOf(claim Claim) *agentSlots {
 	found, ok := pool.agents.Load(claim.Agent)
 	if !ok {
-		all := &agentSlots{working: make(chan struct{}, cmp.Or(claim.Concurrency, sandbox.DefaultConcurrency))}
-		if claim.Concurrency == 0 {
-			all.returning = make(chan struct{}, returnSlots)
-		}
-		found, _ = pool.agents.LoadOrStore(claim.Agent, all)
+		agent := &agentSlots{strict: claim.Concurrency > 0}
+		agent.Capacity, agent.Greed = int64(cmp.Or(claim.Concurrency, sandbox.DefaultConcurrency)), keyGreed
+		found, _ = pool.agents.LoadOrStore(claim.Agent, agent)
 	}
 	return found.(*agentSlots)
 }
 
-// queue waits out a burst that the processors are working through, but not a slow service.
-func (all *agentSlots) queue(ctx context.Context, claim Claim) error {
-	busy := fmt.Errorf("%w: its %d slots are taken (limits.concurrency); try again shortly", sandbox.ErrBusy, cap(all.working))
-	// The senders of a channel are served in order, so the wait must not be broken to take a look.
+// queue waits out a burst that the processors are working through, but not a slow service. A key that has
+// not itself asked for every slot is owed one, and waits for it.
+func (agent *agentSlots) queue(ctx context.Context, place *ledger.Reservation, claim Claim) error {
 	waiting, giveUp := context.WithTimeout(ctx, claim.Timeout)
 	defer giveUp()
-	if !claim.Patient {
-		go all.watch(waiting, giveUp)
+	err := place.Reserve(waiting, ledger.Claim{Amount: 1, GiveUp: func(p ledger.Prospects) bool {
+		return !claim.Patient && p.Surplus && (p.Stalled >= maxStall || 2*agent.blocked.Load() > agent.Capacity)
+	}})
+	if err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%w: its %d slots are taken (limits.concurrency); try again shortly", sandbox.ErrBusy, agent.Capacity))
 	}
-	select {
-	case all.working <- struct{}{}:
-		all.handedOut.Add(1)
-		return nil
-	case <-waiting.Done():
-		return cmp.Or(ctx.Err(), busy)
+	return nil
+}
+
+// Run implements sandbox.Share.
+func (s *Slot) Run(ctx context.Context, bytes int64) {
+	if s.reserveMemory(ctx, bytes) {
+		s.compute(ctx)
 	}
 }
 
-// watch gives up a wait once most slots are blocked, or none changes hands.
-func (all *agentSlots) watch(waiting context.Context, giveUp func()) {
-	defer giveUp()
-	ticker := time.NewTicker(glance)
-	defer ticker.Stop()
-	for stalls, before := 0, all.handedOut.Load(); stalls < maxStalls; {
-		select {
-		case <-waiting.Done():
-			return
-		case <-ticker.C:
-		}
-		if 2*all.blocked.Load() > int64(cap(all.working)) {
-			return
-		}
-		if now := all.handedOut.Load(); now == before {
-			stalls++
-		} else {
-			stalls, before = 0, now
-		}
-	}
+// Pause implements sandbox.Share.
+func (s *Slot) Pause(written func() int64) {
+	s.written = written
+	s.lendProcessor()
 }
 
-// Slot is one call's right to run. Its methods run on that call's goroutine. A nil Slot bounds nothing.
-type Slot struct {
-	pool *Pool
-	all  *agentSlots
-	// held is nil while the call has stepped aside.
-	held chan struct{}
-}
-
-// Leave gives the slot up.
-func (p *Slot) Leave() {
-	if p != nil && p.held != nil {
-		<-p.held
-		p.held = nil
-	}
-}
-
-// Block runs wait with the slot in hand.
-func (p *Slot) Block(wait func()) {
-	if p != nil {
-		p.all.blocked.Add(1)
-		defer p.all.blocked.Add(-1)
-	}
+// Block runs wait with the slot in hand, and no processor.
+func (s *Slot) Block(wait func()) {
+	s.rest()
+	s.agent.blocked.Add(1)
+	defer s.agent.blocked.Add(-1)
 	wait()
 }
 
-// StepAside runs wait without the slot if it may, and then takes one again. It returns without one
-// only when ctx has ended, after which the sandbox runs no more of the guest.
-func (p *Slot) StepAside(ctx context.Context, wait func()) {
-	if p == nil || p.all.returning == nil || !p.pool.makeRoomAside() {
-		p.Block(wait)
+// StepAside is Block for a long wait. The guest cannot grow meanwhile, so it holds only the memory that it has
+// written, and no slot unless the operator limits those. It returns without one only when ctx has ended, after
+// which the sandbox runs no more of the guest.
+func (s *Slot) StepAside(ctx context.Context, wait func()) {
+	s.settleMemory()
+	if s.agent.strict {
+		s.Block(wait)
 		return
 	}
-	defer p.pool.aside.Add(-1)
-	p.Leave()
+	s.rest()
+	s.place.Settle(0)
 	wait()
-	select {
-	case p.all.working <- struct{}{}:
-		p.held = p.all.working
-	case p.all.returning <- struct{}{}:
-		p.held = p.all.returning
-	case <-ctx.Done():
-	}
+	_ = s.place.Reserve(ctx, ledger.Claim{Amount: 1, Overdraft: returnSlots, Rank: -1})
 }
 
-func (pool *Pool) makeRoomAside() bool {
-	if pool.aside.Add(1) <= maxAside && pool.hasMemory() {
-		return true
+// Stop ends the call for a cause that is not the guest's.
+func (s *Slot) Stop(cause error) { s.stop(cause) }
+
+// Leave gives up all but the memory that the host keeps of the call. It returns why the host cut the call short, if it did.
+func (s *Slot) Leave() error {
+	cause := s.starved
+	if s.caller.Err() == nil {
+		cause = cmp.Or(context.Cause(s.ctx), cause)
 	}
-	pool.aside.Add(-1)
-	return false
+	s.stop(nil)
+	s.leaveProcessors()
+	s.leaveMemory()
+	s.place.Release()
+	return cause
 }

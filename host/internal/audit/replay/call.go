@@ -85,7 +85,7 @@ func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record
 	if was != is && (sameMeter || failure == nil || call.Failure == nil || failure.Kind != call.Failure.Kind) {
 		return &Departure{In: InEnding, Recorded: was, Replayed: is}
 	}
-	if departure := differ(InAnswer, call.Answer, result.Answer, w.exact); departure != nil {
+	if departure := w.differ(InAnswer, call.Answer, call.AnswerOmitted, result.Answer); departure != nil {
 		return departure
 	}
 	if sameMeter && result.Fuel != call.Fuel {
@@ -94,6 +94,17 @@ func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record
 	// Past the log's limit, the record has only a part of the output.
 	if w.exact && w.logged <= hostcall.MaxLog {
 		return differ(InOutput, []byte(call.Output), []byte(strings.ToValidUTF8(string(w.output), "\uFFFD")), true)
+	}
+	return nil
+}
+
+// differ goes by the digest, where the record has only that.
+func (w *world) differ(in string, recorded []byte, omitted *record.Omitted, replayed []byte) *Departure {
+	if omitted == nil {
+		return differ(in, recorded, replayed, w.exact)
+	}
+	if again := record.Omit(replayed); *again != *omitted {
+		return &Departure{In: in, Recorded: omitted.String(), Replayed: again.String()}
 	}
 	return nil
 }
@@ -109,6 +120,9 @@ func ending(answered bool, failure *record.Failure) string {
 }
 
 func describe(request record.HostCall) string {
+	if request.RequestOmitted != nil {
+		return request.Import + " " + request.RequestOmitted.String()
+	}
 	return excerpt(request.Import + " " + string(request.Request))
 }
 
@@ -153,7 +167,7 @@ func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte
 	case w.requests[w.next].Import != name:
 		w.departure = &Departure{In: InRequest, Recorded: describe(w.requests[w.next]), Replayed: describe(made)}
 	default:
-		if w.departure = differ(InRequest, w.requests[w.next].Request, request, w.exact); w.departure != nil {
+		if w.departure = w.differ(InRequest, w.requests[w.next].Request, w.requests[w.next].RequestOmitted, request); w.departure != nil {
 			w.departure.Field = strings.TrimSpace(name + " " + w.departure.Field)
 		}
 	}

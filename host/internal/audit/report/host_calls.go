@@ -52,7 +52,9 @@ func (r *reading) hostCall(event trail.Event, call record.HostCall) {
 	a := r.attemptOf(event, call)
 	if r.report.holds(event.At) && event.Agent == r.name {
 		r.Imports.add(event, call.Import, string(call.Code))
-		r.count(a)
+		if r.count(a); call.RequestOmitted != nil {
+			r.gaps.abridged++
+		}
 	}
 	if call.Ended != "" && !a.left {
 		r.waits.hold(a)

@@ -18,6 +18,8 @@ type gaps struct {
 	unread, omitted int
 	// estimated requests have no recorded size, and inferred ones no recorded influencers.
 	estimated, inferred int
+	// abridged requests are on the trail as digests.
+	abridged int
 }
 
 // alwaysUnseen is true of every report.
@@ -56,6 +58,7 @@ func (o *observer) unseen() (lines []string) {
 	add(gaps.crowded > 0, "The later text of %s, which had more than a search holds.", count(gaps.crowded, "conversation"))
 	add(gaps.split > 0, "Some of what it had read in %s, too large to hold at once.", count(gaps.split, "turn"))
 	add(gaps.unread > 0, "%s, too large, too many or of a kind that this release does not know.", count(gaps.unread, "event"))
+	add(gaps.abridged > 0, "The text of %s, which took nothing out of the host, and of which it made too much to keep.", count(gaps.abridged, "request"))
 	add(gaps.omitted > 0, "The details of %s, for which a table had no more rows.", count(gaps.omitted, "event"))
 	return append(lines, alwaysUnseen...)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/outbound/egress"
 )
 
@@ -20,7 +21,7 @@ type server struct {
 	log      *slog.Logger
 	life     context.Context // ends when the Servers are closed
 	connects *rate.Limiter
-	slots    chan struct{}
+	slots    *ledger.Pool
 	// bearer is a user's token, if this is the server as that user sees it.
 	bearer   string
 	catalog  catalog
@@ -78,15 +79,14 @@ func attempt[T any](ctx context.Context, s *server, c *connection, request func(
 	if err := ctx.Err(); err != nil {
 		return none, err
 	}
-	select {
-	case s.slots <- struct{}{}:
-	case <-ctx.Done():
-		return none, ctx.Err()
+	place, err := s.slots.Reserve(ctx, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
+	if err != nil {
+		return none, err
 	}
 	var result T
 	done := make(chan error, 1)
 	go func() {
-		defer func() { <-s.slots }()
+		defer place.Release()
 		var err error
 		result, err = request(ctx, c.session)
 		done <- err

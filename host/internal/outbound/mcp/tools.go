@@ -15,16 +15,18 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/ledger"
 )
 
 const (
 	maxArguments = 1 << 20
 	maxReply     = 1 << 20
 	// maxMessage bounds what is read from a server, with the parts that a reply leaves out.
-	maxMessage  = 8 << 20
-	maxTools    = 1000
-	maxPages    = 100
-	maxInFlight = 64
+	maxMessage = 8 << 20
+	maxTools   = 1000
+	maxPages   = 100
+	// One agent, for one key, may have four fifths of the calls in flight.
+	maxInFlight, callerGreed = 64, 4
 	// A server may be started connectBurst times in a row, and then once a second.
 	connectBurst = 5
 	// maxTries is how many connections a call tries, while each ends before the call has reached it.
@@ -52,7 +54,7 @@ func New(configs map[string]config.MCPServer, getenv func(string) string, log *s
 		c.Timeout = cmp.Or(c.Timeout, config.DefaultMCPTimeout)
 		s.servers[name] = &server{
 			name: name, config: c, getenv: getenv, log: log.With("mcp", name), life: life,
-			connects: rate.NewLimiter(1, connectBurst), slots: make(chan struct{}, maxInFlight),
+			connects: rate.NewLimiter(1, connectBurst), slots: &ledger.Pool{Capacity: maxInFlight, Greed: callerGreed},
 		}
 	}
 	return s

@@ -15,6 +15,8 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/ledger"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 func TestCallsAndLists(t *testing.T) {
@@ -156,4 +158,24 @@ func TestOnlyTheOperatorLearnsWhyAServerIsDown(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestOneAgentsHangingCallsLeaveOthersAShare(t *testing.T) {
+	f := overStdio(t, "mcp-serve")
+	f.call("echo", "{}")
+	as := func(ctx context.Context, agent string) context.Context {
+		return ledger.WithAccount(ctx, ledger.Account{Agent: agent, Key: "the same"})
+	}
+	hanging, hangUp := context.WithCancel(t.Context())
+	var calls sync.WaitGroup
+	for range 2 * maxInFlight {
+		calls.Go(func() { _, _ = f.Call(as(hanging, "slow"), request("crm/slow", "")) })
+	}
+	slots := f.servers["crm"].slots
+	must.Eventually(t, func() bool { return slots.Held() > maxInFlight*4/5 })
+	if _, err := f.Call(as(t.Context(), "quick"), request("crm/echo", "{}")); err != nil || slots.Held() > maxInFlight*4/5+2 {
+		t.Errorf("got %v, with %d calls in flight", err, slots.Held())
+	}
+	hangUp()
+	calls.Wait()
 }

@@ -224,25 +224,15 @@ func (a *answer) message(request Request) abi.ChatMessage {
 	return message
 }
 
-// usage is what the provider reported, or else an estimate of four bytes a token. An attempt that
-// failed before the model began costs nothing.
-func (a *answer) usage(request Request, answered bool) Usage {
-	usage := Usage{In: a.in, Out: a.out}
+// usage is what the provider reported, or else an estimate, and says which. An attempt that is not
+// billed costs nothing, unless the model had begun.
+func (a *answer) usage(request Request, billed bool) (usage Usage, estimated bool) {
+	usage = Usage{In: a.in, Out: a.out}
 	if usage.Out == 0 {
-		usage.Out = (a.size + a.reasoning.textSize + 3) / 4
+		usage.Out = tokensIn(a.size + a.reasoning.textSize)
 	}
-	if usage.In == 0 && (answered || usage.Out > 0) {
-		size := len(request.ResponseSchema)
-		for _, message := range request.Messages {
-			size += 16 + len(message.Content)
-			for _, call := range message.ToolCalls {
-				size += len(call.Function.Name) + len(call.Function.Arguments)
-			}
-		}
-		for _, tool := range request.Tools {
-			size += len(tool.Function.Name) + len(tool.Function.Description) + len(tool.Function.Parameters)
-		}
-		usage.In = (size + 3) / 4
+	if estimated = usage.In == 0 && (billed || usage.Out > 0); estimated {
+		usage.In = request.Tokens()
 	}
-	return usage
+	return usage, estimated
 }

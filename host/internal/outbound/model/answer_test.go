@@ -154,7 +154,7 @@ func FuzzReadAnswer(f *testing.F) {
 		for _, call := range message.ToolCalls {
 			ids[call.ID] = true
 		}
-		if usage := a.usage(hello, true); message.Content != streamed.String() || len(ids) != len(message.ToolCalls)+1 || usage.In <= 0 || usage.Out < 0 {
+		if usage, _ := a.usage(hello, true); message.Content != streamed.String() || len(ids) != len(message.ToolCalls)+1 || usage.In <= 0 || usage.Out < 0 {
 			t.Errorf("got %+v with %+v; streamed %q", message, usage, &streamed)
 		}
 	})

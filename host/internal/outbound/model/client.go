@@ -105,11 +105,12 @@ func (c *Client) Complete(ctx context.Context, request Request, onText func(stri
 	n := negotiation{kept: known.needed, accepted: known.accepted}
 	var answer *answer
 	var open adjustment
-	usage := Usage{Calls: 1}
+	reply := Reply{Usage: Usage{Calls: 1}}
 	err := c.retry(ctx, c.retries, func(ctx context.Context, x *exchange) error {
 		answer, x.made = c.newAnswer(request, onText), n.current()
 		err := c.attempt(ctx, x, request, answer)
-		usage = usage.Add(answer.usage(request, err == nil))
+		usage, estimated := answer.usage(request, err == nil || x.leftUnanswered(ctx))
+		reply.Usage, reply.Estimated = reply.Usage.Add(usage), reply.Estimated || estimated
 		if err == nil {
 			err = answer.close()
 		}
@@ -117,11 +118,12 @@ func (c *Client) Complete(ctx context.Context, request Request, onText func(stri
 		return err
 	}, n.next)
 	if err != nil && !errors.Is(err, errEmpty) {
-		return Reply{Usage: usage}, err
+		return reply, err
 	}
 	c.noteThoughts(request.Agent, answer)
-	usage = usage.Add(c.learn(ctx, s, n.current(), open))
-	return Reply{Message: answer.message(request), Truncated: answer.finish == finishLength, Usage: usage}, nil
+	reply.Usage = reply.Usage.Add(c.learn(ctx, s, n.current(), open))
+	reply.Message, reply.Truncated = answer.message(request), answer.finish == finishLength
+	return reply, nil
 }
 
 func (c *Client) attempt(ctx context.Context, x *exchange, request Request, a *answer) error {

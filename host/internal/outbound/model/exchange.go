@@ -2,11 +2,14 @@ package model
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
@@ -51,6 +54,9 @@ type exchange struct {
 	// final forbids another attempt.
 	final bool
 
+	// sent is set once the whole request has been written, and status once the response has begun.
+	sent   atomic.Bool
+	status int
 	header http.Header
 	// whole is the answer when it was not a stream, whatever was asked for.
 	whole  []byte
@@ -69,11 +75,12 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	request.ContentLength = int64(len(body))
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	response, err := pool.Do(request)
+	trace := &httptrace.ClientTrace{WroteRequest: func(wrote httptrace.WroteRequestInfo) { x.sent.Store(wrote.Err == nil) }}
+	response, err := pool.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil {
 		return nil, &Error{Cause: ErrDown, Detail: networkDetail(err)}
 	}
-	x.header = response.Header
+	x.status, x.header = response.StatusCode, response.Header
 	if response.StatusCode == http.StatusOK && isStream(request, response) {
 		x.events = &eventBody{body: response.Body, left: maxStreamBytes}
 		response.Body = x.events
@@ -94,6 +101,11 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	stub := *response
 	stub.Body = io.NopCloser(strings.NewReader("{}"))
 	return &stub, nil
+}
+
+// leftUnanswered reports whether the provider had the request, and had not refused it when the host stopped listening.
+func (x *exchange) leftUnanswered(ctx context.Context) bool {
+	return ctx.Err() != nil && (x.status == http.StatusOK || x.status == 0 && x.sent.Load())
 }
 
 func isStream(request *http.Request, response *http.Response) bool {

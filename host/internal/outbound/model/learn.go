@@ -77,11 +77,13 @@ func (c *Client) check(ctx context.Context, s shape, made adjustment) (Usage, er
 	ctx, cancel := context.WithTimeout(ctx, min(checkTimeout, c.settings.Timeout))
 	defer cancel()
 	a := c.newAnswer(request, onText)
-	err := c.attempt(ctx, &exchange{made: made}, request, a)
+	x := &exchange{made: made}
+	err := c.attempt(ctx, x, request, a)
 	if ctx.Err() != nil {
 		err = ctx.Err()
 	}
-	return a.usage(request, err == nil), err
+	usage, _ := a.usage(request, err == nil || x.leftUnanswered(ctx))
+	return usage, err
 }
 
 // Advice returns what the calls so far suggest that the operator should set, each as a sentence.

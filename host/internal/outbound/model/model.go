@@ -8,6 +8,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/baton/baton/abi"
 )
@@ -17,6 +18,9 @@ import (
 type Completer interface {
 	Complete(ctx context.Context, request Request, onText func(string)) (Reply, error)
 }
+
+// ErrNotSent is for a Completer that wraps another, and fails for a cause of its own.
+var ErrNotSent = errors.New("the model was not called")
 
 // Request is one call to a model.
 type Request struct {
@@ -32,13 +36,34 @@ type Request struct {
 	MaxTokens int
 }
 
+// Size is about how many bytes of text the request has.
+func (r Request) Size() int {
+	size := len(r.ResponseSchema)
+	for _, message := range r.Messages {
+		size += 16 + len(message.Content)
+		for _, call := range message.ToolCalls {
+			size += len(call.Function.Name) + len(call.Function.Arguments)
+		}
+	}
+	for _, tool := range r.Tools {
+		size += len(tool.Function.Name) + len(tool.Function.Description) + len(tool.Function.Parameters)
+	}
+	return size
+}
+
+// Tokens estimates the request's.
+func (r Request) Tokens() int { return tokensIn(r.Size()) }
+
+func tokensIn(bytes int) int { return (bytes + 3) / 4 }
+
 // Reply is a model's answer. Each of its tool calls has an id of its own.
 type Reply struct {
 	Message abi.ChatMessage
 	// Truncated is set when the model ran into the cap on tokens.
 	Truncated bool
-	// Usage is set beside an error too.
-	Usage Usage
+	// Usage is set beside an error too. Estimated is set if the provider did not report all of it.
+	Usage     Usage
+	Estimated bool
 }
 
 // Usage counts calls and tokens. Retries belong to their call. Tokens are estimated when the

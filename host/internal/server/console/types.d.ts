@@ -74,7 +74,7 @@ type TrailEvent = { conversation: string; turn: number; agent?: string; at: stri
   | { kind: "envelope"; payload?: { to: string; tokens: number; delegation?: boolean; envelope: Envelope } }
   | { kind: "ack"; payload?: { from: string; ack_by: string; envelope?: string } }
   | { kind: "defect"; payload?: { problems: { code: string; field?: string; reason: string }[]; attempt?: number; refused?: object } }
-  | { kind: "host_call"; payload?: { import: string; request: unknown; reply?: unknown; code?: string; ended?: string } }
+  | { kind: "host_call"; payload?: { import: string; request: unknown; request_omitted?: unknown; reply?: unknown; code?: string; ended?: string } }
   | { kind: "call"; payload?: { export: string; digest: string; input: { rejection?: object }; answer?: object; failure?: object; output?: string; fuel: number; us: number } }
   | { kind: "approval"; payload?: { status: string; by?: string; reason?: string } }
   | { kind: "turn" | "intent" | "guard" | "escalation" | "start" | "change" | "tombstone"; payload?: object }

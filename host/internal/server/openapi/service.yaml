@@ -121,7 +121,7 @@ components:
         scope: {type: object}
     Spent:
       type: object
-      required: [turns, model_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials]
+      required: [turns, model_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials, tokens_estimated, stored_bytes]
       properties:
         agent: {type: string}
         vendor: {type: string}
@@ -134,3 +134,5 @@ components:
         failures: {type: integer}
         breaches: {type: integer}
         denials: {type: integer}
+        tokens_estimated: {type: integer, description: The part of the tokens that no provider reported.}
+        stored_bytes: {type: integer, description: What was added to the trail.}

@@ -37,6 +37,7 @@ var agentMetrics = []struct {
 	{"failures", "Turns that the agent failed.", func(u store.Usage) int64 { return u.Failures }},
 	{"breaches", "Answers outside the declared scope.", func(u store.Usage) int64 { return u.Breaches }},
 	{"denials", "Host calls that were denied.", func(u store.Usage) int64 { return u.Denials }},
+	{"stored_bytes", "Bytes that were added to the trail.", func(u store.Usage) int64 { return u.StoredBytes }},
 }
 
 // Metrics counts what one process does, and serves the counts. It is safe for concurrent use.

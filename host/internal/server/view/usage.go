@@ -38,6 +38,9 @@ type Amounts struct {
 	Failures   int64  `json:"failures"`
 	Breaches   int64  `json:"breaches"`
 	Denials    int64  `json:"denials"`
+	// TokensEstimated is the part of the tokens that no provider reported.
+	TokensEstimated int64 `json:"tokens_estimated"`
+	StoredBytes     int64 `json:"stored_bytes"`
 }
 
 // Edge counts the moves from one agent, or from none, to another.
@@ -58,6 +61,8 @@ func (a *Amounts) add(u store.Usage) {
 	a.Failures += u.Failures
 	a.Breaches += u.Breaches
 	a.Denials += u.Denials
+	a.TokensEstimated += u.TokensEstimated
+	a.StoredBytes += u.StoredBytes
 }
 
 // ReadUsage sums the UTC days from since to until, both included. Each is empty for no bound, a

@@ -1,6 +1,10 @@
 package record
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/sandbox"
 )
@@ -27,6 +31,8 @@ type Call struct {
 	// Input leaves out the turn's history, which History says how to rebuild.
 	Input  Bytes `json:"input"`
 	Answer Bytes `json:"answer,omitempty"`
+	// AnswerOmitted stands for an answer that was refused, since the agent could store no more.
+	AnswerOmitted *Omitted `json:"answer_omitted,omitempty"`
 
 	// Sources names all that had reached the agent by the call's end.
 	Sources []string `json:"sources,omitempty"`
@@ -105,6 +111,8 @@ type HostCall struct {
 	Ended   string `json:"ended,omitempty"`
 	Request Bytes  `json:"request"`
 	Reply   Bytes  `json:"reply,omitempty"`
+	// RequestOmitted stands for a request that took nothing out of the host, when there was too much of those to keep.
+	RequestOmitted *Omitted `json:"request_omitted,omitempty"`
 	// Unmasked lists the kinds whose values the host put into the request, in place of their placeholders.
 	Unmasked []string `json:"unmasked,omitempty"`
 	// Sink is where a request went, if the host sent it, and Sent how many bytes of text that was.
@@ -112,6 +120,29 @@ type HostCall struct {
 	Sent int    `json:"sent,omitempty"`
 	// Influencers are the agents by which the caller was influenced when it made an http or tool call.
 	Influencers []string `json:"influencers,omitempty"`
+}
+
+// Asked reports whether this is the record of that request.
+func (c *HostCall) Asked(request []byte) bool {
+	if c.RequestOmitted != nil {
+		return *c.RequestOmitted == *Omit(request)
+	}
+	return bytes.Equal(c.Request, request)
+}
+
+// Omitted is what is kept of a guest's bytes that are not. A replay has the guest write them again.
+type Omitted struct {
+	SHA256 string `json:"sha256"`
+	Size   int    `json:"size"`
+}
+
+// Omit returns what stands for those bytes.
+func Omit(written []byte) *Omitted {
+	return &Omitted{SHA256: fmt.Sprintf("%x", sha256.Sum256(written)), Size: len(written)}
+}
+
+func (o *Omitted) String() string {
+	return fmt.Sprintf("(%d bytes, kept as the digest %.12s)", o.Size, o.SHA256)
 }
 
 // Intent is a host call with an effect outside the turn. It is durable before the call is made, so

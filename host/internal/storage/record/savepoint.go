@@ -40,6 +40,8 @@ type Progress struct {
 	Spoke bool `json:"spoke,omitempty"`
 	Course
 	Spent Spent `json:"spent"`
+	// Shares divides that among those who spent it.
+	Shares []Share `json:"shares,omitempty"`
 	// Gathered is nil after a wait, since the turn that waited has stored it.
 	Gathered *Gathered `json:"gathered,omitempty"`
 }
@@ -91,6 +93,19 @@ type Spent struct {
 	Tokens     int `json:"tokens,omitempty"`
 	Tasks      int `json:"tasks,omitempty"`
 	Saved      int `json:"saved,omitempty"`
+	Text       int `json:"text,omitempty"`
+}
+
+// Spender is an agent or a guard. For is the agent that holds the turn, if this one is a delegate under it.
+type Spender struct {
+	Agent string `json:"agent"`
+	For   string `json:"for,omitempty"`
+}
+
+// Share is what one spender has spent.
+type Share struct {
+	Spender
+	Spent Spent `json:"spent"`
 }
 
 // Gathered is what a turn has so far for its commit.
@@ -142,6 +157,9 @@ type AgentUsage struct {
 	Breaches   int64  `json:"breaches,omitempty"`
 	Denials    int64  `json:"denials,omitempty"`
 	Fuel       uint64 `json:"fuel,omitempty"`
+
+	TokensEstimated int64 `json:"tokens_estimated,omitempty"`
+	StoredBytes     int64 `json:"stored_bytes,omitempty"`
 }
 
 // Edge is a store.Edge as a savepoint keeps it.

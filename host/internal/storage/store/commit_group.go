@@ -9,11 +9,12 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/baton/baton/host/internal/storage/trail"
 )
 
 const (
 	maxGroup        = 256
-	maxQueuedWrites = 8192
 	postgresWriters = 4
 	gatherYields    = 4
 )
@@ -21,9 +22,12 @@ const (
 // job is one write. Jobs that wait together share a transaction, and so one disk sync.
 type job struct {
 	run func(session) error
-	// leased marks the write of a lease's holder. It touches only that conversation's rows,
+	// leased marks the write of a lease's holder, or of one charge. It touches only its own rows,
 	// so it cannot deadlock with its group, and it may be rolled back and run again.
 	leased bool
+	// events are what it adds to the trail of one of that owner's conversations.
+	events []trail.Event
+	owner  string
 	// at, usage and edges are added to the daily totals if run succeeds.
 	at    time.Time
 	usage []Usage
@@ -40,6 +44,7 @@ type job struct {
 type committer struct {
 	db       database
 	postgres bool
+	room     *room
 	queue    chan *job
 	running  sync.WaitGroup
 
@@ -48,11 +53,13 @@ type committer struct {
 }
 
 func startCommitter(db database) *committer {
-	c := &committer{db: db, queue: make(chan *job, maxQueuedWrites)}
+	c := &committer{db: db}
 	writers := 1
 	if _, c.postgres = db.(*postgres); c.postgres {
 		writers = postgresWriters
 	}
+	c.room = newRoom(writers)
+	c.queue = make(chan *job, c.room.places())
 	for range writers {
 		c.running.Go(c.work)
 	}
@@ -72,6 +79,11 @@ func (c *committer) submit(ctx context.Context, j *job) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	leave, err := c.room.enter(ctx, j)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	j.done = make(chan struct{})
 	if err := c.accept(j); err != nil {
 		return err
@@ -93,12 +105,8 @@ func (c *committer) accept(j *job) error {
 		})
 		return nil
 	}
-	select {
-	case c.queue <- j:
-		return nil
-	default:
-		return fmt.Errorf("%w: %d writes are waiting for the database", ErrBusy, maxQueuedWrites)
-	}
+	c.queue <- j // Its reservation has made room.
+	return nil
 }
 
 func (c *committer) work() {

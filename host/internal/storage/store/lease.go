@@ -156,7 +156,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 	}
 	next.head = trail.Seal(l.row.head, next.ID, events)
 	var lane int64
-	j.leased = true
+	j.leased, j.events, j.owner = true, events, next.Owner
 	j.run = func(q session) error {
 		lane = q.lane.number
 		if err := l.moveRow(q, &next); err != nil {

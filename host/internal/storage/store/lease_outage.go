@@ -52,7 +52,7 @@ func (l *Lease) persist(ctx context.Context, d *postgres, write func() error, st
 	}
 	for {
 		err := attempt()
-		if !errors.Is(err, ErrUnavailable) || errors.Is(err, ErrFull) || errors.Is(err, errClosed) {
+		if !isOutage(err) {
 			l.failingSince = time.Time{}
 			return err
 		}
@@ -60,6 +60,10 @@ func (l *Lease) persist(ctx context.Context, d *postgres, write func() error, st
 			return err
 		}
 	}
+}
+
+func isOutage(err error) bool {
+	return errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrFull) && !errors.Is(err, errClosed)
 }
 
 // wasStored asks a new connection about a commit whose own was lost. Locking the commit's

@@ -192,7 +192,9 @@ func TestALeasesWriteOutlastsARestart(t *testing.T) {
 				saveNoEvents := func() error {
 					return l.Save(t.Context(), ann, nil, store.Savepoint{Kind: store.SavedForRetry, Body: []byte("{}")}, "")
 				}
-				for _, write := range []func() error{commit, saveNoEvents, commit} {
+				charge := store.Charge{ID: "1", Agent: "billing", At: time.Now(), Most: 9, Expires: time.Now().Add(time.Hour)}
+				reserve := func() error { return s.Reserve(t.Context(), charge, 1) }
+				for _, write := range []func() error{commit, saveNoEvents, reserve, commit} {
 					r.refused.Store(0)
 					if r.mode.Store(mode); mode == refusing {
 						r.cut(refusing)
@@ -207,7 +209,7 @@ func TestALeasesWriteOutlastsARestart(t *testing.T) {
 					must.OK(t, <-done)
 				}
 				must.Equal(t, len(events(t, s, store.EventFilter{})), 4)
-				must.Equal(t, must.Get(s.Usage(t.Context(), time.Time{}, time.Time{})), []store.Usage{{Agent: "billing", ModelCalls: 2}})
+				must.Equal(t, must.Get(s.Usage(t.Context(), time.Time{}, time.Time{})), []store.Usage{{Agent: "billing", ModelCalls: 3}})
 				must.Equal(t, verifyAll(t, s), 2)
 			})
 		}

@@ -137,11 +137,9 @@ func TestTotals(t *testing.T) {
 			must.OK(t, err)
 			must.Equal(t, len(usage), 0)
 		}
-		tokens, err := s.TokensToday(ctx, "billing")
-		must.OK(t, err)
-		if time.Since(midnight) < 24*time.Hour {
-			must.Equal(t, tokens, 14)
-		}
+		charge := store.Charge{ID: "1", Agent: "billing", At: start}
+		must.Be(t, s.Reserve(ctx, charge, 14), store.ErrTokensSpent)
+		must.OK(t, s.Reserve(ctx, charge, 15))
 	})
 }
 

@@ -12,9 +12,12 @@ package store
 import (
 	"context"
 	"sync"
+
+	"github.com/baton/baton/host/internal/ledger"
 )
 
-const maxScans = 4
+// One key may have three of the scans.
+const maxScans, scanGreed = 4, 2
 
 // Options says where the data lives.
 type Options struct {
@@ -37,7 +40,7 @@ type Store struct {
 	// scrubbing admits one scrub at a time, so that concurrent erasures share one.
 	scrubbing chan struct{}
 	// scanning admits a few long reads, so that they cannot take every connection from turns.
-	scanning chan struct{}
+	scanning ledger.Pool
 	close    func() error
 }
 
@@ -64,7 +67,7 @@ type database interface {
 
 // Open opens the database, creating or upgrading its tables. The caller must Close it.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	s := &Store{scrubbing: make(chan struct{}, 1), scanning: make(chan struct{}, maxScans)}
+	s := &Store{scrubbing: make(chan struct{}, 1), scanning: ledger.Pool{Capacity: maxScans, Greed: scanGreed}}
 	var err error
 	if o.URL != "" {
 		s.db, err = openPostgres(ctx, o.URL)
@@ -114,13 +117,12 @@ const timed, untimed timing = true, false
 // scan is read for queries that may go through a whole table. All of fn's queries see
 // one state of the database.
 func (s *Store) scan(ctx context.Context, limit timing, fn func(session) error) error {
-	select {
-	case s.scanning <- struct{}{}:
-		defer func() { <-s.scanning }()
-		return s.db.snapshot(ctx, limit, fn)
-	case <-ctx.Done():
-		return ctx.Err()
+	place, err := s.scanning.Reserve(ctx, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
+	if err != nil {
+		return err
 	}
+	defer place.Release()
+	return s.db.snapshot(ctx, limit, fn)
 }
 
 // write runs fn at most once, in a transaction that is rolled back if fn fails. On SQLite

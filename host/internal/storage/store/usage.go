@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -14,6 +15,8 @@ type Usage struct {
 	Turns, ModelCalls, TokensIn, TokensOut int64
 	Defects, Failures, Breaches, Denials   int64
 	Fuel                                   uint64
+	// TokensEstimated is the part of the tokens that no provider reported.
+	TokensEstimated, StoredBytes int64
 }
 
 // Edge counts the moves from one agent to another.
@@ -37,6 +40,8 @@ func (u *Usage) add(v Usage) {
 	u.Failures += amount(v.Failures)
 	u.Breaches += amount(v.Breaches)
 	u.Denials += amount(v.Denials)
+	u.TokensEstimated += amount(v.TokensEstimated)
+	u.StoredBytes += amount(v.StoredBytes)
 	u.Fuel += min(v.Fuel, maxAmount)
 }
 
@@ -87,17 +92,8 @@ func addTotals(q session, group []*job) error {
 		}
 	}
 	for k, u := range usage {
-		err := q.exec(`INSERT INTO daily_usage AS d (day, agent, vendor, lane,
-				turns, model_calls, tokens_in, tokens_out, defects, failures, breaches, denials, fuel)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-			ON CONFLICT (day, agent, vendor, lane) DO UPDATE SET turns = d.turns + excluded.turns,
-				model_calls = d.model_calls + excluded.model_calls, tokens_in = d.tokens_in + excluded.tokens_in,
-				tokens_out = d.tokens_out + excluded.tokens_out, defects = d.defects + excluded.defects,
-				failures = d.failures + excluded.failures, breaches = d.breaches + excluded.breaches,
-				denials = d.denials + excluded.denials, fuel = d.fuel + excluded.fuel`,
-			k.day, k.a, k.b, q.lane.number, u.Turns, u.ModelCalls, u.TokensIn, u.TokensOut,
-			u.Defects, u.Failures, u.Breaches, u.Denials, int64(u.Fuel))
-		if err != nil {
+		u.Agent, u.Vendor = k.a, k.b
+		if err := addUsage(q, k.day, u); err != nil {
 			return err
 		}
 	}
@@ -113,6 +109,20 @@ func addTotals(q session, group []*job) error {
 	return nil
 }
 
+func addUsage(q session, day int64, u Usage) error {
+	return q.exec(`INSERT INTO daily_usage AS d (day, agent, vendor, lane,
+			turns, model_calls, tokens_in, tokens_out, defects, failures, breaches, denials, fuel, tokens_estimated, stored_bytes)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+		ON CONFLICT (day, agent, vendor, lane) DO UPDATE SET turns = d.turns + excluded.turns,
+			model_calls = d.model_calls + excluded.model_calls, tokens_in = d.tokens_in + excluded.tokens_in,
+			tokens_out = d.tokens_out + excluded.tokens_out, defects = d.defects + excluded.defects,
+			failures = d.failures + excluded.failures, breaches = d.breaches + excluded.breaches,
+			denials = d.denials + excluded.denials, fuel = d.fuel + excluded.fuel,
+			tokens_estimated = d.tokens_estimated + excluded.tokens_estimated, stored_bytes = d.stored_bytes + excluded.stored_bytes`,
+		day, u.Agent, u.Vendor, q.lane.number, u.Turns, u.ModelCalls, u.TokensIn, u.TokensOut,
+		u.Defects, u.Failures, u.Breaches, u.Denials, int64(u.Fuel), u.TokensEstimated, u.StoredBytes)
+}
+
 // days gives the first and last UTC day that the period touches.
 func days(since, until time.Time) (first, last int64) {
 	if until.IsZero() {
@@ -122,20 +132,23 @@ func days(since, until time.Time) (first, last int64) {
 }
 
 // Usage sums, by agent and vendor, each UTC day that [since, until) touches. A zero time
-// leaves that end open.
+// leaves that end open. A model call that has not been settled counts at its estimate.
 func (s *Store) Usage(ctx context.Context, since, until time.Time) (all []Usage, err error) {
+	const columns = "turns, model_calls, tokens_in, tokens_out, defects, failures, breaches, denials, fuel, tokens_estimated, stored_bytes"
 	sums := ""
-	for _, name := range []string{"turns", "model_calls", "tokens_in", "tokens_out", "defects", "failures", "breaches", "denials", "fuel"} {
+	for name := range strings.SplitSeq(columns, ", ") {
 		sums += fmt.Sprintf(", CAST(sum(%s) AS BIGINT)", name)
 	}
 	first, last := days(since, until)
 	err = s.read(ctx, func(q session) error {
 		all, err = collect(q, func(scan scanner) (u Usage, err error) {
 			err = scan(&u.Agent, &u.Vendor, &u.Turns, &u.ModelCalls, &u.TokensIn, &u.TokensOut,
-				&u.Defects, &u.Failures, &u.Breaches, &u.Denials, &u.Fuel)
+				&u.Defects, &u.Failures, &u.Breaches, &u.Denials, &u.Fuel, &u.TokensEstimated, &u.StoredBytes)
 			return u, err
-		}, `SELECT agent, vendor`+sums+` FROM daily_usage WHERE day BETWEEN $1 AND $2
-			GROUP BY agent, vendor ORDER BY agent, vendor`, first, last)
+		}, `SELECT agent, vendor`+sums+` FROM (
+				SELECT day, agent, vendor, `+columns+` FROM daily_usage
+				UNION ALL SELECT day, agent, vendor, 0, 1, tokens_in, tokens_out, 0, 0, 0, 0, 0, tokens_in + tokens_out, 0 FROM open_charges
+			) AS both_kinds WHERE day BETWEEN $1 AND $2 GROUP BY agent, vendor ORDER BY agent, vendor`, first, last)
 		return err
 	})
 	return all, err
@@ -155,11 +168,11 @@ func (s *Store) Edges(ctx context.Context, since, until time.Time) (all []Edge, 
 	return all, err
 }
 
-// TokensToday counts the tokens, in and out, of the agent's turns committed this UTC day.
-func (s *Store) TokensToday(ctx context.Context, agent string) (tokens int64, err error) {
+// StoredToday counts the bytes that the agent has added to the trail this UTC day.
+func (s *Store) StoredToday(ctx context.Context, agent string) (bytes int64, err error) {
 	err = s.lookUp(ctx, func(q session) error {
-		return q.row(`SELECT CAST(coalesce(sum(tokens_in + tokens_out), 0) AS BIGINT) FROM daily_usage
-			WHERE day = $1 AND agent = $2`, day(now()), agent)(&tokens)
+		return q.row(`SELECT CAST(coalesce(sum(stored_bytes), 0) AS BIGINT) FROM daily_usage
+			WHERE day = $1 AND agent = $2`, day(now()), agent)(&bytes)
 	})
-	return tokens, err
+	return bytes, err
 }

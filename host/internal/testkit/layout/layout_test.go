@@ -15,7 +15,7 @@ import (
 
 // groups lists the folders from the top. The source of each may import only its own, and those after it.
 var groups = []string{
-	"testkit", "server", "market", "devkit", "app", "audit", "turn", "policy", "agents", "router", "outbound", "storage", "config", "text",
+	"testkit", "server", "market", "devkit", "app", "audit", "turn", "policy", "agents", "router", "outbound", "storage", "config", "ledger", "text",
 }
 
 func TestEachGroupImportsOnlyThoseBelowIt(t *testing.T) {

@@ -26,7 +26,7 @@ import (
 
 // bench is one run's settings, and its folder.
 type bench struct {
-	baton, engine, database, profile string
+	baton, engine, database, profile, crowds string
 
 	connections, waiting, length, stored int
 	duration                             time.Duration
@@ -45,15 +45,17 @@ var scenarios = []scenario{
 	{"stored", (*bench).manyStored},
 	{"strict", (*bench).strict},
 	{"peer", (*bench).peer},
+	{"neighbours", (*bench).neighbours},
 }
 
 func main() {
 	var b bench
-	only := flag.String("only", "throughput,strict,waiting,long,stored", "the scenarios to run; there is also peer, which needs Node and npm")
+	only := flag.String("only", "throughput,strict,waiting,long,stored", "the scenarios to run; there are also neighbours, and peer, which needs Node and npm")
 	flag.StringVar(&b.baton, "baton", "", "the `binary` to measure (default: build ./cmd/baton)")
 	flag.StringVar(&b.engine, "engine", "wazero", "the engine, which is also the build tag")
 	flag.StringVar(&b.database, "database", "", "`URL` of a PostgreSQL database to fill, in place of SQLite")
 	flag.StringVar(&b.profile, "profile", "", "write the server's CPU profile, of the last scenario, to this `file`")
+	flag.StringVar(&b.crowds, "crowds", "", "the hostile `crowds` to measure beside, in the scenario neighbours, such as spins,fills+floods")
 	flag.IntVar(&b.connections, "connections", 64, "connections that take turns")
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "how long throughput is measured")
 	flag.IntVar(&b.waiting, "waiting", 5000, "conversations that wait on the model")

@@ -25,7 +25,7 @@ func (b *bench) withServer(ctx context.Context, settings string, use func(*proce
 	data := filepath.Join(b.dir, newID())
 	file := data + ".yaml"
 	defer os.RemoveAll(data)
-	settings += "\nentry: intake\nserver: {max_requests: 100000, log: {level: warn}}\n"
+	settings += "\nentry: intake\nserver: {max_requests: 100000, log: {level: error}}\n"
 	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
 		return err
 	}

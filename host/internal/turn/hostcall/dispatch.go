@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
@@ -29,6 +30,7 @@ import (
 type Services struct {
 	Config *config.Config
 	Store  *store.Store
+	Meter  *budget.Meter
 	HTTP   Requester
 	Tools  ToolCaller
 	Log    *slog.Logger
@@ -64,16 +66,19 @@ type Trail interface {
 	Flush(context.Context) error
 	// Saved reports whether the turn has a stored savepoint.
 	Saved() bool
+	// Room is how many more bytes an agent may add to the turn's events. It is below zero once it has added too many.
+	Room(ctx context.Context, agent *roster.Agent, wanted int) int
 }
 
 // Caller is the guest call that a Dispatcher serves.
 type Caller struct {
 	// ID names the call on the trail.
-	ID     string
-	Agent  *roster.Agent
-	Trail  Trail
-	Budget *budget.Ledger
-	Slot   *slots.Slot
+	ID      string
+	Agent   *roster.Agent
+	Trail   Trail
+	Budget  *budget.Ledger
+	Spender record.Spender
+	Slot    *slots.Slot
 
 	// Turn is nil in baton_accept, where only log works and the fields below are unused.
 	Turn *abi.Turn
@@ -123,6 +128,8 @@ type Dispatcher struct {
 	services *Services
 	// entry is the record of the host call that is being served.
 	entry record.HostCall
+	// needed is set once its request has gone, or may yet go, where the trail must show it.
+	needed bool
 	// served counts the host calls that were served live, and toolReplies the tools' replies by request.
 	served      int
 	toolReplies map[string]int
@@ -184,9 +191,9 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if len(d.Replies) > 0 {
 		return d.replay(name, request)
 	}
-	d.entry = record.HostCall{Call: d.ID, Import: name, Request: request}
+	d.entry, d.needed = record.HostCall{Call: d.ID, Import: name, Request: request}, false
 	entry := &d.entry
-	refusal, err := d.admit(name, request)
+	refusal, err := d.admit(ctx, name, request)
 	var ok any
 	if err == nil && refusal == nil {
 		ok, refusal = d.serve(ctx, name, request)
@@ -196,7 +203,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	}
 	if err == nil {
 		entry.Reply, err = encodeReply(ok, refusal)
-		d.Budget.SettleHostCall(len(entry.Reply))
+		d.Budget.SettleHostCall(d.Spender, len(entry.Reply))
 	}
 	if err != nil {
 		entry.Ended = err.Error()
@@ -206,8 +213,29 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if entry.Code == abi.CodeDenied {
 		d.Denials++
 	}
+	d.abridge()
 	d.finish(ctx, *entry)
 	return entry.Reply, err
+}
+
+// abridge keeps a guest that can do nothing from filling the trail with its attempts.
+func (d *Dispatcher) abridge() {
+	entry := &d.entry
+	local := entry.Import == abi.ImportLog || entry.Import == abi.ImportMatch || entry.Import == abi.ImportEmit
+	idle := (local || entry.Code != "" || entry.Ended != "") && entry.Sent == 0 && !d.needed && !d.Suspended
+	if idle && !d.Budget.ReserveIdle(d.Agent.Name, len(entry.Request)) && len(entry.Request) > smallRequest {
+		entry.Request, entry.RequestOmitted = nil, record.Omit(entry.Request)
+	}
+	d.Slot.Keep(len(entry.Request) + len(entry.Reply) + smallRequest)
+}
+
+// smallRequest is about the size of a digest, and of the rest of an event.
+const smallRequest = 128
+
+// Sleep implements sandbox.World.
+func (d *Dispatcher) Sleep(ctx context.Context, duration time.Duration) (err error) {
+	d.Slot.Block(func() { err = d.Senses.Sleep(ctx, duration) })
+	return err
 }
 
 func encodeReply(ok any, refusal *abi.Error) ([]byte, error) {
@@ -243,7 +271,7 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 	case abi.ImportHTTP:
 		return decoded(ctx, request, blocking(d.Slot, d.http))
 	case abi.ImportKV:
-		return decoded(ctx, request, d.kv)
+		return decoded(ctx, request, blocking(d.Slot, d.kv))
 	case abi.ImportTool:
 		return decoded(ctx, request, blocking(d.Slot, d.tool))
 	default:
@@ -259,7 +287,7 @@ func decoded[Request, Reply any](ctx context.Context, data json.RawMessage, serv
 	return serve(ctx, request)
 }
 
-// blocking marks an import that waits on others, so that calls which queue behind it are refused soon.
+// blocking marks an import that waits on others, so that it holds no processor, and calls which queue behind it are refused soon.
 func blocking[Request, Reply any](slot *slots.Slot, serve func(context.Context, Request) (Reply, *abi.Error)) func(context.Context, Request) (Reply, *abi.Error) {
 	return func(ctx context.Context, request Request) (reply Reply, refusal *abi.Error) {
 		slot.Block(func() { reply, refusal = serve(ctx, request) })

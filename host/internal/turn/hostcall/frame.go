@@ -1,15 +1,17 @@
 package hostcall
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/budget"
 )
 
 // ErrWait takes the place of a reply that depends on a person. The guest never reads it, and is stopped.
@@ -33,7 +35,7 @@ func (d *Dispatcher) replay(name string, request []byte) ([]byte, error) {
 		d.Earlier = append(d.Earlier, record.Span{Call: earlier.Call})
 	}
 	d.Earlier[len(d.Earlier)-1].HostCalls++
-	if d.Replies = d.Replies[1:]; earlier.Import != name || !bytes.Equal(earlier.Request, request) {
+	if d.Replies = d.Replies[1:]; earlier.Import != name || !earlier.Asked(request) {
 		d.Departed = true
 		return nil, errDeparted
 	}
@@ -49,9 +51,12 @@ func (d *Dispatcher) Behind() bool { return d.Departed || !d.live() }
 
 // admit reserves a host call, and opens it in the frame if a savepoint may fall within it. For the call
 // at which the frame had stopped, it gives the reply that is already settled, if any.
-func (d *Dispatcher) admit(name string, request []byte) (*abi.Error, error) {
+func (d *Dispatcher) admit(ctx context.Context, name string, request []byte) (*abi.Error, error) {
 	if d.Frame == nil || d.live() {
-		refusal, err := d.Budget.ReserveHostCall(len(request))
+		refusal, err := d.Budget.ReserveHostCall(d.Spender, len(request))
+		if refusal == nil && err == nil {
+			refusal, err = d.reserveStorage(ctx, len(request))
+		}
 		if d.Frame != nil && refusal == nil && slices.Contains([]string{abi.ImportTool, abi.ImportHTTP, abi.ImportKV, abi.ImportDelegate}, name) {
 			open := &record.OpenCall{Import: name, Request: Digest(request)}
 			d.Trail.Change(func() { d.Frame.Open, d.Frame.Senses = open, d.Record })
@@ -73,6 +78,25 @@ func (d *Dispatcher) admit(name string, request []byte) (*abi.Error, error) {
 	return nil, nil
 }
 
+// graceBytes is how much a guest may store in refusals, once it has no room left, before it is stopped.
+const graceBytes = 8 << 10
+
+func (d *Dispatcher) reserveStorage(ctx context.Context, size int) (*abi.Error, error) {
+	switch room := d.Trail.Room(ctx, d.Agent, size); {
+	case room < -graceBytes:
+		return nil, fmt.Errorf("it went on calling the host, though %s", OverQuota(d.Agent))
+	case room < size:
+		return abi.Errorf(abi.CodeLimit, "%s", OverQuota(d.Agent)), nil
+	}
+	return nil, nil
+}
+
+// OverQuota says why an agent may store no more in this turn.
+func OverQuota(agent *roster.Agent) string {
+	return fmt.Sprintf("%s has stored its %s for today, UTC (limits.stored_per_day), and may store only %d KiB in a turn",
+		agent.Name, agent.Settings.Limits.StoredPerDay, budget.SmallTurn>>10)
+}
+
 // NotApproved tells a guest of a denial or an expiry.
 func NotApproved(code abi.Code, refusal *record.Approval) *abi.Error {
 	if refusal.Reason == "" {
@@ -83,13 +107,15 @@ func NotApproved(code abi.Code, refusal *record.Approval) *abi.Error {
 
 // announce puts the current host call on the trail, durably, before it takes effect.
 func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
-	if refusal := d.Budget.ReserveEffect(); refusal != nil {
+	if refusal := d.Budget.ReserveEffect(d.Spender); refusal != nil {
 		return refusal
 	}
 	notMade := abi.Errorf(abi.CodeUnavailable, "the call was not made, because the trail cannot be written")
 	if ctx.Err() != nil {
 		return notMade
 	}
+	d.needed = true
+	d.Slot.Keep(len(d.entry.Request))
 	d.Trail.Advance(record.KindIntent, d.Agent.Name, record.Intent{Call: d.ID, Import: name, Request: d.entry.Request}, func() {
 		d.Frame.Open.Begun, d.Frame.Senses = true, d.Record
 	})
@@ -123,6 +149,7 @@ func (d *Dispatcher) finish(ctx context.Context, entry record.HostCall) {
 		frame.Open, frame.Senses, frame.Sources, frame.Drafts = nil, d.Record, d.Sources, d.Drafts
 	})
 	if (wasEffect || entry.Import == abi.ImportModel && entry.Code == "") && d.Trail.Saved() {
-		_ = d.Trail.Flush(context.WithoutCancel(ctx)) // The next flush, or the commit, has it otherwise.
+		// The next flush, or the commit, has it otherwise.
+		d.Slot.Block(func() { _ = d.Trail.Flush(context.WithoutCancel(ctx)) })
 	}
 }

@@ -44,7 +44,10 @@ func (d *Dispatcher) Close(ctx context.Context) string {
 }
 
 func (d *Dispatcher) emit(_ context.Context, request abi.EmitRequest) (struct{}, *abi.Error) {
-	return struct{}{}, d.Emit(request.Text)
+	refusal := d.Emit(request.Text)
+	// The limit on text bounds what the user has heard, but not a request's padding.
+	d.needed = refusal == nil && !d.Turn.Delegated && len(d.entry.Request) <= 2*len(request.Text)
+	return struct{}{}, refusal
 }
 
 func (d *Dispatcher) match(_ context.Context, request abi.MatchRequest) (abi.MatchReply, *abi.Error) {

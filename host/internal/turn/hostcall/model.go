@@ -2,6 +2,7 @@ package hostcall
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -32,7 +33,7 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	}
 	briefing := prompt.Briefing{
 		Agent: agent.Name, Scope: agent.Scope, Transfers: agent.Transfers, Turn: d.Turn, Now: time.Now(),
-		Duty: prompt.Duty(d.Frame.Duty), LastCall: d.Budget.ModelCallsLeft(d.Task) == 1,
+		Duty: prompt.Duty(d.Frame.Duty), LastCall: d.Budget.ModelCallsLeft(d.Spender, d.Task) == 1,
 		Judging: d.Judging, Holds: d.Vault.Holds(Party(agent)),
 	}
 	if request.Transfers && !d.Turn.Delegated {
@@ -55,15 +56,23 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 type meteredModel struct{ *Dispatcher }
 
 func (m meteredModel) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
-	account := budget.Account{Agent: m.Agent.Name, TokensPerDay: m.Agent.Settings.Limits.TokensPerDay, Task: m.Task}
-	if refusal := m.Budget.ReserveModelCall(ctx, account); refusal != nil {
+	if refusal := m.Budget.ReserveModelCall(m.Spender, m.Task); refusal != nil {
 		return model.Reply{}, refusal
 	}
 	ctx, span := tracer.Start(ctx, "model call")
 	defer span.End()
-	m.noteSent(m.Agent.Settings.Model.Sink(), textSize(request))
-	reply, err := m.Agent.Model.Complete(ctx, request, onText)
-	m.Budget.SettleModelCall(m.Agent.Name, reply.Usage)
+	settings := &m.Agent.Settings
+	account := budget.Account{
+		Agent: m.Agent.Name, Vendor: m.Agent.Identity.Vendor, TokensPerDay: settings.Limits.TokensPerDay, MaxTokens: settings.Model.MaxTokens,
+	}
+	reply, err := m.services.Meter.Wrap(account, m.Agent.Model).Complete(ctx, request, onText)
+	if errors.Is(err, model.ErrNotSent) {
+		m.Slot.Stop(err) // The turn could not be stored either.
+	}
+	if reply.Usage.Calls > 0 {
+		m.noteSent(settings.Model.Sink(), textSize(request))
+	}
+	m.Budget.SettleModelCall(m.Spender, reply.Usage)
 
 	span.SetAttributes(
 		attribute.String("baton.agent", m.Agent.Name),

@@ -11,4 +11,9 @@ const linkifying = (html) => {
 const withHTML = linkifying(true);
 const withoutHTML = linkifying(false);
 const texts = JSON.parse(readFileSync(process.argv[2], "utf8"));
-console.log(JSON.stringify(texts.map((text) => [withHTML.render(text), withoutHTML.render(text), marked.parse(text)])));
+const pages = texts.map((text) => [
+  withHTML.render(text),
+  withoutHTML.render(text),
+  marked.parse(text),
+]);
+console.log(JSON.stringify(pages));

@@ -40,7 +40,7 @@ function stepOf(event) {
     case "host_call": {
       const call = event.payload;
       const label = call.code ? `${call.import}: ${call.code}` : call.import;
-      return { lane, tone: call.code ? "bad" : "neutral", label, detail: () => facts({ Request: json(call.request), Reply: json(call.reply ?? call.ended) }) };
+      return { lane, tone: call.code ? "bad" : "neutral", label, detail: () => facts({ Request: json(call.request_omitted ?? call.request), Reply: json(call.reply ?? call.ended) }) };
     }
     case "call": {
       const call = event.payload;

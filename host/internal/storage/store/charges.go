@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Charge is one model call. It is stored before the call is sent, so that a crash or a full disk cannot
+// leave it uncounted, and so that every replica sees what it may cost.
+type Charge struct {
+	ID, Agent, Vendor string
+	At                time.Time
+	// TokensIn and TokensOut are its likely cost. Most is its greatest, until it Expires.
+	TokensIn, TokensOut, Most int64
+	Expires                   time.Time
+}
+
+// What [Store.Reserve] returns for an agent with a daily limit.
+var (
+	ErrTokensSpent = errors.New("today's tokens are spent")
+	// ErrTokensReserved means that calls in progress may spend the rest.
+	ErrTokensReserved = errors.New("today's tokens are reserved")
+)
+
+var errSettled = errors.New("the charge has been settled")
+
+// Reserve stores a charge. With a limit above zero, it does so only if the agent's tokens for the day
+// would be under that even if each open charge came to its most.
+func (s *Store) Reserve(ctx context.Context, c Charge, limit int64) error {
+	if err := checkKeys("an agent's name", c.Agent); err != nil {
+		return err
+	}
+	return s.submitPatiently(ctx, job{leased: limit == 0, run: func(q session) error {
+		if limit > 0 {
+			if err := checkTokens(q, c, limit); err != nil {
+				return err
+			}
+		}
+		// A repeat after an outage may find its row there.
+		return q.exec(`INSERT INTO open_charges (day, agent, id, vendor, tokens_in, tokens_out, most, expires)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+			day(c.At), c.Agent, c.ID, vendorKey(c.Vendor), amount(c.TokensIn), amount(c.TokensOut), amount(c.Most), c.Expires)
+	}})
+}
+
+// submitPatiently repeats a write until PostgreSQL has returned, as a lease does, so that a turn outlasts a restart.
+func (s *Store) submitPatiently(ctx context.Context, j job) error {
+	d, remote := s.db.(*postgres)
+	for began := time.Now(); ; {
+		fresh := j
+		if err := s.commits.submit(ctx, &fresh); !remote || !isOutage(err) || time.Since(began) >= d.patience || sleep(ctx, outagePoll) != nil {
+			return err
+		}
+	}
+}
+
+func checkTokens(q session, c Charge, limit int64) error {
+	if err := q.lock("tokens of " + c.Agent); err != nil {
+		return err
+	}
+	var spent, reserved int64
+	// One statement, so that a charge which is settled meanwhile counts once.
+	err := q.row(`SELECT CAST(coalesce(sum(spent), 0) AS BIGINT), CAST(coalesce(sum(reserved), 0) AS BIGINT) FROM (
+			SELECT tokens_in + tokens_out AS spent, 0 AS reserved FROM daily_usage WHERE day = $1 AND agent = $2
+			UNION ALL SELECT CASE WHEN expires > $3 THEN 0 ELSE tokens_in + tokens_out END, CASE WHEN expires > $3 THEN most ELSE 0 END
+			FROM open_charges WHERE day = $1 AND agent = $2 AND id <> $4) AS both_kinds`, day(c.At), c.Agent, now(), c.ID)(&spent, &reserved)
+	switch {
+	case err != nil:
+		return err
+	case spent >= limit:
+		return ErrTokensSpent
+	case spent+reserved >= limit:
+		return ErrTokensReserved
+	}
+	return nil
+}
+
+// Settle replaces a charge with what its call cost. Doing so again changes nothing.
+func (s *Store) Settle(ctx context.Context, c Charge, cost Usage) error {
+	total := Usage{Agent: c.Agent, Vendor: vendorKey(c.Vendor)}
+	total.add(cost)
+	err := s.commits.submit(ctx, &job{leased: true, run: func(q session) error {
+		if err := q.change(errSettled, `DELETE FROM open_charges WHERE day = $1 AND agent = $2 AND id = $3`, day(c.At), c.Agent, c.ID); err != nil {
+			return err
+		}
+		// Not with the group's totals, which a reservation in the same group would not see.
+		return addUsage(q, day(c.At), total)
+	}})
+	if errors.Is(err, errSettled) {
+		return nil
+	}
+	return err
+}

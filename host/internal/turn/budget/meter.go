@@ -1,0 +1,177 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/ledger"
+	"github.com/baton/baton/host/internal/outbound/model"
+	"github.com/baton/baton/host/internal/storage/store"
+)
+
+const (
+	// A call's greatest cost is a token for each byte, promptMargin for what the provider adds, and the cap on its
+	// answer. longAnswer stands in for a cap that nobody has set.
+	promptMargin = 1024
+	longAnswer   = 32 << 10
+	// tokensPoll is how often the first call in an agent's queue looks whether the others have settled.
+	tokensPoll = 20 * time.Millisecond
+)
+
+// Meter bills every model call to its agent, in the store: as an estimate before it is sent, and at its cost
+// afterwards. It is safe for concurrent use.
+type Meter struct {
+	Store *store.Store
+
+	// agents has a *payer by name.
+	agents sync.Map
+	mu     sync.Mutex
+	// owed has the costs that the store could not take.
+	owed []owed
+}
+
+type owed struct {
+	charge store.Charge
+	cost   store.Usage
+}
+
+// Account is who pays for a model call.
+type Account struct {
+	Agent, Vendor string
+	// TokensPerDay, and MaxTokens for an answer, are zero for no limit.
+	TokensPerDay, MaxTokens int
+}
+
+// Wrap returns a model whose calls are billed to the account. Its error is an *abi.Error when the day's
+// tokens are spent, and matches [model.ErrNotSent] when the store fails.
+func (m *Meter) Wrap(account Account, completer model.Completer) model.Completer {
+	found, ok := m.agents.Load(account.Agent)
+	if !ok {
+		found, _ = m.agents.LoadOrStore(account.Agent, &payer{queue: ledger.Pool{Capacity: 1}})
+	}
+	return metered{m, account, found.(*payer), completer}
+}
+
+type metered struct {
+	*Meter
+	Account
+	payer *payer
+	model model.Completer
+}
+
+func (m metered) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
+	likely := m.payer.estimate(request.Tokens())
+	answer := min(cmp.Or(request.MaxTokens, m.MaxTokens, longAnswer), cmp.Or(m.MaxTokens, request.MaxTokens, longAnswer))
+	charge := store.Charge{
+		ID: rand.Text(), Agent: m.Agent, Vendor: m.Vendor, TokensIn: int64(likely.In), TokensOut: int64(min(likely.Out, answer)),
+		Most: int64(max(request.Size()+promptMargin+answer, likely.In+likely.Out)),
+	}
+	charge.Expires, _ = ctx.Deadline()
+	switch err := m.reserve(ctx, &charge); {
+	case errors.Is(err, store.ErrTokensSpent):
+		return model.Reply{}, abi.Errorf(abi.CodeLimit, "%s has spent its %d tokens for today, UTC (limits.tokens_per_day)", m.Agent, m.TokensPerDay)
+	case err != nil && ctx.Err() != nil:
+		return model.Reply{}, ctx.Err()
+	case err != nil:
+		return model.Reply{}, fmt.Errorf("%w, since its cost could not be stored: %w", model.ErrNotSent, err)
+	}
+
+	reply, err := m.model.Complete(ctx, request, onText)
+	usage := &reply.Usage
+	switch {
+	case reply.Estimated && err != nil:
+		// A provider goes on with an answer that it is not streaming, though nobody listens.
+		if usage.In = m.payer.estimate(usage.In).In; onText == nil && usage.Out == 0 {
+			usage.Out = int(charge.TokensOut)
+		}
+	case err == nil:
+		m.payer.learn(request.Tokens(), *usage)
+	}
+	cost := store.Usage{ModelCalls: int64(usage.Calls), TokensIn: int64(usage.In), TokensOut: int64(usage.Out)}
+	if reply.Estimated {
+		cost.TokensEstimated = cost.TokensIn + cost.TokensOut
+	}
+	if m.Store.Settle(context.WithoutCancel(ctx), charge, cost) != nil {
+		m.owe(owed{charge, cost})
+	}
+	return reply, err
+}
+
+// reserve waits while calls in progress, on any replica, could spend the rest of the day's tokens.
+func (m metered) reserve(ctx context.Context, charge *store.Charge) error {
+	try := func() error {
+		charge.At = time.Now() // The day may end while it waits.
+		return m.Store.Reserve(ctx, *charge, int64(m.TokensPerDay))
+	}
+	if m.payer.queue.Held() == 0 {
+		if err := try(); !errors.Is(err, store.ErrTokensReserved) {
+			return err
+		}
+	}
+	first, err := m.payer.queue.Reserve(ctx, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
+	if err != nil {
+		return err
+	}
+	defer first.Release()
+	for {
+		if err := try(); !errors.Is(err, store.ErrTokensReserved) {
+			return err
+		}
+		time.Sleep(tokensPoll)
+	}
+}
+
+func (m *Meter) owe(debts ...owed) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.owed = append(m.owed, debts...)
+}
+
+// Flush settles the calls that the store could not take when they ended. Until then they count at their estimates.
+func (m *Meter) Flush(ctx context.Context) error {
+	m.mu.Lock()
+	debts := m.owed
+	m.owed = nil
+	m.mu.Unlock()
+	for i, debt := range debts {
+		if err := m.Store.Settle(ctx, debt.charge, debt.cost); err != nil {
+			m.owe(debts[i:]...)
+			return err
+		}
+	}
+	return nil
+}
+
+// payer is what a process knows of one agent's calls.
+type payer struct {
+	// queue lets one call at a time wait for tokens.
+	queue ledger.Pool
+
+	mu sync.Mutex
+	// These are sums over its answered calls, in which each counts a little less than the next.
+	calls, guessed, in, out float64
+}
+
+func (p *payer) learn(guessed int, reported model.Usage) {
+	const kept = 63.0 / 64
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls, p.guessed = p.calls*kept+1, p.guessed*kept+float64(guessed)
+	p.in, p.out = p.in*kept+float64(reported.In), p.out*kept+float64(reported.Out)
+}
+
+// estimate corrects a guess at a prompt's tokens by what the provider has reported before, and adds a usual answer.
+func (p *payer) estimate(guessed int) model.Usage {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.guessed == 0 {
+		return model.Usage{In: guessed}
+	}
+	return model.Usage{In: int(float64(guessed)*p.in/p.guessed + 0.5), Out: int(p.out/p.calls + 0.5)}
+}

@@ -1,0 +1,78 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/sandbox"
+)
+
+// maxQuoted bounds a guest's words within a defect, in characters.
+const maxQuoted = 600
+
+var errTurnTimeout = errors.New("the turn ran out of time")
+
+// failure is a guest's fault, as opposed to the host's or the caller's.
+type failure struct {
+	problems []abi.Problem
+	// culprit is set if another agent brought it about.
+	culprit string
+}
+
+func failed(code abi.Code, field, format string, args ...any) *failure {
+	return &failure{problems: problem(code, field, format, args...)}
+}
+
+func (f *failure) Error() string {
+	first := f.problems[0]
+	return strings.TrimSpace(fmt.Sprintf("%s: %s", first.Code, strings.TrimSpace(first.Field+" "+first.Reason)))
+}
+
+var failureCodes = map[string]abi.Code{
+	sandbox.KindTimeout:        abi.CodeTimeout,
+	sandbox.KindCancelled:      abi.CodeTimeout,
+	sandbox.KindOutOfFuel:      abi.CodeOutOfFuel,
+	sandbox.KindOutOfMemory:    abi.CodeOutOfMemory,
+	sandbox.KindAnswerTooLarge: abi.CodeOutcomeInvalid,
+}
+
+// blame names a guest's failure, with the line in which its runtime said why.
+func (t *turn) blame(ctx context.Context, who record.Spender, stopped *sandbox.Failure, output string) *failure {
+	if stopped.Kind == sandbox.KindTimeout && errors.Is(context.Cause(ctx), errTurnTimeout) {
+		if slowest := t.budget.Slowest(cmp.Or(who.For, who.Agent)); slowest != cmp.Or(who.For, who.Agent) {
+			f := failed(abi.CodeTimeout, "", "%s took most of the turn's %s (turn.timeout), and left too little for %s", slowest, t.Config.Turn.Timeout, who.Agent)
+			f.culprit = slowest
+			return f
+		}
+	}
+	message := stopped.Message
+	for line := range strings.Lines(output) {
+		if strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error") || strings.HasPrefix(line, "abort") {
+			message += " (" + strings.TrimSpace(line) + ")"
+			break
+		}
+	}
+	return failed(cmp.Or(failureCodes[stopped.Kind], abi.CodeTrap), "", "%s", validate.Shorten(message, maxQuoted))
+}
+
+// recordFailure counts a failure against whoever caused it.
+func (t *turn) recordFailure(who record.Spender, f *failure) {
+	if !t.budget.Starved(who) {
+		agent := cmp.Or(f.culprit, who.Agent)
+		t.journal.defect(agent, record.Defect{Problems: f.problems})
+		t.journal.count(agent, failures)
+	}
+}
+
+// recordOverruns gives a defect to each agent that has left another too little of a limit.
+func (t *turn) recordOverruns() {
+	for _, overrun := range t.budget.Overruns() {
+		t.journal.defect(overrun.Agent, record.Defect{Problems: problem(abi.CodeLimit, "", "%s", overrun.Reason)})
+	}
+}
