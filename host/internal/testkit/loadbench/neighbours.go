@@ -195,10 +195,18 @@ func privateMiB(pid string) float64 {
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			total += privateMiB(child)
+			// Until it has started its program, a child has its parent's memory, and its command line.
+			if commandOf(child) != commandOf(pid) {
+				total += privateMiB(child)
+			}
 		}
 	}
 	return total
+}
+
+func commandOf(pid string) string {
+	command, _ := os.ReadFile("/proc/" + pid + "/cmdline")
+	return string(command)
 }
 
 // scriptedServices is a model that answers at once, and an MCP server with a tool that does and one that never does.
