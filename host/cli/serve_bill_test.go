@@ -57,15 +57,15 @@ func TestTheBillHoldsOverHangUpsKillsAndAFullDisk(t *testing.T) {
 			waitUntil(t, "the model has been called", func() bool { return model.Calls() >= calls })
 		}
 		for range 2 {
-			after(50)
+			after(80)
 			free, refused := storetest.FillDisk(t, database), sent.Load()+20
 			waitUntil(t, "turns have met the full disk", func() bool { return sent.Load() > refused })
 			free()
-			after(50)
+			after(80)
 			serving.Load().kill()
 			serving.Store(servers.start())
 		}
-		after(50)
+		after(80)
 		stop()
 		talkers.Wait()
 
