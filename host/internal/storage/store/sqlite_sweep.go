@@ -87,8 +87,15 @@ func (d *sqlite) clearPages(q session, numbers []int64) error {
 	if _, err := d.countPages(q); err != nil {
 		return err
 	}
+	var autoVacuum, pageSize int64
+	if err := q.row(`SELECT * FROM pragma_auto_vacuum, pragma_page_size`)(&autoVacuum, &pageSize); err != nil {
+		return err
+	}
 	var page []byte
 	for _, number := range numbers {
+		if autoVacuum != 0 && isPointerMap(number, pageSize) {
+			continue
+		}
 		// A transaction that was rolled back may have logged a page that does not exist.
 		page = page[:0]
 		err := q.each(func(scan scanner) error {
@@ -106,6 +113,16 @@ func (d *sqlite) clearPages(q session, numbers []int64) error {
 		}
 	}
 	return nil
+}
+
+// isPointerMap is for a database in which an operator has set auto_vacuum. Such a page begins as a b-tree's does.
+// See https://sqlite.org/fileformat2.html#pointer_map_or_ptrmap_pages.
+func isPointerMap(number, pageSize int64) bool {
+	first := number - (number-2)%(pageSize/5+1)
+	if lockPage := 1<<30/pageSize + 1; first == lockPage {
+		first++
+	}
+	return number == first
 }
 
 // countPages refuses a database whose pages cannot be told apart.

@@ -134,3 +134,17 @@ func TestRewriteClearsWhatAnotherProgramLeft(t *testing.T) {
 	must.OK(t, storetest.Open(t, o).Rewrite(t.Context()))
 	must.Equal(t, pagesWithLeftovers(t, o), 0)
 }
+
+// The pages in which auto_vacuum keeps its map begin as those of a b-tree do.
+func TestASweepLeavesAloneTheMapOfADatabaseThatShrinksItself(t *testing.T) {
+	o := storetest.SQLite(t)
+	must.OK(t, storetest.Open(t, o).Close())
+	behindTheBack(t, o, `PRAGMA auto_vacuum = INCREMENTAL; VACUUM; CREATE TABLE filler (x);
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) INSERT INTO filler SELECT randomblob(3000) FROM n;
+		DELETE FROM filler WHERE rowid > 100`)
+	s := storetest.Open(t, o)
+	turn(t, s, "c", "SECRET")
+	must.OK(t, s.Erase(t.Context(), "c", "asked"))
+	must.Equal(t, filesHold(t, o.Dir, []byte("SECRET")), false)
+	checkIntegrity(t, o)
+}
