@@ -38,6 +38,8 @@ type Pool struct {
 	// Greed is the multiple of what is free that an account may hold: 1 lets it take half of an idle pool, and 4
 	// four fifths. An agent over all keys, and a key over all agents, may hold twice that multiple. Zero sets no bound.
 	Greed int64
+	// Brief says that all its work ends soon. The others can then wait while room gathers for a large claim.
+	Brief bool
 
 	mu   sync.Mutex
 	held int64
@@ -210,12 +212,12 @@ func (p *Pool) grant(r *Reservation, claim Claim) {
 	p.book(r, p.amountOf(claim))
 }
 
-// grantAtOnce need not look at other accounts' queues: whatever could be granted there has been.
+// grantAtOnce need not look at other accounts' queues, unless room may be gathering: whatever could be granted there has been.
 func (p *Pool) grantAtOnce(r *Reservation, claim Claim) bool {
 	if p.amountOf(claim) <= r.amount {
 		return true
 	}
-	if q := r.line.queue; len(q) > 0 && q[0].before(r, claim) || !p.admits(r, claim) {
+	if q := r.line.queue; len(q) > 0 && q[0].before(r, claim) || p.Brief && len(p.waiting) > 0 || !p.admits(r, claim) {
 		return false
 	}
 	p.grant(r, claim)

@@ -11,7 +11,7 @@ import (
 const (
 	// Glance is how often a claim that waits is asked whether to give up.
 	Glance = time.Second
-	// One grant in this many goes to the longest wait, so that a stream of small claims cannot starve a large one.
+	// One grant in this many goes to the longest wait, so that a stream of favoured claims cannot starve another.
 	oldestEvery = 8
 )
 
@@ -170,12 +170,13 @@ func (w *waiter) leave(why error) error {
 func (p *Pool) dispatch() {
 	for len(p.waiting) > 0 {
 		var next *waiter
+		gathers := p.Brief && p.oldestIsDue()
 		for _, l := range p.waiting {
-			if head := l.queue[0]; p.admits(head.Reservation, head.claim) && (next == nil || p.prefers(head, next)) {
+			if head := l.queue[0]; (gathers && l.held == 0 || p.admits(head.Reservation, head.claim)) && (next == nil || p.prefers(head, next)) {
 				next = head
 			}
 		}
-		if next == nil {
+		if next == nil || gathers && !p.admits(next.Reservation, next.claim) {
 			p.makeRoom()
 			return
 		}
@@ -186,8 +187,10 @@ func (p *Pool) dispatch() {
 	}
 }
 
+func (p *Pool) oldestIsDue() bool { return p.served%oldestEvery == oldestEvery-1 }
+
 func (p *Pool) prefers(a, b *waiter) bool {
-	if p.served%oldestEvery == oldestEvery-1 {
+	if p.oldestIsDue() {
 		return a.since.Before(b.since)
 	}
 	return cmp.Or(cmp.Compare(a.wouldHold(), b.wouldHold()), cmp.Compare(a.claim.Rank, b.claim.Rank), cmp.Compare(a.number, b.number)) < 0

@@ -25,7 +25,7 @@ type room struct{ small, bulk ledger.Pool }
 func newRoom(writers int) *room {
 	return &room{
 		small: ledger.Pool{Capacity: int64(writers) * smallRoom, Greed: 1},
-		bulk:  ledger.Pool{Capacity: int64(writers) * bulkRoom, Greed: 1},
+		bulk:  ledger.Pool{Capacity: int64(writers) * bulkRoom, Greed: 1, Brief: true},
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -53,4 +55,36 @@ func TestASmallWritePassesAQueueOfLargeOnes(t *testing.T) {
 	close(stuck)
 	writes.Wait()
 	must.Contain(t, strings.Join(order[:2], " "), "small")
+}
+
+func TestALargeWriteIsNotStarvedByOtherAgentsLesserOnes(t *testing.T) {
+	for agents := 1; agents <= 6; agents++ {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			room := newRoom(1)
+			write := func(agent string, payload []byte, took time.Duration) error {
+				leave, err := room.enter(ctx, &job{events: []trail.Event{{Agent: agent, Payload: payload}}})
+				if err == nil {
+					time.Sleep(took)
+					leave()
+				}
+				return err
+			}
+			var writers sync.WaitGroup
+			for i := range 8 * agents {
+				writers.Go(func() {
+					for payload := make([]byte, smallWrite); ctx.Err() == nil; {
+						_ = write(strings.Repeat("a", 1+i%agents), payload, time.Duration(100+i)*time.Millisecond)
+					}
+				})
+			}
+			time.Sleep(time.Second)
+			if err := write("large", make([]byte, 1<<20), 0); err != nil {
+				t.Errorf("beside %d agents: %v", agents, err)
+			}
+			stop()
+			writers.Wait()
+			time.Sleep(maxBulkRest)
+		})
+	}
 }
