@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/testkit/modeltest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/storetest"
+	"github.com/baton/baton/sandbox"
 )
 
 var talker = Plugin{Name: "talker", Calls: []Call{AskModel}, Frail: true}
@@ -36,6 +37,19 @@ func TestTurnsAtOnceOnTwoReplicasPassTheDailyLimitByOneCallAtMost(t *testing.T) 
 			t.Errorf("%d calls came to %+v", model.Calls(), usage)
 		}
 	})
+}
+
+func TestACallThatWaitsInVainForTokensIsRefusedAndNobodyIsBlamed(t *testing.T) {
+	t.Parallel()
+	s := open(t, store.Options{}, nil, "agents: {talker: {limits: {tokens_per_day: 1000, timeout: 1s}}}", talker)
+	elsewhere := store.Charge{ID: "of another replica", Agent: "talker", At: time.Now(), Most: 1000, Expires: time.Now().Add(time.Hour)}
+	must.OK(t, s.Store.Reserve(t.Context(), elsewhere, 1000))
+	_, err := s.try(t.Context(), "c", "talker")
+	must.Be(t, err, sandbox.ErrBusy)
+	must.Contain(t, err, "limits.tokens_per_day")
+	must.Equal(t, s.model.Calls(), 0)
+	s.blameless("talker")
+	s.MustReplay("c")
 }
 
 func TestAHangUpIsCountedAndIsNobodysDefect(t *testing.T) {

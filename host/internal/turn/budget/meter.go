@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/sandbox"
 )
 
 const (
@@ -49,7 +50,7 @@ type Account struct {
 }
 
 // Wrap returns a model whose calls are billed to the account. Its error is an *abi.Error when the day's
-// tokens are spent, and matches [model.ErrNotSent] when the store fails.
+// tokens are spent, and matches [model.ErrNotSent] when the store fails or other calls keep those tokens reserved.
 func (m *Meter) Wrap(account Account, completer model.Completer) model.Completer {
 	found, ok := m.agents.Load(account.Agent)
 	if !ok {
@@ -76,6 +77,9 @@ func (m metered) Complete(ctx context.Context, request model.Request, onText fun
 	switch err := m.reserve(ctx, &charge); {
 	case errors.Is(err, store.ErrTokensSpent):
 		return model.Reply{}, abi.Errorf(abi.CodeLimit, "%s has spent its %d tokens for today, UTC (limits.tokens_per_day)", m.Agent, m.TokensPerDay)
+	case errors.Is(err, store.ErrTokensReserved):
+		return model.Reply{}, fmt.Errorf("%w: %w: calls in progress may spend the rest of its tokens for today (limits.tokens_per_day); try again shortly",
+			model.ErrNotSent, sandbox.ErrBusy)
 	case err != nil && ctx.Err() != nil:
 		return model.Reply{}, ctx.Err()
 	case err != nil:
@@ -103,7 +107,8 @@ func (m metered) Complete(ctx context.Context, request model.Request, onText fun
 	return reply, err
 }
 
-// reserve waits while calls in progress, on any replica, could spend the rest of the day's tokens.
+// reserve waits while calls in progress, on any replica, could spend the rest of the day's tokens. It leaves the call half
+// of its time, since one that is sent too late to end would be paid for, and its agent blamed.
 func (m metered) reserve(ctx context.Context, charge *store.Charge) error {
 	try := func() error {
 		charge.At = time.Now() // The day may end while it waits.
@@ -114,13 +119,19 @@ func (m metered) reserve(ctx context.Context, charge *store.Charge) error {
 			return err
 		}
 	}
-	first, err := m.payer.queue.Reserve(ctx, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
+	waiting := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var giveUp func()
+		waiting, giveUp = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer giveUp()
+	}
+	first, err := m.payer.queue.Reserve(waiting, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), store.ErrTokensReserved)
 	}
 	defer first.Release()
 	for {
-		if err := try(); !errors.Is(err, store.ErrTokensReserved) {
+		if err := try(); !errors.Is(err, store.ErrTokensReserved) || waiting.Err() != nil {
 			return err
 		}
 		time.Sleep(tokensPoll)

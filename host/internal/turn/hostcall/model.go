@@ -67,7 +67,7 @@ func (m meteredModel) Complete(ctx context.Context, request model.Request, onTex
 	}
 	reply, err := m.services.Meter.Wrap(account, m.Agent.Model).Complete(ctx, request, onText)
 	if errors.Is(err, model.ErrNotSent) {
-		m.Slot.Stop(err) // The turn could not be stored either.
+		m.Slot.Stop(err) // That is no fault of the guest's, which would fail if it went on.
 	}
 	if reply.Usage.Calls > 0 {
 		m.noteSent(settings.Model.Sink(), textSize(request))
