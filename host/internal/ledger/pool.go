@@ -16,8 +16,12 @@ import (
 // ErrFull means that a claim gave up its wait.
 var ErrFull = errors.New("there is no room")
 
-// Account is whom a reservation counts against. Either name may be empty, and with neither it has no share to keep to.
-type Account struct{ Agent, Key string }
+// Account is whom a reservation counts against. Any name may be empty, and with none it has no share to keep to.
+type Account struct {
+	Agent, Key string
+	// For is the agent within whose call this one works, so that it cannot use up the share of this one's other callers.
+	For string
+}
 
 type accountInContext struct{}
 

@@ -34,6 +34,8 @@ type guestInput struct {
 	history  *record.HistoryRef
 	// visit, which is nil for baton_accept, is told what the call has read.
 	visit *visit
+	// author is set if the input is another plugin's words, for a guard to judge.
+	author string
 }
 
 // caller gives a plugin's host calls what they need of the turn, in any export.
@@ -48,6 +50,12 @@ func (t *turn) caller(plugin *roster.Agent) hostcall.Caller {
 	return caller
 }
 
+// outerAgent names the agent that holds the turn, if ctx is that of a call in progress, as a delegate's is.
+func outerAgent(ctx context.Context) string {
+	outer := ledger.AccountOf(ctx)
+	return cmp.Or(outer.For, outer.Agent)
+}
+
 // errSuspended takes the place of the answer of a call that waits for a decision.
 var errSuspended = errors.New("the call waits")
 
@@ -57,7 +65,8 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 	agent, limits := caller.Agent, caller.Agent.Settings.Limits
 	// A turn that nobody can send again waits where another would be refused.
 	inSlot, slot, err := t.Slots.Enter(ctx, slots.Claim{
-		Account: ledger.Account{Agent: agent.Name, Key: t.who.Owner}, Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.mustEnd(),
+		Account:     ledger.Account{Agent: agent.Name, Key: t.who.Owner, For: outerAgent(ctx)},
+		Concurrency: limits.Concurrency, Timeout: limits.Timeout, Patient: t.mustEnd(),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("calling %s: %w", agent.Name, err)
@@ -106,7 +115,7 @@ func (t *turn) call(ctx context.Context, caller hostcall.Caller, input guestInpu
 		return nil, failed(abi.CodeTrap, "", "it returned before the point at which the turn had stopped")
 	case isFailure:
 		span.SetStatus(codes.Error, stopped.Kind)
-		return nil, t.blame(ctx, caller.Spender, stopped, entry.Output)
+		return nil, t.blame(ctx, agent, stopped, entry.Output, took)
 	case !result.Answered:
 		return nil, failed(abi.CodeOutcomeInvalid, "", "%s returned without writing an answer", input.export)
 	case entry.AnswerOmitted != nil:
@@ -133,6 +142,9 @@ func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input gue
 		entry.Answer, entry.AnswerOmitted = nil, record.Omit(result.Answer)
 	}
 	t.journal.Record(record.KindCall, d.Agent.Name, entry)
+	if input.author != "" {
+		t.journal.moveStored(d.Agent.Name, input.author, len(t.journal.encode(entry.Input)))
+	}
 	t.journal.count(d.Agent.Name, func(u *store.Usage) {
 		u.Fuel += result.Fuel
 		u.Denials += int64(d.Denials)

@@ -51,19 +51,15 @@ func (t *turn) commit(ctx context.Context) error {
 
 // chargeAuthors moves the other agents' words and states, in the turn's record, to their own accounts.
 func (t *turn) chargeAuthors(whole *record.Turn) {
-	move := func(author string, size int) {
-		if author != t.result.Agent && size > 0 {
-			t.journal.count(author, func(u *store.Usage) { u.StoredBytes += int64(size) })
-			if t.result.Agent != "" {
-				t.journal.count(t.result.Agent, func(u *store.Usage) { u.StoredBytes -= int64(size) })
-			}
+	for _, part := range whole.Parts {
+		if part.Agent != t.result.Agent && part.Text != "" { // It is in the result too.
+			t.journal.moveStored(t.result.Agent, part.Agent, 2*len(t.journal.encode(part.Text)))
 		}
 	}
-	for _, part := range whole.Parts {
-		move(part.Agent, 2*len(part.Text)) // It is in the result too.
-	}
 	for agent, state := range whole.Session.States {
-		move(agent, len(state.Value))
+		if agent != t.result.Agent && len(state.Value) > 0 {
+			t.journal.moveStored(t.result.Agent, agent, len(state.Value))
+		}
 	}
 }
 

@@ -210,6 +210,7 @@ func (t *turn) work(ctx context.Context, v *visit, format *validate.Schema) (abi
 	}
 	if !v.resumed {
 		t.journal.count(v.agent.Name, turns)
+		t.budget.Ask(v.spender())
 		t.journal.edge(v.delegator.agent.Name, v.agent.Name, record.ViaDelegate)
 	}
 

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -21,8 +24,9 @@ var errTurnTimeout = errors.New("the turn ran out of time")
 // failure is a guest's fault, as opposed to the host's or the caller's.
 type failure struct {
 	problems []abi.Problem
-	// culprit is set if another agent brought it about.
-	culprit string
+	// culprit is set if another agent brought it about, and blameless if nobody can be said to have.
+	culprit   string
+	blameless bool
 }
 
 func failed(code abi.Code, field, format string, args ...any) *failure {
@@ -43,10 +47,18 @@ var failureCodes = map[string]abi.Code{
 }
 
 // blame names a guest's failure, with the line in which its runtime said why.
-func (t *turn) blame(ctx context.Context, who record.Spender, stopped *sandbox.Failure, output string) *failure {
-	if stopped.Kind == sandbox.KindTimeout && errors.Is(context.Cause(ctx), errTurnTimeout) {
-		if slowest := t.budget.Slowest(cmp.Or(who.For, who.Agent)); slowest != cmp.Or(who.For, who.Agent) {
-			f := failed(abi.CodeTimeout, "", "%s took most of the turn's %s (turn.timeout), and left too little for %s", slowest, t.Config.Turn.Timeout, who.Agent)
+func (t *turn) blame(ctx context.Context, agent *roster.Agent, stopped *sandbox.Failure, output string, took time.Duration) *failure {
+	switch outer := outerAgent(ctx); {
+	case stopped.Kind != sandbox.KindTimeout || ctx.Err() == nil:
+	case outer != "": // Whoever called it chose how much time it had.
+		if took < budget.TimeAllowance(min(agent.Settings.Limits.Timeout, t.Config.Turn.Timeout)) {
+			f := failed(abi.CodeTimeout, "", "%s ran out of the little time that it was left under %s", agent.Name, outer)
+			f.blameless = true
+			return f
+		}
+	case errors.Is(context.Cause(ctx), errTurnTimeout):
+		if slowest := t.budget.Slowest(agent.Name); slowest != agent.Name {
+			f := failed(abi.CodeTimeout, "", "%s took most of the turn's %s (turn.timeout), and left too little for %s", slowest, t.Config.Turn.Timeout, agent.Name)
 			f.culprit = slowest
 			return f
 		}
@@ -63,7 +75,9 @@ func (t *turn) blame(ctx context.Context, who record.Spender, stopped *sandbox.F
 
 // recordFailure counts a failure against whoever caused it.
 func (t *turn) recordFailure(who record.Spender, f *failure) {
-	if !t.budget.Starved(who) {
+	if f.blameless {
+		t.journal.defect("", record.Defect{Problems: f.problems})
+	} else if !t.budget.Starved(who) {
 		agent := cmp.Or(f.culprit, who.Agent)
 		t.journal.defect(agent, record.Defect{Problems: f.problems})
 		t.journal.count(agent, failures)

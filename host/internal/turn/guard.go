@@ -110,7 +110,8 @@ func (t *turn) askGuard(ctx context.Context, name string, p *passage) (none abi.
 		return abi.Errorf(abi.CodeDenied, "it needs approval, and a guard's call cannot wait for that")
 	}
 	t.journal.count(name, turns)
-	answer, err := t.call(ctx, caller, guestInput{handler: guard.Guard, export: abi.ExportGuard, recorded: encoded, whole: encoded, visit: v})
+	t.budget.Ask(caller.Spender)
+	answer, err := t.call(ctx, caller, guestInput{handler: guard.Guard, export: abi.ExportGuard, recorded: encoded, whole: encoded, visit: v, author: p.author})
 	if err != nil {
 		return none, nil, err
 	}

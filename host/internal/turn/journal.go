@@ -167,7 +167,9 @@ func (j *journal) nextCallID() string {
 
 func (j *journal) defect(agent string, defect record.Defect) {
 	j.Record(record.KindDefect, agent, defect)
-	j.count(agent, func(u *store.Usage) { u.Defects++ })
+	if agent != "" {
+		j.count(agent, func(u *store.Usage) { u.Defects++ })
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, p := range defect.Problems {
@@ -192,6 +194,14 @@ func (j *journal) count(agent string, change func(*store.Usage)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(j.usageOf(agent))
+}
+
+// moveStored counts bytes of one agent's events, or the host's, against the agent that wrote them.
+func (j *journal) moveStored(from, author string, size int) {
+	j.count(author, func(u *store.Usage) { u.StoredBytes += int64(size) })
+	if from != "" {
+		j.count(from, func(u *store.Usage) { u.StoredBytes -= int64(size) })
+	}
 }
 
 func (j *journal) usageOf(agent string) *store.Usage {

@@ -197,9 +197,7 @@ func (t *turn) fail(agent *roster.Agent, failed *failure) {
 
 // failAsHost ends the turn with a failure for which no agent is counted.
 func (t *turn) failAsHost(cause string) {
-	problems := problem(abi.CodeUnavailable, "", "%s", cause)
-	t.journal.Record(record.KindDefect, "", record.Defect{Problems: problems})
-	t.journal.defects = append(t.journal.defects, record.Fault{Code: abi.CodeUnavailable, Message: cause})
+	t.journal.defect("", record.Defect{Problems: problem(abi.CodeUnavailable, "", "%s", cause)})
 	t.clearPointer()
 	t.end(record.StatusFailed, t.Config.Replies.Failed)
 }

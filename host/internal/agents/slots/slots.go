@@ -84,7 +84,7 @@ type Slot struct {
 // matches sandbox.ErrBusy, or is ctx's.
 func (pool *Pool) Enter(ctx context.Context, claim Claim) (context.Context, *Slot, error) {
 	agent := pool.slotsOf(claim)
-	place := agent.Open(ledger.Account{Key: claim.Key})
+	place := agent.Open(ledger.Account{Key: claim.Key, For: claim.For})
 	if !place.TryReserve(1) {
 		if err := agent.queue(ctx, place, claim); err != nil {
 			place.Release()

@@ -106,6 +106,8 @@ type Spender struct {
 type Share struct {
 	Spender
 	Spent Spent `json:"spent"`
+	// Asked counts a delegate's tasks, or the passages that a guard has judged.
+	Asked int `json:"asked,omitempty"`
 }
 
 // Gathered is what a turn has so far for its commit.

@@ -26,6 +26,8 @@ type Plugin struct {
 	Frail bool
 	// Answer is an outcome. By default it is a reply.
 	Answer string
+	// Guard makes it a guard, whose Answer is a verdict.
+	Guard bool
 }
 
 // Call is a host call, which is made Times times or once.
@@ -68,7 +70,11 @@ func (p Plugin) Wasm() []byte {
 		encoded, _ := json.Marshal(declared)
 		fmt.Fprintf(&body, `(func (export %q) (param i32) (call $write %s))`, export, text(string(encoded)))
 	}
-	fmt.Fprintf(&body, `(func (export "baton_handle") (param $n i32) %s`, p.Work)
+	export := abi.ExportHandle
+	if p.Guard {
+		export = abi.ExportGuard
+	}
+	fmt.Fprintf(&body, `(func (export %q) (param $n i32) %s`, export, p.Work)
 	for i, call := range p.Calls {
 		fmt.Fprintf(&imports, `(import "baton_v1" %q (func $call%d (param i32 i32) (result i32)))`, call.Import, i)
 		body.WriteString(Repeat(max(call.Times, 1), fmt.Sprintf("(drop (call $call%d %s))", i, text(call.Request))))

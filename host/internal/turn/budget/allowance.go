@@ -53,13 +53,24 @@ type Overrun struct {
 
 func holderOf(who record.Spender) string { return cmp.Or(who.For, who.Agent) }
 
-func (l *Ledger) spend(who record.Spender, r *resource, amount int) {
+func (l *Ledger) shareOf(who record.Spender) *record.Share {
 	at := slices.IndexFunc(l.shares, func(s record.Share) bool { return s.Spender == who })
 	if at < 0 {
 		at, l.shares = len(l.shares), append(l.shares, record.Share{Spender: who})
 	}
+	return &l.shares[at]
+}
+
+func (l *Ledger) spend(who record.Spender, r *resource, amount int) {
 	*r.in(&l.spent) += amount
-	*r.in(&l.shares[at].Spent) += amount
+	*r.in(&l.shareOf(who).Spent) += amount
+}
+
+// Ask counts a task for a delegate, or a passage for a guard.
+func (l *Ledger) Ask(who record.Spender) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.shareOf(who).Asked++
 }
 
 func (l *Ledger) left(r *resource) int { return r.limit(l.Limits) - *r.in(&l.spent) }
@@ -82,8 +93,14 @@ func (l *Ledger) sum(r *resource, counts func(record.Spender) bool) (sum int) {
 	return sum
 }
 
-func (l *Ledger) spentBy(agent string, r *resource) int {
-	return l.sum(r, func(s record.Spender) bool { return s.Agent == agent })
+// spentBy is what an agent answers for. A delegate or a guard does not choose how often it is asked, so that is its mean.
+func (l *Ledger) spentBy(agent string, r *resource) (spent int) {
+	for i := range l.shares {
+		if share := &l.shares[i]; share.Agent == agent {
+			spent += *r.in(&share.Spent) / max(share.Asked, 1)
+		}
+	}
+	return spent
 }
 
 // affords notes whose doing it is, when the turn's limit has no room for an agent that has spent little.
@@ -96,10 +113,7 @@ func (l *Ledger) affords(who record.Spender, r *resource, amount int) bool {
 		return allowed
 	}
 	if !allowed {
-		if l.starved == nil {
-			l.starved = map[record.Spender]bool{}
-		}
-		l.starved[who] = true
+		l.starve(who)
 	}
 	most := r.limit(l.Limits)
 	for _, share := range l.shares {
@@ -122,7 +136,21 @@ func (l *Ledger) Overruns() []Overrun {
 	return fresh
 }
 
-// Starved reports whether a delegate was refused before it had its allowance, which other delegates had spent.
+// Starve notes that an envelope's limits have refused a delegate something.
+func (l *Ledger) Starve(who record.Spender) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.starve(who)
+}
+
+func (l *Ledger) starve(who record.Spender) {
+	if l.starved == nil {
+		l.starved = map[record.Spender]bool{}
+	}
+	l.starved[who] = true
+}
+
+// Starved reports whether a delegate or a guard was refused by an envelope's limits, or for what other tasks had spent.
 // A failure after that is not its own.
 func (l *Ledger) Starved(who record.Spender) bool {
 	l.mu.Lock()
@@ -140,12 +168,15 @@ func (l *Ledger) SettleTime(agent string, took time.Duration) {
 	l.time[agent] += took
 }
 
+// TimeAllowance is how much of a time limit an agent must have had, to be blamed when that runs out.
+func TimeAllowance(limit time.Duration) time.Duration { return limit / allowanceParts }
+
 // Slowest returns who is to blame when the turn's time runs out in that agent's call. That is the agent itself
 // if it has had its allowance, and otherwise whoever took longest.
 func (l *Ledger) Slowest(agent string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.time[agent] >= l.Limits.Timeout/allowanceParts {
+	if l.time[agent] >= TimeAllowance(l.Limits.Timeout) {
 		return agent
 	}
 	for other, took := range l.time {

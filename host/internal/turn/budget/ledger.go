@@ -28,7 +28,7 @@ type Ledger struct {
 	total   model.Usage
 	byAgent map[string]model.Usage
 	time    map[string]time.Duration
-	// overruns are told of once, and starved has who was refused for want of what another had spent.
+	// overruns are told of once, and starved has who was refused for want of what another had spent or withheld.
 	overruns []Overrun
 	told     int
 	starved  map[record.Spender]bool
@@ -42,6 +42,7 @@ func (l *Ledger) ReserveModelCall(who record.Spender, within *TaskLimits) *abi.E
 	defer l.mu.Unlock()
 	for task := range within.countingCalls {
 		if most := *task.limits.ModelCalls; *task.modelCalls >= most {
+			l.starve(who)
 			return abi.Errorf(abi.CodeLimit, "the envelope allows this task %d model calls (limits.model_calls)", most)
 		}
 	}

@@ -257,6 +257,7 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 		return nil, abi.Errorf(abi.CodeDenied, "%s may not use %s: the plugin must list it under needs, and the operator under agents.%s.grants",
 			d.Agent.Name, name, d.Agent.Name)
 	case d.Task.Denies(name):
+		d.Budget.Starve(d.Spender)
 		return nil, abi.Errorf(abi.CodeDenied, "the envelope's limits deny %s to this task", name)
 	}
 	switch name {
