@@ -61,7 +61,9 @@ type turn struct {
 	vault  *mask.Vault
 	budget budget.Ledger
 	// kept has the calls that have ended, and whose records take much memory. The journal's lock guards it.
-	kept       []*slots.Slot
+	kept []*slots.Slot
+	// stop cuts the play short, when the host needs that memory.
+	stop       context.CancelCauseFunc
 	transcript transcript
 	journal    journal
 

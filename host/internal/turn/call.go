@@ -160,6 +160,7 @@ func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input gue
 func (t *turn) leaveSlot(slot *slots.Slot) error {
 	cause := slot.Leave()
 	if slot.Keeps() {
+		slot.OnEvict(t.stop)
 		t.journal.Change(func() { t.kept = append(t.kept, slot) })
 	}
 	return cause

@@ -175,7 +175,7 @@ func (r *Runner) TryGuard(ctx context.Context, guard string, input abi.GuardInpu
 	}
 	defer t.releaseMemory()
 	defer t.abandon(ctx)
-	bounded, cancel := context.WithTimeout(ctx, r.Config.Turn.Timeout)
+	bounded, cancel := t.bound(ctx)
 	defer cancel()
 	answer, _, err := t.askGuard(bounded, guard, &passage{GuardInput: input})
 	return answer, err

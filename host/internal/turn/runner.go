@@ -21,6 +21,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/mask"
+	"github.com/baton/baton/sandbox"
 )
 
 var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")
@@ -213,14 +214,25 @@ func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare fu
 	return result, nil
 }
 
+// bound returns the context in which the turn's guests run.
+func (t *turn) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeoutCause(ctx, t.Config.Turn.Timeout, errTurnTimeout)
+	ctx, t.stop = context.WithCancelCause(ctx)
+	return ctx, cancel
+}
+
 // complete plays a turn, and commits it.
 func (t *turn) complete(ctx context.Context) (record.Result, error) {
 	ctx, span := tracer.Start(ctx, "turn")
 	defer span.End()
 	defer t.releaseMemory()
-	bounded, cancel := context.WithTimeoutCause(ctx, t.Config.Turn.Timeout, errTurnTimeout)
+	bounded, cancel := t.bound(ctx)
 	defer cancel()
-	switch err := t.play(bounded); {
+	err := t.play(bounded)
+	if cause := context.Cause(bounded); errors.Is(cause, sandbox.ErrBusy) && (err != nil || !t.mustEnd()) {
+		err = cause
+	}
+	switch {
 	case ctx.Err() != nil || err != nil && !t.mustEnd():
 		span.SetStatus(codes.Error, "abandoned")
 		t.abandon(ctx)

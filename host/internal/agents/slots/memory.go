@@ -149,5 +149,12 @@ func (s *Slot) leaveMemory() {
 // Keeps reports whether the slot still holds memory after Leave.
 func (s *Slot) Keeps() bool { return s.kept > callBytes }
 
+// OnEvict lets the pool take that memory back, by having stop end the turn.
+func (s *Slot) OnEvict(stop context.CancelCauseFunc) {
+	if s.memory != nil {
+		s.memory.OnEvict(func() { stop(fmt.Errorf("calling %s: %w", s.claim.Agent, s.noMemory())) }, s.claim.Patient)
+	}
+}
+
 // Release gives up the rest, once the turn is stored.
 func (s *Slot) Release() { s.memory.Release() }

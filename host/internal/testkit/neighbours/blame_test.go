@@ -83,3 +83,17 @@ func TestWhenMemoryIsFullTheHeaviestAgentIsRefusedAndNobodyIsBlamed(t *testing.T
 		s.MustReplay("older")
 	})
 }
+
+func TestMemoryThatAnEndedCallKeepsCanBeTakenBack(t *testing.T) {
+	t.Parallel()
+	hog := Plugin{Name: "hog", Calls: []Call{{"tool", `{"name":"desk/quick","arguments":` + Text("a", 1_000_000) + `}`, 7}}, Answer: Transfer}
+	s := open(t, store.Options{}, hangingOn(t, "parcel"), "memory: 64MiB", hog, Plugin{Name: "receiver", Calls: []Call{AskModel}},
+		Plugin{Name: "good", Work: "(drop (memory.grow (i32.const 200)))"})
+	ended := make(chan error, 1)
+	go func() { _, err := s.try(t.Context(), "kept", "hog"); ended <- err }()
+	must.Eventually(t, func() bool { return s.model.Calls() == 1 })
+	must.Equal(t, s.ask("c", "good"), "ok")
+	must.Be(t, <-ended, sandbox.ErrBusy)
+	s.blameless("receiver")
+	s.MustReplay("kept")
+}
