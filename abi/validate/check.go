@@ -88,7 +88,7 @@ func (s *Schema) excuse(err *jsonschema.ValidationError, tree any) bool {
 	case *kind.Pattern, *kind.Format, *kind.MinLength, *kind.MaxLength:
 		_, value := locate(tree, err.InstanceLocation)
 		text, isText := value.(string)
-		return isText && s.excused(text)
+		return isText && (*s.excused)(text)
 	}
 	return false
 }

@@ -28,8 +28,8 @@ type Schema struct {
 	root *jsonschema.Schema
 	// speaksOfNull is set when some type, enum or const in the schema names null.
 	speaksOfNull bool
-	// excused, if set, picks the strings that need not suit a pattern, a format or a length.
-	excused func(text string) bool
+	// excused, if set, picks the strings that need not suit a pattern, a format or a length. A pointer keeps Schema comparable.
+	excused *func(text string) bool
 }
 
 // Excusing returns a schema like s, which may be nil, under which the strings that standsIn picks need not
@@ -39,7 +39,7 @@ func (s *Schema) Excusing(standsIn func(text string) bool) *Schema {
 		return s
 	}
 	excusing := *s
-	excusing.excused = standsIn
+	excusing.excused = &standsIn
 	return &excusing
 }
 

@@ -112,7 +112,7 @@ func (a *application) openSignable(ctx context.Context, source string) (signable
 	}
 	found, err := signing.Beside(file, wasm)
 	return signable{Found: found, wasm: wasm, place: signing.Path(file), isFile: true, add: func(signature signing.Signature) error {
-		return signing.WriteFile(file, found.Signatures.With(signature)...)
+		return signing.WriteAll(file, found.Signatures.With(signature)...)
 	}}, err
 }
 

@@ -63,6 +63,6 @@ func onlyReviewsBeside(source string) bool {
 	if file == "" {
 		return false
 	}
-	signatures, err := signing.ReadFile(file)
+	signatures, err := signing.ReadAll(file)
 	return err == nil && !slices.ContainsFunc(signatures, func(s signing.Signature) bool { return s.Review == nil })
 }

@@ -102,7 +102,7 @@ func roundTrip(t *testing.T, p place) {
 	finished()
 	if !bytes.Equal(got.Wasm, module("a").Wasm) || got.Digest != first.Digest || got.ManifestDigest != first.ManifestDigest ||
 		len(got.Signatures) != 2 || got.Rejected != nil ||
-		!slices.ContainsFunc(got.Signatures, func(s signing.Signature) bool { return s.KeyID() == id(2) }) {
+		!slices.ContainsFunc(got.Signatures, func(s oci.Signed) bool { return s.Signer.ID == id(2) }) {
 		t.Errorf("pulled %s with %v, %v", got.Digest, got.Signatures, got.Rejected)
 	}
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
@@ -24,8 +25,18 @@ type Artifact struct {
 	// Digest is the module's, and ManifestDigest its manifest's. Keep the second to pull the same
 	// bytes again, as [Reference.Digest], or to notice a moved tag, as [Options.ExpectManifest].
 	Digest, ManifestDigest string
-	// A signature that is rejected does not fail the pull, since it proves nothing either way.
-	signing.Found
+	// Found has all its signatures and reviews. One that is rejected does not fail the pull, since it
+	// proves nothing either way.
+	Found signing.Found
+	// Signatures is the vendors' part of that, sorted by key id, and Rejected is the same as there.
+	Signatures []Signed
+	Rejected   []error
+}
+
+// Signed is a signature that verified, with its signer.
+type Signed struct {
+	Signature signing.Signature
+	Signer    signing.Signer
 }
 
 // Resolve returns the digest of the manifest that ref names now, without fetching the module.
@@ -77,6 +88,13 @@ func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error
 	if artifact.Found, err = fetchSignatures(ctx, source, root, artifact.Digest); err != nil {
 		return nil, fmt.Errorf("fetching its signatures: %w", err)
 	}
+	artifact.Rejected = artifact.Found.Rejected
+	for _, signature := range artifact.Found.Signatures {
+		if signer, err := signature.VerifyDigest(artifact.Digest); err == nil && signature.Review == nil {
+			artifact.Signatures = append(artifact.Signatures, Signed{signature, signer})
+		}
+	}
+	slices.SortFunc(artifact.Signatures, func(a, b Signed) int { return strings.Compare(a.Signer.ID, b.Signer.ID) })
 	return artifact, nil
 }
 

@@ -25,7 +25,7 @@ func TestSignaturesKeepTheirOrder(t *testing.T) {
 			want = append(want, id(seed))
 		}
 		must(oci.Push(t.Context(), ref(p.name), module("a", key(2), key(3)), p.options))
-		if got := must(oci.Pull(t.Context(), ref(p.name), p.options)).Signatures.Signers(); !slices.Equal(got, want) {
+		if got := must(oci.Pull(t.Context(), ref(p.name), p.options)).Found.Signatures.Signers(); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	})
@@ -43,7 +43,7 @@ func TestAKeysLatestReviewCounts(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got := must(oci.Pull(t.Context(), ref(p.name+"@"+pulled.ManifestDigest), p.options)).Signatures
+		got := must(oci.Pull(t.Context(), ref(p.name+"@"+pulled.ManifestDigest), p.options)).Found.Signatures
 		if len(got) != 2 || !slices.Equal(got.Signers(), []string{id(1)}) || got.Reviews()[0].Review.Grants[0] != "model" {
 			t.Errorf("got %+v", got)
 		}
@@ -67,7 +67,7 @@ func TestAPushNeverMakesTooManySignatures(t *testing.T) {
 	if _, err := oci.Push(t.Context(), ref(name), module("a", key(99)), options); !errors.Is(err, signing.ErrTooMany) {
 		t.Errorf("got %v", err)
 	}
-	if got := must(oci.Pull(t.Context(), ref(name), options)); len(got.Signatures) != signing.MaxSignatures {
-		t.Errorf("%d signatures are left", len(got.Signatures))
+	if got := must(oci.Pull(t.Context(), ref(name), options)); len(got.Found.Signatures) != signing.MaxSignatures {
+		t.Errorf("%d signatures are left", len(got.Found.Signatures))
 	}
 }

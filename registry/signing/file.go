@@ -24,9 +24,18 @@ type file struct {
 // Path returns where the signatures of the module at modulePath are kept.
 func Path(modulePath string) string { return modulePath + ".sig" }
 
-// ReadFile reads the signatures beside a module without verifying them. If there is no file, the error
+// ReadFile is [ReadAll] for the first signature alone.
+func ReadFile(modulePath string) (Signature, error) {
+	signatures, err := ReadAll(modulePath)
+	if err != nil {
+		return Signature{}, err
+	}
+	return signatures[0], nil
+}
+
+// ReadAll reads the signatures beside a module without verifying them. If there is no file, the error
 // matches [ErrUnsigned].
-func ReadFile(modulePath string) ([]Signature, error) {
+func ReadAll(modulePath string) ([]Signature, error) {
 	path := Path(modulePath)
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
@@ -52,7 +61,7 @@ func parseFile(data []byte) ([]Signature, error) {
 // Beside verifies the signatures beside a module. A malformed file is among the rejected, and only one
 // that cannot be read is an error.
 func Beside(modulePath string, wasm []byte) (Found, error) {
-	signatures, err := ReadFile(modulePath)
+	signatures, err := ReadAll(modulePath)
 	switch {
 	case errors.Is(err, ErrUnsigned):
 		return Found{}, nil
@@ -62,9 +71,12 @@ func Beside(modulePath string, wasm []byte) (Found, error) {
 	return Sift(digest(wasm), signatures), err
 }
 
-// WriteFile puts one or more signatures beside a module, in place of those that were there. That is one
+// WriteFile is [WriteAll] for one signature.
+func WriteFile(modulePath string, s Signature) error { return WriteAll(modulePath, s) }
+
+// WriteAll puts one or more signatures beside a module, in place of those that were there. That is one
 // step, so that a host that watches the folder never reads half of it.
-func WriteFile(modulePath string, signatures ...Signature) error {
+func WriteAll(modulePath string, signatures ...Signature) error {
 	if len(signatures) > MaxSignatures {
 		return fmt.Errorf("%w; remove some from %s", ErrTooMany, Path(modulePath))
 	}

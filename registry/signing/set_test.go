@@ -24,7 +24,7 @@ func reviewOf(key ed25519.PrivateKey, second int64, grants ...string) signing.Si
 func written(t *testing.T, signatures ...signing.Signature) (modulePath string, text []byte) {
 	t.Helper()
 	modulePath = filepath.Join(t.TempDir(), "a.wasm")
-	if err := signing.WriteFile(modulePath, signatures...); err != nil {
+	if err := signing.WriteAll(modulePath, signatures...); err != nil {
 		t.Fatal(err)
 	}
 	return modulePath, must(os.ReadFile(signing.Path(modulePath)))
@@ -88,13 +88,13 @@ func TestSignaturesAreBounded(t *testing.T) {
 		all = append(all, reviewOf(key(i), 1, strings.Repeat("x", signing.MaxFileSize-500)))
 	}
 	path, text := written(t, all[1:]...)
-	if err := signing.WriteFile(path, all...); !errors.Is(err, signing.ErrTooMany) || len(must(signing.Beside(path, module)).Signatures) != signing.MaxSignatures {
+	if err := signing.WriteAll(path, all...); !errors.Is(err, signing.ErrTooMany) || len(must(signing.Beside(path, module)).Signatures) != signing.MaxSignatures {
 		t.Errorf("one too many: %v", err)
 	}
 	if err := os.WriteFile(signing.Path(path), bytes.Replace(text, []byte(`"others": [`), []byte(`"others": [{},`), 1), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := signing.ReadFile(path); !errors.Is(err, signing.ErrTooMany) {
+	if _, err := signing.ReadAll(path); !errors.Is(err, signing.ErrTooMany) {
 		t.Errorf("reading one too many: %v", err)
 	}
 	if _, err := signing.Countersign(key(1), module, signing.Review{Grants: []string{strings.Repeat("x", signing.MaxFileSize)}}); !errors.Is(err, signing.ErrInvalid) {

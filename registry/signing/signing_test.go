@@ -54,7 +54,7 @@ func TestFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	signer := must(must(signing.ReadFile("a.wasm"))[0].Verify(module))
+	signer := must(must(signing.ReadFile("a.wasm")).Verify(module))
 	if signer.ID != signing.KeyID(public) || !signer.Key.Equal(must(signing.ReadPublicKey("acme.pub"))) {
 		t.Errorf("signed by %s", signer.ID)
 	}

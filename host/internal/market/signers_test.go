@@ -12,8 +12,8 @@ import (
 // addBeside adds a signature to those of a file.
 func (s *site) addBeside(path string, signature signing.Signature) string {
 	s.t.Helper()
-	earlier, _ := signing.ReadFile(path)
-	must.OK(s.t, signing.WriteFile(path, signing.Set(earlier).With(signature)...))
+	earlier, _ := signing.ReadAll(path)
+	must.OK(s.t, signing.WriteAll(path, signing.Set(earlier).With(signature)...))
 	return path
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import MarkdownIt from "markdown-it";
 import { marked } from "marked";
 
+/** @param {boolean} html */
 const linkifying = (html) => {
   const renderer = new MarkdownIt({ html, linkify: true });
   renderer.linkify.set({ fuzzyLink: true });
@@ -10,6 +11,7 @@ const linkifying = (html) => {
 };
 const withHTML = linkifying(true);
 const withoutHTML = linkifying(false);
+/** @type {string[]} */
 const texts = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const pages = texts.map((text) => [
   withHTML.render(text),
