@@ -157,13 +157,14 @@ func (b *browser) say(message string, texts ...string) {
 
 func (b *browser) signIn(role string) {
 	b.t.Helper()
+	// An open console reloads itself once it is refused, which would abort a navigation. So the tab waits on a still page.
+	b.run(chromedp.Navigate(b.url + "/console/icon.svg"))
 	_, secret, err := auth.Add(b.t.Context(), b.host.Store, auth.Wanted{Name: role, Role: role})
 	b.check(err)
 	b.until("(sessionStorage.clear(), true)")
-	for signedOut := false; !signedOut; { // The server takes a moment to learn of its first key.
-		b.run(chromedp.Navigate(b.url), chromedp.WaitReady(chromedp.CSS("h1")))
-		signedOut = must.Get(chromedp.Run(b.tab, chromedp.Evaluate[bool]("!document.querySelector('nav')")))
-	}
+	// The server takes a moment to learn of its first key.
+	b.until("(fetch('/v1/me').then(reply => window.refused = reply.status == 401), window.refused)")
+	b.run(chromedp.Navigate(b.url), chromedp.WaitReady(chromedp.CSS("input[name=key]")))
 	b.shoot("sign-in")
 	b.enter("key", secret+"\r")
 	b.sees("(" + role + ")")
