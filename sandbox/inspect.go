@@ -16,7 +16,11 @@ type Info struct {
 	Toolchain string   // "" if the module does not say
 	Size      int
 	Data      [][]byte // the data segments, pointing into the module's bytes
+	Build     []byte   // the content of the custom section [BuildSection], or nil
 }
+
+// BuildSection names the custom section in which a module says what it was built from.
+const BuildSection = wasm.BuildSection
 
 // IsCommand reports whether the module is a WASI command. A command runs its constructors from _start,
 // which the host never calls, since that also runs main and the destructors, and exits.
@@ -38,7 +42,7 @@ func Inspect(binary []byte) (Info, error) {
 }
 
 func describe(m *wasm.Module, size int) Info {
-	info := Info{Toolchain: m.Toolchain, Size: size, Data: make([][]byte, len(m.Data))}
+	info := Info{Toolchain: m.Toolchain, Size: size, Data: make([][]byte, len(m.Data)), Build: m.Custom[BuildSection]}
 	for _, i := range m.Imports {
 		info.Imports = append(info.Imports, Import{i.Module, i.Name})
 	}

@@ -60,6 +60,9 @@ type Module struct {
 	Start     *uint32
 	Toolchain string // as the module itself says; may be empty
 
+	// Custom holds the custom sections that Baton or a linker reads, by name. Of two with one name, the first counts.
+	Custom map[string][]byte
+
 	// TableEntries is the initial size of all tables together.
 	TableEntries int
 

@@ -6,8 +6,11 @@ import (
 	"unicode"
 )
 
-// readCustom notes what the name and producers sections say. A custom section
-// has no meaning to the program, so a fault in its content only loses that.
+// BuildSection is the custom section in which a module says what it was built from.
+const BuildSection = "baton.build"
+
+// readCustom notes what the custom sections say. One has no meaning to the
+// program, so a fault in its content only loses that.
 func (m *Module) readCustom(r reader) {
 	name := r.name()
 	var ignored error
@@ -25,6 +28,10 @@ func (m *Module) readCustom(r reader) {
 		}
 	case "producers":
 		m.readProducers(r)
+	case BuildSection:
+		if m.Custom[name] == nil {
+			m.Custom[name] = r.bytes(r.left())
+		}
 	}
 }
 

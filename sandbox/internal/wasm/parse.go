@@ -19,7 +19,7 @@ func Parse(data []byte) (_ *Module, err error) {
 	if err := checkHeader(data); err != nil {
 		return nil, err
 	}
-	m := new(Module)
+	m := &Module{Custom: map[string][]byte{}}
 	last := -1
 	for r := (reader{data: data, pos: 8}); r.left() > 0; {
 		id := r.byte()
