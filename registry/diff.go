@@ -18,6 +18,11 @@ const (
 	AreaScope     = "scope"
 	AreaAccepts   = "accepts"
 	AreaTransfers = "transfers"
+
+	AreaRuntime      = "runtime"
+	AreaDependencies = "packages"
+	// AreaSource comes from [DiffSource].
+	AreaSource = "source"
 )
 
 // The values of [Change.Kind].
@@ -50,8 +55,9 @@ func (c Changes) Widens() bool {
 	return slices.ContainsFunc(c, func(change Change) bool { return change.Widens })
 }
 
-// Diff lists what an upgrade from one plugin to another changes in its declarations and imports. It
-// is empty, not nil, if only the code changes. It does not use Module, nor compare signers.
+// Diff lists what an upgrade from one plugin to another changes in its declarations, imports, runtime
+// and dependencies. It is empty, not nil, if only the code changes. It does not use Module, nor
+// compare signers.
 //
 // A change counts as widening unless it plainly is not: a topic described in other words may
 // attract other requests, and only a person can tell.
@@ -63,6 +69,7 @@ func Diff(from, to *Plugin) Changes {
 	d.scope(from.Scope, to.Scope)
 	d.accepts(from.Scope.Accepts, to.Scope.Accepts)
 	d.transfers(from.Transfers, to.Transfers)
+	d.build(from, to)
 	return d.changes
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/registry/buildinfo"
 )
 
 // Examination is what can be told of a plugin without giving it a turn.
@@ -29,8 +30,13 @@ type Examination struct {
 	URLs []URL `json:"urls"`
 	// URLsOmitted counts the occurrences beyond that limit.
 	URLsOmitted int `json:"urls_omitted,omitempty"`
-	// ToolchainURLs are those that the Go runtime and JSON Schemas bring with them.
+	// ToolchainURLs are those that the Go runtime and JSON Schemas bring with them, and those found
+	// only in the data that Build says is its runtime's.
 	ToolchainURLs []URL `json:"toolchain_urls"`
+	// Build is the module's own word for what it was built from, if it gives any, and BuildProblem
+	// says why that is unreadable, if it is.
+	Build        *buildinfo.Summary `json:"build,omitempty"`
+	BuildProblem string             `json:"build_problem,omitempty"`
 }
 
 // Capability is one import.
@@ -132,6 +138,12 @@ func Examine(p *Plugin) Examination {
 		}
 	}
 	slices.Sort(e.WASI)
-	e.findURLs(info.Data, p.Identity.Needs.HTTP)
+	runtimeSegments := 0
+	if build, err := p.Build(); err != nil {
+		e.BuildProblem = err.Error()
+	} else if build != nil {
+		e.Build, runtimeSegments = build, min(build.RuntimeSegments, len(info.Data))
+	}
+	e.findURLs(info.Data[runtimeSegments:], info.Data[:runtimeSegments], p.Identity.Needs.HTTP)
 	return e
 }

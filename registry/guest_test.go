@@ -1,6 +1,7 @@
 package registry_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ type guest struct {
 	imports                    []string
 	data                       string // at address 0
 	more                       string // further fields
+	build                      []byte // the content of its build section
 }
 
 func (g guest) wasm() []byte {
@@ -58,7 +60,12 @@ func (g guest) wasm() []byte {
 		}
 		fmt.Fprintf(&source, `(func (export "baton_%s") (param i32) %s)`, export[0], body)
 	}
-	return wat.MustAssemble("(module " + source.String() + ")")
+	module := wat.MustAssemble("(module " + source.String() + ")")
+	if g.build == nil {
+		return module
+	}
+	section := append(append([]byte{byte(len(sandbox.BuildSection))}, sandbox.BuildSection...), g.build...)
+	return append(binary.AppendUvarint(append(module, 0), uint64(len(section))), section...)
 }
 
 func open(t *testing.T) *sandbox.Runtime {

@@ -64,6 +64,8 @@ type Plugin struct {
 	Imports []string
 	Module  *sandbox.Module
 	Wasm    []byte
+	// BuildSection is the module's [sandbox.BuildSection], unread, or nil.
+	BuildSection []byte
 }
 
 // Options adjust loading. The zero value uses the sandbox's default limits.
@@ -140,7 +142,7 @@ var knownExports = []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScop
 
 func (p *Plugin) readLinkage() {
 	info := p.Module.Info()
-	p.Imports, p.Guards = []string{}, p.Module.Has(abi.ExportGuard)
+	p.Imports, p.Guards, p.BuildSection = []string{}, p.Module.Has(abi.ExportGuard), info.Build
 	for _, i := range info.Imports {
 		if i.Module == abi.Module && i.Name != "read" && i.Name != "write" {
 			p.Imports = append(p.Imports, i.Name)

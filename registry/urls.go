@@ -30,16 +30,17 @@ var (
 	}
 )
 
-func (e *Examination) findURLs(segments [][]byte, declared []string) {
+func (e *Examination) findURLs(own, runtime [][]byte, declared []string) {
 	e.URLs, e.ToolchainURLs = []URL{}, []URL{}
 	seen := map[string]bool{}
-	add := func(text string) {
+	add := func(text string, inRuntime bool) {
 		if seen[text] {
 			return
 		}
 		url := URL{text, slices.ContainsFunc(declared, func(prefix string) bool { return startsWith(text, prefix) })}
+		isToolchain := inRuntime || slices.ContainsFunc(toolchainPrefixes, func(p string) bool { return strings.HasPrefix(text, p) })
 		switch {
-		case len(e.ToolchainURLs) < MaxURLs && slices.ContainsFunc(toolchainPrefixes, func(p string) bool { return strings.HasPrefix(text, p) }):
+		case len(e.ToolchainURLs) < MaxURLs && isToolchain:
 			e.ToolchainURLs = append(e.ToolchainURLs, url)
 		case len(e.URLs) < MaxURLs:
 			e.URLs = append(e.URLs, url)
@@ -49,9 +50,11 @@ func (e *Examination) findURLs(segments [][]byte, declared []string) {
 		}
 		seen[text] = true
 	}
-	for _, data := range segments {
-		scanURLs(data, "://", 1, add)
-		scanURLs(data, ":\x00/\x00/", 2, add) // UTF-16, as AssemblyScript stores strings
+	// The vendor's own data comes first, so that a URL which is in both counts as the vendor's.
+	for i, data := range slices.Concat(own, runtime) {
+		found := func(text string) { add(text, i >= len(own)) }
+		scanURLs(data, "://", 1, found)
+		scanURLs(data, ":\x00/\x00/", 2, found) // UTF-16, as AssemblyScript stores strings
 	}
 	byText := func(a, b URL) int { return strings.Compare(a.Text, b.Text) }
 	slices.SortFunc(e.URLs, byText)

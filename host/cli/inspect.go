@@ -26,27 +26,40 @@ type inspection struct {
 }
 
 func (a *application) inspectCommand() *cobra.Command {
-	return &cobra.Command{
+	var sourceDir string
+	command := &cobra.Command{
 		Use:   "inspect FILE|REF",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
 		Long: `Show a plugin's problems, signatures and toolchain, what its imports let it do, its needs against the grants
 that it has here, from the configuration or its install, the URLs in its data, its scope and its
 transfers. A module that is exactly what "baton build" makes of a prompt has that shown too. Only its
-declarations run, in the sandbox. Exits 1 only if the module is refused, or cannot be fetched.`,
-		Example: "  baton inspect plugins/billing.wasm\n  baton inspect registry.example.com/acme/billing:1.2.0",
+declarations run, in the sandbox. Exits 1 only if the module is refused, or cannot be fetched.
+
+A plugin in TypeScript or Python names its runtime and dependencies, and carries its source. With --source,
+that is extracted instead, with the licence texts in DIR/.licences, and a module that has none exits 1.
+All of this is the module's own word, which nothing checks against its code.`,
+		Example: "  baton inspect plugins/billing.wasm\n  baton inspect registry.example.com/acme/billing:1.2.0\n  baton inspect orders.wasm --source orders",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if sourceDir == "" && command.Flags().Changed("source") {
+				return usagef("--source needs the name of a folder")
+			}
 			return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
 				plugin, err := a.loadSigned(command.Context(), cfg, runtime, args[0])
 				if err != nil {
 					return err
 				}
 				defer plugin.Module.Close()
+				if sourceDir != "" {
+					return a.extractSource(plugin.Plugin, args[0], sourceDir)
+				}
 				in := inspection{report.Inspect(plugin, cfg, a.marketToRead(command.Context(), cfg)), promptagent.Decompile(plugin.Wasm)}
 				return a.report(in, func() { a.printInspection(in) })
 			})
 		},
 	}
+	command.Flags().StringVar(&sourceDir, "source", "", "extract the plugin's source into this `DIR`, which must be empty or absent")
+	return command
 }
 
 // marketToRead returns the stored marketplace, or else an empty one, since a plugin can be read without it.
@@ -80,7 +93,11 @@ func (a *application) printInspection(in inspection) {
 		a.fieldf("Grants", "those of the installed agent %s", in.InstalledAs)
 	}
 	a.fieldf("Digest", "%s", in.Digest)
-	a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
+	if build := in.Examination.Build; build != nil {
+		a.fieldf("Module", "%s, %s", report.Size(in.Examination.Size), describeBuild(build))
+	} else {
+		a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
+	}
 	if in.Prompt != nil {
 		a.fieldf("Kind", "a prompt: compiling what is shown below gives this very module")
 	} else {
@@ -106,6 +123,7 @@ func (a *application) printInspection(in inspection) {
 	}
 	a.section("Its scope:", topics, "")
 	a.section("It transfers:", transfers, "")
+	a.printBuild(in.Examination)
 	if in.Prompt != nil {
 		a.printf("\n")
 		a.printVerbatim("Its prompt and tools:", in.Prompt.Lines())
@@ -193,6 +211,9 @@ func describeURLs(e registry.Examination) (lines []string) {
 	}
 	if e.URLsOmitted > 0 {
 		lines = append(lines, "and "+count(e.URLsOmitted, "other"))
+	}
+	if e.Build != nil && len(e.ToolchainURLs) > 0 {
+		lines = append(lines, "[runtime] "+count(len(e.ToolchainURLs), "URL")+" in what it says is its runtime, which --json lists")
 	}
 	return lines
 }

@@ -26,6 +26,9 @@ func (a *application) printPlan(plan *market.Plan) {
 	if plan.Prompt != nil && plan.From.Serial == 0 {
 		facts = append(facts, "is      a prompt with no code, which `baton inspect` shows")
 	}
+	if plan.Build != nil && plan.From.Serial == 0 {
+		facts = append(facts, "runs    "+describeBuild(plan.Build)+", by its own word; `baton inspect` lists them")
+	}
 	if plan.Description != "" {
 		facts = append(facts, fmt.Sprintf("says    %q", clip(plan.Description, 200)))
 	}

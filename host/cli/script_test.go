@@ -8,6 +8,7 @@ package cli
 //	examples DIR [NAME...]       write example plugins, by default the support desk
 //	wat SOURCE OUT               assemble a module, in which ${AIR_URL} is replaced
 //	constant OUT EXPORT=JSON...  write a plugin whose exports (handle, scope...) give fixed answers
+//	carrying IN DIR OUT          add a build section to a module; see writeCarryingPlugin
 //	model RULES                  start a scripted model at $MODEL_URL; see modelRule
 //	modelcalls N                 the model got N calls since this was last asked
 //	airline FILE                 start the servers of openAirline at $AIR_URL
@@ -74,6 +75,7 @@ func TestScripts(t *testing.T) {
 			"status":   expectStatus,
 			"capture":  captureOutput,
 			"constant": writeConstantPlugin,
+			"carrying": writeCarryingPlugin,
 			"examples": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(plugins.BuildExamples(t.Context(), ts.MkAbs(args[0]), args[1:], nil))
 			},

@@ -31,7 +31,8 @@ func (i *Info) folder(name string) map[string][]byte {
 	return i.Notices
 }
 
-// Encode returns the content of the section, which is the same for the same Info. It refuses whatever [Decode] would.
+// Encode returns the content of the section, which is the same for the same Info. It leaves out source
+// files that are [Excluded], and refuses whatever else [Decode] would.
 func (i *Info) Encode() ([]byte, error) {
 	m := manifest{i.Language, i.Runtime, i.Dependencies, i.RuntimeSegments}
 	m.normalize()
@@ -50,6 +51,9 @@ func (i *Info) Encode() ([]byte, error) {
 	for _, folder := range []string{sourceFolder, noticesFolder} {
 		contents := i.folder(folder)
 		for _, name := range slices.Sorted(maps.Keys(contents)) {
+			if folder == sourceFolder && Excluded(name) {
+				continue
+			}
 			if err := list.add(folder, name, uint64(len(contents[name]))); err != nil {
 				return nil, err
 			}

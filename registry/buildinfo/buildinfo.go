@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // The limits on a section. Files are source files and licence texts together.
@@ -94,8 +95,8 @@ func (m *manifest) check() error {
 		return fmt.Errorf("there are %d packages, over the limit of %d; depend on fewer", len(packages), MaxPackages)
 	}
 	for _, p := range packages {
-		if p.Name == "" || max(len(p.Name), len(p.Version)) > maxNameLength {
-			return fmt.Errorf("the package %.80q needs a name, and a name and a version of at most %d bytes each", p, maxNameLength)
+		if p.Name == "" || max(len(p.Name), len(p.Version)) > maxNameLength || !utf8.ValidString(p.String()) {
+			return fmt.Errorf("the package %.80q needs a name, and a name and a version of at most %d bytes of UTF-8 each", p, maxNameLength)
 		}
 	}
 	return nil

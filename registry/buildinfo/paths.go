@@ -57,8 +57,7 @@ func (t tree) add(name string) error {
 	if err := checkPath(name); err != nil {
 		return err
 	}
-	for n := (node{name, false}); n.path != "."; n = (node{path.Dir(n.path), true}) {
-		key := fold(n.path)
+	for n, key := (node{name, false}), fold(name); key != "."; n, key = (node{path.Dir(n.path), true}), path.Dir(key) {
 		switch other, taken := t[key]; {
 		case !taken:
 			t[key] = n
@@ -95,5 +94,11 @@ func (l *listing) add(folder, name string, size uint64) error {
 	if l.trees == nil {
 		l.trees = map[string]tree{sourceFolder: {}, noticesFolder: {}}
 	}
-	return l.trees[folder].add(name)
+	if err := l.trees[folder].add(name); err != nil {
+		return err
+	}
+	if folder == sourceFolder && Excluded(name) {
+		return fmt.Errorf("the source holds %q, which would steer the tools of whoever builds it, and which `baton build` never packs", name)
+	}
+	return nil
 }

@@ -25,6 +25,11 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	p.Vendor, p.Description, p.SignerName = plugin.Identity.Vendor, plugin.Identity.Description, market.Keys[p.To.Signer].Name
 	p.Topics, p.Changes, p.Notes = append([]abi.Topic{}, plugin.Scope.Topics...), registry.Changes{}, []string{}
 	p.Prompt, p.Guards = promptagent.Decompile(plugin.Wasm), plugin.Guards
+	if build, err := plugin.Build(); err == nil {
+		p.Build = build
+	} else if p.From.Serial == 0 { // An upgrade has this among its changes.
+		p.Notes = append(p.Notes, "what it says it was built from is unreadable: "+err.Error())
+	}
 	earlier := m.predecessor(ctx, market, p, plugin)
 	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
@@ -43,8 +48,8 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	}
 	p.Checks = roster.Verdict(p.To.Review)
 	if p.From.Serial != 0 {
-		prompts := promptagent.Compare(earlier.Wasm, plugin.Wasm)
-		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(prompts.Changes, p.newTerms(market))...), prompts.Lines
+		prompts, source := promptagent.Compare(earlier.Wasm, plugin.Wasm), registry.DiffSource(earlier, plugin)
+		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(source.Changes, prompts.Changes, p.newTerms(market))...), prompts.Lines
 	}
 	if p.changesNothing() && p.Checks == roster.Verdict(p.From.Review) {
 		p.Action, p.To = ActionNone, p.From

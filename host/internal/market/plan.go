@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
+	"github.com/baton/baton/registry/buildinfo"
 	"github.com/baton/baton/registry/signing"
 )
 
@@ -62,6 +63,8 @@ type Plan struct {
 	// Prompt is nil if the plugin is code. PromptDiff is how an upgrade changes it, as the lines of a unified diff.
 	Prompt     *promptagent.Source `json:"prompt,omitempty"`
 	PromptDiff []string            `json:"prompt_diff,omitempty"`
+	// Build is what the module says it was built from, if it says and that can be read.
+	Build *buildinfo.Summary `json:"build,omitempty"`
 	// Flows are those that it would add to the marketplace, through its own sinks or those of others.
 	Flows []flows.Flow `json:"flows"`
 	// Notes are whatever else the operator should know.

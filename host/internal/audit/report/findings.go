@@ -173,6 +173,7 @@ func (o *observer) findConduct(f *findings) {
 		}
 	}
 	f.add(undeclared != nil, Warning, "Its data holds URLs that it does not declare: %s.", some(undeclared))
+	f.add(declared.Examination.BuildProblem != "", Warning, "What it says it was built from is unreadable: %s.", declared.Examination.BuildProblem)
 	f.add(unusable != nil, Warning, "It asks for what no import of its could use: %s.", some(unusable))
 	f.add(seen.Failures.Total > 0, Warning, "It failed %s: %s.", times(seen.Failures.Total), seen.Failures.subjects())
 	f.add(slices.ContainsFunc(seen.Refused.Rows, func(row *Row) bool { return !isForbidden(row) }), Warning, "Its handoffs were refused %s: %s.", times(seen.Refused.Total), seen.Refused.subjects())

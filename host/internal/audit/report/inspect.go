@@ -130,6 +130,8 @@ type Difference struct {
 	Downgrade     bool     `json:"downgrade"`
 	Widens        bool     `json:"widens"`
 	SignerChanged bool     `json:"signer_changed"`
+	// SourceDiff is nil if the new module has no source that can be read, and empty if that is as it was.
+	SourceDiff []registry.FileChange `json:"source_diff,omitzero"`
 }
 
 // Release is one side of a [Difference].
@@ -147,6 +149,8 @@ func Diff(from, to Subject, market *store.Market) Difference {
 		return Release{s.Name, s.Version, s.Digest, s.vendor(market, bound)}
 	}
 	d := Difference{Old: release(from, from.boundTo(market)), Changes: registry.Diff(from.Plugin, to.Plugin), NewHosts: []string{}}
+	source := registry.DiffSource(from.Plugin, to.Plugin)
+	d.Changes, d.SourceDiff = append(d.Changes, source.Changes...), source.Files
 	d.New = release(to, d.Old.Signature.Signer)
 	d.Widens, d.Downgrade = d.Changes.Widens(), registry.IsDowngrade(from.Version, to.Version)
 	d.SignerChanged = d.Old.Signature.Signer != d.New.Signature.Signer || d.New.Signature.Status == Invalid

@@ -22,6 +22,7 @@ import (
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/registry/buildinfo"
 )
 
 type (
@@ -142,6 +143,9 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 		r := build(t, h, "weather")
 		declared := &r.Declared
 		declared.Version, declared.Vendor, declared.Description, declared.Examination.Toolchain = text, text, text, text
+		packages := []buildinfo.Package{{Name: text, Version: text, Licence: text}}
+		section := must.Get((&buildinfo.Info{Language: text, Runtime: packages, Dependencies: packages}).Encode())
+		declared.Examination.Build = must.Get(buildinfo.Summarize(section))
 		declared.Scope.Topics = []abi.Topic{{Topic: text, Description: text}}
 		declared.Transfers = abi.Transfers{Transfers: []abi.Transfer{{To: text, When: text}}, Otherwise: text, Done: text}
 		var page bytes.Buffer
@@ -153,7 +157,7 @@ func TestOthersTextStaysTextInThePage(t *testing.T) {
 	if got, want := tags(hostile), tags(pageWith("plain")); !slices.Equal(got, want) {
 		t.Errorf("the text changed the page's markup:\n%s", hostile)
 	}
-	if strings.Count(hostile, "&lt;script&gt;") < 15 || strings.ContainsAny(hostile, "\u202e\x1b") || regexp.MustCompile(`<script|src=|href=|url\(`).MatchString(hostile) {
+	if strings.Count(hostile, "&lt;script&gt;") < 22 || strings.ContainsAny(hostile, "\u202e\x1b") || regexp.MustCompile(`<script|src=|href=|url\(`).MatchString(hostile) {
 		t.Errorf("got:\n%s", hostile)
 	}
 }

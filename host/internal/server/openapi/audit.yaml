@@ -99,9 +99,34 @@ components:
       required: [agent, serving, findings, declared, observed, unseen]
       properties:
         findings: {type: array, items: {type: object, required: [level, text]}}
+        declared:
+          type: object
+          properties:
+            examination:
+              type: object
+              properties:
+                build: {$ref: "#/components/schemas/Build"}
+                build_problem: {type: string, description: Why what the module says it was built from is unreadable.}
         observed: {type: object, required: [destinations, carries, opaque, links, constraints, influenced, influencing]}
         flows: {type: array, items: {type: object, required: [source, sink, via, guarded_by, seen, carried]}}
         unseen: {type: array, minItems: 1, items: {type: string}, description: What the report could not see.}
+    Build:
+      type: object
+      description: What a module says it was built from. Nothing checks that against its code.
+      required: [language, runtime, dependencies, runtime_segments, source_files]
+      properties:
+        language: {type: string}
+        runtime: {type: array, items: {$ref: "#/components/schemas/Package"}, description: The interpreter comes first.}
+        dependencies: {type: array, items: {$ref: "#/components/schemas/Package"}}
+        runtime_segments: {type: integer, description: How many leading data segments are the runtime's own.}
+        source_files: {type: integer}
+    Package:
+      type: object
+      required: [name, version]
+      properties:
+        name: {type: string}
+        version: {type: string}
+        licence: {type: string}
     Replay:
       type: object
       required: [ok, engine, calls, identical, departures, skips]
