@@ -1,0 +1,36 @@
+// Maps lines of the bundle, plugin.js, back to the files that they came from.
+import { native } from "./native.js";
+
+/** A run starts at a line of the bundle, and holds until the next. A file of -1 is none. */
+type Run = [bundleLine: number, file: number, line: number];
+
+interface LineTable {
+  files: string[];
+  lines: Run[];
+}
+
+export interface Position {
+  file: string;
+  line: number;
+}
+
+/** Returns a way to look lines up. The table is not kept, so that it never enters the snapshot. */
+export function lineFinder(): (bundleLine: number) => Position | undefined {
+  let table: LineTable | undefined;
+  return (bundleLine) => {
+    table ??= JSON.parse(native.lineTable()) as LineTable;
+    const run = table.lines.findLast(([first]) => first <= bundleLine);
+    const file = run && table.files[run[1]];
+    return run && file !== undefined ? { file, line: run[2] + bundleLine - run[0] } : undefined;
+  };
+}
+
+/** Replaces each `plugin.js:LINE:COLUMN` in a text. */
+export function mapPositions(text: string): string {
+  if (!text.includes("plugin.js:")) return text;
+  const find = lineFinder();
+  return text.replace(/(?<![\w/.-])plugin\.js:(\d+):\d+/g, (original, line) => {
+    const position = find(Number(line));
+    return position ? `${position.file}:${position.line}` : original;
+  });
+}

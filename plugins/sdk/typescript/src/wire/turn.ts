@@ -1,0 +1,84 @@
+import type { HttpRequest, ToolRequest } from "./calls.js";
+import type { JsonSchema, Open } from "./declaration.js";
+import type { Envelope, Problem, Result } from "./envelope.js";
+
+/** The input of `baton_handle`, which a `Turn` reads. */
+export interface TurnDocument {
+  id: string;
+  conversation: string;
+  user: string;
+  message: string;
+  history?: Message[];
+  history_omitted?: number;
+  envelope?: Envelope;
+  delegated?: boolean;
+  inherited?: Constraint[];
+  rejection?: Rejection;
+  targets?: Record<string, Target>;
+  context?: Record<string, unknown>;
+  state?: unknown;
+  state_version?: string;
+  config?: Record<string, unknown>;
+  can?: string[];
+}
+
+export interface Message {
+  role: Open<"user" | "assistant">;
+  text: string;
+  /** The author, when it is another agent. */
+  agent?: string;
+  /** The target to which this agent handed that turn. */
+  transferred_to?: string;
+}
+
+export interface Constraint {
+  from: string;
+  constraint: string;
+}
+
+/** Why a transfer was refused. */
+export interface Rejection {
+  to: string;
+  attempt: number;
+  /** The envelope as it was sent, with its faults. */
+  envelope?: Partial<Envelope>;
+  problems: Problem[];
+}
+
+/** What the agent behind a role asks of an envelope. */
+export interface Target {
+  accepts?: JsonSchema;
+  /** The optional envelope fields that the operator requires for this receiver. */
+  require?: string[];
+}
+
+/** How a handler ends its part of a turn. */
+export interface Outcome {
+  kind: "reply" | "done" | "transfer" | "result" | "error";
+  text?: string;
+  data?: unknown;
+  to?: string;
+  envelope?: Envelope;
+  result?: Result;
+  message?: string;
+  state?: unknown;
+}
+
+/** The input of `baton_guard`, which a `GuardInput` reads. */
+export interface GuardDocument {
+  at: Open<"message" | "reply" | "envelope" | "tool" | "http">;
+  agent?: string;
+  text?: string;
+  envelope?: Envelope;
+  to?: string;
+  request?: ToolRequest | HttpRequest;
+  config?: Record<string, unknown>;
+  can?: string[];
+}
+
+/** A guard's answer. */
+export interface Verdict {
+  verdict: "allow" | "block" | "rewrite" | "error";
+  reason?: string;
+  text?: string;
+}
