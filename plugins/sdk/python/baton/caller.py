@@ -111,7 +111,8 @@ class Caller:
         given = {name: value for name, value in (params or {}).items() if value is not None}
         if given:
             url = url.partition("#")[0]
-            url += ("&" if "?" in url else "?") + urlencode(given, doseq=True, quote_via=quote)
+            # The host must see a mask's placeholder as it is, and escapes the braces itself.
+            url += ("&" if "?" in url else "?") + urlencode(given, doseq=True, safe="{:}", quote_via=quote)
         request: dict[str, Any] = {"method": method.upper() or ("GET" if body is None else "POST"), "url": url}
         if headers:
             request["headers"] = headers

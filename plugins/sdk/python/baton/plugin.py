@@ -32,7 +32,7 @@ class Plugin:
         """Give the module's exports, by their names without "baton_". The runtime calls it after initialisation."""
         if not self.name:
             raise ValueError("the plugin needs a name")
-        if "pydantic" in sys.modules:
+        if sys.modules.get("pydantic"):
             load_pydantic()
         identity = {
             "name": self.name,
