@@ -83,7 +83,7 @@ async function bundle(files: Record<string, string>) {
 const CAPABILITIES = ["log", "emit", "match", "model", "http", "kv", "tool", "delegate"];
 
 // biome-ignore lint/suspicious/noExplicitAny: each test knows the documents that it sends and gets.
-type Json = any;
+export type Json = any;
 export type Imports = Record<string, (request: Json) => object>;
 
 export interface Run {

@@ -1,0 +1,3 @@
+import { baton } from "baton/vitest";
+
+export default { plugins: [baton()] };
