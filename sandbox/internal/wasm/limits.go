@@ -13,6 +13,7 @@ const (
 	maxTables       = 16
 	maxGlobals      = 10_000
 	maxExports      = 10_000
+	maxSymbols      = 50_000 // imports, or exports, of an object
 	maxElements     = 10_000
 	maxDataSegments = 200_000
 	maxName         = 1_024

@@ -1,5 +1,6 @@
 // Package wasm reads untrusted WebAssembly 2.0 modules within fixed bounds, and
-// rewrites them to meter themselves. Call Parse, then Rewrite.
+// rewrites them to meter themselves. Call Parse, then Rewrite. For a linker,
+// ParseObject and ParseComponent read what is not yet a whole module.
 //
 // It checks structure, counts and indices. Type checking is left to the
 // engine, which validates the rewritten module.
@@ -60,8 +61,8 @@ type Module struct {
 	Start     *uint32
 	Toolchain string // as the module itself says; may be empty
 
-	// Custom holds the custom sections that Baton or a linker reads, by name. Of two with one name, the first counts.
-	Custom map[string][]byte
+	// Build is the content of the first BuildSection, or nil.
+	Build []byte
 
 	// TableEntries is the initial size of all tables together.
 	TableEntries int
@@ -147,6 +148,7 @@ const (
 	kindTable
 	kindMemory
 	kindGlobal
+	kindTag
 )
 
 const (

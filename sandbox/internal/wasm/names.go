@@ -17,11 +17,7 @@ func (m *Module) readCustom(r reader) {
 	defer catch(&ignored)
 	switch name {
 	case "name":
-		for r.left() > 0 {
-			if id, content := r.byte(), r.sized(); id == 1 {
-				m.names = content
-			}
-		}
+		findFunctionNames(r, &m.names)
 	case "go:buildid":
 		if m.Toolchain == "" {
 			m.Toolchain = "Go"
@@ -29,8 +25,18 @@ func (m *Module) readCustom(r reader) {
 	case "producers":
 		m.readProducers(r)
 	case BuildSection:
-		if m.Custom[name] == nil {
-			m.Custom[name] = r.bytes(r.left())
+		if m.Build == nil {
+			m.Build = r.bytes(r.left())
+		}
+	}
+}
+
+const subsectionFunctionNames = 1
+
+func findFunctionNames(r reader, names *reader) {
+	for r.left() > 0 {
+		if id, content := r.byte(), r.sized(); id == subsectionFunctionNames {
+			*names = content
 		}
 	}
 }

@@ -7,6 +7,10 @@ const (
 	opLoop         = 0x03
 	opIf           = 0x04
 	opElse         = 0x05
+	opTry          = 0x06
+	opCatch        = 0x07
+	opThrow        = 0x08
+	opRethrow      = 0x09
 	opEnd          = 0x0b
 	opBr           = 0x0c
 	opBrIf         = 0x0d
@@ -14,6 +18,8 @@ const (
 	opReturn       = 0x0f
 	opCall         = 0x10
 	opCallIndirect = 0x11
+	opDelegate     = 0x18
+	opCatchAll     = 0x19
 	opDrop         = 0x1a
 	opSelect       = 0x1b
 	opSelectTyped  = 0x1c
@@ -36,6 +42,7 @@ const (
 	opI64LtS       = 0x53
 	opF32Eq        = 0x5b
 	opF64Eq        = 0x61
+	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI64Add       = 0x7c
 	opI64Sub       = 0x7d
@@ -100,7 +107,7 @@ func vectorNaN(opcode uint32) ValueType {
 // laterFeature names the proposal that an opcode outside Wasm 2.0 belongs to.
 func laterFeature(opcode byte) string {
 	switch opcode {
-	case 0x06, 0x07, 0x08, 0x09, 0x0a, 0x18, 0x19, 0x1f:
+	case opTry, opCatch, opThrow, opRethrow, 0x0a, opDelegate, opCatchAll, 0x1f:
 		return "exception handling"
 	case 0x12, 0x13:
 		return "tail calls"

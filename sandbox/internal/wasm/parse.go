@@ -19,13 +19,25 @@ func Parse(data []byte) (_ *Module, err error) {
 	if err := checkHeader(data); err != nil {
 		return nil, err
 	}
-	m := &Module{Custom: map[string][]byte{}}
+	m := new(Module)
+	readSections(data, m.readCustom, m.readSection)
+	end := reader{data: data, pos: len(data)}
+	if defined := len(m.functions) - len(m.Imports); defined != len(m.bodies) {
+		end.malformed("%d functions have %d bodies", defined, len(m.bodies))
+	}
+	if m.hasDataCount && m.dataCount != len(m.Data) {
+		end.malformed("%d data segments are declared and %d given", m.dataCount, len(m.Data))
+	}
+	return m, nil
+}
+
+func readSections(data []byte, custom func(reader), read func(id byte, r *reader)) {
 	last := -1
 	for r := (reader{data: data, pos: 8}); r.left() > 0; {
 		id := r.byte()
 		section := r.sized()
 		if id == sectionCustom {
-			m.readCustom(section)
+			custom(section)
 			continue
 		}
 		if id == sectionTag {
@@ -36,17 +48,9 @@ func Parse(data []byte) (_ *Module, err error) {
 			section.malformed("section %d is unknown, repeated or out of order", id)
 		}
 		last = place
-		m.readSection(id, &section)
+		read(id, &section)
 		section.end("a section")
 	}
-	end := reader{data: data, pos: len(data)}
-	if defined := len(m.functions) - len(m.Imports); defined != len(m.bodies) {
-		end.malformed("%d functions have %d bodies", defined, len(m.bodies))
-	}
-	if m.hasDataCount && m.dataCount != len(m.Data) {
-		end.malformed("%d data segments are declared and %d given", m.dataCount, len(m.Data))
-	}
-	return m, nil
 }
 
 func checkHeader(data []byte) error {
@@ -68,14 +72,10 @@ func checkHeader(data []byte) error {
 }
 
 func (m *Module) readSection(id byte, r *reader) {
-	each := func(limit int, what string, read func(*reader)) {
-		for range r.count(limit, what) {
-			read(r)
-		}
-	}
+	each := r.each
 	switch id {
 	case sectionType:
-		each(maxTypes, "types", m.readType)
+		each(maxTypes, "types", func(r *reader) { m.types = append(m.types, readType(r)) })
 	case sectionImport:
 		each(maxImports, "imports", m.readImport)
 	case sectionFunction:
@@ -123,7 +123,7 @@ func (m *Module) readSection(id byte, r *reader) {
 
 func (m *Module) signature(function uint32) Signature { return m.types[m.functions[function]] }
 
-func (m *Module) readType(r *reader) {
+func readType(r *reader) Signature {
 	if r.byte() != 0x60 {
 		unsupported("garbage-collected types")
 	}
@@ -134,7 +134,7 @@ func (m *Module) readType(r *reader) {
 		}
 		return types
 	}
-	m.types = append(m.types, Signature{list("parameters of one function"), list("results of one function")})
+	return Signature{list("parameters of one function"), list("results of one function")}
 }
 
 func (m *Module) readImport(r *reader) {

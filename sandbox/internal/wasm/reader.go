@@ -118,6 +118,13 @@ func (r *reader) count(limit int, what string) int {
 	return int(n)
 }
 
+// each reads a vector.
+func (r *reader) each(limit int, what string, read func(*reader)) {
+	for range r.count(limit, what) {
+		read(r)
+	}
+}
+
 // index reads an index into a space of n things. The check is what keeps a
 // module from naming the things that Rewrite adds after its own.
 func (r *reader) index(n int, what string) uint32 {
@@ -190,6 +197,16 @@ func (b *buffer) op(opcode byte, index uint32) {
 func (b *buffer) i64(v int64) {
 	b.put(opI64Const)
 	b.signed(v)
+}
+
+func (b *buffer) signature(s Signature) {
+	b.put(0x60)
+	for _, list := range [][]ValueType{s.Params, s.Results} {
+		b.count(len(list))
+		for _, v := range list {
+			b.put(byte(v))
+		}
+	}
 }
 
 func (b *buffer) sized(content []byte) {

@@ -5,13 +5,7 @@ import "slices"
 func (w *rewriter) typeSection() (b buffer) {
 	b.count(len(w.allTypes))
 	for _, t := range w.allTypes {
-		b.put(0x60)
-		for _, list := range [][]ValueType{t.Params, t.Results} {
-			b.count(len(list))
-			for _, v := range list {
-				b.put(byte(v))
-			}
-		}
+		b.signature(t)
 	}
 	return b
 }
