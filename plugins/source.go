@@ -20,12 +20,14 @@ const goMod = "module " + GoModule + "\n\ngo 1.26.0\n"
 //go:embed examples/*/*.go examples/internal/desk/*.go
 var sources embed.FS
 
-// These patterns name no folder whole, so target and node_modules stay out.
+// These patterns name no folder that a toolchain writes to, so target and node_modules stay out.
 //
 //go:embed sdk/rust/Cargo.toml sdk/rust/README.md sdk/rust/src/*.rs sdk/rust/src/testing/*.rs
 //go:embed sdk/assemblyscript/asconfig.json sdk/assemblyscript/README.md sdk/assemblyscript/run-tests.mjs
 //go:embed sdk/assemblyscript/assembly/*.ts sdk/assemblyscript/assembly/testing/*.ts
 //go:embed sdk/assemblyscript/lib/*.ts sdk/assemblyscript/lib/baton/*.ts
+//go:embed sdk/python/README.md sdk/python/baton/*.py sdk/python/baton/py.typed
+//go:embed sdk/typescript/README.md sdk/typescript/package.json sdk/typescript/src
 var otherSDKs embed.FS
 
 // GoSDK returns the Go SDK and the abi package as a module with no dependencies: file contents by
@@ -49,6 +51,14 @@ func RustSDK() map[string][]byte { return sdkFiles("sdk/rust") }
 // AssemblyScriptSDK returns the AssemblyScript SDK: file contents by slash-separated path. A
 // project's asconfig.json extends the one among them. The caller owns the map.
 func AssemblyScriptSDK() map[string][]byte { return sdkFiles("sdk/assemblyscript") }
+
+// TypeScriptSDK returns the TypeScript SDK as a package named baton: file contents by slash-separated
+// path. The caller owns the map.
+func TypeScriptSDK() map[string][]byte { return sdkFiles("sdk/typescript") }
+
+// PythonSDK returns the Python SDK, whose package is the folder baton: file contents by slash-separated
+// path. The caller owns the map.
+func PythonSDK() map[string][]byte { return sdkFiles("sdk/python") }
 
 func sdkFiles(root string) map[string][]byte {
 	folder, _ := fs.Sub(otherSDKs, root) // The path is valid.

@@ -42,7 +42,7 @@ func Inspect(binary []byte) (Info, error) {
 }
 
 func describe(m *wasm.Module, size int) Info {
-	info := Info{Toolchain: m.Toolchain, Size: size, Data: make([][]byte, len(m.Data)), Build: m.Custom[BuildSection]}
+	info := Info{Toolchain: m.Toolchain, Size: size, Data: make([][]byte, len(m.Data)), Build: m.Build}
 	for _, i := range m.Imports {
 		info.Imports = append(info.Imports, Import{i.Module, i.Name})
 	}

@@ -33,7 +33,7 @@ type Module struct {
 // The Module keeps binary, which must not change afterwards.
 //
 // An error other than ErrClosed or the context's is a refusal that names its
-// cause. If initialisation failed, it wraps a *Failure.
+// cause. If initialisation failed, it is an *InitError, which wraps a *Failure.
 func (r *Runtime) Load(ctx context.Context, binary []byte, limits Limits) (*Module, error) {
 	if !r.loads.enter() {
 		return nil, ErrClosed

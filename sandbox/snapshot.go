@@ -79,18 +79,36 @@ func (m *Module) initialize(ctx context.Context, in *instance) (*run, error) {
 	return r, nil
 }
 
+// An InitError is the failure of a module's start function or its _initialize.
+type InitError struct {
+	// Stderr is the start of what the guest wrote there.
+	Stderr string
+
+	what    string
+	failure *Failure
+}
+
 func initError(what string, failure *Failure, world *fixedWorld) error {
-	if failure.Kind == KindOutOfFuel || failure.Kind == KindTimeout {
-		return fmt.Errorf("%s did not finish: %w; move long work into a call", what, failure)
+	return &InitError{Stderr: string(world.output), what: what, failure: failure}
+}
+
+func (e *InitError) Unwrap() error { return e.failure }
+
+func (e *InitError) Error() string {
+	const quoted = 300
+	if e.failure.Kind == KindOutOfFuel || e.failure.Kind == KindTimeout {
+		return fmt.Sprintf("%s did not finish: %v; move long work into a call", e.what, e.failure)
 	}
 	detail := ""
-	if len(failure.Stack) > 0 {
-		detail = ", in " + failure.Stack[0]
+	if len(e.failure.Stack) > 0 {
+		detail = ", in " + e.failure.Stack[0]
 	}
-	if output := strings.TrimSpace(string(world.output)); output != "" {
-		detail += fmt.Sprintf("; it wrote %q", output)
+	// Whatever it printed before a panic would crowd that out.
+	output := strings.TrimSpace(e.Stderr[strings.Index(e.Stderr, "\npanic: ")+1:])
+	if output != "" {
+		detail += fmt.Sprintf("; it wrote %q", output[:min(len(output), quoted)])
 	}
-	return fmt.Errorf("%s failed: %w%s", what, failure, detail)
+	return fmt.Sprintf("%s failed: %v%s", e.what, e.failure, detail)
 }
 
 // A fixedWorld is the same every time: its clock moves only when the guest
@@ -134,7 +152,7 @@ func (w *fixedWorld) Sleep(_ context.Context, d time.Duration) error {
 }
 
 func (w *fixedWorld) Output(fd int, p []byte) {
-	const kept = 300
+	const kept = 64 << 10
 	if fd == stderr {
 		w.output = append(w.output, p[:min(len(p), kept-len(w.output))]...)
 	}

@@ -47,7 +47,12 @@ func (a *application) withHost(ctx context.Context, use func(*app.App) error) er
 }
 
 func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use func(*app.App) error) error {
-	host, err := app.Open(ctx, app.Options{Config: cfg, Log: a.logger(), Getenv: a.getenv, Progress: a.showLoading})
+	return a.withHostOn(ctx, cfg, nil, use)
+}
+
+// withHostOn uses the caller's engine, unless that is nil.
+func (a *application) withHostOn(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, use func(*app.App) error) error {
+	host, err := app.Open(ctx, app.Options{Config: cfg, Runtime: runtime, Log: a.logger(), Getenv: a.getenv, Progress: a.showLoading})
 	a.status("")
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/scaffold"
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/registry"
@@ -20,7 +22,7 @@ func (a *application) buildCommand() *cobra.Command {
 		Use:   "build [DIR]",
 		Short: "Compile the project in DIR to DIR/NAME.wasm",
 		Long: "Compile the project in DIR to DIR/NAME.wasm, where NAME is the folder's name.\n" +
-			"It runs go, cargo or asc, whichever the project needs. A plugin that is made from a prompt needs none.",
+			"It runs go, npm, uv or pip, cargo or asc, whichever the project needs. A plugin that is made from a prompt needs none.",
 		Example: "  baton build orders\n  baton build -o ../plugins/orders.wasm",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -51,6 +53,16 @@ type builtPlugin struct {
 	Digest   string             `json:"digest"`
 }
 
+// withToolchain reads the configuration and opens the engine only for a project whose build needs them.
+func (a *application) withToolchain(dir string, use func(toolchain.Setup) error) error {
+	if language, _ := toolchain.Detect(dir); !language.Interpreted() { // The build reports a folder that is no project.
+		return use(toolchain.Setup{Log: a.stderr})
+	}
+	return a.withRuntime(func(cfg *config.Config, runtime *sandbox.Runtime) error {
+		return use(toolchain.Setup{Log: a.stderr, Cache: app.CacheDir(cfg, a.getenv), Runtime: runtime})
+	})
+}
+
 // build compiles a project to output, or to its usual place if that is empty.
 func (a *application) build(ctx context.Context, dir, output string) (built builtPlugin, err error) {
 	if built.Path = output; output == "" {
@@ -61,7 +73,10 @@ func (a *application) build(ctx context.Context, dir, output string) (built buil
 	if scaffold.OtherSDK(dir) {
 		a.notef("This baton carries another version of the project's SDK; `baton sdk %s` takes it up.", dir)
 	}
-	built.Language, err = toolchain.Build(ctx, dir, built.Path, a.stderr)
+	err = a.withToolchain(dir, func(setup toolchain.Setup) (err error) {
+		built.Language, err = toolchain.Build(ctx, dir, built.Path, setup)
+		return err
+	})
 	if errors.Is(err, toolchain.ErrNoProject) {
 		return built, usageError{err}
 	} else if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/host/internal/devkit/workbench"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/registry"
@@ -23,7 +24,7 @@ import (
 
 func init() { register(forVendors, (*application).devCommand) }
 
-const saveInterval = 300 * time.Millisecond
+const saveInterval = 100 * time.Millisecond
 
 func (a *application) devCommand() *cobra.Command {
 	var flags turnFlags
@@ -50,7 +51,11 @@ func (a *application) devCommand() *cobra.Command {
 				return usageError{err}
 			}
 			defer bench.Close()
-			return (&dev{chat: chat{application: a, request: request, narrate: narrateForVendor}, bench: bench}).start(command.Context())
+			// The builds and the host share an engine, which then holds an interpreter's code once.
+			return a.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) error {
+				setup := toolchain.Setup{Log: a.stderr, Cache: app.CacheDir(cfg, a.getenv), Runtime: runtime}
+				return (&dev{chat: chat{application: a, request: request, narrate: narrateForVendor}, bench: bench, setup: setup}).start(command.Context())
+			})
 		},
 	}
 	flags.add(command)
@@ -61,6 +66,7 @@ func (a *application) devCommand() *cobra.Command {
 type dev struct {
 	chat
 	bench  *workbench.Bench
+	setup  toolchain.Setup
 	loader *loader.Loader
 }
 
@@ -71,7 +77,7 @@ func (d *dev) start(ctx context.Context) error {
 	if err := d.placeProject(ctx); err != nil {
 		return err
 	}
-	return d.withHostOf(ctx, d.bench.Config, func(host *app.App) error {
+	return d.withHostOn(ctx, d.bench.Config, d.setup.Runtime, func(host *app.App) error {
 		agent, err := d.bench.Agent(host.Agents.Roster())
 		if err != nil {
 			return err
@@ -88,25 +94,24 @@ func (d *dev) start(ctx context.Context) error {
 // placeProject lets the vendor see what the plugin does with any message, even one that the router
 // finds no home for.
 func (d *dev) placeProject(ctx context.Context) error {
-	return d.withRuntime(func(_ *config.Config, runtime *sandbox.Runtime) error {
-		cfg := d.bench.Config
-		plugin, err := loadPlugin(ctx, cfg, runtime, d.bench.Output)
-		if err != nil {
-			return err
-		}
-		if plugin.Mode == registry.ModeGuard {
-			return d.bench.PlaceGuard(plugin.Name)
-		}
-		cfg.Fallback = cmp.Or(cfg.Fallback, plugin.Name)
-		return nil
-	})
+	cfg := d.bench.Config
+	plugin, err := loadPlugin(ctx, cfg, d.setup.Runtime, d.bench.Output)
+	if err != nil {
+		return err
+	}
+	defer plugin.Module.Close()
+	if plugin.Mode == registry.ModeGuard {
+		return d.bench.PlaceGuard(plugin.Name)
+	}
+	cfg.Fallback = cmp.Or(cfg.Fallback, plugin.Name)
+	return nil
 }
 
 // firstBuild waits for a fault to be mended, if there is someone to do that.
 func (d *dev) firstBuild(ctx context.Context) error {
 	for {
 		d.notef("Building…")
-		err := d.bench.Build(ctx, d.stderr)
+		err := d.bench.Build(ctx, d.setup)
 		if err == nil || ctx.Err() != nil || !isTerminal(d.stdin) {
 			return err
 		}
@@ -150,7 +155,7 @@ func (d *dev) refresh(ctx context.Context) bool {
 	}
 	d.status("building")
 	before, _ := d.bench.Agent(d.loader.Roster())
-	err := d.bench.Build(ctx, d.stderr)
+	err := d.bench.Build(ctx, d.setup)
 	if err == nil {
 		err = d.loader.Reload(ctx)
 	}

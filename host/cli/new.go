@@ -36,7 +36,7 @@ func (a *application) newCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&lang, "lang", string(toolchain.Go), "`language`: go, rust, assemblyscript or prompt")
+	command.Flags().StringVar(&lang, "lang", string(toolchain.Go), "`language`: go, typescript, python, rust, assemblyscript or prompt")
 	command.Flags().BoolVar(&guard, "guard", false, "start a guard, which judges what passes, in place of an agent")
 	return command
 }

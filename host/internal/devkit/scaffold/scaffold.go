@@ -28,6 +28,8 @@ var sdks = map[toolchain.Language]func() map[string][]byte{
 	toolchain.Go:             plugins.GoSDK,
 	toolchain.Rust:           plugins.RustSDK,
 	toolchain.AssemblyScript: plugins.AssemblyScriptSDK,
+	toolchain.Python:         plugins.PythonSDK,
+	toolchain.TypeScript:     plugins.TypeScriptSDK,
 }
 
 // Kind is what a project's plugin does.

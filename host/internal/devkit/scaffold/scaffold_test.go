@@ -37,7 +37,7 @@ func TestAwkwardNamesStillBuild(t *testing.T) {
 		for _, kind := range []Kind{Agent, Guard} {
 			dir := filepath.Join(t.TempDir(), name)
 			must.OK(t, New(dir, kind, toolchain.Prompt))
-			_, err := toolchain.Build(t.Context(), dir, filepath.Join(dir, "out.wasm"), t.Output())
+			_, err := toolchain.Build(t.Context(), dir, filepath.Join(dir, "out.wasm"), toolchain.Setup{Log: t.Output()})
 			must.OK(t, err)
 		}
 	}

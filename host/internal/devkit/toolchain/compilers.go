@@ -11,24 +11,21 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
+	"github.com/baton/baton/host/internal/devkit/interpreted"
+	"github.com/baton/baton/host/internal/devkit/tool"
 	"github.com/baton/baton/host/internal/text/textfile"
+	"github.com/baton/baton/registry"
 )
 
 const rustTarget = "wasm32-unknown-unknown"
 
-var installHints = map[string]string{
-	"go":    "install Go 1.26 or later from https://go.dev/dl",
-	"cargo": "install Rust from https://rustup.rs, then run `rustup target add " + rustTarget + "`",
-	"npm":   "install Node.js 20 or later, which comes with npm, from https://nodejs.org",
-	"npx":   "install Node.js 20 or later, which comes with npx, from https://nodejs.org",
-}
-
-// job is one build. output is a scratch file, for a compiler that must be told where to write.
+// job is one build.
 type job struct {
-	dir, output string
-	log         io.Writer
+	Setup
+	dir string
+	// scratch is a file for a compiler that must be told where to write, and output where the result will go.
+	scratch, output string
 }
 
 func (j job) has(path ...string) bool {
@@ -36,46 +33,29 @@ func (j job) has(path ...string) bool {
 	return err == nil
 }
 
-func (j job) command(ctx context.Context, tool string, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, tool, args...)
-	command.Dir, command.Stdout, command.Stderr = j.dir, j.log, j.log
-	// A compiler's children may hold its pipes open after it has been stopped.
-	command.WaitDelay = 2 * time.Second
-	return command
-}
-
-func run(ctx context.Context, command *exec.Cmd) error {
-	tool := command.Args[0]
-	switch err := command.Run(); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case errors.Is(err, exec.ErrNotFound):
-		return fmt.Errorf("this project needs %s, which is not on PATH; %s", tool, installHints[tool])
-	case err != nil:
-		return fmt.Errorf("`%s` failed (%w); mend what it reported above", strings.Join(command.Args[:2], " "), err)
-	}
-	return nil
+func (j job) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	return tool.Command(ctx, j.dir, j.Log, name, args...)
 }
 
 func compileGo(ctx context.Context, j job) ([]byte, error) {
-	command := j.command(ctx, "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", j.output, ".")
+	command := j.command(ctx, "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", j.scratch, ".")
 	command.Env = append(command.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 	// A workspace in some folder above would refuse a new project, which it does not list.
 	if j.has(SDKFolder, "go.mod") && !j.has("go.work") && os.Getenv("GOWORK") == "" {
 		command.Env = append(command.Env, "GOWORK=off")
 	}
-	if err := run(ctx, command); err != nil {
+	if err := tool.Run(ctx, command); err != nil {
 		return nil, err
 	}
-	return os.ReadFile(j.output)
+	return os.ReadFile(j.scratch)
 }
 
 func compileRust(ctx context.Context, j job) ([]byte, error) {
 	var messages, said bytes.Buffer
 	// Only cargo knows its target folder, so its messages are read for the module's path.
 	command := j.command(ctx, "cargo", "build", "--release", "--target", rustTarget, "--message-format=json-render-diagnostics")
-	command.Stdout, command.Stderr = &messages, io.MultiWriter(j.log, &said)
-	if err := run(ctx, command); err != nil {
+	command.Stdout, command.Stderr = &messages, io.MultiWriter(j.Log, &said)
+	if err := tool.Run(ctx, command); err != nil {
 		if strings.Contains(said.String(), "target may not be installed") {
 			return nil, fmt.Errorf("the Rust toolchain lacks its WebAssembly target; run `rustup target add %s`", rustTarget)
 		}
@@ -99,18 +79,18 @@ func compileRust(ctx context.Context, j job) ([]byte, error) {
 
 func compileAssemblyScript(ctx context.Context, j job) ([]byte, error) {
 	if !j.has("node_modules", "assemblyscript") {
-		fmt.Fprintln(j.log, "Installing the AssemblyScript compiler with npm.")
-		if err := run(ctx, j.command(ctx, "npm", "install", "--include=dev", "--no-audit", "--no-fund")); err != nil {
+		fmt.Fprintln(j.Log, "Installing the AssemblyScript compiler with npm.")
+		if err := tool.Run(ctx, j.command(ctx, "npm", "install", "--include=dev", "--no-audit", "--no-fund")); err != nil {
 			return nil, err
 		}
 	}
-	command := j.command(ctx, "npx", "asc", "--target", "release", "--outFile", j.output)
+	command := j.command(ctx, "npx", "asc", "--target", "release", "--outFile", j.scratch)
 	// Without the compiler npx would fetch the unrelated package that is named asc.
 	command.Env = append(command.Environ(), "npm_config_yes=false")
-	if err := run(ctx, command); err != nil {
+	if err := tool.Run(ctx, command); err != nil {
 		return nil, err
 	}
-	return os.ReadFile(j.output)
+	return os.ReadFile(j.scratch)
 }
 
 func fromManifest(name string, compile func(file string, manifest []byte) ([]byte, []string, error)) func(context.Context, job) ([]byte, error) {
@@ -122,8 +102,20 @@ func fromManifest(name string, compile func(file string, manifest []byte) ([]byt
 		}
 		module, warnings, err := compile(path, manifest)
 		for _, warning := range warnings {
-			fmt.Fprintln(j.log, "warning: "+warning)
+			fmt.Fprintln(j.Log, "warning: "+warning)
 		}
 		return module, err
+	}
+}
+
+func withInterpreter(prepare interpreted.Language) func(context.Context, job) ([]byte, error) {
+	return func(ctx context.Context, j job) ([]byte, error) {
+		dir, err := filepath.Abs(j.dir)
+		if err != nil {
+			return nil, err
+		}
+		project := interpreted.Project{Dir: dir, SDK: SDKFolder, Cache: filepath.Join(j.Cache, "runtimes"), Log: j.Log}
+		previous, _ := registry.ReadFile(j.output) // It only saves time.
+		return interpreted.Build(ctx, prepare, project, j.Runtime, previous)
 	}
 }

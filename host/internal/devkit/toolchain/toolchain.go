@@ -15,10 +15,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/host/internal/storage/atomicfile"
-
+	"github.com/baton/baton/host/internal/devkit/interpreted/python"
+	"github.com/baton/baton/host/internal/devkit/interpreted/typescript"
 	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/storage/atomicfile"
 	"github.com/baton/baton/host/internal/text/textfile"
+	"github.com/baton/baton/sandbox"
 )
 
 // Language is what a project is written in.
@@ -29,8 +31,23 @@ const (
 	Go             Language = "go"
 	Rust           Language = "rust"
 	AssemblyScript Language = "assemblyscript"
+	TypeScript     Language = "typescript"
+	Python         Language = "python"
 	Prompt         Language = "prompt"
 )
+
+// Interpreted reports whether a plugin in the language carries an interpreter.
+func (l Language) Interpreted() bool { return l == TypeScript || l == Python }
+
+// Setup is what a build may use.
+type Setup struct {
+	// Log gets the compiler's own words.
+	Log io.Writer
+	// Only an [Language.Interpreted] one needs these: a folder to keep its interpreter in, and an engine,
+	// on which the plugin is asked what it needs.
+	Cache   string
+	Runtime *sandbox.Runtime
+}
 
 // SDKFolder is where a project keeps its copy of the SDK.
 const SDKFolder = "sdk"
@@ -50,13 +67,15 @@ var drivers = []driver{
 	{Rust, "Cargo.toml", compileRust},
 	{AssemblyScript, "asconfig.json", compileAssemblyScript},
 	{Go, "*.go", compileGo},
-	// Last, since a project with code may have a file of this name for its own ends.
+	// These are last, since a project may have files of these names for its own ends.
 	{Prompt, promptagent.GuardFileName, fromManifest(promptagent.GuardFileName, promptagent.CompileGuard)},
+	{Python, python.Manifest, withInterpreter(python.Prepare)},
+	{TypeScript, typescript.Manifest, withInterpreter(typescript.Prepare)},
 }
 
 // ParseLanguage reads a language's name.
 func ParseLanguage(name string) (Language, error) {
-	known := []string{string(Go), string(Rust), string(AssemblyScript), string(Prompt)}
+	known := []string{string(Go), string(Rust), string(AssemblyScript), string(TypeScript), string(Python), string(Prompt)}
 	if slices.Contains(known, strings.ToLower(name)) {
 		return Language(strings.ToLower(name)), nil
 	}
@@ -84,7 +103,7 @@ func driverFor(dir string) (driver, error) {
 			}
 		}
 	}
-	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json, agent.yaml or guard.yaml; name a project's folder, or start one with `baton new`",
+	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json, package.json, pyproject.toml, agent.yaml or guard.yaml; name a project's folder, or start one with `baton new`",
 		ErrNoProject, dir)
 }
 
@@ -100,9 +119,8 @@ func Output(dir string) (string, error) {
 	return filepath.Join(dir, name+".wasm"), err
 }
 
-// Build compiles the project in dir to the file output, and sends the compiler's own words to log.
-// A failed build leaves the last good file.
-func Build(ctx context.Context, dir, output string, log io.Writer) (Language, error) {
+// Build compiles the project in dir to the file output. A failed build leaves the last good file.
+func Build(ctx context.Context, dir, output string, setup Setup) (Language, error) {
 	found, err := driverFor(dir)
 	if err != nil {
 		return "", err
@@ -112,7 +130,7 @@ func Build(ctx context.Context, dir, output string, log io.Writer) (Language, er
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	module, err := found.compile(ctx, job{dir: dir, output: filepath.Join(scratch, "plugin.wasm"), log: log})
+	module, err := found.compile(ctx, job{Setup: setup, dir: dir, scratch: filepath.Join(scratch, "plugin.wasm"), output: output})
 	if err != nil {
 		return found.language, err
 	}

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -83,9 +82,9 @@ func (b *Bench) serve(path string) error {
 func (b *Bench) Stale() bool { return fingerprint(b.dir) != b.sources }
 
 // Build compiles the project for the host's next load. If it fails, the last good build stays.
-func (b *Bench) Build(ctx context.Context, log io.Writer) error {
+func (b *Bench) Build(ctx context.Context, setup toolchain.Setup) error {
 	b.sources = fingerprint(b.dir)
-	if _, err := toolchain.Build(ctx, b.dir, b.Output, log); err != nil {
+	if _, err := toolchain.Build(ctx, b.dir, b.Output, setup); err != nil {
 		return err
 	}
 	return b.serve(b.Output)
@@ -109,7 +108,7 @@ func (b *Bench) Agent(agents *roster.Roster) (*roster.Agent, error) {
 
 // What builds, editors and shells write beside the sources.
 var (
-	outputFolders  = []string{"target", "node_modules", "build"}
+	outputFolders  = []string{"target", "node_modules", "build", "venv", "coverage"}
 	outputSuffixes = []string{".wasm", ".sig", ".log", ".swp", ".tmp", "~", ".lock", "-lock.json"}
 )
 
@@ -122,7 +121,7 @@ func fingerprint(dir string) (sum [sha256.Size]byte) {
 		}
 		name := entry.Name()
 		switch hidden := strings.HasPrefix(name, "."); {
-		case entry.IsDir() && (hidden || slices.Contains(outputFolders, path)):
+		case entry.IsDir() && (hidden || name == "__pycache__" || slices.Contains(outputFolders, path)):
 			return fs.SkipDir
 		case entry.IsDir(), hidden, slices.ContainsFunc(outputSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
 			return nil

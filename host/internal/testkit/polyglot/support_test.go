@@ -29,7 +29,7 @@ func needToolchains(t *testing.T) {
 func build(t *testing.T, project, output string) {
 	t.Helper()
 	var log bytes.Buffer
-	if _, err := toolchain.Build(t.Context(), project, output, &log); err != nil {
+	if _, err := toolchain.Build(t.Context(), project, output, toolchain.Setup{Log: &log}); err != nil {
 		t.Fatalf("%v\n%s", err, &log)
 	}
 }

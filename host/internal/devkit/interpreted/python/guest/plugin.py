@@ -1,0 +1,74 @@
+"""Loads the project, and runs its exports."""
+
+import asyncio
+import gc
+import importlib
+import json
+import os
+import random
+import sys
+from collections.abc import Awaitable, Callable
+
+import wit_world
+
+from . import failure, files, loop
+
+_EXPORTS = ("handle", "describe", "scope", "transfers", "accept", "guard")
+_INITIALIZE = -1
+
+_exports: dict[str, Callable[[str], Awaitable[str]]] = {}
+_loop = loop.Loop()
+
+
+class WitWorld(wit_world.WitWorld):  # type: ignore[misc]
+    def run(self, number: int, given: bytes) -> bytes:
+        try:
+            if number == _INITIALIZE:
+                _initialize(given)
+                return b"."
+            return _call(_EXPORTS[number], given.decode()).encode()
+        except BaseException as error:
+            os.write(2, ("\n" + failure.describe(error)).encode(errors="backslashreplace"))
+            wit_world.trap()
+            raise
+
+
+def _initialize(payload: bytes) -> None:
+    start = payload.index(b"\n") + 1
+    project = json.loads(payload[:start])
+    for name, size in project["sizes"].items():
+        files.add(f"{files.PROJECT}/{name}", memoryview(payload)[start : start + size])
+        start += size
+    files.mount()
+    loop.install()
+    # The host seeds nothing before its snapshot, so this is the same on every load.
+    random.seed(0)
+    _exports.update(_load(project["entry"]))
+    asyncio.set_event_loop(_loop)
+    # A collection in a call would otherwise write to every page of the heap.
+    gc.collect()
+    gc.freeze()
+
+
+def _load(entry: str) -> dict[str, Callable[[str], Awaitable[str]]]:
+    module, name = entry.split(":")
+    advice = "[tool.baton] entry in pyproject.toml names the module and the Agent or Guard in it"
+    if module.split(".")[0] in sys.modules:
+        raise ImportError(f"{module} is also the name of a module that is built in; rename the project's")
+    try:
+        plugin = getattr(importlib.import_module(module), name, None)
+    except ModuleNotFoundError as error:
+        error.add_note(advice if error.name == module else "a dependency is listed under [project] in pyproject.toml")
+        raise
+    if plugin is None or not hasattr(plugin, "exports"):
+        raise TypeError(f"{module} has no Agent or Guard named {name}; {advice}")
+    exports: dict[str, Callable[[str], Awaitable[str]]] = plugin.exports()
+    return exports
+
+
+def _call(export: str, given: str) -> str:
+    if export == "describe" and given == "exports":
+        return json.dumps(list(_exports))
+    # Every call starts from one snapshot, and so would every random sequence.
+    random.seed(int.from_bytes(os.urandom(16)))
+    return _loop.run_until_complete(_exports[export](given))
