@@ -17,7 +17,7 @@ func TestSaysHowToInstallAMissingToolchain(t *testing.T) {
 		if err := errors.Join(os.WriteFile(filepath.Join(dir, marker), nil, 0o600), os.WriteFile(output, []byte("good"), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Build(t.Context(), dir, output, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Build(t.Context(), dir, output, Setup{Log: io.Discard}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", marker, err)
 		}
 		if kept, _ := os.ReadFile(output); string(kept) != "good" {
