@@ -159,6 +159,10 @@ describe("console", () => {
       "Map { 1 => Set [ /a/ ] } Uint8Array [ 0 ] {}",
     ],
     ["((a) => (a.self = a))({}), [[[[[1]]]]]", "{ self: [Circular] } [ [ [ [ [Array] ] ] ] ]"],
+    [
+      'new Response(), new URLSearchParams("a=b")',
+      expect.stringMatching(/^Response { .*status: 200.* URLSearchParams { "a" => "b" }$/),
+    ],
     ["Array(1e6).fill(0)", `[ ${"0, ".repeat(100)}… ]`],
     ['"%s has %d%% %s", "Jo", 5', "Jo has 5% %s"],
     [

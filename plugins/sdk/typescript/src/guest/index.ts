@@ -68,24 +68,24 @@ function enter(name: ExportName | "initialize", input: string): void {
   }
 }
 
+const classes = { AbortController, AbortSignal, Request, Response, URLSearchParams };
+
 (Error as { stackTraceLimit?: number }).stackTraceLimit = STACK_FRAMES;
 Math.random = random;
 completeUrl();
-Object.assign(globalThis, {
+// The bundler renames a class that shadows a global, and console would show that name.
+for (const [name, type] of Object.entries(classes))
+  Object.defineProperty(type, "name", { value: name });
+Object.assign(globalThis, classes, {
   __baton_enter: enter,
   __baton_rejection: trackRejection,
-  AbortController,
-  AbortSignal,
   clearInterval: clearTimer,
   clearTimeout: clearTimer,
   console,
   fetch: (input: RequestInfo | URL, init?: RequestInit) => fetchOver(link, input, init),
   performance,
   queueMicrotask,
-  Request,
-  Response,
   self: globalThis,
   setInterval,
   setTimeout,
-  URLSearchParams,
 });
