@@ -1,7 +1,7 @@
 import { checkPrompt, type Prompt } from "./ask.js";
 import { type Check, guardExport } from "./guard.js";
 import { IDENTITY_KINDS, type IdentityOptions, writeIdentity } from "./identity.js";
-import { type Awaitable, EXPORTS, type Exports, whenReady } from "./link.js";
+import { type Awaitable, EXPORTS, type Exports, toJson, whenReady } from "./link.js";
 import { checkOptions, kindOf, type OptionKinds } from "./options.js";
 import { prepare, type Schema } from "./schema.js";
 import { Turn } from "./turn.js";
@@ -81,8 +81,8 @@ function declarationExports(options: AgentOptions): Exports {
       );
     }
   }
-  const scope = JSON.stringify({ topics, accepts: accepts && prepare("accepts", accepts) });
-  const transfers = JSON.stringify({
+  const scope = toJson({ topics, accepts: accepts && prepare("accepts", accepts) });
+  const transfers = toJson({
     transfers: handoffs ?? [],
     otherwise: otherwise ?? "router",
     done,
@@ -114,8 +114,8 @@ function writeOutcome(
   }
   const settled =
     outcome.state !== undefined || outcome.kind === "done" || outcome.kind === "error";
-  if (settled || JSON.stringify(state) === stateBefore) return JSON.stringify(outcome);
-  return JSON.stringify({ ...outcome, state: state ?? null });
+  if (settled || JSON.stringify(state) === stateBefore) return toJson(outcome);
+  return toJson({ ...outcome, state: state ?? null });
 }
 
 function writeAcceptance(reject: Reject | undefined): string {
@@ -125,5 +125,5 @@ function writeAcceptance(reject: Reject | undefined): string {
       `accept returned ${kindOf(reject)}; return nothing, or { field, reason } to refuse`,
     );
   }
-  return JSON.stringify({ reject: { field: reject.field ?? "", reason: reject.reason } });
+  return toJson({ reject: { field: reject.field ?? "", reason: reject.reason } });
 }

@@ -1,5 +1,5 @@
 import { Kv } from "./kv.js";
-import { call, type Link } from "./link.js";
+import { call, type Link, toJson } from "./link.js";
 import { marked } from "./outcome.js";
 import { type Infer, jsonSchemaOf, parse, parseNow, type Schema } from "./schema.js";
 import type {
@@ -51,7 +51,7 @@ export class Caller {
 
   /** Writes to the plugin's log. A line that the host refuses is dropped. */
   log(level: LogLevel, message: string): void {
-    this.#link.call("log", JSON.stringify({ level, message: String(message) }));
+    this.#link.call("log", toJson({ level, message: String(message) }));
   }
 
   /** Makes one call to the operator's model. Most agents want `ask`. */

@@ -1,6 +1,6 @@
 import { Caller } from "./caller.js";
 import { IDENTITY_KINDS, type IdentityOptions, writeIdentity } from "./identity.js";
-import { type Awaitable, EXPORTS, type Exports, type Link, whenReady } from "./link.js";
+import { type Awaitable, EXPORTS, type Exports, type Link, toJson, whenReady } from "./link.js";
 import { checkOptions, kindOf } from "./options.js";
 import type { HttpRequest, ToolRequest } from "./wire/calls.js";
 import type { Envelope } from "./wire/envelope.js";
@@ -60,8 +60,8 @@ export function guardExport(check: Check): Exports["guard"] {
 }
 
 function writeVerdict(answer: Partial<Verdict & Outcome> | undefined): string {
-  if (answer?.kind === "error") return JSON.stringify({ verdict: "error", reason: answer.message });
-  if (answer?.verdict) return JSON.stringify(answer);
+  if (answer?.kind === "error") return toJson({ verdict: "error", reason: answer.message });
+  if (answer?.verdict) return toJson(answer);
   throw new TypeError(
     `the guard returned ${kindOf(answer)}; return allow(), block(), rewrite() or fail()`,
   );

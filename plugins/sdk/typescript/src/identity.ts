@@ -1,3 +1,4 @@
+import { toJson } from "./link.js";
 import { checkOptions, type OptionKinds } from "./options.js";
 import { prepare, type Schema, warm } from "./schema.js";
 import type { Identity, Needs } from "./wire/declaration.js";
@@ -42,7 +43,7 @@ export function writeIdentity(options: IdentityOptions, usesModel: boolean): str
   const { name, version, description, vendor, needs = {}, config } = options;
   checkOptions("needs", needs, NEED_KINDS);
   for (const [index, schema] of (options.warm ?? []).entries()) warm(`warm[${index}]`, schema);
-  return JSON.stringify({
+  return toJson({
     name,
     version,
     description,

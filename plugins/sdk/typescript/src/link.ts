@@ -59,8 +59,15 @@ function undeclared(capability: Capability): HostError {
   );
 }
 
+/** The host refuses half of a surrogate pair, which `slice` can leave, so that becomes U+FFFD. */
+export function toJson(document: object): string {
+  const json = JSON.stringify(document);
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:\\|(ud[89a-f]..))/g, (escaped, half) => (half ? "\uFFFD" : escaped));
+}
+
 export async function call<Ok>(link: Link, capability: Capability, request: object): Promise<Ok> {
-  const sent = link.call(capability, JSON.stringify(request));
+  const sent = link.call(capability, toJson(request));
   // QuickJS loses the caller's frames at an await, so the real host's reply is read without one.
   const text = typeof sent === "object" ? await sent : sent;
   if (text === undefined) throw undeclared(capability);

@@ -3,7 +3,7 @@ import { kindOf } from "./options.js";
 import { samplesOf } from "./samples.js";
 import type { JsonSchema } from "./wire/declaration.js";
 
-interface Issue {
+export interface Issue {
   readonly message: string;
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
 }
@@ -99,6 +99,10 @@ function describeIssue({ message, path }: Issue): string {
   return keys?.length ? `${keys.join(".")}: ${message}` : message;
 }
 
+export function describeIssues(issues: readonly Issue[]): string {
+  return issues.slice(0, MAX_ISSUES).map(describeIssue).join("; ");
+}
+
 export function parse<S extends Schema>(
   what: string,
   schema: S,
@@ -108,8 +112,7 @@ export function parse<S extends Schema>(
   if (!standard) return value as Infer<S>;
   return whenReady(standard.validate(value), (result) => {
     if (!result.issues) return result.value as Infer<S>;
-    const issues = result.issues.slice(0, MAX_ISSUES).map(describeIssue);
-    throw new SchemaError(`read ${what}: ${issues.join("; ")}`);
+    throw new SchemaError(`read ${what}: ${describeIssues(result.issues)}`);
   });
 }
 

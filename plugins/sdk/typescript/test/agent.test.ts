@@ -273,6 +273,13 @@ describe("a turn", () => {
     });
   });
 
+  test("sends no half of a surrogate pair", async () => {
+    const text = `${"😀".slice(0, 1)} \\ud83d \\${"😀".slice(1)} 😀`;
+    const host = new TestHost(agentWith({ handle: (turn) => turn.emit(text).then(() => text) }));
+    const wanted = "\uFFFD \\ud83d \\\uFFFD 😀";
+    expect([(await host.say("")).text, host.emitted]).toEqual([wanted, wanted]);
+  });
+
   test("answers a task with a question", async () => {
     const { result } = await new TestHost(agentWith({ handle: () => needsDecision("Which?") })).say(
       "",

@@ -89,6 +89,16 @@ caused by a value that is no Error was thrown: "typo"
     expect(lines.at(-1)).toBe("caused by HostError: not granted");
   });
 
+  test("zod's issues are on the first line", async () => {
+    const { handle } = await loadBody(
+      "z.object({ a: z.string() }).parse({})",
+      'import { z } from "zod";',
+    );
+    expect((await handle()).stderr).toMatch(
+      /^panic: ZodError: a: .*expected string.* \(src\/index.ts:3\)\n {4}at /,
+    );
+  });
+
   test("a stack is cut at 20 frames, and a cycle of causes ends", async () => {
     expect(await panicOf("const f = () => f() + 1; f()")).toHaveLength(21);
     const lines = await panicOf(

@@ -1,4 +1,5 @@
 // Writes an exception as the host quotes it and `baton dev` shows it.
+import { describeIssues, type Issue } from "../schema.js";
 import { inspect } from "./inspect.js";
 import { lineFinder, type Position } from "./lines.js";
 
@@ -46,7 +47,9 @@ function headOf(error: unknown, frames: Frame[]): string[] {
   return lines;
 }
 
-function titleOf({ name, message }: Error): string {
+function titleOf({ name, message, issues }: Error & { issues?: Issue[] }): string {
+  // zod's message is indented JSON, whose first line says nothing.
+  if (name === "ZodError" && issues) return `${name}: ${describeIssues(issues)}`;
   return message ? `${name}: ${message}` : `${name}`;
 }
 
