@@ -36,6 +36,10 @@ type Program struct {
 	Host []string
 	// Exports are those of Glue's functions that the result exports, beside its memory.
 	Exports []string
+	// StackPointer, if it is set, names the program's global for its C stack. Each function then takes at
+	// least as much of that stack as of the sandbox's, which a guest cannot see. So an interpreter's own
+	// check on its stack can come first.
+	StackPointer string
 }
 
 const (
@@ -66,7 +70,7 @@ func Link(p Program) (_ []byte, err error) {
 		}
 		exports = append(exports, l.reach(f))
 	}
-	out := l.merge()
+	out := l.merge(p.StackPointer)
 	out.Data = append(out.Data, wasm.Data{Offset: address(payload).Code(), Bytes: p.Payload})
 	out.Exports = []wasm.Definition{{Name: "memory", Kind: wasm.KindMemory}}
 	for n, f := range exports {

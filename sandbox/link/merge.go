@@ -14,11 +14,24 @@ func (l *linker) reach(f *function) *function {
 	return f
 }
 
+func (l *linker) write(g *global) {
+	if !g.written {
+		g.first() // which may reach a function, so it cannot wait until they are numbered
+		g.written, g.index, l.written = true, uint32(len(l.written)), append(l.written, g)
+	}
+}
+
 // merge returns all that has been reached and all that the table holds, with what those reach.
-func (l *linker) merge() *wasm.Object {
+func (l *linker) merge(stackPointer string) *wasm.Object {
 	out := &wasm.Object{Pages: new(uint32(roundUp(l.memory, memoryStep) / wasm.PageSize))}
 	for _, in := range l.instances {
 		l.placeSegments(in, out)
+	}
+	stack, _ := l.find(stackPointer, wasm.KindGlobal, func(*instance) bool { return stackPointer != "" }).(*global)
+	if stack != nil {
+		l.write(stack)
+	} else if stackPointer != "" {
+		refuse("the program exports no global %q", stackPointer)
 	}
 	// The first pass finds what is reached and which globals are written, and the second has their numbers.
 	var scratch wasm.Code
@@ -39,7 +52,11 @@ func (l *linker) merge() *wasm.Object {
 	}
 	for _, f := range defined {
 		code := f.relocate(make(wasm.Code, 0, len(f.Code)+len(f.Code)/8))
-		out.Functions = append(out.Functions, wasm.Function{Name: f.Name, Type: l.typeIndex(f.signature), Locals: f.Locals, Code: code})
+		merged := wasm.Function{Name: f.Name, Type: l.typeIndex(f.signature), Locals: f.Locals, Code: code}
+		if stack != nil {
+			must(merged, merged.Pad(f.signature, stack.index))
+		}
+		out.Functions = append(out.Functions, merged)
 	}
 	for _, g := range l.written {
 		out.Globals = append(out.Globals, wasm.Global{Type: g.first().Type, Mutable: true, Value: g.first().Code()})
@@ -115,10 +132,8 @@ func (r relocator) Type(index uint32) uint32 {
 // would reload each after every call.
 func (r relocator) Global(index uint32, written bool) (uint32, *wasm.Integer) {
 	g := r.global(index)
-	if written && !g.written {
-		g.first() // which may reach a function, so it cannot wait until they are numbered
-		g.written, g.index = true, uint32(len(r.linker.written))
-		r.linker.written = append(r.linker.written, g)
+	if written {
+		r.linker.write(g)
 	}
 	if g.written {
 		return g.index, nil

@@ -71,9 +71,11 @@ func (f *function) taint() {
 	f.out.op(opGlobalSet, f.hostGlobal(GlobalTainted))
 }
 
+func estimateFrame(locals, instructions int64) int64 { return 96 + 16*locals + instructions/32 }
+
 // frameSize estimates the native stack that the function takes.
 func (f *function) frameSize() int64 {
-	size := 96 + 16*int64(f.locals) + f.instructions/32
+	size := estimateFrame(int64(f.locals), f.instructions)
 	if f.callSwitch != nil {
 		size += switchFrame
 	}

@@ -31,7 +31,7 @@ type Language func(context.Context, Project) (*Parts, error)
 
 // Parts are all of a plugin but its imports from the host and its exports.
 type Parts struct {
-	// Program lacks its Glue, Host and Exports.
+	// Program has only Main, Libraries and Payload.
 	Program link.Program
 	// Glue is the fields of a module in the text format. It exports _initialize, and defines
 	// (func $enter (param $export i32) (param $size i32)), where $export counts in [Exports]. It may call
@@ -83,7 +83,7 @@ func (p *Parts) link(s shape) ([]byte, error) {
 	}
 	program := p.Program
 	program.Glue, program.Exports = glue, append([]string{"_initialize"}, s.exports...)
-	program.Host = []string{batonModule, "wasi_snapshot_preview1"}
+	program.Host, program.StackPointer = []string{batonModule, "wasi_snapshot_preview1"}, "__stack_pointer"
 	module, err := link.Link(program)
 	if err != nil {
 		return nil, fmt.Errorf("link %s: %w", p.Info.Runtime[0], err)

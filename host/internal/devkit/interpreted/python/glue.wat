@@ -14,7 +14,7 @@
 (import "program" "__stack_pointer" (global $stack_pointer (mut i32)))
 (import "program" "run" (func $run (param i32 i32 i32) (result i32)))
 
-;; CPython measures its C stack in memory, and the host its own. At this size recursion meets CPython's limit first.
+;; Less than the host's 1 MiB, so that deep recursion meets CPython's own check, and is an exception.
 (global $stack_size i32 (i32.const 900000))
 
 (global $scratch (mut i32) (i32.const 0))

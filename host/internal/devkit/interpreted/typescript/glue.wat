@@ -55,8 +55,8 @@
 (global $panic_prefix i32 (i32.const 9))
 (global $first_export_name i32 (i32.const 10))
 
-;; QuickJS measures its stack in memory, and the host its own. At this size every kind of recursion meets QuickJS's limit first.
-(global $stack_size i32 (i32.const 131072))
+;; Less than the host's 1 MiB, so that deep recursion meets QuickJS's own check, and is an exception.
+(global $stack_size i32 (i32.const 900000))
 ;; A collection writes to every page of the heap, so it waits until a call has allocated this much.
 (global $garbage_size i32 (i32.const 4194304))
 
