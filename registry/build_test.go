@@ -49,6 +49,14 @@ func TestExamineSetsTheRuntimesURLsAside(t *testing.T) {
 	if e := examine(section(t, buildinfo.Info{RuntimeSegments: 1 << 30})); len(e.ToolchainURLs) != 3 {
 		t.Errorf("with more segments than there are: got %v", e.ToolchainURLs)
 	}
+	var many strings.Builder
+	for n := range 2 * registry.MaxURLs {
+		fmt.Fprintf(&many, "https://runtime.example/%d ", n)
+	}
+	e = registry.Examine(guest{data: many.String(), build: section(t, buildinfo.Info{RuntimeSegments: 1})}.load(t, "a.wasm", registry.Options{}))
+	if len(e.URLs)+e.URLsOmitted != 0 || len(e.ToolchainURLs) != registry.MaxURLs {
+		t.Errorf("with more in the runtime than are listed: got %v and %d others", e.URLs, e.URLsOmitted)
+	}
 	for _, bad := range []string{"", "no archive"} {
 		if e := examine([]byte(bad)); e.Build != nil || !strings.Contains(e.BuildProblem, "not a valid zip") || len(e.URLs) != 3 {
 			t.Errorf("with the section %q: got %+v", bad, e)

@@ -42,6 +42,8 @@ func (e *Examination) findURLs(own, runtime [][]byte, declared []string) {
 		switch {
 		case len(e.ToolchainURLs) < MaxURLs && isToolchain:
 			e.ToolchainURLs = append(e.ToolchainURLs, url)
+		case inRuntime:
+			return
 		case len(e.URLs) < MaxURLs:
 			e.URLs = append(e.URLs, url)
 		default:

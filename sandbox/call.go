@@ -81,6 +81,7 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 		ctx: ctx, module: m, world: call.World, stopAt: call.StopAt, pending: call.Input,
 		share: call.Share, memorySize: int64(m.snapshot.image.Size()),
 		fuel:      int64(min(cmp.Or(call.Fuel, FuelFor(DefaultCPU)), maxFuel)),
+		price:     m.fuelPrice(),
 		clockBase: m.snapshot.clock, tableEntries: m.snapshot.tableEntries,
 	}
 	r.awaitShare()

@@ -66,6 +66,8 @@ func (l Limits) withDefaults() (Limits, error) {
 const (
 	// timePerFuel is about what a unit of fuel takes in compiled Go.
 	timePerFuel = 5 * time.Nanosecond
+	// interpreterPrice is how many times more a unit takes in an interpreter, whose branches are hard to predict.
+	interpreterPrice = 3
 	// fuelSlice is how much fuel a guest burns between visits to the host,
 	// which let the scheduler, the garbage collector and the deadline act.
 	fuelSlice = 1 << 16
@@ -83,6 +85,14 @@ func FuelFor(cpu time.Duration) uint64 {
 		return 0
 	}
 	return uint64(max(cpu/timePerFuel, 1))
+}
+
+// fuelPrice takes a module at its word that it carries an interpreter. One that says nothing gains no more than any other module has.
+func (m *Module) fuelPrice() int64 {
+	if m.parsed.Build != nil {
+		return interpreterPrice
+	}
+	return 1
 }
 
 func byteSize(n int64) string {

@@ -21,6 +21,7 @@ type run struct {
 	share    Share
 
 	fuel, used int64
+	price      int64 // the fuel that one unit of the guest's work costs
 	granted    int64 // what the guest's counter was last set to
 	step       uint64
 
@@ -93,19 +94,19 @@ func fail(kind, format string, args ...any) {
 
 // grant hands the guest its next slice of fuel.
 func (r *run) grant() {
-	r.granted = min(r.fuel-r.used, fuelSlice)
+	r.granted = min((r.fuel-r.used)/r.price, fuelSlice)
 	r.instance.engine.SetGlobal(wasm.GlobalFuel, uint64(r.granted))
 }
 
 // settle counts what the guest has burnt of its slice.
 func (r *run) settle() {
 	left := int64(r.instance.engine.Global(wasm.GlobalFuel))
-	r.used += r.granted - left
+	r.used += (r.granted - left) * r.price
 	r.granted = left
 }
 
 func (r *run) charge(fuel int64) {
-	if r.used += fuel; r.used > r.fuel {
+	if r.used += fuel * r.price; r.used > r.fuel {
 		fail(KindOutOfFuel, "the call used all its %d units of fuel", r.fuel)
 	}
 }

@@ -61,7 +61,7 @@ func (m *Module) initialize(ctx context.Context, in *instance) (*run, error) {
 	}
 	world := new(fixedWorld)
 	r := &run{
-		ctx: ctx, module: m, world: world, fuel: int64(FuelFor(initCPU)),
+		ctx: ctx, module: m, world: world, fuel: int64(FuelFor(initCPU)), price: 1,
 		clockBase: firstClock, tableEntries: int64(m.parsed.TableEntries),
 	}
 	if m.parsed.Start != nil {

@@ -213,7 +213,7 @@ func describeURLs(e registry.Examination) (lines []string) {
 		lines = append(lines, "and "+count(e.URLsOmitted, "other"))
 	}
 	if e.Build != nil && len(e.ToolchainURLs) > 0 {
-		lines = append(lines, "[runtime] "+count(len(e.ToolchainURLs), "URL")+" in what it says is its runtime, which --json lists")
+		lines = append(lines, "[runtime] "+fmt.Sprintf("URLs in what it says is its runtime are left out; --json lists %d of them", len(e.ToolchainURLs)))
 	}
 	return lines
 }

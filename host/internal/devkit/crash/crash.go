@@ -51,7 +51,10 @@ func describe(call record.Call, lastError string) []string {
 		return nil
 	}
 	message, frames := goTraceback(call.Output)
-	if frames == nil {
+	if message == nil {
+		message = scriptTraceback(call)
+	}
+	if message == nil {
 		message = nonBlank(call.Output + "\n" + lastError)
 		message = message[max(0, len(message)-maxLines/4):]
 		frames = stack(call.Failure.Stack)
@@ -92,6 +95,19 @@ func goTraceback(output string) (message, frames []string) {
 	}
 	return nonBlank(found[1]), frames
 }
+
+// scriptTraceback reads what the SDKs for TypeScript and Python print before they trap: a panic, and then lines
+// such as "    at track (main.py:12)". The engine's own stack would show only the interpreter.
+func scriptTraceback(call record.Call) []string {
+	if len(call.Failure.Stack) == 0 || !slices.Contains(scriptTraps, call.Failure.Stack[0]) {
+		return nil
+	}
+	output := "\n" + call.Output
+	return nonBlank(output[strings.LastIndex(output, "\npanic: ")+1:])
+}
+
+// scriptTraps are the functions of the interpreters' glue in which they do so.
+var scriptTraps = []string{"env#host_call", "$root#trap"}
 
 // panicMachinery matches the frames in which Rust raises a panic, which hide the one that caused it.
 var panicMachinery = regexp.MustCompile(`^(__rustc?|rust_(panic|begin_unwind)|(std|core)::(panicking|sys|process::abort)|panic_abort)`)

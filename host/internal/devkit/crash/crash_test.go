@@ -35,6 +35,16 @@ func TestReadsRustsLogAndStack(t *testing.T) {
 	}
 }
 
+func TestReadsAnInterpretersTraceback(t *testing.T) {
+	output := "hello\npanic: KeyError: 'x' (main.py:3)\n" + strings.Repeat("    at f (main.py:3)\n", 10)
+	want := append([]string{ended, "panic: KeyError: 'x' (main.py:3)"}, slices.Repeat([]string{"at f (main.py:3)"}, 10)...)
+	for _, trap := range scriptTraps {
+		if got := new(Log).Note(trapped(output, trap, "func[1384]")); !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 func FuzzNote(f *testing.F) {
 	f.Add("panic: x\n\ngoroutine 1 [running]:\n"+strings.Repeat("f()\n\ta.go:1\n", 99), "_ZN1a17h0123456789abcdefE")
 	f.Add("", "_RINvNtNtCsljiztaTWNn0_3std3sys9backtrace26___rust_end_short_backtraceNCNvNtB6_9panicking13panic_handler0zEB6_")
