@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,10 +30,14 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
+
+# It needs npm, and uv or pip.
+bench-languages:
+	cd sandbox/bench && go run -tags wasmtime . languages
 
 bench-router:
 	go test -run '^$$' -bench . ./host/internal/router

@@ -84,6 +84,8 @@ func TestFromNothingToARunningPlugin(t *testing.T) {
 		{"go", "go test ./...", "main.go", `t.Log("debug", "match: "+match.Verdict)`, `if t.Message != "" { panic("on fire") }`, "at main.handle (main.go:"},
 		{"rust", "cargo test", "src/lib.rs", "let placed =", `#[inline(never)] fn ignite() { panic!("on fire") } ignite(); let placed =`, "at my_orders_plugin::handle::ignite"},
 		{"assemblyscript", "npm test", "assembly/agent.ts", "turn.log(", `if (turn.message != "") throw new Error("on fire"); turn.log(`, "agent/handle"},
+		{"typescript", "npm test", "src/index.ts", "const match =", `if (turn.message) throw new Error("on fire"); const match =`, "at handle (src/index.ts:"},
+		{"python", "uv run pytest", "main.py", "    if turn.rejection:", "    assert not turn.message, 'on fire'\n    if turn.rejection:", "at handle (main.py:"},
 	} {
 		t.Run(c.language, func(t *testing.T) {
 			if c.language != "go" && !isFullRun() {
@@ -120,7 +122,9 @@ func TestFromNothingToATestedGuard(t *testing.T) {
 		t.Skip("this compiles a guard in each language; set BATON_TEST_FULL=1")
 	}
 	t.Parallel()
-	for language, nativeTest := range map[string]string{"go": "go test ./...", "rust": "cargo test", "assemblyscript": "npm test"} {
+	for language, nativeTest := range map[string]string{
+		"go": "go test ./...", "rust": "cargo test", "assemblyscript": "npm test", "typescript": "npm test", "python": "uv run pytest",
+	} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			v := newVendor(t)

@@ -2,6 +2,7 @@
 //
 //	go run -tags wasmtime . calls   # a call beside Extism's, and the cost of metering
 //	go run -tags wasmtime . scale   # waiting calls, many calls, many plugins (Linux)
+//	go run -tags wasmtime . languages   # TypeScript and Python beside Go, and beside node and python3
 //
 // It exits with 1 if wazero misses a target.
 package main
@@ -22,9 +23,9 @@ func main() {
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	plugins := flag.Int("plugins", targetPlugins, "how many plugins scale loads, 100 at most; each takes seconds to compile")
 	flag.Parse()
-	run := map[string]func(*bench){"calls": (*bench).calls, "scale": (*bench).scale}[flag.Arg(0)]
+	run := map[string]func(*bench){"calls": (*bench).calls, "scale": (*bench).scale, "languages": (*bench).languages}[flag.Arg(0)]
 	if run == nil || *plugins < 1 || *plugins > 100 {
-		log.Fatal("usage: bench [-cpuprofile file] [-plugins n] calls|scale")
+		log.Fatal("usage: bench [-cpuprofile file] [-plugins n] calls|scale|languages")
 	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))

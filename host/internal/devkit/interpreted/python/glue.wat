@@ -12,7 +12,7 @@
 (import "program" "PyInterpreterState_Main" (func $interpreter (result i32)))
 (import "program" "PyInterpreterState_ThreadHead" (func $thread (param i32) (result i32)))
 (import "program" "__stack_pointer" (global $stack_pointer (mut i32)))
-(import "program" "run" (func $run (param i32 i32 i32) (result i32)))
+(import "program" "run" (func $run (param i32 i32 i32)))
 
 ;; Less than the host's 1 MiB, so that deep recursion meets CPython's own check, and is an exception.
 (global $stack_size i32 (i32.const 900000))
@@ -31,20 +31,24 @@
   (call $read (local.tee $buffer (call $allocate (local.get $size))))
   (local.get $buffer) (local.get $size))
 
-(func (export "_initialize") (local $size i32) (local $copy i32)
+(func (export "_initialize") (local $size i32) (local $copy i32) (local $stack i32)
   (global.set $scratch (call $malloc (i32.const 128)))
   ;; The thread's c_stack_soft_limit, which CPython 3.14.0 has no function to set.
   (i32.store offset=712 (call $thread (call $interpreter)) (i32.sub (global.get $stack_pointer) (global.get $stack_size)))
   (local.set $copy (call $allocate (local.tee $size (i32.load (global.get $payload)))))
   (memory.copy (local.get $copy) (i32.add (global.get $payload) (i32.const 4)) (local.get $size))
-  (drop (call $run (i32.const -1) (local.get $copy) (local.get $size))))
+  ;; run leaves 24 bytes on the C stack for a function that tidies up after it. They would misalign the stack of every call.
+  (local.set $stack (global.get $stack_pointer))
+  (call $run (i32.const -1) (local.get $copy) (local.get $size))
+  (global.set $stack_pointer (local.get $stack)))
 
-(func $enter (param $export i32) (param $size i32) (local $answer i32)
-  (local.set $answer (call $run (local.get $export) (call $pending (local.get $size))))
-  (call $write (i32.load (local.get $answer)) (i32.load offset=4 (local.get $answer))))
+(func $enter (param $export i32) (param $size i32)
+  (call $run (local.get $export) (call $pending (local.get $size))))
 
 ;; The imports of guest/world.wit.
 (func (export "$root#trap") unreachable)
+
+(func (export "$root#answer") (param $answer i32) (param $size i32) (call $write (local.get $answer) (local.get $size)))
 
 (func (export "$root#call") (param $number i32) (param $request i32) (param $size i32) (param $result i32)
   (local.set $size (call $capability (local.get $number) (local.get $request) (local.get $size)))

@@ -84,7 +84,7 @@ func (m *manifest) check(unread []toml.Key) error {
 	for n, requirement := range m.Project.Dependencies {
 		m.Project.Dependencies[n] = strings.TrimSpace(requirement)
 		found := requirementForm.FindStringSubmatch(m.Project.Dependencies[n])
-		if found == nil || archiveName.MatchString(found[1]) || archiveName.MatchString(strings.TrimSpace(found[3])) {
+		if found == nil || strings.Contains(requirement, " -") || archiveName.MatchString(found[1]) || archiveName.MatchString(strings.TrimSpace(found[3])) {
 			return fmt.Errorf("the dependency %q is not a name with versions; a path or a URL cannot be one, so put its wheel "+
 				"in an index, or in a folder that PIP_FIND_LINKS or UV_FIND_LINKS names", requirement)
 		} else if normal(found[1]) == "baton" {
@@ -147,8 +147,8 @@ func (m *manifest) files(p interpreted.Project) (map[string][]byte, error) {
 		covers := func(pattern string) bool { return covers(pattern, name) }
 		unmatched = slices.DeleteFunc(unmatched, covers)
 		switch {
-		case hidden, isTest(entry.Name()), path.Ext(name) == ".wasm":
-		case path.Ext(name) == ".py":
+		case hidden, path.Ext(name) == ".wasm":
+		case path.Ext(name) == ".py" && !isTest(entry.Name()):
 			files[name], err = p.ReadText(name)
 		case covers("data") || slices.ContainsFunc(m.Tool.Baton.Include, covers):
 			files[name], err = p.Read(name)

@@ -21,7 +21,7 @@ from typing import IO, Any, NoReturn, Self
 LIBRARY, OWN, PACKAGES, PROJECT = "/python", "/0", "/1", "/app"
 
 _USELESS = {
-    *("__pycache__", "_pyrepl", "config-3.14-wasm32-wasi", "curses", "ensurepip", "idlelib", "pydoc_data"),
+    *("__pycache__", "config-3.14-wasm32-wasi", "curses", "ensurepip", "idlelib", "pydoc_data"),
     *("site-packages", "test", "tkinter", "turtle.py", "turtledemo", "venv"),
 }
 
@@ -45,12 +45,12 @@ def gather() -> None:
         for folder, folders, names in os.walk(root):
             folders[:] = set(folders) - useless
             for path in (f"{folder}/{name}" for name in set(names) - useless):
-                if path in imported or path.endswith((".so", ".pyi")):
+                if path.endswith(".so"):  # It is linked in, and an import looks only for its name.
                     add(path, zlib.compress(b""))
-                elif path.endswith(".py"):
+                elif path.endswith(".py") and path not in imported:
                     _add_module(path)
                 else:
-                    add(path, zlib.compress(Path(path).read_bytes()))
+                    add(path, zlib.compress(Path(path).read_bytes(), 3))
 
 
 def _add_module(path: str) -> None:

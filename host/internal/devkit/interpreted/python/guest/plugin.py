@@ -21,16 +21,15 @@ _loop = loop.Loop()
 
 
 class WitWorld(wit_world.WitWorld):  # type: ignore[misc]
-    def run(self, number: int, given: bytes) -> bytes:
+    def run(self, number: int, given: bytes) -> None:
         try:
             if number == _INITIALIZE:
                 _initialize(given)
-                return b"."
-            return _call(_EXPORTS[number], given.decode()).encode()
+            else:
+                wit_world.answer(_call(_EXPORTS[number], given.decode()).encode())
         except BaseException as error:
             os.write(2, ("\n" + failure.describe(error)).encode(errors="backslashreplace"))
             wit_world.trap()
-            raise
 
 
 def _initialize(payload: bytes) -> None:
@@ -41,7 +40,7 @@ def _initialize(payload: bytes) -> None:
         start += size
     files.mount()
     loop.install()
-    # The host seeds nothing before its snapshot, so this is the same on every load.
+    # Otherwise the image's seed would make each build start differently.
     random.seed(0)
     _exports.update(_load(project["entry"]))
     asyncio.set_event_loop(_loop)
