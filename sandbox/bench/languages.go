@@ -17,18 +17,19 @@ import (
 // A language has the Go guest's work as a plugin in guest/, and as a program for a process of its own.
 type language struct {
 	name, source, entry string
-	target              time.Duration
-	process             []string
+	// call and edit are the targets.
+	call, edit time.Duration
+	process    []string
 }
 
 var languages = []language{
 	{
-		name: "typescript", source: "guest/scripts/agent.ts", entry: "src/index.ts", target: 500 * time.Microsecond,
+		name: "typescript", source: "guest/scripts/agent.ts", entry: "src/index.ts", call: 500 * time.Microsecond, edit: time.Second,
 		process: []string{"node", "-e", `const t = JSON.parse(require("fs").readFileSync(0));
 			process.stdout.write(JSON.stringify({kind: "reply", text: t.message.toUpperCase(), state: {seen: t.history.length}}))`},
 	},
 	{
-		name: "python", source: "guest/scripts/agent.py", entry: "main.py", target: time.Millisecond,
+		name: "python", source: "guest/scripts/agent.py", entry: "main.py", call: time.Millisecond, edit: 3 * time.Second,
 		process: []string{"python3", "-I", "-S", "-c", `import json, sys; t = json.load(sys.stdin)
 sys.stdout.write(json.dumps({"kind": "reply", "text": t["message"].upper(), "state": {"seen": len(t["history"])}}, separators=(",", ":")))`},
 	},
@@ -37,14 +38,11 @@ sys.stdout.write(json.dumps({"kind": "reply", "text": t["message"].upper(), "sta
 // endless has the messages for which each of those guests never returns.
 var endless = []string{"nothing", "calls", "json", "pattern", "schema", "await"}
 
-// plugin builds a language's guest as a vendor would.
+// plugin builds a language's guest, in the project that vendorsWaits has made.
 func (b *bench) plugin(baton string, l language) []byte {
 	project := filepath.Join(b.dir, l.name)
-	check(exec.Command(baton, "new", project, "--lang", l.name).Run())
 	check(os.WriteFile(filepath.Join(project, l.entry), must(os.ReadFile(l.source)), 0o600))
-	build := exec.Command(baton, "build", project)
-	build.Stderr = os.Stderr
-	check(build.Run())
+	b.build(baton, project)
 	return must(os.ReadFile(filepath.Join(project, l.name+".wasm")))
 }
 
@@ -63,7 +61,9 @@ func (b *bench) languages() {
 	ctx, baton := context.Background(), filepath.Join(b.dir, "baton")
 	check(exec.Command("go", "build", "-o", baton, "../../cmd/baton").Run())
 	inGo, plugins := b.guest("baton"), map[string][]byte{}
+	fmt.Println("\nWhat a vendor waits for")
 	for _, l := range languages {
+		b.vendorsWaits(baton, l)
 		plugins[l.name] = b.plugin(baton, l)
 	}
 	input := work.Turn(1_000)
@@ -78,7 +78,7 @@ func (b *bench) languages() {
 		fmt.Printf("\nA clean call on %s with %d bytes of JSON; medians, and ratios of CPU time\n  %-20s%s\n", engine, len(input), "go", ways[0])
 		for n, l := range languages {
 			guest, process := ways[1+2*n], ways[2+2*n]
-			fmt.Printf("  %-20s%s  %.1f× Go's%s\n", l.name, guest, ratio(guest, ways[0]), b.verdict(engine, l.target.String(), median(guest.cpu) <= l.target))
+			fmt.Printf("  %-20s%s  %.1f× Go's%s\n", l.name, guest, ratio(guest, ways[0]), b.verdict(engine, l.call.String(), median(guest.cpu) <= l.call))
 			fmt.Printf("  %-20s%s  %.0f× that\n", process.name, process, ratio(process, guest))
 		}
 		fmt.Println("Endless loops: their CPU time, in units of limits.cpu")

@@ -39,7 +39,8 @@ var pythonTrials = trials{
 		"await turn.kv.set('k', [1]); said = await turn.kv.get('k')":                                                                                                              "[1]",
 		"import _baton; said = _baton.call('http', '{}')":                                                                                                                         "None",
 		"from baton import *\nsaid = (await turn.delegate(Task('typescript', Envelope('shout this', done_criteria=['It is loud.'], return_format={'type': 'string'}))))[0].value": "SHOUT THIS",
-		"said = 'typescript?'": "TypeScript",
+		"said = loaded_dice.random()": "0.13436424411240122",
+		"said = 'typescript?'":        "TypeScript",
 	},
 	failures: map[string]string{
 		"from shop.rates import rate; rate('Mars')":                        "panic: KeyError: 'Mars' (shop/rates.py:7)",
@@ -52,7 +53,7 @@ var pythonTrials = trials{
 		"await turn.http('https://example.invalid/')":                      "does not import http",
 	},
 	random: []string{
-		"import random; said = random.random()", "import uuid; said = uuid.uuid4()", "import secrets; said = secrets.token_hex()",
+		"import random; said = random.random()", "import uuid; said = uuid.uuid4()", "import secrets; said = secrets.token_hex()", "said = dice.random()",
 	},
 	deep: []string{
 		"def f(): f()\nf()", "async def f(): await f()\nawait f()", "def f(x): sorted([1], key=f)\nf(1)",

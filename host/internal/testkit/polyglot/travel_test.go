@@ -26,6 +26,8 @@ func travelModel(request modeltest.Request) modeltest.Response {
 	if last := request.Last(); last.Role == "tool" {
 		return modeltest.Text(last.Content)
 	}
+	// A message that was handed on has no answer, and is joined to the next.
+	latest := request.LastUser()[strings.LastIndex(request.LastUser(), "\n")+1:]
 	const rest = `"constraints":[],"done_criteria":["The user knows what is on offer."]}`
 	for _, rule := range []struct{ word, tool, arguments string }{
 		{"home", "set_home", `{"place":"Milan"}`}, {"which trains", "find_trains", `{"to":"Rome","date":"2027-05-03"}`},
@@ -37,7 +39,7 @@ func travelModel(request modeltest.Request) modeltest.Response {
 		{"stay", "transfer_to_hotels", `{"task":"Find a room.","inputs":{"city":"Rome","date":"2027-05-03"},` + rest},
 		{"onward", "transfer_to_trains", `{"task":"Find a train.","inputs":{"to":"Vienna","date":"2027-05-04"},` + rest},
 	} {
-		if strings.Contains(request.LastUser(), rule.word) && request.HasTool(rule.tool) {
+		if strings.Contains(latest, rule.word) && request.HasTool(rule.tool) {
 			return modeltest.Call(rule.tool, rule.arguments)
 		}
 	}

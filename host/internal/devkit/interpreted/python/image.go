@@ -50,7 +50,10 @@ func imageOf(ctx context.Context, p interpreted.Project, packages *installed, sd
 		return nil, err
 	}
 	key := sha256.New()
-	fmt.Fprintln(key, builderVersion, own, emscripten.Support(), packages.distributions) // Maps are printed in order.
+	fmt.Fprintf(key, "%s %q %x", builderVersion, own, emscripten.Support()) // Maps are printed in order.
+	for _, d := range packages.distributions {
+		fmt.Fprintf(key, "%q", d.digests)
+	}
 	dir, err := p.Kept(fmt.Sprintf("python-image-%x", key.Sum(nil)[:12]), func(dir string) error { return makeImage(ctx, p, dir, packages, own) })
 	if err != nil {
 		return nil, err

@@ -12,7 +12,9 @@ _LONGEST_MESSAGE = 2000
 def describe(error: BaseException) -> str:
     frames = _frames(error)
     causes = _causes(error)
-    in_project = (place for raised in (error, *causes) for file, place, _ in _frames(raised) if file.startswith(f"{PROJECT}/"))
+    in_project = (
+        place for raised in (error, *causes) for file, place, _ in _frames(raised) if file.startswith(f"{PROJECT}/")
+    )
     where = next(in_project, "")
     first, *rest = _message(error).split("\n")
     lines = [f"panic: {first} ({where})" if where else f"panic: {first}", *rest]
@@ -33,7 +35,10 @@ def _message(error: BaseException) -> str:
 
 def _frames(error: BaseException) -> list[tuple[str, str, str]]:
     """Give the file, the place and the function of each frame in the project or a dependency, innermost first."""
-    stack = [(frame.f_code.co_filename, line, frame.f_code.co_qualname) for frame, line in traceback.walk_tb(error.__traceback__)]
+    stack = [
+        (frame.f_code.co_filename, line, frame.f_code.co_qualname)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
     if isinstance(error, SyntaxError) and error.filename:
         stack.append((error.filename, error.lineno or 0, "<module>"))
     return [

@@ -57,7 +57,7 @@ def _add_module(path: str) -> None:
     source = Path(path).read_bytes()
     try:
         code = compile(source, path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         add(path, zlib.compress(source))
     else:
         add(path + "c", zlib.compress(importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code), 3))

@@ -54,7 +54,9 @@ def _prepare() -> None:
     for module in pkgutil.iter_modules([f"{files.OWN}/baton"], "baton."):
         importlib.import_module(module.name)
     licence = Path(files.LIBRARY, "LICENSE.txt").read_text("utf-8")
-    Path(files.OWN, "report.json").write_text(json.dumps({"failed": failed, "lacking": vetting.lacking(), "licence": licence}))
+    Path(files.OWN, "report.json").write_text(
+        json.dumps({"failed": failed, "lacking": vetting.lacking(), "licence": licence})
+    )
     files.gather()
     gc.collect()
     gc.freeze()

@@ -5,7 +5,7 @@ import errno
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, NoReturn
 
 
@@ -30,6 +30,17 @@ class Loop(asyncio.BaseEventLoop):
 
     def _write_to_self(self) -> None:
         pass
+
+    def run(self, work: Coroutine[object, object, str]) -> str:
+        """Start the work at once, and turn the loop only if it waits. Most turns never do."""
+        self._thread_id: int | None = threading.get_ident()
+        asyncio.events._set_running_loop(self)
+        try:
+            task = asyncio.Task(work, loop=self, eager_start=True)
+        finally:
+            self._thread_id = None
+            asyncio.events._set_running_loop(None)
+        return task.result() if task.done() else self.run_until_complete(task)
 
     def run_in_executor(self, executor: object, func: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:  # type: ignore[override]
         """Run the function at once, so that asyncio.to_thread works."""

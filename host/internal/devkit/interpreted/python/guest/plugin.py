@@ -7,16 +7,18 @@ import json
 import os
 import random
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 
 import wit_world
 
-from . import failure, files, loop
+from . import chance, failure, files, loop
 
 _EXPORTS = ("handle", "describe", "scope", "transfers", "accept", "guard")
 _INITIALIZE = -1
 
-_exports: dict[str, Callable[[str], Awaitable[str]]] = {}
+type _Exports = dict[str, Callable[[str], Coroutine[object, object, str]]]
+
+_exports: _Exports = {}
 _loop = loop.Loop()
 
 
@@ -44,12 +46,13 @@ def _initialize(payload: bytes) -> None:
     random.seed(0)
     _exports.update(_load(project["entry"]))
     asyncio.set_event_loop(_loop)
+    chance.settle()
     # A collection in a call would otherwise write to every page of the heap.
     gc.collect()
     gc.freeze()
 
 
-def _load(entry: str) -> dict[str, Callable[[str], Awaitable[str]]]:
+def _load(entry: str) -> _Exports:
     module, name = entry.split(":")
     advice = "[tool.baton] entry in pyproject.toml names the module and the Agent or Guard in it"
     if module.split(".")[0] in sys.modules:
@@ -61,13 +64,12 @@ def _load(entry: str) -> dict[str, Callable[[str], Awaitable[str]]]:
         raise
     if plugin is None or not hasattr(plugin, "exports"):
         raise TypeError(f"{module} has no Agent or Guard named {name}; {advice}")
-    exports: dict[str, Callable[[str], Awaitable[str]]] = plugin.exports()
+    exports: _Exports = plugin.exports()
     return exports
 
 
 def _call(export: str, given: str) -> str:
     if export == "describe" and given == "exports":
         return json.dumps(list(_exports))
-    # Every call starts from one snapshot, and so would every random sequence.
-    random.seed(int.from_bytes(os.urandom(16)))
-    return _loop.run_until_complete(_exports[export](given))
+    chance.renew()
+    return _loop.run(_exports[export](given))

@@ -15,7 +15,11 @@ _SIGNS = [
     (_SOCKETS, "imports", re.compile(r"^(?:import|from) (socket|ssl|socketserver|http\.client|smtplib)\b", re.M)),
     (_THREADS, "imports", re.compile(r"^(?:import|from) (multiprocessing)\b", re.M)),
     (_THREADS, "uses", re.compile(r"^class \w+\((?:threading\.)?(Thread)\)", re.M)),
-    (_THREADS, "uses", re.compile(r"^[^#>`\n]*\b(Thread|ThreadPoolExecutor|ProcessPoolExecutor)\((?:target|max_w|\)|$)", re.M)),
+    (
+        _THREADS,
+        "uses",
+        re.compile(r"^[^#>`\n]*\b(Thread|ThreadPoolExecutor|ProcessPoolExecutor)\((?:target|max_w|\)|$)", re.M),
+    ),
 ]
 
 _ran: set[str] = set()
@@ -32,7 +36,9 @@ def lacking() -> dict[str, dict[str, str]]:
     for file in _ran:
         if file.startswith(f"{PACKAGES}/") and file.endswith(".py"):
             source = Path(file).read_text("utf-8", "replace")
-            if not any(word in source for word in ("sock", "ssl", "http.client", "smtplib", "multiproc", "Thread", "Pool")):
+            if not any(
+                word in source for word in ("sock", "ssl", "http.client", "smtplib", "multiproc", "Thread", "Pool")
+            ):
                 continue
             for what, verb, sign in _SIGNS:
                 if seen := sign.search(source):

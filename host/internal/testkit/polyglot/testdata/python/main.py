@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from baton import Agent, GuardInput, Needs, Outcome, Turn, Verdict, allow, compl
 
 agent = Agent(name="python", needs=Needs(kv=True, delegate=["typescript"]))
 calls: list[str] = []
+dice, loaded_dice = random.Random(), random.Random(1)
 
 
 def nest(wrap: Callable[[Any], Any]) -> Any:
@@ -22,7 +24,7 @@ def nest(wrap: Callable[[Any], Any]) -> Any:
 async def handle(turn: Turn) -> Outcome | str:
     if turn.delegated:
         return completed(turn.message.upper())
-    scope = {"turn": turn, "calls": calls, "nest": nest}
+    scope = {"turn": turn, "calls": calls, "nest": nest, "dice": dice, "loaded_dice": loaded_dice}
     try:
         running = eval(compile(turn.message, "<message>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), scope)
         if inspect.isawaitable(running):
