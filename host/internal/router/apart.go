@@ -29,7 +29,7 @@ func learnApart(ctx context.Context, p Profile, scope, table []group, previous *
 			return kept
 		}
 	}
-	c := newCorpus([]Profile{p}, turns)
+	c := newCorpus([]Profile{p}, nil, turns)
 	learnt := &apart{texts: texts, hashes: make([]uint64, len(c.ids)), weights: fitAll(ctx, c, c.lessons(0)[1:])}
 	for hash, feature := range c.ids {
 		learnt.hashes[feature] = hash

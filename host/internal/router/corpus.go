@@ -2,6 +2,7 @@ package router
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -38,12 +39,17 @@ func (c *corpus) yield() {
 	}
 }
 
-func newCorpus(profiles []Profile, turns Turns) *corpus {
+func newCorpus(profiles []Profile, labels []Label, turns Turns) *corpus {
 	c := &corpus{turns: turns, scopes: make([][]group, len(profiles)), tables: make([][]group, len(profiles))}
+	labelled := map[string][]string{}
+	for _, l := range labels {
+		labelled[l.Agent] = append(labelled[l.Agent], l.Text)
+	}
 	for a, p := range profiles {
+		p.Examples = slices.Concat(p.Examples, labelled[p.Name])
 		c.scopes[a], c.tables[a] = c.groupsOf(a, p)
 	}
-	c.background = samplesOf(nobody, english().background, maxScopeTexts, map[string]bool{})
+	c.background = samplesOf(nobody, slices.Concat(english().background, labelled[""]), maxScopeTexts, map[string]bool{})
 	for _, s := range c.background {
 		s.weight = 1
 	}

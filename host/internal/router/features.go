@@ -148,3 +148,19 @@ func (v *vocabulary) vector(terms []term) []entry {
 	}
 	return out
 }
+
+// weigh is vector by hash, with the terms that the vocabulary lacks.
+func (v *vocabulary) weigh(terms []term) map[uint64]float32 {
+	values, squares := map[uint64]float32{}, float32(0)
+	for _, t := range terms {
+		values[t.hash] = t.weight * v.unseen
+		if id, ok := v.ids[t.hash]; ok {
+			values[t.hash] = t.weight * v.rarity[id]
+		}
+		squares += values[t.hash] * values[t.hash]
+	}
+	for hash := range values {
+		values[hash] /= float32(math.Sqrt(float64(squares)))
+	}
+	return values
+}

@@ -47,8 +47,16 @@ type Embedder interface {
 	Name() string
 }
 
+// A Label is a user's message, and the agent that the operator says it belongs to, or "" for nobody.
+type Label struct{ Text, Agent string }
+
+// MaxLabels is how many labels are read.
+const MaxLabels = 5000
+
 // Options turns the upper tiers on. The zero value is the local tier alone.
 type Options struct {
+	// Labels are learnt beside the declarations. One for an agent that is not there is ignored.
+	Labels []Label
 	// UseModel is one of config.UseModel*; "" means unsure.
 	UseModel string
 	Model    model.Completer
@@ -126,7 +134,7 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		}
 		r.byName[p.Name] = i
 	}
-	c := newCorpus(r.profiles, options.Turns)
+	c := newCorpus(r.profiles, options.Labels[:min(len(options.Labels), MaxLabels)], options.Turns)
 	for a, p := range r.profiles {
 		r.apart = append(r.apart, learnApart(ctx, p, c.scopes[a], c.tables[a], previous, options.Turns))
 	}
@@ -166,6 +174,20 @@ func (r *Router) Route(ctx context.Context, q Query) Decision {
 func (r *Router) RouteLocally(message string) Decision {
 	s := r.readQuery(Query{Message: message})
 	return r.decide(s, r.readLocally(s))
+}
+
+// Likeness returns how alike each two of some texts are in their words, from 0 to 1.
+func (r *Router) Likeness(texts []string) func(i, j int) float64 {
+	vectors := make([]map[uint64]float32, len(texts))
+	for i, text := range texts {
+		vectors[i] = r.local.weigh(terms(split(text), false))
+	}
+	return func(i, j int) (likeness float64) {
+		for hash, value := range vectors[i] {
+			likeness += float64(value * vectors[j][hash])
+		}
+		return min(likeness, 1)
+	}
 }
 
 // index returns an agent's position in profiles, or nobody.
