@@ -5,10 +5,12 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -87,6 +89,24 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("approvals approve "+id, `"agent":"vault"`, `"text":"echo this!"`)
 	r.prints("audit verify"+trusting, `"ok":true`)
 	r.prints("replay handed waiting")
+}
+
+func TestTheFirstReleasesDatabaseTakesLabels(t *testing.T) {
+	r := copyRelease(t, "v1")
+	r.prints("route review --since 2020-01-01", `"turns":3,`)
+	r.prints("route review --labels", `^\[\]`)
+	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton"})
+	r.check(err)
+	id := ""
+	for turn, err := range stored.LatestTurns(r.Context()) {
+		if r.check(err); bytes.Contains(turn.Record, []byte(`"message":"say it back"`)) {
+			id = fmt.Sprintf("m%s%x", strconv.FormatInt(turn.Position, 36), turn.Hash[:2])
+		}
+	}
+	r.check(stored.Close())
+	r.prints("route review --assign "+id+"=pinned", `"agent":"pinned","text":"say it back"`)
+	r.prints("audit log @system", `"verdict":"agent","agent":"pinned","tenure":1`)
+	r.prints("audit verify --key audit.pub --checkpoint checkpoint.json", `"ok":true`)
 }
 
 func TestWhatTheFirstReleaseStoredIsReadFromAReadOnlyFolder(t *testing.T) {

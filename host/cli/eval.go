@@ -22,6 +22,7 @@ const shownConfusions = 15
 func (a *application) evalCommand() *cobra.Command {
 	var installed, live bool
 	var first string
+	var learn int
 	command := &cobra.Command{
 		Use:   "eval SUITE",
 		Short: "Measure the router, or the agents and their model, on a folder of labelled conversations",
@@ -29,10 +30,12 @@ func (a *application) evalCommand() *cobra.Command {
 			"conversation a line. The router is the one that serves, with the tiers that baton.yaml turns on.\n\n" +
 			"With --live, this marketplace's agents hold the conversations, with the configured model. Nothing is\n" +
 			"stored, but the model's tokens are paid for, and what agents do with http and tools is real.",
-		Example: "  baton eval suites/support --json\n  baton eval --marketplace suites/support\n  baton eval --live suites/support --agent billing",
+		Example: "  baton eval suites/support --json\n  baton eval suites/support --learn 100\n  baton eval --marketplace suites/support\n  baton eval --live suites/support --agent billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if live {
+			if live && command.Flags().Changed("learn") {
+				return usagef("--learn measures the router alone, so it does not go with --live")
+			} else if live {
 				return a.withAgents(command.Context(), func(host *app.App) error { return a.evalLive(command.Context(), host, args[0], first) })
 			}
 			if first != "" {
@@ -50,6 +53,9 @@ func (a *application) evalCommand() *cobra.Command {
 				if err != nil {
 					return usageError{err}
 				}
+				if suite, options.Labels, err = suite.Learn(command.Context(), learn, options.Labels); err != nil {
+					return usagef("--learn: %w", err)
+				}
 				report, err := eval.Run(command.Context(), suite, options)
 				if err != nil {
 					return err
@@ -66,10 +72,15 @@ func (a *application) evalCommand() *cobra.Command {
 				}
 				return measure(suite, err)
 			}
-			return a.withAgents(command.Context(), func(host *app.App) error { return measure(eval.LoadCases(args[0], host.Agents.Roster().Profiles)) })
+			return a.withAgents(command.Context(), func(host *app.App) error {
+				agents := host.Agents.Roster()
+				options.Labels = agents.RouterLabels()
+				return measure(eval.LoadCases(args[0], agents.Profiles))
+			})
 		},
 	}
-	command.Flags().BoolVar(&installed, "marketplace", false, "route among this marketplace's agents, not those of the suite's agents.json")
+	command.Flags().BoolVar(&installed, "marketplace", false, "route among this marketplace's agents, with its labels, and not those of the suite's agents.json")
+	command.Flags().IntVar(&learn, "learn", 0, "take this `number` of cases, from the first, as an operator's labels, and score the rest")
 	command.Flags().BoolVar(&live, "live", false, "play the conversations through this marketplace's agents and their model")
 	command.Flags().StringVar(&first, "agent", "", "with --live, send each conversation's first message to this `agent`")
 	return command
@@ -86,8 +97,10 @@ func (a *application) printEval(report eval.Report) {
 		{"accuracy", percent(report.Accuracy)},
 		{"in-scope accuracy", percent(report.InScopeAccuracy)},
 		{"out-of-scope recall", percent(report.OutOfScopeRecall)},
+		{"score", percent(report.Score)},
 		{"recall on topic changes", percent(report.ChangeRecall)},
 		{"calibration error", percent(&report.CalibrationError)},
+		{"labels learnt", strconv.Itoa(report.Labels)},
 		{"model calls", strconv.Itoa(report.ModelCalls)},
 		{"median decision", fmt.Sprintf("%.0f µs", report.P50Micros)},
 	})

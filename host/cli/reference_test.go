@@ -50,12 +50,15 @@ func writeCommand(t *testing.T, page *strings.Builder, command *cobra.Command) {
 	if !strings.Contains(command.Example, command.CommandPath()) {
 		t.Errorf("the help of %q has no example of it", command.CommandPath())
 	}
+	if !command.HasSubCommands() || command.Use != command.Name() { // One that takes arguments does more than hold others.
+		writeEntry(page, command)
+	}
 	for _, child := range command.Commands() {
 		writeCommand(t, page, child)
 	}
-	if command.HasSubCommands() {
-		return
-	}
+}
+
+func writeEntry(page *strings.Builder, command *cobra.Command) {
 	about := command.Long
 	if about == "" {
 		about = command.Short + "."

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -21,28 +22,31 @@ func (a *application) routeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "route MESSAGE",
 		Short:   "Show where the router would send a message, and why",
-		Example: "  baton route \"I was charged twice\"\n  baton route --from billing \"yes, the second one\"",
+		Example: "  baton route \"I was charged twice\"\n  baton route --from billing \"yes, the second one\"\n  baton route -- review",
 		Args:    cobra.ArbitraryArgs,
-		RunE: func(command *cobra.Command, args []string) error {
-			if query.Message = strings.Join(args, " "); strings.TrimSpace(query.Message) == "" {
-				return usagef("the message is empty; give the words to route")
-			}
-			return a.withAgents(command.Context(), func(host *app.App) error {
-				agents := host.Agents.Roster()
-				if query.Current != "" && agents.Agent(query.Current) == nil {
-					return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
-				}
-				query.Message = host.Turns.Masks.Blank(query.Message)
-				decision := agents.Router.Route(command.Context(), query)
-				return a.report(decision, func() {
-					a.printf("%s\n%s\n", cmp.Or(decision.Agent, "nobody"), strings.Join(explainDecision(decision), "\n"))
-					a.printRouteInContext(host, query, decision)
-				})
-			})
-		},
+		RunE:    func(command *cobra.Command, args []string) error { return a.route(command.Context(), query, args) },
 	}
 	command.Flags().StringVar(&query.Current, "from", "", "route as if this `agent` held the conversation")
+	command.AddCommand(a.routeReviewCommand())
 	return command
+}
+
+func (a *application) route(ctx context.Context, query router.Query, words []string) error {
+	if query.Message = strings.Join(words, " "); strings.TrimSpace(query.Message) == "" {
+		return usagef("the message is empty; give the words to route")
+	}
+	return a.withAgents(ctx, func(host *app.App) error {
+		agents := host.Agents.Roster()
+		if query.Current != "" && agents.Agent(query.Current) == nil {
+			return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
+		}
+		query.Message = host.Turns.Masks.Blank(query.Message)
+		decision := agents.Router.Route(ctx, query)
+		return a.report(decision, func() {
+			a.printf("%s\n%s\n", cmp.Or(decision.Agent, "nobody"), strings.Join(explainDecision(decision), "\n"))
+			a.printRouteInContext(host, query, decision)
+		})
+	})
 }
 
 // printRouteInContext says where a real turn would not simply follow the router's decision.

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/agents/slots"
+	"github.com/baton/baton/host/internal/app/labels"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/outbound/mcp"
@@ -50,6 +51,9 @@ type Options struct {
 	HTTP               hostcall.Requester
 	// Tools gets the calls of every server that has no command or URL under `mcp`.
 	Tools hostcall.ToolCaller
+
+	// labels replaces the stored labels.
+	labels func(context.Context) ([]roster.Label, error)
 }
 
 // App holds the open parts, none of which changes once it is open, or knows of the App. It is safe for
@@ -61,6 +65,7 @@ type App struct {
 	Runtime *sandbox.Runtime
 	Agents  *loader.Loader
 	Turns   *turn.Runner
+	Labels  *labels.Book
 
 	options Options
 	meter   *budget.Meter
@@ -120,14 +125,18 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 		return nil, config.Mistake(err)
 	}
 	services, calls := a.openServices(), slots.New(slots.Options{Memory: int64(cfg.Memory), Calls: a.Runtime.MaxCalls()})
+	if a.Labels = (&labels.Book{Config: cfg, Store: a.Store, Masks: masks}); options.labels == nil {
+		options.labels = a.Labels.Lessons
+	}
 	a.Agents, err = loader.Open(ctx, loader.Options{
-		Config: cfg, Log: a.Log, Getenv: options.Getenv, Store: a.Store, Runtime: a.Runtime, Slots: calls,
+		Config: cfg, Log: a.Log, Getenv: options.Getenv, Store: a.Store, Runtime: a.Runtime, Slots: calls, Labels: options.labels,
 		Progress: options.Progress, Entries: options.Entries, Model: options.Model, RouterModel: options.RouterModel,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.onClose(a.Agents.Close)
+	a.Labels.Agents = a.Agents
 	a.Turns = turn.NewRunner(turn.Options{Config: cfg, Services: services, Agents: a.Agents, Secret: secret, Masks: masks, Slots: calls})
 	a.Turns.Subscribe(a.afterTurn)
 	return a, nil

@@ -158,6 +158,9 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) error {
 	serving := m.agents.Roster()
 	entries := []roster.Entry{loader.InstalledEntry(p.Name, p.To, plugin)}
+	if entries[0].Epoch = p.binding.Epoch; p.startsAfresh() {
+		entries[0].Epoch++
+	}
 	for _, agent := range serving.Plugins {
 		if agent.Name != p.Name {
 			entries = append(entries, agent.Entry)
@@ -166,7 +169,7 @@ func (m *Market) foresee(ctx context.Context, p *Plan, plugin *registry.Plugin) 
 		}
 	}
 	// Only the router's local tier is used, so the serving one will do if nothing is declared anew.
-	future, err := roster.Build(ctx, entries, roster.Options{Config: m.cfg, Models: roster.NoModels, Previous: serving})
+	future, err := roster.Build(ctx, entries, roster.Options{Config: m.cfg, Models: roster.NoModels, Labels: serving.Labels, Previous: serving})
 	if err != nil {
 		return err
 	}

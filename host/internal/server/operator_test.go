@@ -28,7 +28,7 @@ func init() {
 		trial{"POST", "/v1/audit/verify", "", overseers},
 		trial{"GET", "/v1/audit/export?conversation=absent", "", overseers},
 	)
-	refusedOnTheMerits["/v1/audit/export?conversation=absent"] = 404
+	refusedOnTheMerits["GET /v1/audit/export?conversation=absent"] = 404
 }
 
 func TestTheAuditLogPagesBackwards(t *testing.T) {

@@ -18,8 +18,10 @@ type trial struct{ method, path, body, allowed string }
 
 var trials []trial
 
-// refusedOnTheMerits has the paths of trials that pass the check of the role, and then find nothing to act on.
-var refusedOnTheMerits = map[string]int{"/v1/agents/recipes/restore": http.StatusNotFound, "/v1/agents/recipes/rollback": http.StatusNotFound}
+// refusedOnTheMerits has the trials that pass the check of the role, and then find nothing to act on.
+var refusedOnTheMerits = map[string]int{
+	"POST /v1/agents/recipes/restore": http.StatusNotFound, "POST /v1/agents/recipes/rollback": http.StatusNotFound, "POST /v1/router/labels": http.StatusNotFound,
+}
 
 // tryEveryRole adds to the table, which states the roles apart from the routes, so that a slip in
 // either shows. Call it from init.
@@ -39,6 +41,9 @@ func init() {
 		trial{"GET", "/v1/approvals", "", "approver auditor admin"},
 		trial{"GET", "/v1/approvals/APPROVAL", "", "approver auditor admin"},
 		trial{"POST", "/v1/approvals/APPROVAL", `{"decision":"approve"}`, "approver admin"},
+		trial{"GET", "/v1/router/review", "", "auditor admin"},
+		trial{"GET", "/v1/router/labels", "", "auditor admin"},
+		trial{"POST", "/v1/router/labels", `{"decisions":[{"id":"mzzzz0000","action":"nobody"}]}`, "admin"},
 		trial{"GET", "/v1/me", "", all},
 		trial{"GET", "/v1/agents", "", all},
 		trial{"GET", "/v1/usage?since=7d", "", "auditor admin"},
@@ -81,7 +86,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		for name, caller := range callers {
 			want, path := http.StatusForbidden, tr.path
 			if tr.allowed == "public" || slices.Contains(strings.Fields(tr.allowed), name) {
-				want = cmp.Or(refusedOnTheMerits[tr.path], http.StatusOK)
+				want = cmp.Or(refusedOnTheMerits[tr.method+" "+tr.path], http.StatusOK)
 			} else if !slices.Contains(auth.Roles, name) {
 				want = http.StatusUnauthorized
 			}

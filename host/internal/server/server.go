@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/labels"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/server/a2a"
@@ -37,6 +38,7 @@ type Server struct {
 	agents   *loader.Loader
 	turns    *turn.Runner
 	market   *market.Market
+	labels   *labels.Book
 
 	keys     *auth.Ring
 	limits   *limits
@@ -64,7 +66,7 @@ func New(host *app.App, options Options) (_ *Server, err error) {
 	settings := host.Config.Server
 	s := &Server{
 		config: host.Config, settings: settings, logger: host.Log, store: host.Store, runtime: host.Runtime,
-		agents: host.Agents, turns: host.Turns, market: market.New(host), tracing: options.Tracing,
+		agents: host.Agents, turns: host.Turns, market: market.New(host), labels: host.Labels, tracing: options.Tracing,
 		limits: newLimits(settings), arrivals: newArrivals(host.Store), metrics: telemetry.NewMetrics(),
 	}
 	if s.keys, err = auth.NewRing(s.store, options.Keyless); err != nil {

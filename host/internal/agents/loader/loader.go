@@ -31,6 +31,8 @@ type Options struct {
 	Progress func(path string)
 	// Entries, unless nil, replace the plugins folder and the installed agents.
 	Entries []roster.Entry
+	// Labels reads the operator's labels, newest first. The store's generation rises when they change.
+	Labels func(context.Context) ([]roster.Label, error)
 	// Model and RouterModel replace the configured models of the agents, and of the router.
 	Model, RouterModel model.Completer
 }

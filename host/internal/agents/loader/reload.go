@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -139,8 +140,14 @@ func (l *Loader) build(ctx context.Context, entries []roster.Entry, previous *ro
 	if previous != nil && l.options.Slots != nil {
 		routing.Turns = l.options.Slots.Chore(ctx)
 	}
+	var labels []roster.Label
+	if l.options.Labels != nil {
+		if labels, err = l.options.Labels(ctx); err != nil {
+			return nil, fmt.Errorf("reading the router's labels: %w", err)
+		}
+	}
 	models := roster.Models{Open: l.openModel, Always: l.options.Model != nil}
-	return roster.Build(ctx, entries, roster.Options{Config: l.options.Config, Models: models, Router: routing, Previous: previous})
+	return roster.Build(ctx, entries, roster.Options{Config: l.options.Config, Models: models, Router: routing, Labels: labels, Previous: previous})
 }
 
 // swap puts next into service, or closes the loader if it is nil. The snapshot that was serving closes

@@ -29,6 +29,8 @@ type Roster struct {
 	Refused   []registry.Refusal
 	Router    *router.Router
 	Profiles  []router.Profile
+	// Labels are those of the operator's that Router has learnt.
+	Labels []Label
 	// SharedHistory is the most messages that any agent reads of other agents' turns.
 	SharedHistory int
 
@@ -52,7 +54,9 @@ type Options struct {
 	Config *config.Config
 	Models Models
 	Router router.Options
-	// Previous lends its router when no declaration has changed, and otherwise what it can of it.
+	// Labels come newest first.
+	Labels []Label
+	// Previous lends its router when no declaration or label has changed, and otherwise what it can of it.
 	Previous *Roster
 }
 
@@ -87,8 +91,10 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 		}
 	}
 
+	r.Labels = r.inForce(options.Labels)
+	options.Router.Labels = r.RouterLabels()
 	if previous := options.Previous; previous != nil {
-		if reflect.DeepEqual(previous.Profiles, r.Profiles) {
+		if reflect.DeepEqual(previous.Profiles, r.Profiles) && slices.Equal(previous.Labels, r.Labels) {
 			r.Router = previous.Router
 			return r, nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/router/eval"
+	"github.com/baton/baton/host/internal/testkit/must"
 )
 
 const (
@@ -52,6 +53,36 @@ func TestFigures(t *testing.T) {
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
+	}
+}
+
+func TestTheScoreWeighsBothKindsOfTurnAlike(t *testing.T) {
+	for cases, want := range map[string]float64{
+		cases: (0.75 + 0.5) / 2,
+		`{"turns":[{"user":"empty my bin","agent":"waste"},{"user":"a bigger bin","agent":"parking"}]}`: 0.5,
+		`{"turns":[{"user":"who invented jazz?","agent":null}]}`:                                        1,
+	} {
+		report := must.Get(eval.Run(t.Context(), must.Get(load(t, agents, cases)), router.Options{}))
+		must.Equal(t, *report.Score, want, cases)
+	}
+}
+
+func TestLearningTakesTheTurnsThatOpenASubject(t *testing.T) {
+	suite := must.Get(load(t, agents, `{"turns":[{"user":"they towed the van","agent":"waste"}]}
+{"turns":[{"user":"mattress pickup please","agent":"waste"},{"user":"from the kerb outside","agent":"waste"},{"user":"They towed the van!","agent":"parking"},{"user":"yes","agent":"waste"}]}
+{"turns":[{"user":"who invented jazz?","agent":null}]}
+{"turns":[{"user":"they towed the van","agent":"parking"}]}`))
+	had := []router.Label{{Text: "who invented jazz", Agent: "waste"}, {Text: "a wheel clamp", Agent: "parking"}}
+	rest, labels, err := suite.Learn(t.Context(), 3, had)
+	must.OK(t, err)
+	must.Equal(t, labels, []router.Label{
+		{Text: "who invented jazz?"}, {Text: "They towed the van!", Agent: "parking"}, {Text: "mattress pickup please", Agent: "waste"}, had[1],
+	})
+	report := must.Get(eval.Run(t.Context(), rest, router.Options{Labels: labels}))
+	must.Equal(t, []any{report.Turns, report.Labels, *report.Score}, []any{1, 4, 1.0})
+	for _, n := range []int{-1, 4} {
+		_, _, err := suite.Learn(t.Context(), n, nil)
+		must.Contain(t, err, "give a number from 0 to 3")
 	}
 }
 

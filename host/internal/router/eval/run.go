@@ -28,6 +28,10 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Confusions are all the kinds of mistake, commonest first.
 	Confusions []Confusion `json:"confusions"`
+	// Score is the mean of InScopeAccuracy and OutOfScopeRecall, or the one that the suite has.
+	Score *float64 `json:"score"`
+	// Labels counts those that the router learnt beside the declarations.
+	Labels int `json:"labels"`
 }
 
 // Confusion counts the turns labelled Expected that went to Got. Either is "" for nobody.
@@ -69,7 +73,9 @@ func Run(ctx context.Context, suite *Suite, options router.Options) (Report, err
 			q.Recent = q.Recent[max(0, len(q.Recent)-recentExchanges):]
 		}
 	}
-	return t.report(), nil
+	report := t.report()
+	report.Labels = len(options.Labels)
+	return report, nil
 }
 
 type ratio struct{ right, of int }
@@ -135,6 +141,9 @@ func (t *tally) report() Report {
 		Turns: t.all.of, Accuracy: t.all.fraction(), InScopeAccuracy: t.inScope.fraction(),
 		OutOfScopeRecall: t.outOfScope.fraction(), ChangeRecall: t.changes.fraction(),
 		ModelCalls: t.modelCalls, Tiers: t.tiers, Notes: t.notes, Confusions: []Confusion{},
+	}
+	if r.Score = r.Accuracy; r.InScopeAccuracy != nil && r.OutOfScopeRecall != nil {
+		r.Score = new((*r.InScopeAccuracy + *r.OutOfScopeRecall) / 2)
 	}
 	if r.Turns == 0 {
 		return r
