@@ -49,10 +49,16 @@ func embeddings(t *testing.T) (yaml string, heard func() string) {
 func TestAMaskReachesTheLabelsMadeBeforeIt(t *testing.T) {
 	database := storetest.SQLite(t)
 	h := open(t, database, "")
-	h.teach("ann", "zebra xylophone ann@example.org {{card:x7k2q6mzpa}} quartz", "recipes")
-	h.teach("bob", "gazebo plywood 4111 1111 {{x}} 1111 1111", "flights")
-	h.teach("cy", "cy@umbra.example", "nobody")
+	h.say("ann", "zebra xylophone ann@example.org {{card:x7k2q6mzpa}} quartz")
+	h.say("bob", "gazebo plywood 4111 1111 {{x}} 1111 1111")
+	h.say("cy", "cy@umbra.example")
+	var batch []labels.Decision
+	for _, group := range h.review() {
+		batch = append(batch, labels.Decision{ID: group.ID, Action: labels.Assign, Agent: "recipes"})
+	}
+	must.Equal(t, len(batch), 3)
 	h.say("di", "\x1b[31mkumquat\r\njuggling 4111 1111 \x1b[0m1111 1111 \u202e")
+	h.decide(batch...)
 
 	yaml, heard := embeddings(t)
 	masked := open(t, database, yaml+"mask: {email: {}, card: {}}")
