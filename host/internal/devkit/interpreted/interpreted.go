@@ -19,7 +19,7 @@ import (
 
 // A Project is a vendor's folder, and what its build may use.
 type Project struct {
-	// Dir is absolute, and SDK is the folder in it that has the SDK.
+	// Dir is absolute and passes through no link, as the bundler names files. SDK is the folder in it that has the SDK.
 	Dir, SDK string
 	// Cache is where runtimes are kept, for all of the user's projects.
 	Cache string

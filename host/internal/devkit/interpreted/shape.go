@@ -79,12 +79,28 @@ func (s shape) glue(language string) string {
 // probeLimits leave it to the operator's own to refuse a large plugin.
 var probeLimits = sandbox.Limits{Memory: 1 << 30}
 
+// load warns of a plugin that a host with the default limits would refuse.
+func load(ctx context.Context, runtime *sandbox.Runtime, binary []byte, log io.Writer) (*sandbox.Module, error) {
+	module, err := runtime.Load(ctx, binary, sandbox.Limits{})
+	if failure, ok := errors.AsType[*sandbox.Failure](err); err == nil || ok && failure.Kind != sandbox.KindOutOfMemory {
+		return module, err
+	}
+	if module, err = runtime.Load(ctx, binary, probeLimits); err == nil {
+		fmt.Fprintf(log, "warning: the plugin needs more than the default of %d MiB to start; keep less data in it, "+
+			"or have its operator raise limits.memory\n", sandbox.DefaultMemory>>20)
+	}
+	return module, err
+}
+
 // ask runs the plugin's initialisation in the sandbox, and asks it for its exports and its needs.
 func ask(ctx context.Context, runtime *sandbox.Runtime, binary []byte, log io.Writer) (shape, error) {
-	module, err := runtime.Load(ctx, binary, probeLimits)
+	module, err := load(ctx, runtime, binary, log)
 	if failed, ok := errors.AsType[*sandbox.InitError](err); ok && strings.Contains(failed.Stderr, "panic: ") {
 		Print(log, failed.Stderr)
 		return shape{}, errors.New("the plugin fails as it starts; mend what it reported above")
+	} else if failure, ok := errors.AsType[*sandbox.Failure](err); ok && failure.Kind == sandbox.KindOutOfFuel {
+		return shape{}, errors.New("the code at the top of the plugin's files does not finish within its 2 s of fuel; " +
+			"look there for an endless loop, or move long work into a data file or a call")
 	} else if err != nil {
 		return shape{}, err
 	}

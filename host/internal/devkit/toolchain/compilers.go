@@ -111,6 +111,9 @@ func fromManifest(name string, compile func(file string, manifest []byte) ([]byt
 func withInterpreter(prepare interpreted.Language) func(context.Context, job) ([]byte, error) {
 	return func(ctx context.Context, j job) ([]byte, error) {
 		dir, err := filepath.Abs(j.dir)
+		if err == nil {
+			dir, err = filepath.EvalSymlinks(dir)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -97,6 +97,9 @@ func driverFor(dir string) (driver, error) {
 		return driver{}, fmt.Errorf("%w: %w; name the folder that `baton new` made", ErrNoProject, err)
 	}
 	for _, candidate := range drivers {
+		if candidate.language == Python && hasTypeScriptSDK(dir) {
+			continue
+		}
 		for _, entry := range entries {
 			if marks, _ := filepath.Match(candidate.marker, entry.Name()); marks { // The patterns are valid.
 				return candidate, nil
@@ -105,6 +108,12 @@ func driverFor(dir string) (driver, error) {
 	}
 	return driver{}, fmt.Errorf("%w: %s has no Go file, Cargo.toml, asconfig.json, package.json, pyproject.toml, agent.yaml or guard.yaml; name a project's folder, or start one with `baton new`",
 		ErrNoProject, dir)
+}
+
+// hasTypeScriptSDK decides for a project that has the manifests of both interpreted languages.
+func hasTypeScriptSDK(dir string) bool {
+	project := job{dir: dir}
+	return project.has(typescript.Manifest) && project.has(SDKFolder, typescript.Manifest)
 }
 
 // ProjectName is the name of a project's folder, however dir spells the way to it.

@@ -33,3 +33,22 @@ func TestRefusesAFolderWithNoProject(t *testing.T) {
 		}
 	}
 }
+
+func TestTellsTheLanguageOfAProjectWithOtherManifests(t *testing.T) {
+	for files, want := range map[string]Language{
+		"main.go package.json pyproject.toml":            Go,
+		"package.json pyproject.toml sdk/package.json":   TypeScript,
+		"package.json pyproject.toml sdk/pyproject.toml": Python,
+		"asconfig.json package.json sdk/package.json":    AssemblyScript,
+	} {
+		dir := t.TempDir()
+		for name := range strings.FieldsSeq(files) {
+			if err := Replace(filepath.Join(dir, name), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := Detect(dir); got != want {
+			t.Errorf("%s: got %q and %v", files, got, err)
+		}
+	}
+}

@@ -77,10 +77,12 @@ var typescriptTrials = trials{
 		"await turn.kv.set('k', [1]); return turn.kv.get('k')":                                                                      "1",
 		"return typeof __baton(4, '{}')":                                                                                            "undefined",
 		"return (await turn.delegate({ to: 'python', task: 'shout this', doneWhen: 'It is loud.', returns: z.string() }))[0].value": "SHOUT THIS",
-		"return 'python?'": "Python",
+		"return {} instanceof FormData":                                                                                             "false",
+		"return 'python?'":                                                                                                          "Python",
 	},
 	failures: map[string]string{
 		"rate('Mars')":                            "panic: Error: no rate for Mars (src/shop/rates.ts:5)",
+		"new FormData()":                          "a plugin has no FormData",
 		"await new Promise(() => {})":             "settle",
 		"Promise.reject(new Error('unheard'))":    "unheard",
 		"await fetch('https://example.invalid/')": "http",

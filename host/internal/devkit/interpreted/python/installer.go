@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +36,18 @@ const (
 	platform = "pyemscripten_2026_0"
 )
 
+// A target is the flags with which each installer chooses wheels for another machine.
+type target struct{ uv, pip []string }
+
+var (
+	forGuest = &target{[]string{"--python-platform", "wasm32-" + platform}, []string{"--platform", platform + "_wasm32"}}
+	// forLinux finds a package that has a fallback in Python, and yet publishes only native wheels, as PyYAML does.
+	forLinux = &target{
+		[]string{"--python-platform", "x86_64-manylinux_2_28"},
+		[]string{"--platform", "manylinux_2_28_x86_64", "--platform", "manylinux2014_x86_64"},
+	}
+)
+
 var runtimePackages = []buildinfo.Package{
 	{Name: "CPython", Version: pythonVersion + ".0", Licence: "PSF-2.0"},
 	{Name: "componentize-py", Version: builderVersion, Licence: "Apache-2.0 WITH LLVM-exception"},
@@ -56,8 +70,9 @@ func localPython() string {
 type installation struct {
 	dir                       string
 	requirements, constraints []string
-	// forGuest chooses wheels for the plugin's interpreter, and not for this machine.
-	forGuest bool
+	// target is nil for this machine.
+	target *target
+	flags  []string
 }
 
 const site = "site"
@@ -69,16 +84,16 @@ func (i installation) run(ctx context.Context, log io.Writer) error {
 		}
 	}
 	installer, args := "uv", []string{"pip", "install", "--link-mode=copy"}
-	target := []string{"--python-platform", "wasm32-" + platform}
 	if !onPath(installer) {
 		installer, args = localPython(), []string{"-m", "pip", "install", "--no-compile", "--no-warn-conflicts", "--disable-pip-version-check"}
-		target = []string{"--platform", platform + "_wasm32"}
 	}
 	args = append(args, "--target", site, "--only-binary", ":all:", "--requirement", "requirements.txt")
-	if i.forGuest {
-		args = slices.Concat(args, target, []string{"--python-version", pythonVersion, "--constraint", "constraints.txt"})
-	} else {
-		args = append(args, "--require-hashes")
+	if args = append(args, i.flags...); i.target != nil {
+		wheels := i.target.pip
+		if installer == "uv" {
+			wheels = i.target.uv
+		}
+		args = slices.Concat(args, wheels, []string{"--python-version", pythonVersion, "--constraint", "constraints.txt"})
 	}
 	var said bytes.Buffer
 	command := tool.Command(ctx, i.dir, &said, installer, args...)
@@ -89,33 +104,41 @@ func (i installation) run(ctx context.Context, log io.Writer) error {
 	}
 	// pip's progress names every package, and its quiet mode leaves out the cause of a conflict.
 	cause := said.String()[strings.Index(said.String(), "\nERROR:")+1:]
-	if interpreted.Print(log, cause); i.forGuest && ctx.Err() == nil {
+	if interpreted.Print(log, cause); i.target != nil && ctx.Err() == nil {
 		return cmp.Or(explain(cause), err)
 	}
 	return err
 }
 
-// noWheel matches how pip and uv say so.
-var noWheel = regexp.MustCompile(`(?:No matching distribution found for|requested \(constraint\)) ([\w.-]+)|` +
-	`([A-Za-z][\w.-]*)(?:[<>=!~]\S*)?\s+ha(?:s|ve)\s+no\s+(?:usable\s+wheels|wheels\s+with)`)
-
-// explain names the dependency that could not be installed, or returns nil.
-func explain(said string) error {
-	if strings.Contains(normal(said), tested.name) {
-		return fmt.Errorf(`a plugin can have pydantic only with %s %s; depend on "%s", in the lock file too`, tested.name, tested.version, tested.through)
+// forPlugin installs a plugin's dependencies. Wheels for Linux can be huge, so they are tried only if the project allows native files.
+func (i installation) forPlugin(ctx context.Context, log io.Writer, allowsNative bool) error {
+	if i.target = forGuest; !allowsNative {
+		return i.run(ctx, log)
+	} else if i.run(ctx, io.Discard) == nil {
+		return nil
 	}
-	if found := noWheel.FindStringSubmatch(said); found != nil {
-		return fmt.Errorf("the dependency %s has no wheel that a plugin can use. If its name and version are right and the index "+
-			"answered, it has native code or comes only as source; %s", found[1]+found[2], insteadOfNative)
+	if i.target = forLinux; ctx.Err() != nil {
+		return ctx.Err()
+	} else if err := i.run(ctx, log); err != nil {
+		return err
 	}
-	return nil
+	// The one native module that does work must be the guest's.
+	folder := filepath.Join(i.dir, site, path.Dir(tested.file))
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := errors.Join(os.RemoveAll(folder), os.RemoveAll(folder+"-"+tested.version+".dist-info")); err != nil {
+		return err
+	}
+	i.target, i.requirements, i.flags = forGuest, []string{tested.name}, []string{"--no-deps"}
+	return i.run(ctx, log)
 }
 
 // fetchBuilder returns the folder of componentize-py, which holds CPython and makes an image of it.
 func fetchBuilder(ctx context.Context, p interpreted.Project) (string, error) {
 	dir, err := p.Kept("componentize-py-"+builderVersion, func(dir string) error {
 		fmt.Fprintf(p.Log, "Fetching %s.\n", runtimePackages[0])
-		return installation{dir: dir, requirements: []string{builderRequirement}}.run(ctx, p.Log)
+		return installation{dir: dir, requirements: []string{builderRequirement}, flags: []string{"--require-hashes"}}.run(ctx, p.Log)
 	})
 	return filepath.Join(dir, site), err
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,8 @@ type distribution struct {
 	folder string
 	// digests has one for each of its files, by path. A file that the installer wrote has none.
 	digests map[string]string
+	// needs names what it depends on without any extra.
+	needs []string
 }
 
 func installDependencies(ctx context.Context, p interpreted.Project, m *manifest) (*installed, error) {
@@ -55,7 +58,7 @@ func installDependencies(ctx context.Context, p interpreted.Project, m *manifest
 			return err
 		}
 		fmt.Fprintln(p.Log, "Installing dependencies.")
-		return installation{dir, m.Project.Dependencies, constraints, true}.run(ctx, p.Log)
+		return installation{dir: dir, requirements: m.Project.Dependencies, constraints: constraints}.forPlugin(ctx, p.Log, len(m.Tool.Baton.Allow) > 0)
 	})
 	if err != nil {
 		return nil, err
@@ -65,12 +68,14 @@ func installDependencies(ctx context.Context, p interpreted.Project, m *manifest
 	for _, folder := range folders {
 		d, err := readDistribution(all.files, folder)
 		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", filepath.Join(dir, site, folder), err)
+			return nil, fmt.Errorf("read %s: %w; remove %s to install it again", folder, err, dir)
 		}
 		all.distributions = append(all.distributions, d)
 	}
 	return all, nil
 }
+
+var leadingName = regexp.MustCompile(`^[\w.-]+`)
 
 func readDistribution(files fs.FS, folder string) (d distribution, err error) {
 	metadata, err := fs.ReadFile(files, folder+"/METADATA")
@@ -82,6 +87,11 @@ func readDistribution(files fs.FS, folder string) (d distribution, err error) {
 	d = distribution{folder: folder, digests: map[string]string{}, Package: buildinfo.Package{
 		Name: normal(header.Get("Name")), Version: header.Get("Version"), Licence: cmp.Or(header.Get("License-Expression"), header.Get("License")),
 	}}
+	for _, requirement := range header.Values("Requires-Dist") {
+		if !strings.Contains(requirement, "extra ==") {
+			d.needs = append(d.needs, normal(leadingName.FindString(requirement)))
+		}
+	}
 	record, err := fs.ReadFile(files, folder+"/RECORD")
 	if err != nil {
 		return d, err
@@ -98,26 +108,6 @@ func readDistribution(files fs.FS, folder string) (d distribution, err error) {
 
 func isNative(file string) bool {
 	return slices.Contains([]string{".so", ".pyd", ".dylib", ".dll"}, path.Ext(file))
-}
-
-func (all *installed) refuseNative(allowed func(name string) bool) (refusals []error) {
-	for _, d := range all.distributions {
-		var native []string
-		for file := range d.digests {
-			if isNative(file) && file != tested.file {
-				native = append(native, file)
-			}
-		}
-		if len(native) > 0 && !allowed(d.Name) {
-			refusals = append(refusals, d.refusal("native code", "it has "+slices.Min(native), insteadOfNative))
-		}
-	}
-	return refusals
-}
-
-func (d distribution) refusal(what, how, advice string) error {
-	return fmt.Errorf(`the dependency %s needs %s (%s), which a plugin cannot have; %s. If you use only parts of it that do without, `+
-		`put allow = [%q] under [tool.baton]`, d.Package, what, how, advice, d.Name)
 }
 
 // modules returns the names by which a distribution is imported.

@@ -166,12 +166,19 @@ func (m *manifest) files(p interpreted.Project) (map[string][]byte, error) {
 
 // covers reports whether a pattern matches a file, or a folder that it is in.
 func covers(pattern, name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if matches, _ := path.Match(path.Clean(pattern), name); matches {
-			return true
-		}
+	return coversParts(strings.Split(path.Clean(pattern), "/"), strings.Split(name, "/"))
+}
+
+// coversParts takes ** for any number of folders.
+func coversParts(pattern, name []string) bool {
+	switch {
+	case len(pattern) == 0 || len(name) == 0:
+		return len(pattern) == 0
+	case pattern[0] == "**":
+		return coversParts(pattern[1:], name) || coversParts(pattern, name[1:])
 	}
-	return false
+	matches, _ := path.Match(pattern[0], name[0])
+	return matches && coversParts(pattern[1:], name[1:])
 }
 
 func isTest(name string) bool {

@@ -85,3 +85,30 @@ func TestNamesADistributionsModules(t *testing.T) {
 	}
 	must.Equal(t, d.modules(), []string{"google.protobuf", "six", "yaml"})
 }
+
+func TestMatchesIncludeAsAShellDoes(t *testing.T) {
+	files := strings.Fields("a.md p/a.md p/q/a.md p/q/r/a.md p/q/r/a.txt")
+	for pattern, want := range map[string]string{
+		"*.md": "a.md", "p/*.md": "p/a.md", "p/*/*.md": "p/q/a.md", "p/q/r": "p/q/r/a.md p/q/r/a.txt", "p/a.md/b": "",
+		"p/**/*.md": "p/a.md p/q/a.md p/q/r/a.md", "**/*.txt": "p/q/r/a.txt", "p/q/**": "p/q/a.md p/q/r/a.md p/q/r/a.txt",
+	} {
+		got := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !covers(pattern, name) })
+		must.Equal(t, pattern+": "+strings.Join(got, " "), pattern+": "+want)
+	}
+}
+
+func TestNamesTheDependencyThatHasNoWheel(t *testing.T) {
+	for _, said := range []string{
+		"Because pages==1.0 has no usable wheels and ...\nBecause fast-text>=2.0.0 has no usable wheels and pages>=3 depends on fast-text",
+		"Because fast-text{implementation_name != 'pypy'}==3.3 has no wheels with a matching platform tag",
+		"ERROR: No matching distribution found for Fast_Text>=2.0",
+		"caused by:\n    pages 3.1 depends on Fast_Text>=2.0\n    pages 2.8 depends on Fast_Text\nERROR: ResolutionImpossible",
+	} {
+		if got := fmt.Sprint(explain(said)); !strings.Contains(got, "dependency fast-text has no wheel") || !strings.Contains(got, `allow = ["fast-text"]`) {
+			t.Errorf("%s\ngot %s", said, got)
+		}
+	}
+	for _, other := range []string{"books 1.0 depends on fast-text<2", "The user requested fast-text<2"} {
+		must.OK(t, explain("    pages 3.1 depends on fast-text>=2\n    "+other+"\nERROR: ResolutionImpossible"))
+	}
+}

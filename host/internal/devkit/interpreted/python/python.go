@@ -43,14 +43,16 @@ func Prepare(ctx context.Context, p interpreted.Project) (*interpreted.Parts, er
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(packages.refuseNative(project.allows)...); err != nil {
-		return nil, err
+	// What brings native code along, as requests does, often cannot work for a weightier reason, which only the image shows.
+	native, direct := packages.refuseNative(project)
+	if direct {
+		return nil, errors.Join(native...)
 	}
 	image, err := imageOf(ctx, p, packages, sdk)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(append(native, err)...)
 	}
-	if err := errors.Join(image.refusals(packages, project)...); err != nil {
+	if err := errors.Join(append(image.refusals(packages, project), native...)...); err != nil {
 		return nil, err
 	}
 	info := buildinfo.Info{Language: "python", Runtime: runtimePackages, Source: sdk, Notices: image.notices}

@@ -66,6 +66,12 @@ func ownFiles(p interpreted.Project, source map[string][]byte) api.Plugin {
 		return api.OnLoadResult{Contents: new(string(text)), Loader: api.LoaderDefault}, err
 	}
 	return api.Plugin{Name: "baton", Setup: func(build api.PluginBuild) {
+		build.OnResolve(api.OnResolveOptions{Filter: "^ws$"}, func(args api.OnResolveArgs) (result api.OnResolveResult, err error) {
+			if name, _ := filepath.Rel(p.Dir, args.Importer); isOwn(filepath.ToSlash(name)) {
+				err = errors.New(wsInBrowsers)
+			}
+			return result, err
+		})
 		build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, load)
 	}}
 }

@@ -32,7 +32,10 @@ func project(t *testing.T, files map[string]string) (interpreted.Project, *strin
 
 func TestRefusesWhatCannotWorkByName(t *testing.T) {
 	p, log := project(t, map[string]string{
-		"index.ts":                            "import 'db';\nimport 'pool';\nimport 'addon';\nimport 'direct';\nimport 'node:fs/promises';\nimport 'absent';",
+		"index.ts":                            "import 'db';\nimport 'pool';\nimport 'addon';\nimport 'direct';\nimport 'node:fs/promises';\nimport 'absent';\nimport 'ws';\nimport 'images';",
+		"node_modules/ws/index.js":            "",
+		"node_modules/images/index.js":        "require('child_process'); require('ws')",
+		"node_modules/images/package.json":    `{"name":"images","version":"1.2.3","optionalDependencies":{"@images/linux-x64":"1"}}`,
 		"node_modules/db/index.js":            "require('events'); require('./wire')",
 		"node_modules/db/wire.js":             "require('net'); require('tls')",
 		"node_modules/pool/index.js":          "import 'node:worker_threads'",
@@ -46,6 +49,7 @@ func TestRefusesWhatCannotWorkByName(t *testing.T) {
 		"the dependency db 1.2.3 needs sockets (it imports net), which a plugin cannot have; call an HTTP API with fetch",
 		"the dependency pool 1.2.3 needs threads or processes (it imports node:worker_threads)",
 		"the dependency addon 1.2.3 needs a native addon (it has binding.gyp)", "the dependency direct 1.2.3 needs a native addon",
+		"the dependency ws needs sockets", "the dependency images 1.2.3 needs a native addon (it loads one such as @images/linux-x64)",
 		"index.ts:5 needs a file system", `Could not resolve "absent"`,
 	} {
 		if said := fmt.Sprint(log, err); strings.Count(said, want) != 1 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,11 +25,21 @@ const (
 type manifest struct {
 	Name, Version, Main string
 	// License is a string in all but very old packages.
-	License      any
-	Dependencies map[string]string
+	License                            any
+	Dependencies, OptionalDependencies map[string]string
 }
 
 func (m manifest) entry() string { return path.Clean(cmp.Or(m.Main, "src/index.ts")) }
+
+// prebuilt names one of the packages, one for each kind of machine, in which a package has its native code.
+func (m manifest) prebuilt() string {
+	for _, name := range slices.Sorted(maps.Keys(m.OptionalDependencies)) {
+		if strings.Contains(name, "linux-x64") {
+			return name
+		}
+	}
+	return ""
+}
 
 func readManifest(p interpreted.Project, name string) (m manifest, err error) {
 	text, err := p.ReadText(name)

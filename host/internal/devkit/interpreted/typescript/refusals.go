@@ -37,12 +37,15 @@ var (
 	unresolved = regexp.MustCompile(`^Could not resolve "(node:)?(\w+)(/\w+)?"`)
 )
 
+// The package ws gives browsers a function that only throws, so it would bundle. A dependency that imports it mostly has another way.
+const wsInBrowsers = "ws cannot be used"
+
 // refuse turns the bundler's errors about what a plugin cannot have into one refusal for each package, or
 // file of the project's own. It returns the other errors as they are.
 func refuse(p interpreted.Project, messages []api.Message) (refusals []error, others []api.Message) {
 	type cause struct {
-		who, how, folder string
-		rank             int
+		who, how, folder, prebuilt string
+		rank                       int
 	}
 	var causes []cause
 	for _, message := range messages {
@@ -53,6 +56,10 @@ func refuse(p interpreted.Project, messages []api.Message) (refusals []error, ot
 				c.rank = len(lacks) - 1
 			}
 		}
+		if message.Text == wsInBrowsers {
+			refusals = append(refusals, fmt.Errorf("the dependency ws needs %s, which a plugin cannot have; %s", lacks[0].what, lacks[0].advice))
+			continue
+		}
 		if message.Location == nil || c.rank < 0 && !strings.Contains(message.Text, `.node"`) {
 			others = append(others, message)
 			continue
@@ -60,6 +67,7 @@ func refuse(p interpreted.Project, messages []api.Message) (refusals []error, ot
 		if c.who = fmt.Sprintf("%s:%d", message.Location.File, message.Location.Line); !isOwn(message.Location.File) {
 			var m manifest
 			c.folder, m = packageOf(p, message.Location.File)
+			c.prebuilt = m.prebuilt()
 			c.who = strings.TrimSpace("the dependency " + m.Name + " " + m.Version)
 		}
 		causes = append(causes, c)
@@ -69,6 +77,8 @@ func refuse(p interpreted.Project, messages []api.Message) (refusals []error, ot
 		missing := nativeAddon
 		if addon := findAddon(p, c.folder); addon != "" {
 			c.how = "it has " + addon
+		} else if c.prebuilt != "" {
+			c.how = "it loads one such as " + c.prebuilt
 		} else if c.rank >= 0 {
 			missing = lacks[c.rank]
 		}

@@ -8,7 +8,7 @@ const MAX_CAUSES = 5;
 const MAX_MESSAGE_LINES = 20;
 const MAX_LINE_LENGTH = 500;
 
-const FRAME = /^\s*at (?:(.*) \()?plugin\.js:(\d+)(?::\d+)?\)?$/;
+const FRAME = /^\s*at (?:(.*) \()?plugin\.js:(\d+)(?::(\d+))?\)?$/;
 const SDK_FILE = /^sdk\/|(^|\/)node_modules\/baton\//;
 const LIBRARY_FILE = /(^|\/)node_modules\//;
 
@@ -63,8 +63,8 @@ function framesOf(error: unknown, find: Finder): Frame[] {
   if (!(error instanceof Error) || typeof error.stack !== "string") return [];
   const frames: Frame[] = [];
   for (const text of error.stack.split("\n")) {
-    const [, name = "<anonymous>", line] = FRAME.exec(text) ?? [];
-    const position = line === undefined ? undefined : find(Number(line));
+    const [, name = "<anonymous>", line, column = 0] = FRAME.exec(text) ?? [];
+    const position = line === undefined ? undefined : find(Number(line), Number(column));
     if (position && !SDK_FILE.test(position.file)) frames.push({ name, ...position });
   }
   // QuickJS starts the stack of an Error's subclass inside its constructors.

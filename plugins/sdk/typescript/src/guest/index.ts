@@ -9,7 +9,7 @@ import { console } from "./console.js";
 import { explain } from "./failure.js";
 import { mapPositions } from "./lines.js";
 import { queueMicrotask, settle, trackRejection } from "./loop.js";
-import { Request, Response } from "./messages.js";
+import { FormData, Request, Response } from "./messages.js";
 import { native } from "./native.js";
 import { random, resetRandom } from "./random.js";
 import { clearTimer, resetTimers, setInterval, setTimeout } from "./timers.js";
@@ -68,7 +68,7 @@ function enter(name: ExportName | "initialize", input: string): void {
   }
 }
 
-const classes = { AbortController, AbortSignal, Request, Response, URLSearchParams };
+const classes = { AbortController, AbortSignal, FormData, Request, Response, URLSearchParams };
 
 (Error as { stackTraceLimit?: number }).stackTraceLimit = STACK_FRAMES;
 Math.random = random;

@@ -7,6 +7,8 @@ type Run = [bundleLine: number, file: number, line: number];
 interface LineTable {
   files: string[];
   lines: Run[];
+  /** For a line of the bundle that joins several: the columns from which each further one counts. */
+  joined?: Record<number, [column: number, line: number][]>;
 }
 
 export interface Position {
@@ -15,13 +17,15 @@ export interface Position {
 }
 
 /** Returns a way to look lines up. The table is not kept, so that it never enters the snapshot. */
-export function lineFinder(): (bundleLine: number) => Position | undefined {
+export function lineFinder(): (bundleLine: number, column: number) => Position | undefined {
   let table: LineTable | undefined;
-  return (bundleLine) => {
+  return (bundleLine, column) => {
     table ??= JSON.parse(native.lineTable()) as LineTable;
     const run = table.lines.findLast(([first]) => first <= bundleLine);
     const file = run && table.files[run[1]];
-    return run && file !== undefined ? { file, line: run[2] + bundleLine - run[0] } : undefined;
+    if (!run || file === undefined) return undefined;
+    const part = table.joined?.[bundleLine]?.findLast(([first]) => first <= column);
+    return { file, line: part?.[1] ?? run[2] + bundleLine - run[0] };
   };
 }
 
@@ -29,8 +33,8 @@ export function lineFinder(): (bundleLine: number) => Position | undefined {
 export function mapPositions(text: string): string {
   if (!text.includes("plugin.js:")) return text;
   const find = lineFinder();
-  return text.replace(/(?<![\w/.-])plugin\.js:(\d+):\d+/g, (original, line) => {
-    const position = find(Number(line));
+  return text.replace(/(?<![\w/.-])plugin\.js:(\d+):(\d+)/g, (original, line, column) => {
+    const position = find(Number(line), Number(column));
     return position ? `${position.file}:${position.line}` : original;
   });
 }

@@ -140,3 +140,10 @@ export class Response extends Body {
     return Object.assign(new Response(this, { headers, statusText }), { status, url });
   }
 }
+
+/** Clients such as openai's ask whether each body is one of these, without asking whether the class exists. */
+export class FormData {
+  constructor() {
+    throw new TypeError("a plugin has no FormData; send a string, bytes or URLSearchParams");
+  }
+}

@@ -15,6 +15,10 @@ from . import chance, failure, files, loop
 
 _EXPORTS = ("handle", "describe", "scope", "transfers", "accept", "guard")
 _INITIALIZE = -1
+_WHAT_IS_CARRIED = (
+    "list a dependency under [project] in pyproject.toml; of the project's own files, a plugin leaves out "
+    "those named like tests, the folders tests, build and dist, and any link to a folder"
+)
 
 type _Exports = dict[str, Callable[[str], Coroutine[object, object, str]]]
 
@@ -52,15 +56,25 @@ def _initialize(payload: bytes) -> None:
     gc.freeze()
 
 
+def _refuse_hidden_modules() -> None:
+    """An import would silently give the module that the image already has."""
+    for folder in (".", "src"):
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            module = name.removesuffix(".py")
+            is_module = name != module or os.path.isfile(f"{folder}/{name}/__init__.py")
+            if is_module and module in sys.modules and module != "__main__":
+                file = os.path.normpath(f"{folder}/{name}")
+                raise ImportError(f"{module} is also the name of a module that is built in; rename {file}")
+
+
 def _load(entry: str) -> _Exports:
     module, name = entry.split(":")
     advice = "[tool.baton] entry in pyproject.toml names the module and the Agent or Guard in it"
-    if module.split(".")[0] in sys.modules:
-        raise ImportError(f"{module} is also the name of a module that is built in; rename the project's")
+    _refuse_hidden_modules()
     try:
         plugin = getattr(importlib.import_module(module), name, None)
     except ModuleNotFoundError as error:
-        error.add_note(advice if error.name == module else "a dependency is listed under [project] in pyproject.toml")
+        error.add_note(advice if error.name == module else _WHAT_IS_CARRIED)
         raise
     if plugin is None or not hasattr(plugin, "exports"):
         raise TypeError(f"{module} has no Agent or Guard named {name}; {advice}")
