@@ -50,7 +50,7 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 			return result, nil
 		}
 		if len(faults) > 0 {
-			result.Message, result.Details = faults[0], append(some(faults[1:]), seen.crash...)
+			result.Message, result.Details = faults[0], slices.Concat(some(faults[1:]), seen.toolCrash, seen.crash)
 			result.Fix = fmt.Sprintf("Change the plugin's answer to %s, or the script if that is what is wrong.", t.summary())
 			return result, nil
 		}

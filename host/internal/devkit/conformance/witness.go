@@ -33,6 +33,8 @@ type witness struct {
 	// crash describes the first call that the sandbox ended, and stopped is the kind of that end.
 	crash   []string
 	stopped string
+	// toolCrash describes the first exception in one of the plugin's own tools.
+	toolCrash []string
 
 	logged crash.Log
 }
@@ -44,6 +46,9 @@ func (w *witness) note(_, agent string, payload any) {
 	described := w.logged.Note(payload)
 	switch event := payload.(type) {
 	case record.HostCall:
+		if w.toolCrash == nil {
+			w.toolCrash = crash.OfTool(event)
+		}
 		var reply abi.Reply
 		if event.Code != "" && w.refusals[event.Import] == nil && json.Unmarshal(event.Reply, &reply) == nil {
 			if w.refusals == nil {

@@ -63,6 +63,22 @@ func describe(call record.Call, lastError string) []string {
 	for _, frame := range frames {
 		lines = append(lines, "at "+frame)
 	}
+	return printable(lines)
+}
+
+// toolThrew matches how the SDKs for TypeScript and Python log an exception in a tool.
+var toolThrew = regexp.MustCompile(`^the tool \S+ (threw|failed:)`)
+
+// OfTool returns lines that are safe to print if an event tells of a tool's exception, after which the call goes on.
+func OfTool(event record.HostCall) []string {
+	var entry abi.LogRequest
+	if event.Import != abi.ImportLog || json.Unmarshal(event.Request, &entry) != nil || !toolThrew.MatchString(entry.Message) {
+		return nil
+	}
+	return printable(nonBlank(entry.Message))
+}
+
+func printable(lines []string) []string {
 	if len(lines) > maxLines {
 		lines = append(lines[:maxLines], "…")
 	}

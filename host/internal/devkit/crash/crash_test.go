@@ -45,6 +45,18 @@ func TestReadsAnInterpretersTraceback(t *testing.T) {
 	}
 }
 
+func TestReadsAToolsException(t *testing.T) {
+	for message, want := range map[string][]string{
+		`the tool track threw Error: x (a.ts:3)\n    at execute (a.ts:3)`: {"the tool track threw Error: x (a.ts:3)", "at execute (a.ts:3)"},
+		`the tool track failed:\n  File main.py, line 3\nKeyError`:        {"the tool track failed:", "File main.py, line 3", "KeyError"},
+		"the tool shed is locked":                                         nil,
+	} {
+		if got := OfTool(record.HostCall{Import: "log", Request: []byte(`{"level":"warn","message":"` + message + `"}`)}); !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 func FuzzNote(f *testing.F) {
 	f.Add("panic: x\n\ngoroutine 1 [running]:\n"+strings.Repeat("f()\n\ta.go:1\n", 99), "_ZN1a17h0123456789abcdefE")
 	f.Add("", "_RINvNtNtCsljiztaTWNn0_3std3sys9backtrace26___rust_end_short_backtraceNCNvNtB6_9panicking13panic_handler0zEB6_")

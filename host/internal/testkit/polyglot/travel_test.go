@@ -27,7 +27,8 @@ func travelModel(request modeltest.Request) modeltest.Response {
 		return modeltest.Text(last.Content)
 	}
 	// A message that was handed on has no answer, and is joined to the next.
-	latest := request.LastUser()[strings.LastIndex(request.LastUser(), "\n")+1:]
+	said, _, _ := strings.Cut(request.LastUser(), "\n\n(Call ") // The host's own cue may follow.
+	latest := said[strings.LastIndex(said, "\n")+1:]
 	const rest = `"constraints":[],"done_criteria":["The user knows what is on offer."]}`
 	for _, rule := range []struct{ word, tool, arguments string }{
 		{"home", "set_home", `{"place":"Milan"}`}, {"which trains", "find_trains", `{"to":"Rome","date":"2027-05-03"}`},
