@@ -19,6 +19,7 @@ type apart struct {
 
 // learnApart returns nil for an agent that is cheap to learn with the others.
 func learnApart(ctx context.Context, p Profile, scope, table []group, previous *Router, turns Turns) *apart {
+	scope = declared(scope)
 	if len(scope)*len(samplesIn(table))+len(table)*len(samplesIn(scope)) <= maxContrasts {
 		return nil
 	}
@@ -30,7 +31,7 @@ func learnApart(ctx context.Context, p Profile, scope, table []group, previous *
 		}
 	}
 	c := newCorpus([]Profile{p}, nil, turns)
-	learnt := &apart{texts: texts, hashes: make([]uint64, len(c.ids)), weights: fitAll(ctx, c, c.lessons(0)[1:])}
+	learnt := &apart{texts: texts, hashes: make([]uint64, len(c.ids)), weights: weightsOf(fitAll(ctx, c, c.lessons(0)[1:]))}
 	for hash, feature := range c.ids {
 		learnt.hashes[feature] = hash
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -141,12 +142,11 @@ func describe(err error) string {
 func (r *Router) shortList(s situation, read reading) []int {
 	ranks := make([]float64, len(r.profiles))
 	for a, evidence := range read.evidence {
-		const lift = 100 // top skips what is not positive
-		switch {
+		switch ranks[a] = evidence; {
 		case a == s.current:
-			ranks[a] = 2 * lift
-		case !s.excluded[a]:
-			ranks[a] = lift + evidence
+			ranks[a] = math.Inf(1)
+		case s.excluded[a]:
+			ranks[a] = math.Inf(-1)
 		}
 	}
 	return top(ranks, shortList)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/router/overlap"
 )
 
 // inventMarket makes agents of three topics with ten examples each, and one more message for each
@@ -70,6 +71,15 @@ func BenchmarkRoute(b *testing.B) {
 			}
 		}
 		b.ReportMetric(float64(right)/float64(b.N), "accuracy")
+	})
+}
+
+// BenchmarkCheck is `baton check` once its plugins are loaded: a training, and then the checks.
+func BenchmarkCheck(b *testing.B) {
+	forEachSize(b, func(b *testing.B, profiles []router.Profile, _ []string) {
+		for b.Loop() {
+			overlap.Check(profiles, train(b, profiles, router.Options{}), overlap.Entry{})
+		}
 	})
 }
 

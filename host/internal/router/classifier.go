@@ -39,14 +39,23 @@ type classifier struct {
 	vocabulary
 	weights postings
 	models  int
-	agents  []agentModels
+	// agents ends with one more, which has what was labelled as nobody's.
+	agents []agentModels
+	// pulls has, for each example, how far it moved each model's score for itself.
+	pulls map[example][]entry
 }
 
-// agentModels locates an agent's models: first its whole scope, then its topics, then its rows.
+type example struct {
+	agent int
+	text  string
+}
+
+// agentModels locates an agent's models: first its whole scope, then its topics, its rows, and its labels.
 type agentModels struct {
-	whole  int
-	topics []string
-	rows   []int
+	whole    int
+	topics   []string
+	rows     []int
+	labelled bool
 	// handicap takes back what an agent gains by chance from having more texts to resemble.
 	handicap float64
 	// surplus is a further handicap, against other agents only, for having more texts than they do.
@@ -73,24 +82,54 @@ func (k *classifier) score(words []word, inConversation bool) scores {
 	return scores{k, text, values}
 }
 
+// forget makes the scores for an example about what they would be, had it not been learnt. The other
+// examples would have made up for some of its pull.
+func (s scores) forget(e example) {
+	const notMadeUp = 0.75
+	for _, p := range s.pulls[e] {
+		s.values[p.at] -= notMadeUp * p.value
+	}
+}
+
+// evidence returns that for each agent's scope, and last for nobody's.
+func (s scores) evidence() []float64 {
+	evidence := make([]float64, len(s.agents))
+	for a := range evidence {
+		evidence[a] = s.scope(a)
+	}
+	return evidence
+}
+
 const (
-	wholeShare     = 0.65 // of the model of the whole scope; the nearest topic's has the rest
+	wholeShare     = 0.6 // of the model of the whole scope; the nearest topic's has the rest
 	noEvidence     = 0.02
 	phraseEvidence = 0.16 // as much as a common turn of phrase can give
 )
 
-// scope returns the evidence that the text is in an agent's scope, and the nearest topic.
-func (s scores) scope(agent int) (evidence float64, topic string) {
+// scope returns the evidence that the text is in an agent's scope.
+func (s scores) scope(agent int) float64 {
 	m := &s.agents[agent]
-	var best, bestNamed float32
-	for i, name := range m.topics {
-		value := s.values[m.whole+1+i]
-		best = max(best, value)
-		if name != "" && value > bestNamed {
-			bestNamed, topic = value, name
+	var best float32
+	for _, value := range s.values[m.whole+1:][:len(m.topics)] {
+		if value > best { // which is quicker than max, with its care for NaN
+			best = value
 		}
 	}
-	return wholeShare*float64(s.values[m.whole]) + (1-wholeShare)*float64(best) - m.handicap, topic
+	if m.labelled {
+		best = max(best, s.values[m.whole+1+len(m.topics)+len(m.rows)])
+	}
+	return wholeShare*float64(s.values[m.whole]) + (1-wholeShare)*float64(best) - m.handicap
+}
+
+// topic names an agent's nearest, or is "" if none is near at all.
+func (s scores) topic(agent int) (nearest string) {
+	m, most := &s.agents[agent], float32(0)
+	for i, name := range m.topics {
+		if value := s.values[m.whole+1+i]; name != "" && value > most {
+			nearest, most = name, value
+		}
+	}
+	return nearest
 }
 
 // alone returns the evidence for an agent's scope as if it had no rivals.
@@ -110,8 +149,8 @@ func (s scores) nearestTopics(agent, n int) []string {
 	m := &s.agents[agent]
 	ranks := make([]float64, len(m.topics))
 	for i, name := range m.topics {
-		if name != "" {
-			ranks[i] = math.Exp(float64(s.values[m.whole+1+i]))
+		if ranks[i] = float64(s.values[m.whole+1+i]); name == "" {
+			ranks[i] = math.Inf(-1)
 		}
 	}
 	var names []string
@@ -121,13 +160,14 @@ func (s scores) nearestTopics(agent, n int) []string {
 	return names
 }
 
-// isStranger reports whether an agent, for which a text has the given evidence, knows nothing of it.
-// A little evidence counts for nothing if it comes only from the text's turn of phrase.
-func (k *classifier) isStranger(agent int, words []word, evidence float64) bool {
-	if evidence < noEvidence {
-		return true
+// isStranger reports whether a message opens a subject of which an agent, with the given evidence, knows nothing.
+// A little evidence counts for nothing if it comes only from the message's turn of phrase.
+func (k *classifier) isStranger(agent int, m message, evidence float64) bool {
+	// In another language a follow-up cannot be told by its form, but its small words are in the declarations.
+	if m.form() == dependent || !m.isEnglish() && k.newShare(m) < 1 {
+		return false
 	}
-	return evidence < phraseEvidence && !slices.ContainsFunc(words, func(w word) bool {
+	return evidence < noEvidence || evidence < phraseEvidence && !slices.ContainsFunc(m.words, func(w word) bool {
 		return w.unspaced || w.isSubject() && k.knows(agent, w)
 	})
 }

@@ -14,6 +14,8 @@ type sample struct {
 	agent    int     // whose scope it is in; nobody for the background and for transfer tables
 	subjects []int32 // of a background sentence: the features of its subjects
 	weight   float32 // its share of its group
+	// isExample tells what a user might write from a name or a description.
+	isExample bool
 }
 
 // A group is a set of samples that say the same thing: a topic, or a row of a transfer table.
@@ -21,15 +23,17 @@ type group struct {
 	topic   string // in a scope
 	row     int    // in a table: the index in Transfers
 	samples []*sample
+	// labelled marks the operator's labels, which are one more topic of a scope.
+	labelled bool
 }
 
 // A corpus is every declaration, cleaned and turned into vectors.
 type corpus struct {
 	vocabulary
-	scopes     [][]group // by agent
-	tables     [][]group // by agent
-	background []*sample
-	turns      Turns
+	// scopes and tables are by agent. One more, the last, has what was labelled as nobody's.
+	scopes, tables [][]group
+	background     []*sample
+	turns          Turns
 }
 
 // yield is called between small pieces of work.
@@ -39,17 +43,20 @@ func (c *corpus) yield() {
 	}
 }
 
-func newCorpus(profiles []Profile, labels []Label, turns Turns) *corpus {
-	c := &corpus{turns: turns, scopes: make([][]group, len(profiles)), tables: make([][]group, len(profiles))}
-	labelled := map[string][]string{}
-	for _, l := range labels {
-		labelled[l.Agent] = append(labelled[l.Agent], l.Text)
+// newCorpus takes the labels' texts by agent, "" among them.
+func newCorpus(profiles []Profile, labels map[string][]string, turns Turns) *corpus {
+	c := &corpus{turns: turns}
+	for a, p := range append(slices.Clip(profiles), Profile{}) {
+		scope, table := c.groupsOf(a, p)
+		if samples := samplesOf(a, nil, labels[p.Name], MaxLabels, map[string]bool{}); len(samples) > 0 {
+			for _, s := range samples {
+				s.weight = 1 // The operator's word is not rationed.
+			}
+			scope = append(scope, group{labelled: true, samples: samples})
+		}
+		c.scopes, c.tables = append(c.scopes, scope), append(c.tables, table)
 	}
-	for a, p := range profiles {
-		p.Examples = slices.Concat(p.Examples, labelled[p.Name])
-		c.scopes[a], c.tables[a] = c.groupsOf(a, p)
-	}
-	c.background = samplesOf(nobody, slices.Concat(english().background, labelled[""]), maxScopeTexts, map[string]bool{})
+	c.background = samplesOf(nobody, nil, english().background, maxScopeTexts, map[string]bool{})
 	for _, s := range c.background {
 		s.weight = 1
 	}
@@ -62,7 +69,7 @@ func newCorpus(profiles []Profile, labels []Label, turns Turns) *corpus {
 			}
 		}
 	}
-	for a := range profiles {
+	for a := range c.scopes {
 		for _, groups := range [][]group{c.scopes[a], c.tables[a]} {
 			for _, g := range groups {
 				for _, s := range g.samples {
@@ -73,15 +80,6 @@ func newCorpus(profiles []Profile, labels []Label, turns Turns) *corpus {
 		}
 	}
 	return c
-}
-
-// texts returns what was kept of each agent's scope, by topic.
-func (c *corpus) texts() [][][]string {
-	texts := make([][][]string, len(c.scopes))
-	for a, groups := range c.scopes {
-		texts[a] = textsIn(groups)
-	}
-	return texts
 }
 
 func textsIn(groups []group) [][]string {
@@ -112,19 +110,16 @@ func (c *corpus) groupsOf(agent int, p Profile) (scope, table []group) {
 	limit := maxScopeTexts / (len(topics) + 1)
 	for _, t := range topics {
 		c.yield()
-		texts := append([]string{spaced.Replace(t.Topic), t.Description}, t.Examples...)
-		if samples := samplesOf(agent, texts, limit, seen); len(samples) > 0 {
+		if samples := samplesOf(agent, []string{spaced.Replace(t.Topic), t.Description}, t.Examples, limit, seen); len(samples) > 0 {
 			scope = append(scope, group{topic: t.Topic, samples: samples})
 		}
 	}
-	texts := append([]string{spaced.Replace(p.Name), p.Description}, p.Examples...)
-	if samples := samplesOf(agent, texts, limit, seen); len(samples) > 0 {
+	if samples := samplesOf(agent, []string{spaced.Replace(p.Name), p.Description}, p.Examples, limit, seen); len(samples) > 0 {
 		scope = append(scope, group{samples: samples})
 	}
 	for i, row := range rows {
 		c.yield()
-		texts := append(strings.SplitN(row.When, ",", 8), row.Examples...)
-		if samples := samplesOf(nobody, texts, maxTableTexts/len(rows), seen); len(samples) > 0 {
+		if samples := samplesOf(nobody, strings.SplitN(row.When, ",", 8), row.Examples, maxTableTexts/len(rows), seen); len(samples) > 0 {
 			table = append(table, group{row: i, samples: samples})
 		}
 	}
@@ -134,9 +129,9 @@ func (c *corpus) groupsOf(agent int, p Profile) (scope, table []group) {
 // groupBudget is how many texts a topic weighs at most. More share that weight.
 const groupBudget = 12
 
-func samplesOf(agent int, texts []string, limit int, seen map[string]bool) []*sample {
+func samplesOf(agent int, about, examples []string, limit int, seen map[string]bool) []*sample {
 	var samples []*sample
-	for _, text := range texts {
+	for i, text := range slices.Concat(about, examples) {
 		if len(samples) == limit {
 			break
 		}
@@ -144,7 +139,7 @@ func samplesOf(agent int, texts []string, limit int, seen map[string]bool) []*sa
 		words := split(text)
 		if key := canonical(words); key != "" && !seen[key] {
 			seen[key] = true
-			samples = append(samples, &sample{text: text, terms: terms(words, false), agent: agent})
+			samples = append(samples, &sample{text: text, terms: terms(words, false), agent: agent, isExample: i >= len(about)})
 		}
 	}
 	for _, s := range samples {
@@ -177,6 +172,7 @@ func (c *corpus) countFeatures() {
 		}
 	}
 	count(c.background, 1)
+	inBackground := slices.Clone(counts)
 	for _, groups := range c.scopes {
 		for _, g := range groups {
 			count(g.samples, 1)
@@ -189,9 +185,9 @@ func (c *corpus) countFeatures() {
 	}
 	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), rarityPower)) }
 	c.unseen = rarity(0)
-	c.rarity = make([]float32, len(counts))
+	c.rarity, c.declared = make([]float32, len(counts)), make([]bool, len(counts))
 	for id, n := range counts {
-		c.rarity[id] = rarity(n)
+		c.rarity[id], c.declared[id] = rarity(n), n > 0 && (id >= len(inBackground) || n > inBackground[id])
 		if n == 0 {
 			c.rarity[id] = c.unseen
 		}

@@ -33,53 +33,95 @@ var (
 type embeddings struct {
 	embedder   Embedder
 	cache      vectorCache
-	scopes     [][][]string // by agent, by topic
-	space      atomic.Pointer[space]
+	scopes     [][]group
+	rehearsal  *rehearsal
+	built      atomic.Pointer[embedded]
 	outage     outage
 	rebuilding sync.Mutex
 	stale      atomic.Bool // whether the cache is known to be another model's
 }
 
+// embedded is the marketplace as one model sees it.
+type embedded struct {
+	*space
+	scale scale
+	probe []float32
+	// labels and queries hold the vectors of users' messages, which never go to disk.
+	labels   map[string][]float32
+	queries  *lru.Cache[[sha256.Size]byte, []float32]
+	verified atomic.Bool // whether the endpoint was seen to give these same vectors
+}
+
 // startEmbeddings embeds the declarations. If that fails, a later message starts another attempt.
-func startEmbeddings(ctx context.Context, options Options, scopes [][][]string) *embeddings {
-	e := &embeddings{embedder: options.Embedder, cache: newVectorCache(options.CacheDir, options.Embedder.Name()), scopes: scopes}
+func startEmbeddings(ctx context.Context, options Options, scopes [][]group, rehearsed *rehearsal, previous *Router) *embeddings {
+	e := &embeddings{embedder: options.Embedder, cache: newVectorCache(options.CacheDir, options.Embedder.Name()), scopes: scopes, rehearsal: rehearsed}
+	var earlier *embedded
+	if previous != nil && previous.embeddings != nil {
+		earlier = previous.embeddings.built.Load()
+	}
 	start := time.Now()
-	e.outage.record(start, e.build(ctx))
+	e.outage.record(start, e.build(ctx, earlier))
 	return e
 }
 
-func (e *embeddings) build(ctx context.Context) error {
-	reference, err := e.vectors(ctx, append([]string{probe}, english().background...))
-	if err != nil {
+// build takes the labels' vectors from earlier, if that is not nil and is of the same model.
+func (e *embeddings) build(ctx context.Context, earlier *embedded) error {
+	vectors := map[string][]float32{}
+	take := func(texts []string, cache vectorCache) error {
+		more, err := e.vectors(ctx, texts, cache)
+		for i, v := range more {
+			if vectors[texts[i]] = v; len(v) != len(vectors[probe]) {
+				e.stale.Store(true)
+				return errModelChanged
+			}
+		}
 		return err
 	}
-	s := newSpace(reference[0], reference[1:])
-	for _, topics := range e.scopes {
-		vectors, err := e.vectors(ctx, slices.Concat(topics...))
-		if err != nil {
+	if err := take(append([]string{probe}, english().background...), e.cache); err != nil {
+		return err
+	}
+	built := &embedded{probe: vectors[probe], labels: map[string][]float32{}}
+	var labels, missing []string
+	for _, groups := range e.scopes {
+		topics := declared(groups)
+		if err := take(slices.Concat(textsIn(topics)...), e.cache); err != nil {
 			return err
 		}
-		if len(vectors) > 0 && len(vectors[0]) != len(s.probe) {
-			e.stale.Store(true)
-			return errModelChanged
-		}
-		s.addAgent(topics, vectors)
+		labels = append(labels, slices.Concat(textsIn(groups[len(topics):])...)...)
 	}
-	s.calibrate()
-	s.queries, _ = lru.New[[sha256.Size]byte, []float32](keptQueries) // fails only on a size below 1
-	e.space.Store(s)
+	for _, text := range labels {
+		if earlier != nil && earlier.labels[text] != nil && isSame(earlier.probe, built.probe) {
+			vectors[text] = earlier.labels[text]
+		}
+	}
+	// The rehearsal may have kept another of two copies.
+	for _, groups := range slices.Concat(e.scopes, e.rehearsal.scopes) {
+		missing = append(missing, slices.DeleteFunc(slices.Concat(textsIn(groups)...), func(text string) bool { return vectors[text] != nil })...)
+	}
+	if err := take(slices.Compact(slices.Sorted(slices.Values(missing))), vectorCache{}); err != nil {
+		return err
+	}
+	for _, text := range labels {
+		built.labels[text] = vectors[text]
+	}
+	built.space, built.scale = newSpace(e.scopes, vectors), e.rehearsal.measureWith(vectors)
+	built.queries, _ = lru.New[[sha256.Size]byte, []float32](keptQueries) // fails only on a size below 1
+	e.built.Store(built)
 	e.stale.Store(false)
 	e.cache.prune()
 	return nil
 }
 
-// vectors embeds texts that were declared, through the cache on disk.
-func (e *embeddings) vectors(ctx context.Context, texts []string) ([][]float32, error) {
+// isSame reports whether two vectors of the probe are one model's. Servers differ a little from batch to batch.
+func isSame(a, b []float32) bool { return len(a) == len(b) && dot(a, b) >= 0.98*dot(a, a) }
+
+// vectors embeds texts through a cache.
+func (e *embeddings) vectors(ctx context.Context, texts []string, cache vectorCache) ([][]float32, error) {
 	if len(texts) == 0 {
 		return nil, nil
 	}
 	if !e.stale.Load() {
-		if vectors := e.cache.load(texts); vectors != nil {
+		if vectors := cache.load(texts); vectors != nil {
 			return vectors, nil
 		}
 	}
@@ -93,7 +135,7 @@ func (e *embeddings) vectors(ctx context.Context, texts []string) ([][]float32, 
 			return nil, errBadVectors
 		}
 	}
-	e.cache.store(texts, vectors)
+	cache.store(texts, vectors)
 	return vectors, nil
 }
 
@@ -118,9 +160,9 @@ func (e *embeddings) embed(ctx context.Context, texts []string, timeout time.Dur
 	return vectors, nil
 }
 
-// read returns the evidence for each agent, and the position of its nearest topic. While the
+// locate returns a text's vector, and the marketplace as the same model sees it. While the
 // endpoint is down it fails at once, and the attempts to recover run beside the turns.
-func (e *embeddings) read(ctx context.Context, text string) ([]float64, []int, error) {
+func (e *embeddings) locate(ctx context.Context, text string) ([]float32, *embedded, error) {
 	retry, cause := e.outage.check()
 	if retry {
 		go e.recover(context.WithoutCancel(ctx))
@@ -128,7 +170,7 @@ func (e *embeddings) read(ctx context.Context, text string) ([]float64, []int, e
 	if cause != nil {
 		return nil, nil, cause
 	}
-	s, key := e.space.Load(), sha256.Sum256([]byte(text))
+	s, key := e.built.Load(), sha256.Sum256([]byte(text))
 	vector, ok := s.queries.Get(key)
 	if !ok {
 		start := time.Now()
@@ -136,8 +178,8 @@ func (e *embeddings) read(ctx context.Context, text string) ([]float64, []int, e
 		vector, err = e.embedQuery(ctx, s, text)
 		if errors.Is(err, errModelChanged) && e.rebuilding.TryLock() {
 			// This turn waits: a process that lives for one turn would otherwise never mend the cache.
-			if err = e.build(ctx); err == nil {
-				s = e.space.Load()
+			if err = e.build(ctx, nil); err == nil {
+				s = e.built.Load()
 				vector, err = e.embedQuery(ctx, s, text)
 			}
 			e.rebuilding.Unlock()
@@ -150,11 +192,10 @@ func (e *embeddings) read(ctx context.Context, text string) ([]float64, []int, e
 		}
 		s.queries.Add(key, vector)
 	}
-	evidence, topics := s.read(vector)
-	return evidence, topics, nil
+	return vector, s, nil
 }
 
-func (e *embeddings) embedQuery(ctx context.Context, s *space, text string) ([]float32, error) {
+func (e *embeddings) embedQuery(ctx context.Context, s *embedded, text string) ([]float32, error) {
 	texts := []string{text}
 	if !s.verified.Load() {
 		texts = append(texts, probe)
@@ -163,8 +204,7 @@ func (e *embeddings) embedQuery(ctx context.Context, s *space, text string) ([]f
 	if err != nil {
 		return nil, err
 	}
-	const same = 0.98 // servers differ a little from batch to batch
-	if len(vectors[0]) != len(s.probe) || len(texts) > 1 && dot(vectors[1], s.probe) < same*dot(s.probe, s.probe) {
+	if len(vectors[0]) != len(s.probe) || len(texts) > 1 && !isSame(s.probe, vectors[1]) {
 		e.stale.Store(true)
 		return nil, errModelChanged
 	}
@@ -176,13 +216,13 @@ func (e *embeddings) embedQuery(ctx context.Context, s *space, text string) ([]f
 func (e *embeddings) recover(ctx context.Context) {
 	start := time.Now()
 	var err error
-	s := e.space.Load()
+	s := e.built.Load()
 	if s != nil && !e.stale.Load() {
 		s.verified.Store(false)
 		_, err = e.embedQuery(ctx, s, probe)
 	}
 	if s == nil || e.stale.Load() {
-		err = e.build(ctx)
+		err = e.build(ctx, nil)
 	}
 	e.outage.record(start, err)
 }

@@ -18,12 +18,20 @@ import (
 	"github.com/baton/baton/host/internal/router"
 )
 
-// bagOfWords stands in for an embedding model. All it knows is that the words of puzzling mean bins.
+// meanings has words that belong together, a group to a line.
+var meanings = []string{
+	"bin rubbish recycling collected sofa fridge waste rubble mattress seagulls sacks",
+	"permit parking park fine towed penalty warden clamped",
+	"book books novel library audiobooks study desk",
+}
+
+// bagOfWords stands in for an embedding model. All it knows is meanings.
 type bagOfWords struct {
 	mu     sync.Mutex
 	salt   string  // another salt is another model
 	extra  int     // dimensions beyond the usual
 	common float32 // added to every dimension, as in models that find all texts alike
+	deaf   bool    // its vectors say nothing of a text, as an English model's do of Chinese
 	fault  func(context.Context) ([][]float32, error)
 	texts  []string
 }
@@ -40,7 +48,13 @@ func (b *bagOfWords) Embed(ctx context.Context, texts []string) ([][]float32, er
 	var vectors [][]float32
 	for _, text := range texts {
 		v := slices.Repeat([]float32{b.common}, 512+b.extra)
-		for _, w := range strings.Fields(router.Canonical(strings.ReplaceAll(text, puzzling, "bin recycling collected rubbish"))) {
+		for _, w := range strings.Fields(router.Canonical(text)) {
+			if group := slices.IndexFunc(meanings, func(words string) bool { return slices.Contains(strings.Fields(words), w) }); group >= 0 && !b.deaf {
+				v[crc32.ChecksumIEEE([]byte(b.salt+meanings[group]))%512] += 3
+			}
+			if b.deaf {
+				w = text
+			}
 			if len(w) > 2 {
 				v[crc32.ChecksumIEEE([]byte(b.salt+w))%512]++
 			}

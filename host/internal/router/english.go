@@ -15,11 +15,12 @@ type lexicon struct {
 	kinds      map[string]kind
 	related    map[string][]uint64 // by stem: a feature for each group that it is in
 	details    map[string]bool     // by stem
+	foreign    map[string]bool
 	background []string
 }
 
 var english = sync.OnceValue(func() *lexicon {
-	l := &lexicon{kinds: map[string]kind{}, related: map[string][]uint64{}, details: map[string]bool{}, background: lines("background")}
+	l := &lexicon{kinds: map[string]kind{}, related: map[string][]uint64{}, details: map[string]bool{}, foreign: map[string]bool{}, background: lines("background")}
 	for _, line := range lines("related") {
 		group := mix(seedRelated, line)
 		for _, w := range strings.Fields(line) {
@@ -34,6 +35,11 @@ var english = sync.OnceValue(func() *lexicon {
 	for _, line := range lines("function") {
 		for _, w := range strings.Fields(line) {
 			l.kinds[w] = function
+		}
+	}
+	for _, line := range lines("foreign") {
+		for _, w := range strings.Fields(line) {
+			l.kinds[w], l.foreign[w] = function, true
 		}
 	}
 	for _, line := range lines("filler") {

@@ -126,7 +126,9 @@ func byPosition(a, b entry) int { return cmp.Compare(a.at, b.at) }
 type vocabulary struct {
 	ids    map[uint64]int32
 	rarity []float32
-	unseen float32 // the rarity of a feature that no scope has
+	// declared says that a scope has the feature, and not only a table or the background.
+	declared []bool
+	unseen   float32 // the rarity of a feature that no scope has
 }
 
 // vector weighs terms by rarity, and scales them to length one. Unknown terms count towards the

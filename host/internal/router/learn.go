@@ -16,9 +16,9 @@ const (
 	negativeCost   = 0.5  // of matching a negative
 	negativeMargin = 0.02 // how far below 0 a negative should score
 	passes         = 8
-	negligible     = 0.004 // a weight that is dropped
+	negligible     = 0.015 // a weight that is dropped
 	maxNegatives   = 100   // for one model, beside four for each positive
-	searchBudget   = 40000 // postings read to find them
+	searchBudget   = 16000 // postings read to find them
 
 	// An agent's handicaps grow with the logarithm of its number of texts, from smallScope on.
 	smallScope   = 10
@@ -45,22 +45,22 @@ func learn(ctx context.Context, c *corpus, apart []*apart) *classifier {
 	var lessons []lesson
 	var sizes []float64
 	for _, groups := range c.scopes {
-		sizes = append(sizes, float64(len(samplesIn(groups))))
+		sizes = append(sizes, float64(len(samplesIn(declared(groups)))))
 	}
-	usual := max(smallScope, median(sizes))
+	usual := max(smallScope, median(slices.Clone(sizes[:len(sizes)-1])))
 	for a := range c.scopes {
-		scope := samplesIn(c.scopes[a])
 		m := &k.agents[a]
-		m.whole, m.handicap = len(lessons), handicapRate*math.Log(max(1, float64(len(scope))/smallScope))
-		m.surplus = min(maxSurplus, surplusRate*math.Log(max(1, float64(len(scope))/usual)))
-		for _, g := range c.scopes[a] {
+		m.whole, m.handicap = len(lessons), handicapRate*math.Log(max(1, sizes[a]/smallScope))
+		m.surplus = min(maxSurplus, surplusRate*math.Log(max(1, sizes[a]/usual)))
+		for _, g := range declared(c.scopes[a]) {
 			m.topics = append(m.topics, g.topic)
 		}
 		for _, g := range c.tables[a] {
 			m.rows = append(m.rows, g.row)
 		}
+		m.labelled = len(m.topics) < len(c.scopes[a])
 		lessons = append(lessons, c.lessons(a)...)
-		if apart[a] != nil {
+		if a < len(apart) && apart[a] != nil {
 			apart[a].answer(lessons[m.whole+1:], c)
 		}
 	}
@@ -70,31 +70,69 @@ func learn(ctx context.Context, c *corpus, apart []*apart) *classifier {
 		alone.rivals = false
 		lessons = append(lessons, alone)
 	}
-	weights := fitAll(ctx, c, lessons)
-	k.weights = invert(weights[:k.models], len(c.rarity))
-	for a, alone := range weights[k.models:] {
+	models := fitAll(ctx, c, lessons)
+	k.weights, k.pulls = invert(weightsOf(models[:k.models]), len(c.rarity)), map[example][]entry{}
+	for i, m := range models[:k.models] {
+		for _, p := range m.pulls {
+			key := example{p.agent, p.text}
+			k.pulls[key] = append(k.pulls[key], entry{int32(i), p.by})
+		}
+	}
+	for a, alone := range weightsOf(models[k.models:]) {
 		slices.SortFunc(alone, byPosition)
 		k.agents[a].alone = alone
 	}
 	return k
 }
 
-// lessons lists those of an agent: its whole scope, then its topics, then its rows.
+// declared leaves out the group of labels, which is a scope's last.
+func declared(scope []group) []group {
+	if n := len(scope); n > 0 && scope[n-1].labelled {
+		return scope[:n-1]
+	}
+	return scope
+}
+
+// lessons lists those of an agent: its whole scope, then its topics, its rows, and its labels if it has any.
 func (c *corpus) lessons(a int) []lesson {
 	scope, table := samplesIn(c.scopes[a]), samplesIn(c.tables[a])
 	lessons := []lesson{{agent: a, positives: scope, counter: table, rivals: true}}
-	for _, g := range c.scopes[a] {
+	topics := declared(c.scopes[a])
+	for _, g := range topics {
 		lessons = append(lessons, lesson{agent: a, positives: g.samples, counter: table, rivals: true})
 	}
 	for _, g := range c.tables[a] {
 		lessons = append(lessons, lesson{agent: a, positives: g.samples, counter: scope})
 	}
+	for _, g := range c.scopes[a][len(topics):] {
+		lessons = append(lessons, lesson{agent: a, positives: g.samples, rivals: true})
+	}
 	return lessons
 }
 
-func fitAll(ctx context.Context, c *corpus, lessons []lesson) [][]entry {
+// A linear model has a weight for each of some features.
+type linear struct {
+	weights []entry
+	pulls   []pull
+}
+
+// A pull is how far learning a sample moved the model's score for that very sample.
+type pull struct {
+	*sample
+	by float32
+}
+
+func weightsOf(models []linear) [][]entry {
+	weights := make([][]entry, len(models))
+	for i, m := range models {
+		weights[i] = m.weights
+	}
+	return weights
+}
+
+func fitAll(ctx context.Context, c *corpus, lessons []lesson) []linear {
 	pool := newPool(c)
-	weights := make([][]entry, len(lessons))
+	models := make([]linear, len(lessons))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	count := min(runtime.GOMAXPROCS(0), 4)
@@ -106,12 +144,12 @@ func fitAll(ctx context.Context, c *corpus, lessons []lesson) [][]entry {
 			l := newLearner(pool)
 			for i := int(next.Add(1)) - 1; i < len(lessons) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				c.yield()
-				weights[i] = l.fit(lessons[i])
+				models[i] = l.fit(lessons[i])
 			}
 		})
 	}
 	workers.Wait()
-	return weights
+	return models
 }
 
 func samplesIn(groups []group) []*sample {
@@ -157,6 +195,7 @@ type learner struct {
 
 // A point is a sample cut down to the features of the positives.
 type point struct {
+	*sample
 	x                   []entry
 	sign, margin        float32
 	slack, length, dual float32
@@ -169,9 +208,9 @@ func newLearner(p *pool) *learner {
 // fit trains a support vector machine with squared hinge loss, by dual coordinate descent. It has
 // no bias, and weighs only the features of its own positives. So a message that shares nothing with
 // them scores 0 in a marketplace of any size, and the weights stay sparse.
-func (l *learner) fit(task lesson) []entry {
+func (l *learner) fit(task lesson) linear {
 	if task.learnt != nil {
-		return task.learnt()
+		return linear{weights: task.learnt()}
 	}
 	l.features, l.centroid, l.arena, l.points = l.features[:0], l.centroid[:0], l.arena[:0], l.points[:0]
 	// The points would keep alive every array that the arena outgrew.
@@ -204,19 +243,24 @@ func (l *learner) fit(task lesson) []entry {
 			l.points[i].descend(w)
 		}
 	}
-	weights := make([]entry, 0, len(w))
+	m := linear{weights: make([]entry, 0, len(w))}
 	for i, feature := range l.features {
 		l.slot[feature] = 0
 		if max(w[i], -w[i]) > negligible {
-			weights = append(weights, entry{feature, w[i]})
+			m.weights = append(m.weights, entry{feature, w[i]})
 		}
 	}
-	return weights
+	for _, p := range l.points {
+		if by := p.dual * p.length; by > negligible && p.isExample {
+			m.pulls = append(m.pulls, pull{p.sample, p.sign * by})
+		}
+	}
+	return m
 }
 
 func (l *learner) add(s *sample, sign, margin, cost float32) {
 	start := len(l.arena)
-	p := point{sign: sign, margin: margin, slack: 1 / (2 * cost * s.weight)}
+	p := point{sample: s, sign: sign, margin: margin, slack: 1 / (2 * cost * s.weight)}
 	for _, e := range s.vector {
 		if slot := l.slot[e.at]; slot != 0 {
 			l.arena = append(l.arena, entry{slot - 1, e.value})
@@ -255,6 +299,7 @@ func (l *learner) negatives(task lesson) []*sample {
 	}
 	slices.SortFunc(heaviest, func(a, b int) int { return cmp.Compare(l.centroid[b], l.centroid[a]) })
 	budget := searchBudget
+	l.near = l.near[:0]
 	for _, i := range heaviest {
 		list, weight := l.byFeature.of(l.features[i]), l.centroid[i]
 		if len(list) > budget/8 {
@@ -262,14 +307,14 @@ func (l *learner) negatives(task lesson) []*sample {
 		}
 		budget -= len(list)
 		for _, e := range list {
+			if l.nearness[e.at] == 0 && l.owners[e.at] != task.agent {
+				l.near = append(l.near, entry{at: e.at})
+			}
 			l.nearness[e.at] += e.value * weight
 		}
 	}
-	l.near = l.near[:0]
-	for i, nearness := range l.nearness {
-		if nearness > 0 && l.owners[i] != task.agent {
-			l.near = append(l.near, entry{int32(i), nearness})
-		}
+	for i, e := range l.near {
+		l.near[i].value = l.nearness[e.at]
 	}
 	clear(l.nearness)
 	wanted := maxNegatives + 4*len(task.positives)

@@ -45,25 +45,27 @@ type view struct {
 func (r *Router) view(agent int, m message) view {
 	s := r.local.score(m.words, true)
 	v := view{owner: nobody}
-	v.own, v.topic = s.scope(agent)
+	v.own, v.topic = s.scope(agent), s.topic(agent)
 	v.alone = s.alone(agent)
 	v.away, v.row = s.table(agent)
+	against := nobodysShare * max(0, s.scope(len(r.profiles)))
 	named := nobody
 	if v.row >= 0 {
 		named = r.index(r.profiles[agent].Transfers[v.row].Agent)
 	}
 	for a := range r.profiles {
-		evidence, topic := s.scope(a)
+		evidence := s.scope(a) - against
 		if a == named {
 			// Two vendors that agree are better evidence than either.
 			evidence += rowShare * max(0, min(v.away, evidence))
 		}
 		if a != agent && evidence > v.rival {
-			v.rival, v.owner, v.ownerTopic = evidence, a, topic
+			v.rival, v.owner, v.ownerTopic = evidence, a, s.topic(a)
 		}
 	}
 	v.conceded = v.owner != nobody && v.owner == named
-	if v.bar = foreignFloor; m.form() == dependent {
+	// What the router would give to nobody is no rival's.
+	if v.bar = max(foreignFloor, r.scale.raw(r.scale.floor())); m.form() == dependent {
 		v.bar += dependentBar
 	}
 	return v
@@ -130,7 +132,7 @@ func (r *Router) Match(name, text string) abi.MatchReply {
 		return transfer(p.Transfers[v.row].Role, lead(v.away, v.own))
 	case v.own > v.away && (v.own >= ownCeiling || v.own >= mineFloor && v.own > v.rival && r.local.knowsAny(agent, m.words)):
 		return abi.MatchReply{Verdict: abi.VerdictMine, Topic: v.topic, Confidence: lead(v.own, v.away)}
-	case m.form() != dependent && r.local.isStranger(agent, m.words, v.own):
+	case r.local.isStranger(agent, m, v.own):
 		if v.away >= mineFloor {
 			return transfer(p.Transfers[v.row].Role, lead(v.away, v.own))
 		}
@@ -157,7 +159,7 @@ func (r *Router) Likeliest(message string, names []string) string {
 	best, most := names[0], noEvidence
 	for _, name := range names {
 		if agent := r.index(name); agent != nobody {
-			if evidence, _ := s.scope(agent); evidence > most {
+			if evidence := s.scope(agent); evidence > most {
 				best, most = name, evidence
 			}
 		}

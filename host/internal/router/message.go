@@ -59,6 +59,9 @@ var (
 // form tells a message that opens a subject of its own from one that leans on what came before.
 // Only the first kind can be foreign to an agent merely by matching nothing in its scope.
 func (m message) form() form {
+	if !m.isEnglish() {
+		return m.formByLength()
+	}
 	words := m.words
 	for len(words) > 0 && (words[0].kind == filler || words[0].text == "and" || words[0].text == "but") {
 		if opensReply[words[0].text] {
@@ -66,20 +69,17 @@ func (m message) form() form {
 		}
 		words = words[1:]
 	}
-	var subjects, characters, functions int
+	var subjects, functions int
 	for i, w := range words {
 		switch {
 		case pointsBack[w.text] && !isDeterminer(words, i):
 			return dependent
-		case w.unspaced:
-			characters++
 		case w.kind == function:
 			functions++
 		case w.isSubject():
 			subjects++
 		}
 	}
-	subjects += characters / 4
 	switch {
 	case subjects == 0, isElliptical(words):
 		return dependent
@@ -89,10 +89,44 @@ func (m message) form() form {
 		return request
 	case subjects > 1 && slices.ContainsFunc(words[:min(3, len(words))], func(w word) bool { return wishes[w.text] }):
 		return statement
-	case subjects > 2 && (functions > 1 || characters > 0 || opensStatement[words[0].text]):
+	case subjects > 2 && (functions > 1 || opensStatement[words[0].text]):
 		return statement
 	}
 	return dependent
+}
+
+// isEnglish reports whether the lists of English words know enough of the message to read its form. A word
+// or two, such as "in" and "was", are in other languages too.
+func (m message) isEnglish() bool {
+	listed := 0
+	for _, w := range m.words {
+		if english().foreign[w.text] {
+			listed--
+		} else if _, ok := english().kinds[w.text]; ok {
+			listed++
+		}
+	}
+	return 4*listed > len(m.words) || listed > 0 && len(m.words) <= 4
+}
+
+// formByLength is the form in any language: a short message leans on what came before.
+func (m message) formByLength() form {
+	const shortest, perWord = 4, 2 // words, and characters of a script without spaces
+	length := 0
+	for _, w := range m.words {
+		if w.unspaced {
+			length++
+		} else if w.kind != filler {
+			length += perWord
+		}
+	}
+	switch {
+	case length <= shortest*perWord:
+		return dependent
+	case m.question:
+		return request
+	}
+	return statement
 }
 
 // isElliptical finds "how about Leeds?", which repeats the last request with one thing changed.

@@ -4,6 +4,9 @@
 // There are three tiers. The local one is a linear classifier over the agents' declarations, and
 // needs no network. Embeddings, when configured, are blended with it. A model is asked only about
 // what those two leave in doubt. [Router.Match] and [Router.Watch] use the local tier alone.
+//
+// Training ends with a rehearsal, in which the marketplace routes its own examples as if it had never
+// seen them. That measures where "nobody" begins, how much the embeddings count, and what a confidence means.
 package router
 
 import (
@@ -63,7 +66,7 @@ type Options struct {
 	Embedder Embedder
 	// CacheDir keeps the vectors of declarations between runs; "" keeps none.
 	CacheDir string
-	// Previous, which may be nil, lends what it learnt of large declarations. The result is the same without it.
+	// Previous, which may be nil, lends what it learnt of large declarations, and its labels' vectors. The result is the same without it.
 	Previous *Router
 	// Turns, if set, has training take turns on one processor with other work.
 	Turns Turns
@@ -111,9 +114,12 @@ type (
 // Router routes messages among a fixed set of agents. It is safe for concurrent use, and holds
 // nothing that needs closing.
 type Router struct {
-	profiles    []Profile // sorted by name
-	byName      map[string]int
-	local       *classifier
+	profiles []Profile // sorted by name
+	byName   map[string]int
+	local    *classifier
+	scale    scale
+	// labelled has the agent of each label, by its canonical text.
+	labelled    map[string]int
 	apart       []*apart // by agent; nil for most
 	options     Options
 	embeddings  *embeddings // nil if none are configured
@@ -134,15 +140,18 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		}
 		r.byName[p.Name] = i
 	}
-	c := newCorpus(r.profiles, options.Labels[:min(len(options.Labels), MaxLabels)], options.Turns)
+	labels := r.takeLabels(options.Labels)
+	c := newCorpus(r.profiles, labels, options.Turns)
 	for a, p := range r.profiles {
 		r.apart = append(r.apart, learnApart(ctx, p, c.scopes[a], c.tables[a], previous, options.Turns))
 	}
-	if r.local = learn(ctx, c, r.apart); options.Turns != nil {
+	r.local = learn(ctx, c, r.apart)
+	rehearsed := rehearse(ctx, r.profiles, labels, options.Turns)
+	if r.scale, _ = rehearsed.measure(0); options.Turns != nil {
 		options.Turns.Rest()
 	}
 	if options.Embedder != nil && len(profiles) > 0 {
-		r.embeddings = startEmbeddings(ctx, options, c.texts())
+		r.embeddings = startEmbeddings(ctx, options, c.scopes, rehearsed, previous)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("train the router: %w", err)
@@ -150,10 +159,26 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 	return r, nil
 }
 
+// takeLabels returns their texts by agent. Of two labels for one message the later counts.
+func (r *Router) takeLabels(labels []Label) map[string][]string {
+	texts := map[string][]string{}
+	r.labelled, r.options.Labels = map[string]int{}, nil
+	for _, l := range slices.Backward(labels[:min(len(labels), MaxLabels)]) {
+		key := Canonical(l.Text)
+		if _, repeated := r.labelled[key]; !repeated && key != "" && (l.Agent == "" || r.index(l.Agent) != nobody) {
+			r.labelled[key], texts[l.Agent] = r.index(l.Agent), append(texts[l.Agent], l.Text)
+		}
+	}
+	return texts
+}
+
 // Route chooses the agent for a message. It always decides: a tier that is down is named in the notes, and the one
 // below serves.
 func (r *Router) Route(ctx context.Context, q Query) Decision {
 	s := r.readQuery(q)
+	if d, ok := r.asLabelled(s); ok {
+		return d
+	}
 	read := r.readLocally(s)
 	var d Decision
 	if s.current != nobody && (s.isFollowUp() || s.picksFrom(q.last().Reply)) {
@@ -173,8 +198,25 @@ func (r *Router) Route(ctx context.Context, q Query) Decision {
 // RouteLocally routes a conversation's first message with the local tier alone, at no network call.
 func (r *Router) RouteLocally(message string) Decision {
 	s := r.readQuery(Query{Message: message})
+	if d, ok := r.asLabelled(s); ok {
+		return d
+	}
 	return r.decide(s, r.readLocally(s))
 }
+
+// Examine returns the agent, or "", to which the local tier gives one of an agent's own examples: as it
+// stands, and about as if it had not learnt that example.
+func (r *Router) Examine(agent, text string) (learnt, unseen string) {
+	s := r.readQuery(Query{Message: text})
+	read := r.readLocally(s)
+	learnt = r.decide(s, read).Agent
+	read.words.forget(example{r.index(agent), clip(text, maxExample)})
+	read.evidence = r.scale.read(read.words.evidence(), nil)
+	return learnt, r.decide(s, read).Agent
+}
+
+// IsFollowUp reports whether a message names nothing, as "yes" and "the second one" do.
+func IsFollowUp(message string) bool { return readMessage(message).isFollowUp() }
 
 // Likeness returns how alike each two of some texts are in their words, from 0 to 1.
 func (r *Router) Likeness(texts []string) func(i, j int) float64 {

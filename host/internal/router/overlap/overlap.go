@@ -54,14 +54,13 @@ type Finding struct {
 	Examples []string `json:"examples,omitempty"`
 }
 
-// Check returns the findings, errors first. r must have been trained on profiles. Only its local
-// tier is used, and a few more are trained, so Check takes about three times as long as training.
+// Check returns the findings, errors first. r must have been trained on profiles. Only its local tier is used.
 func Check(profiles []router.Profile, r *router.Router, entry Entry) []Finding {
 	profiles = sorted(profiles)
-	shared := sharedExamples(profiles)
-	misplaced, routable := misplacedExamples(profiles, r)
+	shared, placings := sharedExamples(profiles), placeExamples(profiles, r)
+	misplaced, routable := misplacedExamples(profiles, placings, r)
 	findings := slices.Concat(
-		copies(profiles, shared), overlaps(profiles, shared), misplaced,
+		copies(profiles, shared), overlaps(profiles, placings, shared), misplaced,
 		missingAgents(profiles, entry), unresolvedRoles(profiles), disagreements(profiles, r),
 		unreachable(profiles, entry, routable),
 	)

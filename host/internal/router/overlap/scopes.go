@@ -2,10 +2,12 @@ package overlap
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/host/internal/router"
 )
@@ -77,25 +79,38 @@ func copies(profiles []router.Profile, shared map[pair][]string) []Finding {
 	return findings
 }
 
-// overlaps finds topics that another agent covers in other words. A router fits the examples that
-// it was trained on, so each example is routed by one that was trained without it.
-func overlaps(profiles []router.Profile, shared map[pair][]string) []Finding {
-	const folds = 3
-	var routers [folds]*router.Router
-	for fold := range routers {
-		r, err := router.Train(context.Background(), withoutFold(profiles, fold, folds), router.Options{})
-		if err != nil {
-			return nil // only for names that the caller's own router would have refused
-		}
-		routers[fold] = r
+// A placing is where the router sends an example: as it stands, and if it had not learnt that one.
+type placing struct{ learnt, unseen string }
+
+// placeExamples returns, for each of the profiles, the placing of each of its examples.
+func placeExamples(profiles []router.Profile, r *router.Router) []map[string]placing {
+	placings := make([]map[string]placing, len(profiles))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for a, p := range profiles {
+		group.Go(func() error {
+			placings[a] = map[string]placing{}
+			for _, example := range examplesOf(p) {
+				learnt, unseen := r.Examine(p.Name, example)
+				placings[a][example] = placing{learnt, unseen}
+			}
+			return nil
+		})
 	}
+	_ = group.Wait() // None fails.
+	return placings
+}
+
+// overlaps finds topics that another agent covers in other words. A router fits the examples that
+// it was trained on, so each is judged as if it had been left out.
+func overlaps(profiles []router.Profile, placings []map[string]placing, shared map[pair][]string) []Finding {
 	var findings []Finding
-	for _, p := range profiles {
+	for a, p := range profiles {
 		for _, t := range p.Topics {
 			taken := map[pair][]string{}
-			for i, example := range t.Examples {
-				if d := routers[i%folds].RouteLocally(example); d.Agent != "" && d.Agent != p.Name {
-					taken[pair{p.Name, d.Agent}] = append(taken[pair{p.Name, d.Agent}], example)
+			for _, example := range t.Examples {
+				if other := placings[a][example].unseen; other != "" && other != p.Name {
+					taken[pair{p.Name, other}] = append(taken[pair{p.Name, other}], example)
 				}
 			}
 			for _, two := range sortedPairs(taken) {
@@ -114,32 +129,14 @@ func overlaps(profiles []router.Profile, shared map[pair][]string) []Finding {
 	return findings
 }
 
-func withoutFold(profiles []router.Profile, fold, folds int) []router.Profile {
-	profiles = slices.Clone(profiles)
-	for a := range profiles {
-		topics := slices.Clone(profiles[a].Topics)
-		for t := range topics {
-			var kept []string
-			for i, example := range topics[t].Examples {
-				if i%folds != fold {
-					kept = append(kept, example)
-				}
-			}
-			topics[t].Examples = kept
-		}
-		profiles[a].Topics = topics
-	}
-	return profiles
-}
-
 // misplacedExamples finds the examples that the router gives to someone else, or to nobody. It also
 // returns the agents that the router gives anything of their own to.
-func misplacedExamples(profiles []router.Profile, r *router.Router) (findings []Finding, routable map[string]bool) {
+func misplacedExamples(profiles []router.Profile, placings []map[string]placing, r *router.Router) (findings []Finding, routable map[string]bool) {
 	routable = map[string]bool{}
-	for _, p := range profiles {
+	for a, p := range profiles {
 		examples, taken := examplesOf(p), map[pair][]string{}
 		for _, example := range examples {
-			if got := r.RouteLocally(example).Agent; got == p.Name {
+			if got := placings[a][example].learnt; got == p.Name {
 				routable[p.Name] = true
 			} else {
 				taken[pair{p.Name, got}] = append(taken[pair{p.Name, got}], example)

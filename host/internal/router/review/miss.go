@@ -3,11 +3,9 @@
 package review
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/baton/baton/host/internal/router"
@@ -100,12 +98,6 @@ func (m Miss) propose(now router.Decision) (proposal, bool) {
 	return proposal{why: fmt.Sprintf("The router found no agent, and %s. None is near, so name one if it has an owner.", ending)}, true
 }
 
-// listener is a router without upper tiers, to which a message can be put as if an agent held the conversation.
-var listener = sync.OnceValue(func() *router.Router {
-	r, _ := router.Train(context.Background(), []router.Profile{{Name: "listener"}}, router.Options{}) // Only a name or the context can fail it.
-	return r
-})
-
 // IsFollowUp reports whether a message says too little to be anyone's without its conversation: it names no subject,
 // or it comes midway and is a word or two that r cannot place.
 func IsFollowUp(r *router.Router, message string, midway bool) bool {
@@ -116,5 +108,5 @@ func IsFollowUp(r *router.Router, message string, midway bool) bool {
 	if midway && len(strings.Fields(router.Canonical(message))) <= few && r.RouteLocally(message).Agent == "" {
 		return true
 	}
-	return strings.Contains(listener().Route(context.Background(), router.Query{Message: message, Current: "listener"}).Reason, "follow-up")
+	return router.IsFollowUp(message)
 }
