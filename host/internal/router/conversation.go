@@ -20,8 +20,7 @@ const retryEvidence = 0.05
 // Most messages continue a conversation, above all those that answer a question.
 func (r *Router) weighConversation(s situation, read reading, evidence []float64) (floor float64) {
 	if s.current == nobody {
-		if last := s.last(); last.User != "" && last.Agent == "" {
-			// The user has been told what is on offer, and is trying again.
+		if s.SecondTry {
 			return min(read.scale.floor(), read.scale.of(retryEvidence))
 		}
 		return read.scale.floor()
@@ -34,7 +33,8 @@ func (r *Router) weighConversation(s situation, read reading, evidence []float64
 		return read.scale.floor()
 	}
 	evidence[s.current] = max(evidence[s.current]+stayBonus, stayFloor)
-	if s.form() == dependent {
+	// In another language than English, a longer message may lean on the conversation too.
+	if s.form() == dependent || !s.isEnglish() {
 		evidence[s.current] += dependentBonus
 	}
 	if answers {

@@ -10,3 +10,9 @@ func (r *Router) SharesModels(earlier *Router, agent string) bool {
 
 // SameClassifier reports whether every weight is the same in both.
 func (r *Router) SameClassifier(other *Router) bool { return reflect.DeepEqual(r.local, other.local) }
+
+// Floor is the local tier's raw evidence at which nobody begins.
+func (r *Router) Floor() float64 { return r.scale.raw(r.scale.floor()) }
+
+// DenseShare is how much the embeddings count.
+func (r *Router) DenseShare() float64 { return r.embeddings.built.Load().scale.dense }

@@ -48,13 +48,13 @@ func (r *Router) view(agent int, m message) view {
 	v.own, v.topic = s.scope(agent), s.topic(agent)
 	v.alone = s.alone(agent)
 	v.away, v.row = s.table(agent)
-	against := nobodysShare * max(0, s.scope(len(r.profiles)))
+	less := against(s.scope(len(r.profiles)))
 	named := nobody
 	if v.row >= 0 {
 		named = r.index(r.profiles[agent].Transfers[v.row].Agent)
 	}
 	for a := range r.profiles {
-		evidence := s.scope(a) - against
+		evidence := s.scope(a) - less
 		if a == named {
 			// Two vendors that agree are better evidence than either.
 			evidence += rowShare * max(0, min(v.away, evidence))

@@ -7,7 +7,10 @@ import (
 
 // What is assumed of a marketplace before its rehearsal, which in a small one says little.
 const (
-	leastSpan      = 0.35
+	leastSpan = 0.35
+	mostSpan  = 0.6
+	// mostCrowding is how far other agents' scopes can raise what is usual outside.
+	mostCrowding   = 0.12
 	usualSharpness = 4.2
 	mostDense      = 0.7
 	// trialWeight is how far a trial counts as an observation of its own: one author wrote many of them.
@@ -54,12 +57,16 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 	var examples, labels []outcome
 	var background []float64
 	inside, outside := map[int][]float64{}, map[int][]float64{}
+	loudest := r.loudest()
 	for _, t := range r.trials {
-		owner := t.agent
+		evidence, owner := s.read(t.words, t.embeddings), t.agent
+		if loudest != nobody && loudest != owner {
+			evidence[loudest] = math.Inf(-1)
+		}
 		if owner == len(r.scopes)-1 {
 			owner = nobody
 		}
-		switch o := outcomeOf(s.read(t.words, t.embeddings), owner); {
+		switch o := outcomeOf(evidence, owner); {
 		case t.place == nowhere:
 			background = append(background, o.best())
 		case r.scopes[t.agent][t.group].labelled:
@@ -72,9 +79,9 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 	// What is nobody's lies between talk on no topic and the topics of other agents.
 	if s.outside = max(0, median(background)); len(inside) > 1 {
 		trust := float64(len(examples)) / float64(len(examples)+10)
-		s.outside += trust / 2 * (max(0, medianOfMedians(outside)) - s.outside)
+		s.outside += min(mostCrowding, trust/2*(max(0, medianOfMedians(outside))-s.outside))
 	}
-	s.span = max(leastSpan, medianOfMedians(inside)-s.outside)
+	s.span = min(mostSpan, max(leastSpan, medianOfMedians(inside)-s.outside))
 	s.outside += s.span * s.correction(labels)
 
 	outcomes := slices.Concat(labels, examples)
@@ -88,6 +95,24 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 	}
 	s.sharpness = forgetful * expected(sharpnesses, likelihoods)
 	return s, slices.Max(likelihoods)
+}
+
+// loudest returns an agent that has the most evidence for a quarter of all examples, though they are not its own, or nobody. It has
+// copied them, and would otherwise raise the floor for all.
+func (r *rehearsal) loudest() int {
+	taken, examples := make([]float64, len(r.scopes)-1), 0.0
+	for _, t := range r.trials {
+		if t.place != nowhere && t.agent < len(taken) {
+			best := top(t.words[:len(taken)], 1)[0]
+			if examples++; best != t.agent {
+				taken[best]++
+			}
+		}
+	}
+	if most := top(taken, 1); len(most) > 0 && 4*taken[most[0]] > examples {
+		return most[0]
+	}
+	return nobody
 }
 
 func (s scale) logLikelihood(outcomes []outcome) (sum float64) {

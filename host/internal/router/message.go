@@ -3,16 +3,21 @@ package router
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A message is a user's text, read for its form and not for its topic.
 type message struct {
 	words    []word
 	question bool
+	// accented says that it has a letter which English lacks.
+	accented bool
 }
 
 func readMessage(text string) message {
-	return message{words: split(text), question: endsInQuestion(text)}
+	return message{words: split(text), question: endsInQuestion(text), accented: strings.ContainsFunc(clip(text, maxText), func(r rune) bool {
+		return r > unicode.MaxASCII && unicode.IsLetter(r)
+	})}
 }
 
 func endsInQuestion(text string) bool {
@@ -106,6 +111,9 @@ func (m message) isEnglish() bool {
 			listed++
 		}
 	}
+	if m.accented {
+		listed--
+	}
 	return 4*listed > len(m.words) || listed > 0 && len(m.words) <= 4
 }
 
@@ -149,9 +157,15 @@ func (m message) wishes() bool {
 }
 
 // answers reports whether the message looks like the answer to a question in reply: it neither asks
-// nor wishes for anything itself.
+// nor wishes for anything itself. In another language than English, that shows only in its being short.
 func (m message) answers(reply string) bool {
-	return endsInQuestion(strings.TrimSpace(reply)) && !m.question && m.form() != request && !m.wishes()
+	if !endsInQuestion(strings.TrimSpace(reply)) || m.question {
+		return false
+	}
+	if !m.isEnglish() {
+		return m.form() == dependent
+	}
+	return m.form() != request && !m.wishes()
 }
 
 // isDeterminer finds the "this" of "this weekend", which points at nothing said before.

@@ -23,8 +23,9 @@ func (s scale) floor() float64 { return 0.28 + 0.05*s.dense }
 func (s scale) of(raw float64) float64       { return (raw - s.outside) / s.span }
 func (s scale) raw(evidence float64) float64 { return s.outside + evidence*s.span }
 
-// nobodysShare of the evidence for what was labelled as nobody's counts against every agent.
-const nobodysShare = 0.25
+// against returns how far the evidence for what was labelled as nobody's counts against every agent. Where
+// there is much of it, an agent needs about as much.
+func against(nobodys float64) float64 { return max(0, nobodys/4, nobodys-0.3) }
 
 // read returns each agent's evidence, from that of the words and, unless it is nil, that of the embeddings.
 // Each of those ends with nobody's.
@@ -36,9 +37,9 @@ func (s scale) read(words, embeddings []float64) []float64 {
 		return words[a] + s.dense*(embeddings[a]-words[a])
 	}
 	evidence := make([]float64, len(words)-1)
-	against := nobodysShare * max(0, blend(len(evidence)))
+	less := against(blend(len(evidence)))
 	for a := range evidence {
-		evidence[a] = s.of(blend(a) - against)
+		evidence[a] = s.of(blend(a) - less)
 	}
 	return evidence
 }

@@ -51,6 +51,16 @@ func TestEntryAndFallback(t *testing.T) {
 	must.Contain(t, result.Text, "- recipes: About recipes\n- weather: About weather")
 }
 
+func TestASecondTryNeedsLessToFindAnAgent(t *testing.T) {
+	t.Parallel()
+	const faint = "translate quarterly mortgage statements mentioning enormous lorries blocking narrow lanes despite rain"
+	h := hosttest.Open(t, "", weather, recipes)
+	expect(t, h.Say(faint), "unrouted ->")
+	expect(t, h.Say("translate my quarterly mortgage statement"), "unrouted ->")
+	expect(t, h.Say(faint), "ok weather/router -> weather")
+	expect(t, h.Run(turn.Request{Message: faint, Position: turn.Position{Parent: new(0)}}), "unrouted ->")
+}
+
 // A pointer is never stuck for good: each way out clears it, and the agent's state with it.
 func TestEveryReset(t *testing.T) {
 	t.Parallel()

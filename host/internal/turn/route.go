@@ -55,6 +55,13 @@ func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) 
 	}
 	query.Message, query.Task = t.toRouter(query.Message, t.RewrittenBy), task
 	query.Exclude = t.outOfPlay(from)
+	if t.session.Active == "" && from == "" && t.origin.Parent > 0 {
+		before, err := t.archive.turns(ctx, t.conversation, []int{t.origin.Parent})
+		if err != nil {
+			return nil, err
+		}
+		query.SecondTry = before[0].Result.Status == record.StatusUnrouted
+	}
 	if slices.Contains(query.Exclude, query.Current) {
 		query.Current = ""
 	}

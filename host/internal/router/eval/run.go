@@ -68,7 +68,7 @@ func Run(ctx context.Context, suite *Suite, options router.Options) (Report, err
 			}
 			t.add(c, i, d)
 			// Only an agent's reply moves the pointer, so an unrouted turn leaves it where it was.
-			q.Current = cmp.Or(d.Agent, q.Current)
+			q.Current, q.SecondTry = cmp.Or(d.Agent, q.Current), d.Agent == ""
 			q.Recent = append(q.Recent, router.Exchange{User: turn.User, Agent: d.Agent, Reply: turn.Reply})
 			q.Recent = q.Recent[max(0, len(q.Recent)-recentExchanges):]
 		}
