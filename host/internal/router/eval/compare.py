@@ -22,7 +22,7 @@ MODEL = "all-MiniLM-L6-v2"
 DEFAULT_THRESHOLD = 0.5
 
 
-class Served(DenseEncoder):  # type: ignore[misc]
+class Served(DenseEncoder):
     def __call__(self, docs: list[Any]) -> list[list[float]]:
         request = urllib.request.Request(f"{BASE_URL}/embeddings", json.dumps({"input": docs}).encode())
         with urllib.request.urlopen(request) as reply:
