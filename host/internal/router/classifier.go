@@ -82,12 +82,14 @@ func (k *classifier) score(words []word, inConversation bool) scores {
 	return scores{k, text, values}
 }
 
-// forget makes the scores for an example about what they would be, had it not been learnt. The other
-// examples would have made up for some of its pull.
-func (s scores) forget(e example) {
-	const notMadeUp = 0.75
+// Had an example not been learnt, the others would have made up for a part of its pull. Taking back asUnseen of it
+// leaves the scores of one more example by the same author, and asStrangers those of a user's own wording.
+const asUnseen, asStrangers = 0.6, 0.75
+
+// forget takes a share of its pull out of the scores for an example.
+func (s scores) forget(e example, share float32) {
 	for _, p := range s.pulls[e] {
-		s.values[p.at] -= notMadeUp * p.value
+		s.values[p.at] -= share * p.value
 	}
 }
 

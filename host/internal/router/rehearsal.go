@@ -59,7 +59,7 @@ func rehearse(ctx context.Context, profiles []Profile, labels map[string][]strin
 	for i, t := range r.trials {
 		c.yield()
 		s := k.score(split(t.text), false)
-		s.forget(example{t.agent, t.text})
+		s.forget(example{t.agent, t.text}, asStrangers)
 		r.trials[i].words = s.evidence()
 	}
 	return r

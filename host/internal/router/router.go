@@ -12,7 +12,6 @@ package router
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -205,27 +204,6 @@ func (r *Router) RouteLocally(message string) Decision {
 		return d
 	}
 	return r.decide(s, r.readLocally(s))
-}
-
-// Examine returns the agent, or "", to which the local tier gives one of an agent's own examples: as it
-// stands, and about as if it had not learnt that example.
-func (r *Router) Examine(agent, text string) (learnt, unseen string) {
-	s := r.local.score(split(clip(text, maxText/2)), false)
-	// This is decide for a first message, without the candidates that would be most of a check's time.
-	place := func() (best string) {
-		less, most := against(s.scope(len(r.profiles))), math.Inf(-1)
-		for a := range r.profiles {
-			if evidence := s.scope(a) - less; evidence-s.agents[a].surplus > most {
-				if best, most = r.profiles[a].Name, evidence-s.agents[a].surplus; r.scale.of(evidence) < r.scale.floor() {
-					best = ""
-				}
-			}
-		}
-		return best
-	}
-	learnt = place()
-	s.forget(example{r.index(agent), clip(text, maxExample)})
-	return learnt, place()
 }
 
 // IsFollowUp reports whether a message names nothing, as "yes" and "the second one" do.

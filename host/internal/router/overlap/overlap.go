@@ -5,6 +5,7 @@ package overlap
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/router"
@@ -57,11 +58,16 @@ type Finding struct {
 // Check returns the findings, errors first. r must have been trained on profiles. Only its local tier is used.
 func Check(profiles []router.Profile, r *router.Router, entry Entry) []Finding {
 	profiles = sorted(profiles)
-	shared, placings := sharedExamples(profiles), placeExamples(profiles, r)
+	var shared map[pair][]string
+	var disagreeing []Finding
+	var beside sync.WaitGroup
+	beside.Go(func() { shared, disagreeing = sharedExamples(profiles), disagreements(profiles, r) })
+	placings := placeExamples(profiles, r)
+	beside.Wait()
 	misplaced, routable := misplacedExamples(profiles, placings, r)
 	findings := slices.Concat(
 		copies(profiles, shared), overlaps(profiles, placings, shared), misplaced,
-		missingAgents(profiles, entry), unresolvedRoles(profiles), disagreements(profiles, r),
+		missingAgents(profiles, entry), unresolvedRoles(profiles), disagreeing,
 		unreachable(profiles, entry, routable),
 	)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
