@@ -173,11 +173,15 @@ func (c *corpus) countFeatures() {
 	}
 	count(c.background, 1)
 	inBackground := slices.Clone(counts)
-	for _, groups := range c.scopes {
-		for _, g := range groups {
-			count(g.samples, 1)
-		}
+	agents := len(c.scopes) - 1
+	for _, groups := range c.scopes[:agents] {
+		count(samplesIn(groups), 1)
 	}
+	c.declared = make([]bool, len(counts))
+	for id, n := range counts {
+		c.declared[id] = id >= len(inBackground) || n > inBackground[id]
+	}
+	count(samplesIn(c.scopes[agents]), 1)
 	for _, groups := range c.tables {
 		for _, g := range groups {
 			count(g.samples, 0)
@@ -185,11 +189,8 @@ func (c *corpus) countFeatures() {
 	}
 	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), rarityPower)) }
 	c.unseen = rarity(0)
-	c.rarity, c.declared = make([]float32, len(counts)), make([]bool, len(counts))
+	c.rarity, c.declared = make([]float32, len(counts)), append(c.declared, make([]bool, len(counts)-len(c.declared))...)
 	for id, n := range counts {
-		c.rarity[id], c.declared[id] = rarity(n), n > 0 && (id >= len(inBackground) || n > inBackground[id])
-		if n == 0 {
-			c.rarity[id] = c.unseen
-		}
+		c.rarity[id] = rarity(n)
 	}
 }

@@ -99,19 +99,6 @@ func followUp(current string) Decision {
 	}
 }
 
-// asLabelled decides a conversation's opening message as the operator did, if that is labelled.
-func (r *Router) asLabelled(s situation) (Decision, bool) {
-	if len(r.labelled) == 0 || s.current != nobody {
-		return Decision{}, false
-	}
-	d := Decision{Tier: TierLocal, Confidence: mostSure, Reason: "The operator has labelled this message."}
-	agent, ok := r.labelled[canonical(s.words)]
-	if agent != nobody {
-		d.Agent, d.Candidates = r.profiles[agent].Name, []Candidate{{Agent: r.profiles[agent].Name, Score: mostSure}}
-	}
-	return d, ok && (agent == nobody || !s.excluded[agent])
-}
-
 // decide turns evidence into a decision.
 func (r *Router) decide(s situation, read reading) Decision {
 	evidence := slices.Clone(read.evidence)

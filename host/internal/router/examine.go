@@ -10,6 +10,9 @@ import (
 // Examine returns the agent, or "", to which the local tier gives one of an agent's own examples: as it
 // stands, and about as if it had not learnt that example.
 func (r *Router) Examine(agent, text string) (learnt, unseen string) {
+	if labelled, ok := r.labelOf(text); ok {
+		return r.name(labelled), r.name(labelled)
+	}
 	e := example{r.index(agent), clip(text, maxExample)}
 	contenders := r.local.contenders(e)
 	if contenders == nil {

@@ -16,3 +16,6 @@ func (r *Router) Floor() float64 { return r.scale.raw(r.scale.floor()) }
 
 // DenseShare is how much the embeddings count.
 func (r *Router) DenseShare() float64 { return r.embeddings.built.Load().scale.dense }
+
+// Background is the built-in talk on no topic.
+func Background() []string { return english().background }

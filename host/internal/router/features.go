@@ -126,7 +126,7 @@ func byPosition(a, b entry) int { return cmp.Compare(a.at, b.at) }
 type vocabulary struct {
 	ids    map[uint64]int32
 	rarity []float32
-	// declared says that a scope has the feature, and not only a table or the background.
+	// declared says that an agent's scope has the feature, and not only a table, the background or a label for nobody.
 	declared []bool
 	unseen   float32 // the rarity of a feature that no scope has
 }

@@ -10,7 +10,10 @@ const (
 	leastSpan = 0.35
 	mostSpan  = 0.6
 	// mostCrowding is how far other agents' scopes can raise what is usual outside.
-	mostCrowding   = 0.12
+	mostCrowding = 0.12
+	// mostChatter is the most that is usual for talk on no topic, and one agent adds mostChatterOfOne at most.
+	mostChatter, mostChatterOfOne = 0.22, 0.05
+
 	usualSharpness = 4.2
 	mostDense      = 0.7
 	// trialWeight is how far a trial counts as an observation of its own: one author wrote many of them.
@@ -55,7 +58,7 @@ func (o outcome) best() float64 {
 func (r *rehearsal) measure(dense float64) (scale, float64) {
 	s := scale{span: 1, dense: dense}
 	var examples, labels []outcome
-	var background []float64
+	var background [][]float64
 	inside, outside := map[int][]float64{}, map[int][]float64{}
 	loudest := r.loudest()
 	for _, t := range r.trials {
@@ -68,7 +71,7 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 		}
 		switch o := outcomeOf(evidence, owner); {
 		case t.place == nowhere:
-			background = append(background, o.best())
+			background = append(background, evidence)
 		case r.scopes[t.agent][t.group].labelled:
 			labels = append(labels, o)
 		default:
@@ -77,7 +80,7 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 		}
 	}
 	// What is nobody's lies between talk on no topic and the topics of other agents.
-	if s.outside = max(0, median(background)); len(inside) > 1 {
+	if s.outside = chatter(background); len(inside) > 1 {
 		trust := float64(len(examples)) / float64(len(examples)+10)
 		s.outside += min(mostCrowding, trust/2*(max(0, medianOfMedians(outside))-s.outside))
 	}
@@ -95,6 +98,31 @@ func (r *rehearsal) measure(dense float64) (scale, float64) {
 	}
 	s.sharpness = forgetful * expected(sharpnesses, likelihoods)
 	return s, slices.Max(likelihoods)
+}
+
+// chatter returns the most that any agent usually has for talk on no topic, given each sentence's evidence. A vendor
+// can read those sentences and declare them, so one agent adds only so much, and all together too.
+func chatter(sentences [][]float64) float64 {
+	likeliest := make([][]int, len(sentences))
+	for i, evidence := range sentences {
+		likeliest[i] = top(evidence, 2)
+	}
+	without := func(agent int) float64 {
+		best := make([]float64, len(sentences))
+		for i, two := range likeliest {
+			if at := slices.IndexFunc(two, func(a int) bool { return a != agent }); at >= 0 {
+				best[i] = sentences[i][two[at]]
+			}
+		}
+		return max(0, median(best))
+	}
+	usual := min(mostChatter, without(nobody))
+	for _, two := range likeliest {
+		if len(two) > 0 {
+			usual = min(usual, without(two[0])+mostChatterOfOne)
+		}
+	}
+	return usual
 }
 
 // loudest returns an agent that has the most evidence for a quarter of all examples, though they are not its own, or nobody. It has

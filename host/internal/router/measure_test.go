@@ -50,6 +50,32 @@ func TestOneAgentCannotMoveTheFloorFar(t *testing.T) {
 	}
 }
 
+func TestDeclaringTheBackgroundTurnsFewMessagesOfOthersAway(t *testing.T) {
+	for _, agents := range []int{1, 2, 7} {
+		profiles := town()
+		for a := range agents {
+			profiles = append(profiles, router.Profile{Name: fmt.Sprint("hostile-", a)})
+		}
+		for i, examples := range slices.Collect(slices.Chunk(router.Background(), 5)) {
+			hostile := &profiles[len(town())+i%agents]
+			hostile.Topics = append(hostile.Topics, abi.Topic{Topic: fmt.Sprint("topic_", i), Examples: examples})
+		}
+		for _, embedder := range []router.Embedder{nil, &bagOfWords{}} {
+			r, lost := train(t, profiles, router.Options{Embedder: embedder}), 0
+			for agent, messages := range paraphrases {
+				for _, message := range messages {
+					if r.Route(t.Context(), router.Query{Message: message}).Agent != agent {
+						lost++
+					}
+				}
+			}
+			if lost > 4 { // of 21
+				t.Errorf("%d such agents cost the others %d messages, at a floor of %.2f", agents, lost, r.Floor())
+			}
+		}
+	}
+}
+
 func TestEmbeddingsCountAsFarAsTheyDeserve(t *testing.T) {
 	local, knowing, deaf := train(t, town(), router.Options{}), train(t, town(), router.Options{Embedder: &bagOfWords{}}), train(t, town(), router.Options{Embedder: &bagOfWords{deaf: true}})
 	if knowing.DenseShare() < 0.4 || deaf.DenseShare() > knowing.DenseShare()/1.5 {
@@ -69,7 +95,8 @@ func TestEmbeddingsCountAsFarAsTheyDeserve(t *testing.T) {
 func TestExamineAgreesWithRouting(t *testing.T) {
 	profiles, _ := inventMarket(20)
 	profiles = append(profiles, town()...)
-	r, forgotten := train(t, profiles, router.Options{Labels: []router.Label{{Text: "is my bin haunted?"}}}), 0
+	labels := []router.Label{{Text: "is my bin haunted?"}, {Text: "My wheelie bin was stolen!", Agent: "library"}, {Text: "I lost my library card"}}
+	r, forgotten := train(t, profiles, router.Options{Labels: labels}), 0
 	for _, p := range profiles {
 		for _, example := range p.Topics[0].Examples {
 			learnt, unseen := r.Examine(p.Name, example)
@@ -110,10 +137,32 @@ func TestLabels(t *testing.T) {
 	}
 }
 
+func TestALabelKnowsItsMessageWithPlaceholdersButNotWithATask(t *testing.T) {
+	r := train(t, town(), router.Options{Labels: townLabels})
+	for q, labelled := range map[*router.Query]bool{
+		{Message: "my car {{plate}} was towed away"}: true, {Message: "{{name:x7k2q6mzpa}}: my car was towed away"}: true,
+		{Message: "my car plate was towed away"}: false, {Message: "my car was towed away", Task: "Appeal the fine."}: false,
+		{Message: "towed away", Task: "my car was"}: false, {Task: "my car was towed away"}: false,
+	} {
+		must.Equal(t, strings.Contains(r.Route(t.Context(), *q).Reason, "labelled"), labelled, fmt.Sprint(*q))
+	}
+}
+
+func TestALabelForNobodyKeepsNoMessageWithAnAgent(t *testing.T) {
+	before, after, left := train(t, town(), router.Options{}), train(t, town(), router.Options{Labels: labelsOf(offTopic, "")}), 0
+	for _, message := range offTopic {
+		if q := (router.Query{Message: message, Current: "waste"}); before.Route(t.Context(), q).Agent == "" {
+			left++
+			must.Equal(t, after.Route(t.Context(), q).Agent, "", message)
+		}
+	}
+	must.Equal(t, left > len(offTopic)/2, true, "most left without labels")
+}
+
 type refusingModel struct{ model.Completer }
 
 func TestNoModelOverrulesALabel(t *testing.T) {
-	r := train(t, town(), router.Options{Labels: townLabels, Model: refusingModel{}}) // A call of it would panic.
+	r := train(t, town(), router.Options{Labels: townLabels, UseModel: "always", Model: refusingModel{}}) // A call of it would panic.
 	must.Equal(t, r.Route(t.Context(), router.Query{Message: "book airport parking"}).Agent, "")
 }
 

@@ -120,7 +120,7 @@ type Router struct {
 	byName   map[string]int
 	local    *classifier
 	scale    scale
-	// labelled has the agent of each label, by its canonical text.
+	// labelled has the agent of each label, by its labelKey.
 	labelled    map[string]int
 	apart       []*apart // by agent; nil for most
 	options     Options
@@ -159,19 +159,6 @@ func Train(ctx context.Context, profiles []Profile, options Options) (*Router, e
 		return nil, fmt.Errorf("train the router: %w", err)
 	}
 	return r, nil
-}
-
-// takeLabels returns their texts by agent. Of two labels for one message the later counts.
-func (r *Router) takeLabels(labels []Label) map[string][]string {
-	texts := map[string][]string{}
-	r.labelled, r.options.Labels = map[string]int{}, nil
-	for _, l := range slices.Backward(labels[:min(len(labels), MaxLabels)]) {
-		key := Canonical(l.Text)
-		if _, repeated := r.labelled[key]; !repeated && key != "" && (l.Agent == "" || r.index(l.Agent) != nobody) {
-			r.labelled[key], texts[l.Agent] = r.index(l.Agent), append(texts[l.Agent], l.Text)
-		}
-	}
-	return texts
 }
 
 // Route chooses the agent for a message. It always decides: a tier that is down is named in the notes, and the one
@@ -229,6 +216,14 @@ func (r *Router) index(name string) int {
 		return i
 	}
 	return nobody
+}
+
+// name undoes index.
+func (r *Router) name(agent int) string {
+	if agent == nobody {
+		return ""
+	}
+	return r.profiles[agent].Name
 }
 
 const nobody = -1

@@ -168,7 +168,7 @@ func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit fu
 		caller.Progress = func(progress mcp.Progress) { t.journal.Change(func() { tell(v.agent.Name, progress) }) }
 	}
 	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
-		caller.Query, err = t.query(ctx, v.agent.Name, asShown)
+		caller.Query, err = t.watchQuery(ctx, v.agent.Name)
 		// A handoff may be the next step of the sender's work, and the message still the sender's own.
 		caller.Query.Exclude = t.GaveAway
 	}

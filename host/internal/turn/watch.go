@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -33,7 +34,7 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 	if t.Config.Router.Watch == config.WatchOff || !agent.Declared() {
 		return t.moveTo(agent, route), nil
 	}
-	query, err := t.query(ctx, agent.Name, asShown)
+	query, err := t.watchQuery(ctx, agent.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +49,13 @@ func (t *turn) watched(ctx context.Context, agent *roster.Agent, via string) (*m
 		t.Foreign = &record.Foreign{Agent: agent.Name, Decision: decision}
 	}
 	return t.moveTo(agent, route), nil
+}
+
+// watchQuery has the message as the agent reads it, or the watch could see a subject in a value that `match` never gets.
+func (t *turn) watchQuery(ctx context.Context, agent string) (router.Query, error) {
+	query, err := t.query(ctx, agent, asShown)
+	query.Message = t.Masks.AsMatched(agent, query.Message)
+	return query, err
 }
 
 // judge notes an agent's outcome for a message that the watch took for another's.

@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
+	"github.com/baton/baton/host/internal/turn/mask"
 )
 
 func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
@@ -43,6 +44,18 @@ func TestAGreedyAgentIsDemotedDurablyUntilRestored(t *testing.T) {
 	later.Tell("weather", offTopic[0])
 	must.Equal(t, later.Agents.Roster().Agent("weather").Declared(), true, "declared after one more breach")
 	must.Contain(t, later.Agents.Restore(t.Context(), "weather", "a test"), "not a demoted agent")
+}
+
+func TestTheWatchReadsAMaskedValueOnlyIfTheAgentDoes(t *testing.T) {
+	t.Parallel()
+	const message = "please write to cheap.flights.plane.ticket.airport.luggage@airline.example"
+	for readers, foreign := range map[string]bool{"": false, "flights": false, "weather": true} {
+		h := hosttest.Open(t, "mask: {email: {agents: ["+readers+"]}}", weather, recipes, flights)
+		h.Say("will it rain this weekend")
+		result := h.Say(message)
+		match := h.Agents.Roster().Router.Match("weather", mask.WithoutTails(hosttest.Read(result.Data).Turn.Message))
+		must.Equal(t, []bool{len(result.Defects) > 0, match.Verdict == abi.VerdictTransfer}, []bool{foreign, foreign}, "breach and match, read by "+readers)
+	}
 }
 
 func TestDivertAndOff(t *testing.T) {

@@ -8,8 +8,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/agents/loader"
@@ -117,16 +115,14 @@ func (b *Book) text(message string, screened record.Screening) string {
 	return b.Masks.Blank(terminal.Line(b.Masks.Blank(mask.WithoutTails(message))))
 }
 
-var placeholder = regexp.MustCompile(`\{\{[a-z][a-z0-9_-]{0,31}(:[a-z2-7]+)?\}\}`)
-
-// words is a text without its placeholders, which the router would take for words. The gap that one leaves may join
-// the parts of a value too.
+// words is a text without its placeholders. The gap that one leaves may join the parts of a value too.
 func (b *Book) words(text string) string {
 	for range 4 {
-		if !placeholder.MatchString(text) {
+		bare := router.WithoutPlaceholders(text)
+		if bare == text {
 			return text
 		}
-		text = b.Masks.Blank(strings.Join(strings.Fields(placeholder.ReplaceAllString(text, " ")), " "))
+		text = b.Masks.Blank(bare)
 	}
 	return ""
 }

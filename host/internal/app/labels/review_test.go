@@ -76,6 +76,14 @@ func TestAMaskReachesTheLabelsMadeBeforeIt(t *testing.T) {
 	}
 }
 
+func TestALabelledMessageGoesToItsAgentWhateverValueIsMaskedInIt(t *testing.T) {
+	h := open(t, storetest.SQLite(t), "mask: {email: {}}")
+	h.say("ann", handed+" ann@example.org")
+	h.decide(labels.Decision{ID: h.only().ID, Action: labels.Assign, Agent: "recipes"})
+	must.Contain(t, h.Agents.Roster().Router.RouteLocally(handed+" {{email}}").Reason, "labelled")
+	must.Equal(t, h.say("bob", handed+" bob@example.org").Agent, "recipes")
+}
+
 func TestAGuardsRewriteIsWhatIsLearnt(t *testing.T) {
 	rewrite := hosttest.Object{"verdict": abi.VerdictRewrite, "text": strange}
 	guard := hosttest.Agent{Name: "censor", Guard: true, Rules: []hosttest.Rule{{When: "Ann Lee", Outcome: rewrite}}}

@@ -48,7 +48,7 @@ type Confusion struct {
 const recentExchanges = 3
 
 // Run trains a router on the suite's agents, and routes every turn as the host would for agents in
-// mode routed. The router sees its own earlier decisions, never the labels, and a turn's reply only
+// mode routed. The router sees its own earlier decisions, never the expected agents, and a turn's reply only
 // after it has routed that turn. Run fails when ctx ends.
 func Run(ctx context.Context, suite *Suite, options router.Options) (Report, error) {
 	r, err := router.Train(ctx, suite.Agents, options)

@@ -64,12 +64,23 @@ func New(configured map[string]config.Mask) (_ *Masks, err error) {
 
 // Blank puts {{KIND}} in place of each value and each placeholder, for a reader that never gives any back.
 func (m *Masks) Blank(text string) string {
+	return m.blankUnless(text, func(kind) bool { return false })
+}
+
+// AsMatched returns a user's text as `match` has it from an agent: with {{KIND}} for each value that the agent does not read.
+func (m *Masks) AsMatched(agent, text string) string {
+	return WithoutTails(m.blankUnless(text, func(k kind) bool { return k.ReadBy(agent) }))
+}
+
+func (m *Masks) blankUnless(text string, isRead func(kind) bool) string {
 	if m == nil {
 		return text
 	}
 	return record.Edited(text, rewrite(text, func(cue, text string) (edits []record.Edit) {
 		for _, found := range m.marks(cue, text) {
-			edits = append(edits, found.replacedBy(blank(found.Kind)))
+			if !isRead(m.kinds[found.Kind]) {
+				edits = append(edits, found.replacedBy(blank(found.Kind)))
+			}
 		}
 		return edits
 	}))
