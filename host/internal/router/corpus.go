@@ -114,17 +114,24 @@ func (c *corpus) groupsOf(agent int, p Profile) (scope, table []group) {
 			scope = append(scope, group{topic: t.Topic, samples: samples})
 		}
 	}
-	if samples := samplesOf(agent, []string{spaced.Replace(p.Name), p.Description}, p.Examples, limit, seen); len(samples) > 0 {
+	about := []string{spaced.Replace(p.Name), p.Description}
+	if len(topics) == 0 {
+		// The description is then all there is. It often lists subjects, and a message names only one.
+		about = append(about, clauses(p.Description)...)
+	}
+	if samples := samplesOf(agent, about, p.Examples, limit, seen); len(samples) > 0 {
 		scope = append(scope, group{samples: samples})
 	}
 	for i, row := range rows {
 		c.yield()
-		if samples := samplesOf(nobody, strings.SplitN(row.When, ",", 8), row.Examples, maxTableTexts/len(rows), seen); len(samples) > 0 {
+		if samples := samplesOf(nobody, clauses(row.When), row.Examples, maxTableTexts/len(rows), seen); len(samples) > 0 {
 			table = append(table, group{row: i, samples: samples})
 		}
 	}
 	return scope, table
 }
+
+func clauses(text string) []string { return strings.SplitN(text, ",", 8) }
 
 // groupBudget is how many texts a topic weighs at most. More share that weight.
 const groupBudget = 12

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,7 @@ type situation struct {
 func (r *Router) readQuery(q Query) situation {
 	s := situation{Query: q, text: clip(q.Message, maxText/2), current: r.index(q.Current), excluded: make([]bool, len(r.profiles))}
 	if q.Task != "" {
-		s.text = clip(q.Task, maxText/4) + "\n" + s.text
+		s.text = clip(q.task(), maxText/4) + "\n" + s.text
 	}
 	s.message = readMessage(strings.TrimSpace(s.text))
 	for _, name := range q.Exclude {
@@ -39,6 +40,11 @@ func (r *Router) readQuery(q Query) situation {
 	}
 	return s
 }
+
+var theUser = regexp.MustCompile(`(?i)\bthe user\b(['’]s)?`)
+
+// task leaves out how tasks refer to whoever is speaking, which would draw them all to the agent for user accounts.
+func (q Query) task() string { return theUser.ReplaceAllString(clip(q.Task, maxText/2), "") }
 
 func (q Query) recent() []Exchange { return q.Recent[max(0, len(q.Recent)-maxRecent):] }
 

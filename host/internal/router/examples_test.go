@@ -61,3 +61,21 @@ func TestSupportDeskPlacesParaphrases(t *testing.T) {
 		}
 	}
 }
+
+// legacy-faq has only a description, and intake wraps each message in a task.
+func TestADescriptionAloneIsFoundWhateverTheTaskAdds(t *testing.T) {
+	r := must.Get(router.Train(t.Context(), supportDeskProfiles(t), router.Options{}))
+	const wordy = "Please look into this for them, kindly and thoroughly, and let everybody know afterwards how it went."
+	for message, want := range map[string]string{
+		"what are your opening hours?": "legacy-faq", "when do you close": "legacy-faq", "are you open on weekends?": "legacy-faq",
+		"what is your phone number?": "legacy-faq", "who invented jazz?": "",
+	} {
+		for _, q := range []router.Query{
+			{Message: message}, {Message: message, Task: "Answer the user, who asks: " + message}, {Message: message, Task: wordy}, {Message: wordy, Task: message},
+		} {
+			if got := r.Route(t.Context(), q).Agent; got != want {
+				t.Errorf("%q with the task %q went to %q, want %q", q.Message, q.Task, got, want)
+			}
+		}
+	}
+}

@@ -168,20 +168,34 @@ func (r *Router) Route(ctx context.Context, q Query) Decision {
 	if d, ok := r.asLabelled(s); ok {
 		return d
 	}
-	read := r.readLocally(s)
-	var d Decision
-	if s.current != nobody && (s.isFollowUp() || s.picksFrom(q.last().Reply)) {
-		d = followUp(q.Current)
-	} else if err := r.blendEmbeddings(ctx, s, &read); err != nil {
-		d = r.decide(s, read)
-		d.Notes = []string{"the local tier served alone, because embeddings are down: " + describe(err)}
-	} else {
-		d = r.decide(s, read)
+	d, read := r.place(ctx, s)
+	// Words on no topic weaken a text, so a wordy task may hide a plain message, or the other way round.
+	if d.Agent == "" && q.Task != "" {
+		for _, part := range []string{q.task(), q.Message} {
+			if alone, readAlone := r.place(ctx, r.readQuery(Query{Message: part, Exclude: q.Exclude})); alone.Agent != "" {
+				d, read = alone, readAlone
+				break
+			}
+		}
 	}
 	if r.wantsModel(d) {
 		return r.consult(ctx, s, read, d)
 	}
 	return d
+}
+
+// place decides with the tiers below the model.
+func (r *Router) place(ctx context.Context, s situation) (Decision, reading) {
+	read := r.readLocally(s)
+	if s.current != nobody && (s.isFollowUp() || s.picksFrom(s.last().Reply)) {
+		return followUp(s.Current), read
+	}
+	err := r.blendEmbeddings(ctx, s, &read)
+	d := r.decide(s, read)
+	if err != nil {
+		d.Notes = []string{"the local tier served alone, because embeddings are down: " + describe(err)}
+	}
+	return d, read
 }
 
 // RouteLocally routes a conversation's first message with the local tier alone, at no network call.
