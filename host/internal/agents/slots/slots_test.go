@@ -137,6 +137,7 @@ func beside(t *testing.T, pool *Pool, others int, claimOf func(i int) Claim, the
 	defer hangUp()
 	for i := range others {
 		running.Go(func() { _ = play(ctx, pool, claimOf(i), theirs) })
+		time.Sleep(time.Nanosecond) // Goroutines that wake at one instant run in any order.
 	}
 	time.Sleep(900 * time.Millisecond)
 	began := time.Now()
