@@ -33,6 +33,8 @@ const (
 	ImportKV       = "kv"
 	ImportTool     = "tool"
 	ImportDelegate = "delegate"
+	// ImportAttachment is opened by the need "attachments".
+	ImportAttachment = "attachment"
 )
 
 // Transfer targets that need no declaration, and that no agent may be named.
@@ -87,6 +89,12 @@ const CodeAnswerCutOff Code = "answer_cut_off"
 
 // CodeLinkRemoved marks an agent whose text had a link outside its grants, which the host took out.
 const CodeLinkRemoved Code = "link_removed"
+
+// CodeShareRefused marks an agent that shared a fact which the host did not keep.
+const CodeShareRefused Code = "share_refused"
+
+// CodeAttachmentRefused marks an agent whose outcome named an attachment that it may not send.
+const CodeAttachmentRefused Code = "attachment_refused"
 
 // Error is the host's refusal of a host call.
 type Error struct {

@@ -24,6 +24,10 @@ type Needs struct {
 	// Tools holds names of the form "server/tool".
 	Tools    []string `json:"tools,omitempty"`
 	Delegate []string `json:"delegate,omitempty"`
+	// Attachments holds media types, such as "application/pdf", "image/*" or "*/*".
+	Attachments []string `json:"attachments,omitempty"`
+	// Share holds the keys of the facts that an [Outcome] may share.
+	Share []string `json:"share,omitempty"`
 }
 
 // Scope says which requests are an agent's own. It is the answer of baton_scope.

@@ -41,7 +41,7 @@ func TestTheReferenceNamesEveryFieldAndCode(t *testing.T) {
 	named := find(t, reference, "[`\"]([a-z0-9_]+)\\b")
 	// The shapes of Chat Completions are documented elsewhere.
 	named = append(named, "tool_calls", "function", "parameters")
-	for _, file := range []string{"abi.go", "declaration.go", "envelope.go", "guard.go", "imports.go", "model.go", "turn.go"} {
+	for _, file := range []string{"abi.go", "attachment.go", "declaration.go", "envelope.go", "guard.go", "imports.go", "model.go", "turn.go"} {
 		for _, name := range find(t, file, `(?:json:|Code = )"([a-z0-9_]+)`) {
 			if !slices.Contains(named, name) {
 				t.Errorf("it lacks %s, from %s", name, file)

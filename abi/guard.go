@@ -18,6 +18,10 @@ type GuardInput struct {
 	Agent string `json:"agent"`
 	// Text is set at a message and at a reply.
 	Text string `json:"text,omitempty"`
+	// Data, Attached and Attachments go with that text, as in a [Turn].
+	Data        json.RawMessage `json:"data,omitempty"`
+	Attached    int             `json:"attached,omitempty"`
+	Attachments []Attachment    `json:"attachments,omitempty"`
 	// Envelope is on its way to the agent To, or to "human".
 	Envelope *Envelope `json:"envelope,omitempty"`
 	To       string    `json:"to,omitempty"`

@@ -95,6 +95,9 @@ type ToolReply struct {
 	Structured json.RawMessage `json:"structured,omitempty"`
 	// IsError is set when the tool ran and reported a failure of its own.
 	IsError bool `json:"is_error,omitempty"`
+	// Attached counts the files in the result, and Attachments lists those that the agent may read.
+	Attached    int          `json:"attached,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // DelegateRequest gives tasks to other agents, which run side by side.

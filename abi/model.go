@@ -33,6 +33,8 @@ type ChatMessage struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
+	// Attachments has the ids of files that the model is shown with a user's or a tool's message.
+	Attachments []string `json:"attachments,omitempty"`
 }
 
 // ToolCall is a model's call of a tool.
@@ -54,6 +56,9 @@ type FunctionCall struct {
 type Tool struct {
 	Type     string   `json:"type"`
 	Function Function `json:"function"`
+	// Describes names a granted tool, as "server/tool". The host then takes from its server whichever of the
+	// function's description and parameters is missing.
+	Describes string `json:"describes,omitempty"`
 }
 
 // Function describes a [Tool]. Parameters is a JSON Schema.

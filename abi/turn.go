@@ -9,9 +9,17 @@ type Turn struct {
 	Conversation string `json:"conversation"`
 	User         string `json:"user"`
 	Message      string `json:"message"`
+	// Data came with the message from the calling application, such as a click on a widget.
+	Data json.RawMessage `json:"data,omitempty"`
+	// Attached counts the files that came with the message. Attachments lists those of them that the agent
+	// may read, and then any that a newly arrived envelope names.
+	Attached    int          `json:"attached,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 
 	History        []Message `json:"history,omitempty"`
 	HistoryOmitted int       `json:"history_omitted,omitempty"`
+	// HistoryAttachments are the files of the user's earlier messages that the agent may read.
+	HistoryAttachments []HistoryAttachment `json:"history_attachments,omitempty"`
 
 	// Envelope is there from a handoff until the pointer moves on.
 	Envelope  *Envelope `json:"envelope,omitempty"`
@@ -22,10 +30,12 @@ type Turn struct {
 	Rejection *Rejection        `json:"rejection,omitempty"`
 	Targets   map[string]Target `json:"targets,omitempty"`
 
-	Context      map[string]json.RawMessage `json:"context,omitempty"`
-	State        json.RawMessage            `json:"state,omitempty"`
-	StateVersion string                     `json:"state_version,omitempty"`
-	Config       json.RawMessage            `json:"config,omitempty"`
+	Context map[string]json.RawMessage `json:"context,omitempty"`
+	// SharedBy names the author of each key of Context that an agent shared. The others are the application's.
+	SharedBy     map[string]string `json:"shared_by,omitempty"`
+	State        json.RawMessage   `json:"state,omitempty"`
+	StateVersion string            `json:"state_version,omitempty"`
+	Config       json.RawMessage   `json:"config,omitempty"`
 	// Can lists the imports that need a grant, have one, and are available now.
 	Can []string `json:"can,omitempty"`
 }
@@ -46,6 +56,8 @@ type Message struct {
 	Agent string `json:"agent,omitempty"`
 	// TransferredTo is the target to which this agent handed that turn.
 	TransferredTo string `json:"transferred_to,omitempty"`
+	// Attached counts the files that came with a user's message.
+	Attached int `json:"attached,omitempty"`
 }
 
 // Constraint is a constraint that stays in force, with the agent that set it.
@@ -96,4 +108,8 @@ type Outcome struct {
 	Message string `json:"message,omitempty"`
 	// State is kept for the agent's next turn: nil leaves it as it was, and "null" clears it.
 	State json.RawMessage `json:"state,omitempty"`
+	// Share gives facts to the agents that are granted their keys as context. A null withdraws one.
+	Share map[string]json.RawMessage `json:"share,omitempty"`
+	// Attachments has the ids of files for the user.
+	Attachments []string `json:"attachments,omitempty"`
 }

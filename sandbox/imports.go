@@ -12,7 +12,7 @@ import (
 const batonModule = "baton_v1"
 
 // capabilities are the imports that go to World.HostCall.
-var capabilities = []string{"log", "emit", "match", "model", "http", "kv", "tool", "delegate"}
+var capabilities = []string{"log", "emit", "match", "model", "http", "kv", "tool", "delegate", "attachment"}
 
 // A hostFunction is a function that a rewritten module may import.
 type hostFunction struct {

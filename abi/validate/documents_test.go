@@ -26,6 +26,7 @@ var types = map[string]reflect.Type{
 	"kv-request": reflect.TypeFor[abi.KVRequest](), "kv-reply": reflect.TypeFor[abi.KVReply](),
 	"tool-request": reflect.TypeFor[abi.ToolRequest](), "tool-reply": reflect.TypeFor[abi.ToolReply](),
 	"delegate-request": reflect.TypeFor[abi.DelegateRequest](), "delegate-reply": reflect.TypeFor[abi.DelegateReply](),
+	"attachment-request": reflect.TypeFor[abi.AttachmentRequest](), "attachment-reply": reflect.TypeFor[abi.AttachmentReply](),
 }
 
 type schemaNode struct {

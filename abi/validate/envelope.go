@@ -49,7 +49,7 @@ var (
 	claimKeys    = []string{"claim", "basis", "confidence", "source", "checked_at", "caveats"}
 	limitsKeys   = []string{"deny", "model_calls", "seconds"}
 	imports      = []string{abi.ImportLog, abi.ImportEmit, abi.ImportMatch, abi.ImportModel,
-		abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate}
+		abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate, abi.ImportAttachment}
 )
 
 // Envelope checks what a sender wrote against the contract and a receiver's rules. It must not be

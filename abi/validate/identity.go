@@ -45,11 +45,12 @@ func (c *checker) report() Report {
 
 var (
 	identityKeys = []string{"name", "version", "description", "vendor", "needs", "config"}
-	needsKeys    = []string{"model", "kv", "http", "secrets", "context", "tools", "delegate"}
+	needsKeys    = []string{"model", "kv", "http", "secrets", "context", "tools", "delegate", "attachments", "share"}
 
 	namePattern   = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 	keyPattern    = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
 	toolPattern   = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}/[A-Za-z0-9_./-]{1,128}$`)
+	mediaPattern  = regexp.MustCompile(`^(\*/\*|[a-z]{1,32}/(\*|[a-z0-9][a-z0-9.+_-]{0,126}))$`)
 	configPattern = regexp.MustCompile(`^\{\{config:[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}\}\}$`)
 )
 
@@ -60,6 +61,16 @@ func Name(name string) error {
 		return fmt.Errorf("%q is a reserved name: choose another", name)
 	case !namePattern.MatchString(name):
 		return fmt.Errorf("%s is not a valid name: use 1 to 40 lower-case letters, digits and hyphens, starting with a letter", quote(name))
+	}
+	return nil
+}
+
+const mediaAdvice = "write a media type in lower case, such as application/pdf, image/* or */*"
+
+// MediaRange says why text cannot name a kind of attachment in a need or a grant, or returns nil.
+func MediaRange(text string) error {
+	if !mediaPattern.MatchString(text) {
+		return fmt.Errorf("cannot be %s: %s", quote(text), mediaAdvice)
 	}
 	return nil
 }
@@ -83,13 +94,15 @@ func Identity(data []byte) (abi.Identity, Report) {
 	if needs, ok := c.object(o.get("needs"), needsKeys); ok {
 		const keyAdvice = "use up to 64 letters, digits, underscores, dots and hyphens"
 		id.Needs = abi.Needs{
-			Model:    c.boolean(needs.get("model")),
-			KV:       c.boolean(needs.get("kv")),
-			HTTP:     c.needs(needs.get("http"), c.prefix),
-			Secrets:  c.needs(needs.get("secrets"), c.matching(keyPattern, keyAdvice)),
-			Context:  c.needs(needs.get("context"), c.matching(keyPattern, keyAdvice)),
-			Tools:    c.needs(needs.get("tools"), c.matching(toolPattern, "write server/tool, such as crm/lookup")),
-			Delegate: c.needs(needs.get("delegate"), c.name),
+			Model:       c.boolean(needs.get("model")),
+			KV:          c.boolean(needs.get("kv")),
+			HTTP:        c.needs(needs.get("http"), c.prefix),
+			Secrets:     c.needs(needs.get("secrets"), c.matching(keyPattern, keyAdvice)),
+			Context:     c.needs(needs.get("context"), c.matching(keyPattern, keyAdvice)),
+			Tools:       c.needs(needs.get("tools"), c.matching(toolPattern, "write server/tool, such as crm/lookup")),
+			Delegate:    c.needs(needs.get("delegate"), c.name),
+			Attachments: c.needs(needs.get("attachments"), c.matching(mediaPattern, mediaAdvice)),
+			Share:       c.needs(needs.get("share"), c.matching(keyPattern, keyAdvice)),
 		}
 	}
 	if config := o.get("config"); c.schema(config) != nil {

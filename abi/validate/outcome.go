@@ -9,12 +9,13 @@ import (
 )
 
 const (
-	maxTarget = 200
-	maxReject = 2000
+	maxTarget      = 200
+	maxReject      = 2000
+	maxAttachments = 64
 )
 
 var (
-	outcomeKeys    = []string{"kind", "text", "data", "to", "envelope", "result", "message", "state"}
+	outcomeKeys    = []string{"kind", "text", "data", "to", "envelope", "result", "message", "state", "share", "attachments"}
 	acceptanceKeys = []string{"ack", "reject"}
 	rejectKeys     = []string{"field", "reason"}
 	resultKeys     = []string{"status", "value", "changed", "unverified"}
@@ -58,12 +59,22 @@ func Outcome(data []byte) (abi.Outcome, []abi.Problem) {
 	case abi.KindReply, abi.KindDone:
 		out.Text, _ = c.text(o.get("text"))
 		out.Data = json.RawMessage(o.get("data").value)
+		out.Share = c.facts(o.get("share"))
+		out.Attachments = list(&c, o.get("attachments"), maxAttachments, c.text)
 	case abi.KindResult:
 		out.Result = json.RawMessage(c.need(o.get("result"), "write status, value, changed and unverified").value)
 	case abi.KindError:
 		out.Message, _ = c.text(o.get("message"))
 	}
 	return out, c.problems
+}
+
+// facts reads an object whose nulls count, since each withdraws a fact.
+func (c *checker) facts(f field) (facts map[string]json.RawMessage) {
+	if f.value != nil && json.Unmarshal(f.value, &facts) != nil {
+		c.fail(f.path(), "must be an object, with a key for each fact")
+	}
+	return facts
 }
 
 // parseAroundPayloads is parse for an outcome whose envelope or result may repeat a key.

@@ -33,6 +33,9 @@ type Grants struct {
 	Context  []string          `yaml:"context,omitempty" json:"context,omitempty"`
 	Tools    []string          `yaml:"tools,omitempty" json:"tools,omitempty"`
 	Delegate []string          `yaml:"delegate,omitempty" json:"delegate,omitempty"`
+	// Attachments holds media types, in which a part may be *.
+	Attachments []string `yaml:"attachments,omitempty" json:"attachments,omitempty"`
+	Share       []string `yaml:"share,omitempty" json:"share,omitempty"`
 	// Links holds the URL prefixes, beside those of HTTP, that its text may link to. A plugin declares no need for them.
 	Links []string `yaml:"links,omitempty" json:"links,omitempty"`
 }

@@ -222,6 +222,9 @@ func (c *Config) checkGrants(g Grants, report func(field string, err error)) {
 	for i, prefix := range g.HTTP {
 		report(fmt.Sprintf("http[%d]", i), checkPrefix(prefix))
 	}
+	for i, kind := range g.Attachments {
+		report(fmt.Sprintf("attachments[%d]", i), validate.MediaRange(kind))
+	}
 	for i, prefix := range g.Links {
 		report(fmt.Sprintf("links[%d]", i), checkPrefix(prefix))
 	}

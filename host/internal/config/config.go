@@ -28,13 +28,16 @@ type Config struct {
 	IdleTimeout time.Duration     `yaml:"idle_timeout" min:"1ms"`
 	Roles       map[string]string `yaml:"roles"`
 
-	Model   Model      `yaml:"model"`
-	Router  Router     `yaml:"router"`
-	Handoff Handoff    `yaml:"handoff"`
-	Turn    TurnLimits `yaml:"turn"`
-	Replies Replies    `yaml:"replies"`
-	Answers Answers    `yaml:"answers"`
+	Model       Model            `yaml:"model"`
+	Router      Router           `yaml:"router"`
+	Handoff     Handoff          `yaml:"handoff"`
+	Turn        TurnLimits       `yaml:"turn"`
+	Attachments AttachmentLimits `yaml:"attachments"`
+	Replies     Replies          `yaml:"replies"`
+	Answers     Answers          `yaml:"answers"`
 
+	// Staff says that people watch the queue of escalations, as a webhook does.
+	Staff     bool                 `yaml:"staff"`
 	Approvals []ApprovalRule       `yaml:"approvals"`
 	Webhook   Webhook              `yaml:"webhook"`
 	MCP       map[string]MCPServer `yaml:"mcp"`
@@ -74,6 +77,8 @@ type Model struct {
 	Omit  []string       `yaml:"omit"`
 	// Thoughts says whether the model writes the tag that opens them, or is empty to go by its name and answers.
 	Thoughts string `yaml:"thoughts" enum:"opened,unopened"`
+	// Attachments lists the media types that it can read. Nil is [DefaultModelAttachments].
+	Attachments []string `yaml:"attachments"`
 	// Batch is the most texts in one request for embeddings.
 	Batch int `yaml:"batch" min:"1" max:"2048"`
 }
@@ -151,6 +156,19 @@ type TurnLimits struct {
 	Background int `yaml:"background" min:"1"`
 }
 
+// AttachmentLimits bounds the files of users, tools and agents.
+type AttachmentLimits struct {
+	Size Size `yaml:"size" min:"1" max:"64MiB"`
+	// PerMessage and MessageSize bound those of one message, one answer, one tool's result or one model call.
+	PerMessage       int  `yaml:"per_message" min:"1" max:"64"`
+	MessageSize      Size `yaml:"message_size" min:"1" max:"64MiB"`
+	PerConversation  int  `yaml:"per_conversation" min:"1"`
+	ConversationSize Size `yaml:"conversation_size" min:"1"`
+}
+
+// HasPeople reports whether anyone would hear of an escalation.
+func (c *Config) HasPeople() bool { return c.Staff || c.Webhook.URL != "" }
+
 // Replies is the wording of what the host itself says to a user.
 type Replies struct {
 	Unrouted        string `yaml:"unrouted"`
@@ -162,6 +180,9 @@ type Replies struct {
 	PendingApproval string `yaml:"pending_approval"`
 	NotApproved     string `yaml:"not_approved"`
 	Escalated       string `yaml:"escalated"`
+	// WithStaff answers the user's messages once a person has replied, and HandedBack is said when they leave.
+	WithStaff  string `yaml:"with_staff"`
+	HandedBack string `yaml:"handed_back"`
 	// The next two follow PendingApproval and Escalated in a chat client, which shows nothing but text.
 	PendingInChat   string `yaml:"pending_in_chat"`
 	EscalatedInChat string `yaml:"escalated_in_chat"`

@@ -8,6 +8,9 @@ const (
 	DefaultMCPTimeout     = 30 * time.Second
 )
 
+// DefaultModelAttachments are the kinds of file that a model is sent, unless its settings list others.
+var DefaultModelAttachments = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf", "text/*", "application/json"}
+
 // Default returns the configuration of an empty file, its paths still relative.
 func Default() *Config {
 	return &Config{
@@ -30,6 +33,7 @@ func Default() *Config {
 			Waits:         16,
 			Background:    1000,
 		},
+		Attachments: AttachmentLimits{Size: 16 << 20, PerMessage: 8, MessageSize: 20 << 20, PerConversation: 100, ConversationSize: 128 << 20},
 		Replies: Replies{
 			Unrouted:        "Sorry, I can't help with that. Here is what I can help with:",
 			Failed:          "Sorry, something went wrong on our side. Please try again.",
@@ -40,6 +44,8 @@ func Default() *Config {
 			PendingApproval: "A person needs to approve this first. I'll carry on once they have decided.",
 			NotApproved:     "Sorry, that wasn't approved, so I haven't gone ahead.",
 			Escalated:       "I've passed this to a person, who will take it from here.",
+			WithStaff:       "Your message has been passed on.",
+			HandedBack:      "You are talking to the assistant again.",
 			PendingInChat:   "Write again after that to see the outcome. Asking for something else sooner withdraws the request.",
 			EscalatedInChat: "To talk to the assistant again, send /reset.",
 			Confirm:         "{agent} needs your permission for this:",

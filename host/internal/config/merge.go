@@ -21,7 +21,7 @@ func (c *Config) For(agent string) Agent {
 // under merges a model, but never lends one endpoint's key or parameters to another.
 func (m Model) under(top Model) Model {
 	if top.BaseURL != "" && m.BaseURL != top.BaseURL {
-		m.APIKeyEnv, m.APIVersion, m.API, m.Thoughts, m.Extra, m.Omit = "", "", "", "", nil, nil
+		m.APIKeyEnv, m.APIVersion, m.API, m.Thoughts, m.Extra, m.Omit, m.Attachments = "", "", "", "", nil, nil, nil
 	}
 	m.Omit = slices.DeleteFunc(slices.Clone(m.Omit), func(name string) bool {
 		return top.Extra[name] != nil || name == "temperature" && top.Temperature != nil

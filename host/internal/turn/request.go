@@ -11,10 +11,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/media"
 )
 
 // The messages that the host answers itself.
@@ -62,6 +64,11 @@ type Request struct {
 	// Conversation is created by its first turn.
 	Conversation string
 	Message      string
+	// Data is JSON from the application, such as a click on a widget. With it or an attachment, Message may be empty.
+	Data        json.RawMessage
+	Attachments []media.File
+	// Staff makes this a person's turn in an escalated conversation, and not the user's.
+	Staff *Staff
 	// User defaults to the conversation's user, and in a new one to its id.
 	User string
 	// Agent names the agent that must take the turn.
@@ -88,6 +95,33 @@ type Request struct {
 	Position Position
 	Observer Observer
 }
+
+// Staff is a reply, whose words and files are the request's Message and Attachments, or else a hand-back.
+type Staff struct {
+	// Name says who it is, for the trail.
+	Name     string
+	HandBack *HandBack
+}
+
+// HandBack ends an escalation. To is an agent or a role, which gets the envelope and the user's next message.
+// With "router" or no name, that message is routed, and there is no envelope.
+type HandBack struct {
+	To       string
+	Envelope json.RawMessage
+}
+
+// RefusedError is the ErrInvalid of a hand-back that cannot cross.
+type RefusedError struct{ Problems []abi.Problem }
+
+func (e *RefusedError) Error() string {
+	reasons := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		reasons[i] = strings.TrimSpace(p.Field+" "+p.Reason) + " (" + string(p.Code) + ")"
+	}
+	return "the hand-back was refused: " + strings.Join(reasons, "; ")
+}
+
+func (e *RefusedError) Unwrap() error { return ErrInvalid }
 
 // Position says which turn a request follows, for a client that holds the history itself and may edit
 // it. The zero value follows the latest.

@@ -22,6 +22,9 @@ type Rights struct {
 	Context  []string
 	Tools    []string
 	Delegate []string
+	// Attachments are the kinds of file that it may read and create.
+	Attachments config.MediaTypes
+	Share       []string
 }
 
 // Secret is one of the operator's secrets, without its value.
@@ -43,7 +46,10 @@ func rightsOf(agent *Agent, secrets map[string]config.Secret) (Rights, error) {
 		Context:  common(needs.Context, grants.Context),
 		Tools:    common(needs.Tools, grants.Tools),
 		Delegate: common(needs.Delegate, grants.Delegate),
+		Share:    common(needs.Share, grants.Share),
 		Secrets:  map[string]Secret{},
+
+		Attachments: config.MediaTypes(needs.Attachments).Intersect(grants.Attachments),
 	}
 
 	var needed, granted []egress.Prefix
@@ -95,7 +101,10 @@ func (r Rights) AsGrants() config.Grants {
 		}
 		return spelt
 	}
-	grants := config.Grants{Model: r.Model, KV: r.KV, HTTP: spell(r.HTTP), Links: spell(r.Links), Context: r.Context, Tools: r.Tools, Delegate: r.Delegate}
+	grants := config.Grants{
+		Model: r.Model, KV: r.KV, HTTP: spell(r.HTTP), Links: spell(r.Links), Context: r.Context, Tools: r.Tools, Delegate: r.Delegate,
+		Attachments: r.Attachments, Share: r.Share,
+	}
 	for name, secret := range r.Secrets {
 		if grants.Secrets == nil {
 			grants.Secrets = map[string]string{}

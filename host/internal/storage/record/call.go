@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 
 	"github.com/baton/baton/abi"
@@ -120,6 +121,27 @@ type HostCall struct {
 	Sent int    `json:"sent,omitempty"`
 	// Influencers are the agents by which the caller was influenced when it made an http or tool call.
 	Influencers []string `json:"influencers,omitempty"`
+	// Read names the bytes of an attachment that Reply leaves out, so that the trail has no copy of them.
+	Read *Extent `json:"read,omitempty"`
+	// Shown has the ids of the attachments that a model was sent.
+	Shown []string `json:"shown,omitempty"`
+}
+
+// Extent is a run of the bytes of the file with that digest.
+type Extent struct {
+	Digest string `json:"digest"`
+	Offset int    `json:"offset"`
+	Length int    `json:"length"`
+}
+
+// WithBody returns the reply as the guest read it, given the bytes that Read names.
+func (c *HostCall) WithBody(body []byte) []byte {
+	head, ok := bytes.CutSuffix(c.Reply, []byte("}}"))
+	if !ok || len(body) == 0 {
+		return c.Reply
+	}
+	whole := append(bytes.Clone(head), `,"body_base64":"`...)
+	return append(base64.StdEncoding.AppendEncode(whole, body), `"}}`...)
 }
 
 // Asked reports whether this is the record of that request.

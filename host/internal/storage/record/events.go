@@ -123,6 +123,22 @@ type Escalation struct {
 	Envelope string `json:"envelope,omitempty"`
 }
 
+// Attachment is a file entering the conversation. The event's agent created it or had it from a tool. It is
+// empty for the user's, and "human" for the staff's.
+type Attachment struct {
+	abi.Attachment
+	// Digest is the SHA-256 of its bytes, in hex, under which they are stored beside the trail.
+	Digest string `json:"digest"`
+	// Sources is what it carries to whoever reads it.
+	Sources Sources `json:"sources,omitempty"`
+}
+
+// Sharing is the event's agent setting a fact, or withdrawing it if Value is empty.
+type Sharing struct {
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
 // Change is a change to the event's agent or its grants, kept on the system chain.
 type Change struct {
 	Action  string          `json:"action"`

@@ -65,7 +65,7 @@ func (h HistoryRef) Written(reader string, turns []*Turn) []Written {
 	for i, turn := range turns {
 		// The user said it once, however often the call waited.
 		if i == 0 || h.Turns[i-1] != turn.Continues {
-			messages = append(messages, Written{abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message)}, turn.Rewriter, turn.RewrittenBy})
+			messages = append(messages, Written{abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message), Attached: len(turn.Attachments)}, turn.Rewriter, turn.RewrittenBy})
 		}
 		for _, part := range turn.Parts {
 			message := abi.Message{Role: abi.RoleAssistant, Text: part.Text}

@@ -28,6 +28,8 @@ const (
 	KindGuard      = "guard"
 	KindApproval   = "approval"
 	KindEscalation = "escalation"
+	KindAttachment = "attachment"
+	KindFact       = "fact"
 	KindStart      = "start"
 	KindTurn       = trail.KindTurn
 	KindChange     = "change"
@@ -50,6 +52,8 @@ var payloads = []row{
 	{KindGuard, Guard{}},
 	{KindApproval, Approval{}},
 	{KindEscalation, Escalation{}},
+	{KindAttachment, Attachment{}},
+	{KindFact, Sharing{}},
 	{KindStart, Start{}},
 	{KindTurn, Turn{}},
 	{KindChange, Change{}},

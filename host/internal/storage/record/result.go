@@ -50,6 +50,10 @@ type Result struct {
 	Active string          `json:"active"`
 	Text   string          `json:"text"`
 	Data   json.RawMessage `json:"data,omitempty"`
+	// TransferData has, by agent, the data that came with its transfer. Data repeats the last, if the answer had none.
+	TransferData map[string]json.RawMessage `json:"transfer_data,omitempty"`
+	// Attachments are the files for the user.
+	Attachments []abi.Attachment `json:"attachments,omitempty"`
 	// Path lists the agents whose handler ran, delegates aside.
 	Path        []Step       `json:"path"`
 	Delegations []Delegation `json:"delegations,omitempty"`

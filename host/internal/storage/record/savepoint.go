@@ -16,6 +16,7 @@ type Savepoint struct {
 	Answer    string `json:"answer,omitempty"`
 	Request   string `json:"request,omitempty"`
 	MessageID string `json:"message_id,omitempty"`
+	Enclosed
 
 	IdempotencyKey string                     `json:"idempotency_key,omitempty"`
 	Agent          string                     `json:"agent,omitempty"`
@@ -52,6 +53,10 @@ type Course struct {
 	GaveAway []string `json:"gave_away,omitempty"`
 	SaidNo   []string `json:"said_no,omitempty"`
 	DeadEnd  bool     `json:"dead_end,omitempty"`
+	// Answered lists the agents that may be entered again, since another has answered after they gave the turn
+	// away. Handoffs lists each one that was made, as "from>to".
+	Answered []string `json:"answered,omitempty"`
+	Handoffs []string `json:"handoffs,omitempty"`
 	// NotApproved is a transfer that a person refused.
 	NotApproved *Refusal `json:"not_approved,omitempty"`
 	// Foreign is set if the watch took the message for another agent's.

@@ -13,6 +13,9 @@ const (
 	SourceContext = "context:"
 )
 
+// SourceHuman is the source of what the staff write.
+const SourceHuman = "human"
+
 // Source is where some words came from.
 type Source struct {
 	Name string `json:"name"`

@@ -16,6 +16,9 @@ const (
 	CauseApproval = "approval"
 	// CauseReminder is a message about a wait, which the host answered itself.
 	CauseReminder = "reminder"
+	// These two are the staff's turns, which have no message.
+	CauseReply    = "reply"
+	CauseHandBack = "hand_back"
 )
 
 // Turn is the whole record of one turn. It is never changed once stored.
@@ -40,6 +43,15 @@ type Turn struct {
 	// Sources has, by agent, what its part carries to whoever reads it.
 	Sources map[string]Sources `json:"sources,omitempty"`
 	Screening
+	Enclosed
+	// Staff names who replied, or handed the conversation back.
+	Staff string `json:"staff,omitempty"`
+}
+
+// Enclosed is what came with a user's message, beside its words.
+type Enclosed struct {
+	Data        json.RawMessage  `json:"data,omitempty"`
+	Attachments []abi.Attachment `json:"attachments,omitempty"`
 }
 
 // Screening is what guards have made of the user's message.
@@ -84,6 +96,34 @@ type Session struct {
 	Closed bool `json:"closed,omitempty"`
 	// Overtaken has digests of the latest idempotency keys whose turns had effects, and can no longer end.
 	Overtaken []string `json:"overtaken,omitempty"`
+
+	// Ticket goes with Escalated, except in what an earlier release stored.
+	Ticket *Ticket `json:"ticket,omitempty"`
+	// Facts is what agents have shared. Stated lists the keys for which the application has spoken, so that no
+	// fact stands in for it. Both are replaced, never changed.
+	Facts  map[string]Fact `json:"facts,omitempty"`
+	Stated []string        `json:"stated,omitempty"`
+}
+
+// Ticket is why a conversation is with the staff. It is replaced, never changed.
+type Ticket struct {
+	// Turn escalated it, at that time. From is the agent that asked, or empty for the host.
+	Turn     int           `json:"turn"`
+	At       time.Time     `json:"at"`
+	From     string        `json:"from,omitempty"`
+	Reason   string        `json:"reason"`
+	Envelope *abi.Envelope `json:"envelope,omitempty"`
+	// Inherited lists the constraints that were in force.
+	Inherited []abi.Constraint `json:"inherited,omitempty"`
+	// Staff names who replied last, if anyone has.
+	Staff string `json:"staff,omitempty"`
+}
+
+// Fact is a value that the agent From has shared, and what it carries.
+type Fact struct {
+	Value   json.RawMessage `json:"value"`
+	From    string          `json:"from"`
+	Sources Sources         `json:"sources,omitempty"`
 }
 
 // Everyone is the key of the thread that holds every agent's turns.
