@@ -21,10 +21,18 @@ func DecodeTurn(data []byte, t *abi.Turn) error {
 			t.User = r.string()
 		case "message":
 			t.Message = r.string()
+		case "data":
+			t.Data = r.raw()
+		case "attached":
+			t.Attached = r.int()
+		case "attachments":
+			t.Attachments = list(r, 2, readAttachment)
 		case "history":
 			t.History = list(r, 20, readMessage)
 		case "history_omitted":
 			t.HistoryOmitted = r.int()
+		case "history_attachments":
+			t.HistoryAttachments = list(r, 2, readHistoryAttachment)
 		case "envelope":
 			t.Envelope = new(abi.Envelope)
 			readEnvelope(r, t.Envelope)
@@ -40,6 +48,9 @@ func DecodeTurn(data []byte, t *abi.Turn) error {
 		case "context":
 			t.Context = map[string]json.RawMessage{}
 			r.fields(func(name string) { t.Context[name] = r.raw() })
+		case "shared_by":
+			t.SharedBy = map[string]string{}
+			r.fields(func(name string) { t.SharedBy[name] = r.string() })
 		case "state":
 			t.State = r.raw()
 		case "state_version":
@@ -66,6 +77,8 @@ func readMessage(r *reader, m *abi.Message) {
 			m.Agent = r.string()
 		case "transferred_to":
 			m.TransferredTo = r.string()
+		case "attached":
+			m.Attached = r.int()
 		default:
 			r.raw()
 		}

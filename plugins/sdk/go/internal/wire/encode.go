@@ -2,6 +2,8 @@ package wire
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +22,28 @@ func EncodeOutcome(o *abi.Outcome) []byte {
 	out = appendRaw(out, `,"result":`, o.Result)
 	out = appendText(out, `,"message":`, o.Message)
 	out = appendRaw(out, `,"state":`, o.State)
+	if len(o.Share) > 0 {
+		out = appendShare(out, o.Share)
+	}
+	if len(o.Attachments) > 0 {
+		out = appendList(out, `,"attachments":`, o.Attachments, appendString)
+	}
+	return append(out, '}')
+}
+
+// appendShare writes facts in the order of their keys. An empty value is null, which withdraws its fact.
+func appendShare(out []byte, facts map[string]json.RawMessage) []byte {
+	out = append(out, `,"share":{`...)
+	for i, key := range slices.Sorted(maps.Keys(facts)) {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		value := facts[key]
+		if len(value) == 0 {
+			value = json.RawMessage("null")
+		}
+		out = appendRaw(appendString(out, key), ":", value)
+	}
 	return append(out, '}')
 }
 

@@ -13,6 +13,12 @@ func DecodeGuardInput(data []byte, in *abi.GuardInput) error {
 			in.Agent = r.string()
 		case "text":
 			in.Text = r.string()
+		case "data":
+			in.Data = r.raw()
+		case "attached":
+			in.Attached = r.int()
+		case "attachments":
+			in.Attachments = list(r, 2, readAttachment)
 		case "envelope":
 			in.Envelope = new(abi.Envelope)
 			readEnvelope(r, in.Envelope)

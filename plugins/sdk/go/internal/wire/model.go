@@ -39,6 +39,9 @@ func appendChatMessage(out []byte, m abi.ChatMessage) []byte {
 	out = appendString(append(out, `{"role":`...), m.Role)
 	out = appendString(append(out, `,"content":`...), m.Content)
 	out = appendText(out, `,"tool_call_id":`, m.ToolCallID)
+	if len(m.Attachments) > 0 {
+		out = appendList(out, `,"attachments":`, m.Attachments, appendString)
+	}
 	if len(m.ToolCalls) > 0 {
 		out = appendList(out, `,"tool_calls":`, m.ToolCalls, appendToolCall)
 	}
@@ -56,6 +59,7 @@ func appendToolCall(out []byte, c abi.ToolCall) []byte {
 
 func appendTool(out []byte, t abi.Tool) []byte {
 	out = appendString(append(out, `{"type":`...), t.Type)
+	out = appendText(out, `,"describes":`, t.Describes)
 	out = appendString(append(out, `,"function":{"name":`...), t.Function.Name)
 	out = appendText(out, `,"description":`, t.Function.Description)
 	out = appendRaw(out, `,"parameters":`, t.Function.Parameters)
@@ -89,6 +93,8 @@ func readChatMessage(r *reader, m *abi.ChatMessage) {
 			m.ToolCallID = r.string()
 		case "tool_calls":
 			r.rare(&m.ToolCalls)
+		case "attachments":
+			m.Attachments = r.strings()
 		default:
 			r.raw()
 		}
@@ -115,6 +121,10 @@ func readOutcome(r *reader) *abi.Outcome {
 			o.Message = r.string()
 		case "state":
 			o.State = r.raw()
+		case "share":
+			r.rare(&o.Share)
+		case "attachments":
+			o.Attachments = r.strings()
 		default:
 			r.raw()
 		}

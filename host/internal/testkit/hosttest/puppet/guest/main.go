@@ -39,8 +39,12 @@ func tool(unsafe.Pointer, int32) int32
 //go:wasmimport baton_v1 delegate
 func delegate(unsafe.Pointer, int32) int32
 
+//go:wasmimport baton_v1 attachment
+func attachment(unsafe.Pointer, int32) int32
+
 var imports = map[string]func(unsafe.Pointer, int32) int32{
 	"log": log, "emit": emit, "match": match, "model": model, "http": http, "kv": kv, "tool": tool, "delegate": delegate,
+	"attachment": attachment,
 }
 
 func pending(size int32) []byte {
