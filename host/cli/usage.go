@@ -14,7 +14,7 @@ import (
 func init() { register(forOperators, (*application).usageCommand) }
 
 func (a *application) usageCommand() *cobra.Command {
-	var since, until string
+	var since, until, key string
 	command := &cobra.Command{
 		Use:   "usage",
 		Short: "Sum turns, tokens, fuel, defects and stored bytes, by agent and by vendor",
@@ -24,7 +24,11 @@ sums as they are.`,
 		Example: "  baton usage --since 7d\n  baton usage --since 2026-06-01 --until 2026-06-30 --json",
 		Args:    cobra.NoArgs,
 		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) error {
-			usage, err := view.ReadUsage(command.Context(), stored, since, until)
+			owner, err := ownerOf(command.Context(), stored, key)
+			if err != nil {
+				return err
+			}
+			usage, err := view.ReadUsage(command.Context(), stored, owner, since, until)
 			if err != nil {
 				return err
 			}
@@ -33,10 +37,14 @@ sums as they are.`,
 	}
 	command.Flags().StringVar(&since, "since", "", "the first `day`: a date, or days ago such as 7d")
 	command.Flags().StringVar(&until, "until", "", "the last `day`, likewise")
+	command.Flags().StringVar(&key, "key", "", "only the conversations of the API key with this id or name")
 	return command
 }
 
 func (a *application) printUsage(usage *view.Usage) {
+	if usage.IncompleteUntil != "" {
+		defer a.notef("Up to %s an earlier release kept no sums by key, so those are missing here.", usage.IncompleteUntil)
+	}
 	if len(usage.Agents) == 0 {
 		a.printf("No agent has taken a turn in that time.\n")
 		return

@@ -47,7 +47,7 @@ func (s *Server) listAgents(c *call) error {
 }
 
 func (s *Server) usage(c *call) error {
-	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, c.query("since"), c.query("until")))
+	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, c.query("owner"), c.query("since"), c.query("until")))
 }
 
 func (s *Server) scrape(c *call) error {

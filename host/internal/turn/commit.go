@@ -29,6 +29,7 @@ func (t *turn) commit(ctx context.Context) error {
 		Who: t.who, Events: events, Number: t.result.Turn, Parent: t.origin.Parent, Active: t.result.Active, Status: t.result.Status,
 		IdempotencyKey: t.origin.IdempotencyKey, Usage: t.usage(), Edges: t.journal.edges,
 		NewApproval: t.newApproval, Outbox: t.outbox, Forget: t.origin.Cause == record.CauseForget, UserNamed: t.userIsNamed(),
+		ByStaff: t.origin.Cause == record.CauseReply,
 	}
 	if key := t.request.Position.ResumeKey; key != nil {
 		commit.ResumeKey = key(t.result)

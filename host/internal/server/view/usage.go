@@ -18,6 +18,8 @@ type Usage struct {
 	Vendors []Spent `json:"vendors"`
 	Total   Amounts `json:"total"`
 	Edges   []Edge  `json:"edges"`
+	// IncompleteUntil is the day up to which one owner's sums lack what an earlier release counted.
+	IncompleteUntil string `json:"incomplete_until,omitempty"`
 }
 
 // Spent is what one agent used, or one vendor's agents.
@@ -66,8 +68,8 @@ func (a *Amounts) add(u store.Usage) {
 }
 
 // ReadUsage sums the UTC days from since to until, both included. Each is empty for no bound, a
-// date, or a number of days ago such as "7d". Anything else is store.ErrInvalid.
-func ReadUsage(ctx context.Context, stored *store.Store, since, until string) (*Usage, error) {
+// date, or a number of days ago such as "7d". Anything else is store.ErrInvalid. An empty owner is everyone.
+func ReadUsage(ctx context.Context, stored *store.Store, owner, since, until string) (*Usage, error) {
 	from, err := parseDay("since", since)
 	if err != nil {
 		return nil, err
@@ -82,15 +84,23 @@ func ReadUsage(ctx context.Context, stored *store.Store, since, until string) (*
 		}
 		to = to.Add(time.Nanosecond)
 	}
-	rows, err := stored.Usage(ctx, from, to)
+	rows, err := stored.UsageOf(ctx, owner, from, to)
 	if err != nil {
 		return nil, err
 	}
-	edges, err := stored.Edges(ctx, from, to)
+	edges, err := stored.Edges(ctx, owner, from, to)
 	if err != nil {
 		return nil, err
 	}
-	return sum(rows, edges), nil
+	usage := sum(rows, edges)
+	if owner == "" {
+		return usage, nil
+	}
+	last, err := stored.LastDayWithoutOwners(ctx)
+	if !last.IsZero() && !last.Before(from) {
+		usage.IncompleteUntil = last.Format(time.DateOnly)
+	}
+	return usage, err
 }
 
 func sum(rows []store.Usage, edges []store.Edge) *Usage {

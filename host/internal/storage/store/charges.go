@@ -10,7 +10,9 @@ import (
 // leave it uncounted, and so that every replica sees what it may cost.
 type Charge struct {
 	ID, Agent, Vendor string
-	At                time.Time
+	// Owner is that of the conversation.
+	Owner string
+	At    time.Time
 	// TokensIn and TokensOut are its likely cost. Most is its greatest, until it Expires.
 	TokensIn, TokensOut, Most int64
 	Expires                   time.Time
@@ -38,9 +40,9 @@ func (s *Store) Reserve(ctx context.Context, c Charge, limit int64) error {
 			}
 		}
 		// A repeat after an outage may find its row there.
-		return q.exec(`INSERT INTO open_charges (day, agent, id, vendor, tokens_in, tokens_out, most, expires)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
-			day(c.At), c.Agent, c.ID, vendorKey(c.Vendor), amount(c.TokensIn), amount(c.TokensOut), amount(c.Most), c.Expires)
+		return q.exec(`INSERT INTO open_charges (day, agent, id, vendor, tokens_in, tokens_out, most, expires, owner)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+			day(c.At), c.Agent, c.ID, vendorKey(c.Vendor), amount(c.TokensIn), amount(c.TokensOut), amount(c.Most), c.Expires, c.Owner)
 	}})
 }
 
@@ -85,7 +87,7 @@ func (s *Store) Settle(ctx context.Context, c Charge, cost Usage) error {
 			return err
 		}
 		// Not with the group's totals, which a reservation in the same group would not see.
-		return addUsage(q, day(c.At), total)
+		return addUsage(q, day(c.At), c.Owner, total)
 	}})
 	if errors.Is(err, errSettled) {
 		return nil

@@ -134,6 +134,9 @@ func eraseRows(q session, r chainRow) error {
 		err = q.exec(`DELETE FROM outbox WHERE conversation = $1`, r.ID)
 	}
 	if err == nil {
+		err = keepQueue(q, r.chain, r.Conversation, Conversation{}, false)
+	}
+	if err == nil {
 		err = forget(q, r, false)
 	}
 	return err

@@ -30,6 +30,8 @@ type Commit struct {
 	Outbox      []Notice
 	// Forget deletes the conversation's masked values and labels, and the kv of a user who is only its id, unless UserNamed.
 	Forget, UserNamed bool
+	// ByStaff marks a turn that is not the user's, who then waits for no answer.
+	ByStaff bool
 }
 
 // TurnRow is a stored turn, not yet decoded.
@@ -53,7 +55,7 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 	if err != nil {
 		return err
 	}
-	unfinished := next.Unfinished != ""
+	before, unfinished := next.Conversation, next.Unfinished != ""
 	next.Turns, next.Active, next.Status, next.Unfinished = c.Number, c.Active, c.Status, ""
 	record := &c.Events[len(c.Events)-1]
 	record.Turn = c.Number
@@ -68,6 +70,9 @@ func (l *Lease) Commit(ctx context.Context, c Commit) error {
 		if err == nil && c.Forget {
 			next.chain = chain
 			err = forget(q, next, c.UserNamed)
+		}
+		if err == nil {
+			err = keepQueue(q, chain, before, next.Conversation, c.ByStaff)
 		}
 		if err == nil && c.NewApproval != nil {
 			err = insertApproval(q, next.ID, c.Number, *c.NewApproval)
