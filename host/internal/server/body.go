@@ -9,53 +9,69 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/ledger"
-	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/server/wire"
+	"github.com/baton/baton/host/internal/text/media"
 )
 
+// fileFields says where a route's body has attachments. They are held beside it, and do not count against server.body_size.
+type fileFields struct {
+	// paths are as wire.Lifter takes them.
+	paths []string
+	// resent is set if the body also has the files of earlier messages.
+	resent bool
+}
+
+// withAttachments is for a route whose body has the field `attachments`, a []wire.Attachment that [call.files] opens.
+var withAttachments = fileFields{paths: []string{"attachments.body_base64"}}
+
+// files returns the attachments that were sent, whose memory is reserved until the handler returns.
+func (c *call) files(sent []wire.Attachment) ([]media.File, error) {
+	return wire.UploadsOf(c.ctx).Open(sent...)
+}
+
+const (
+	// fileCopies is the memory that a file is given, as a multiple of its text: for that, its bytes, and the store's copy.
+	fileCopies = 3
+	// A client has server.client_timeout anew for each uploadStep of attachments.
+	uploadStep = 1 << 20
+	// leastHistory is the room for a history's files however low the limits are, since a refused file stays in it.
+	leastHistory = 64 << 20
+)
+
+// room returns how many bytes the files may add to a body, and the refusal of more.
+func (f fileFields) room(limits config.AttachmentLimits, uploads *wire.Uploads) (int64, error) {
+	if !f.resent {
+		return wire.Encoded(limits.MessageSize), uploads.TooLarge()
+	}
+	most := max(leastHistory, wire.Encoded(limits.ConversationSize+limits.MessageSize))
+	return most, wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a chat may have %d MiB with its attachments; start a new one without them", most>>20)
+}
+
 // readBody reads the whole body before any handler runs, so that no protocol has to bound it.
-func (s *Server) readBody(c *call, memory *ledger.Reservation, attachments bool) error {
-	r, limit := c.request, int64(s.settings.BodySize)
-	if r.ContentLength == 0 {
+func (s *Server) readBody(c *call, memory *ledger.Reservation, fields fileFields) error {
+	r := c.request
+	if r.ContentLength == 0 && fields.paths == nil {
 		return nil
 	}
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "send the body uncompressed")
 	}
-	sent := &io.LimitedReader{R: r.Body, N: limit + 1}
-	source := io.Reader(sent)
-	if attachments {
-		sent.N, source = max(limit, openai.MaxBodyWithAttachments)+1, openai.WithoutAttachments(sent)
-	}
-	var body bytes.Buffer
-	var err error
-	fits := r.ContentLength < sent.N
-	if fits {
-		body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
-		_, err = body.ReadFrom(io.LimitReader(source, min(smallBody, limit)+1))
-	}
-	// Memory is reserved as the body arrives, so that a slow one holds little.
-	for room := int64(smallBody); err == nil && int64(body.Len()) > room && room < limit; {
-		if room = min(2*room, limit); !memory.TryReserve(room) {
-			return overloaded("too many large requests are in progress; try again shortly")
-		}
-		_, err = body.ReadFrom(io.LimitReader(source, room+1-int64(body.Len())))
-	}
+	body, err := s.receive(c, memory, fields)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return wire.Errorf(http.StatusRequestTimeout, "too_slow", "the request did not arrive within %s (server.client_timeout)", s.settings.ClientTimeout)
+	case errors.As(err, new(*wire.Error)):
+		return err
 	case err != nil:
 		return invalid("the body was cut short; send it again")
-	case attachments && (!fits || sent.N == 0):
-		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a chat may have %d MiB with its attachments; start a new one without them", openai.MaxBodyWithAttachments>>20)
-	case !fits || int64(body.Len()) > limit:
-		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a request's body may have %s (server.body_size)", s.settings.BodySize)
 	}
-	c.body = bytes.TrimPrefix(body.Bytes(), []byte("\ufeff"))
+	c.body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	switch {
 	case !utf8.Valid(c.body):
 		return invalid("the body is not UTF-8; convert it first")
@@ -63,6 +79,45 @@ func (s *Server) readBody(c *call, memory *ledger.Reservation, attachments bool)
 		return invalid("the body's JSON is nested more than %d deep", validate.MaxDepth)
 	}
 	return nil
+}
+
+// receive returns the body without its files, which it leaves in the call's context.
+func (s *Server) receive(c *call, memory *ledger.Reservation, fields fileFields) (body []byte, err error) {
+	r, limit := c.request, int64(s.settings.BodySize)
+	tooLarge := func() error {
+		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a request's body may have %s (server.body_size)", s.settings.BodySize)
+	}
+	uploads := wire.NewUploads(s.config.Attachments.MessageSize)
+	c.ctx = wire.WithUploads(c.ctx, uploads)
+	lifter, chunk := wire.Lifter{Paths: fields.paths, Into: uploads}, make([]byte, min(uint64(r.ContentLength), smallBody/2)+1)
+	var sent, reserved int64 = 0, smallBody
+	for {
+		if size := max(sent, r.ContentLength); size > limit && fields.paths == nil || int64(len(body)) > limit {
+			return nil, tooLarge()
+		} else if size > limit {
+			if room, refusal := fields.room(s.config.Attachments, uploads); size > limit+room {
+				return nil, refusal
+			}
+		}
+		// Memory is reserved as the body arrives, so that a slow one holds little.
+		for int64(len(body))+fileCopies*uploads.Held() > reserved {
+			if reserved += min(reserved, uploadStep); !memory.TryReserve(reserved) {
+				return nil, overloaded("too many large requests are in progress; try again shortly")
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return body, nil
+		}
+		var n int
+		if n, err = r.Body.Read(chunk); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		body, sent = lifter.Append(body, chunk[:n]), sent+int64(n)
+		// Not at the end, where net/http has lifted the deadline to watch for a hang-up.
+		if err == nil && sent > limit && sent%uploadStep < int64(n) {
+			_ = http.NewResponseController(c.response.ResponseWriter).SetReadDeadline(time.Now().Add(s.settings.ClientTimeout))
+		}
+	}
 }
 
 // forwarded is the request for a handler that reads the body itself.

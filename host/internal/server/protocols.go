@@ -8,7 +8,7 @@ import (
 
 func init() {
 	mount(
-		route{method: http.MethodPost, path: "/v1/chat/completions", roles: talkers, handle: (*Server).complete, refuse: openai.WriteError, attachments: true},
+		route{method: http.MethodPost, path: "/v1/chat/completions", roles: talkers, handle: (*Server).complete, refuse: openai.WriteError, attachments: fileFields{openai.ChatFiles, true}},
 		route{method: http.MethodGet, path: "/v1/models", roles: everyone, handle: (*Server).models, refuse: openai.WriteError},
 		// echo lets a path's last parameter hold slashes, as a model's name does.
 		route{method: http.MethodGet, path: "/v1/models/{model}", roles: everyone, handle: (*Server).models, refuse: openai.WriteError},

@@ -19,7 +19,6 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/auth"
-	"github.com/baton/baton/host/internal/server/openai"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 )
@@ -261,7 +260,7 @@ func FuzzTooDeep(f *testing.F) {
 
 func TestAttachmentsInAChatDoNotCountAgainstItsBody(t *testing.T) {
 	t.Parallel()
-	s := start(t, "server: {body_size: 128KiB}")
+	s := start(t, "server: {body_size: 128KiB}\nattachments: {conversation_size: 20MiB}")
 	chat := func(messages ...string) answer {
 		return s.do("POST", "/v1/chat/completions", `{"model":"baton","messages":[`+strings.Join(messages, ",")+`]}`)
 	}
@@ -272,6 +271,6 @@ func TestAttachmentsInAChatDoNotCountAgainstItsBody(t *testing.T) {
 	chat(`{"role":"system","content":"`+large+`"}`, words).is(413, "server.body_size")
 
 	// With no length declared, the limit is met while reading.
-	endless := io.MultiReader(strings.NewReader(`{"messages":[{"content":[{"data":"`), bytes.NewReader(make([]byte, openai.MaxBodyWithAttachments)))
+	endless := io.MultiReader(strings.NewReader(`{"messages":[{"content":[{"image_url":"`), bytes.NewReader(make([]byte, leastHistory+128<<10)))
 	s.read(must.Get(s.open(t.Context(), "POST", "/v1/chat/completions", endless))).is(413, "with its attachments")
 }

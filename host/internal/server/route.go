@@ -28,8 +28,8 @@ type route struct {
 	refuse func(w http.ResponseWriter, status int, code, message string)
 	// duringOutage lets in the keys that were good when the database last answered.
 	duringOutage bool
-	// attachments marks a body whose images, audio and files are dropped, and not counted against its limit.
-	attachments bool
+	// attachments says where the body has files, as [withAttachments] does.
+	attachments fileFields
 	// undocumented keeps a route that is no part of the API out of the OpenAPI document.
 	undocumented bool
 }

@@ -17,6 +17,9 @@ const (
 	maxStopSize = 256
 )
 
+// ChatFiles are the paths of the files in a request for a chat completion.
+var ChatFiles = []string{"messages.content.image_url", "messages.content.image_url.url", "messages.content.input_audio.data", "messages.content.file.file_data"}
+
 // request holds the fields that matter here. Unknown ones are normal, sampling settings are the
 // agents' own business, and tools that are only offered need not be called, so all are ignored.
 type request struct {
