@@ -12,6 +12,9 @@ import (
 
 // Author is an agent as the source of its own words.
 func Author(agent *roster.Agent) record.Source {
+	if agent.Name == abi.TargetHuman {
+		return record.Source{Name: record.SourceHuman}
+	}
 	return record.Source{Name: record.SourceAgent + agent.Name, Vendor: agent.Vendor(), Epoch: agent.Epoch}
 }
 
@@ -23,6 +26,8 @@ func Carried(agents *roster.Roster, author string, known record.Sources) record.
 	}
 	if agent := agents.Plugin(author); agent != nil {
 		return record.Sources{Author(agent)}
+	} else if author == abi.TargetHuman {
+		return record.Sources{{Name: record.SourceHuman}}
 	}
 	return record.Sources{{Name: record.SourceAgent + author}}
 }

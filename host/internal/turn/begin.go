@@ -40,8 +40,8 @@ type turn struct {
 	saves  string
 	// left is the stored savepoint from which the turn was taken up.
 	left store.Savepoint
-	// reminder, if set, is all that the turn does.
-	reminder func()
+	// byHost, if set, is all that the turn does.
+	byHost func()
 	// refusal is what the caller gets in place of the result, if its decision came too late.
 	refusal error
 
@@ -86,6 +86,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 		origin: record.Savepoint{
 			Parent: conversation.Turns, Cause: record.CauseMessage, Message: request.Message, Agent: request.Agent, Context: request.Context,
 			Request: request.fingerprint(), MessageID: request.MessageID, IdempotencyKey: request.IdempotencyKey, UserNamed: request.User == who.User,
+			Enclosed: record.Enclosed{Data: request.Data},
 		},
 		Course:     record.Course{Since: lease.Seq()},
 		budget:     budget.Ledger{Limits: r.Config.Turn},
@@ -120,6 +121,9 @@ func (t *turn) startFrom(earlier record.Session) {
 	t.session = earlier.Clone()
 	t.session.Held, t.session.Closed = nil, false
 	t.session.UserNamed = t.latest.UserNamed
+	if t.conversation.Turns > 0 {
+		t.session.Stated = t.latest.Stated
+	}
 	t.forgetPredecessors()
 }
 

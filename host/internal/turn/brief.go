@@ -68,11 +68,15 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 	// The user's values come first, so that no limit is reached before them.
 	if !input.Delegated {
 		input.Message, v.sources = t.crossing(t.Rewriter, v.agent).Text(t.message()), v.sources.With(t.RewrittenBy...)
+		if t.origin.Data != nil {
+			input.Data = t.crossing("", v.agent).JSON("", t.origin.Data)
+		}
 	}
 	for key, value := range input.Context {
 		input.Context[key] = t.crossing("", v.agent).JSON(key, value)
 		v.sources = v.sources.With(record.Source{Name: record.SourceContext + key})
 	}
+	t.addFacts(input, v)
 	t.addHandoff(input, v)
 	if input.Delegated {
 		input.Message = input.Envelope.Task

@@ -142,7 +142,7 @@ func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input gue
 		entry.Answer, entry.AnswerOmitted = nil, record.Omit(result.Answer)
 	}
 	t.journal.Record(record.KindCall, d.Agent.Name, entry)
-	if input.author != "" {
+	if t.agents.Plugin(input.author) != nil {
 		t.journal.moveStored(d.Agent.Name, input.author, len(t.journal.encode(entry.Input)))
 	}
 	t.journal.count(d.Agent.Name, func(u *store.Usage) {

@@ -50,17 +50,30 @@ func (t *turn) commit(ctx context.Context) error {
 	return nil
 }
 
-// chargeAuthors moves the other agents' words and states, in the turn's record, to their own accounts.
+// chargeAuthors moves the other agents' words and data, in the turn's record, to their own accounts.
 func (t *turn) chargeAuthors(whole *record.Turn) {
+	payer := t.result.Agent
+	if payer == abi.TargetHuman {
+		payer = ""
+	}
+	charge := func(author string, size int) {
+		if author != payer && size > 0 {
+			t.journal.moveStored(payer, author, size)
+		}
+	}
 	for _, part := range whole.Parts {
-		if part.Agent != t.result.Agent && part.Text != "" { // It is in the result too.
-			t.journal.moveStored(t.result.Agent, part.Agent, 2*len(t.journal.encode(part.Text)))
+		if part.Agent != payer && part.Text != "" { // It is in the result too.
+			charge(part.Agent, 2*len(t.journal.encode(part.Text)))
 		}
 	}
 	for agent, state := range whole.Session.States {
-		if agent != t.result.Agent && len(state.Value) > 0 {
-			t.journal.moveStored(t.result.Agent, agent, len(state.Value))
-		}
+		charge(agent, len(state.Value))
+	}
+	for _, fact := range whole.Session.Facts {
+		charge(fact.From, len(fact.Value))
+	}
+	for agent, data := range whole.Result.TransferData {
+		charge(agent, len(data))
 	}
 }
 
@@ -82,7 +95,7 @@ func (t *turn) finish() *record.Turn {
 	return &record.Turn{
 		Parent: origin.Parent, At: t.journal.now(), Cause: origin.Cause, Message: origin.Message, Answer: origin.Answer, Continues: t.Continues,
 		Parts: parts, Sources: t.transcript.sources, Result: *result, Session: t.session, Request: origin.Request, MessageID: origin.MessageID,
-		Screening: t.Screening,
+		Screening: t.Screening, Enclosed: origin.Enclosed, Staff: t.request.Staff.name(),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 func (t *turn) leaveWithLikeliest(from string) *move {
 	var names []string
 	for _, v := range slices.Backward(t.visits) {
-		if t.mayReturn(from, v) {
+		if v == t.visitOf(v.agent.Name) && t.mayReturn(from, v) {
 			names = append(names, v.agent.Name)
 		}
 	}
@@ -56,8 +56,10 @@ func (t *turn) returnTo(v *visit, from string) *move {
 }
 
 func (t *turn) visitOf(agent string) *visit {
-	if i := slices.IndexFunc(t.visits, func(v *visit) bool { return v.agent.Name == agent }); i >= 0 {
-		return t.visits[i]
+	for _, v := range slices.Backward(t.visits) {
+		if v.agent.Name == agent {
+			return v
+		}
 	}
 	return nil
 }

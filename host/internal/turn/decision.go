@@ -40,8 +40,13 @@ func (t *turn) decide(ctx context.Context, decided record.Approval) error {
 		applyDecision(progress, decided)
 	}
 
+	asking, err := t.archive.turns(ctx, t.conversation, []int{approval.Turn})
+	if err != nil {
+		return err
+	}
 	t.followLatest()
 	origin := &t.origin
+	origin.Enclosed = asking[0].Enclosed
 	origin.Cause, origin.Message, origin.Agent, origin.Context = record.CauseApproval, approval.Message, "", t.held.Context
 	origin.Decision, origin.Progress = &decided, progress
 	if t.saves = store.SavedDecision; t.request.Background {

@@ -14,11 +14,13 @@ import (
 const MaxHeld = 64 << 10
 
 // guardBranch keeps a turn that goes back in a conversation from undoing what people decided. It
-// stays escalated, and does not return to a gated agent that it has left, since that approval is spent.
+// stays escalated, or handed back, and does not return to a gated agent that it has left, since that approval is spent.
 func (t *turn) guardBranch() {
 	if t.latest.Escalated {
-		t.session.Escalated = true
+		t.session.Escalated, t.session.Ticket = true, t.latest.Ticket
 		t.clearPointer()
+	} else if t.session.Escalated && t.conversation.Turns > 0 {
+		t.followLatest()
 	}
 	active, sender := t.session.Active, ""
 	if t.session.Envelope != nil {

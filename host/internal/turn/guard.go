@@ -92,6 +92,13 @@ func (t *turn) askGuard(ctx context.Context, name string, p *passage) (none abi.
 	if err != nil {
 		return none, nil, err
 	}
+	if input.Data != nil { // A guard that rewrites the text is not the author of the data.
+		writer := p.Agent
+		if p.At == abi.AtMessage {
+			writer = ""
+		}
+		input.Data = t.crossing(writer, guard).JSON("", input.Data)
+	}
 	input.Config = guard.Config
 	input.Can = slices.DeleteFunc(hostcall.Can(guard, nil), func(name string) bool { return name == abi.ImportDelegate })
 	encoded, err := record.Encode(input)

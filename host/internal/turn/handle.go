@@ -40,6 +40,9 @@ type visit struct {
 	frame                **record.Frame
 	resumed, spokeBefore bool
 
+	// textBefore is the size of the turn's text when the agent got the turn.
+	textBefore int
+
 	// input is what the agent last read, outcome what it answered, and drafts what its model wrote meanwhile.
 	input   []byte
 	outcome abi.Outcome
@@ -49,7 +52,8 @@ type visit struct {
 	// routed holds the receivers that the router found for its roles.
 	routed map[string]*move
 
-	// delegator, task and limits are set for a delegate. task tells its id from its siblings'.
+	// delegator, task and limits are set for a delegate. task tells its id from its siblings', and
+	// that of an agent which is entered again from its earlier visits'.
 	delegator *visit
 	task      string
 	limits    *budget.TaskLimits
@@ -110,6 +114,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	case len(outcome.State) > 0:
 		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Version, Sources: v.sources}
 	}
+	t.share(v, outcome.Share)
 	return outcome, nil
 }
 
@@ -170,7 +175,7 @@ func (t *turn) callerFor(ctx context.Context, v *visit, input *abi.Turn, emit fu
 	if slices.Contains(input.Can, abi.ImportModel) && !input.Delegated {
 		caller.Query, err = t.watchQuery(ctx, v.agent.Name)
 		// A handoff may be the next step of the sender's work, and the message still the sender's own.
-		caller.Query.Exclude = t.GaveAway
+		caller.Query.Exclude, caller.PassedTo = t.GaveAway, t.handedTo(v.agent.Name)
 	}
 	return caller, err
 }

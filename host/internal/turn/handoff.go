@@ -21,14 +21,14 @@ import (
 func (t *turn) transfer(ctx context.Context, sender *visit, outcome abi.Outcome) (*move, []abi.Problem, error) {
 	from, role := sender.agent, outcome.To
 	target := t.agents.Resolve(from, role)
-	if problems := t.checkTarget(from, role, target); problems != nil {
+	if problems := t.checkTarget(sender, outcome, target); problems != nil {
 		return nil, append(problems, prompt.Standing(sender.drafts.Transfer.Doubts, outcome.Envelope)...), nil
 	}
 	if problems := t.checkSubstance(sender, target, outcome); problems != nil {
 		return nil, problems, nil
 	}
 
-	escalating := target == abi.TargetHuman && t.hasHuman()
+	escalating := target == abi.TargetHuman && t.Config.HasPeople()
 	var next *move
 	var open *validate.Checked
 	if receiver := t.serving(target); receiver != nil {
@@ -72,7 +72,7 @@ func (t *turn) transferToNoAgent(ctx context.Context, sender *visit, outcome abi
 		}
 	}
 	if escalating {
-		t.giveAway(from, outcome)
+		t.giveAway(sender, outcome)
 		t.escalate(from.Name, "the agent asked for a person", envelope)
 		return nil, nil, nil
 	}
@@ -81,7 +81,8 @@ func (t *turn) transferToNoAgent(ctx context.Context, sender *visit, outcome abi
 	return t.unrouted(from.Name, envelope), nil, nil
 }
 
-func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Problem {
+func (t *turn) checkTarget(sender *visit, outcome abi.Outcome, target string) []abi.Problem {
+	from, role := sender.agent, outcome.To
 	if !from.MayTransferTo(role) {
 		allowed := slices.Compact(slices.Sorted(slices.Values(append(from.Roles(), abi.TargetRouter, abi.TargetHuman))))
 		return problem(abi.CodeTargetNotDeclared, "to", "%.60q is not in the transfer table of %s; use one of: %s",
@@ -90,10 +91,7 @@ func (t *turn) checkTarget(from *roster.Agent, role, target string) []abi.Proble
 	if most := t.Config.Handoff.MaxHops; t.Hops >= most {
 		return problem(abi.CodeHandoffLoop, "to", "this turn has been handed on %d times (handoff.max_hops); answer the user", most)
 	}
-	if slices.Contains(t.GaveAway, target) && t.serving(target) != nil {
-		return problem(abi.CodeHandoffLoop, "to", "%s already gave this turn away; answer the user, or transfer elsewhere", target)
-	}
-	return nil
+	return t.checkLoop(sender, outcome, target)
 }
 
 // checkSubstance refuses an envelope that keeps what its sender's model had no ground to write. Its
@@ -175,27 +173,26 @@ func (t *turn) handOver(ctx context.Context, sender *visit, outcome abi.Outcome,
 		next.envelope, next.sources = envelope.Envelope, sender.carried()
 	}
 	next.role = outcome.To
-	t.giveAway(sender.agent, outcome)
+	t.noteHandoff(sender.agent.Name, receiver.Name)
+	t.giveAway(sender, outcome)
 	return nil, nil
 }
 
-func (t *turn) giveAway(from *roster.Agent, outcome abi.Outcome) {
-	t.Hops++
-	t.GaveAway = append(t.GaveAway, from.Name)
-	t.transcript.say(from.Name, outcome.Text)
-	t.transcript.transferred(from.Name, outcome.To)
+func (t *turn) giveAway(sender *visit, outcome abi.Outcome) {
+	t.noteLeaving(sender.agent.Name, t.hasAnswered(sender, outcome))
+	t.tellUser(sender, outcome)
+	t.transcript.transferred(sender.agent.Name, outcome.To)
 }
 
 // afterDefect follows handoff.on_defect, once a sender has used up its repairs.
 func (t *turn) afterDefect(ctx context.Context, sender *roster.Agent) (*move, error) {
-	t.GaveAway = append(t.GaveAway, sender.Name)
-	t.Hops++
+	t.noteLeaving(sender.Name, false)
 	switch onDefect := t.Config.Handoff.OnDefect; {
 	case t.NotApproved != nil:
 		t.end(record.StatusOK, t.Config.Replies.NotApproved)
 	case onDefect == config.OnDefectFail:
 		t.fail(sender, nil)
-	case onDefect == config.OnDefectHuman && t.hasHuman():
+	case onDefect == config.OnDefectHuman && t.Config.HasPeople():
 		t.escalate(sender.Name, "its transfer was refused, and it did not repair it", nil)
 	case t.Hops > t.Config.Handoff.MaxHops+1:
 		return t.unrouted(sender.Name, nil), nil

@@ -26,10 +26,13 @@ func (s shelf) Find(placeholder string) (store.MaskedValue, error) {
 
 func (s shelf) Keep(value store.MaskedValue) { s.lease.KeepMaskedValue(value) }
 
-// party is the author of that name, or the user for none. One that has gone holds no placeholders.
+// party is the author of that name, or the user for none. The staff are on the user's side.
+// One that has gone holds no placeholders.
 func (t *turn) party(author string) mask.Party {
 	if agent := t.agents.Plugin(author); agent != nil {
 		return hostcall.Party(agent)
+	} else if author == person.Name {
+		return mask.Party{}
 	}
 	return mask.Party{Name: author}
 }

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"maps"
+	"strconv"
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/policy"
@@ -22,14 +23,21 @@ func (t *turn) clearPointer() {
 
 // clearStalePointer clears a pointer that has idled out, or whose agent is gone.
 func (t *turn) clearStalePointer() {
-	if idle := t.Config.IdleTimeout; idle > 0 && !t.previousAt.IsZero() && t.at.Sub(t.previousAt) > idle {
+	if idle := t.Config.IdleTimeout; idle > 0 && !t.previousAt.IsZero() && t.at.Sub(t.previousAt) > idle && !t.awaitsHandBack() {
 		clear(t.session.States)
+		t.session.Facts = nil
 		t.clearPointer()
 	}
 	if active := t.session.Active; active != "" && t.agents.Agent(active) == nil {
 		delete(t.session.States, active)
 		t.clearPointer()
 	}
+}
+
+// awaitsHandBack reports whether a person's envelope has yet to be read. The user may not have been there when they left.
+func (t *turn) awaitsHandBack() bool {
+	envelope := t.session.Envelope
+	return envelope != nil && envelope.Provenance.From == person.Name && envelope.Provenance.Turn == t.origin.Parent
 }
 
 func (t *turn) reset() {
@@ -44,20 +52,19 @@ func (t *turn) forget() {
 
 func (t *turn) startOver(cause, reply string) {
 	t.origin.Cause = cause
-	t.session.Escalated = false
 	clear(t.session.States)
+	t.session.Facts = nil
 	t.clearPointer()
+	t.endEscalation("the conversation was reset")
 	t.end(record.StatusOK, reply)
 }
 
-// enter puts a move's agent on the path. A transfer moves the pointer at once, and brings its
-// constraints into force.
+// enter puts a move's agent on the path. A transfer moves the pointer at once.
 func (t *turn) enter(m *move) *visit {
 	name := m.to.Name
 	t.noteEpoch(m.to)
 	if m.role != "" {
-		t.session.Active, t.session.Envelope, t.session.EnvelopeSources = name, m.envelope, m.sources
-		t.inherit(m)
+		t.deliver(m)
 	}
 	if m.again == nil || m.from != name {
 		t.result.Path = append(t.result.Path, record.Step{Agent: name, Via: m.via})
@@ -74,6 +81,7 @@ func (t *turn) enter(m *move) *visit {
 
 	t.journal.count(name, turns)
 	v := t.newVisit(m.to)
+	v.textBefore = t.transcript.size
 	if m.rejection != nil {
 		rejection := *m.rejection
 		if v.rejection = &rejection; !v.admit(m.sources) {
@@ -88,11 +96,16 @@ func (t *turn) newVisit(agent *roster.Agent) *visit {
 	if t.session.Active == agent.Name {
 		v.envelope, v.envelopeSources = t.session.Envelope, t.session.EnvelopeSources
 	}
+	if earlier := t.timesLeft(agent.Name); earlier > 0 {
+		v.task = strconv.Itoa(earlier)
+	}
 	t.visits = append(t.visits, v)
 	return v
 }
 
-func (t *turn) inherit(m *move) {
+// deliver moves the pointer, and brings the envelope's constraints into force.
+func (t *turn) deliver(m *move) {
+	t.session.Active, t.session.Envelope, t.session.EnvelopeSources = m.to.Name, m.envelope, m.sources
 	if m.envelope == nil || len(m.envelope.Constraints) == 0 {
 		return
 	}
@@ -102,8 +115,13 @@ func (t *turn) inherit(m *move) {
 
 // withAuthor returns a copy of what each author's constraints carry, with more for one.
 func withAuthor(byAuthor map[string]record.Sources, author string, more record.Sources) map[string]record.Sources {
-	extended := map[string]record.Sources{}
-	maps.Copy(extended, byAuthor)
-	extended[author] = byAuthor[author].With(more...)
-	return extended
+	return with(byAuthor, author, byAuthor[author].With(more...))
+}
+
+// with returns a copy of a map, with one key set.
+func with[V any](original map[string]V, key string, value V) map[string]V {
+	changed := map[string]V{}
+	maps.Copy(changed, original)
+	changed[key] = value
+	return changed
 }

@@ -20,6 +20,9 @@ const maxOvertaken = 8
 // receive says what a request is: a decision, a word about a wait, or a message for an agent. left is
 // another request's turn, which was cut short.
 func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished) error {
+	if t.request.Staff != nil {
+		return t.receiveStaff()
+	}
 	if name := t.request.Agent; name != "" && t.agents.Agent(name) == nil {
 		return fmt.Errorf("%w: %.60q; the agents are: %s", ErrUnknownAgent, name, strings.Join(t.agents.Names(), ", "))
 	}
@@ -30,12 +33,12 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 		return t.receiveDecision(ctx, arrived)
 	}
 	answer := policy.Other
-	if t.waiting != nil || t.asked != nil || t.latest.Closed {
+	if (t.waiting != nil || t.asked != nil || t.latest.Closed) && len(t.request.Attachments) == 0 {
 		answer = policy.Hear(t.Config.Answers, t.request.Message)
 	}
 	switch {
 	case t.waiting == nil && answer == policy.Approve && (t.latest.Closed || t.asked != nil && t.asked.By == config.ByUser):
-		t.origin.Cause, t.reminder = record.CauseReminder, func() { t.end(record.StatusOK, t.Config.Replies.NotWaiting) }
+		t.origin.Cause, t.byHost = record.CauseReminder, func() { t.end(record.StatusOK, t.Config.Replies.NotWaiting) }
 		return nil
 	case t.waiting == nil && t.withdrawn:
 		t.origin.Opening = t.Config.Replies.Withdrawn
@@ -134,6 +137,6 @@ func (t *turn) remind(ctx context.Context) error {
 	t.followLatest()
 	held := *t.held
 	t.origin.Cause, t.session.Held, held.Obscured = record.CauseReminder, &held, false
-	t.reminder = func() { t.askFor(t.waiting, t.Config.Replies.StillWaiting) }
+	t.byHost = func() { t.askFor(t.waiting, t.Config.Replies.StillWaiting) }
 	return nil
 }

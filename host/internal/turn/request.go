@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/policy"
@@ -38,6 +38,8 @@ const (
 	MaxID = 200
 	// MaxContext bounds a request's context, and its secrets, in bytes.
 	MaxContext = 32 << 10
+	// MaxData bounds a request's data, in bytes.
+	MaxData = 32 << 10
 )
 
 // The errors of a turn that did not happen. Nothing of it is stored but what guests had done.
@@ -96,33 +98,6 @@ type Request struct {
 	Observer Observer
 }
 
-// Staff is a reply, whose words and files are the request's Message and Attachments, or else a hand-back.
-type Staff struct {
-	// Name says who it is, for the trail.
-	Name     string
-	HandBack *HandBack
-}
-
-// HandBack ends an escalation. To is an agent or a role, which gets the envelope and the user's next message.
-// With "router" or no name, that message is routed, and there is no envelope.
-type HandBack struct {
-	To       string
-	Envelope json.RawMessage
-}
-
-// RefusedError is the ErrInvalid of a hand-back that cannot cross.
-type RefusedError struct{ Problems []abi.Problem }
-
-func (e *RefusedError) Error() string {
-	reasons := make([]string, len(e.Problems))
-	for i, p := range e.Problems {
-		reasons[i] = strings.TrimSpace(p.Field+" "+p.Reason) + " (" + string(p.Code) + ")"
-	}
-	return "the hand-back was refused: " + strings.Join(reasons, "; ")
-}
-
-func (e *RefusedError) Unwrap() error { return ErrInvalid }
-
 // Position says which turn a request follows, for a client that holds the history itself and may edit
 // it. The zero value follows the latest.
 type Position struct {
@@ -162,6 +137,9 @@ func (r *Request) check(cfg *config.Config) error {
 			return err
 		}
 	}
+	if err := r.checkData(); err != nil {
+		return err
+	}
 	switch limit := int(cfg.Turn.MessageSize); {
 	case len(r.Message) > limit:
 		return fmt.Errorf("%w: the message has %d bytes, and the limit is %d (turn.message_size)", ErrTooLarge, len(r.Message), limit)
@@ -169,12 +147,34 @@ func (r *Request) check(cfg *config.Config) error {
 		return fmt.Errorf(`%w: a decision is "approve" or "deny"`, ErrInvalid)
 	case r.Approval != "" && r.Decision == "":
 		return fmt.Errorf("%w: an approval's id goes with a decision", ErrInvalid)
-	case strings.TrimSpace(r.Message) == "" && r.Decision == "":
+	case r.Decision != "" && len(r.Attachments) > 0:
+		return fmt.Errorf("%w: no agent reads a decision, so send the attachments in a message of their own", ErrInvalid)
+	case r.Staff != nil && r.Staff.HandBack == nil && r.isEmpty():
+		return fmt.Errorf("%w: the reply is empty; write its text", ErrInvalid)
+	case r.isEmpty() && r.Decision == "" && r.Staff == nil:
 		return fmt.Errorf("%w: the message is empty; say what the agents should help with", ErrInvalid)
 	case !utf8.ValidString(r.Message):
 		return fmt.Errorf("%w: the message is not UTF-8; convert it first", ErrInvalid)
 	}
 	return r.checkExtras(cfg)
+}
+
+func (r *Request) isEmpty() bool {
+	return strings.TrimSpace(r.Message) == "" && len(r.Data) == 0 && len(r.Attachments) == 0
+}
+
+func (r *Request) checkData() error {
+	var parsed any
+	switch {
+	case len(r.Data) == 0:
+	case len(r.Data) > MaxData:
+		return fmt.Errorf("%w: data has %d bytes, and the limit is %d KiB; send a larger document as an attachment", ErrTooLarge, len(r.Data), MaxData>>10)
+	case validate.Decode(r.Data, &parsed) != nil:
+		return fmt.Errorf("%w: data cannot be read: %w", ErrInvalid, validate.Decode(r.Data, &parsed))
+	case parsed == nil:
+		r.Data = nil
+	}
+	return nil
 }
 
 func (r *Request) checkExtras(cfg *config.Config) error {
@@ -218,7 +218,10 @@ func (r *Request) fingerprint() string {
 	if r.Decision != "" {
 		fields = append(fields, r.Decision, r.Approval)
 	}
-	encoded, _ := json.Marshal(fields) // The context was checked.
+	if r.Data != nil || r.Staff != nil {
+		fields = append(fields, r.Data, r.Staff.subject())
+	}
+	encoded, _ := json.Marshal(fields) // The context and the data were checked.
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:16])
 }

@@ -26,7 +26,7 @@ func (t *turn) screenMessage(ctx context.Context, receiver *roster.Agent) (bool,
 		name = first.Name
 	}
 	guards = slices.DeleteFunc(guards, func(guard config.Guard) bool { return slices.Contains(t.Screened, guard.Plugin) })
-	p := passage{GuardInput: abi.GuardInput{At: abi.AtMessage, Agent: name, Text: t.message()}, author: t.Rewriter, sources: t.RewrittenBy}
+	p := passage{GuardInput: abi.GuardInput{At: abi.AtMessage, Agent: name, Text: t.message(), Data: t.origin.Data}, author: t.Rewriter, sources: t.RewrittenBy}
 	stopped, err := t.screen(ctx, guards, &p)
 	if err != nil {
 		return false, err
@@ -53,13 +53,13 @@ func (t *turn) screenMessage(ctx context.Context, receiver *roster.Agent) (bool,
 
 // screenReply puts what an agent has to say to the guards, and returns what the user may hear. It reports whether
 // the turn goes on.
-func (t *turn) screenReply(ctx context.Context, v *visit, text string) (string, bool, error) {
-	name := v.agent.Name
+func (t *turn) screenReply(ctx context.Context, v *visit, outcome abi.Outcome) (string, bool, error) {
+	name, text := v.agent.Name, outcome.Text
 	guards := t.guardsAt(abi.AtReply, name)
-	if len(guards) == 0 || strings.TrimSpace(text) == "" {
+	if len(guards) == 0 || strings.TrimSpace(text) == "" && (outcome.Kind != abi.KindTransfer || outcome.Data == nil) {
 		return text, true, nil
 	}
-	p := passage{GuardInput: abi.GuardInput{At: abi.AtReply, Agent: name, Text: text}, author: name, sources: v.carried()}
+	p := passage{GuardInput: abi.GuardInput{At: abi.AtReply, Agent: name, Text: text, Data: outcome.Data}, author: name, sources: v.carried()}
 	stopped, err := t.screen(ctx, guards, &p)
 	switch {
 	case err != nil:

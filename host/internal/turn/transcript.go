@@ -76,6 +76,9 @@ func (t *transcript) add(u record.Utterance) {
 		}
 	}
 	if p := t.partOf(u.Agent); p != nil {
+		if p.text.Len() > 0 {
+			p.text.WriteString(gap)
+		}
 		p.spoke = p.spoke || strings.TrimSpace(u.Text) != ""
 	}
 	t.said, t.size, t.speaker = append(t.said, u), t.size+len(gap)+len(u.Text), u.Agent

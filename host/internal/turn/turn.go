@@ -35,13 +35,18 @@ type move struct {
 
 // play does what the turn is for. Most answer a user's message.
 func (t *turn) play(ctx context.Context) error {
+	t.noteStated()
 	t.before = t.session
 	if progress := t.origin.Progress; progress == nil || progress.Gathered == nil {
 		t.transcript.say("", t.origin.Opening)
 	}
 	switch {
-	case t.reminder != nil:
-		t.reminder()
+	case t.byHost != nil:
+		t.byHost()
+	case t.origin.Cause == record.CauseReply:
+		t.reply()
+	case t.origin.Cause == record.CauseHandBack:
+		return t.handBack(ctx, *t.request.Staff.HandBack)
 	case t.left.Tries > maxTries:
 		t.giveUp()
 	case t.origin.Progress != nil:
@@ -53,7 +58,7 @@ func (t *turn) play(ctx context.Context) error {
 	case strings.TrimSpace(t.origin.Message) == ForgetMessage:
 		t.forget()
 	case t.session.Escalated:
-		t.end(record.StatusEscalated, t.Config.Replies.Escalated)
+		t.passToStaff()
 	default:
 		return t.answer(ctx)
 	}
@@ -122,7 +127,7 @@ func (t *turn) stay(ctx context.Context, visit *visit) (*move, error) {
 			return nil, err
 		}
 		var passed bool
-		if outcome.Text, passed, err = t.screenReply(ctx, visit, outcome.Text); !passed {
+		if outcome.Text, passed, err = t.screenReply(ctx, visit, outcome); !passed {
 			return nil, err
 		}
 		if waits {
@@ -169,8 +174,8 @@ func (t *turn) conclude(v *visit, outcome abi.Outcome) {
 	if v.cutOff() {
 		t.journal.defect(agent.Name, record.Defect{Problems: problem(abi.CodeAnswerCutOff, "text", "the model ran out of tokens before its answer ended; raise its max_tokens")})
 	}
-	t.transcript.say(agent.Name, outcome.Text)
-	t.result.Status, t.result.Agent, t.result.Data = record.StatusOK, agent.Name, outcome.Data
+	t.tellUser(v, outcome)
+	t.result.Status, t.result.Agent = record.StatusOK, agent.Name
 	if !t.transcript.spoke(agent.Name) {
 		t.transcript.say("", t.Config.Replies.Done)
 	}
@@ -180,6 +185,17 @@ func (t *turn) conclude(v *visit, outcome abi.Outcome) {
 	}
 	delete(t.session.States, agent.Name)
 	t.clearPointer()
+}
+
+// tellUser passes on what an outcome has for the user, and for their application.
+func (t *turn) tellUser(v *visit, outcome abi.Outcome) {
+	t.transcript.say(v.agent.Name, outcome.Text)
+	if len(outcome.Data) == 0 {
+		return
+	}
+	if t.result.Data = outcome.Data; outcome.Kind == abi.KindTransfer {
+		t.result.TransferData = with(t.result.TransferData, v.agent.Name, outcome.Data)
+	}
 }
 
 // fail ends the turn with an agent's failure.

@@ -64,6 +64,7 @@ func (t *turn) judge(v *visit, outcome abi.Outcome) {
 	switch t.noteExcuses(); {
 	case seen == nil || seen.Agent != agent.Name:
 	case v.duty.MustAnswer: // it has let go once, and was overruled
+	case slices.Contains(t.GaveAway, seen.Decision.Agent): // the owner has had it, and it has come back
 	case outcome.Kind == abi.KindTransfer, seen.Delegated:
 		seen.Verdict = letGo
 	case seen.Hindered:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // errWithdrawn takes the place of a call into an agent that stopped serving during the turn.
@@ -31,16 +32,20 @@ func (t *turn) goOnWithout(ctx context.Context, agent *roster.Agent) (*move, err
 }
 
 // forgetPredecessors drops what the session holds for an agent whose name has passed to a stranger:
-// its state, its history, the pointer, and the envelope that a refused approval would give back.
+// its state, its history, its facts, the pointer, and the envelope that a refused approval would give back.
 func (t *turn) forgetPredecessors() {
 	// A fork has states and a pointer, but no threads.
 	names := slices.Concat(slices.Collect(maps.Keys(t.session.Threads)), slices.Collect(maps.Keys(t.session.States)), []string{t.session.Active})
+	for _, fact := range t.session.Facts {
+		names = append(names, fact.From)
+	}
 	for _, name := range names {
 		if agent := t.agents.Agent(name); agent == nil || agent.Epoch == t.session.Epochs[name] {
 			continue
 		}
 		delete(t.session.Threads, name)
 		delete(t.session.States, name)
+		t.dropFacts(func(_ string, fact record.Fact) bool { return fact.From == name })
 		if t.session.Active == name {
 			t.clearPointer()
 		}
@@ -54,9 +59,6 @@ func (t *turn) forgetPredecessors() {
 // noteEpoch marks the session's state and thread of that name as this agent's.
 func (t *turn) noteEpoch(agent *roster.Agent) {
 	if t.session.Epochs[agent.Name] != agent.Epoch {
-		epochs := map[string]int{}
-		maps.Copy(epochs, t.session.Epochs)
-		epochs[agent.Name] = agent.Epoch
-		t.session.Epochs = epochs
+		t.session.Epochs = with(t.session.Epochs, agent.Name, agent.Epoch)
 	}
 }

@@ -105,8 +105,9 @@ type Caller struct {
 	// Screen, if set, puts a tool's or an HTTP request, which carries sources, to the guards. It returns those of its refusal.
 	Screen func(ctx context.Context, request any, sources record.Sources) (record.Sources, *abi.Error)
 
-	// Query shapes the prompt of a model call.
-	Query router.Query
+	// Query shapes the prompt of a model call, as does PassedTo: the agents to which this one has handed the turn before.
+	Query    router.Query
+	PassedTo []string
 	// DoubtsNothing is set when the model's words are a vendor's script, in a conformance check.
 	DoubtsNothing bool
 }

@@ -34,9 +34,10 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	briefing := prompt.Briefing{
 		Agent: agent.Name, Scope: agent.Scope, Transfers: agent.Transfers, Turn: d.Turn, Now: time.Now(),
 		Duty: prompt.Duty(d.Frame.Duty), LastCall: d.Budget.ModelCallsLeft(d.Spender, d.Task) == 1,
-		Judging: d.Judging, Holds: d.Vault.Holds(Party(agent)),
+		PassedTo: d.PassedTo, Judging: d.Judging, Holds: d.Vault.Holds(Party(agent)),
 	}
-	if request.Transfers && !d.Turn.Delegated {
+	// The classifier reads the whole message, of which a part has been answered if the turn has come back.
+	if request.Transfers && !d.Turn.Delegated && len(d.PassedTo) == 0 {
 		briefing.Advice = d.Router.Advise(d.Query)
 	}
 	request.Tools = d.withoutBound(request.Tools)

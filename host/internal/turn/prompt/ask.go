@@ -24,6 +24,8 @@ type Briefing struct {
 	Now       time.Time
 	// Advice says whose the user's message plainly is. The zero value is doubt.
 	Advice abi.MatchReply
+	// PassedTo names the agents to which this one has handed the same message, before it came back.
+	PassedTo []string
 	// LastCall is set when the turn can pay for no model call after this one.
 	LastCall bool
 	// Judging is what a guard is asked about. It takes the place of the conversation.

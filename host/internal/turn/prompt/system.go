@@ -52,13 +52,20 @@ func (q *question) jobText() string {
 	case q.Turn.Delegated:
 		return paragraphs(q.scopeText(), delegateRule)
 	case q.offer.kind == everything:
-		return paragraphs(q.scopeText(), q.tableText(), transferRule)
+		return paragraphs(q.scopeText(), q.tableText(), transferRule, q.returnRule())
 	case q.offer.kind == oneTransfer:
 		return paragraphs("This request looks like another agent's. If so, do not answer it; call "+transferPrefix+q.offer.role+".", transferRule)
 	case q.MustAnswer:
 		return "No other agent can take this request. Answer it as well as you can."
 	}
 	return "This request is yours to answer."
+}
+
+func (q *question) returnRule() string {
+	if len(q.PassedTo) == 0 {
+		return ""
+	}
+	return "You have passed this message to " + strings.Join(q.PassedTo, " and ") + ", and that part is answered. Deal only with the rest."
 }
 
 // cue ends the user's message where one thing is wanted, since a weak model heeds only what it read last.
