@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed abi.go declaration.go envelope.go guard.go imports.go model.go turn.go
+//go:embed abi.go attachment.go declaration.go envelope.go guard.go imports.go model.go turn.go
 var source embed.FS
 
 // Source holds the files of this package that a guest compiles, so that Baton can build plugins
