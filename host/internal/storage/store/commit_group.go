@@ -22,12 +22,15 @@ const (
 // job is one write. Jobs that wait together share a transaction, and so one disk sync.
 type job struct {
 	run func(session) error
-	// leased marks the write of a lease's holder, or of one charge. It touches only its own rows,
-	// so it cannot deadlock with its group, and it may be rolled back and run again.
+	// leased marks the write of a lease's holder, or of one charge. It touches only its own rows, and those
+	// of its digests, so it cannot deadlock with its group, and it may be rolled back and run again.
 	leased bool
 	// events are what it adds to the trail of one of that owner's conversations.
 	events []trail.Event
 	owner  string
+	// digests name the files that it stores or drops, and fileBytes is the size of those that it stores.
+	digests   []string
+	fileBytes int64
 	// at, usage and edges are added to the daily totals if run succeeds.
 	at    time.Time
 	usage []Usage
@@ -153,6 +156,9 @@ var errIsolate = errors.New("a job failed outside a savepoint")
 // the group starts over with isolate set, before any other job has had its only run.
 func runGroup(q session, group []*job, isolate bool) (err error) {
 	if q.lane, err = takeLane(q); err != nil {
+		return err
+	}
+	if err := lockDigests(q, group); err != nil {
 		return err
 	}
 	if !isolate {

@@ -34,6 +34,7 @@ func (r *room) places() int64 { return (r.small.Capacity + r.bulk.Capacity) / ro
 
 func (r *room) enter(ctx context.Context, j *job) (leave func(), _ error) {
 	account, size := weigh(j.events)
+	size += j.fileBytes
 	if account.Key = j.owner; size <= smallWrite {
 		place, err := r.small.Reserve(ctx, account, ledger.Claim{Amount: size})
 		return place.Release, err

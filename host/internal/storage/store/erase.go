@@ -17,7 +17,7 @@ import (
 const eraseAtOnce = 32
 
 // Erase destroys a conversation's content once its running turn has ended: payloads,
-// salts, user, owner, keys, savepoints, approvals, notices, masked values, labels, and the kv of a user
+// salts, user, owner, keys, savepoints, approvals, notices, masked values, labels, attachments, and the kv of a user
 // who is only the conversation's id. The id, the events' headers and a tombstone with reason stay, so
 // the chain still verifies. The id can be used again, starting from turn 1.
 //
@@ -112,13 +112,17 @@ func (s *Store) eraseIf(ctx context.Context, id, reason string, matches func(Con
 	if err != nil {
 		return false, err
 	}
+	digests, err := l.attachmentDigests(ctx)
+	if err != nil {
+		return false, err
+	}
 	blank := chainRow{Conversation: Conversation{ID: id, UpdatedAt: now()}, chain: old.chain}
 	tombstone := []trail.Event{{Kind: trail.KindTombstone, Payload: payload}}
-	err = l.advance(ctx, blank, tombstone, &job{erases: true}, func(q session, _ int64) error { return eraseRows(q, old) })
+	err = l.advance(ctx, blank, tombstone, &job{erases: true, digests: digests}, func(q session, _ int64) error { return eraseRows(q, old, digests) })
 	return err == nil, err
 }
 
-func eraseRows(q session, r chainRow) error {
+func eraseRows(q session, r chainRow, digests []string) error {
 	err := q.exec(`UPDATE events SET salt = NULL, payload = NULL WHERE chain = $1 AND kind <> $2 AND payload IS NOT NULL`,
 		r.chain, trail.KindTombstone)
 	if err == nil {
@@ -135,6 +139,9 @@ func eraseRows(q session, r chainRow) error {
 	}
 	if err == nil {
 		err = keepQueue(q, r.chain, r.Conversation, Conversation{}, false)
+	}
+	if err == nil {
+		err = dropAttachments(q, r.chain, digests)
 	}
 	if err == nil {
 		err = forget(q, r, false)

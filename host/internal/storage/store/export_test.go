@@ -55,3 +55,9 @@ func (s *Store) readSoFar(q session) (count int, err error) {
 	})
 	return count, err
 }
+
+// CountChunks counts the stored parts of all files.
+func (s *Store) CountChunks(ctx context.Context) (count int, err error) {
+	err = s.read(ctx, func(q session) error { return q.row(`SELECT count(*) FROM attachment_chunks`)(&count) })
+	return count, err
+}

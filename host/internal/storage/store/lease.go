@@ -30,8 +30,9 @@ type Lease struct {
 	mu       sync.Mutex
 	row      chainRow
 	released bool
-	// masked waits for the next write.
+	// masked and files wait for the next write.
 	masked []MaskedValue
+	files  []keptFile
 	// failingSince is when the first of the writes began that an outage has kept from being stored.
 	failingSince time.Time
 }
@@ -157,12 +158,18 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 	next.head = trail.Seal(l.row.head, next.ID, events)
 	var lane int64
 	j.leased, j.events, j.owner = true, events, next.Owner
+	for _, f := range l.files {
+		j.digests, j.fileBytes = append(j.digests, f.Digest), j.fileBytes+int64(f.Size)
+	}
 	j.run = func(q session) error {
 		lane = q.lane.number
 		if err := l.moveRow(q, &next); err != nil {
 			return err
 		}
 		if err := insertMaskedValues(q, next, l.masked); err != nil {
+			return err
+		}
+		if err := insertAttachments(q, next.chain, l.files); err != nil {
 			return err
 		}
 		if err := insertEvents(q, next.chain, events); err != nil || also == nil {
@@ -181,7 +188,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		err = write()
 	}
 	if err == nil {
-		l.row, l.masked = next, nil
+		l.row, l.masked, l.files = next, nil, nil
 	}
 	return err
 }

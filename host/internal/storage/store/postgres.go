@@ -183,7 +183,9 @@ func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(sess
 }
 
 // contentTables are those that erasure deletes from.
-var contentTables = []string{"events", "conversations", "turns", "kv", "approvals", "outbox", "savepoints", "masked_values", "labels"}
+var contentTables = []string{
+	"events", "conversations", "turns", "kv", "approvals", "outbox", "savepoints", "masked_values", "labels", "attachments", "attachment_chunks",
+}
 
 // scrub does what a client can without locking a table: after VACUUM no query reaches the
 // old rows, and their space is reused. Their bytes stay in the files until then, and in
