@@ -25,8 +25,9 @@ const (
 	producers = "\x00\x28\x09producers\x01\x0cprocessed-by\x01\x0cbaton-prompt\x011"
 )
 
-// Compile makes a plugin of a manifest, whose name in messages is file. The same manifest always gives
-// the same bytes, whatever its encoding and line ends. The error joins a *textfile.Fault for each mistake.
+// Compile makes a plugin of a manifest whose path is file, and of the files that it lists beside that. They always
+// give the same bytes, whatever their encoding and line ends.
+// The error joins a *textfile.Fault for each mistake.
 func Compile(file string, manifest []byte) (module []byte, warnings []string, err error) {
 	a, warnings, err := read(file, manifest)
 	if err != nil {
@@ -40,7 +41,7 @@ func Compile(file string, manifest []byte) (module []byte, warnings []string, er
 func assemble(name string, values any) (module []byte, err error) {
 	var pool constants
 	var code strings.Builder
-	parts, err := template.New(name).Funcs(template.FuncMap{"text": pool.place, "json": encode}).ParseFS(source, "*.wat")
+	parts, err := template.New(name).Funcs(template.FuncMap{"text": pool.place, "json": encode, "escape": escape}).ParseFS(source, "*.wat")
 	if err == nil {
 		err = parts.Execute(&code, values)
 	}

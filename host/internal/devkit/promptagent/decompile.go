@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -61,47 +60,8 @@ func constantsUsed(module []byte, data string) (used []string) {
 	return used
 }
 
-// maxConstants is beyond how many the templates name, with the most tools or settings.
-const maxConstants = 1000
-
-func decompileAgent(module []byte, identity abi.Identity, used []string) *Source {
-	starting := func(prefix string) string {
-		if i := slices.IndexFunc(used, func(text string) bool { return strings.HasPrefix(text, prefix) }); i >= 0 {
-			return used[i]
-		}
-		return ""
-	}
-	var scope abi.Scope
-	var table abi.Transfers
-	var request struct {
-		System string
-		Stream bool
-		Tools  []abi.Tool
-	}
-	if len(used) < 3 || json.Unmarshal([]byte(used[1]), &scope) != nil || json.Unmarshal([]byte(used[2]), &table) != nil ||
-		json.Unmarshal([]byte(starting(`{"system":`)+starting(`","transfers":`)+"]}"), &request) != nil || len(request.Tools) != len(identity.Needs.Tools) {
-		return nil
-	}
-	a := &agent{manifest: manifest{
-		Name: identity.Name, Version: identity.Version, Description: identity.Description, Vendor: identity.Vendor,
-		Prompt: request.System, Scope: scope.Topics, Accepts: scope.Accepts, Transfers: table.Transfers, Otherwise: table.Otherwise, Done: table.Done,
-		Context: identity.Needs.Context, Stream: request.Stream,
-	}}
-	for i, offered := range request.Tools {
-		a.Tools = append(a.Tools, Tool{Name: identity.Needs.Tools[i], Description: offered.Function.Description, Parameters: offered.Function.Parameters})
-	}
-	const stillCalling = "the model was still calling tools after "
-	_, _ = fmt.Sscanf(starting(stillCalling), stillCalling+"%d", &a.MaxCalls) // Without tools there is no such limit.
-
-	r := &reader{document: new(textfile.Document)}
-	r.check(a)
-	for _, a.FirstRelease = range []bool{false, true} {
-		if len(r.faults) == 0 && assembles("agent.wat", a, module) {
-			return a.source()
-		}
-	}
-	return nil
-}
+// maxConstants is beyond how many the templates name, with the most tools, files, facts and settings.
+const maxConstants = 4000
 
 func decompileGuard(module []byte, identity abi.Identity, used []string) *Source {
 	between := func(before, after string) []string {
@@ -110,20 +70,15 @@ func decompileGuard(module []byte, identity abi.Identity, used []string) *Source
 	}
 	m := guardManifest{
 		Name: identity.Name, Version: identity.Version, Description: identity.Description, Vendor: identity.Vendor, Config: identity.Config,
-		Prompt: rejoin(between(`{"system":`, `"response_schema":`)), Text: rejoin(between(`","text":"`, `{"verdict":"error"`)),
+		Attachments: identity.Needs.Attachments,
+		Prompt:      rejoin(between(`{"system":`, `"response_schema":`)), Text: rejoin(between(`","text":"`, `{"verdict":"error"`)),
 	}
 	r := &reader{document: new(textfile.Document)}
 	g := r.guard(m)
 	if len(r.faults) > 0 || !assembles("guard.wat", g, module) {
 		return nil
 	}
-	s := &Source{Prompt: strings.TrimSpace(m.Prompt), Text: strings.TrimSpace(m.Text), Defaults: map[string]string{}}
-	for _, p := range slices.Concat(g.Request, g.Told) {
-		if p.Key != "" && p.Text != "" {
-			s.Defaults[p.Key] = unquote(`"` + p.Text + `"`)
-		}
-	}
-	return s
+	return &Source{Prompt: strings.TrimSpace(m.Prompt), Text: strings.TrimSpace(m.Text), Defaults: slices.Concat(g.Request, g.Told).defaults()}
 }
 
 // rejoin undoes [reader.wording], whose constants are a text, and then a key, its default and a text for each setting.
@@ -132,17 +87,12 @@ func rejoin(constants []string) string {
 	for i, constant := range constants {
 		switch i % 3 {
 		case 0:
-			text.WriteString(unquote(`"` + constant + `"`))
+			text.WriteString(unescape(constant))
 		case 1:
-			text.WriteString("{{config:" + unquote(constant) + "}}")
+			text.WriteString("{{config:" + strings.Trim(constant, `"`) + "}}")
 		}
 	}
 	return text.String()
-}
-
-func unquote(quoted string) (text string) {
-	_ = json.Unmarshal([]byte(quoted), &text) // A wrong guess compiles to other bytes.
-	return text
 }
 
 func assembles(template string, values any, module []byte) bool {

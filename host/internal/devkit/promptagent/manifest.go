@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +16,7 @@ import (
 )
 
 const (
-	maxTools = 64
-	// maxRequest bounds the prompt and the tools together, and leaves a request room for the tools' answers.
+	// maxRequest bounds the prompt, its files and the tools together, and leaves a request room for the tools' answers.
 	maxRequest = 256 << 10
 )
 
@@ -29,6 +27,8 @@ type manifest struct {
 	Vendor      string `yaml:"vendor"`
 
 	Prompt    string          `yaml:"prompt"`
+	Files     []string        `yaml:"files"`
+	Config    json.RawMessage `yaml:"config" schema:"true"`
 	Scope     []abi.Topic     `yaml:"scope"`
 	Accepts   json.RawMessage `yaml:"accepts" schema:"true"`
 	Transfers []abi.Transfer  `yaml:"transfers"`
@@ -39,19 +39,11 @@ type manifest struct {
 	Context  []string `yaml:"context"`
 	Stream   bool     `yaml:"stream"`
 	MaxCalls int      `yaml:"max_model_calls" min:"1" max:"32"`
+
+	Data        json.RawMessage   `yaml:"data" schema:"true"`
+	Share       map[string]string `yaml:"share"`
+	Attachments []string          `yaml:"attachments"`
 }
-
-// Tool is a tool of one of the operator's MCP servers, as the model is told of it.
-type Tool struct {
-	Name        string          `yaml:"name" json:"name"`
-	Description string          `yaml:"description" json:"description"`
-	Parameters  json.RawMessage `yaml:"parameters" json:"parameters" schema:"true"`
-}
-
-var notInFunctionName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// Function is the name by which a model calls the tool: crm/lookup becomes crm_lookup.
-func (t Tool) Function() string { return notInFunctionName.ReplaceAllString(t.Name, "_") }
 
 // agent is a manifest that passed its checks, with the JSON that its module holds.
 type agent struct {
@@ -60,8 +52,17 @@ type agent struct {
 	// RequestHead is a model request up to the end of the system text, and RequestTail the rest of
 	// it up to the messages that a tool loop appends.
 	RequestHead, RequestTail string
-	// FirstRelease asks for the code that that release wrote, so that [Decompile] knows its modules.
-	FirstRelease bool
+	// Wording, Documents and Unplaced make up the system text of an agent that [agent.Briefs]: its prompt, its
+	// files, and the settings that the prompt has no place for.
+	Wording, Unplaced wording
+	Documents         []File
+	// FirstRelease and BeforeFacts ask for the code that earlier releases wrote, so that [Decompile] knows their modules.
+	FirstRelease, BeforeFacts bool
+}
+
+// Briefs reports whether the system text is more than the prompt.
+func (a *agent) Briefs() bool {
+	return a.Config != nil || len(a.Documents) > 0 || len(a.Context) > 0 && !a.BeforeFacts
 }
 
 // reader gathers what is wrong with a manifest.
@@ -77,6 +78,7 @@ func read(file string, raw []byte) (*agent, []string, error) {
 	if err := r.document.Err(); err != nil {
 		return nil, nil, err
 	}
+	a.Documents = r.readFiles(a.Files)
 	r.check(a)
 	warnings, err := r.findings()
 	return a, warnings, err
@@ -85,7 +87,9 @@ func read(file string, raw []byte) (*agent, []string, error) {
 // check fills in the agent's JSON, and notes what is wrong with it.
 func (r *reader) check(a *agent) {
 	r.declare(a)
-	r.checkTools(a.Tools)
+	r.checkTools(a)
+	r.checkOwnTools(a)
+	r.placeSettings(a)
 	r.request(a)
 }
 
@@ -117,11 +121,11 @@ var manifestPath = strings.NewReplacer("needs.", "", "topics", "scope")
 
 // declare holds the declaration to the same checks as any plugin's.
 func (r *reader) declare(a *agent) {
-	needs := abi.Needs{Model: true, Context: a.Context}
+	needs := abi.Needs{Model: true, Context: a.Context, Attachments: a.Attachments, Share: a.ShareKeys()}
 	for _, t := range a.Tools {
 		needs.Tools = append(needs.Tools, t.Name)
 	}
-	a.Identity = encode(abi.Identity{Name: a.Name, Version: a.Version, Description: a.Description, Vendor: a.Vendor, Needs: needs})
+	a.Identity = encode(abi.Identity{Name: a.Name, Version: a.Version, Description: a.Description, Vendor: a.Vendor, Needs: needs, Config: a.Config})
 	a.ScopeJSON = encode(abi.Scope{Topics: a.Scope, Accepts: a.Accepts})
 	a.Table = encode(abi.Transfers{Transfers: a.Transfers, Otherwise: a.Otherwise, Done: a.Done})
 
@@ -137,6 +141,9 @@ func (r *reader) declare(a *agent) {
 func (r *reader) note(name string, report validate.Report) {
 	for _, problem := range report.Problems {
 		path, message := manifestPath.Replace(problem.Field), problem.Message
+		if strings.HasPrefix(path, "share[") {
+			path = "share"
+		}
 		if rest, blank := strings.CutPrefix(message, "is blank"); blank && !r.document.Has(path) {
 			message = "is missing" + rest
 		} else if path == "name" && name == "" {
@@ -149,48 +156,18 @@ func (r *reader) note(name string, report validate.Report) {
 	}
 }
 
-func (r *reader) checkTools(tools []Tool) {
-	if len(tools) > maxTools {
-		r.faultf("tools", "has %d tools, and the limit is %d: split the agent", len(tools), maxTools)
-		return
-	}
-	const maxFunctionName = 64
-	for i, t := range tools {
-		path, function := fmt.Sprintf("tools[%d]", i), t.Function()
-		switch {
-		case t.Name == "":
-		case len(function) > maxFunctionName:
-			r.faultf(path+".name", "is longer than the %d characters that models allow", maxFunctionName)
-		case strings.HasPrefix(function, "transfer_to_") || function == "return_result":
-			r.faultf(path+".name", "would reach the model as %s, which is one of the host's own tools", function)
-		case slices.ContainsFunc(tools[:i], func(other Tool) bool { return other.Function() == function }):
-			r.faultf(path+".name", "would reach the model as %s, as an earlier tool does: list each tool once", function)
-		}
-		if strings.TrimSpace(t.Description) == "" {
-			r.faultf(path+".description", "is missing: tell the model what the tool does")
-		}
-		if t.Parameters != nil {
-			r.checkParameters(path+".parameters", t.Parameters)
-		}
-	}
-}
-
 func (r *reader) request(a *agent) {
 	if strings.TrimSpace(a.Prompt) == "" {
 		r.faultf("prompt", "is missing: tell the model what the agent knows, and how it should answer")
 	}
-	tools := []abi.Tool{}
-	for _, t := range a.Tools {
-		function := abi.Function{Name: t.Function(), Description: t.Description, Parameters: t.Parameters}
-		if t.Parameters == nil {
-			function.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
-		tools = append(tools, abi.Tool{Type: "function", Function: function})
-	}
 	a.RequestHead = `{"system":` + strings.TrimSuffix(encode(strings.TrimSpace(a.Prompt)), `"`)
-	a.RequestTail = fmt.Sprintf(`","transfers":true,"stream":%t,"tools":%s,"append":[`, a.Stream, encode(tools))
-	if size := len(a.RequestHead) + len(a.RequestTail); size > maxRequest {
-		r.faultf("prompt", "has %d KiB with the tools, and the limit is %d: put long material behind a tool", size>>10, maxRequest>>10)
+	a.RequestTail = fmt.Sprintf(`","transfers":true,"stream":%t,"tools":%s,"append":[`, a.Stream, encode(a.offered()))
+	size, with := max(len(a.RequestHead), a.Wording.Size())+a.Unplaced.Size()+len(a.RequestTail), "the tools"
+	for _, file := range a.Documents {
+		size, with = size+len(file.Constant()), "the files and the tools"
+	}
+	if size > maxRequest {
+		r.faultf("prompt", "has %d KiB with %s, and the limit is %d: put long material behind a tool", size>>10, with, maxRequest>>10)
 	}
 }
 

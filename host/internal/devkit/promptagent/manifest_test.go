@@ -100,12 +100,16 @@ func TestSameBytesHoweverSaved(t *testing.T) {
 // A reviewer rebuilds a plugin, perhaps with a later Baton, and compares digests.
 func TestSameBytesInEveryRelease(t *testing.T) {
 	for manifest, want := range map[string]string{
-		plain:     "sha256:127d5dc2aa68286365e525559b55b883dcde4a87a3f3853a7150ba3d377c6f18",
-		withTools: "sha256:4eb2753ff4b4798e4ef9b38e548696f82409ab64fb1ed69a3f81b8924af3029f",
+		plain: "sha256:127d5dc2aa68286365e525559b55b883dcde4a87a3f3853a7150ba3d377c6f18",
+		strings.Replace(withTools, "context: [customer]\n", "", 1): "sha256:b88c8985286437d53ee1e6227dad21dd73cfe6b89b8083497930c65458702e53",
+		withTools: "sha256:5f0c1118ebd3c3fef2654ac088ad52edae49284e0ff0690d2457a15c5ca0ff35",
 	} {
 		if got := registry.Digest(compile(t, manifest)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+	if got := registry.Digest(compileGuard(t, onTopic)); got != "sha256:3cd9ffdf809c5079a128c752a4b6ff6642a5964848d6daa4adde42362fc9e2d3" {
+		t.Errorf("got %s for a guard", got)
 	}
 }
 
@@ -125,7 +129,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"name: shop/track\n", "name: track\n", "agent.yaml:15: tools[0]: cannot be"},
 		{"shop/track.all", "shop/track", "agent.yaml:18: tools[1].name: would reach the model as shop_track"},
 		{"shop/track.all", "transfer/to_x", "agent.yaml:18: tools[1].name: would reach the model as transfer_to_x"},
-		{"    description: Finds an order.\n", "", "agent.yaml:15: tools[0].description: is missing"},
+		{"Finds an order.", "' '", "agent.yaml:16: tools[0].description: is blank"},
 		{"type: integer", "type: integre", "agent.yaml:17: tools[0].parameters:"},
 		{"[customer]", "[a b]", "agent.yaml:19: context[0]:"},
 		{"calls: 3", "calls: 0", "agent.yaml:20: max_model_calls:"},

@@ -1,6 +1,7 @@
 package promptagent
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,18 +15,31 @@ import (
 // Source is all that a compiled manifest says to a model. Its text is the vendor's, to be escaped wherever it is shown.
 type Source struct {
 	Prompt string `json:"prompt"`
-	Tools  []Tool `json:"tools,omitempty"`
+	Files  []File `json:"files,omitempty"`
+	// Settings follows the files, and lists the settings that the prompt has no place for.
+	Settings string            `json:"settings,omitempty"`
+	Tools    []Tool            `json:"tools,omitempty"`
+	Data     json.RawMessage   `json:"data,omitempty"`
+	Share    map[string]string `json:"share,omitempty"`
+	// FactsUnquoted marks a module from before shared facts, which passes them off as the application's context.
+	FactsUnquoted bool `json:"facts_unquoted,omitempty"`
 	// Declared is what the host adds to an agent's prompt from its scope and transfers.
 	Declared []string `json:"declared,omitempty"`
 	MaxCalls int      `json:"max_model_calls,omitempty"`
 
-	// Text is what a guard tells the user, and Defaults are those of the settings in that and in its prompt.
+	// Text is what a guard tells the user, and Defaults are those of the settings in that and in any prompt.
 	Text     string            `json:"text,omitempty"`
 	Defaults map[string]string `json:"defaults,omitempty"`
 }
 
 func (a *agent) source() *Source {
-	s := &Source{Prompt: strings.TrimSpace(a.Prompt), Tools: a.Tools, MaxCalls: a.MaxCalls}
+	s := &Source{
+		Prompt: strings.TrimSpace(a.Prompt), Files: a.Documents, Settings: strings.TrimSpace(a.Unplaced.String()),
+		Tools: a.Tools, Data: a.Data, Share: a.Share, MaxCalls: a.MaxCalls, FactsUnquoted: a.BeforeFacts && len(a.Context) > 0 && !a.Briefs(),
+	}
+	if a.Config != nil {
+		s.Defaults = slices.Concat(a.Wording, a.Unplaced).defaults()
+	}
 	for _, topic := range a.Scope {
 		s.Declared = append(s.Declared, "handles "+topic.Topic+": "+topic.Description)
 	}
@@ -51,9 +65,24 @@ func (s *Source) Lines() (lines []string) {
 		}
 	}
 	part("prompt", s.Prompt)
+	for _, file := range s.Files {
+		part("file "+file.Name, file.Text)
+	}
+	part("after that", s.Settings)
 	for _, tool := range s.Tools {
+		if tool.Description == "" {
+			lines = append(lines, "tool "+tool.Name+": as its server describes it")
+		}
 		part("tool "+tool.Name, strings.TrimSuffix(tool.Description, "\n"))
 		part("parameters of "+tool.Name, string(tool.Parameters))
+		part("files_to of "+tool.Name, tool.FilesTo)
+	}
+	part("data for the application", string(s.Data))
+	for _, key := range slices.Sorted(maps.Keys(s.Share)) {
+		part("shared fact "+key, s.Share[key])
+	}
+	if s.FactsUnquoted {
+		lines = append(lines, "context: the model takes a shared fact for the application's word, until the manifest is built again")
 	}
 	part("what the model is told of its scope", strings.Join(s.Declared, "\n"))
 	if s.MaxCalls > 0 {

@@ -21,7 +21,7 @@
         (call $put_inside (local.get $id))
         (call $put {{text `","content":"`}})
         (call $answer_call (local.get $name) (call $field (local.get $function) {{text `"arguments"`}}))
-        (call $put {{text `"}`}})))
+        {{if .PassesFiles}}(call $end_answer){{else}}(call $put {{text `"}`}}){{end}}))
       (local.set $call (call $after (local.get $call)))
       (br $next))))
   (i32.const 1))
@@ -32,12 +32,25 @@
     (i32.or (call $starts_with (local.get $name) {{text `"finish"`}}) (call $starts_with (local.get $name) {{text `"return_result"`}}))))
 
 (func $answer_call (param $name i32) (param $arguments i32)
+  {{if .PassesFiles}}(local $reply i32){{end}}
   {{range .Tools}}
   (if (call $starts_with (local.get $name) {{text (json .Function)}}) (then
-    (return (call $put_reply (call $call_tool {{text (json .Name)}} (local.get $arguments))))))
+    {{if $.PassesFiles}}
+    (call $put_reply (local.tee $reply (call $call_tool {{text (json .Name)}} (local.get $arguments))))
+    ;; This constant is there for Decompile to read.
+    (drop (drop {{text (printf `"files_to":%q` .FilesTo)}}))
+    {{if .ShowsFiles}}(global.set $shown (call $files_in (local.get $reply))){{end}}
+    {{if .SendsFiles}}(call $send (call $files_in (local.get $reply))){{end}}
+    (return)
+    {{else}}(return (call $put_reply (call $call_tool {{text (json .Name)}} (local.get $arguments)))){{end}}))
+  {{end}}
+  {{range .OwnTools}}
+  (if (call $starts_with (local.get $name) {{text (json .Name)}}) (then
+    (return (call ${{.Name}} (call $object_in (local.get $arguments))))))
   {{end}}
   (call $put {{text `error: there is no tool of that name`}}))
 
+{{if .Tools}}
 ;; $call_tool returns the host's reply. The host refuses arguments that are not JSON, and the model reads why.
 (func $call_tool (param $name i32) (param $size i32) (param $arguments i32) (result i32)
   (local $resume i32) (local $start i32) (local $text i32)
@@ -52,9 +65,11 @@
   (call $put {{text `}`}})
   (call $receive (call $tool (local.get $start) (i32.sub (global.get $out) (local.get $start))))
   (global.set $out (local.get $resume)))
+{{end}}
 
 {{template "unescape.wat"}}
 
+{{if .Tools}}
 ;; $put_reply writes what the model reads: the tool's text, else its structured result, or the error.
 (func $put_reply (param $reply i32)
   (local $ok i32) (local $text i32) (local $structured i32)
@@ -68,3 +83,4 @@
     (call $put {{text `error: `}})))
   (call $put_inside (local.get $text))
   (if (local.get $structured) (then (call $put_escaped (local.get $structured)))))
+{{end}}

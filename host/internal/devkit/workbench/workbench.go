@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/registry"
 )
@@ -115,6 +116,15 @@ var (
 // fingerprint changes when a source does. A file that cannot be read is left to the compiler to report.
 func fingerprint(dir string) (sum [sha256.Size]byte) {
 	state := sha256.New()
+	note := func(path string) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(state, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	// A prompt's files are sources, even where the walk would take them for output.
+	for _, path := range promptagent.Files(dir) {
+		note(path)
+	}
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == "." {
 			return nil
@@ -126,9 +136,7 @@ func fingerprint(dir string) (sum [sha256.Size]byte) {
 		case entry.IsDir(), hidden, slices.ContainsFunc(outputSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
 			return nil
 		}
-		if info, err := os.Stat(filepath.Join(dir, path)); err == nil {
-			fmt.Fprintln(state, path, info.Size(), info.ModTime().UnixNano())
-		}
+		note(filepath.Join(dir, path))
 		return nil
 	})
 	state.Sum(sum[:0])
