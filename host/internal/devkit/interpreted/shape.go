@@ -19,6 +19,7 @@ const batonModule = "baton_v1"
 var (
 	Capabilities = []string{
 		abi.ImportLog, abi.ImportEmit, abi.ImportMatch, abi.ImportModel, abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate,
+		abi.ImportAttachment,
 	}
 	Exports = []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScope, abi.ExportTransfers, abi.ExportAccept, abi.ExportGuard}
 )
@@ -41,6 +42,7 @@ func shapeFor(exports []string, needs abi.Needs) shape {
 		abi.ImportLog: true, abi.ImportEmit: agent, abi.ImportMatch: agent,
 		abi.ImportModel: needs.Model, abi.ImportHTTP: len(needs.HTTP) > 0, abi.ImportKV: needs.KV,
 		abi.ImportTool: len(needs.Tools) > 0, abi.ImportDelegate: agent && len(needs.Delegate) > 0,
+		abi.ImportAttachment: len(needs.Attachments) > 0,
 	}
 	return shape{
 		capabilities: those(Capabilities, func(name string) bool { return may[name] }),

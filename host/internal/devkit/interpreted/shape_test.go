@@ -32,13 +32,13 @@ func standIn(exports, identity string) Language {
 func TestAModuleHasOnlyWhatThePluginDeclares(t *testing.T) {
 	runtime := must.Get(sandbox.Open(sandbox.Options{}))
 	defer runtime.Close()
-	const everything = `{"needs":{"model":true,"kv":true,"http":["https://a.example/"],"tools":["a/b"],"delegate":["c"]}}`
+	const everything = `{"needs":{"model":true,"kv":true,"http":["https://a.example/"],"tools":["a/b"],"delegate":["c"],"attachments":["*/*"]}}`
 	var previous []byte
 	for _, c := range []struct{ exports, identity, want string }{
 		{`["describe","handle"]`, `{}`, "log emit match handle describe"},
-		{`["guard","describe"]`, everything, "log model http kv tool describe guard"},
-		{`["describe","accept","handle","other"]`, everything, "log emit match model http kv tool delegate handle describe accept"},
-		{`["describe","handle"]`, `{"needs":{"http":[],"kv":true}}`, "log emit match kv handle describe"},
+		{`["guard","describe"]`, everything, "log model http kv tool attachment describe guard"},
+		{`["describe","accept","handle","other"]`, everything, "log emit match model http kv tool delegate attachment handle describe accept"},
+		{`["describe","handle"]`, `{"needs":{"http":[],"kv":true,"share":["a"]}}`, "log emit match kv handle describe"},
 	} {
 		module := must.Get(Build(t.Context(), standIn(c.exports, c.identity), Project{}, runtime, previous))
 		got := shapeOf(module)
@@ -58,6 +58,6 @@ func TestAModuleHasOnlyWhatThePluginDeclares(t *testing.T) {
 
 // An SDK in a vendor's project has these numbers in it.
 func TestNumbersStay(t *testing.T) {
-	must.Equal(t, strings.Join(Capabilities[:8], " "), "log emit match model http kv tool delegate")
+	must.Equal(t, strings.Join(Capabilities[:9], " "), "log emit match model http kv tool delegate attachment")
 	must.Equal(t, Exports[:6], []string{abi.ExportHandle, abi.ExportDescribe, abi.ExportScope, abi.ExportTransfers, abi.ExportAccept, abi.ExportGuard})
 }

@@ -139,13 +139,15 @@
   (if (i32.eq (local.get $operation) (i32.const 10)) (then (call $print (i32.const 1) (local.get $address) (local.get $size))))
   (if (i32.lt_u (local.get $operation) (i32.const 8)) (then
     (local.set $reply (call $capability (local.get $operation) (local.get $address) (local.get $size)))))
+  (if (i32.ge_u (local.get $operation) (i32.const 16)) (then
+    (local.set $reply (call $capability (i32.sub (local.get $operation) (i32.const 8)) (local.get $address) (local.get $size)))))
   (call $free_string (local.get $address))
   (if (result i32) (i32.lt_s (local.get $reply) (i32.const 0))
     (then (call $undefined))
     (else (call $pending_string (local.get $reply)))))
 
-;; 0 to 7 are the capabilities. 8 answers, 9 and 10 print to stderr and stdout, 11 sleeps, 12 traps, 13 runs
-;; the pending jobs, 14 evaluates the plugin's module, and 15 returns the line table. Returning 0 throws.
+;; 0 to 7 are the first capabilities, and the rest go on from 16. 8 answers, 9 and 10 print to stderr and stdout, 11 sleeps,
+;; 12 traps, 13 runs the pending jobs, 14 evaluates the plugin's module, and 15 returns the line table. Returning 0 throws.
 (func (export "env#host_call") (param $name i32) (param $name_size i32) (param $this i32) (param $count i32) (param $arguments i32) (result i32)
   (local $operation i32) (local $value i32)
   (if (i32.eqz (local.get $count)) (then unreachable))
@@ -157,7 +159,7 @@
     (local.set $value (call $evaluate (call $text (global.get $plugin_module)) (call $address (global.get $plugin_name)) (i32.const 1)))
     (return (select (i32.const 0) (local.get $value) (call $is_exception (local.get $value))))))
   (if (i32.eq (local.get $operation) (i32.const 15)) (then (return (call $new_string (call $text (global.get $line_table))))))
-  (if (i32.or (i32.gt_u (local.get $operation) (i32.const 11)) (i32.lt_u (local.get $count) (i32.const 2))) (then unreachable))
+  (if (i32.or (i32.eq (local.get $operation) (i32.const 12)) (i32.lt_u (local.get $count) (i32.const 2))) (then unreachable))
   (local.set $value (i32.load offset=4 (local.get $arguments)))
   (if (i32.eq (local.get $operation) (i32.const 11)) (then
     (call $sleep (call $number (local.get $value)))

@@ -2,7 +2,7 @@
 
 import wit_world
 
-_CAPABILITIES = ("log", "emit", "match", "model", "http", "kv", "tool", "delegate")
+_CAPABILITIES = ("log", "emit", "match", "model", "http", "kv", "tool", "delegate", "attachment")
 
 
 def call(name: str, request: str) -> str | None:
