@@ -5,6 +5,7 @@ keep what must outlast a call in `Turn.state` or `Turn.kv`.
 """
 
 from .agent import Agent
+from .attachment import Attachment, HistoryAttachment
 from .chat import ChatMessage, FunctionCall, ModelReply, ToolCall
 from .declaration import Handoff, Needs, Topic
 from .envelope import Claim, Decision, Envelope, Limits, Problem, Provenance, Reject, Rejection
@@ -12,6 +13,7 @@ from .errors import ConflictError, DeniedError, HostError, InvalidError, LimitEr
 from .functions import function_tool
 from .guard import Guard, GuardInput, Verdict, allow, block, cannot_judge, rewrite
 from .kv import KV
+from .mcp import mcp_tool
 from .outcome import Outcome, blocked, completed, done, fail, needs_decision, reply, transfer
 from .replies import HttpRequest, HttpResponse, Match, Task, TaskError, TaskResult, ToolRequest, ToolResult
 from .tool import FunctionTool, ToolError
@@ -21,6 +23,7 @@ from .typed import prepare
 __all__ = [
     "KV",
     "Agent",
+    "Attachment",
     "ChatMessage",
     "Claim",
     "ConflictError",
@@ -33,6 +36,7 @@ __all__ = [
     "Guard",
     "GuardInput",
     "Handoff",
+    "HistoryAttachment",
     "HostError",
     "HttpRequest",
     "HttpResponse",
@@ -68,6 +72,7 @@ __all__ = [
     "done",
     "fail",
     "function_tool",
+    "mcp_tool",
     "needs_decision",
     "prepare",
     "reply",

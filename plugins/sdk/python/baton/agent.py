@@ -30,6 +30,7 @@ class Agent(Plugin):
     Args:
         instructions: The model's system text, or a function of the turn that gives it.
         tools: The agent's own tools, or a function of the turn that gives them. Either implies the need for a model.
+            An `mcp_tool` in a list implies the need for that tool.
         topics: Which requests are the agent's own. Without any, the host routes each of its turns.
         handoffs: Where other requests go.
         otherwise: The role for a request that fits no topic and no handoff.
@@ -63,6 +64,10 @@ class Agent(Plugin):
         self._prompt = Prompt(instructions, tools, stream, max_calls)
         if instructions or tools:
             self.needs = dataclasses.replace(self.needs, model=True)
+        if not callable(self._prompt.tools):
+            described = [tool.describes for tool in self._prompt.tools if tool.describes]
+            needed = dict.fromkeys([*(self.needs.tools or ()), *described])
+            self.needs = dataclasses.replace(self.needs, tools=list(needed))
         self.topics = _list_of(Topic, topics, "topics")
         self.handoffs = _list_of(Handoff, handoffs, "handoffs")
         self.otherwise = otherwise

@@ -3,11 +3,13 @@
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .chat import ChatMessage, FunctionCall
+from .attachment import Attachment, ids_of
+from .chat import ChatMessage, ToolCall
 from .errors import HostError
 from .outcome import Outcome, fail
+from .replies import ToolResult
 from .tool import FunctionTool, ToolError, by_name, is_host_tool
 from .wire import dumps, escape_surrogates, resolved
 
@@ -67,23 +69,36 @@ async def ask(turn: "Turn", prompt: Prompt) -> Outcome:
         for call in reply.message.tool_calls:
             # The host carries out calls of its own tools, on the next request.
             if not is_host_tool(call.function.name):
-                answer = await _run(turn, tools, call.function)
+                answer = await _run(turn, tools, call)
                 if isinstance(answer, Outcome):
                     return answer
-                exchange.append(ChatMessage("tool", escape_surrogates(answer), tool_call_id=call.id))
+                exchange.append(answer)
     return fail(
         f"the model was still calling tools after {prompt.max_calls} calls; simplify the tools, or raise max_calls"
     )
 
 
-async def _run(turn: "Turn", tools: dict[str, FunctionTool], call: FunctionCall) -> Outcome | str:
-    if call.name not in tools:
-        return f'error: there is no tool named "{call.name}" at this step'
+async def _run(turn: "Turn", tools: dict[str, FunctionTool], call: ToolCall) -> Outcome | ChatMessage:
+    name = call.function.name
     try:
-        result = await resolved(tools[call.name].on_invoke_tool(turn, call.arguments))
-        return result if isinstance(result, str | Outcome) else dumps(result, "the tool's result")
+        if name not in tools:
+            raise ToolError(f'there is no tool named "{name}" at this step')
+        result = await resolved(tools[name].on_invoke_tool(turn, call.function.arguments))
+        return result if isinstance(result, Outcome) else _message(call, result)
     except ToolError as error:
-        return f"error: {error}"
+        return _message(call, f"error: {error}")
     except Exception as error:
-        turn.log(f"the tool {call.name} failed:\n{traceback.format_exc(-_MAX_FRAMES).rstrip()}", "error")
-        return f"error: {type(error).__name__}: {error}"
+        turn.log(f"the tool {name} failed:\n{traceback.format_exc(-_MAX_FRAMES).rstrip()}", "error")
+        return _message(call, f"error: {type(error).__name__}: {error}")
+
+
+def _message(call: ToolCall, result: Any) -> ChatMessage:
+    if isinstance(result, ToolResult):
+        files = ids_of(result.attachments)
+        text = ("error: " if result.is_error else "") + result.content
+        if result.attached > len(files):
+            text += f"\n[Attached files that you may not read: {result.attached - len(files)}]"
+    else:
+        files = [result.id] if isinstance(result, Attachment) else []
+        text = result if isinstance(result, str) else dumps(result, "the tool's result")
+    return ChatMessage("tool", escape_surrogates(text), tool_call_id=call.id, attachments=files or None)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
+from . import attachment
+from .attachment import Attachment, File
 from .chat import AnyMessage, ModelReply
 from .errors import HostError
 from .host import HostCall, call
@@ -34,8 +36,23 @@ class Caller:
 
     @property
     def can(self) -> list[str]:
-        """Those of "model", "http", "kv", "tool" and "delegate" that are granted and usable now."""
+        """Those of "model", "http", "kv", "tool", "delegate" and "attachment" that are granted and usable now."""
         return self._data.get("can") or []
+
+    @property
+    def data(self) -> Any:
+        """The JSON that came with the text, such as a click on a widget, or None."""
+        return self._data.get("data")
+
+    @property
+    def attached(self) -> int:
+        """How many files came with the text, whether or not the plugin may read them."""
+        return self._data.get("attached") or 0
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        """Those that it may read, and in a turn any that a newly arrived envelope names."""
+        return Attachment.list_from_json(self._data.get("attachments"))
 
     @property
     def kv(self) -> KV:
@@ -43,6 +60,9 @@ class Caller:
 
     def read_config(self, type_: type[T]) -> T:
         return read(type_, self.config, "the config")
+
+    def read_data(self, type_: type[T]) -> T | None:
+        return None if self.data is None else read(type_, self.data, "the data")
 
     def log(self, message: object, level: Literal["debug", "info", "warn", "error"] = "info") -> None:
         """Write to the plugin's log. A line that the host refuses is dropped."""
@@ -126,3 +146,11 @@ class Caller:
         """Call one of the operator's tools, named "server/tool". The arguments are a dict, a model or a dataclass."""
         request = {"name": name} if arguments is None else {"name": name, "arguments": arguments}
         return ToolResult.from_json(call(self._host, "tool", request))
+
+    async def read_attachment(self, file: File, offset: int = 0, length: int | None = None) -> bytes:
+        """Read a whole file, or `length` bytes from `offset`, which are fewer at the file's end."""
+        return attachment.read(self._host, file, offset, length)
+
+    async def create_attachment(self, name: str, type_: str, content: bytes | str) -> Attachment:
+        """Make a file of 750 KiB at most, with a media type. The user gets it only through `Turn.attach`."""
+        return attachment.create(self._host, name, type_, content)

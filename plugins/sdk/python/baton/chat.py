@@ -30,6 +30,8 @@ class ChatMessage(Record):
     content: str = ""
     tool_calls: list[ToolCall] | None = field(default=None, metadata={"read": ToolCall.list_from_json})
     tool_call_id: str | None = None
+    attachments: list[str] | None = None
+    """The ids of files that the model is shown with a user's or a tool's message."""
 
 
 AnyMessage: TypeAlias = ChatMessage | Mapping[str, Any]

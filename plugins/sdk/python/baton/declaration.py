@@ -22,9 +22,13 @@ class Needs(Record):
     """The operator's tools, as "server/tool"."""
     delegate: Sequence[str] = ()
     """Roles that may be given tasks."""
+    attachments: Sequence[str] = ()
+    """The media types of the files to read and create, such as "application/pdf", "image/*" or "*/*"."""
+    share: Sequence[str] = ()
+    """Keys for `Turn.share`."""
 
     def __post_init__(self) -> None:
-        require_lists(self, "http", "secrets", "context", "tools", "delegate")
+        require_lists(self, "http", "secrets", "context", "tools", "delegate", "attachments", "share")
 
 
 @dataclass(slots=True)

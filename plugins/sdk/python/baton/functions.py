@@ -74,6 +74,7 @@ def function_tool(
 
     A first parameter of type Turn gets the turn. The model reads what the function returns: a string as it
     is, another value as JSON, and an exception as text, so that it can try again. An Outcome ends the turn.
+    The model is shown a returned Attachment, and the files of a returned ToolResult.
     """
     if function is None:
         return lambda function: TypedTool(function, name_override, description_override)

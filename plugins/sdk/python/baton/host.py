@@ -16,6 +16,7 @@ _NEED_FOR = {
     "http": 'http=["https://HOST/PATH/"]',
     "tool": 'tools=["SERVER/TOOL"]',
     "delegate": 'delegate=["ROLE"]',
+    "attachment": 'attachments=["TYPE/SUBTYPE"]',
 }
 
 

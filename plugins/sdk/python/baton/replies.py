@@ -5,6 +5,7 @@ from binascii import a2b_base64
 from dataclasses import dataclass, field
 from typing import Any
 
+from .attachment import Attachment
 from .envelope import Envelope, Problem
 from .typed import T, read, read_text
 from .wire import Record
@@ -71,10 +72,15 @@ class ToolRequest(Record):
 
 @dataclass(slots=True)
 class ToolResult(Record):
+    """What an operator's tool answered. When a tool returns one, the model gets its content and its files."""
+
     content: str = ""
     structured: Any = None
     is_error: bool = False
     """The tool ran, and reported a failure of its own."""
+    attached: int = 0
+    """How many files the result has, whether or not the plugin may read them."""
+    attachments: list[Attachment] = field(default_factory=list, metadata={"read": Attachment.list_from_json})
 
     def read(self, type_: type[T]) -> T:
         """Read the structured result as a type."""

@@ -5,8 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
+from .attachment import Attachment
 from .chat import ModelReply
 from .errors import ConflictError, DeniedError, HostError
+from .files import Files
 from .plugin import Plugin
 from .replies import HttpRequest, HttpResponse, Match, Task, TaskError, TaskResult, ToolRequest, ToolResult
 from .wire import Record, dumps
@@ -29,6 +31,7 @@ class ScriptedHost:
         self.delegate: Script[Task, TaskResult] = None
         self.kv: dict[str, Any] | None = {}
         self.config: dict[str, Any] = {}
+        self.files = Files(plugin.needs.attachments)
 
         self.calls: list[tuple[str, dict[str, Any]]] = []
         """The name and the request of each host call in the last turn or check."""
@@ -38,7 +41,7 @@ class ScriptedHost:
 
         needs = self._needs = plugin.needs
         declared = dict(model=needs.model, http=needs.http, kv=needs.kv, tool=needs.tools, delegate=needs.delegate)
-        self._needed = [name for name, need in declared.items() if need]
+        self._needed = [name for name, need in (declared | {"attachment": needs.attachments}).items() if need]
         self._script_failure: Exception | None = None
 
     def requests(self, capability: str) -> list[dict[str, Any]]:
@@ -46,7 +49,7 @@ class ScriptedHost:
         return [request for name, request in self.calls if name == capability]
 
     def _can(self) -> list[str]:
-        return [name for name in self._needed if getattr(self, name) is not None]
+        return [name for name in self._needed if name == "attachment" or getattr(self, name) is not None]
 
     def _call(self, name: str, text: str) -> str | None:
         if name not in ("log", "emit", "match", *self._needed):
@@ -90,6 +93,9 @@ class ScriptedHost:
         return self._play("match", request["text"], Match)
 
     def _serve_model(self, request: dict[str, Any]) -> dict[str, Any]:
+        for message in *request.get("messages", ()), *request.get("append", ()):
+            for file in message.get("attachments", ()):
+                self.files._open(file)
         reply = self._play("model", request, ModelReply)
         if request.get("stream") and "response_schema" not in request:
             self.emitted += reply.get("outcome", {}).pop("text", "") or reply["message"]["content"]
@@ -111,7 +117,12 @@ class ScriptedHost:
     def _serve_tool(self, request: dict[str, Any]) -> dict[str, Any]:
         if request["name"] not in self._needs.tools:
             raise DeniedError(f"the tool {request['name']} is not in Needs.tools")
-        return self._play("tool", ToolRequest.from_json(request), ToolResult)
+        result = self._play("tool", ToolRequest.from_json(request), ToolResult)
+        files = Attachment.list_from_json(result["attachments"])
+        return result | {"attached": max(result["attached"], len(files)), "attachments": self.files._readable(files)}
+
+    def _serve_attachment(self, request: dict[str, Any]) -> dict[str, Any]:
+        return self.files._serve(request)
 
     def _serve_delegate(self, request: dict[str, Any]) -> dict[str, Any]:
         return {

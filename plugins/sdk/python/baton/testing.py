@@ -10,10 +10,13 @@ limits are not here: `baton test` applies those to the built plugin.
 
 import asyncio
 import json
+from collections.abc import Sequence
 from typing import Any
 
+from .attachment import Attachment
 from .chat import ChatMessage, FunctionCall, ModelReply, ToolCall
 from .envelope import Envelope, Problem, Reject, Rejection
+from .errors import DeniedError
 from .guard import Verdict
 from .outcome import Outcome, reply
 from .plugin import Plugin
@@ -31,6 +34,8 @@ class Host(ScriptedHost):
     def __init__(self, plugin: Plugin) -> None:
         super().__init__(plugin)
         self.context: dict[str, Any] = {}
+        self.shared_by: dict[str, str] = {}
+        """The authors of the keys of `context` that are shared facts."""
         self.targets: dict[str, Target] = {}
         self.inherited: list[Constraint] = []
         self.envelope: Envelope | None = None
@@ -39,14 +44,17 @@ class Host(ScriptedHost):
         self.state_version = ""
 
         self._exports = plugin.exports(self._call)
-        self._version = plugin.version
+        self._name, self._version = plugin.name, plugin.version
         self._turn: dict[str, Any] = {}
+        self._sent: dict[int, Sequence[Attachment]] = {}
         self._turns = self._repairs = 0
         self._last: Outcome | None = None
 
-    def say(self, message: str) -> Outcome:
-        """Run one turn."""
+    def say(self, message: str = "", *, data: Any = None, attachments: Sequence[Attachment] = ()) -> Outcome:
+        """Run one turn. `files.add` makes its attachments."""
         self._begin(message)
+        self._turn |= self._with_text(data, attachments)
+        self._sent[len(self.history)] = attachments
         return self._handle({})
 
     def reject(self, *problems: Problem) -> Outcome:
@@ -72,16 +80,26 @@ class Host(ScriptedHost):
         self._last = None
         return Outcome.from_json(self._run("handle", self._input() | {"delegated": True, "envelope": envelope}))
 
-    def check(self, subject: str | Envelope | ToolRequest | HttpRequest, **fields: str) -> Verdict:
+    def check(
+        self,
+        subject: str | Envelope | ToolRequest | HttpRequest,
+        *,
+        data: Any = None,
+        attachments: Sequence[Attachment] = (),
+        **fields: str,
+    ) -> Verdict:
         """Give the guard one thing to judge. `fields` may set `agent`, `to`, and for a text `at="reply"`."""
-        data: dict[str, Any]
+        given: dict[str, Any]
         if isinstance(subject, str):
-            data = {"at": "message", "text": subject}
+            given = {"at": "message", "text": subject} | self._with_text(data, attachments)
         elif isinstance(subject, Envelope):
-            data = {"at": "envelope", "envelope": subject}
+            given = {"at": "envelope", "envelope": subject}
         else:
-            data = {"at": "tool" if isinstance(subject, ToolRequest) else "http", "request": subject}
-        return Verdict.from_json(self._run("guard", data | fields | {"config": self.config, "can": self._can()}))
+            given = {"at": "tool" if isinstance(subject, ToolRequest) else "http", "request": subject}
+        return Verdict.from_json(self._run("guard", given | fields | {"config": self.config, "can": self._can()}))
+
+    def _with_text(self, data: Any, attachments: Sequence[Attachment]) -> dict[str, Any]:
+        return {"data": data, "attached": len(attachments), "attachments": self.files._readable(attachments)}
 
     def _begin(self, message: str) -> None:
         self._turns += 1
@@ -93,16 +111,23 @@ class Host(ScriptedHost):
             "inherited": self.inherited,
             "targets": self.targets,
             "context": {key: value for key, value in self.context.items() if key in self._needs.context},
+            "shared_by": {key: author for key, author in self.shared_by.items() if key in self._needs.context},
             "config": self.config,
             "can": self._can(),
         }
 
     def _handle(self, extra: dict[str, Any]) -> Outcome:
         kept = dict(history=self.history, envelope=self.envelope, state=self.state, state_version=self.state_version)
-        answer = self._run("handle", self._input() | kept | extra)
+        earlier = [
+            file.to_json() | {"message": index}
+            for index in range(len(self.history))
+            for file in self.files._readable(self._sent.get(index, ()))
+        ]
+        answer = self._run("handle", self._input() | kept | {"history_attachments": earlier} | extra)
         outcome = self._last = Outcome.from_json(answer)
+        self._deliver(outcome)
         self.history += [
-            Message("user", self._turn["message"]),
+            Message("user", self._turn["message"], attached=self._turn["attached"]),
             Message("assistant", self.emitted + outcome.text, transferred_to=outcome.to),
         ]
         if outcome.kind in ("done", "error"):
@@ -111,6 +136,19 @@ class Host(ScriptedHost):
             self.state = answer["state"]
             self.state_version = "" if self.state is None else self._version
         return outcome
+
+    def _deliver(self, outcome: Outcome) -> None:
+        """Keep an outcome's facts. What the real host would drop as a defect fails the test."""
+        for file in outcome.attachments or ():
+            self.files._open(file)
+        for key, value in (outcome.share or {}).items():
+            if key not in self._needs.share:
+                raise DeniedError(f"the fact {key} is not in Needs.share")
+            if key in self.context and key not in self.shared_by:
+                continue
+            self.context[key], self.shared_by[key] = value, self._name
+            if value is None:
+                del self.context[key], self.shared_by[key]
 
     def _run(self, export: str, data: Any) -> dict[str, Any]:
         if export not in self._exports:

@@ -18,12 +18,14 @@ class FunctionTool:
     """A function that the model may call. `function_tool` makes one from type hints.
 
     `on_invoke_tool` gets the turn and the arguments as JSON text, which the model may have malformed.
+    `describes` names an operator's tool, whose server supplies a description or a schema that is empty here.
     """
 
     name: str
     description: str
     params_json_schema: dict[str, Any]
     on_invoke_tool: Callable[["Turn", str], Any]
+    describes: str = ""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
@@ -33,7 +35,10 @@ class FunctionTool:
 
     def spec(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.params_json_schema}
-        return {"type": "function", "function": function}
+        if not self.describes:
+            return {"type": "function", "function": function}
+        given = {key: value for key, value in function.items() if value}
+        return {"type": "function", "function": given, "describes": self.describes}
 
 
 def is_host_tool(name: str) -> bool:

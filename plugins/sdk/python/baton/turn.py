@@ -1,10 +1,12 @@
 """One user message, with what the agent may know about it."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, cast
 
 from .ask import Instructions, Prompt, Tools, ask
+from .attachment import File, HistoryAttachment, id_of
 from .caller import Caller
 from .envelope import Claim, Envelope, Rejection
 from .host import HostCall, call
@@ -24,6 +26,8 @@ class Message(Record):
     """The author, if that is another agent."""
     transferred_to: str = ""
     """The role to which this agent handed that turn."""
+    attached: int = 0
+    """How many files came with a user's message."""
 
 
 @dataclass(slots=True)
@@ -48,8 +52,11 @@ class Turn(Caller):
     """The input of a handler, and its way to the host. It is valid until the handler returns."""
 
     __slots__ = (
+        "_facts",
+        "_files",
         "_prompt",
         "_remembered",
+        "_shown",
         "_stored",
         "context",
         "conversation",
@@ -73,7 +80,7 @@ class Turn(Caller):
         self.history_omitted: int = data.get("history_omitted") or 0
         self.delegated: bool = data.get("delegated") or False
         self.context: dict[str, Any] = data.get("context") or {}
-        """What the calling application said of the user, under the granted keys."""
+        """What the calling application said of the user, and the shared facts, under the granted keys."""
         self.state: Any = data.get("state")
         """What the agent kept from its last turn, or None. What it holds when the handler returns is kept."""
         self.state_version: str = data.get("state_version") or ""
@@ -81,12 +88,25 @@ class Turn(Caller):
         self._stored = "null" if self.state is None else dumps(self.state, "the state")
         self._remembered: tuple[Any, Any] = (None, None)
         self._prompt = prompt
+        self._facts: dict[str, Any] = {}
+        self._files: list[str] = []
+        self._shown: Any = None
 
     # These are read on demand, since most calls need few of them.
 
     @property
     def history(self) -> list[Message]:
         return Message.list_from_json(self._data.get("history"))
+
+    @property
+    def history_attachments(self) -> list[HistoryAttachment]:
+        """The files of the user's earlier messages that the agent may read."""
+        return HistoryAttachment.list_from_json(self._data.get("history_attachments"))
+
+    @property
+    def shared_by(self) -> dict[str, str]:
+        """The author of each key of `context` that an agent shared. The others are the application's."""
+        return self._data.get("shared_by") or {}
 
     @property
     def envelope(self) -> Envelope | None:
@@ -120,6 +140,20 @@ class Turn(Caller):
     def forget(self) -> None:
         """Clear the state."""
         self.state = None
+
+    # What these three note goes on the reply, done or transfer that ends the call, whoever makes it.
+
+    def share(self, key: str, value: Any) -> None:
+        """Give a fact to the agents that are granted its key as context. None withdraws it."""
+        self._facts[key] = json.loads(dumps(value, f"the fact {key}"))
+
+    def attach(self, file: File) -> None:
+        """Give a file to the user."""
+        self._files.append(id_of(file))
+
+    def show(self, data: Any) -> None:
+        """Give data to the calling application, such as a widget's. The last data counts."""
+        self._shown = json.loads(dumps(data, "the data"))
 
     def read_context(self, key: str, type_: type[T]) -> T | None:
         value = self.context.get(key)
@@ -175,8 +209,15 @@ class Turn(Caller):
         return TaskResult.list_from_json(call(self._host, "delegate", {"tasks": tasks}).get("results"))
 
     def _answer(self, outcome: Outcome) -> str:
-        """Write the outcome, with the state if that has changed and the host would keep it."""
+        """Write the outcome, with what was noted for it, and the state if that has changed and the host keeps it."""
         answer = outcome.to_json()
+        if outcome.kind in ("reply", "done", "transfer"):
+            if self._facts:
+                answer["share"] = {**self._facts, **answer.get("share", {})}
+            if self._files:
+                answer["attachments"] = list(dict.fromkeys([*self._files, *answer.get("attachments", ())]))
+            if self._shown is not None:
+                answer.setdefault("data", self._shown)
         if outcome.kind not in ("done", "error"):
             state = "null" if self.state is None else dumps(self.state, "the state")
             if state != self._stored:

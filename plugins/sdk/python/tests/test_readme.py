@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from baton import ToolRequest
-from baton.testing import Host, says
+from baton.testing import Host, calls, says
 
 
 def test_the_examples_work():
@@ -11,6 +11,10 @@ def test_the_examples_work():
     for example in re.findall(r"```python\n(.*?)```", readme, re.DOTALL):
         exec(example, names)
     names["test_tracks_an_order"]()
+
+    host = Host(names["desk"])
+    host.model = [calls("check_in", booking="LL0EZ6"), says("Done.")]
+    assert host.files.content(host.say("check me in").attachments[0]) == b"Booking LL0EZ6"
 
     host = Host(names["agent"])
     host.model = says("Soon.")
