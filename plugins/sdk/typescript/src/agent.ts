@@ -3,6 +3,7 @@ import { type Check, guardExport } from "./guard.js";
 import { IDENTITY_KINDS, type IdentityOptions, writeIdentity } from "./identity.js";
 import { type Awaitable, EXPORTS, type Exports, toJson, whenReady } from "./link.js";
 import { checkOptions, kindOf, type OptionKinds } from "./options.js";
+import { type Noted, withNoted } from "./outcome.js";
 import { prepare, type Schema } from "./schema.js";
 import { Turn } from "./turn.js";
 import type { Handoff, Topic } from "./wire/declaration.js";
@@ -58,7 +59,10 @@ export class Agent {
         `the agent ${name} needs instructions for the model, or a handle function`,
       );
     }
-    const identity = writeIdentity(options, Boolean(instructions));
+    const identity = writeIdentity(options, {
+      model: instructions ? true : undefined,
+      tools: options.tools?.flatMap(({ definition }) => definition.describes ?? []),
+    });
     this.name = name;
     this[EXPORTS] = {
       describe: () => identity,
@@ -95,23 +99,26 @@ function handleExport(
   prompt: Prompt,
 ): Exports["handle"] {
   return (input, link) => {
-    const turn = new Turn(JSON.parse(input), link, prompt);
+    const noted: Noted = { share: new Map(), attachments: [] };
+    const turn = new Turn(JSON.parse(input), link, prompt, noted);
     const stateBefore = JSON.stringify(turn.state);
-    return whenReady(handle(turn), (answer) => writeOutcome(answer, turn.state, stateBefore));
+    return whenReady(handle(turn), (answer) =>
+      writeOutcome(withNoted(toOutcome(answer), noted), turn.state, stateBefore),
+    );
   };
 }
 
-function writeOutcome(
-  answer: Outcome | string,
-  state: unknown,
-  stateBefore: string | undefined,
-): string {
+function toOutcome(answer: Outcome | string): Outcome {
   const outcome: Outcome = typeof answer === "string" ? { kind: "reply", text: answer } : answer;
   if (typeof outcome?.kind !== "string") {
     throw new TypeError(
       `handle returned ${kindOf(answer)}; return a string, or an outcome such as reply() or turn.ask()`,
     );
   }
+  return outcome;
+}
+
+function writeOutcome(outcome: Outcome, state: unknown, stateBefore: string | undefined): string {
   const settled =
     outcome.state !== undefined || outcome.kind === "done" || outcome.kind === "error";
   if (settled || JSON.stringify(state) === stateBefore) return toJson(outcome);

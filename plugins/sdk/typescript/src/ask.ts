@@ -2,6 +2,7 @@ import { type Awaitable, HostError, type Link, messageOf } from "./link.js";
 import { fail, isOutcome } from "./outcome.js";
 import { SchemaError } from "./schema.js";
 import { checkTools, isHostTool, type Tool } from "./tool.js";
+import { toolMessage } from "./tool-reply.js";
 import type { Turn } from "./turn.js";
 import type { ChatMessage, ModelReply, ToolCall } from "./wire/calls.js";
 import type { Outcome } from "./wire/turn.js";
@@ -77,9 +78,9 @@ export async function runToolLoop(
     exchange.push(reply.message);
     for (const call of reply.message.tool_calls) {
       if (isHostTool(call.function.name)) continue;
-      const content = await runTool(turn, link, offered, call);
-      if (typeof content !== "string") return content;
-      exchange.push({ role: "tool", tool_call_id: call.id, content });
+      const answer = await runTool(turn, link, offered, call);
+      if (isOutcome(answer)) return answer;
+      exchange.push({ role: "tool", tool_call_id: call.id, ...answer });
     }
   }
 }
@@ -90,23 +91,22 @@ async function runTool(
   link: Link,
   offered: Tool[],
   call: ToolCall,
-): Promise<string | Outcome> {
+): Promise<Pick<ChatMessage, "content" | "attachments"> | Outcome> {
   const { name, arguments: text } = call.function;
   const tool = offered.find((each) => each.name === name);
-  if (!tool) return `error: there is no tool named ${JSON.stringify(name)} at this step`;
+  if (!tool)
+    return toolMessage(`error: there is no tool named ${JSON.stringify(name)} at this step`);
   let started = false;
   try {
     const args = await tool.read(text ?? "");
     started = true;
     const result = await tool.execute(args, turn);
-    return typeof result === "string" || isOutcome(result)
-      ? result
-      : (JSON.stringify(result) ?? "null");
+    return isOutcome(result) ? result : toolMessage(result);
   } catch (error) {
     // Bad arguments are the model's mistake, and have no stack worth reading.
     if (started || !(error instanceof SchemaError)) {
       turn.log("warn", `the tool ${name} threw ${link.explain(error)}`);
     }
-    return `error: ${messageOf(error)}`;
+    return toolMessage(`error: ${messageOf(error)}`);
   }
 }

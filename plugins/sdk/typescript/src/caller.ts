@@ -1,8 +1,11 @@
+import { type ByteRange, createAttachment, type FileRef, readAttachment } from "./attachment.js";
 import { Kv } from "./kv.js";
 import { call, type Link, toJson } from "./link.js";
 import { marked } from "./outcome.js";
 import { type Infer, jsonSchemaOf, parse, parseNow, type Schema } from "./schema.js";
+import { toolReply } from "./tool-reply.js";
 import type {
+  Attachment,
   Capability,
   ChatMessage,
   HttpReply,
@@ -12,6 +15,7 @@ import type {
   ModelRequest,
   ToolReply,
 } from "./wire/calls.js";
+import type { Enclosures } from "./wire/turn.js";
 
 export interface Extraction {
   instructions?: string;
@@ -28,11 +32,23 @@ export class Caller {
   readonly config: Record<string, unknown>;
   /** The capabilities that need a grant, have one, and are usable now. */
   readonly can: readonly string[];
+  /** The JSON that came with the text, such as a click on a widget. */
+  readonly data: unknown;
+  /** How many files came with the text, whether or not the plugin may read them. */
+  readonly attached: number;
+  /** Those that it may read, and in a turn any that a newly arrived envelope names. */
+  readonly attachments: readonly Attachment[];
   readonly #link: Link;
 
-  constructor(document: { config?: Record<string, unknown>; can?: string[] }, link: Link) {
+  constructor(
+    document: Enclosures & { config?: Record<string, unknown>; can?: string[] },
+    link: Link,
+  ) {
     this.config = document.config ?? {};
     this.can = document.can ?? [];
+    this.data = document.data ?? undefined;
+    this.attached = document.attached ?? 0;
+    this.attachments = document.attachments ?? [];
     this.#link = link;
   }
 
@@ -47,6 +63,11 @@ export class Caller {
   /** Reads the operator's settings through a schema, which supplies the defaults. */
   readConfig<S extends Schema>(schema: S): Infer<S> {
     return parseNow("the config", schema, this.config);
+  }
+
+  /** Reads the data through a schema. If none came, it returns undefined. */
+  readData<S extends Schema>(schema: S): Infer<S> | undefined {
+    return this.data === undefined ? undefined : parseNow("the data", schema, this.data);
   }
 
   /** Writes to the plugin's log. A line that the host refuses is dropped. */
@@ -81,7 +102,17 @@ export class Caller {
   }
 
   /** Calls a tool, named `server/tool`, of one of the operator's MCP servers. */
-  callTool(name: string, args?: Record<string, unknown>): Promise<ToolReply> {
-    return call(this.#link, "tool", { name, arguments: args });
+  async callTool(name: string, args?: Record<string, unknown>): Promise<ToolReply> {
+    return toolReply(await call(this.#link, "tool", { name, arguments: args }));
+  }
+
+  /** Reads a whole file, or a range of it, which is cut short at the file's end. */
+  readAttachment(file: FileRef, range?: ByteRange): Promise<Uint8Array<ArrayBuffer>> {
+    return readAttachment(this.#link, file, range);
+  }
+
+  /** Makes a file of 750 KiB at most, with a media type. The user gets it only through `attach`. */
+  createAttachment(name: string, type: string, content: Uint8Array | string): Promise<Attachment> {
+    return createAttachment(this.#link, name, type, content);
   }
 }

@@ -1,5 +1,6 @@
 // `fetch` over the http import. It uses the global Request and Response: the guest runtime's in a
 // module, and those of Node.js in a unit test.
+import { fromBase64, toBase64 } from "./base64.js";
 import { call, type Link, messageOf } from "./link.js";
 import type { HttpReply, HttpRequest } from "./wire/calls.js";
 
@@ -63,18 +64,4 @@ function toResponse({ status, headers = {}, body, body_base64 }: HttpReply, url:
   response.headers.delete("content-type");
   for (const [name, value] of Object.entries(headers)) response.headers.append(name, value);
   return Object.defineProperties(response, { url: { value: url }, status: { value: status } });
-}
-
-// QuickJS has these methods, and Node.js 20 does not.
-type Bytes = Uint8Array<ArrayBuffer> & { toBase64?(): string };
-const Bytes: typeof Uint8Array & { fromBase64?(text: string): Bytes } = Uint8Array;
-
-function toBase64(bytes: Bytes): string {
-  return (
-    bytes.toBase64?.() ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))
-  );
-}
-
-function fromBase64(text: string): Bytes {
-  return Bytes.fromBase64?.(text) ?? Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 }

@@ -49,7 +49,7 @@ export class Guard {
 
   constructor(options: GuardOptions) {
     checkOptions("a Guard", options, { ...IDENTITY_KINDS, check: ["function"] }, ["name", "check"]);
-    const identity = writeIdentity(options, false);
+    const identity = writeIdentity(options);
     this.name = options.name;
     this[EXPORTS] = { describe: () => identity, guard: guardExport(options.check) };
   }

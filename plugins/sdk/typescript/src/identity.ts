@@ -36,19 +36,27 @@ const NEED_KINDS: OptionKinds<Needs> = {
   context: ["array"],
   tools: ["array"],
   delegate: ["array"],
+  attachments: ["array"],
+  share: ["array"],
 };
 
 /** Returns the answer of `baton_describe`, and prepares the schemas. */
-export function writeIdentity(options: IdentityOptions, usesModel: boolean): string {
+export function writeIdentity(
+  options: IdentityOptions,
+  implied: Pick<Needs, "model" | "tools"> = {},
+): string {
   const { name, version, description, vendor, needs = {}, config } = options;
   checkOptions("needs", needs, NEED_KINDS);
   for (const [index, schema] of (options.warm ?? []).entries()) warm(`warm[${index}]`, schema);
+  const tools = implied.tools?.length
+    ? [...new Set([...(needs.tools ?? []), ...implied.tools])]
+    : needs.tools;
   return toJson({
     name,
     version,
     description,
     vendor,
-    needs: { ...needs, model: needs.model ?? (usesModel || undefined) },
+    needs: { ...needs, model: needs.model ?? implied.model, tools },
     config: config && prepare("the config", config),
   } satisfies Identity);
 }

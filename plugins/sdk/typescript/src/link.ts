@@ -47,6 +47,7 @@ const NEEDS: Partial<Record<Capability, string>> = {
   http: 'http: ["https://…/"]',
   tool: 'tools: ["server/tool"]',
   delegate: 'delegate: ["role"]',
+  attachment: 'attachments: ["type/subtype"]',
 };
 
 function undeclared(capability: Capability): HostError {

@@ -1,3 +1,4 @@
+import { type FileRef, idOf } from "./attachment.js";
 import { type EnvelopeDraft, writeEnvelope } from "./envelope.js";
 import { messageOf } from "./link.js";
 import type { Envelope, Result } from "./wire/envelope.js";
@@ -19,16 +20,44 @@ export function isOutcome(value: unknown): value is Outcome {
 interface Extras {
   /** Any JSON, for the calling application. */
   data?: unknown;
+  /** Facts for other agents. A null withdraws one. */
+  share?: Record<string, unknown>;
+  /** Files for the user. */
+  attachments?: readonly FileRef[];
+}
+
+function withExtras(outcome: Outcome, extras: Extras | undefined): Outcome {
+  if (!extras) return marked(outcome);
+  const { data, share, attachments } = extras;
+  return marked({ ...outcome, data, share, attachments: attachments?.map(idOf) });
+}
+
+/** What a handler and its tools have noted for the outcome that ends the call. */
+export interface Noted {
+  data?: unknown;
+  share: Map<string, unknown>;
+  attachments: string[];
+}
+
+/** The outcome's own data and facts replace those that were noted. */
+export function withNoted(outcome: Outcome, { data, share, attachments }: Noted): Outcome {
+  if (outcome.kind === "result" || outcome.kind === "error") return outcome;
+  const whole = { ...outcome, data: outcome.data ?? data };
+  if (share.size > 0) whole.share = { ...Object.fromEntries(share), ...outcome.share };
+  if (attachments.length > 0) {
+    whole.attachments = [...new Set([...attachments, ...(outcome.attachments ?? [])])];
+  }
+  return whole;
 }
 
 /** Answers the user, and keeps the conversation. */
 export function reply(text: string, extras?: Extras): Outcome {
-  return marked({ kind: "reply", text, data: extras?.data });
+  return withExtras({ kind: "reply", text }, extras);
 }
 
 /** Answers the user, and gives the conversation back. The agent's state is dropped. */
 export function done(text: string, extras?: Extras): Outcome {
-  return marked({ kind: "done", text, data: extras?.data });
+  return withExtras({ kind: "done", text }, extras);
 }
 
 /**
@@ -41,13 +70,8 @@ export function transfer(
   envelope?: EnvelopeDraft | Partial<Envelope>,
   extras?: Extras & { text?: string },
 ): Outcome {
-  return marked({
-    kind: "transfer",
-    to,
-    envelope: envelope && writeEnvelope(envelope),
-    text: extras?.text,
-    data: extras?.data,
-  });
+  const written = envelope && writeEnvelope(envelope);
+  return withExtras({ kind: "transfer", to, envelope: written, text: extras?.text }, extras);
 }
 
 /** Ends the turn, or a guard's check, as failed. The operator reads the cause; the user does not. */

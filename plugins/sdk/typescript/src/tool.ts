@@ -14,6 +14,7 @@ export interface ToolOptions<S extends Schema> {
   /**
    * The model reads what this returns: a string as it is, and another value as JSON. It reads an
    * exception's message too, and can try again. An outcome, such as `done("…")`, ends the turn.
+   * The model is shown the files of `withFiles(…)`, and of a reply from `turn.callTool`.
    */
   execute: (args: Infer<S, Record<string, unknown>>, turn: Turn) => unknown;
 }

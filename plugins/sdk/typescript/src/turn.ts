@@ -1,12 +1,22 @@
 import { type Prompt, runToolLoop } from "./ask.js";
+import { type FileRef, idOf } from "./attachment.js";
 import { Caller } from "./caller.js";
 import { isStale, isWeak } from "./claims.js";
 import { delegate, type Task, type TaskResults } from "./delegate.js";
 import { type Awaitable, call, type Link } from "./link.js";
+import type { Noted } from "./outcome.js";
 import { type Infer, parseNow, type Schema } from "./schema.js";
 import type { Match } from "./wire/calls.js";
 import type { Claim, Envelope } from "./wire/envelope.js";
-import type { Constraint, Message, Outcome, Rejection, Target, TurnDocument } from "./wire/turn.js";
+import type {
+  Constraint,
+  HistoryAttachment,
+  Message,
+  Outcome,
+  Rejection,
+  Target,
+  TurnDocument,
+} from "./wire/turn.js";
 
 /** One user message, with what the agent may know about it, and the way to the host. */
 export class Turn extends Caller {
@@ -18,6 +28,8 @@ export class Turn extends Caller {
   readonly message: string;
   readonly history: readonly Message[];
   readonly historyOmitted: number;
+  /** The files of the user's earlier messages that the agent may read. */
+  readonly historyAttachments: readonly HistoryAttachment[];
   /** The envelope that brought the conversation here. */
   readonly envelope: Envelope | undefined;
   /** Whether this is a task, which `completed`, `blocked` or `needsDecision` answers. */
@@ -27,8 +39,10 @@ export class Turn extends Caller {
   /** Why the agent's transfer was refused, when it is asked to repair one. */
   readonly rejection: Rejection | undefined;
   readonly targets: Record<string, Target>;
-  /** What the calling application said of the user, under the granted keys. */
+  /** What the calling application said of the user, and the shared facts, under the granted keys. */
   readonly context: Record<string, unknown>;
+  /** The author of each key of `context` that an agent shared. The others are the application's. */
+  readonly sharedBy: Record<string, string>;
   /**
    * What the agent kept from its last turn. Assign any JSON to it, or change it in place, and it is kept
    * again. The host drops it when the agent says `done` or fails.
@@ -38,9 +52,10 @@ export class Turn extends Caller {
   readonly stateVersion: string | undefined;
   readonly #link: Link;
   readonly #prompt: Prompt;
+  readonly #noted: Noted;
   #stateSchema: Schema | undefined;
 
-  constructor(document: TurnDocument, link: Link, prompt: Prompt) {
+  constructor(document: TurnDocument, link: Link, prompt: Prompt, noted: Noted) {
     super(document, link);
     this.id = document.id;
     this.conversation = document.conversation;
@@ -48,16 +63,19 @@ export class Turn extends Caller {
     this.message = document.message ?? "";
     this.history = document.history ?? [];
     this.historyOmitted = document.history_omitted ?? 0;
+    this.historyAttachments = document.history_attachments ?? [];
     this.envelope = document.envelope ?? undefined;
     this.delegated = document.delegated ?? false;
     this.inherited = document.inherited ?? [];
     this.rejection = document.rejection ?? undefined;
     this.targets = document.targets ?? {};
     this.context = document.context ?? {};
+    this.sharedBy = document.shared_by ?? {};
     this.state = document.state ?? undefined;
     this.stateVersion = document.state_version ?? undefined;
     this.#link = link;
     this.#prompt = prompt;
+    this.#noted = noted;
   }
 
   /** Reads the state, or `initial` while there is none, through a schema. Changes to the result are kept. */
@@ -73,6 +91,29 @@ export class Turn extends Caller {
   /** Clears the state. */
   forget(): void {
     this.state = null;
+  }
+
+  // What these three note goes on the reply, done or transfer that ends the call, whoever makes it.
+
+  /** Gives a fact to the agents that are granted its key as context. A null withdraws it. */
+  share(key: string, value: unknown): void {
+    const json = JSON.stringify(value);
+    if (json === undefined) {
+      throw new TypeError(
+        `the fact ${key} is ${typeof value}; share any JSON, or null to withdraw it`,
+      );
+    }
+    this.#noted.share.set(key, JSON.parse(json));
+  }
+
+  /** Gives a file to the user. */
+  attach(file: FileRef): void {
+    this.#noted.attachments.push(idOf(file));
+  }
+
+  /** Gives data to the calling application, such as a widget's. The last data counts. */
+  show(data: unknown): void {
+    this.#noted.data = JSON.parse(JSON.stringify(data) ?? "null") ?? undefined;
   }
 
   /** Reads the envelope's inputs through a schema. Without an envelope, it returns undefined. */

@@ -81,6 +81,7 @@ async function bundle(files: Record<string, string>) {
 }
 
 const CAPABILITIES = ["log", "emit", "match", "model", "http", "kv", "tool", "delegate"];
+CAPABILITIES[16] = "attachment";
 
 // biome-ignore lint/suspicious/noExplicitAny: each test knows the documents that it sends and gets.
 export type Json = any;

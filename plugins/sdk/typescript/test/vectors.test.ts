@@ -29,10 +29,12 @@ function vectors(file: string): Json[] {
 }
 
 const linkTo = (text?: string): Link => ({ call: () => text, explain: String });
+const turnOf = (text: string, link: Link) =>
+  new Turn(JSON.parse(text), link, {}, { share: new Map(), attachments: [] });
 const camelCase = (key: string) => key.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 test.each(vectors("turns.json"))("turn: $name", ({ text, expect: wanted }) => {
-  const turn: Json = new Turn(JSON.parse(text), linkTo(), {});
+  const turn: Json = turnOf(text, linkTo());
   const absent = { history: [], history_omitted: 0, delegated: false, inherited: [], can: [] };
   for (const [key, value] of Object.entries({ ...absent, ...wanted })) {
     expect({ value: turn[camelCase(key)] }).toMatchObject({ value });
@@ -60,7 +62,7 @@ const READERS: Record<string, (turn: Turn, ok: Json) => Promise<unknown>> = {
 test.each(vectors("replies.json"))(
   "reply: $name",
   async ({ import: name, text, expect: { ok, error } }) => {
-    const read = READERS[name]?.(new Turn(JSON.parse("{}"), linkTo(text), {}), ok);
+    const read = READERS[name]?.(turnOf("{}", linkTo(text)), ok);
     if (error) {
       await expect(read).rejects.toBeInstanceOf(HostError);
       await expect(read).rejects.toMatchObject(error);
@@ -115,6 +117,8 @@ test.each(vectors("guard-inputs.json"))("guard input: $name", ({ text, expect: w
   expect({ ...new GuardInput(JSON.parse(text), linkTo()) }).toEqual({
     text: "",
     config: {},
+    attached: 0,
+    attachments: [],
     can: [],
     ...rest,
     tool: wanted.at === "tool" ? { arguments: {}, ...request } : undefined,

@@ -12,6 +12,7 @@ const CAPABILITY_OPS: Record<Capability, number> = {
   kv: 5,
   tool: 6,
   delegate: 7,
+  attachment: 16,
 };
 
 export const native = {

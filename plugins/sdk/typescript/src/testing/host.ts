@@ -3,9 +3,18 @@ import { type EnvelopeDraft, writeEnvelope } from "../envelope.js";
 import type { Guard } from "../guard.js";
 import { EXPORTS, type ExportName, type Exports } from "../link.js";
 import type { Capability } from "../wire/calls.js";
-import type { Identity, Scope, Transfers } from "../wire/declaration.js";
+import type { Identity, Needs, Scope, Transfers } from "../wire/declaration.js";
 import type { Envelope, Problem, Reject } from "../wire/envelope.js";
-import type { GuardDocument, Outcome, Rejection, TurnDocument, Verdict } from "../wire/turn.js";
+import type {
+  Enclosures,
+  GuardDocument,
+  Outcome,
+  Rejection,
+  TurnDocument,
+  Verdict,
+} from "../wire/turn.js";
+import { keepFacts } from "./facts.js";
+import { counted, Files, openFile, readable } from "./files.js";
 import { ScriptedLink, type Scripts } from "./imports.js";
 import { withFetch } from "./network.js";
 
@@ -29,6 +38,7 @@ export class TestHost implements Scripts {
   tool: Scripts["tool"];
   delegate: Scripts["delegate"];
   kv: Map<string, unknown>;
+  readonly files: Files = new Files();
   config: Record<string, unknown>;
   /** What the next turn starts from. `say` keeps its history and state. */
   turn: TurnDocument;
@@ -60,7 +70,7 @@ export class TestHost implements Scripts {
       message: "",
       ...options.turn,
     };
-    this.#link = new ScriptedLink({}, {}, {}, "describe");
+    this.#link = new ScriptedLink(this, {}, {}, "describe");
     this.identity = this.#declared("describe") as Identity;
     this.scope = this.#declared("scope");
     this.transfers = this.#declared("transfers");
@@ -81,11 +91,14 @@ export class TestHost implements Scripts {
     return this.#link.logs;
   }
 
-  /** Runs one turn, and returns the agent's outcome. */
-  say(message: string): Promise<Outcome> {
+  /** Runs one turn, and returns the agent's outcome. `files.add` makes its attachments. */
+  say(
+    message: string,
+    { data, attachments }: Pick<Enclosures, "data" | "attachments"> = {},
+  ): Promise<Outcome> {
     this.#attempt = 0;
     this.turn.id = `turn-${++this.#turns}`;
-    this.turn.message = message;
+    Object.assign(this.turn, { message, data, attachments });
     return this.#handle(this.turn.rejection);
   }
 
@@ -95,6 +108,9 @@ export class TestHost implements Scripts {
     if (kind !== "transfer")
       throw new Error(`there is no transfer to reject: the last outcome was ${kind}`);
     this.turn.history = this.turn.history?.slice(0, -2);
+    this.turn.history_attachments = this.turn.history_attachments?.filter(
+      ({ message }) => message < (this.turn.history?.length ?? 0),
+    );
     return this.#handle({ to, attempt: ++this.#attempt, envelope, problems });
   }
 
@@ -112,7 +128,15 @@ export class TestHost implements Scripts {
   /** Gives the guard one input, and returns its verdict. */
   check(input: GuardDocument): Promise<Verdict> {
     const config = input.config ?? this.config;
-    return this.#call("guard", (can) => ({ agent: "", can, ...input, config }), config);
+    return this.#call(
+      "guard",
+      (can) => ({ agent: "", can, ...counted(this.#needs, input), config }),
+      config,
+    );
+  }
+
+  get #needs(): Needs {
+    return this.identity.needs ?? {};
   }
 
   #declared<T>(name: "describe" | "scope" | "transfers"): T | undefined {
@@ -131,7 +155,7 @@ export class TestHost implements Scripts {
         name === "guard" ? "the agent has no guard" : "a guard takes no turns; call check",
       );
     }
-    const link = new ScriptedLink(this, this.identity.needs ?? {}, config, name);
+    const link = new ScriptedLink(this, this.#needs, config, name);
     this.#link = link;
     let answer: string;
     try {
@@ -144,28 +168,38 @@ export class TestHost implements Scripts {
   }
 
   async #handle(rejection: Rejection | undefined): Promise<Outcome> {
-    const needed = this.identity.needs?.context ?? [];
-    const context = Object.fromEntries(
-      Object.entries(this.turn.context ?? {}).filter(([key]) => needed.includes(key)),
-    );
+    const needed = (keyed: object = {}): object =>
+      Object.fromEntries(
+        Object.entries(keyed).filter(([key]) => this.#needs.context?.includes(key)),
+      );
     const { config } = this;
     this.#last = await this.#call<Outcome>("handle", (can) => ({
       can,
-      ...this.turn,
+      ...counted(this.#needs, this.turn),
       config,
-      context,
+      context: needed(this.turn.context),
+      shared_by: needed(this.turn.shared_by),
+      history_attachments: readable(this.#needs, this.turn.history_attachments),
       rejection,
     }));
     this.#advance(this.#last);
     return this.#last;
   }
 
-  /** Does to the next turn what the real host does after an outcome. */
-  #advance({ kind, text = "", to, state }: Outcome): void {
+  /** Does to the next turn what the real host does after an outcome. What that would drop as a defect throws. */
+  #advance({ kind, text = "", to, state, share, attachments = [] }: Outcome): void {
     const next = this.turn;
+    for (const id of attachments) openFile(this.files, this.#needs, id);
+    if (share) keepFacts(next, this.identity, share);
+    for (const file of next.attachments ?? []) {
+      next.history_attachments = [
+        ...(next.history_attachments ?? []),
+        { ...file, message: next.history?.length ?? 0 },
+      ];
+    }
     next.history = [
       ...(next.history ?? []),
-      { role: "user", text: next.message },
+      { role: "user", text: next.message, attached: next.attachments?.length },
       { role: "assistant", text: this.emitted + text, transferred_to: to },
     ];
     const ended = kind === "done" || kind === "error";

@@ -1,5 +1,6 @@
 import { type Awaitable, type ExportName, HostError, type Link } from "../link.js";
 import type {
+  AttachmentRequest,
   Capability,
   HttpReply,
   HttpRequest,
@@ -13,6 +14,7 @@ import type {
 } from "../wire/calls.js";
 import type { Needs } from "../wire/declaration.js";
 import type { Envelope, TaskResult } from "../wire/envelope.js";
+import { counted, type Files, openFile, serveAttachment } from "./files.js";
 import { checkHttp, checkTool, GRANTABLE, isNeeded } from "./needs.js";
 import { serveKv } from "./store.js";
 
@@ -46,12 +48,17 @@ export class ScriptedLink implements Link {
   emitted: string = "";
   /** Exceptions of the scripts, such as failed assertions, which the plugin must not be able to swallow. */
   readonly mistakes: unknown[] = [];
-  readonly #scripts: Scripts;
+  readonly #scripts: Scripts & { files: Files };
   readonly #needs: Needs;
   readonly #config: Record<string, unknown>;
   readonly #export: ExportName;
 
-  constructor(scripts: Scripts, needs: Needs, config: Record<string, unknown>, name: ExportName) {
+  constructor(
+    scripts: Scripts & { files: Files },
+    needs: Needs,
+    config: Record<string, unknown>,
+    name: ExportName,
+  ) {
     this.#scripts = scripts;
     this.#needs = needs;
     this.#config = config;
@@ -60,7 +67,10 @@ export class ScriptedLink implements Link {
 
   get can(): string[] {
     return GRANTABLE.filter(
-      (each) => isNeeded(this.#needs, each) && this.#scripts[each] && this.#reaches(each),
+      (each) =>
+        isNeeded(this.#needs, each) &&
+        (each === "attachment" || this.#scripts[each]) &&
+        this.#reaches(each),
     );
   }
 
@@ -123,13 +133,18 @@ export class ScriptedLink implements Link {
         return serveKv(this.#script("kv"), request as KvRequest);
       case "tool":
         checkTool(this.#needs, (request as ToolRequest).name);
-        return this.#script("tool")(request as ToolRequest);
+        return counted(this.#needs, await this.#script("tool")(request as ToolRequest));
       case "delegate":
         return this.#delegate((request as { tasks: DelegatedTask[] }).tasks);
+      case "attachment":
+        return serveAttachment(this.#scripts.files, this.#needs, request as AttachmentRequest);
     }
   }
 
   async #model(request: ModelRequest): Promise<ModelReply> {
+    for (const { attachments = [] } of [...(request.messages ?? []), ...(request.append ?? [])]) {
+      for (const id of attachments) openFile(this.#scripts.files, this.#needs, id);
+    }
     const reply = await this.#script("model")(request);
     if (!request.stream || request.response_schema || this.#export !== "handle") return reply;
     this.emitted += reply.message.content;

@@ -3,10 +3,15 @@ import { HostError } from "../link.js";
 import type { HttpRequest } from "../wire/calls.js";
 import type { Needs } from "../wire/declaration.js";
 
-export const GRANTABLE = ["model", "http", "kv", "tool", "delegate"] as const;
+export const GRANTABLE = ["model", "http", "kv", "tool", "delegate", "attachment"] as const;
 
 export function isNeeded(needs: Needs, capability: (typeof GRANTABLE)[number]): boolean {
-  const need = needs[capability === "tool" ? "tools" : capability];
+  const need =
+    needs[
+      capability === "tool" || capability === "attachment"
+        ? (`${capability}s` as const)
+        : capability
+    ];
   return typeof need === "object" ? need.length > 0 : need === true;
 }
 

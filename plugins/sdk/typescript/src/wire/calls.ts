@@ -1,7 +1,8 @@
 import type { JsonSchema, Open } from "./declaration.js";
 import type { Outcome } from "./turn.js";
 
-export type Capability = "log" | "emit" | "match" | "model" | "http" | "kv" | "tool" | "delegate";
+export type Capability =
+  "log" | "emit" | "match" | "model" | "http" | "kv" | "tool" | "delegate" | "attachment";
 
 export type RefusalCode = Open<"denied" | "invalid" | "limit" | "conflict" | "unavailable">;
 
@@ -39,6 +40,8 @@ export interface ChatMessage {
   content: string;
   tool_calls?: ToolCall[];
   tool_call_id?: string;
+  /** The ids of files that the model is shown with a user's or a tool's message. */
+  attachments?: readonly string[];
 }
 
 export interface ToolCall {
@@ -52,6 +55,8 @@ export interface ToolCall {
 export interface ToolDefinition {
   type: "function";
   function: { name: string; description?: string; parameters?: JsonSchema };
+  /** An operator's tool, as `server/tool`, whose server supplies a missing description or schema. */
+  describes?: string;
 }
 
 export interface HttpRequest {
@@ -96,4 +101,26 @@ export interface ToolReply {
   structured?: unknown;
   /** The tool ran, and reported a failure of its own. */
   is_error?: boolean;
+  /** How many files the result has, whether or not the plugin may read them. */
+  attached?: number;
+  attachments?: Attachment[];
+}
+
+/** A reference to a file, whose bytes stay in the host. */
+export interface Attachment {
+  /** It is the same for every agent, so it can be passed on in an envelope. */
+  id: string;
+  name: string;
+  /** A media type such as `image/png`, which the host has checked against the bytes. */
+  type: string;
+  size: number;
+}
+
+export type AttachmentRequest =
+  | { op: "read"; id: string; offset?: number; length?: number }
+  | { op: "create"; name: string; type: string; body_base64?: string };
+
+export interface AttachmentReply {
+  attachment: Attachment;
+  body_base64?: string;
 }

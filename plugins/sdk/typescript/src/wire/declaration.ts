@@ -14,12 +14,16 @@ export interface Needs {
   http?: readonly string[];
   /** Names to use as `{{secret:NAME}}` in a header. */
   secrets?: readonly string[];
-  /** Keys of what the calling application says of the user. */
+  /** Keys of what the calling application says of the user, and of shared facts. */
   context?: readonly string[];
   /** The operator's tools, each as `server/tool`. */
   tools?: readonly string[];
   /** Roles to give tasks to. */
   delegate?: readonly string[];
+  /** The media types of the files to read and create, such as `application/pdf` or `image/*`. */
+  attachments?: readonly string[];
+  /** Keys for `turn.share`. */
+  share?: readonly string[];
 }
 
 export interface Identity {

@@ -1,21 +1,30 @@
-import type { HttpRequest, ToolRequest } from "./calls.js";
+import type { Attachment, HttpRequest, ToolRequest } from "./calls.js";
 import type { JsonSchema, Open } from "./declaration.js";
 import type { Envelope, Problem, Result } from "./envelope.js";
 
+/** What comes with the text of a turn, or of a guard's input. */
+export interface Enclosures {
+  data?: unknown;
+  attached?: number;
+  attachments?: Attachment[];
+}
+
 /** The input of `baton_handle`, which a `Turn` reads. */
-export interface TurnDocument {
+export interface TurnDocument extends Enclosures {
   id: string;
   conversation: string;
   user: string;
   message: string;
   history?: Message[];
   history_omitted?: number;
+  history_attachments?: HistoryAttachment[];
   envelope?: Envelope;
   delegated?: boolean;
   inherited?: Constraint[];
   rejection?: Rejection;
   targets?: Record<string, Target>;
   context?: Record<string, unknown>;
+  shared_by?: Record<string, string>;
   state?: unknown;
   state_version?: string;
   config?: Record<string, unknown>;
@@ -29,6 +38,13 @@ export interface Message {
   agent?: string;
   /** The target to which this agent handed that turn. */
   transferred_to?: string;
+  /** How many files came with a user's message. */
+  attached?: number;
+}
+
+export interface HistoryAttachment extends Attachment {
+  /** The index in the history of the message that it came with. */
+  message: number;
 }
 
 export interface Constraint {
@@ -62,10 +78,14 @@ export interface Outcome {
   result?: Result;
   message?: string;
   state?: unknown;
+  /** Facts for other agents. A null withdraws one. */
+  share?: Record<string, unknown>;
+  /** The ids of files for the user. */
+  attachments?: string[];
 }
 
 /** The input of `baton_guard`, which a `GuardInput` reads. */
-export interface GuardDocument {
+export interface GuardDocument extends Enclosures {
   at: Open<"message" | "reply" | "envelope" | "tool" | "http">;
   agent?: string;
   text?: string;
