@@ -92,6 +92,9 @@ func (a *application) printTrailVerdict(v *audit.Verdict) {
 		return
 	}
 	a.printf("The trail verifies: %s (%d erased), %s, %s.\n", count(v.Conversations, "conversation"), v.Erased, count(int(v.Events), "event"), count(v.Modules, "module"))
+	if v.Attachments > 0 {
+		a.printf("It agrees with the bytes of %s.\n", count(v.Attachments, "attachment"))
+	}
 	if v.Checkpoints > 0 {
 		a.printf("It agrees with %s in the store.\n", count(v.Checkpoints, "checkpoint"))
 	}

@@ -61,8 +61,15 @@ func describe(payload any, raw []byte) string {
 		return cmp.Or(map[string]string{record.StartBackground: "accepted for the background", record.StartTakenUp: "taken up after it was cut short"}[p.Why], p.Why)
 	case record.Escalation:
 		return p.Reason
+	case record.Attachment:
+		return fmt.Sprintf("%s, %s, %d bytes, sha256 %.12s: %q", p.ID, p.Type, p.Size, p.Digest, Excerpt(p.Name, 80))
+	case record.Sharing:
+		if len(p.Value) == 0 {
+			return "withdraws " + p.Key
+		}
+		return "shares " + p.Key + ": " + Excerpt(string(p.Value), 120)
 	case record.Turn:
-		return fmt.Sprintf("%s: %q -> %q", p.Result.Status, Excerpt(p.Message, 60), Excerpt(p.Result.Text, 60))
+		return describeTurn(p)
 	case record.Change:
 		subject := fmt.Sprintf("%s %.19s", Excerpt(p.Version, 40), p.Digest)
 		if p.Digest == "" {
@@ -83,6 +90,35 @@ func after(label, value string) string {
 		return ""
 	}
 	return label + value
+}
+
+func describeTurn(turn record.Turn) string {
+	asked := fmt.Sprintf("%q", Excerpt(turn.Message, 60)) + describeEnclosed(turn.Data, turn.Attachments)
+	switch turn.Cause {
+	case record.CauseReply:
+		asked = "a reply by " + Excerpt(turn.Staff, 60)
+	case record.CauseHandBack:
+		asked = "handed back to " + cmp.Or(turn.Result.Active, abi.TargetRouter) + " by " + Excerpt(turn.Staff, 60)
+	}
+	return fmt.Sprintf("%s: %s -> %q", turn.Result.Status, asked, Excerpt(turn.Result.Text, 60)) + describeEnclosed(nil, turn.Result.Attachments)
+}
+
+func describeEnclosed(data []byte, files []abi.Attachment) string {
+	var parts []string
+	if len(data) > 0 {
+		parts = append(parts, "data")
+	}
+	if len(files) > 0 {
+		parts = append(parts, countFiles(len(files)))
+	}
+	return after(" with ", strings.Join(parts, " and "))
+}
+
+func countFiles(n int) string {
+	if n == 1 {
+		return "1 file"
+	}
+	return fmt.Sprint(n, " files")
 }
 
 func describeRoute(route record.Route) string {
@@ -124,6 +160,12 @@ func describeHostCall(call record.HostCall) string {
 		result = fmt.Sprint(reply.OK.Status)
 	}
 	result += after(", unmasking ", strings.Join(call.Unmasked, ", ")) + after(", influenced by ", strings.Join(call.Influencers, ", "))
+	if len(call.Shown) > 0 {
+		result += ", showing " + countFiles(len(call.Shown))
+	}
+	if call.Read != nil {
+		result += fmt.Sprintf(", %d bytes from %d", call.Read.Length, call.Read.Offset)
+	}
 	if call.RequestOmitted != nil {
 		return result + ": " + call.Import + " " + call.RequestOmitted.String()
 	}
@@ -144,6 +186,10 @@ func describeRequest(name string, request []byte) string {
 	case abi.ImportTool:
 		if r, ok := ReadRequest[abi.ToolRequest](request); ok {
 			about = r.Name
+		}
+	case abi.ImportAttachment:
+		if r, ok := ReadRequest[abi.AttachmentRequest](request); ok {
+			about = r.Op + " " + cmp.Or(r.ID, r.Name)
 		}
 	case abi.ImportDelegate:
 		r, _ := ReadRequest[abi.DelegateRequest](request)

@@ -26,7 +26,7 @@ type ExportOptions struct {
 	Verify VerifyOptions
 }
 
-// Export writes a bundle: whole chains, the system chain, and the modules that their calls ran. It
+// Export writes a bundle: whole chains, the system chain, their attachments, and the modules that their calls ran. It
 // writes nothing if the chains do not verify, and then wraps the first [*trail.Fault].
 func Export(ctx context.Context, w io.Writer, stored *store.Store, options ExportOptions) error {
 	ids, err := selectChains(ctx, stored, options)
@@ -42,7 +42,7 @@ func Export(ctx context.Context, w io.Writer, stored *store.Store, options Expor
 		return fmt.Errorf("the trail does not verify, so it was not exported; keep a copy of the database, and run `baton audit verify`: %w", verdict.Faults[0])
 	}
 
-	b := &bundleWriter{archive: zip.NewWriter(w), digests: map[string]bool{}}
+	b := &bundleWriter{archive: zip.NewWriter(w), digests: map[string]bool{}, files: map[string]bool{}}
 	b.manifest = Checkpoint{Format: formatBundle, At: now()}
 	for _, id := range ids {
 		if err := b.writeChain(ctx, stored, id); err != nil {
@@ -57,6 +57,9 @@ func Export(ctx context.Context, w io.Writer, stored *store.Store, options Expor
 		if err != nil {
 			return err
 		}
+	}
+	if err := b.writeAttachments(ctx, stored); err != nil {
+		return err
 	}
 	if options.Key != nil {
 		b.manifest.sign(options.Key)
@@ -111,9 +114,10 @@ func selectChains(ctx context.Context, stored *store.Store, options ExportOption
 type bundleWriter struct {
 	archive  *zip.Writer
 	manifest Checkpoint
-	digests  map[string]bool
-	file     io.Writer
-	size     int64
+	// digests are those of modules, and files those of attachments.
+	digests, files map[string]bool
+	file           io.Writer
+	size           int64
 }
 
 func (b *bundleWriter) create(name string) (err error) {
@@ -167,8 +171,25 @@ func (b *bundleWriter) writeEvent(event trail.Event) error {
 	}
 	if digest, ok := moduleOf(event); ok {
 		b.digests[digest] = true
+	} else if digest, ok := fileOf(event); ok {
+		b.files[digest] = true
+	}
+	if len(b.files) > maxBundleAttachments {
+		return tooMuch("%d attachments", maxBundleAttachments)
 	}
 	return b.write(append(line, '\n'))
+}
+
+func (b *bundleWriter) writeAttachments(ctx context.Context, stored *store.Store) error {
+	for _, digest := range slices.Sorted(maps.Keys(b.files)) {
+		if err := b.create(attachmentName(digest)); err != nil {
+			return err
+		}
+		if err := copyStored(ctx, stored, digest, b.write); err != nil {
+			return fmt.Errorf("a file could not be exported; if its conversation was erased meanwhile, export again: %w", err)
+		}
+	}
+	return nil
 }
 
 // moduleOf returns the digest of the module that a call ran.

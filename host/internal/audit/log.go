@@ -17,6 +17,7 @@ import (
 type Source interface {
 	Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error]
 	Module(ctx context.Context, digest string) ([]byte, error)
+	ReadAttachment(ctx context.Context, digest string, offset, length int) ([]byte, error)
 	// Select yields the events that match. The filter's Cursor and Limit are unused.
 	Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error]
 }

@@ -51,6 +51,7 @@ type Verdict struct {
 	Erased        int   `json:"erased"`
 	Events        int64 `json:"events"`
 	Modules       int   `json:"modules"`
+	Attachments   int   `json:"attachments,omitempty"`
 	// Checkpoints were in the store, and Kept came from elsewhere.
 	Checkpoints int       `json:"checkpoints"`
 	Kept        int       `json:"kept"`

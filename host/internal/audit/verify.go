@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/host/internal/storage/store"
@@ -17,7 +18,7 @@ import (
 // verifyAtOnce leaves the store room for other long reads.
 const verifyAtOnce = 3
 
-// Verify checks a store's chains, checkpoints and modules, while turns go on. Tampering is in the
+// Verify checks a store's chains, attachments, checkpoints and modules, while turns go on. Tampering is in the
 // verdict; an error means that the check could not be made.
 func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*Verdict, error) {
 	x, err := newExaminer(options)
@@ -25,6 +26,7 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 		return nil, err
 	}
 	v := &storeExaminer{examiner: x, store: stored}
+	v.soundFiles, _ = lru.New[string, struct{}](maxSoundFiles) // Fails only for a size below one.
 	steps := []func(context.Context) error{v.chains, v.checkpoints, v.kept, v.census, v.modules}
 	if v.Conversations != nil {
 		v.only, steps = map[string]bool{}, steps[:3]
@@ -58,6 +60,7 @@ type storeExaminer struct {
 	only         map[string]bool
 	absent       []string
 	signedEvents int64
+	soundFiles   *lru.Cache[string, struct{}]
 }
 
 func (v *storeExaminer) chains(ctx context.Context) error {
@@ -85,7 +88,11 @@ func (v *storeExaminer) chains(ctx context.Context) error {
 
 func (v *storeExaminer) chain(ctx context.Context, id string) error {
 	var last trail.Event
-	_, err := v.store.VerifyChain(ctx, id, func(e trail.Event) { last = e })
+	var files []attached
+	_, err := v.store.VerifyChain(ctx, id, func(e trail.Event) { last, files = e, withAttached(files, e) })
+	if err == nil {
+		err = v.attachments(ctx, id, files)
+	}
 	if err = v.absorb(err); err == nil {
 		v.countChain(id, last)
 	}

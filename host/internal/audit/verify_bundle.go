@@ -7,10 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
-// Verify checks the bundle's signature, chains and modules, and that it holds nothing else. Kept
+// Verify checks the bundle's signature, chains, modules and attachments, and that it holds nothing else. Kept
 // checkpoints apply to the chains that it has, as far as they had grown when it was made.
 func (b *Bundle) Verify(ctx context.Context, options VerifyOptions) (*Verdict, error) {
 	x, err := newExaminer(options)
@@ -97,6 +98,11 @@ func (v *bundleExaminer) chain(ctx context.Context, head trail.Pin) error {
 		}
 		if digest, ok := moduleOf(event); ok {
 			v.module(ctx, digest)
+		} else if digest, ok := fileOf(event); ok {
+			v.attachment(digest)
+		}
+		if event.Kind == record.KindAttachment && !event.Erased() {
+			v.countAttachment()
 		}
 	}
 	for _, pin := range v.pins[head.Conversation] {
@@ -110,13 +116,27 @@ func (v *bundleExaminer) chain(ctx context.Context, head trail.Pin) error {
 	return nil
 }
 
-func (v *bundleExaminer) module(ctx context.Context, digest string) {
+// meets reports whether a file that an event names has yet to be checked.
+func (v *bundleExaminer) meets(name, digest string) bool {
 	// Past the limit of faults, a hostile bundle could fill memory with digests.
-	if v.seen[digest] || v.verdict.FaultsOmitted > 0 {
+	if v.seen[name+digest] || v.verdict.FaultsOmitted > 0 {
+		return false
+	}
+	v.seen[name+digest] = true
+	delete(v.unexplained, name)
+	return true
+}
+
+func (v *bundleExaminer) attachment(digest string) {
+	if v.meets(attachmentName(digest), digest) {
+		_ = v.absorb(v.bundle.checkAttachment(digest))
+	}
+}
+
+func (v *bundleExaminer) module(ctx context.Context, digest string) {
+	if !v.meets(moduleName(digest), digest) {
 		return
 	}
-	v.seen[digest] = true
-	delete(v.unexplained, moduleName(digest))
 	if wasm, err := v.bundle.Module(ctx, digest); err != nil {
 		_ = v.absorb(err)
 	} else {

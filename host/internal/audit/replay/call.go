@@ -52,7 +52,7 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 		again.StopAt, cutShort = (*sandbox.Stop)(call.Failure.Stop), false
 	}
 	w := newWorld(call, sameCode, cutShort)
-	again.World = w
+	w.files, again.World = &r.files, w
 
 	timed, cancel := context.WithTimeout(ctx, r.options.Timeout)
 	defer cancel()
@@ -69,6 +69,10 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 	case failed && timed.Err() != nil:
 		r.overdue = true
 		return nil, fmt.Sprintf("it did not finish in %s (--timeout)", r.options.Timeout), nil
+	case errors.As(w.fileErr, new(unreadable)):
+		return nil, excerpt(w.fileErr.Error()), nil
+	case w.fileErr != nil:
+		return nil, "", w.fileErr
 	case w.next < len(w.requests):
 		return &Departure{In: InRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}, "", nil
 	case cutShort:
@@ -138,6 +142,10 @@ type world struct {
 	departure *Departure
 	output    []byte
 	logged    int
+
+	files *files
+	// fileErr is why the bytes of a reply could not be had.
+	fileErr error
 }
 
 func newWorld(call recorded, exact, open bool) *world {
@@ -151,7 +159,7 @@ func newWorld(call recorded, exact, open bool) *world {
 var errOffRecord = errors.New("the record has no reply to this request")
 
 // HostCall implements sandbox.World.
-func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte, error) {
+func (w *world) HostCall(ctx context.Context, name string, request []byte) ([]byte, error) {
 	defer w.AfterHostCall()
 	if name == abi.ImportLog {
 		if w.logged += len(request); !w.exact {
@@ -180,7 +188,9 @@ func (w *world) HostCall(_ context.Context, name string, request []byte) ([]byte
 		w.ended = true
 		return nil, errors.New(served.Ended)
 	}
-	return served.Reply, nil
+	reply, err := w.files.reply(ctx, served)
+	w.fileErr = err
+	return reply, err
 }
 
 // Output implements sandbox.World.

@@ -15,6 +15,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -33,12 +34,14 @@ const (
 	maxHistoryTurns = 1000
 	maxHistory      = 16 << 20
 	maxParts        = 256
+	maxAttached     = 64
 )
 
 // Source is a store or a bundle.
 type Source interface {
 	Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error]
 	Module(ctx context.Context, digest string) ([]byte, error)
+	ReadAttachment(ctx context.Context, digest string, offset, length int) ([]byte, error)
 }
 
 // Options says how to replay. Only Runtime is required.
@@ -83,6 +86,7 @@ func (p *Player) Close() { p.modules.close() }
 // [*trail.Fault] for a chain that does not verify or makes no sense.
 func (p *Player) Conversation(ctx context.Context, id string) (*Report, error) {
 	r := &reading{Player: p, report: &Report{Conversation: id, Engine: p.options.Runtime.Engine(), Departures: []Departure{}, Skips: []Skip{}}}
+	r.files.source = p.source
 	r.forget()
 	verifier := trail.NewVerifier(id)
 	for event, err := range p.source.Chain(ctx, id) {
@@ -111,6 +115,7 @@ type reading struct {
 	*Player
 	report *Report
 	turns  map[int]*record.Turn
+	files  files
 	// requests holds host calls, by call, while a call that made them or goes on from them may come.
 	// fresh names the calls of this turn.
 	requests                map[string][]record.HostCall
@@ -168,8 +173,9 @@ func (r *reading) keepTurn(event trail.Event) error {
 		Result    struct {
 			Status string `json:"status"`
 		} `json:"result"`
-		// An array, so that a longer list is not decoded at all.
-		Parts [maxParts]*record.Part `json:"parts"`
+		// Arrays, so that a longer list is not decoded at all.
+		Parts       [maxParts]*record.Part `json:"parts"`
+		Attachments [maxAttached]*struct{} `json:"attachments"`
 	}
 	if err := json.Unmarshal(event.Payload, &said); err != nil {
 		return err
@@ -181,6 +187,12 @@ func (r *reading) keepTurn(event trail.Event) error {
 		if part != nil {
 			turn.Parts = append(turn.Parts, *part)
 			r.turnBytes += len(part.Agent) + len(part.Text) + len(part.TransferredTo) + entryOverhead
+		}
+	}
+	for _, file := range said.Attachments {
+		if file != nil { // A history has only their number.
+			turn.Attachments = append(turn.Attachments, abi.Attachment{})
+			r.turnBytes += entryOverhead
 		}
 	}
 	if waits := said.Result.Status == record.StatusPendingApproval; !waits || said.Cause == record.CauseMessage {

@@ -51,6 +51,10 @@ func (f forged) Module(context.Context, string) ([]byte, error) {
 	return f.wasm, nil
 }
 
+func (forged) ReadAttachment(context.Context, string, int, int) ([]byte, error) {
+	return nil, store.ErrNotFound
+}
+
 func (f forged) Chain(context.Context, string) iter.Seq2[trail.Event, error] {
 	return func(yield func(trail.Event, error) bool) {
 		for _, event := range f.events {
