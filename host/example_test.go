@@ -61,6 +61,38 @@ func Example() {
 	// Output: true orders Your order is in Oslo.
 }
 
+// A user who is with the staff gets a person's answer, and is then handed to an agent.
+func ExampleHost_HandBack() {
+	ctx, agents := context.Background(), open("staff: true\nfallback: human\nrouter: {use_model: never}")
+	defer agents.Close()
+	if _, err := agents.Turn(ctx, host.Request{Conversation: "c1", Message: "zebras nibbled my umbrella"}); err != nil {
+		log.Fatal(err)
+	}
+
+	for waiting, err := range agents.Queue(ctx) {
+		if err == nil {
+			fmt.Println(waiting.Conversation, waiting.LastMessage.Text)
+			_, err = agents.Reply(ctx, host.Reply{Conversation: waiting.Conversation, By: "desk", Text: "We will refund it."})
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	envelope := abi.Envelope{Version: 1, Task: "Refund the umbrella.", Inputs: json.RawMessage("{}"), Constraints: []string{}}
+	_, err := agents.HandBack(ctx, host.HandBack{Conversation: "c1", By: "desk", To: "refunds", Envelope: envelope})
+	if refused, ok := errors.AsType[*host.RefusedError](err); ok {
+		fmt.Println("mend", refused.Problems[0].Field)
+	}
+	envelope.DoneCriteria = []string{"The user knows when the money comes."}
+	result, err := agents.HandBack(ctx, host.HandBack{Conversation: "c1", By: "desk", To: "refunds", Envelope: envelope})
+	fmt.Println(result.Active, err)
+	// Output:
+	// c1 zebras nibbled my umbrella
+	// mend done_criteria
+	// refunds <nil>
+}
+
 func ExampleHost_Agents() {
 	agents := open("")
 	defer agents.Close()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/baton/baton/host/internal/outbound/mcp"
@@ -20,6 +21,10 @@ type Request struct {
 	Conversation string
 	// Message "/reset" clears the conversation's active agent, and "/forget" also all that agents can read of it.
 	Message string
+	// Data is anything that encodes as JSON, such as a click on a widget. With it or an attachment, Message may be empty.
+	Data any
+	// Attachments must not be changed until the turn has ended.
+	Attachments []File
 	// User defaults to the conversation's user, and in a new conversation to its id.
 	User string
 	// Agent names an agent that must take this turn.
@@ -79,7 +84,7 @@ const (
 	StatusPendingApproval = record.StatusPendingApproval
 	// StatusBlocked is a message or a reply that a guard did not let pass.
 	StatusBlocked = record.StatusBlocked
-	// StatusEscalated is a conversation that has passed to a person.
+	// StatusEscalated is a conversation that has passed to a person, and is in [Host.Queue].
 	StatusEscalated = record.StatusEscalated
 	// StatusFailed is an agent's failure, which the result's Defects explain.
 	StatusFailed = record.StatusFailed
@@ -94,7 +99,8 @@ const (
 // error means that there was no turn; unless it is [ErrInvalid], the request may be tried again.
 func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
 	known, err := turn.EncodeContext(request.Context)
-	if err == nil {
+	data, errData := encode("the data", request.Data)
+	if err = cmp.Or(err, errData); err == nil {
 		err = h.catchUp(ctx)
 	}
 	if err != nil {
@@ -103,9 +109,20 @@ func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
 	result, err := h.app.Turns.Run(ctx, turn.Request{
 		Conversation: cmp.Or(request.Conversation, turn.NewConversationID()), Message: request.Message, User: request.User, Agent: request.Agent,
 		Context: known, Secrets: request.Secrets, IdempotencyKey: request.IdempotencyKey, Observer: observer(request.Stream, request.Events),
-		Decision: policy.Answer(request.Decision), Approval: request.Approval, Background: request.Background,
+		Decision: policy.Answer(request.Decision), Approval: request.Approval, Background: request.Background, Data: data, Attachments: request.Attachments,
 	})
 	return result, named(err)
+}
+
+// encode returns a value as JSON, or nothing for nil.
+func encode(what string, value any) (json.RawMessage, error) {
+	encoded, err := record.Encode(value)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s cannot be encoded as JSON: %w", turn.ErrInvalid, what, err)
+	} else if string(encoded) == "null" {
+		return nil, nil
+	}
+	return encoded, nil
 }
 
 // awaitInterval is how often Await looks for its turn, which any replica may store.

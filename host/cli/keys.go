@@ -39,6 +39,7 @@ func (a *application) addKeyCommand() *cobra.Command {
 answers nobody without one. The name, by default the role's, is for the trail and for you.
 
   chat      takes turns, and reads and erases its own conversations
+  staff     reads and answers the conversations that are escalated, and hands them back
   approver  reads and decides approvals
   auditor   reads every conversation, the trail, usage and metrics
   admin     does all of that, and manages agents`,
@@ -60,7 +61,7 @@ answers nobody without one. The name, by default the role's, is for the trail an
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&wanted.Role, "role", auth.Chat, "chat, approver, auditor or admin")
+	flags.StringVar(&wanted.Role, "role", auth.Chat, "chat, staff, approver, auditor or admin")
 	flags.IntVar(&wanted.PerMinute, "rate", 0, "`requests` a minute on each replica (default server.requests_per_minute)")
 	flags.StringVar(&wanted.Replaces, "replaces", "", "share the conversations of this `key`, which works until you revoke it")
 	return command

@@ -88,7 +88,7 @@ func (s *Server) verify(c *call) error {
 }
 
 func (s *Server) export(c *call) (err error) {
-	options := audit.ExportOptions{Conversations: c.request.URL.Query()["conversation"], Agent: c.query("agent")}
+	options := audit.ExportOptions{Conversations: c.queries("conversation"), Agent: c.query("agent")}
 	if options.Key, err = audit.SigningKey(s.config); err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/text/media"
 )
 
 // fileFields says where a route's body has attachments. They are held beside it, and do not count against server.body_size.
@@ -25,14 +24,6 @@ type fileFields struct {
 	paths []string
 	// resent is set if the body also has the files of earlier messages.
 	resent bool
-}
-
-// withAttachments is for a route whose body has the field `attachments`, a []wire.Attachment that [call.files] opens.
-var withAttachments = fileFields{paths: []string{"attachments.body_base64"}}
-
-// files returns the attachments that were sent, whose memory is reserved until the handler returns.
-func (c *call) files(sent []wire.Attachment) ([]media.File, error) {
-	return wire.UploadsOf(c.ctx).Open(sent...)
 }
 
 const (
@@ -131,6 +122,7 @@ func (c *call) forwarded() *http.Request {
 // decode reads the body into a struct. A field that the struct lacks is refused, so that a misspelt
 // one is not ignored.
 func (c *call) decode(into any) error {
+	c.heeded.body = true
 	decoder := json.NewDecoder(bytes.NewReader(c.body))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
@@ -155,9 +147,10 @@ func (c *call) decode(into any) error {
 
 func fieldsOf(pointer any) string {
 	var names []string
-	for field := range reflect.TypeOf(pointer).Elem().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(pointer).Elem()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
 	}
 	return strings.Join(names, ", ")
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn"
 )
 
 // call is one request that is being answered.
@@ -24,7 +26,8 @@ type call struct {
 	// key is the caller's, or auth.Operator where none is needed.
 	key store.Key
 	// body is the whole of it, within the limits on size and nesting.
-	body []byte
+	body   []byte
+	heeded heeded
 }
 
 // object is a JSON object in a reply.
@@ -64,11 +67,16 @@ func (c *call) fail(r route, err error) {
 		r.refuse(&c.response, status, code, wire.Message(err))
 		return
 	}
-	_ = c.replyWith(status, errorBody(code, wire.Message(err)))
+	_ = c.replyWith(status, errorBody(err))
 }
 
-func errorBody(code, message string) object {
-	return object{"error": object{"code": code, "message": message}}
+func errorBody(err error) object {
+	_, code := wire.Status(err)
+	body := object{"code": code, "message": wire.Message(err)}
+	if refused, ok := errors.AsType[*turn.RefusedError](err); ok {
+		body["problems"] = refused.Problems
+	}
+	return object{"error": body}
 }
 
 func invalid(format string, args ...any) error {
@@ -85,7 +93,13 @@ func (c *call) param(name string) string {
 	return value
 }
 
-func (c *call) query(name string) string { return c.echo.QueryParam(name) }
+// owner returns whose data the request is about: any that it names if the caller oversees, and otherwise the caller's.
+func (c *call) owner() string {
+	if c.oversees() || c.echo.QueryParam("owner") == c.key.Owner {
+		return c.query("owner")
+	}
+	return c.key.Owner
+}
 
 // number returns a whole number from the query, or otherwise if it is not there.
 func (c *call) number(name string, otherwise, least, most int) (int, error) {
@@ -118,6 +132,14 @@ func (c *call) by() string {
 		return "http"
 	}
 	return c.key.Name + " (" + c.key.ID + ")"
+}
+
+// mayRead reports whether the conversation is the caller's to read.
+func (c *call) mayRead(conversation store.Conversation) bool {
+	if c.key.Role == auth.Staff {
+		return conversation.Escalated()
+	}
+	return c.oversees() || conversation.Owner == c.key.Owner
 }
 
 // oversees reports whether the caller may see every conversation, and what passes between agents.

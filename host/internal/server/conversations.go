@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -18,7 +19,7 @@ import (
 func init() {
 	mount(
 		route{method: http.MethodGet, path: "/v1/conversations", roles: readers, handle: (*Server).listConversations},
-		route{method: http.MethodGet, path: "/v1/conversations/{id}", roles: readers, handle: (*Server).showConversation},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}", roles: followers, handle: (*Server).showConversation},
 		route{method: http.MethodGet, path: "/v1/conversations/{id}/events", roles: readers, handle: (*Server).listEvents},
 		route{method: http.MethodDelete, path: "/v1/conversations/{id}", roles: talkers, handle: (*Server).eraseConversation},
 		route{method: http.MethodDelete, path: "/v1/users/{user}", roles: talkers, handle: (*Server).eraseUser},
@@ -30,12 +31,21 @@ var errNoConversation = wire.Errorf(http.StatusNotFound, "not_found", "there is 
 
 // conversation returns the one that the path names, if the caller may reach it.
 func (s *Server) conversation(c *call) (store.Conversation, error) {
+	found, err := s.anyConversation(c)
+	if err == nil && !c.mayRead(found) {
+		return store.Conversation{}, errNoConversation
+	}
+	return found, err
+}
+
+// anyConversation returns the one that the path names, whoever's it is.
+func (s *Server) anyConversation(c *call) (store.Conversation, error) {
 	id := c.param("id")
 	if err := turn.CheckID("conversation", id); err != nil {
 		return store.Conversation{}, err
 	}
 	found, err := s.store.Conversation(c.ctx, id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && !c.oversees() && found.Owner != c.key.Owner {
+	if errors.Is(err, store.ErrNotFound) {
 		return store.Conversation{}, errNoConversation
 	}
 	return found, err
@@ -68,6 +78,11 @@ func (s *Server) transcript(c *call, after, limit int) (transcript view.Transcri
 		found, err = s.within(c, read) // One arrived between the reads.
 	}
 	transcript.Conversation = view.Summarize(found)
+	if c.key.Role == auth.Chat { // The names of the operator's keys are not an application's to know.
+		for i := range transcript.Turns {
+			transcript.Turns[i].Staff = ""
+		}
+	}
 	return transcript, err
 }
 
@@ -81,11 +96,8 @@ func (s *Server) listConversations(c *call) error {
 		return err
 	}
 	filter := store.ConversationFilter{
-		Owner: c.query("owner"), User: c.query("user"), Agent: c.query("agent"), Status: c.query("status"),
+		Owner: c.owner(), User: c.query("user"), Agent: c.query("agent"), Status: c.query("status"),
 		Search: c.query("search"), Cursor: c.query("cursor"), Limit: limit,
-	}
-	if !c.oversees() {
-		filter.Owner = c.key.Owner
 	}
 	page, next, err := view.Conversations(c.ctx, s.store, filter)
 	if err != nil {
@@ -142,13 +154,10 @@ func (s *Server) eraseConversation(c *call) error {
 }
 
 func (s *Server) eraseUser(c *call) error {
-	user, owner, reason := c.param("user"), c.query("owner"), "asked for by "+c.by()
+	user, owner, reason := c.param("user"), c.owner(), "asked for by "+c.by()
 	err := turn.CheckID("user", user)
 	if err != nil {
 		return err
-	}
-	if !c.oversees() {
-		owner = c.key.Owner
 	}
 	var erased int
 	if owner == "" {

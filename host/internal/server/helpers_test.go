@@ -20,13 +20,14 @@ import (
 )
 
 // In the tests' marketplace weather hands "hungry" to recipes, and "fly" to flights, which needs
-// approval. It asks the model about "think".
-const marketplace = "entry: weather\napprovals: [{from: weather, to: flights}]\ndefaults: {grants: {model: true, kv: true}}\n"
+// approval. It asks the model about "think", and escalates "person".
+const marketplace = "entry: weather\nstaff: true\napprovals: [{from: weather, to: flights}]\ndefaults: {grants: {model: true, kv: true}}\n"
 
 var cast = []hosttest.Agent{
 	{Name: "weather", To: []string{"recipes", "flights"}, Needs: abi.Needs{Model: true, KV: true}, Rules: []hosttest.Rule{
 		{When: "hungry", Outcome: hosttest.Transfer("recipes", hosttest.Envelope("task", "Between vendors."))},
 		{When: "fly", Outcome: hosttest.Transfer("flights", hosttest.Envelope())},
+		{When: "person", Outcome: hosttest.Transfer(abi.TargetHuman, hosttest.Envelope("task", "Calm the user."))},
 		{When: "think", Calls: []hosttest.Call{{Import: abi.ImportModel, Request: object{}}}},
 		{When: "remember", Calls: []hosttest.Call{{Import: abi.ImportKV, Request: object{"op": "set", "key": "k", "value": 1}}}},
 		{When: "crash", Act: "panic"},

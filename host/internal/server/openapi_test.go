@@ -87,6 +87,9 @@ func conforms(request *http.Request, a answer) error {
 		place = follow("paths", routes[i].path, strings.ToLower(request.Method), "responses", strconv.Itoa(a.status))
 	}
 	mediaType, _, _ := strings.Cut(a.header.Get("Content-Type"), ";")
+	if _, anyType := dig(published(), slices.Concat(place, []string{"content", "*/*"})...); anyType {
+		return nil
+	}
 	place = slices.Concat(place, []string{"content", mediaType})
 	content, found := dig(published(), place...)
 	switch {

@@ -59,7 +59,7 @@ func (s *Server) crossOrigin(next echo.HandlerFunc) echo.HandlerFunc {
 			return next(c)
 		}
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "Retry-After, X-Request-Id, X-Should-Retry")
+		header.Set("Access-Control-Expose-Headers", "Content-Disposition, Retry-After, Warning, X-Request-Id, X-Should-Retry")
 		if r.Method != http.MethodOptions {
 			return next(c)
 		}

@@ -9,9 +9,9 @@ import (
 func init() {
 	mount(
 		route{method: http.MethodPost, path: "/v1/chat/completions", roles: talkers, handle: (*Server).complete, refuse: openai.WriteError, attachments: fileFields{openai.ChatFiles, true}},
-		route{method: http.MethodGet, path: "/v1/models", roles: everyone, handle: (*Server).models, refuse: openai.WriteError},
+		route{method: http.MethodGet, path: "/v1/models", roles: allButStaff, handle: (*Server).models, refuse: openai.WriteError},
 		// echo lets a path's last parameter hold slashes, as a model's name does.
-		route{method: http.MethodGet, path: "/v1/models/{model}", roles: everyone, handle: (*Server).models, refuse: openai.WriteError},
+		route{method: http.MethodGet, path: "/v1/models/{model}", roles: allButStaff, handle: (*Server).models, refuse: openai.WriteError},
 		route{method: http.MethodGet, path: "/.well-known/agent-card.json", roles: public, handle: (*Server).card},
 		route{method: http.MethodPost, path: "/a2a", roles: talkers, handle: (*Server).serveA2A},
 	)

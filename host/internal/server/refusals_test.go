@@ -39,7 +39,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{"POST", turnsOfC, `{"message":"hi"`, 400, "not JSON"},
 		{"POST", turnsOfC, `{"message":"hi"}{}`, 400, "goes on after"},
 		{"POST", turnsOfC, `{"message":7}`, 400, "message cannot be a JSON number"},
-		{"POST", turnsOfC, `{"mesage":"hi"}`, 400, "the fields are message, user"},
+		{"POST", turnsOfC, `{"mesage":"hi"}`, 400, "the fields are message, data, attachments, user, agent, context, secrets, decision, approval, stream, background"},
 		{"POST", turnsOfC, `{"message":" "}`, 400, "message is empty"},
 		{"POST", turnsOfC, "{\"message\":\"caf\xe9\"}", 400, "not UTF-8"},
 		{"POST", turnsOfC, `{"message":"hi","secrets":{"x":"y"}}`, 400, "not a secret"},
@@ -95,7 +95,7 @@ func TestOversizedRequestsAreRefusedUnread(t *testing.T) {
 	t.Parallel()
 	s := start(t, "server: {body_size: 128KiB, client_timeout: 1h}")
 	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 9999999999\r\n\r\n")), 413)
-	must.Equal(t, statusOn(t, s.raw(postHead+"Content-Length: 140000\r\n\r\n")), 413)
+	must.Equal(t, statusOn(t, s.raw(strings.Replace(postHead, "turns", "reset", 1)+"Content-Length: 140000\r\n\r\n")), 413)
 	must.Equal(t, statusOn(t, s.raw(postHead+"Transfer-Encoding: chunked\r\n\r\nffffff\r\n"+strings.Repeat(" ", 140_000))), 413)
 	must.Equal(t, statusOn(t, s.raw(postHead+"Cookie: "+strings.Repeat("a", 40<<10))), 431)
 	s.do("POST", turnsOfC, `{"message":"hi"}`+strings.Repeat(" ", 100<<10)).is(200)

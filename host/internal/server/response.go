@@ -16,13 +16,17 @@ type response struct {
 	patience time.Duration
 	// status is zero until the response has begun.
 	status int
+	// onSuccess, if set, may add to the header of a response that is no refusal.
+	onSuccess func()
 }
 
 func (r *response) WriteHeader(status int) {
 	if r.status != 0 {
 		return
 	}
-	r.status = status
+	if r.status = status; status < http.StatusBadRequest && r.onSuccess != nil {
+		r.onSuccess()
+	}
 	if (status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable) && r.Header().Get("Retry-After") == "" {
 		r.Header().Set("Retry-After", "1")
 	}

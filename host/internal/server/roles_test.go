@@ -14,6 +14,7 @@ import (
 
 // trial is a request that succeeds for the roles named in allowed, or for anyone if that is "public".
 // In its path, CONVERSATION is the caller's own where it can have one, and APPROVAL is pending in it.
+// ESCALATED is a conversation with the staff.
 type trial struct{ method, path, body, allowed string }
 
 var trials []trial
@@ -21,6 +22,7 @@ var trials []trial
 // refusedOnTheMerits has the trials that pass the check of the role, and then find nothing to act on.
 var refusedOnTheMerits = map[string]int{
 	"POST /v1/agents/recipes/restore": http.StatusNotFound, "POST /v1/agents/recipes/rollback": http.StatusNotFound, "POST /v1/router/labels": http.StatusNotFound,
+	"GET /v1/conversations/ESCALATED/attachments/absent": http.StatusNotFound,
 }
 
 // tryEveryRole adds to the table, which states the roles apart from the routes, so that a slip in
@@ -28,16 +30,20 @@ var refusedOnTheMerits = map[string]int{
 func tryEveryRole(more ...trial) { trials = append(trials, more...) }
 
 func init() {
-	const all = "chat approver auditor admin"
+	const all = "chat staff approver auditor admin"
 	tryEveryRole(
 		trial{"POST", "/v1/conversations/CONVERSATION/turns", `{"message":"hello"}`, "chat admin"},
-		trial{"GET", "/v1/conversations/CONVERSATION/turns?after=0", "", "chat auditor admin"},
 		trial{"POST", "/v1/conversations/CONVERSATION/reset", "", "chat admin"},
 		trial{"GET", "/v1/conversations", "", "chat auditor admin"},
-		trial{"GET", "/v1/conversations/CONVERSATION", "", "chat auditor admin"},
 		trial{"GET", "/v1/conversations/CONVERSATION/events", "", "chat auditor admin"},
 		trial{"DELETE", "/v1/conversations/CONVERSATION", "", "chat admin"},
 		trial{"DELETE", "/v1/users/CONVERSATION", "", "chat admin"},
+		trial{"GET", "/v1/queue", "", "staff auditor admin"},
+		trial{"GET", "/v1/conversations/ESCALATED", "", "chat staff auditor admin"},
+		trial{"GET", "/v1/conversations/ESCALATED/turns", "", "chat staff auditor admin"},
+		trial{"GET", "/v1/conversations/ESCALATED/attachments/absent", "", "chat staff auditor admin"},
+		trial{"POST", "/v1/conversations/ESCALATED/replies", `{"text":"hello"}`, "staff admin"},
+		trial{"POST", "/v1/conversations/ESCALATED/hand-back", `{}`, "staff admin"},
 		trial{"GET", "/v1/approvals", "", "approver auditor admin"},
 		trial{"GET", "/v1/approvals/APPROVAL", "", "approver auditor admin"},
 		trial{"POST", "/v1/approvals/APPROVAL", `{"decision":"approve"}`, "approver admin"},
@@ -49,8 +55,8 @@ func init() {
 		trial{"GET", "/v1/usage?since=7d", "", "auditor admin"},
 		trial{"GET", "/metrics", "", "auditor admin"},
 		trial{"POST", "/v1/chat/completions", `{"model":"baton","messages":[{"role":"user","content":"hello"}]}`, "chat admin"},
-		trial{"GET", "/v1/models", "", all},
-		trial{"GET", "/v1/models/baton%2Fweather", "", all},
+		trial{"GET", "/v1/models", "", "chat approver auditor admin"},
+		trial{"GET", "/v1/models/baton%2Fweather", "", "chat approver auditor admin"},
 		trial{"POST", "/a2a", `{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":` +
 			`{"messageId":"m","role":"ROLE_USER","parts":[{"text":"hello"}]}}}`, "chat admin"},
 		trial{"GET", "/.well-known/agent-card.json", "", "public"},
@@ -94,6 +100,9 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 				held := bodyOf[record.Result](callers[auth.Chat].do("POST", "/v1/conversations/c/turns", `{"message":"fly","agent":"weather"}`))
 				path = strings.NewReplacer("CONVERSATION", "c", "APPROVAL", held.Approval.ID).Replace(path)
 			}
+			if want == http.StatusOK && strings.Contains(path, "ESCALATED") {
+				callers[auth.Chat].do("POST", "/v1/conversations/ESCALATED/turns", `{"message":"a person","agent":"weather"}`).is(200, "escalated")
+			}
 			if got := caller.do(tr.method, path, tr.body); got.status != want {
 				t.Errorf("%s %s as %s: got %d, want %d: %.200s", tr.method, tr.path, name, got.status, want, got.body)
 			}
@@ -110,9 +119,9 @@ func TestAChatKeyReachesOnlyItsOwnConversations(t *testing.T) {
 
 	absent := other.get("/v1/conversations/absent").is(404).body
 	for _, tr := range trials {
-		if strings.HasPrefix(tr.path, "/v1/conversations/CONVERSATION") && strings.Contains(tr.allowed, auth.Chat) {
+		if strings.HasPrefix(tr.path, "/v1/conversations/") && strings.Contains(tr.allowed, auth.Chat) {
 			for _, id := range []string{"mine", "admins"} {
-				must.Equal(t, other.do(tr.method, strings.Replace(tr.path, "CONVERSATION", id, 1), tr.body).is(404).body, absent)
+				must.Equal(t, other.do(tr.method, strings.NewReplacer("CONVERSATION", id, "ESCALATED", id).Replace(tr.path), tr.body).is(404).body, absent)
 			}
 		}
 	}

@@ -37,11 +37,14 @@ type route struct {
 // The sets of roles that routes allow.
 var (
 	// public routes need no key, have no caller and take no body.
-	public   []string
-	everyone = auth.Roles
-	talkers  = []string{auth.Chat, auth.Admin}
-	readers  = []string{auth.Chat, auth.Auditor, auth.Admin}
-	auditors = []string{auth.Auditor, auth.Admin}
+	public      []string
+	everyone    = auth.Roles
+	allButStaff = []string{auth.Chat, auth.Approver, auth.Auditor, auth.Admin}
+	talkers     = []string{auth.Chat, auth.Admin}
+	readers     = []string{auth.Chat, auth.Auditor, auth.Admin}
+	// followers read what was said. For the staff, [call.mayRead] narrows that to what is escalated.
+	followers = []string{auth.Chat, auth.Staff, auth.Auditor, auth.Admin}
+	auditors  = []string{auth.Auditor, auth.Admin}
 )
 
 var routes []route
@@ -59,14 +62,22 @@ func (r route) name() string {
 	return r.method + " " + r.path
 }
 
+// native reports whether the route is of Baton's own API. Another protocol's handler reads its request itself.
+func (r route) native() bool {
+	return r.refuse == nil && !r.undocumented && !slices.Contains([]string{"/a2a", "/mcp"}, r.path)
+}
+
 // guarded wraps a route's handler in all that every request goes through.
 func (s *Server) guarded(r route) echo.HandlerFunc {
-	name := r.name()
+	name, native := r.name(), r.native()
 	return func(e echo.Context) error {
 		began := time.Now()
 		request, endSpan := s.tracing.Request(e.Request(), name)
 		c := &call{echo: e, request: request, ctx: request.Context(), id: rand.Text()[:16]}
 		c.response = response{ResponseWriter: e.Response().Writer, patience: s.settings.ClientTimeout}
+		if native {
+			c.response.onSuccess = c.warnOfIgnored
+		}
 		header := c.response.Header()
 		header["X-Request-Id"], header["X-Content-Type-Options"] = []string{c.id}, []string{"nosniff"}
 

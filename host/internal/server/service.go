@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -35,13 +37,23 @@ func (s *Server) me(c *call) error {
 
 // listAgents keeps grants, needs and problems for those who oversee.
 func (s *Server) listAgents(c *call) error {
-	summaries := s.agents.Roster().Summaries()
-	if c.oversees() {
-		return replyPage(c, "agents", summaries, "")
+	type listed struct {
+		roster.Summary
+		// Require lists the optional fields that an envelope for it must have.
+		Require []string `json:"require,omitempty"`
 	}
-	agents := make([]object, len(summaries))
-	for i, a := range summaries {
-		agents[i] = object{"name": a.Name, "version": a.Version, "description": a.Description, "vendor": a.Vendor, "mode": a.Mode, "scope": a.Scope}
+	var agents []any
+	for _, plugin := range s.agents.Roster().Plugins {
+		a, require := plugin.Summary(), plugin.AsTarget().Require
+		if c.oversees() {
+			agents = append(agents, listed{a, require})
+			continue
+		}
+		shown := object{"name": a.Name, "version": a.Version, "description": a.Description, "vendor": a.Vendor, "mode": a.Mode, "scope": a.Scope}
+		if c.key.Role == auth.Staff && len(require) > 0 {
+			shown["require"] = require
+		}
+		agents = append(agents, shown)
 	}
 	return replyPage(c, "agents", agents, "")
 }

@@ -33,8 +33,7 @@ func (c *call) answer(how delivery, run func(turn.Observer) (record.Result, erro
 	if err == nil {
 		n.send("result", result)
 	} else if n.stream.Started() {
-		_, code := wire.Status(err)
-		n.send("error", errorBody(code, wire.Message(err)))
+		n.send("error", errorBody(err))
 	}
 	return err
 }

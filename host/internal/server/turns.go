@@ -20,43 +20,58 @@ const (
 
 func init() {
 	mount(
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/turns", roles: talkers, handle: (*Server).takeTurn},
-		route{method: http.MethodGet, path: "/v1/conversations/{id}/turns", roles: readers, handle: (*Server).listTurns},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/turns", roles: talkers, handle: (*Server).takeTurn, attachments: withAttachments},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}/turns", roles: followers, handle: (*Server).listTurns},
 		route{method: http.MethodPost, path: "/v1/conversations/{id}/reset", roles: talkers, handle: (*Server).reset},
 	)
 }
 
 func (s *Server) takeTurn(c *call) error {
 	var body struct {
-		Message  string                     `json:"message"`
-		User     string                     `json:"user"`
-		Agent    string                     `json:"agent"`
-		Context  map[string]json.RawMessage `json:"context"`
-		Secrets  map[string]string          `json:"secrets"`
-		Decision policy.Answer              `json:"decision"`
-		Approval string                     `json:"approval"`
+		Message     string                     `json:"message"`
+		Data        json.RawMessage            `json:"data"`
+		Attachments []attachment               `json:"attachments"`
+		User        string                     `json:"user"`
+		Agent       string                     `json:"agent"`
+		Context     map[string]json.RawMessage `json:"context"`
+		Secrets     map[string]string          `json:"secrets"`
+		Decision    policy.Answer              `json:"decision"`
+		Approval    string                     `json:"approval"`
 		delivery
 	}
 	if err := c.decode(&body); err != nil {
 		return err
 	}
-	if body.Decision != "" && (body.Message != "" || body.Agent != "") {
-		return invalid("a decision is a turn of its own; send the message, or name the agent, in the next")
+	if string(body.Data) == "null" {
+		body.Data = nil
+	}
+	if body.Decision != "" && (body.Message != "" || body.Agent != "" || body.Data != nil || len(body.Attachments) > 0) {
+		return invalid("a decision is a turn of its own; send the message, its data and attachments, or name the agent, in the next")
+	}
+	files, err := c.files(body.Attachments)
+	if err != nil {
+		return err
 	}
 	return c.answer(body.delivery, func(observer turn.Observer) (record.Result, error) {
 		return s.run(c, turn.Request{
-			Message: body.Message, User: body.User, Agent: body.Agent, Context: body.Context, Secrets: body.Secrets,
+			Message: body.Message, Data: body.Data, Attachments: files, User: body.User, Agent: body.Agent, Context: body.Context, Secrets: body.Secrets,
 			Decision: body.Decision, Approval: body.Approval, Background: body.Background, Observer: observer,
 		})
 	})
 }
 
 func (s *Server) reset(c *call) error {
+	var body struct {
+		User string `json:"user"`
+	}
+	if err := c.decodeKnown(&body); err != nil {
+		return err
+	}
 	if _, err := s.conversation(c); err != nil {
 		return err
 	}
 	return c.answer(delivery{}, func(turn.Observer) (record.Result, error) {
-		return s.run(c, turn.Request{Message: turn.ResetMessage})
+		return s.run(c, turn.Request{Message: turn.ResetMessage, User: body.User})
 	})
 }
 

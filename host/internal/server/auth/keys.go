@@ -22,13 +22,14 @@ import (
 // The roles that a key can have.
 const (
 	Chat     = "chat"
+	Staff    = "staff"
 	Approver = "approver"
 	Auditor  = "auditor"
 	Admin    = "admin"
 )
 
 // Roles lists them all.
-var Roles = []string{Chat, Approver, Auditor, Admin}
+var Roles = []string{Chat, Staff, Approver, Auditor, Admin}
 
 // secretPrefix lets a scanner for leaked secrets know a key.
 const secretPrefix = "baton_"

@@ -4,7 +4,8 @@ info:
   version: "1"
   description: >-
     Conversations with a marketplace of sandboxed agents. An operation's x-roles lists the roles whose
-    keys may call it. Fields and enum values may be added, so ignore those that you do not know.
+    keys may call it. Fields and enum values may be added, so ignore those that you do not know. A query parameter,
+    body or field that a successful request had in vain is named in the response's Warning header.
 security:
   - key: []
 components:
@@ -35,5 +36,12 @@ components:
           properties:
             code: {type: string, examples: [invalid_request, unauthorized, forbidden, not_found, conflict, rate_limited]}
             message: {type: string}
+            problems:
+              type: array
+              description: Why a hand-back was refused.
+              items:
+                type: object
+                required: [code, reason]
+                properties: {code: {type: string}, field: {type: string}, reason: {type: string}}
     Next: {type: string, description: The cursor of the following page. The last page has none.}
     Time: {type: string, format: date-time}

@@ -13,7 +13,7 @@ paths:
                 type: object
                 required: [role, keys_required]
                 properties:
-                  role: {type: string, enum: [chat, approver, auditor, admin]}
+                  role: {type: string, enum: [chat, staff, approver, auditor, admin]}
                   keys_required: {type: boolean}
                   key:
                     type: object
@@ -48,6 +48,7 @@ paths:
       parameters:
         - {name: since, in: query, description: "The first day: a date, or days ago such as 7d.", schema: {type: string}}
         - {name: until, in: query, description: "The last day, likewise.", schema: {type: string}}
+        - $ref: "#/components/parameters/Owner"
       responses:
         "200":
           description: The sums.
@@ -60,6 +61,7 @@ paths:
                   agents: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   vendors: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   total: {$ref: "#/components/schemas/Spent"}
+                  incomplete_until: {type: string, format: date, description: "With `owner`, the day up to which an earlier release kept no sums by owner."}
                   edges:
                     type: array
                     items:
@@ -119,6 +121,7 @@ components:
         vendor: {type: string}
         mode: {type: string, examples: [declared, routed]}
         scope: {type: object}
+        require: {type: array, items: {type: string}, description: "The optional fields that an envelope for it must have. For staff, auditors and admins."}
     Spent:
       type: object
       required: [turns, model_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials, tokens_estimated, stored_bytes]

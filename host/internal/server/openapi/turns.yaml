@@ -14,10 +14,12 @@ paths:
           application/json:
             schema:
               type: object
-              oneOf: [{required: [message]}, {required: [decision]}]
+              anyOf: [{required: [message]}, {required: [data]}, {required: [attachments]}, {required: [decision]}]
               additionalProperties: false
               properties:
-                message: {type: string, minLength: 1}
+                message: {type: string, description: It may be empty beside data or an attachment.}
+                data: {description: "Any JSON for the agent, such as a click on a widget."}
+                attachments: {type: array, items: {$ref: "#/components/schemas/Upload"}}
                 user: {type: string, description: "Scoped to the key. By default the conversation's user, or its id."}
                 agent: {type: string, description: The agent that must take the turn.}
                 context: {type: object, description: What you know of the user. An agent sees the keys that it is granted.}
@@ -57,12 +59,15 @@ paths:
       summary: Clear the pointer, the agents' states and any escalation, in a turn of its own.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                user: {type: string, description: "If the conversation is another user's, nothing is reset and the answer is a 409."}
       responses:
-        "200":
-          description: The turn.
-          content:
-            application/json:
-              schema: {$ref: "#/components/schemas/Result"}
+        "200": {$ref: "#/components/responses/Result"}
 components:
   parameters:
     IdempotencyKey:
@@ -71,6 +76,11 @@ components:
       description: A repeat of the request in this conversation returns the first result, or goes on with a turn that was cut short.
       schema: {type: string, maxLength: 200}
   responses:
+    Result:
+      description: The turn.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Result"}
     Accepted:
       description: A background turn, which is sure to end. Read it with `listTurns`.
       content:
@@ -111,10 +121,12 @@ components:
           type: string
           enum: [ok, unrouted, pending_approval, escalated, blocked, failed, working]
           description: With `working` the message was not taken, since the turn of this number is running in the background.
-        agent: {type: string, description: "The agent whose answer, or failure, ended the turn."}
+        agent: {type: string, description: "The agent whose answer, or failure, ended the turn. It is `human` in a turn of the staff's."}
         active: {type: string, description: "The pointer after the turn, or empty."}
         text: {type: string}
         data: {description: What the agent has for the calling application.}
+        transfer_data: {type: object, description: "By agent, the data that came with its transfer."}
+        attachments: {type: array, description: The files for the user., items: {$ref: "#/components/schemas/Attachment"}}
         path:
           type: array
           items:
@@ -157,8 +169,11 @@ components:
           properties:
             parent: {type: integer, description: "The turn that this one follows, or 0."}
             at: {$ref: "#/components/schemas/Time"}
-            cause: {type: string, enum: [message, reset, approval, reminder]}
+            cause: {type: string, enum: [message, reset, forget, approval, reminder, reply, hand_back], description: The last two are a person's.}
             message: {type: string}
+            message_data: {description: The data that came with the message.}
+            message_attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
+            staff: {type: string, description: The name of the key that replied or handed back. A chat key is not shown it.}
             answer: {type: string, description: What the user said to decide the approval that started the turn.}
             parts:
               type: array

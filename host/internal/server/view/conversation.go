@@ -3,8 +3,10 @@ package view
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
@@ -41,6 +43,11 @@ type TranscriptTurn struct {
 	Parts   []record.Part `json:"parts,omitempty"`
 	// Answer is what the user said to decide the approval that started the turn.
 	Answer string `json:"answer,omitempty"`
+	// MessageData and MessageAttachments came with the message. The result's are the answer's.
+	MessageData        json.RawMessage  `json:"message_data,omitempty"`
+	MessageAttachments []abi.Attachment `json:"message_attachments,omitempty"`
+	// Staff names who replied or handed back, in a turn with the cause "reply" or "hand_back".
+	Staff string `json:"staff,omitempty"`
 }
 
 // Summarize leaves out what is the store's alone.
@@ -73,7 +80,10 @@ func Turns(ctx context.Context, stored *store.Store, id string, after, limit int
 		if err != nil {
 			return nil, err
 		}
-		turns[i] = TranscriptTurn{Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts, Answer: t.Answer}
+		turns[i] = TranscriptTurn{
+			Result: t.Result, Parent: t.Parent, At: t.At, Cause: t.Cause, Message: t.Message, Parts: t.Parts, Answer: t.Answer,
+			MessageData: t.Data, MessageAttachments: t.Attachments, Staff: t.Staff,
+		}
 	}
 	return turns, nil
 }
