@@ -77,7 +77,7 @@ type Model struct {
 	Omit  []string       `yaml:"omit"`
 	// Thoughts says whether the model writes the tag that opens them, or is empty to go by its name and answers.
 	Thoughts string `yaml:"thoughts" enum:"opened,unopened"`
-	// Attachments lists the media types that it can read. Nil is [DefaultModelAttachments].
+	// Attachments lists the media types that it can read. See [Model.Reads].
 	Attachments []string `yaml:"attachments"`
 	// Batch is the most texts in one request for embeddings.
 	Batch int `yaml:"batch" min:"1" max:"2048"`

@@ -8,8 +8,7 @@ const (
 	DefaultMCPTimeout     = 30 * time.Second
 )
 
-// DefaultModelAttachments are the kinds of file that a model is sent, unless its settings list others.
-var DefaultModelAttachments = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf", "text/*", "application/json"}
+var defaultModelAttachments = MediaTypes{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf", "text/*", "application/json"}
 
 // Default returns the configuration of an empty file, its paths still relative.
 func Default() *Config {

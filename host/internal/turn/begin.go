@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/slots"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/attach"
 	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/mask"
 )
@@ -59,6 +60,7 @@ type turn struct {
 	served map[string][]record.HostCall
 
 	vault  *mask.Vault
+	files  attach.Set
 	budget budget.Ledger
 	// kept has the calls that have ended, and whose records take much memory. The journal's lock guards it.
 	kept []*slots.Slot
@@ -89,6 +91,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 			Enclosed: record.Enclosed{Data: request.Data},
 		},
 		Course:     record.Course{Since: lease.Seq()},
+		files:      attach.Set{Lease: lease, Salt: conversation.Salt, Limits: r.Config.Attachments, Masks: r.Masks},
 		budget:     budget.Ledger{Limits: r.Config.Turn},
 		transcript: transcript{onText: request.Observer.Text},
 		journal:    journal{lease: lease, store: r.Services.Store, who: who, turn: number, onEvent: request.Observer.Event, attempt: rand.Text()[:6]},

@@ -85,7 +85,11 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 			input.State, input.StateVersion = state.Value, state.Version
 		}
 		past, err = t.history(ctx, v)
-		input.HistoryOmitted = past.omitted
+		input.HistoryOmitted, input.HistoryAttachments = past.omitted, past.attachments
+		input.Attached, input.Attachments = len(t.origin.Attachments), t.files.Readable(v.agent, t.origin.Attachments)
+	}
+	if err == nil {
+		err = t.addEnvelopesFiles(ctx, input, v)
 	}
 	v.sources = withoutSelf(v.agent, v.sources)
 	return input, past, err

@@ -41,7 +41,7 @@ type guestInput struct {
 // caller gives a plugin's host calls what they need of the turn, in any export.
 func (t *turn) caller(plugin *roster.Agent) hostcall.Caller {
 	caller := hostcall.Caller{
-		Agent: plugin, Spender: record.Spender{Agent: plugin.Name}, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault,
+		Agent: plugin, Spender: record.Spender{Agent: plugin.Name}, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault, Files: &t.files,
 		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
 	}
 	if t.userIsNamed() {

@@ -99,7 +99,7 @@ func (t *turn) askGuard(ctx context.Context, name string, p *passage) (none abi.
 		}
 		input.Data = t.crossing(writer, guard).JSON("", input.Data)
 	}
-	input.Config = guard.Config
+	input.Config, input.Attached, input.Attachments = guard.Config, len(p.Attachments), t.files.Readable(guard, p.Attachments)
 	input.Can = slices.DeleteFunc(hostcall.Can(guard, nil), func(name string) bool { return name == abi.ImportDelegate })
 	encoded, err := record.Encode(input)
 	if err != nil {

@@ -40,8 +40,11 @@ type visit struct {
 	frame                **record.Frame
 	resumed, spokeBefore bool
 
-	// textBefore is the size of the turn's text when the agent got the turn.
+	// textBefore is the size of the turn's text when the agent got the turn, and handed is set if its envelope is new.
 	textBefore int
+	handed     bool
+	// forUser has the files of its latest outcome.
+	forUser []abi.Attachment
 
 	// input is what the agent last read, outcome what it answered, and drafts what its model wrote meanwhile.
 	input   []byte
@@ -97,6 +100,9 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	t.recordOverruns()
 	outcome.Text = v.unheard.String() + outcome.Text
 	v.unheard.Reset()
+	if v.forUser = nil; err == nil {
+		err = t.findForUser(ctx, v, outcome.Attachments)
+	}
 	t.transcript.carries(name, v.carried())
 	switch {
 	case err != nil:

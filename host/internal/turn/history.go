@@ -20,9 +20,10 @@ const (
 
 // history is the part of a conversation that one agent may read.
 type history struct {
-	messages []abi.Message
-	omitted  int
-	ref      *record.HistoryRef
+	messages    []abi.Message
+	attachments []abi.HistoryAttachment
+	omitted     int
+	ref         *record.HistoryRef
 }
 
 // history adds what the messages carry to the visit's sources.
@@ -54,6 +55,9 @@ func (t *turn) history(ctx context.Context, v *visit) (history, error) {
 		for _, edit := range t.editsFor(v, message) {
 			edit.Message = i
 			ref.Edits = append(ref.Edits, edit)
+		}
+		for _, attachment := range t.files.Readable(agent, message.Attachments) {
+			kept.attachments = append(kept.attachments, abi.HistoryAttachment{Message: i, Attachment: attachment})
 		}
 	}
 	kept.messages, kept.ref = ref.Shown(written), &ref

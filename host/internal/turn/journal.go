@@ -84,6 +84,9 @@ func (j *journal) Advance(kind, agent string, payload any, change func()) {
 	ofGuest := kind == record.KindCall || kind == record.KindHostCall || kind == record.KindIntent
 	if j.ran = j.ran || ofGuest; ofGuest || slices.ContainsFunc(j.usage, func(u store.Usage) bool { return u.Agent == agent }) {
 		j.usageOf(agent).StoredBytes += int64(eventBytes + len(encoded))
+		if file, ok := payload.(record.Attachment); ok {
+			j.usageOf(agent).StoredBytes += int64(file.Size)
+		}
 	}
 	change()
 	if j.onEvent != nil && kind != record.KindTurn {

@@ -81,7 +81,7 @@ func (t *turn) enter(m *move) *visit {
 
 	t.journal.count(name, turns)
 	v := t.newVisit(m.to)
-	v.textBefore = t.transcript.size
+	v.textBefore, v.handed = t.transcript.size, m.envelope != nil || t.awaitsHandBack()
 	if m.rejection != nil {
 		rejection := *m.rejection
 		if v.rejection = &rejection; !v.admit(m.sources) {

@@ -21,7 +21,7 @@ const maxOvertaken = 8
 // another request's turn, which was cut short.
 func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished) error {
 	if t.request.Staff != nil {
-		return t.receiveStaff()
+		return t.receiveStaff(ctx)
 	}
 	if name := t.request.Agent; name != "" && t.agents.Agent(name) == nil {
 		return fmt.Errorf("%w: %.60q; the agents are: %s", ErrUnknownAgent, name, strings.Join(t.agents.Names(), ", "))
@@ -31,6 +31,10 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 	}
 	if t.request.Decision != "" {
 		return t.receiveDecision(ctx, arrived)
+	}
+	var err error
+	if t.origin.Attachments, err = t.admitAttachments(ctx); err != nil {
+		return err
 	}
 	answer := policy.Other
 	if (t.waiting != nil || t.asked != nil || t.latest.Closed) && len(t.request.Attachments) == 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/media"
+	"github.com/baton/baton/host/internal/turn/attach"
 )
 
 // The messages that the host answers itself.
@@ -96,6 +97,9 @@ type Request struct {
 
 	Position Position
 	Observer Observer
+
+	// files are the Attachments, once they have been checked.
+	files []attach.File
 }
 
 // Position says which turn a request follows, for a client that holds the history itself and may edit
@@ -156,7 +160,10 @@ func (r *Request) check(cfg *config.Config) error {
 	case !utf8.ValidString(r.Message):
 		return fmt.Errorf("%w: the message is not UTF-8; convert it first", ErrInvalid)
 	}
-	return r.checkExtras(cfg)
+	if err := r.checkExtras(cfg); err != nil {
+		return err
+	}
+	return r.checkAttachments(cfg.Attachments)
 }
 
 func (r *Request) isEmpty() bool {
@@ -220,6 +227,9 @@ func (r *Request) fingerprint() string {
 	}
 	if r.Data != nil || r.Staff != nil {
 		fields = append(fields, r.Data, r.Staff.subject())
+	}
+	for _, file := range r.files {
+		fields = append(fields, file.Digest, file.Name)
 	}
 	encoded, _ := json.Marshal(fields) // The context and the data were checked.
 	sum := sha256.Sum256(encoded)

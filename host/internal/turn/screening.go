@@ -26,7 +26,8 @@ func (t *turn) screenMessage(ctx context.Context, receiver *roster.Agent) (bool,
 		name = first.Name
 	}
 	guards = slices.DeleteFunc(guards, func(guard config.Guard) bool { return slices.Contains(t.Screened, guard.Plugin) })
-	p := passage{GuardInput: abi.GuardInput{At: abi.AtMessage, Agent: name, Text: t.message(), Data: t.origin.Data}, author: t.Rewriter, sources: t.RewrittenBy}
+	input := abi.GuardInput{At: abi.AtMessage, Agent: name, Text: t.message(), Data: t.origin.Data, Attachments: t.origin.Attachments}
+	p := passage{GuardInput: input, author: t.Rewriter, sources: t.RewrittenBy}
 	stopped, err := t.screen(ctx, guards, &p)
 	if err != nil {
 		return false, err
@@ -56,10 +57,10 @@ func (t *turn) screenMessage(ctx context.Context, receiver *roster.Agent) (bool,
 func (t *turn) screenReply(ctx context.Context, v *visit, outcome abi.Outcome) (string, bool, error) {
 	name, text := v.agent.Name, outcome.Text
 	guards := t.guardsAt(abi.AtReply, name)
-	if len(guards) == 0 || strings.TrimSpace(text) == "" && (outcome.Kind != abi.KindTransfer || outcome.Data == nil) {
+	if len(guards) == 0 || strings.TrimSpace(text) == "" && v.forUser == nil && (outcome.Kind != abi.KindTransfer || outcome.Data == nil) {
 		return text, true, nil
 	}
-	p := passage{GuardInput: abi.GuardInput{At: abi.AtReply, Agent: name, Text: text, Data: outcome.Data}, author: name, sources: v.carried()}
+	p := passage{GuardInput: abi.GuardInput{At: abi.AtReply, Agent: name, Text: text, Data: outcome.Data, Attachments: v.forUser}, author: name, sources: v.carried()}
 	stopped, err := t.screen(ctx, guards, &p)
 	switch {
 	case err != nil:

@@ -55,7 +55,7 @@ func (s *Staff) subject() []string {
 var person = &roster.Agent{Entry: roster.Entry{Name: abi.TargetHuman}}
 
 // receiveStaff makes this a person's turn. It has no message, and enters no agent's history.
-func (t *turn) receiveStaff() error {
+func (t *turn) receiveStaff(ctx context.Context) (err error) {
 	if !t.latest.Escalated {
 		return fmt.Errorf("%w: this conversation is not with the staff; it was never escalated, or has been handed back or reset", ErrConflict)
 	}
@@ -64,7 +64,8 @@ func (t *turn) receiveStaff() error {
 	if t.request.Staff.HandBack != nil {
 		t.origin.Cause = record.CauseHandBack
 	}
-	return nil
+	t.result.Attachments, err = t.admitAttachments(ctx)
+	return err
 }
 
 // reply gives the user a person's words. No link is taken out of them, as none is out of the host's.

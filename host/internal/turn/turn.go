@@ -190,6 +190,7 @@ func (t *turn) conclude(v *visit, outcome abi.Outcome) {
 // tellUser passes on what an outcome has for the user, and for their application.
 func (t *turn) tellUser(v *visit, outcome abi.Outcome) {
 	t.transcript.say(v.agent.Name, outcome.Text)
+	t.result.Attachments = append(t.result.Attachments, v.forUser...)
 	if len(outcome.Data) == 0 {
 		return
 	}

@@ -85,10 +85,27 @@ type footprint struct {
 	// kept is what the host holds of the call's input and requests.
 	kept    int64
 	written func() int64
+	// borrowed is the part of kept that Repay gives back.
+	borrowed int64
 }
 
 // Keep counts bytes that the host holds until the turn is stored.
 func (s *Slot) Keep(bytes int) { s.kept += hostCopies * int64(bytes) }
+
+// Borrow waits for room for bytes that the host holds until Repay. It returns false once the call has been stopped.
+func (s *Slot) Borrow(ctx context.Context, bytes int) bool {
+	guest, more := max(s.reserved-callBytes-s.kept, 0), hostCopies*int64(bytes)
+	s.kept, s.borrowed = s.kept+more, s.borrowed+more
+	return s.reserveMemory(ctx, guest)
+}
+
+// Repay gives back all that was borrowed.
+func (s *Slot) Repay() {
+	if s.borrowed > 0 {
+		s.kept, s.reserved, s.borrowed = s.kept-s.borrowed, max(s.reserved-s.borrowed, 0), 0
+		s.memory.Settle(s.reserved)
+	}
+}
 
 func (s *Slot) memoryFor(guest int64) int64 { return max(callBytes+s.kept+guest, s.pool.memory.least) }
 

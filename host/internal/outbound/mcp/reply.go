@@ -3,21 +3,23 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/media"
 )
 
-func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
+func (s *server) reply(result *mcp.CallToolResult, attach func(media.File) string) (abi.ToolReply, *abi.Error) {
 	if result.NeedsInput() {
 		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "the tool asked its client for more input, which Baton does not give")
 	}
 	var parts []string
 	for _, content := range result.Content {
-		parts = append(parts, textOf(content))
+		parts = append(parts, textOf(content, attach))
 	}
 	reply := abi.ToolReply{Content: strings.Join(parts, "\n"), IsError: result.IsError}
 	if result.StructuredContent != nil {
@@ -41,17 +43,22 @@ func (s *server) reply(result *mcp.CallToolResult) (abi.ToolReply, *abi.Error) {
 }
 
 // textOf says so when it leaves something out, lest an image pass for an empty result.
-func textOf(content mcp.Content) string {
-	leftOut := func(mimeType string, data []byte) string {
+func textOf(content mcp.Content, attach func(media.File) string) string {
+	file := func(name, mimeType string, data []byte) string {
+		if attach != nil {
+			if text := attach(media.File{Name: name, Type: mimeType, Body: data}); text != "" {
+				return text
+			}
+		}
 		return fmt.Sprintf("[%d bytes of %s left out]", len(data), mimeType)
 	}
 	switch c := content.(type) {
 	case *mcp.TextContent:
 		return c.Text
 	case *mcp.ImageContent:
-		return leftOut(c.MIMEType, c.Data)
+		return file("", c.MIMEType, c.Data)
 	case *mcp.AudioContent:
-		return leftOut(c.MIMEType, c.Data)
+		return file("", c.MIMEType, c.Data)
 	case *mcp.ResourceLink:
 		return c.URI
 	case *mcp.EmbeddedResource:
@@ -62,7 +69,7 @@ func textOf(content mcp.Content) string {
 		case (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")) && utf8.Valid(r.Blob):
 			return string(r.Blob)
 		default:
-			return leftOut(r.MIMEType, r.Blob)
+			return file(path.Base(r.URI), r.MIMEType, r.Blob)
 		}
 	}
 	return "[content of an unknown kind left out]"

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/ledger"
+	"github.com/baton/baton/host/internal/text/media"
 )
 
 const (
@@ -81,6 +82,8 @@ type Request struct {
 	Progress func(Progress)
 	// Mask, if set, is applied to the server's error before that is cut short, perhaps within a value.
 	Mask func(string) string
+	// Attach, if set, is given each file in the result. Any text that it returns stands for the file there.
+	Attach func(media.File) string
 }
 
 // Caller is who makes a call, as a server with identify is told.
@@ -134,7 +137,7 @@ func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *ab
 		server.log.Warn("a tool call failed", "tool", tool, "error", failed.Error())
 		return abi.ToolReply{}, failed.forGuest()
 	}
-	return server.reply(result)
+	return server.reply(result, request.Attach)
 }
 
 // serverFor returns the server that takes a request, and the tool's name there. The caller calls done after it.

@@ -46,7 +46,7 @@ func (c *Client) chatBody(x *exchange, request Request, stream bool) object {
 		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: definition(tool)})
 	}
 	body := c.common(x, request, tools, stream)
-	body["messages"] = c.chatMessages(x, request.Messages)
+	body["messages"] = c.chatMessages(x, request)
 	if c.maxTokens(request, false) > 0 && x.without(dropCap) {
 		// The older name is the default, since Ollama ignores the newer.
 		if reasons(c.settings.Name) == x.without(renameCap) {
@@ -73,23 +73,30 @@ func definition(tool abi.Tool) *openai.FunctionDefinition {
 }
 
 type chatMessage struct {
-	abi.ChatMessage
+	Role       string         `json:"role"`
+	Content    any            `json:"content"`
+	ToolCalls  []abi.ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string         `json:"tool_call_id,omitempty"`
+
 	ReasoningContent json.RawMessage `json:"reasoning_content,omitempty"`
 	Reasoning        json.RawMessage `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
 	ThinkingBlocks   json.RawMessage `json:"thinking_blocks,omitempty"`
 }
 
-func (c *Client) chatMessages(x *exchange, messages []abi.ChatMessage) []chatMessage {
-	sent := make([]chatMessage, len(messages))
-	for i, message := range messages {
+func (c *Client) chatMessages(x *exchange, request Request) []chatMessage {
+	sent := make([]chatMessage, len(request.Messages))
+	for i, message := range request.Messages {
 		var kept carried
 		message.ToolCalls, kept = c.unpack(message.ToolCalls)
 		if len(kept.Fields) == 0 || !x.without(dropReasoning) {
 			kept.Fields = nil
 		}
 		f := kept.Fields
-		sent[i] = chatMessage{message, f["reasoning_content"], f["reasoning"], f["reasoning_details"], f["thinking_blocks"]}
+		sent[i] = chatMessage{
+			message.Role, chatContent(message, request.Files), message.ToolCalls, message.ToolCallID,
+			f["reasoning_content"], f["reasoning"], f["reasoning_details"], f["thinking_blocks"],
+		}
 		// Some models want the field even on a message that they did not write, and not empty.
 		if message.Role == abi.RoleAssistant && sent[i].ReasoningContent == nil && !x.without(fillReasoning) {
 			sent[i].ReasoningContent = json.RawMessage(`" "`)

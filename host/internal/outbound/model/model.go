@@ -11,6 +11,7 @@ import (
 	"errors"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/text/media"
 )
 
 // Completer answers one request. With onText, the answer's text is also passed to it piece by
@@ -28,6 +29,8 @@ type Request struct {
 	Agent    string
 	Messages []abi.ChatMessage
 	Tools    []abi.Tool
+	// Files has, by id, the attachments that the user's messages name.
+	Files map[string]media.File
 	// RequireTool asks for a tool call in place of text. Some providers ignore it.
 	RequireTool bool
 	// ResponseSchema asks for JSON of that shape. Some providers ignore it, so check the answer.
@@ -36,7 +39,7 @@ type Request struct {
 	MaxTokens int
 }
 
-// Size is about how many bytes of text the request has.
+// Size is about how many bytes of text the request has, with each file counted as text of a like cost.
 func (r Request) Size() int {
 	size := len(r.ResponseSchema)
 	for _, message := range r.Messages {
@@ -44,6 +47,9 @@ func (r Request) Size() int {
 		for _, call := range message.ToolCalls {
 			size += len(call.Function.Name) + len(call.Function.Arguments)
 		}
+	}
+	for _, file := range r.Files {
+		size += weightOf(file)
 	}
 	for _, tool := range r.Tools {
 		size += len(tool.Function.Name) + len(tool.Function.Description) + len(tool.Function.Parameters)

@@ -103,13 +103,13 @@ func FuzzCarriedReasoning(f *testing.F) {
 		c := &Client{}
 		messages := []abi.ChatMessage{{Role: abi.RoleAssistant, ToolCalls: []abi.ToolCall{{ID: "a", ExtraContent: json.RawMessage(extra)}}}}
 		var sent []map[string]json.RawMessage
-		must.OK(t, json.Unmarshal(encode(c.chatMessages(&exchange{}, messages)), &sent))
+		must.OK(t, json.Unmarshal(encode(c.chatMessages(&exchange{}, Request{Messages: messages})), &sent))
 		must.Equal(t, string(sent[0]["role"]), `"assistant"`)
 		for _, name := range []string{"role", "content", "tool_calls", "reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"} {
 			delete(sent[0], name)
 		}
 		must.Equal(t, len(sent[0]), 0, "other fields")
-		items := c.responsesInput(&exchange{}, messages)
+		items := c.responsesInput(&exchange{}, Request{Messages: messages})
 		for _, item := range items[:len(items)-1] {
 			if item := item.(object); item["type"] != "reasoning" || len(item) != 4 || item["encrypted_content"] == nil && item["content"] == nil {
 				t.Errorf("a plugin's own item got through: %v", item)

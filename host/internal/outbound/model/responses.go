@@ -47,7 +47,7 @@ func (c *Client) responsesBody(x *exchange, request Request, stream bool) object
 		tools = append(tools, function)
 	}
 	body := c.common(x, request, tools, stream)
-	body["input"], body["store"] = c.responsesInput(x, request.Messages), false
+	body["input"], body["store"] = c.responsesInput(x, request), false
 	if x.without(dropInclude) {
 		body["include"] = []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent}
 	}
@@ -60,9 +60,9 @@ func (c *Client) responsesBody(x *exchange, request Request, stream bool) object
 	return body
 }
 
-func (c *Client) responsesInput(x *exchange, messages []abi.ChatMessage) []any {
+func (c *Client) responsesInput(x *exchange, request Request) []any {
 	var items []any
-	for _, message := range messages {
+	for _, message := range request.Messages {
 		if message.Role == abi.RoleTool {
 			items = append(items, openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: message.ToolCallID, Output: message.Content})
 			continue
@@ -72,7 +72,7 @@ func (c *Client) responsesInput(x *exchange, messages []abi.ChatMessage) []any {
 			items = append(items, reasoning...)
 		}
 		if message.Content != "" || len(message.ToolCalls) == 0 {
-			items = append(items, openai.ResponseInputMessage{Role: message.Role, Content: message.Content})
+			items = append(items, openai.ResponseInputMessage{Role: message.Role, Content: responsesContent(message, request.Files)})
 		}
 		for _, call := range calls {
 			items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: call.ID,

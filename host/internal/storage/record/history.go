@@ -55,8 +55,9 @@ func (h HistoryRef) Messages(reader string, turns []*Turn) []abi.Message {
 // Written is a message as its author wrote it. Author is empty for the user, and Sources is nil where they were not stored.
 type Written struct {
 	abi.Message
-	Author  string
-	Sources Sources
+	Author      string
+	Sources     Sources
+	Attachments []abi.Attachment
 }
 
 // Written returns all the messages of those turns that are for reader, with none skipped or edited.
@@ -65,7 +66,8 @@ func (h HistoryRef) Written(reader string, turns []*Turn) []Written {
 	for i, turn := range turns {
 		// The user said it once, however often the call waited.
 		if i == 0 || h.Turns[i-1] != turn.Continues {
-			messages = append(messages, Written{abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message), Attached: len(turn.Attachments)}, turn.Rewriter, turn.RewrittenBy})
+			said := abi.Message{Role: abi.RoleUser, Text: cmp.Or(turn.Rewritten, turn.Message), Attached: len(turn.Attachments)}
+			messages = append(messages, Written{said, turn.Rewriter, turn.RewrittenBy, turn.Attachments})
 		}
 		for _, part := range turn.Parts {
 			message := abi.Message{Role: abi.RoleAssistant, Text: part.Text}
@@ -77,7 +79,7 @@ func (h HistoryRef) Written(reader string, turns []*Turn) []Written {
 			default:
 				continue
 			}
-			messages = append(messages, Written{message, part.Agent, turn.Sources[part.Agent]})
+			messages = append(messages, Written{message, part.Agent, turn.Sources[part.Agent], nil})
 		}
 	}
 	return messages

@@ -16,6 +16,8 @@ type Request struct {
 	Messages []abi.ChatMessage `json:"messages"`
 	Tools    []abi.Tool        `json:"tools"`
 	Stream   bool              `json:"stream"`
+	// Files has the data URL of each file in the messages, whose Content is their text alone.
+	Files []string `json:"-"`
 	// PromptTokens counts the messages and tools in o200k_base, with three tokens of framing a message.
 	PromptTokens int `json:"-"`
 	// Header and Body are the request as it was sent.

@@ -3,7 +3,6 @@
 package modeltest
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -67,7 +66,7 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		return // the client left
 	}
 	request := Request{Header: r.Header, Body: body}
-	if err = json.Unmarshal(body, &request); err == nil {
+	if err = request.decode(); err == nil {
 		err = paired(request.Messages)
 	}
 	if err != nil {

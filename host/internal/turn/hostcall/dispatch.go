@@ -22,6 +22,7 @@ import (
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/turn/attach"
 	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/host/internal/turn/mask"
 )
@@ -85,6 +86,7 @@ type Caller struct {
 	// Judging is set in baton_guard, whose Turn has only an id.
 	Judging *abi.GuardInput
 	Vault   *mask.Vault
+	Files   *attach.Set
 	// Frame is kept up to date. If the call has been here before, Replies has the host calls that it names.
 	Frame   *record.Frame
 	Replies []record.HostCall
@@ -129,6 +131,8 @@ type Dispatcher struct {
 	services *Services
 	// entry is the record of the host call that is being served.
 	entry record.HostCall
+	// read is the bytes of an attachment, which that record names and does not hold.
+	read []byte
 	// needed is set once its request has gone, or may yet go, where the trail must show it.
 	needed bool
 	// served counts the host calls that were served live, and toolReplies the tools' replies by request.
@@ -157,7 +161,7 @@ func Party(agent *roster.Agent) mask.Party {
 // Can lists the imports that need a grant, and that agent can use within a task's limits, which may be nil.
 func Can(agent *roster.Agent, task *budget.TaskLimits) []string {
 	var can []string
-	for _, name := range [...]string{abi.ImportModel, abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate} {
+	for _, name := range [...]string{abi.ImportModel, abi.ImportHTTP, abi.ImportKV, abi.ImportTool, abi.ImportDelegate, abi.ImportAttachment} {
 		if granted(agent.Rights, name) && !task.Denies(name) && (name != abi.ImportModel || agent.Model != nil) {
 			can = append(can, name)
 		}
@@ -179,6 +183,8 @@ func granted(rights roster.Rights, name string) bool {
 		return len(rights.Tools) > 0
 	case abi.ImportDelegate:
 		return len(rights.Delegate) > 0
+	case abi.ImportAttachment:
+		return len(rights.Attachments) > 0
 	}
 	return false
 }
@@ -190,7 +196,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 		return nil, errStopped
 	}
 	if len(d.Replies) > 0 {
-		return d.replay(name, request)
+		return d.replay(ctx, name, request)
 	}
 	d.entry, d.needed = record.HostCall{Call: d.ID, Import: name, Request: request}, false
 	entry := &d.entry
@@ -202,9 +208,11 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if refusal == ErrWait {
 		d.Suspended, err = true, errors.New(refusal.Message)
 	}
+	var reply []byte
 	if err == nil {
 		entry.Reply, err = encodeReply(ok, refusal)
-		d.Budget.SettleHostCall(d.Spender, len(entry.Reply))
+		reply, d.read = entry.WithBody(d.read), nil
+		d.Budget.SettleHostCall(d.Spender, len(reply))
 	}
 	if err != nil {
 		entry.Ended = err.Error()
@@ -216,7 +224,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	}
 	d.abridge()
 	d.finish(ctx, *entry)
-	return entry.Reply, err
+	return reply, err
 }
 
 // abridge keeps a guest that can do nothing from filling the trail with its attempts.
@@ -276,6 +284,8 @@ func (d *Dispatcher) serve(ctx context.Context, name string, request []byte) (an
 		return decoded(ctx, request, blocking(d.Slot, d.kv))
 	case abi.ImportTool:
 		return decoded(ctx, request, blocking(d.Slot, d.tool))
+	case abi.ImportAttachment:
+		return decoded(ctx, request, blocking(d.Slot, d.attachment))
 	default:
 		return decoded(ctx, request, blocking(d.Slot, d.delegate))
 	}

@@ -29,7 +29,7 @@ func Digest(request []byte) string {
 }
 
 // replay feeds the guest the reply that it had before. Nothing is done, counted or recorded again.
-func (d *Dispatcher) replay(name string, request []byte) ([]byte, error) {
+func (d *Dispatcher) replay(ctx context.Context, name string, request []byte) ([]byte, error) {
 	earlier := d.Replies[0]
 	if n := len(d.Earlier); n == 0 || d.Earlier[n-1].Call != earlier.Call {
 		d.Earlier = append(d.Earlier, record.Span{Call: earlier.Call})
@@ -43,6 +43,10 @@ func (d *Dispatcher) replay(name string, request []byte) ([]byte, error) {
 		d.goLive()
 	}
 	d.countToolReply(earlier)
+	if read := earlier.Read; read != nil {
+		body, err := d.Files.Lease.ReadAttachment(ctx, read.Digest, read.Offset, read.Length)
+		return earlier.WithBody(body), err
+	}
 	return earlier.Reply, nil
 }
 

@@ -53,8 +53,7 @@ func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply
 	case errors.Is(err, store.ErrQuota):
 		return abi.KVReply{}, abi.Errorf(abi.CodeLimit, "kv holds %d keys and %d bytes at most for one user", limits.KVKeys, limits.KVSize)
 	}
-	d.services.Log.WarnContext(ctx, "kv failed", "agent", d.Agent.Name, "error", err)
-	return abi.KVReply{}, abi.Errorf(abi.CodeUnavailable, "the store cannot be reached")
+	return abi.KVReply{}, d.storeFailed(ctx, err)
 }
 
 func checkKV(request abi.KVRequest) *abi.Error {

@@ -40,7 +40,12 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	if request.Transfers && !d.Turn.Delegated && len(d.PassedTo) == 0 {
 		briefing.Advice = d.Router.Advise(d.Query)
 	}
-	request.Tools = d.withoutBound(request.Tools)
+	request.Tools = d.withoutBound(d.described(ctx, request.Tools))
+	briefing.Files, briefing.FileLimits, briefing.Reads = &modelFiles{Dispatcher: d}, d.services.Config.Attachments, agent.Settings.Model.Reads()
+	if d.Task.Denies(abi.ImportAttachment) {
+		briefing.Reads = nil
+	}
+	defer d.Slot.Repay()
 	var answer prompt.Answer
 	d.Slot.StepAside(ctx, func() { answer, refusal = prompt.Ask(ctx, meteredModel{d}, briefing, request, onText) })
 	if d.DoubtsNothing {
@@ -95,6 +100,9 @@ func textSize(request model.Request) (size int) {
 		for _, call := range message.ToolCalls {
 			size += len(call.Function.Arguments)
 		}
+	}
+	for _, file := range request.Files {
+		size += len(file.Body)
 	}
 	for _, tool := range request.Tools {
 		size += len(tool.Function.Description) + len(tool.Function.Parameters)

@@ -14,6 +14,8 @@ import (
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/media"
+	"github.com/baton/baton/host/internal/turn/attach"
 	"github.com/baton/baton/host/internal/turn/mask"
 )
 
@@ -50,7 +52,10 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
 	back := outgoing.Reply()
 	call.Mask = back.Text
+	files := toolFiles{batch: attach.Batch{Limits: d.services.Config.Attachments}}
+	call.Attach = func(file media.File) string { return d.takeToolFile(ctx, &files, file) }
 	reply, refusal := d.services.Tools.Call(ctx, call)
+	reply.Attached, reply.Attachments = files.attached, files.kept
 	return back.ToolReply(reply), back.Error(refusal)
 }
 
@@ -111,19 +116,4 @@ func (d *Dispatcher) bind(arguments policy.Object, bound map[string]string) (jso
 		arguments = append(arguments, policy.Member{Name: name, Value: value})
 	}
 	return arguments.JSON(), nil
-}
-
-// withoutBound keeps the arguments that the host sets from the model. A guest names its functions as it likes,
-// so this knows only those that are named after a granted tool, with or without its server.
-func (d *Dispatcher) withoutBound(functions []abi.Tool) []abi.Tool {
-	for _, granted := range d.Agent.Rights.Tools {
-		server, name, _ := strings.Cut(granted, "/")
-		bound := policy.Bound(d.services.Config.MCP[server], name, func(string) bool { return true })
-		for i := 0; len(bound) > 0 && i < len(functions); i++ {
-			if function := &functions[i].Function; policy.SameName(function.Name, granted) || policy.SameName(function.Name, name) {
-				function.Parameters = policy.Unoffer(function.Parameters, slices.Collect(maps.Keys(bound)))
-			}
-		}
-	}
-	return functions
 }

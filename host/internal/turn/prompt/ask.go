@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/model"
 	"github.com/baton/baton/host/internal/storage/record"
 )
@@ -32,6 +33,10 @@ type Briefing struct {
 	Judging *abi.GuardInput
 	// Holds picks the agent's placeholders, and is nil if nothing is masked.
 	Holds func(text string) bool
+	// Files are opened for the model if their type is among Reads.
+	Files      Files
+	Reads      config.MediaTypes
+	FileLimits config.AttachmentLimits
 	Duty
 }
 
@@ -88,10 +93,18 @@ func Ask(ctx context.Context, completer model.Completer, briefing Briefing, requ
 
 func (q *question) call(ctx context.Context, completer model.Completer, onText func(string)) (model.Reply, *abi.Error) {
 	request, refusal := q.modelRequest()
+	if refusal == nil {
+		refusal = q.addFiles(ctx, &request)
+	}
 	if refusal != nil {
 		return model.Reply{}, refusal
 	}
 	reply, err := completer.Complete(ctx, request, q.stream(onText))
+	// A file that the provider will not take stays in the history, and would fail every later turn.
+	if len(q.Reads) > 0 && q.hasFiles() && (errors.Is(err, model.ErrRejected) || errors.Is(err, model.ErrContextTooLong)) {
+		q.Reads = nil
+		return q.call(ctx, completer, onText)
+	}
 	if err != nil {
 		return model.Reply{}, modelError(err)
 	}

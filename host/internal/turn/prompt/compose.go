@@ -32,7 +32,7 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	case len(q.request.Messages) > 0:
 		d.say(abi.RoleUser, handoff)
 	case q.Judging != nil:
-		d.say(abi.RoleUser, quoteJudged(q.Judging))
+		d.sayWith(quoteJudged(q.Judging), q.Judging.Data, q.Judging.Attached, q.Judging.Attachments)
 	default:
 		d.addTurn(q.Turn, handoff)
 	}
@@ -45,7 +45,7 @@ func (q *question) modelRequest() (model.Request, *abi.Error) {
 	d.addToLastUser(paragraphs(repair, q.cue()))
 
 	masked := q.Holds != nil && slices.ContainsFunc(d.messages, func(m abi.ChatMessage) bool { return mask.Mentions(m.Content) })
-	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "", masked)
+	system := q.systemText(d.system, d.quotes || notes+handoff+repair != "" || q.hasFiles(), masked)
 	request := model.Request{Agent: q.Agent, Messages: d.messages, Tools: tools, RequireTool: q.request.Transfers && q.Turn.Delegated}
 	if system != "" {
 		request.Messages = slices.Insert(d.messages, 0, abi.ChatMessage{Role: abi.RoleSystem, Content: system})
@@ -70,7 +70,7 @@ func (d *dialogue) say(role, text string) { d.add(abi.ChatMessage{Role: role, Co
 func (d *dialogue) add(message abi.ChatMessage) {
 	if message.Role != abi.RoleTool {
 		message.ToolCallID = ""
-		if strings.TrimSpace(message.Content) == "" && len(message.ToolCalls) == 0 {
+		if strings.TrimSpace(message.Content) == "" && len(message.ToolCalls)+len(message.Attachments) == 0 {
 			return
 		}
 	}
@@ -79,6 +79,7 @@ func (d *dialogue) add(message abi.ChatMessage) {
 	}
 	if n := len(d.messages); n > 0 && message.Role != abi.RoleTool && d.messages[n-1].Role == message.Role {
 		message.Content = paragraphs(d.messages[n-1].Content, message.Content)
+		message.Attachments = slices.Concat(d.messages[n-1].Attachments, message.Attachments)
 		d.messages = d.messages[:n-1]
 	}
 	d.messages = append(d.messages, message)
@@ -99,7 +100,7 @@ func (d *dialogue) addTurn(turn *abi.Turn, handoff string) {
 		if turn.Envelope == nil || turn.Message != turn.Envelope.Task && turn.Message != "" {
 			handoff, d.quotes = paragraphs(handoff, quote("message", sender(turn.Envelope), turn.Message)), true
 		}
-		d.say(abi.RoleUser, handoff)
+		d.sayWith(handoff, nil, 0, turn.Attachments)
 		return
 	}
 	if turn.HistoryOmitted > 0 {
@@ -111,14 +112,15 @@ func (d *dialogue) addTurn(turn *abi.Turn, handoff string) {
 			arrival = i + 1
 		}
 	}
-	d.addHistory(turn.History[:arrival])
+	d.addHistory(turn, 0, arrival)
 	d.say(abi.RoleUser, handoff)
-	d.addHistory(turn.History[arrival:])
-	d.say(abi.RoleUser, defuse(turn.Message))
+	d.addHistory(turn, arrival, len(turn.History))
+	d.sayWith(defuse(turn.Message), turn.Data, turn.Attached, turn.Attachments)
 }
 
-func (d *dialogue) addHistory(history []abi.Message) {
-	for _, message := range history {
+func (d *dialogue) addHistory(turn *abi.Turn, from, to int) {
+	for i := from; i < to; i++ {
+		message := turn.History[i]
 		switch {
 		case message.Agent != "":
 			d.say(abi.RoleUser, quote("reply", message.Agent, message.Text))
@@ -126,7 +128,13 @@ func (d *dialogue) addHistory(history []abi.Message) {
 		case message.Role == abi.RoleAssistant:
 			d.say(abi.RoleAssistant, defuse(message.Text))
 		default:
-			d.say(abi.RoleUser, defuse(message.Text))
+			var files []abi.Attachment
+			for _, earlier := range turn.HistoryAttachments {
+				if earlier.Message == i {
+					files = append(files, earlier.Attachment)
+				}
+			}
+			d.sayWith(defuse(message.Text), nil, message.Attached, files)
 		}
 		// Nothing is put in the assistant's mouth: a weak model copies it in place of a call or an answer.
 		if message.TransferredTo != "" {

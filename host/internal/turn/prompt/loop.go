@@ -88,21 +88,22 @@ func recounted(messages []abi.ChatMessage) (plain []abi.ChatMessage) {
 		if message.Role == abi.RoleTool {
 			continue
 		}
-		plain = append(plain, abi.ChatMessage{Role: message.Role, Content: message.Content})
+		plain = append(plain, abi.ChatMessage{Role: message.Role, Content: message.Content, Attachments: message.Attachments})
 		for _, call := range message.ToolCalls {
 			result := struct {
 				Arguments string `json:"arguments"`
 				Answer    string `json:"answer"`
 			}{call.Function.Arguments, "not known"}
+			var files []string
 			for _, later := range messages[i+1:] {
 				if later.Role != abi.RoleTool {
 					break
 				} else if later.ToolCallID == call.ID {
-					result.Answer = later.Content
+					result.Answer, files = later.Content, later.Attachments
 				}
 			}
 			if isGuests(call) {
-				plain = append(plain, abi.ChatMessage{Role: abi.RoleUser, Content: quote("tool result", call.Function.Name, result)})
+				plain = append(plain, abi.ChatMessage{Role: abi.RoleUser, Content: quote("tool result", call.Function.Name, result), Attachments: files})
 			}
 		}
 	}

@@ -46,6 +46,9 @@ func newQuestion(briefing Briefing, request abi.ModelRequest) (*question, *abi.E
 	if refusal := q.checkMessages(); refusal != nil {
 		return nil, refusal
 	}
+	if refusal := q.checkFiles(); refusal != nil {
+		return nil, refusal
+	}
 	if refusal := checkTools(request.Tools); refusal != nil {
 		return nil, refusal
 	}

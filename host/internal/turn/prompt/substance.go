@@ -121,6 +121,7 @@ func (q *question) doubts(role string, envelope map[string]any) (doubts []doubt)
 		switch {
 		case v.key == "" && (names[name] || isHostTool(name)):
 			suspect(abi.CodeEnvelopeVague, nil, "is only the name of a tool or a field: write a sentence about what the user needs")
+		case q.hasFiles(): // Any value may be in one.
 		case v.key == "" && read.lacksID(text):
 			suspect(abi.CodeEnvelopeUnfounded, nil, "holds an id or an address that you were not given: leave it out")
 		case v.key == "":
@@ -180,7 +181,7 @@ func (e *evidence) supports(input any) bool {
 // reading lists the texts from which the model may take values. Its own calls are not among them.
 // Nor is a refused envelope, but for the values that passed: the tool that gave those may not run again.
 func (q *question) reading() []string {
-	texts := []string{q.request.System, q.Turn.Message, quoteHandoff(q.Turn), encode(q.request.Tools), q.scopeText(), q.tableText()}
+	texts := []string{q.request.System, q.Turn.Message, string(q.Turn.Data), quoteHandoff(q.Turn), encode(q.request.Tools), q.scopeText(), q.tableText()}
 	for _, message := range q.Turn.History {
 		texts = append(texts, message.Text)
 	}
