@@ -30,6 +30,8 @@ type ModelRequest struct {
 	Agent    string
 	Messages []abi.ChatMessage
 	Tools    []abi.Tool
+	// Files has, by id, the attachments that Messages name.
+	Files map[string]File
 	// RequireTool asks for a tool call in place of text.
 	RequireTool bool
 	// ResponseSchema, if set, asks for JSON of that shape.
@@ -60,12 +62,19 @@ type Tools interface {
 // Its Call stays the same if the call is tried again.
 type Caller = mcp.Caller
 
-type callerKey struct{}
+type callKey struct{}
 
 // CallerOf returns the caller, from the context of a call of [Tools].
 func CallerOf(ctx context.Context) Caller {
-	caller, _ := ctx.Value(callerKey{}).(Caller)
-	return caller
+	call, _ := ctx.Value(callKey{}).(mcp.Request)
+	return call.Caller
+}
+
+// Attach adds a file to the reply of a call of [Tools], given that call's context. Call it on the call's own
+// goroutine. It returns words for the reply's content, which name the file or say why the agent does not get it.
+func Attach(ctx context.Context, file File) string {
+	call, _ := ctx.Value(callKey{}).(mcp.Request)
+	return call.TextFor(file)
 }
 
 type suppliedModel struct {
@@ -111,7 +120,7 @@ func (suppliedTools) Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Erro
 }
 
 func (t suppliedTools) Call(ctx context.Context, request mcp.Request) (abi.ToolReply, *abi.Error) {
-	ctx = context.WithValue(ctx, callerKey{}, request.Caller)
+	ctx = context.WithValue(ctx, callKey{}, request)
 	reply, err := recovering(func() (abi.ToolReply, error) { return t.Tools.Call(ctx, request.ToolRequest) })
 	if err == nil && len(reply.Structured) > 0 && !json.Valid(reply.Structured) {
 		err = errors.New("its Structured is not JSON")

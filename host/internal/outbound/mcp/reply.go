@@ -13,13 +13,13 @@ import (
 	"github.com/baton/baton/host/internal/text/media"
 )
 
-func (s *server) reply(result *mcp.CallToolResult, attach func(media.File) string) (abi.ToolReply, *abi.Error) {
+func (s *server) reply(result *mcp.CallToolResult, textFor func(media.File) string) (abi.ToolReply, *abi.Error) {
 	if result.NeedsInput() {
 		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "the tool asked its client for more input, which Baton does not give")
 	}
 	var parts []string
 	for _, content := range result.Content {
-		parts = append(parts, textOf(content, attach))
+		parts = append(parts, textOf(content, textFor))
 	}
 	reply := abi.ToolReply{Content: strings.Join(parts, "\n"), IsError: result.IsError}
 	if result.StructuredContent != nil {
@@ -42,23 +42,25 @@ func (s *server) reply(result *mcp.CallToolResult, attach func(media.File) strin
 	return reply, nil
 }
 
-// textOf says so when it leaves something out, lest an image pass for an empty result.
-func textOf(content mcp.Content, attach func(media.File) string) string {
-	file := func(name, mimeType string, data []byte) string {
-		if attach != nil {
-			if text := attach(media.File{Name: name, Type: mimeType, Body: data}); text != "" {
-				return text
-			}
+// TextFor gives a file to Attach, and returns what stands for it in the result. It says so when the file is left
+// out, lest an image pass for an empty result.
+func (r Request) TextFor(file media.File) string {
+	if r.Attach != nil {
+		if text := r.Attach(file); text != "" {
+			return text
 		}
-		return fmt.Sprintf("[%d bytes of %s left out]", len(data), mimeType)
 	}
+	return fmt.Sprintf("[%d bytes of %s left out]", len(file.Body), file.Type)
+}
+
+func textOf(content mcp.Content, textFor func(media.File) string) string {
 	switch c := content.(type) {
 	case *mcp.TextContent:
 		return c.Text
 	case *mcp.ImageContent:
-		return file("", c.MIMEType, c.Data)
+		return textFor(media.File{Type: c.MIMEType, Body: c.Data})
 	case *mcp.AudioContent:
-		return file("", c.MIMEType, c.Data)
+		return textFor(media.File{Type: c.MIMEType, Body: c.Data})
 	case *mcp.ResourceLink:
 		return c.URI
 	case *mcp.EmbeddedResource:
@@ -69,7 +71,7 @@ func textOf(content mcp.Content, attach func(media.File) string) string {
 		case (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")) && utf8.Valid(r.Blob):
 			return string(r.Blob)
 		default:
-			return file(path.Base(r.URI), r.MIMEType, r.Blob)
+			return textFor(media.File{Name: path.Base(r.URI), Type: r.MIMEType, Body: r.Blob})
 		}
 	}
 	return "[content of an unknown kind left out]"

@@ -137,7 +137,7 @@ func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *ab
 		server.log.Warn("a tool call failed", "tool", tool, "error", failed.Error())
 		return abi.ToolReply{}, failed.forGuest()
 	}
-	return server.reply(result, request.Attach)
+	return server.reply(result, request.TextFor)
 }
 
 // serverFor returns the server that takes a request, and the tool's name there. The caller calls done after it.
