@@ -139,7 +139,8 @@ func (d *differ) rights(from, to abi.Needs) {
 	d.area = AreaRights
 	before, after := DescribeNeeds(from), DescribeNeeds(to)
 	for _, need := range without(after, before) {
-		covered := need.Kind == "http" && slices.ContainsFunc(from.HTTP, func(old string) bool { return within(need.Value, old) })
+		covered := need.Kind == "http" && slices.ContainsFunc(from.HTTP, func(old string) bool { return within(need.Value, old) }) ||
+			need.Kind == "attachments" && slices.ContainsFunc(from.Attachments, func(old string) bool { return inRange(need.Value, old) })
 		d.added(need.Kind, need.Value, !covered, "asks to "+need.Words)
 	}
 	for _, need := range without(before, after) {
@@ -151,6 +152,12 @@ func (d *differ) rights(from, to abi.Needs) {
 func within(prefix, outer string) bool {
 	rest, ok := strings.CutPrefix(prefix, outer)
 	return ok && (strings.HasSuffix(outer, "/") || strings.HasPrefix(rest, "/")) && !strings.Contains(rest, "..") && !strings.Contains(rest, "%")
+}
+
+// inRange reports whether a media type, or a range of them, lies within a range such as image/*.
+func inRange(kind, outer string) bool {
+	major, isRange := strings.CutSuffix(outer, "/*")
+	return isRange && (major == "*" || strings.HasPrefix(kind, major+"/"))
 }
 
 func (d *differ) imports(from, to []string) {

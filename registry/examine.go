@@ -66,9 +66,12 @@ var capabilities = map[string]Capability{
 	abi.ImportKV:       {abi.ImportKV, "keep data about a user from one conversation to the next", "kv"},
 	abi.ImportTool:     {abi.ImportTool, "call the operator's tools that it is granted", "tools"},
 	abi.ImportDelegate: {abi.ImportDelegate, "give tasks to the agents that it is granted", "delegate"},
+
+	abi.ImportAttachment: {abi.ImportAttachment, "read the bytes of the files that it is granted, and create such files", "attachments"},
 }
 
-// importFor names the import through which each kind of need is used. Context comes in the turn.
+// importFor names the import through which each kind of need is used. Context and files come in the turn,
+// and facts go in an outcome.
 var importFor = map[string]string{
 	"model": abi.ImportModel, "kv": abi.ImportKV, "http": abi.ImportHTTP, "secrets": abi.ImportHTTP,
 	"tools": abi.ImportTool, "delegate": abi.ImportDelegate,
@@ -109,6 +112,14 @@ func DescribeNeeds(needs abi.Needs) []Need {
 	each("context", needs.Context, "be told the user's ", " by the calling application")
 	each("tools", needs.Tools, "call the tool ", "")
 	each("delegate", needs.Delegate, "give tasks to ", "")
+	for _, kind := range needs.Attachments {
+		files := "files of the type " + kind
+		if kind == "*/*" {
+			files = "files of any type"
+		}
+		out = append(out, Need{"attachments", kind, "read and create " + files + ", in which masks hide nothing"})
+	}
+	each("share", needs.Share, "tell other agents the user's ", ", where the calling application has not")
 	return out
 }
 

@@ -95,6 +95,13 @@ func TestDiff(t *testing.T) {
 	base.imports = []string{"model", "kv", "log"}
 	wantChanges(t, "imports", registry.Diff(old, base.load(t, "a.wasm", registry.Options{})), "+imports added kv, imports added log, imports removed http")
 
+	needing := func(needs string) *registry.Plugin {
+		return guest{describe: `{"name":"faq","needs":` + needs + `}`, imports: []string{"attachment"}}.load(t, "a.wasm", registry.Options{})
+	}
+	pictures := needing(`{"attachments":["image/*"]}`)
+	wantChanges(t, "fewer files", registry.Diff(pictures, needing(`{"attachments":["image/png"]}`)), "rights added attachments, rights removed attachments")
+	wantChanges(t, "more files", registry.Diff(pictures, needing(`{"attachments":["image/*","*/*"],"share":["seat"]}`)), "+rights added attachments, +rights added share")
+
 	routed := func(description string) *registry.Plugin {
 		return guest{describe: `{"name":"faq","description":"` + description + `"}`}.load(t, "a.wasm", registry.Options{})
 	}

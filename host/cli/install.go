@@ -33,7 +33,7 @@ func (o *admission) pluginFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&o.Name, "as", "", "the agent's `name` here, if not the plugin's own")
 	flags.StringSliceVar(&o.Deny, "deny", nil, "withhold a `need`: a kind, such as http, or one, such as context:email")
-	flags.StringSliceVar(&o.Grant, "grant", nil, "grant a `need` that would be withheld, written as for --deny; or http:URL under a need, or links:URL")
+	flags.StringSliceVar(&o.Grant, "grant", nil, "grant a `need` that would be withheld, written as for --deny; or http:URL or attachments:TYPE under a need, or links:URL")
 	flags.StringToStringVar(&o.Secrets, "secret", nil, "grant one of your secrets, as `THEIRS=YOURS`")
 	flags.BoolVar(&o.AllowUntrusted, "allow-untrusted", false, "admit it though it is unsigned, or signed by a key that is not trusted")
 	flags.BoolVar(&o.AllowMovedTag, "allow-moved-tag", false, "take a tag that named something else when it was last taken")

@@ -78,7 +78,7 @@ require_review.`,
 	flags.StringVar(&keyFile, "key", defaultKeyName+".key", "the private key's `file`")
 	flags.BoolVar(&review, "review", false, "countersign it, with the grants that you reviewed")
 	flags.StringSliceVar(&choices.Deny, "deny", nil, "leave a `need` out of the review: a kind, such as http, or one, such as context:email")
-	flags.StringSliceVar(&choices.Grant, "grant", nil, "put a `grant` in the review: a need, links:URL, or http:URL, which replaces a wider need")
+	flags.StringSliceVar(&choices.Grant, "grant", nil, "put a `grant` in the review: a need, links:URL, or http:URL or attachments:TYPE, which replaces a wider need")
 	return command
 }
 

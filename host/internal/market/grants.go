@@ -37,7 +37,7 @@ func (g granter) decide(needs abi.Needs) (grants config.Grants, withheld map[reg
 	if grants.Links, err = g.links(); err != nil {
 		return grants, nil, err
 	}
-	if err := g.check(described, g.beyondNeeds(needs)); err != nil {
+	if err := g.check(described, g.beyondNeeds(described)); err != nil {
 		return grants, nil, err
 	}
 	withheld = map[registry.Need]string{}
@@ -45,13 +45,22 @@ func (g granter) decide(needs abi.Needs) (grants config.Grants, withheld map[reg
 		grant := g.grantFor(need)
 		why := g.objection(need, grant)
 		if part := g.partOf(need); len(part) > 0 {
-			grants, why = join(grants, config.Grants{HTTP: part}), ""
+			why = ""
+			for _, value := range part {
+				grants = join(grants, g.grantFor(registry.Need{Kind: need.Kind, Value: value}))
+			}
 		} else if why == "" {
 			grants = join(grants, grant)
 		} else if _, named := g.Secrets[need.Value]; named && need.Kind == "secrets" && !covers(g.Deny, need) {
 			return grants, nil, invalid("--secret %s: %s", need.Value, why)
 		}
 		withheld[need] = why
+	}
+	for _, choice := range g.Deny {
+		// One need can cover another, and a grant can make no exception.
+		if denied := parseNeed(choice); denied.Kind == kindAttachments && denied.Value != "" && !slices.Contains(g.Grant, choice) && includes(grants, g.grantFor(denied)) {
+			return grants, nil, invalid("--deny %.200q: a wider type would still be granted; deny that too, and name the types to allow with --grant attachments:TYPE", choice)
+		}
 	}
 	return grants, withheld, nil
 }
@@ -79,36 +88,40 @@ func (g granter) links() (links []string, _ error) {
 	return links, nil
 }
 
-// beyondNeeds spells the choices that are valid though they name no need: links, and narrower URLs.
-func (g granter) beyondNeeds(needs abi.Needs) (valid []string) {
+// beyondNeeds spells the choices that are valid though they name no need: links, and narrower URLs and types.
+func (g granter) beyondNeeds(needs []registry.Need) (valid []string) {
 	for _, choice := range slices.Concat(g.Grant, g.Deny) {
 		if parseNeed(choice).Kind == kindLinks {
 			valid = append(valid, choice)
 		}
 	}
-	for _, need := range needs.HTTP {
-		for _, url := range g.under(roster.FillConfig(need, g.cfg.For(g.name).Config)) {
-			if !slices.Contains(g.Deny, "http:"+url) {
-				valid = append(valid, "http:"+url)
+	for _, need := range needs {
+		for _, part := range g.under(need.Kind, g.valueOf(need)) {
+			if choice := need.Kind + ":" + part; !slices.Contains(g.Deny, choice) {
+				valid = append(valid, choice)
 			}
 		}
 	}
 	return valid
 }
 
-// partOf returns the narrower URLs that stand in for a need: those granted now, or else those that did before.
+// partOf returns the narrower URLs or types that stand in for a need: those granted now, or else those that did before.
 func (g granter) partOf(need registry.Need) []string {
-	if need.Kind != "http" || slices.Contains(g.Grant, spelling(need)) {
+	if slices.Contains(g.Grant, spelling(need)) {
 		return nil
 	}
-	whole := g.grantFor(need)
-	if part := g.under(whole.HTTP[0]); part != nil || covers(g.Deny, need) || covers(g.Grant, need) {
+	if part := g.under(need.Kind, g.valueOf(need)); part != nil || covers(g.Deny, need) || covers(g.Grant, need) {
 		return part
 	}
-	if !slices.Contains(g.refused, spelling(need)) || includes(g.had, whole) {
+	if !slices.Contains(g.refused, spelling(need)) || includes(g.had, g.grantFor(need)) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(g.had.HTTP), func(url string) bool { return !isNarrower(url, whole.HTTP[0]) })
+	return narrower(g.had, need.Kind, g.valueOf(need))
+}
+
+// valueOf is a need's value, with any setting that it names filled in.
+func (g granter) valueOf(need registry.Need) string {
+	return roster.FillConfig(need.Value, g.cfg.For(g.name).Config)
 }
 
 // grantFor returns the least grant that meets a need.
@@ -116,7 +129,7 @@ func (g granter) grantFor(need registry.Need) config.Grants {
 	one := []string{need.Value}
 	switch need.Kind {
 	case "http":
-		return config.Grants{HTTP: []string{roster.FillConfig(need.Value, g.cfg.For(g.name).Config)}}
+		return config.Grants{HTTP: []string{g.valueOf(need)}}
 	case "secrets":
 		return config.Grants{Secrets: map[string]string{need.Value: cmp.Or(g.Secrets[need.Value], g.had.Secrets[need.Value])}}
 	case "context":
@@ -125,6 +138,10 @@ func (g granter) grantFor(need registry.Need) config.Grants {
 		return config.Grants{Tools: one}
 	case "delegate":
 		return config.Grants{Delegate: one}
+	case kindAttachments:
+		return config.Grants{Attachments: one}
+	case "share":
+		return config.Grants{Share: one}
 	}
 	return config.Grants{Model: need.Kind == "model", KV: need.Kind == "kv"}
 }
@@ -153,13 +170,13 @@ func (g granter) objection(need registry.Need, grant config.Grants) string {
 	return ""
 }
 
-// withheldBefore also knows a URL that was withheld in other words, so that no upgrade gets it by
+// withheldBefore also knows a URL or a type that was withheld in other words, so that no upgrade gets it by
 // asking for a little more or less.
 func (g granter) withheldBefore(need registry.Need) bool {
 	return slices.ContainsFunc(g.refused, func(spelt string) bool {
 		earlier := parseNeed(spelt)
-		a, b := prefixOf(earlier.Value), prefixOf(need.Value)
-		same := spelt == spelling(need) || earlier.Kind == "http" && need.Kind == "http" && (a.Covers(b) || b.Covers(a))
+		overlaps := liesUnder(need.Kind, need.Value, earlier.Value) || liesUnder(need.Kind, earlier.Value, need.Value)
+		same := spelt == spelling(need) || earlier.Kind == need.Kind && overlaps
 		return same && !includes(g.had, g.grantFor(earlier))
 	})
 }
@@ -196,6 +213,7 @@ func join(a, b config.Grants) config.Grants {
 	return config.Grants{
 		Model: a.Model || b.Model, KV: a.KV || b.KV, Secrets: secrets, HTTP: union(a.HTTP, b.HTTP), Links: union(a.Links, b.Links),
 		Context: append(a.Context, b.Context...), Tools: append(a.Tools, b.Tools...), Delegate: append(a.Delegate, b.Delegate...),
+		Attachments: union(a.Attachments, b.Attachments), Share: append(a.Share, b.Share...),
 	}
 }
 
@@ -216,12 +234,15 @@ func includes(outer, inner config.Grants) bool {
 	if !under(outer.HTTP, inner.HTTP) || !under(slices.Concat(outer.HTTP, outer.Links), inner.Links) {
 		return false
 	}
+	if slices.ContainsFunc(inner.Attachments, func(kind string) bool { return !config.MediaTypes(outer.Attachments).Cover(kind) }) {
+		return false
+	}
 	for name, secret := range inner.Secrets {
 		if outer.Secrets[name] != secret || secret == "" {
 			return false
 		}
 	}
-	return (outer.Model || !inner.Model) && (outer.KV || !inner.KV) &&
+	return (outer.Model || !inner.Model) && (outer.KV || !inner.KV) && subset(outer.Share, inner.Share) &&
 		subset(outer.Context, inner.Context) && subset(outer.Tools, inner.Tools) && subset(outer.Delegate, inner.Delegate)
 }
 
@@ -240,10 +261,10 @@ func (g granter) rights(needs abi.Needs, grants config.Grants, withheld map[regi
 			if right.Granted = secret != ""; right.Granted {
 				right.Words += " (your " + secret + ", sent only to " + g.cfg.Secrets[secret].For + ")"
 			}
-		case "http":
-			part := slices.DeleteFunc(slices.Clone(grants.HTTP), func(url string) bool { return !isNarrower(url, g.grantFor(need).HTTP[0]) })
-			if !right.Granted && len(part) > 0 {
-				right.Granted, right.Words = true, right.Words+" (only under "+strings.Join(part, " and ")+")"
+		case "http", kindAttachments:
+			only := map[string]string{"http": " (only under ", kindAttachments: " (only "}[need.Kind]
+			if part := narrower(grants, need.Kind, g.valueOf(need)); !right.Granted && len(part) > 0 {
+				right.Granted, right.Words = true, right.Words+only+strings.Join(part, " and ")+")"
 			}
 		}
 		if !right.Granted {

@@ -17,7 +17,7 @@ import (
 )
 
 // GrantsToReview spells what a reviewer signs: all that the plugin asks for, less what is denied, and with the
-// URLs that are granted. A URL under one that it asks for takes that one's place.
+// URLs that are granted. A URL or a media type under one that it asks for takes that one's place.
 func GrantsToReview(needs abi.Needs, choices Choices) ([]string, error) {
 	described, grants := registry.DescribeNeeds(needs), []string{}
 	others := choices
@@ -25,7 +25,10 @@ func GrantsToReview(needs abi.Needs, choices Choices) ([]string, error) {
 	for _, choice := range choices.Grant {
 		need := parseNeed(choice)
 		asked := slices.ContainsFunc(described, func(n registry.Need) bool { return spelling(n) == choice })
-		if asked || need.Kind != kindLinks && (need.Kind != "http" || need.Value == "") {
+		narrows := slices.ContainsFunc(needs.Attachments, func(whole string) bool { return isNarrower(kindAttachments, need.Value, whole) })
+		if !asked && need.Kind == kindAttachments && narrows {
+			grants = append(grants, choice)
+		} else if asked || need.Kind != kindLinks && (need.Kind != "http" || need.Value == "") {
 			others.Grant = append(others.Grant, choice)
 		} else if _, err := egress.ParsePrefix(need.Value); err != nil {
 			return nil, invalid("--grant %.200q: %v", choice, err)
@@ -37,7 +40,7 @@ func GrantsToReview(needs abi.Needs, choices Choices) ([]string, error) {
 		return nil, err
 	}
 	for _, need := range described {
-		narrowed := need.Kind == "http" && len(choices.under(need.Value)) > 0
+		narrowed := len(choices.under(need.Kind, need.Value)) > 0
 		if slices.Contains(choices.Grant, spelling(need)) || !covers(choices.Deny, need) && !narrowed {
 			grants = append(grants, spelling(need))
 		}

@@ -49,5 +49,5 @@ func (r *Roster) Check() []overlap.Finding {
 			Hint:    "`baton agents` lists all its problems.",
 		})
 	}
-	return append(findings, r.checkGuards()...)
+	return append(append(findings, r.checkGuards()...), r.checkGrants()...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/trust"
+	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry/signing"
@@ -57,6 +58,15 @@ func (a *Agent) beyond(review *signing.Review) (excess []string) {
 	check("context", a.Rights.Context...)
 	check("tools", a.Rights.Tools...)
 	check("delegate", a.Rights.Delegate...)
+	check("share", a.Rights.Share...)
+
+	var types config.MediaTypes
+	for _, grant := range review.Grants {
+		if kind, ok := strings.CutPrefix(grant, "attachments:"); ok {
+			types = append(types, kind)
+		}
+	}
+	check("attachments", slices.DeleteFunc(slices.Clone(a.Rights.Attachments), types.Cover)...)
 
 	covered := func(kind string, url egress.Prefix) bool {
 		return slices.ContainsFunc(review.Grants, func(grant string) bool {

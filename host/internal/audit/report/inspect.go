@@ -83,7 +83,7 @@ func inspect(plugin *registry.Plugin, summary roster.Summary, settings config.Ag
 	grants := cmp.Or(summary.Grants, &config.Grants{})
 	granted := registry.DescribeNeeds(abi.Needs{
 		Model: grants.Model, KV: grants.KV, HTTP: grants.HTTP, Secrets: slices.Sorted(maps.Keys(grants.Secrets)),
-		Context: grants.Context, Tools: grants.Tools, Delegate: grants.Delegate,
+		Context: grants.Context, Tools: grants.Tools, Delegate: grants.Delegate, Attachments: grants.Attachments, Share: grants.Share,
 	})
 	in.UnneededGrants = slices.Clone(granted)
 	for _, need := range in.Examination.Needs {
@@ -100,24 +100,25 @@ func inspect(plugin *registry.Plugin, summary roster.Summary, settings config.Ag
 
 // takeUp widens the right by what a grant gives it, and reports whether that is anything.
 func (r *Right) takeUp(grant registry.Need, settings config.Agent) bool {
-	whole := grant == r.Need
-	if r.Kind == "http" && grant.Kind == "http" {
+	whole, part := grant == r.Need, false
+	switch {
+	case r.Kind != grant.Kind:
+	case r.Kind == "attachments":
+		whole, part = config.Matches(grant.Value, r.Value), config.Matches(r.Value, grant.Value)
+	case r.Kind == "http":
 		needed, err := egress.ParsePrefix(roster.FillConfig(r.Value, settings.Config))
 		given, grantErr := egress.ParsePrefix(grant.Value)
 		if err != nil || grantErr != nil {
 			return false
 		}
-		if whole = given.Covers(needed); !whole && needed.Covers(given) {
-			if r.Status != Granted {
-				r.Status, r.To = Narrowed, append(r.To, grant.Value)
-			}
-			return true
-		}
+		whole, part = given.Covers(needed), needed.Covers(given)
 	}
 	if whole {
 		r.Status, r.To = Granted, nil
+	} else if part && r.Status != Granted {
+		r.Status, r.To = Narrowed, append(r.To, grant.Value)
 	}
-	return whole
+	return whole || part
 }
 
 // Difference is what an upgrade changes.
