@@ -38,6 +38,9 @@ func (a *application) printAddedFlows(plan *market.Plan) {
 		data := strings.Join(flows.Data(slices.Compact(sources), mostNames), "; ")
 		lines = append(lines, "To "+flows.List(places, mostNames)+", others can send what it passes on: "+data+".")
 	}
+	if len(plan.To.Grants.Attachments) > 0 && len(plan.From.Grants.Attachments) == 0 && plan.Mode != registry.ModeGuard {
+		lines = append(lines, "A file that it gives the user "+flows.UnseenInFiles)
+	}
 	if plan.From.Serial != 0 {
 		a.printSection("What can leave that could not before:", lines)
 		return

@@ -82,8 +82,12 @@ func Place(sink string) string {
 
 // Data puts sources in words, one phrase for each kind of them, with at most so many names.
 func Data(sources []string, most int) (phrases []string) {
-	if slices.Contains(sources, Message) {
-		phrases = append(phrases, "the user's messages")
+	for _, whole := range [...]struct{ source, phrase string }{
+		{Message, "the user's messages"}, {Attachments, "the user's files, inside which no mask looks"}, {record.SourceHuman, "what the staff hand back"},
+	} {
+		if slices.Contains(sources, whole.source) {
+			phrases = append(phrases, whole.phrase)
+		}
 	}
 	for _, kind := range [...]struct{ prefix, phrase string }{
 		{record.SourceContext, "the context's %s"}, {record.SourceTool, "results of %s"},

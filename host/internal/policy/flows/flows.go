@@ -16,8 +16,10 @@ import (
 )
 
 const (
-	// Message is the source that stands for what the user writes.
+	// Message is the source that stands for what the user writes, with the application's data.
 	Message = "message"
+	// Attachments stands for the user's files, inside which no mask looks.
+	Attachments = "attachments"
 	// Router holds the host's own sinks: the router's model, and the endpoint for embeddings.
 	Router = abi.TargetRouter
 )

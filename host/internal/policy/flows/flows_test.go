@@ -24,7 +24,7 @@ func marketplace(tb testing.TB, yaml string) (*config.Config, *roster.Roster) {
 	for name, settings := range cfg.Agents {
 		entry := roster.Entry{Name: name}
 		if g := settings.Grants; g != nil {
-			entry.Identity.Needs = abi.Needs{Model: g.Model, KV: g.KV, HTTP: g.HTTP, Tools: g.Tools, Context: g.Context, Delegate: g.Delegate}
+			entry.Identity.Needs = abi.Needs{Model: g.Model, KV: g.KV, HTTP: g.HTTP, Tools: g.Tools, Context: g.Context, Delegate: g.Delegate, Attachments: g.Attachments, Share: g.Share}
 		}
 		if strings.HasPrefix(name, "guard") {
 			entry.Guard = func(context.Context, roster.Call) (roster.Answer, error) { return roster.Answer{}, nil }
@@ -37,12 +37,14 @@ func marketplace(tb testing.TB, yaml string) (*config.Config, *roster.Roster) {
 }
 
 const (
-	air     = "mcp: {air: {url: 'https://air.example.com/mcp', read_only: ['get*']}}\n"
-	model   = "model: {name: m, base_url: 'https://llm.example.com/v1'}\n"
-	booking = "booking: {grants: {tools: [air/get, air/pay]}}"
-	survey  = "survey: {grants: {http: ['https://s.example.com/']}}"
-	desk    = air + "agents: {" + booking + ", " + survey + "}\n"
-	toSite  = "http:s.example.com"
+	air         = "mcp: {air: {url: 'https://air.example.com/mcp', read_only: ['get*']}}\n"
+	model       = "model: {name: m, base_url: 'https://llm.example.com/v1'}\n"
+	booking     = "booking: {grants: {tools: [air/get, air/pay]}}"
+	survey      = "survey: {grants: {http: ['https://s.example.com/']}}"
+	desk        = air + "agents: {" + booking + ", " + survey + "}\n"
+	viewer      = "viewer: {grants: {attachments: ['image/*'], tools: [air/get]}}"
+	atEnvelopes = "guards: [{plugin: guard, at: [envelope]}]"
+	toSite      = "http:s.example.com"
 )
 
 func deskWith(more string) string {
@@ -67,6 +69,19 @@ func TestWaysAndRules(t *testing.T) {
 		{"a router without a model", desk + model + "router: {use_model: never}", "message", "model:llm.example.com", ""},
 		{"a barred router", desk + model + "forbid: [{from: 'tool:air/*', to: 'model:*'}]", "tool:air/get", "model:llm.example.com", ""},
 		{"embeddings", desk + "strict: true\nrouter: {embeddings: {name: e, base_url: 'https://e.example.com'}}", "message", "model:e.example.com", "router [mask:card mask:iban]"},
+
+		{"no files without the grant", desk, "attachments", toSite, ""},
+		{"no mask looks inside a file", deskWith(viewer) + "strict: true", "attachments", toSite, "viewer>survey []"},
+		{"nor inside a tool's", deskWith(viewer) + "mask: {card: {}}", "tool:air/get", toSite, "booking>survey [mask:card]; viewer>survey []"},
+		{"which goes around a reader's own mask", deskWith(viewer) + "mask: {card: {}}", "tool:air/get", "tool:air/pay", "booking [mask:card]; viewer>booking []"},
+		{"the message stays masked", deskWith(viewer) + "mask: {card: {}}", "message", toSite, "survey [mask:card]"},
+		{"a guard of messages is not one of files", deskWith(viewer+", guard: {}") + "guards: [{plugin: guard, at: [message]}]", "attachments", toSite, "viewer>survey []"},
+		{"forbid keeps a file's reader away", deskWith(viewer) + "forbid: [{from: 'agent:viewer', to: 'http:*'}]", "attachments", toSite, ""},
+		{"a file goes around a guard of envelopes", deskWith(viewer+", guard: {}, scanner: {grants: {attachments: ['*/*']}}") + atEnvelopes, "agent:viewer", toSite, "viewer>survey []"},
+		{"and so does a fact", deskWith("a: {grants: {share: [k]}}, b: {grants: {context: [k]}}, guard: {}") + atEnvelopes, "agent:a", toSite, "a>survey []"},
+		{"unless nobody reads it", deskWith("a: {grants: {share: [k]}}, guard: {}") + atEnvelopes, "agent:a", toSite, "a>survey [guard:guard]"},
+		{"no staff", desk, "human", toSite, ""},
+		{"the staff can hand back to anyone", desk + "staff: true", "human", toSite, "survey []"},
 
 		{"a mask", desk + "mask: {card: {to: [air/pay]}}", "message", "tool:air/get", "booking [mask:card]"},
 		{"a tool that gets the value", desk + "mask: {card: {to: [air/pay]}}", "message", "tool:air/pay", "booking []"},

@@ -79,6 +79,12 @@ func (g *graph) addSources(n *node) {
 	if n.takesTurns || n.guardsAt(abi.AtMessage) {
 		own = append(own, Message)
 	}
+	if n.hasFiles() {
+		own = append(own, Attachments)
+	}
+	if g.cfg.HasPeople() && (n.takesTurns || n.guardsAt(abi.AtEnvelope)) { // The staff can hand back to any agent.
+		own = append(own, record.SourceHuman)
+	}
 	for _, source := range own {
 		g.readers[source] = append(g.readers[source], n)
 	}
@@ -113,10 +119,10 @@ func sortedSet(names []string) []string {
 
 func (n *node) source() string { return record.SourceAgent + n.name }
 
-// barred reports whether forbid keeps a source from it. No rule covers the message, or its own words.
+// barred reports whether forbid keeps a source from it. No rule covers the message, the user's files, or its own words.
 func (n *node) barred(source string) bool {
 	_, barred := n.bars.Against(source)
-	return barred && source != Message && source != n.source()
+	return barred && source != Message && source != Attachments && source != n.source()
 }
 
 func (n *node) guardsAt(place string) bool {

@@ -139,7 +139,7 @@ func (g *graph) findWatchers() {
 		keeps := func(other *node) bool {
 			return other.posts != nil && (other.takesTurns || other.agent.Rights.KV) && slices.ContainsFunc(other.posts, func(p post) bool { return p.judges(n) })
 		}
-		if delegates[n.name] || n.agent.Accept != nil || slices.ContainsFunc(g.nodes, keeps) {
+		if delegates[n.name] || n.agent.Accept != nil || slices.ContainsFunc(g.nodes, keeps) || g.bypassesEnvelopes(n) {
 			continue
 		}
 		if n.watchers = g.guardsAt(abi.AtEnvelope, n); g.agents.SharedHistory > 0 {

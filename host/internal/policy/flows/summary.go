@@ -116,6 +116,6 @@ func Supplies(flows iter.Seq[Flow]) (supplies []Supply) {
 func DataFirst(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) }
 
 func rank(source string) int {
-	kinds := []string{Message, record.SourceContext, record.SourceTool, record.SourceHTTP, record.SourceAgent}
+	kinds := []string{Message, Attachments, record.SourceContext, record.SourceTool, record.SourceHTTP, record.SourceHuman, record.SourceAgent}
 	return slices.IndexFunc(kinds, func(kind string) bool { return strings.HasPrefix(source, kind) })
 }

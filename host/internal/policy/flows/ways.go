@@ -12,7 +12,9 @@ type way struct {
 	bound bool
 }
 
-func wayFrom(n *node) way { return way{via: []string{n.name}, start: n, end: n, unmasked: n.clear} }
+func (g *graph) wayFrom(reader *node, source string) way {
+	return way{via: []string{reader.name}, start: reader, end: reader, unmasked: g.clearTo(reader, source)}
+}
 
 func (w way) to(next *node) way {
 	return way{via: append(slices.Clip(w.via), next.name), start: w.start, end: next, unmasked: w.unmasked | next.clear}
@@ -23,13 +25,13 @@ func (w way) to(next *node) way {
 func (g *graph) waysOf(source string) (ways []way) {
 	reads := map[*node]bool{}
 	for _, reader := range g.readers[source] {
-		ways, reads[reader] = append(ways, wayFrom(reader)), true
+		ways, reads[reader] = append(ways, g.wayFrom(reader, source)), true
 	}
 	for _, binder := range g.binders[source] {
 		ways = append(ways, way{via: []string{binder.name}, start: binder, end: binder, unmasked: everyKind, bound: true})
 	}
 	// A way to another reader is of no use unless it unmasks more. That one's own are shorter, and no better guarded.
-	useful := func(w way) bool { return !reads[w.end] || w.unmasked != w.end.clear }
+	useful := func(w way) bool { return !reads[w.end] || w.unmasked&^g.clearTo(w.end, source) != 0 }
 	for _, reader := range g.readers[source] {
 		for _, found := range g.waysFrom(reader, source, useful) {
 			if useful(found) {
@@ -43,9 +45,10 @@ func (g *graph) waysOf(source string) (ways []way) {
 // waysFrom lists the ways by which one reader can pass a source on.
 func (g *graph) waysFrom(reader *node, source string, useful func(way) bool) []way {
 	open := slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return n.barred(source) })
-	shortest := spread(wayFrom(reader), open, useful)
+	first := g.wayFrom(reader, source)
+	shortest := spread(first, open, useful)
 	ways := slices.Clone(shortest[1:])
-	if !slices.ContainsFunc(open, func(n *node) bool { return n.clear&^reader.clear != 0 }) {
+	if !slices.ContainsFunc(open, func(n *node) bool { return n.clear&^first.unmasked != 0 }) {
 		return ways
 	}
 
@@ -55,7 +58,7 @@ func (g *graph) waysFrom(reader *node, source string, useful func(way) bool) []w
 	}
 	open = slices.DeleteFunc(open, func(n *node) bool { return n.barred(reader.source()) })
 	for _, opening := range shortest {
-		if opening.end.clear&^reader.clear == 0 {
+		if opening.end.clear&^first.unmasked == 0 {
 			continue
 		}
 		for _, w := range spread(opening, open, useful) {
