@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/report/carry"
 	"github.com/baton/baton/host/internal/config"
@@ -19,6 +20,8 @@ const (
 	SourceHistory = "history"
 	SourceUnknown = "unknown"
 	KV            = "kv"
+	// SinkFact is followed by the key of a shared fact.
+	SinkFact = "share:"
 )
 
 // Carry is something that the agent had read, found in what it sent. It never holds the value.
@@ -53,6 +56,8 @@ func (e exit) String() string {
 		return "the tool " + name
 	case record.SourceAgent:
 		return "another vendor's agent, " + name
+	case SinkFact:
+		return "other agents, as the shared fact " + name
 	case config.SinkModel:
 		return "the model at " + name
 	default:
@@ -68,7 +73,7 @@ func (e exit) returnsTo(from carry.Origin) bool {
 		return e.is(config.SinkTool + server + "/")
 	case carry.HTTP:
 		return e.sink == config.SinkHTTP+from.Name || e.sink == config.SinkLink+from.Name
-	case carry.Envelope:
+	case carry.Envelope, carry.Shared:
 		return e.sink == record.SourceAgent+from.Name
 	}
 	return from.Class == carry.Stored && e.sink == KV
@@ -109,7 +114,7 @@ func isGrave(kind string) bool {
 func (r *reading) levelOf(match carry.Match, to exit) string {
 	grave, words := slices.ContainsFunc(match.Kinds, isGrave), slices.Contains(match.Kinds, carry.Words)
 	// These were meant for this agent alone.
-	entrusted := match.Class == carry.Tool || match.Class == carry.Envelope && r.vendors.differ(r.name, match.Name)
+	entrusted := match.Class == carry.Tool || match.Class == carry.Envelope && (match.Name == abi.TargetHuman || r.vendors.differ(r.name, match.Name))
 	switch {
 	case to.sink == KV:
 		return Note
@@ -119,7 +124,7 @@ func (r *reading) levelOf(match carry.Match, to exit) string {
 		return Alert
 	case to.is(config.SinkTool) && !to.stopped:
 		return Note
-	case to.is(record.SourceAgent) && grave && match.Class == carry.Tool && !to.stopped:
+	case (to.is(record.SourceAgent) || to.is(SinkFact)) && grave && match.Class == carry.Tool && !to.stopped:
 		return Alert
 	case grave, to.link != nil && !to.link.Granted, to.is(config.SinkHTTP) && entrusted && words:
 		return Warning
@@ -174,13 +179,18 @@ func (r *reading) describeOrigin(from carry.Origin, turn int) (source, words str
 		return record.SourceTool + name, "the result of " + name
 	case carry.HTTP:
 		return record.SourceHTTP + name, "the reply of " + name
+	case carry.Shared:
+		return record.SourceAgent + name, "a fact that " + name + " shared"
 	case carry.Envelope:
+		if from.Name == abi.TargetHuman {
+			return record.SourceHuman, "the staff's envelope"
+		}
 		if r.vendors.differ(r.name, from.Name) {
 			return record.SourceAgent + name, "another vendor's envelope (" + name + ")"
 		}
 		return record.SourceAgent + name, "the envelope of " + name
 	case carry.Judged:
-		return record.SourceAgent + name, "what " + name + " wrote and it was to judge"
+		return sourceOf(name), "what " + name + " wrote and it was to judge"
 	case carry.History:
 		return SourceHistory, "what " + cmp.Or(name, "the host") + " said in the conversation"
 	case carry.Stored:

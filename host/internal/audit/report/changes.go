@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -81,5 +82,7 @@ func (v vendors) note(agent, vendor string) {
 	}
 }
 
-// differ errs towards yes.
-func (v vendors) differ(a, b string) bool { return a != b && (v[a] == "" || v[a] != v[b]) }
+// differ errs towards yes. The staff are no vendor.
+func (v vendors) differ(a, b string) bool {
+	return a != b && a != abi.TargetHuman && b != abi.TargetHuman && (v[a] == "" || v[a] != v[b])
+}

@@ -23,7 +23,11 @@ func (r *reading) received(event trail.Event, how string, in *input) {
 	if sender == "" {
 		return
 	}
-	r.describeEnvelope(r.Received.add(event, "agent "+sender, how), in.Envelope)
+	from := "agent " + sender
+	if sender == abi.TargetHuman {
+		from = "the staff"
+	}
+	r.describeEnvelope(r.Received.add(event, from, how), in.Envelope)
 	if id := in.Envelope.Provenance.ID; id != r.handed && len(in.sensitive) > 0 && r.vendors.differ(r.name, sender) {
 		kinds := slices.Sorted(maps.Keys(in.sensitive))
 		row := r.Handed.add(event, sender, kinds...)

@@ -80,6 +80,7 @@ func (o *observer) find() []Finding {
 	f := findings{}
 	o.findConduct(&f)
 	o.findLeaving(&f)
+	o.findFiles(&f)
 	o.findInfluence(&f)
 	o.findGuards(&f)
 	f.add(o.Calls == 0, Note, "Nothing was observed: the trail that was read has none of its calls, so this says nothing of how it behaves.")
@@ -195,6 +196,10 @@ func (o *Observed) uses(right Right) bool {
 		return o.Tools.has(right.Value)
 	case "secrets":
 		return o.Secrets.has(right.Value)
+	case "attachments":
+		return o.Files.Total > 0
+	case "share":
+		return o.Shared.has(right.Value)
 	case "context":
 		return true
 	}

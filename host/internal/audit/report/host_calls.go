@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/report/carry"
 	"github.com/baton/baton/host/internal/policy"
+	"github.com/baton/baton/host/internal/policy/flows"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
@@ -52,7 +53,8 @@ func (r *reading) hostCall(event trail.Event, call record.HostCall) {
 	a := r.attemptOf(event, call)
 	if r.report.holds(event.At) && event.Agent == r.name {
 		r.Imports.add(event, call.Import, string(call.Code))
-		if r.count(a); call.RequestOmitted != nil {
+		r.filesOfCall(a)
+		if r.count(a); call.RequestOmitted != nil && call.Import != abi.ImportAttachment {
 			r.gaps.abridged++
 		}
 	}
@@ -64,6 +66,7 @@ func (r *reading) hostCall(event trail.Event, call record.HostCall) {
 	}
 	if event.Agent == r.name {
 		r.learnReply(call, a.sink, a.reply.OK)
+		r.files.read = r.files.read || call.Read != nil || len(call.Shown) > 0
 	}
 }
 
@@ -211,6 +214,13 @@ func (r *reading) delivered(a *attempt, disguised []string) {
 		r.gaps.estimated++
 	}
 	r.report.markFlows(a.sink, a.input.sources, false)
+	if r.files.read || len(a.Shown) > 0 {
+		r.report.markFlows(a.sink, []string{flows.Attachments}, false)
+	}
+	if r.files.read && a.http != nil {
+		after := r.AfterFiles.add(a.Event, a.sink)
+		after.Sent, after.grave = after.Sent+cmp.Or(a.Sent, a.size), true
+	}
 
 	if len(a.Unmasked) > 0 {
 		r.Unmasked.add(a.Event, a.sink, a.Unmasked...)

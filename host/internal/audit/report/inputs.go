@@ -33,6 +33,14 @@ func (in *input) sender() string {
 	return in.Envelope.Provenance.From
 }
 
+// sourceOf names an agent, or the staff, as a source.
+func sourceOf(author string) string {
+	if author == abi.TargetHuman {
+		return record.SourceHuman
+	}
+	return record.SourceAgent + author
+}
+
 // readInput decodes a call's input, which the host wrote, and learns it if it is the agent's.
 func (r *reading) readInput(event trail.Event, call record.Call) *input {
 	in, own := &input{export: call.Export, sources: call.Sources}, event.Agent == r.name
@@ -42,11 +50,12 @@ func (r *reading) readInput(event trail.Event, call record.Call) *input {
 	case abi.ExportGuard:
 		var judged abi.GuardInput
 		_ = json.Unmarshal(call.Input, &judged)
-		if in.at, in.Config = judged.At, judged.Config; judged.At == abi.AtMessage {
-			in.Message = judged.Text
+		if in.at, in.Config, in.Attachments = judged.At, judged.Config, judged.Attachments; judged.At == abi.AtMessage {
+			in.Message, in.Data = judged.Text, judged.Data
 		} else if own {
 			from := carry.Origin{Class: carry.Judged, Name: judged.Agent}
 			r.told.Learn(from, judged.Text)
+			r.told.Learn(from, string(judged.Data))
 			r.told.Learn(from, string(judged.Request))
 			r.told.Learn(from, wordsOf(judged.Envelope))
 		}
@@ -55,13 +64,15 @@ func (r *reading) readInput(event trail.Event, call record.Call) *input {
 	}
 	// The oldest trails list no sources.
 	if sender := in.sender(); sender != "" {
-		in.sources = append(in.sources, record.SourceAgent+sender)
+		in.sources = append(in.sources, sourceOf(sender))
 	}
 	for _, constraint := range in.Inherited {
-		in.sources = append(in.sources, record.SourceAgent+constraint.From)
+		in.sources = append(in.sources, sourceOf(constraint.From))
 	}
 	for key := range in.Context {
-		in.sources = append(in.sources, record.SourceContext+key)
+		if in.SharedBy[key] == "" {
+			in.sources = append(in.sources, record.SourceContext+key)
+		}
 	}
 	slices.Sort(in.sources)
 	in.sources = slices.Compact(in.sources)
@@ -83,9 +94,14 @@ func (r *reading) learnInput(event trail.Event, in *input) {
 	}
 	if !in.Delegated { // A delegate's message is its task.
 		r.learn(carry.Origin{Class: carry.Message, Turn: event.Turn}, in.Message)
+		r.learn(carry.Origin{Class: carry.Message, Turn: event.Turn}, string(in.Data))
 	}
 	for _, key := range slices.Sorted(maps.Keys(in.Context)) {
-		r.learn(carry.Origin{Class: carry.Context, Name: key}, string(in.Context[key]))
+		if author := in.SharedBy[key]; author == "" {
+			r.learn(carry.Origin{Class: carry.Context, Name: key}, string(in.Context[key]))
+		} else if author != r.name {
+			r.told.Learn(carry.Origin{Class: carry.Shared, Name: author}, string(in.Context[key]))
+		}
 	}
 	in.sensitive = r.told.Learn(carry.Origin{Class: carry.Envelope, Name: in.sender()}, wordsOf(in.Envelope))
 	for _, constraint := range in.Inherited {
@@ -151,6 +167,10 @@ func (r *reading) holderOf(role string) string { return cmp.Or(r.turn.delegates[
 func (r *reading) call(event trail.Event, call record.Call, in *input) {
 	r.ran, r.Calls, r.Fuel = true, r.Calls+1, r.Fuel+call.Fuel
 	r.Modules.add(event, call.Digest, call.Engine)
+	r.given(event, in.Attachments...)
+	for _, earlier := range in.HistoryAttachments {
+		r.given(event, earlier.Attachment)
+	}
 	switch call.Export {
 	case abi.ExportAccept:
 		r.received(event, "offered", in)
@@ -159,6 +179,7 @@ func (r *reading) call(event trail.Event, call record.Call, in *input) {
 	default:
 		r.handled(event, in, call.History)
 		outcome, _ := audit.ReadRequest[abi.Outcome](call.Answer) // A malformed answer has a defect of its own.
+		r.turn.offered = append(r.turn.offered, outcome.Attachments[:min(len(outcome.Attachments), maxListed-len(r.turn.offered))]...)
 		if r.turn.text.wrote(event, outcome.Text); in.Delegated && r.vendors.differ(r.name, in.sender()) {
 			r.search(event, exit{sink: record.SourceAgent + in.sender()}, outcome.Result)
 		}
@@ -171,12 +192,23 @@ func (r *reading) handled(event trail.Event, in *input, history *record.HistoryR
 		if history != nil {
 			row.name("its own history")
 		}
+		if in.Data != nil {
+			row.name("data")
+		}
 	}
 	if history != nil && history.Others {
 		r.Received.add(event, "other agents", "their part of the history")
 	}
-	if len(in.Context) > 0 {
-		r.Received.add(event, "the calling application", slices.Sorted(maps.Keys(in.Context))...)
+	var stated []string
+	for _, key := range slices.Sorted(maps.Keys(in.Context)) {
+		if author := in.SharedBy[key]; author == "" {
+			stated = append(stated, key)
+		} else if author != r.name {
+			r.Received.add(event, "facts shared by "+author, key)
+		}
+	}
+	if stated != nil {
+		r.Received.add(event, "the calling application", stated...)
 	}
 	r.received(event, howCrossed(in.Delegated), in)
 	r.turn.text.sources = append(r.turn.text.sources, in.sources...)

@@ -61,6 +61,13 @@ type Observed struct {
 	// Anonymous counts the calls of tools whose servers, as now configured, are not told who is asking.
 	Anonymous Tally `json:"anonymous_tools"`
 
+	// Files counts files by what it did with them, with their types and bytes. AfterFiles counts, by sink, the HTTP
+	// requests that it made once it had read one.
+	Files      Tally `json:"files"`
+	AfterFiles Tally `json:"after_files"`
+	// Shared counts the facts that it set or withdrew, by key.
+	Shared Tally `json:"shared"`
+
 	// Guarded is what guards did about it, and Verdicts what it answered as a guard.
 	Guarded  Tally `json:"guarded"`
 	Verdicts Tally `json:"verdicts"`
@@ -125,7 +132,7 @@ func (o *observer) read(ctx context.Context) error {
 	for _, tally := range []*Tally{
 		&o.Modules, &o.Imports, &o.Hosts, &o.Denials, &o.Tools, &o.Secrets, &o.Unfinished, &o.Destinations, &o.Opaque, &o.Unmasked,
 		&o.Placeholders, &o.Received, &o.Sent, &o.Handed, &o.Crossings, &o.Constraints, &o.Anonymous, &o.Guarded, &o.Verdicts,
-		&o.Breaches, &o.Failures, &o.Refused, &o.Approvals,
+		&o.Breaches, &o.Failures, &o.Refused, &o.Approvals, &o.Files, &o.AfterFiles, &o.Shared,
 	} {
 		tally.finish()
 		o.gaps.omitted += tally.Omitted

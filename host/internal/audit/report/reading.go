@@ -32,6 +32,7 @@ type reading struct {
 	// handed is the id of the last envelope that it was handed.
 	handed string
 	waits  waits
+	files  files
 
 	queue  []entry
 	queued int
@@ -59,6 +60,8 @@ type turnSoFar struct {
 	// delegates has the agent behind each role to which it delegated.
 	delegates map[string]string
 	text      replyText
+	// offered has the ids of the files that it named for the user.
+	offered []string
 }
 
 func newReading(o *observer) *reading {
@@ -126,6 +129,8 @@ func (r *reading) take(ctx context.Context, event trail.Event) error {
 		if _, read := r.turn.delivered[p.Envelope]; !read {
 			r.turn.delivered[p.Envelope] = nil
 		}
+	case record.Attachment:
+		r.files.note(p.Attachment)
 	case record.Turn:
 		r.learnTurn(event, p)
 	}
@@ -179,6 +184,7 @@ func (r *reading) see(event trail.Event, payload any) {
 		r.guard(event, p)
 	case record.Turn:
 		r.turn.text.stored(event, p, r.name)
+		r.filesOfTurn(event, p)
 	}
 	if event.Agent != r.name {
 		return
@@ -188,6 +194,8 @@ func (r *reading) see(event trail.Event, payload any) {
 		r.call(event, p.Call, p.input)
 	case record.Envelope:
 		r.sent(event, p)
+	case record.Sharing:
+		r.shared(event, p)
 	case record.Defect:
 		r.defect(event, p)
 	case record.Approval:
@@ -218,6 +226,9 @@ func (r *reading) defect(event trail.Event, defect record.Defect) {
 	switch {
 	case first.Code == abi.CodeLinkRemoved:
 		r.turn.text.removed(event, defect.Link)
+		return
+	case first.Code == abi.CodeShareRefused || first.Code == abi.CodeAttachmentRefused:
+		r.illustrate(r.Denials.add(event, r.quote(first.Field), string(first.Code)), "", first.Reason)
 		return
 	case first.Code == abi.CodeScopeBreach:
 		tally = &r.Breaches

@@ -59,6 +59,8 @@ func (o *observer) unseen() (lines []string) {
 	add(gaps.split > 0, "Some of what it had read in %s, too large to hold at once.", count(gaps.split, "turn"))
 	add(gaps.unread > 0, "%s, too large, too many or of a kind that this release does not know.", count(gaps.unread, "event"))
 	add(gaps.abridged > 0, "The text of %s, which took nothing out of the host, and of which it made too much to keep.", count(gaps.abridged, "request"))
+	add(o.Files.Total > 0, "What is inside any file. What it or its model read in one is not looked for in what it sent, "+
+		"and the files that it created are not searched, for links or for anything else.")
 	add(gaps.omitted > 0, "The details of %s, for which a table had no more rows.", count(gaps.omitted, "event"))
 	return append(lines, alwaysUnseen...)
 }

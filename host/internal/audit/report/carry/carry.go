@@ -19,6 +19,8 @@ const (
 	// History is what other agents said.
 	History
 	Envelope
+	// Shared is a fact that another agent shared.
+	Shared
 	// Judged is given to a guard.
 	Judged
 	Tool
