@@ -70,7 +70,7 @@ func (a Agent) answer(input []byte, host guest.Host) []byte {
 	if err := wire.DecodeTurn(input, &t.Turn); err != nil {
 		outcome = Fail(fmt.Errorf("read the turn: %w", err))
 	} else {
-		outcome = t.withState(a.Handle(t))
+		outcome = t.withState(t.noted.addTo(a.Handle(t)))
 	}
 	return wire.EncodeOutcome(&outcome)
 }

@@ -2,7 +2,6 @@ package baton
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,34 +20,6 @@ type Prompt struct {
 	Stream bool
 	// MaxCalls bounds the tool loop, whose last call asks for words. Zero means 6.
 	MaxCalls int
-}
-
-// Tool is a function of the agent's own that the model may call. [NewTool] makes one.
-type Tool struct {
-	spec abi.Function
-	run  func(arguments string) (any, error)
-}
-
-// NewTool makes a tool whose arguments, described by the JSON Schema parameters, are decoded into
-// an A. An empty schema means no arguments. The schema guides the model but does not bind it, so
-// run must check what it gets.
-//
-// The model reads what run returns: a string as it is, another value as JSON, and an error as
-// text, so that it can try again. If run returns an [Outcome], the turn ends with that instead.
-func NewTool[A any](name, description, parameters string, run func(A) (any, error)) Tool {
-	schema := json.RawMessage(cmp.Or(parameters, `{"type":"object","properties":{}}`))
-	return Tool{
-		spec: abi.Function{Name: name, Description: description, Parameters: schema},
-		run: func(text string) (any, error) {
-			var arguments A
-			if text = strings.TrimSpace(text); text != "" {
-				if err := json.Unmarshal([]byte(text), &arguments); err != nil {
-					return nil, fmt.Errorf("read the arguments: %w", err)
-				}
-			}
-			return run(arguments)
-		},
-	}
 }
 
 // Ask lets the model answer the turn, running the prompt's tools until the model replies,
@@ -89,7 +60,7 @@ func (t *Turn) Steps(current func() Prompt) Outcome {
 			if outcome, ends := result.(Outcome); ends && err == nil {
 				return outcome
 			}
-			exchange = append(exchange, abi.ChatMessage{Role: abi.RoleTool, ToolCallID: toolCall.ID, Content: toolText(result, err)})
+			exchange = append(exchange, toolMessage(toolCall.ID, result, err))
 		}
 	}
 }
@@ -102,7 +73,7 @@ func isHostTool(name string) bool {
 func (p Prompt) request(exchange []abi.ChatMessage) abi.ModelRequest {
 	request := abi.ModelRequest{System: p.System, Append: exchange, Stream: p.Stream, Transfers: true}
 	for _, tool := range p.Tools {
-		request.Tools = append(request.Tools, abi.Tool{Type: "function", Function: tool.spec})
+		request.Tools = append(request.Tools, abi.Tool{Type: "function", Function: tool.spec, Describes: tool.describes})
 	}
 	return request
 }
@@ -114,18 +85,4 @@ func (p Prompt) run(function abi.FunctionCall) (any, error) {
 		}
 	}
 	return nil, fmt.Errorf("there is no tool named %q at this step", function.Name)
-}
-
-func toolText(result any, err error) string {
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	if text, ok := result.(string); ok {
-		return text
-	}
-	data, err := json.Marshal(result)
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	return string(data)
 }

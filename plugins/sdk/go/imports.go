@@ -43,3 +43,16 @@ func (t *Turn) HTTP(request abi.HTTPRequest) (abi.HTTPReply, error) {
 func (t *Turn) CallTool(name string, arguments any) (abi.ToolReply, error) {
 	return calls.On(t.host).CallTool(name, arguments)
 }
+
+// ReadAttachment reads a whole file, such as one of [abi.Turn.Attachments].
+func (t *Turn) ReadAttachment(id string) ([]byte, error) { return calls.On(t.host).ReadAttachment(id) }
+
+// ReadAttachmentRange reads length bytes of a file from offset, or fewer at its end.
+func (t *Turn) ReadAttachmentRange(id string, offset, length int) ([]byte, error) {
+	return calls.On(t.host).ReadAttachmentRange(id, offset, length)
+}
+
+// CreateAttachment makes a file of 750 KiB at most. The user gets it only through [Turn.Attach].
+func (t *Turn) CreateAttachment(name, mediaType string, content []byte) (abi.Attachment, error) {
+	return calls.On(t.host).CreateAttachment(name, mediaType, content)
+}

@@ -20,6 +20,7 @@ type Turn struct {
 	abi.Turn
 	host  guest.Host
 	state any
+	noted noted
 }
 
 // Allowed reports whether a capability, such as [abi.ImportModel], is granted and available now.
@@ -40,11 +41,14 @@ func (t *Turn) Forget() { t.state = json.RawMessage("null") }
 // v can hold the defaults.
 func (t *Turn) ReadConfig(v any) error { return calls.Read("the config", t.Config, v) }
 
-// ReadContext fills v with what the calling application said under key, and leaves v alone if it
-// said nothing, or the key is not granted.
+// ReadContext fills v with what the calling application said or an agent shared under key, and leaves v
+// alone if there is nothing, or the key is not granted.
 func (t *Turn) ReadContext(key string, v any) error {
 	return calls.Read("a context value", t.Context[key], v)
 }
+
+// ReadData fills v with the data that came with the message, and leaves v alone if none did.
+func (t *Turn) ReadData(v any) error { return calls.Read("the data", t.Data, v) }
 
 // ReadInputs fills v with the inputs of the envelope, and leaves v alone if there is none.
 func (t *Turn) ReadInputs(v any) error {

@@ -16,7 +16,18 @@ import (
 type vector struct {
 	Name, Text, Import string
 	Expect             abi.Reply
-	Outcome            json.RawMessage
+	Outcome, Reply     json.RawMessage
+	Message            abi.ChatMessage
+	Create             *abi.AttachmentRequest
+	Read               struct {
+		ID     string
+		Offset int
+		Length *int
+	}
+	Calls []struct {
+		Request abi.AttachmentRequest
+		Reply   json.RawMessage
+	}
 }
 
 func decode[T any](t *testing.T, data []byte) (v T) {
@@ -86,6 +97,60 @@ func TestReplyVectors(t *testing.T) {
 	})
 }
 
+func TestAttachmentVectors(t *testing.T) {
+	eachVector(t, "attachments.json", func(t *testing.T, v vector) {
+		turn := &Turn{host: func(name string, request []byte) []byte {
+			if len(v.Calls) == 0 || name != abi.ImportAttachment || !reflect.DeepEqual(decode[abi.AttachmentRequest](t, request), v.Calls[0].Request) {
+				t.Fatalf("called %s with %s, want %+v", name, request, v.Calls)
+			}
+			reply := v.Calls[0].Reply
+			v.Calls = v.Calls[1:]
+			return reply
+		}}
+		var got any
+		var content []byte
+		var err error
+		switch {
+		case v.Create != nil:
+			got, err = turn.CreateAttachment(v.Create.Name, v.Create.Type, v.Create.BodyBase64)
+		case v.Read.Length == nil:
+			got, err = turn.ReadAttachment(v.Read.ID)
+		default:
+			content, err = turn.ReadAttachmentRange(v.Read.ID, v.Read.Offset, *v.Read.Length)
+			got = append([]byte{}, content...)
+		}
+		if v.Expect.Error != nil && !Is(err, v.Expect.Error.Code) ||
+			v.Expect.Error == nil && (err != nil || !reflect.DeepEqual(asJSON(t, got), decode[any](t, v.Expect.OK))) || len(v.Calls) > 0 {
+			t.Errorf("got %v, %v, with %d calls left", got, err, len(v.Calls))
+		}
+	})
+}
+
+func TestToolMessageVectors(t *testing.T) {
+	eachVector(t, "tool-messages.json", func(t *testing.T, v vector) {
+		var requests [][]byte
+		replies := []string{
+			`{"ok":{"message":{"tool_calls":[{"id":"1","function":{"name":"map","arguments":"{\"flight\":7}"}}]}}}`,
+			string(v.Reply), `{"ok":{"outcome":{"kind":"reply"}}}`,
+		}
+		turn := &Turn{host: func(_ string, request []byte) []byte {
+			requests = append(requests, request)
+			return []byte(replies[len(requests)-1])
+		}}
+		turn.Ask(Prompt{Tools: []Tool{turn.MCPTool("map", "air/seat_map", nil)}})
+		last := decode[abi.ModelRequest](t, requests[2])
+		v.Message.Role, v.Message.ToolCallID = abi.RoleTool, "1"
+		got := []any{last.Tools[0], string(requests[1]), last.Append[1]}
+		want := []any{
+			abi.Tool{Type: "function", Function: abi.Function{Name: "map"}, Describes: "air/seat_map"},
+			`{"name":"air/seat_map","arguments":{"flight":7}}`, v.Message,
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	})
+}
+
 func TestWriteVectors(t *testing.T) {
 	eachVector(t, "writes.json", func(t *testing.T, v vector) {
 		agent := Agent{Handle: func(turn *Turn) Outcome { return write(t, turn, decode[abi.Outcome](t, v.Outcome)) }}
@@ -114,6 +179,12 @@ func write(t *testing.T, turn *Turn, want abi.Outcome) (o Outcome) {
 	}
 	if want.Data != nil {
 		o = WithData(o, want.Data)
+	}
+	for key, value := range want.Share {
+		turn.Share(key, decode[any](t, value))
+	}
+	for _, id := range want.Attachments {
+		turn.Attach(id)
 	}
 	if string(want.State) == "null" {
 		turn.Forget()

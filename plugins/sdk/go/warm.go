@@ -19,6 +19,7 @@ func warm(types []any) {
 		abi.Envelope{}, abi.Result{}, abi.Rejection{}, abi.Acceptance{}, abi.Error{}, abi.LogRequest{},
 		[]abi.ToolCall{}, abi.HTTPRequest{}, abi.HTTPReply{},
 		abi.ToolRequest{}, abi.ToolReply{}, abi.DelegateRequest{}, abi.DelegateReply{},
+		abi.AttachmentRequest{}, abi.AttachmentReply{},
 		map[string]json.RawMessage{}, "", 0, 0.0, false, []string{},
 	}
 	guest.Warm(slices.Concat(types, own))

@@ -25,7 +25,7 @@ import (
 // Hosts may run in parallel.
 type Host struct {
 	// Turn is what the next turn starts from. Set its Envelope, Config, Context and Targets as the
-	// test needs; Say keeps its History and State.
+	// test needs; Say keeps its History and State, and the facts that the agent shares.
 	Turn abi.Turn
 
 	// Match is "unsure" while nil.
@@ -38,6 +38,8 @@ type Host struct {
 	Delegate func(abi.Task) abi.TaskResult
 	// KV is the agent's storage, denied while nil.
 	KV map[string]json.RawMessage
+	// Files are those that the agent may read, and those that it has created. They are denied while nil.
+	Files Files
 
 	// Calls names the imports that the last turn called, in order. Emitted and Logs hold what it
 	// streamed and logged.
@@ -45,24 +47,30 @@ type Host struct {
 	Emitted string
 	Logs    []abi.LogRequest
 
-	tb      testing.TB
-	exports guest.Exports
-	version string
-	turns   int
-	last    abi.Outcome
-	attempt int
+	tb       testing.TB
+	exports  guest.Exports
+	identity abi.Identity
+	turns    int
+	last     abi.Outcome
+	attempt  int
 }
 
 // New starts a conversation with an agent that has been granted nothing.
 func New(tb testing.TB, agent baton.Agent) *Host {
 	return &Host{
 		Turn: abi.Turn{Conversation: "conversation", User: "user"},
-		tb:   tb, exports: guest.ExportsOf(agent), version: agent.Identity.Version,
+		tb:   tb, exports: guest.ExportsOf(agent), identity: agent.Identity,
 	}
 }
 
 // Say runs one turn, and returns the agent's outcome.
 func (h *Host) Say(message string) abi.Outcome {
+	h.tb.Helper()
+	return h.Send(message, nil)
+}
+
+// Send is Say for a message that comes with data, unless that is nil, and with files.
+func (h *Host) Send(message string, data any, files ...abi.Attachment) abi.Outcome {
 	h.tb.Helper()
 	if h.exports.Handle == nil {
 		h.tb.Fatal("the plugin only guards, and takes no turns; call Check")
@@ -70,6 +78,7 @@ func (h *Host) Say(message string) abi.Outcome {
 	h.turns++
 	h.attempt = 0
 	h.Turn.ID, h.Turn.Message = fmt.Sprintf("turn-%d", h.turns), message
+	h.Turn.Data, h.Turn.Attached, h.Turn.Attachments = h.encode(data), len(files), files
 	return h.run(nil)
 }
 
@@ -81,6 +90,9 @@ func (h *Host) Reject(problems ...abi.Problem) abi.Outcome {
 	}
 	h.attempt++
 	h.Turn.History = h.Turn.History[:max(0, len(h.Turn.History)-2)]
+	h.Turn.HistoryAttachments = slices.DeleteFunc(h.Turn.HistoryAttachments, func(file abi.HistoryAttachment) bool {
+		return file.Message >= len(h.Turn.History)
+	})
 	return h.run(&abi.Rejection{To: h.last.To, Attempt: h.attempt, Envelope: h.last.Envelope, Problems: problems})
 }
 
@@ -132,15 +144,19 @@ func (h *Host) run(rejection *abi.Rejection) abi.Outcome {
 // advance does to the next turn what the real host does after an outcome.
 func (h *Host) advance(o abi.Outcome) {
 	next := &h.Turn
+	h.keepFacts(o.Share)
+	for _, file := range next.Attachments {
+		next.HistoryAttachments = append(next.HistoryAttachments, abi.HistoryAttachment{Message: len(next.History), Attachment: file})
+	}
 	next.History = append(next.History,
-		abi.Message{Role: abi.RoleUser, Text: next.Message},
+		abi.Message{Role: abi.RoleUser, Text: next.Message, Attached: next.Attached},
 		abi.Message{Role: abi.RoleAssistant, Text: h.Emitted + o.Text, TransferredTo: o.To})
 	ended := o.Kind == abi.KindDone || o.Kind == abi.KindError
 	switch {
 	case ended || string(o.State) == "null":
 		next.State, next.StateVersion = nil, ""
 	case o.State != nil:
-		next.State, next.StateVersion = o.State, h.version
+		next.State, next.StateVersion = o.State, h.identity.Version
 	}
 	if ended {
 		next.Envelope, next.Inherited = nil, nil

@@ -16,7 +16,7 @@ import (
 func (h *Host) granted() []string {
 	can := map[string]bool{
 		abi.ImportModel: h.Model != nil, abi.ImportHTTP: h.HTTP != nil, abi.ImportKV: h.KV != nil,
-		abi.ImportTool: h.Tool != nil, abi.ImportDelegate: h.Delegate != nil,
+		abi.ImportTool: h.Tool != nil, abi.ImportDelegate: h.Delegate != nil, abi.ImportAttachment: h.Files != nil,
 	}
 	maps.DeleteFunc(can, func(_ string, granted bool) bool { return !granted })
 	return slices.Sorted(maps.Keys(can))
@@ -55,6 +55,8 @@ func (h *Host) answer(name string, request []byte) (any, error) {
 		return h.Tool(Decode[abi.ToolRequest](h.tb, request))
 	case name == abi.ImportKV && h.KV != nil:
 		return h.kv(Decode[abi.KVRequest](h.tb, request))
+	case name == abi.ImportAttachment && h.Files != nil:
+		return h.Files.serve(Decode[abi.AttachmentRequest](h.tb, request))
 	case name == abi.ImportDelegate && h.Delegate != nil:
 		var reply abi.DelegateReply
 		for _, task := range Decode[abi.DelegateRequest](h.tb, request).Tasks {

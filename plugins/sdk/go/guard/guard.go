@@ -42,7 +42,10 @@ func Serve(p Plugin) {
 // Func makes the Guard of a baton.Agent. check is as in a [Plugin].
 func Func(check func(*Input) (Answer, error)) guest.Guard {
 	if guest.InWasm {
-		guest.Warm([]any{Answer{}, abi.Error{}, abi.LogRequest{}, abi.HTTPRequest{}, abi.HTTPReply{}, abi.ToolRequest{}, abi.ToolReply{}})
+		guest.Warm([]any{
+			Answer{}, abi.Error{}, abi.LogRequest{}, abi.HTTPRequest{}, abi.HTTPReply{}, abi.ToolRequest{}, abi.ToolReply{},
+			abi.AttachmentRequest{}, abi.AttachmentReply{},
+		})
 	}
 	return guest.NewGuard(func(data []byte, imports guest.Host) []byte {
 		var answer Answer

@@ -13,7 +13,8 @@ import (
 type host = calls.Host
 
 // Input is one thing that is about to pass, and the way to the host. It has the methods Log, Model,
-// HTTP, CallTool, Get, Set, Swap, Delete and Keys of a baton.Turn, and is valid until the check returns.
+// HTTP, CallTool, Get, Set, Swap, Delete and Keys of a baton.Turn, and its three for attachments. It is
+// valid until the check returns.
 //
 // Model sends the thing to judge as the user's message, unless the request has Messages.
 type Input struct {

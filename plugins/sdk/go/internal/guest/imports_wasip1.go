@@ -6,14 +6,15 @@ import "unsafe"
 // imports that a plugin never calls.
 type Host struct{}
 
-func (Host) Log(request []byte) []byte      { return Read(importLog(span(request))) }
-func (Host) Emit(request []byte) []byte     { return Read(importEmit(span(request))) }
-func (Host) Match(request []byte) []byte    { return Read(importMatch(span(request))) }
-func (Host) Model(request []byte) []byte    { return Read(importModel(span(request))) }
-func (Host) HTTP(request []byte) []byte     { return Read(importHTTP(span(request))) }
-func (Host) KV(request []byte) []byte       { return Read(importKV(span(request))) }
-func (Host) Tool(request []byte) []byte     { return Read(importTool(span(request))) }
-func (Host) Delegate(request []byte) []byte { return Read(importDelegate(span(request))) }
+func (Host) Log(request []byte) []byte        { return Read(importLog(span(request))) }
+func (Host) Emit(request []byte) []byte       { return Read(importEmit(span(request))) }
+func (Host) Match(request []byte) []byte      { return Read(importMatch(span(request))) }
+func (Host) Model(request []byte) []byte      { return Read(importModel(span(request))) }
+func (Host) HTTP(request []byte) []byte       { return Read(importHTTP(span(request))) }
+func (Host) KV(request []byte) []byte         { return Read(importKV(span(request))) }
+func (Host) Tool(request []byte) []byte       { return Read(importTool(span(request))) }
+func (Host) Delegate(request []byte) []byte   { return Read(importDelegate(span(request))) }
+func (Host) Attachment(request []byte) []byte { return Read(importAttachment(span(request))) }
 
 // Read copies in the pending bytes: an export's input, or a host call's reply.
 func Read(size uint32) []byte {
@@ -60,3 +61,6 @@ func importTool(ptr unsafe.Pointer, size uint32) uint32
 
 //go:wasmimport baton_v1 delegate
 func importDelegate(ptr unsafe.Pointer, size uint32) uint32
+
+//go:wasmimport baton_v1 attachment
+func importAttachment(ptr unsafe.Pointer, size uint32) uint32
