@@ -39,7 +39,10 @@ impl Reject {
 impl Agent {
     pub(crate) fn answer(&self, input: &[u8], link: Link) -> Vec<u8> {
         let outcome = wire::decode("the turn", input)
-            .and_then(|turn| (self.handle)(&Turn { link, ..turn }))
+            .and_then(|turn| {
+                let turn = Turn { link, ..turn };
+                (self.handle)(&turn).map(|outcome| turn.noted.take().add_to(outcome))
+            })
             .unwrap_or_else(Outcome::fail);
         wire::encode(&outcome)
     }

@@ -1,46 +1,13 @@
 use serde::de::DeserializeOwned;
 
 use crate::{
-    ChatMessage, Function, FunctionCall, ModelRequest, Outcome, Result, Role, Tool, Turn, Value,
-    json, wire,
+    ChatMessage, Function, FunctionCall, ModelRequest, Outcome, Result, Role, Tool, ToolOutput,
+    ToolReply, Turn, Value, json, wire,
 };
 
 const DEFAULT_MAX_CALLS: u32 = 6;
 
-/// What a tool gives back. Text, a JSON value and an [`Outcome`] each convert into it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ToolOutput {
-    /// The model reads this.
-    Text(String),
-    /// The turn ends with this.
-    End(Box<Outcome>),
-}
-
-impl From<String> for ToolOutput {
-    fn from(text: String) -> Self {
-        Self::Text(text)
-    }
-}
-
-impl From<&str> for ToolOutput {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<Value> for ToolOutput {
-    fn from(value: Value) -> Self {
-        Self::Text(value.to_string())
-    }
-}
-
-impl From<Outcome> for ToolOutput {
-    fn from(outcome: Outcome) -> Self {
-        Self::End(Box::new(outcome))
-    }
-}
-
-type Run<'a, S> = Box<dyn Fn(&mut S, &str) -> Result<ToolOutput> + 'a>;
+type Run<'a, S> = Box<dyn Fn(&Turn, &mut S, &str) -> Result<ToolOutput> + 'a>;
 
 /// What an agent tells the model. The host adds the conversation, the agent's declaration and
 /// envelope, and the tools with which the model transfers or finishes.
@@ -96,14 +63,41 @@ impl<'a, S> Prompt<'a, S> {
             schema => schema,
         };
         let function = Function { name: name.into(), description: description.into(), parameters };
-        self.request.tools.push(Tool { r#type: "function".into(), function });
-        self.runs.push(Box::new(move |state, text| run(state, arguments(text)?).map(Into::into)));
+        self.request.tools.push(Tool { r#type: "function".into(), function, ..Tool::default() });
+        self.runs
+            .push(Box::new(move |_, state, text| run(state, arguments(text)?).map(Into::into)));
         self
     }
 
-    fn run(&self, state: &mut S, call: &FunctionCall) -> Result<ToolOutput> {
+    /// Offers the operator's tool `server/tool` under a name, with the description and the schema of
+    /// its server. The model gets its files too. `on_reply` runs after each call that succeeds, for
+    /// example to [`share`](Turn::share) a fact.
+    pub fn mcp_tool(
+        mut self,
+        name: &str,
+        server_tool: &'a str,
+        on_reply: impl Fn(&ToolReply) + 'a,
+    ) -> Self {
+        let function = Function { name: name.into(), ..Function::default() };
+        self.request.tools.push(Tool {
+            r#type: "function".into(),
+            function,
+            describes: server_tool.into(),
+        });
+        self.runs.push(Box::new(move |turn, _, text| {
+            let given: Option<serde_json::Map<String, Value>> = arguments(text)?;
+            let reply = turn.call_tool(server_tool, given.unwrap_or_default().into())?;
+            if !reply.is_error {
+                on_reply(&reply);
+            }
+            Ok(reply.into())
+        }));
+        self
+    }
+
+    fn run(&self, turn: &Turn, state: &mut S, call: &FunctionCall) -> Result<ToolOutput> {
         match self.request.tools.iter().position(|tool| tool.function.name == call.name) {
-            Some(index) => self.runs[index](state, &call.arguments),
+            Some(index) => self.runs[index](turn, state, &call.arguments),
             None => Err(format!("there is no tool named {:?} at this step", call.name).into()),
         }
     }
@@ -133,14 +127,13 @@ impl<'a, S> Prompt<'a, S> {
             if is_host_tool(&call.function.name) {
                 continue;
             }
-            let text = match self.run(state, &call.function) {
+            let answer = match self.run(turn, state, &call.function) {
                 Ok(ToolOutput::End(outcome)) => return Ok(Some(*outcome)),
-                Ok(ToolOutput::Text(text)) => text,
-                Err(error) => format!("error: {error}"),
+                Ok(ToolOutput::Reply(reply)) => reply.into_message(),
+                Ok(ToolOutput::Text(text)) => ChatMessage::new(Role::Tool, text),
+                Err(error) => ChatMessage::new(Role::Tool, format!("error: {error}")),
             };
-            let answer =
-                ChatMessage { tool_call_id: call.id, ..ChatMessage::new(Role::Tool, text) };
-            so_far.messages.push(answer);
+            so_far.messages.push(ChatMessage { tool_call_id: call.id, ..answer });
         }
         Ok(None)
     }

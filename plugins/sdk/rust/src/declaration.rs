@@ -30,12 +30,16 @@ sparse! {
         pub http: Vec<String>,
         /// Names for `{{secret:NAME}}` in a request's headers.
         pub secrets: Vec<String>,
-        /// Keys of what the calling application says of the user.
+        /// Keys of what the calling application says of the user, and of shared facts.
         pub context: Vec<String>,
         /// Names of the form `server/tool`.
         pub tools: Vec<String>,
         /// Roles to give tasks to.
         pub delegate: Vec<String>,
+        /// The media types of the files to read and create, such as `application/pdf` or `image/*`.
+        pub attachments: Vec<String>,
+        /// Keys for [`Turn::share`](crate::Turn::share).
+        pub share: Vec<String>,
     }
 }
 

@@ -24,6 +24,8 @@ open_enum! {
         ApprovalExpired = "approval_expired",
         FlowForbidden = "flow_forbidden",
         LinkRemoved = "link_removed",
+        ShareRefused = "share_refused",
+        AttachmentRefused = "attachment_refused",
     }
 }
 

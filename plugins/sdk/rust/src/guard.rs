@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::link::Link;
 use crate::{
-    Envelope, HttpRequest, HttpResponse, Level, ModelReply, ModelRequest, Result, ToolReply, Turn,
-    Value, json, wire,
+    Attachment, Envelope, HttpRequest, HttpResponse, Level, ModelReply, ModelRequest, Result,
+    ToolReply, Turn, Value, json, wire,
 };
 
 /// Judges one input. An `Err` or a panic is the guard's failure, which blocks unless the operator
@@ -34,6 +34,12 @@ sparse! {
         pub agent: String,
         /// The message or the reply.
         pub text: String,
+        /// The JSON that came with the text, such as a click on a widget.
+        pub data: Value,
+        /// How many files came with it, whether or not the plugin may read them.
+        pub attached: usize,
+        /// Those that it may read.
+        pub attachments: Vec<Attachment>,
         /// There at [`At::Envelope`].
         pub envelope: Option<Envelope>,
         /// The agent that the envelope is for, or `human`.
@@ -126,6 +132,16 @@ impl Input {
     /// As [`Turn::call_tool`].
     pub fn call_tool(&self, name: &str, arguments: Value) -> Result<ToolReply> {
         self.turn.call_tool(name, arguments)
+    }
+
+    /// As [`Turn::read_attachment`].
+    pub fn read_attachment(&self, id: &str) -> Result<Vec<u8>> {
+        self.turn.read_attachment(id)
+    }
+
+    /// As [`Turn::read_attachment_range`].
+    pub fn read_attachment_range(&self, id: &str, offset: usize, length: usize) -> Result<Vec<u8>> {
+        self.turn.read_attachment_range(id, offset, length)
     }
 
     /// As [`Turn::get`].

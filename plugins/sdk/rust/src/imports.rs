@@ -1,6 +1,6 @@
 use serde::de::IgnoredAny;
 
-use crate::{Result, Turn, Value, json};
+use crate::{Attachment, Result, Turn, Value, json};
 
 open_enum! {
     /// How much a line of the log matters.
@@ -44,6 +44,10 @@ sparse! {
         pub structured: Value,
         /// The tool ran, and reported a failure of its own.
         pub is_error: bool,
+        /// How many files the result has, whether or not the plugin may read them.
+        pub attached: usize,
+        /// Those that it may read.
+        pub attachments: Vec<Attachment>,
     }
 }
 

@@ -6,6 +6,7 @@ mod wire;
 
 mod agent;
 mod ask;
+mod attachment;
 mod base64;
 mod claim;
 mod declaration;
@@ -18,11 +19,13 @@ mod imports;
 mod kv;
 mod link;
 mod model;
+mod noted;
 mod outcome;
 mod rfc3339;
 pub mod system;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+mod tool;
 mod turn;
 
 #[doc(hidden)]
@@ -30,7 +33,8 @@ mod turn;
 pub mod exports;
 
 pub use agent::{Agent, Reject};
-pub use ask::{Prompt, ToolOutput};
+pub use ask::Prompt;
+pub use attachment::{Attachment, HistoryAttachment};
 pub use claim::{Basis, Claim};
 pub use declaration::{Identity, Needs, Scope, Topic, Transfer, Transfers};
 pub use delegate::{Status, Task, TaskError, TaskResult};
@@ -41,6 +45,7 @@ pub use imports::{Level, Match, ToolReply, Verdict};
 pub use model::{ChatMessage, Function, FunctionCall, ModelReply, ModelRequest, Tool, ToolCall};
 pub use outcome::{Kind, Outcome};
 pub use serde_json::{Value, json};
+pub use tool::ToolOutput;
 pub use turn::{Constraint, Message, Rejection, Role, Target, Turn};
 
 /// The transfer target that lets the host's router choose. It needs no declaration.

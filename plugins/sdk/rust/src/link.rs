@@ -64,6 +64,7 @@ imports! {
     kv = "kv",
     tool = "tool",
     delegate = "delegate",
+    attachment = "attachment",
 }
 
 fn open<T: DeserializeOwned>(reply: &[u8]) -> Result<T> {

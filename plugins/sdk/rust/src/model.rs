@@ -43,6 +43,8 @@ sparse! {
         pub tool_calls: Vec<ToolCall>,
         /// The call that a tool's message answers.
         pub tool_call_id: String,
+        /// The ids of files that the model is shown with a user's or a tool's message.
+        pub attachments: Vec<String>,
     }
 }
 
@@ -84,6 +86,8 @@ sparse! {
         pub r#type: String,
         /// What is offered.
         pub function: Function,
+        /// An operator's tool, as `server/tool`, whose server supplies a missing description or schema.
+        pub describes: String,
     }
 }
 

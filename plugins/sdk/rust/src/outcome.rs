@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::wire::{is_default, or_default, present};
@@ -42,6 +44,12 @@ pub struct Outcome {
     /// For the agent's next turn: `None` leaves it as it was, and null clears it.
     #[serde(deserialize_with = "present", skip_serializing_if = "is_default")]
     pub state: Option<Value>,
+    /// Facts for other agents, of which null withdraws one. See [`Turn::share`](crate::Turn::share).
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    pub share: BTreeMap<String, Value>,
+    /// The ids of files for the user. See [`Turn::attach`](crate::Turn::attach).
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    pub attachments: Vec<String>,
 }
 
 impl Outcome {

@@ -1,10 +1,13 @@
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::link::Link;
-use crate::{Envelope, Kind, Outcome, Problem, Result, Value, wire};
+use crate::noted::Noted;
+use crate::{Attachment, Envelope, HistoryAttachment, Kind, Outcome, Problem, Result, Value, wire};
 
 sparse! {
     /// One user message, with what the agent may know about it, and the way to the host.
@@ -17,10 +20,18 @@ sparse! {
         pub user: String,
         /// What the user said.
         pub message: String,
+        /// The JSON that came with the message, such as a click on a widget.
+        pub data: Value,
+        /// How many files came with it, whether or not the plugin may read them.
+        pub attached: usize,
+        /// Those that it may read, and any that a newly arrived envelope names.
+        pub attachments: Vec<Attachment>,
         /// The latest messages of the turns that this agent took part in.
         pub history: Vec<Message>,
         /// How many earlier messages are left out.
         pub history_omitted: u64,
+        /// The files of the user's earlier messages that the agent may read.
+        pub history_attachments: Vec<HistoryAttachment>,
         /// There from a handoff until the conversation moves on.
         pub envelope: Option<Envelope>,
         /// The envelope is a task, to be answered with a result.
@@ -31,8 +42,10 @@ sparse! {
         pub rejection: Option<Rejection>,
         /// What the agents behind this agent's roles ask of an envelope.
         pub targets: BTreeMap<String, Target>,
-        /// What the calling application said of the user, under the granted keys.
+        /// What the calling application said of the user, and the shared facts, under the granted keys.
         pub context: BTreeMap<String, Value>,
+        /// The author of each key of `context` that an agent shared. The others are the application's.
+        pub shared_by: BTreeMap<String, String>,
         /// What the agent kept; see [`remember`](Self::remember).
         pub state: Value,
         /// The version of the agent that wrote the state.
@@ -43,6 +56,8 @@ sparse! {
         pub can: Vec<String>,
         #[serde(skip)]
         pub(crate) link: Link,
+        #[serde(skip)]
+        pub(crate) noted: Rc<RefCell<Noted>>,
     }
 }
 
@@ -67,6 +82,8 @@ sparse! {
         pub agent: Option<String>,
         /// The target to which this agent handed that turn.
         pub transferred_to: Option<String>,
+        /// How many files came with a user's message.
+        pub attached: usize,
     }
 }
 
@@ -130,7 +147,12 @@ impl Turn {
         Ok(wire::from_value("the config", &self.config)?.unwrap_or_default())
     }
 
-    /// What the calling application said under `key`, if it did and the key is granted.
+    /// The data that came with the message, if any did.
+    pub fn read_data<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        wire::from_value("the data", &self.data)
+    }
+
+    /// What the calling application said or an agent shared under `key`, if the key is granted.
     pub fn read_context<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         wire::from_value(key, self.context.get(key).unwrap_or(&Value::Null))
     }

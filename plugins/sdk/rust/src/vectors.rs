@@ -1,5 +1,6 @@
 //! The ABI's vectors, which every SDK passes.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
@@ -82,7 +83,78 @@ fn call(turn: &Turn, import: &str) -> Result<Value> {
 
 #[test]
 fn writes() {
-    each("writes.json", |case| (json!(write(&case["outcome"])), case["outcome"].clone()));
+    fn handle(turn: &Turn) -> Result<Outcome> {
+        let want = &turn.config;
+        typed::<Outcome>(want).share.into_iter().for_each(|(key, value)| turn.share(key, value));
+        typed::<Outcome>(want).attachments.iter().for_each(|id| turn.attach(id));
+        Ok(write(want))
+    }
+    let agent =
+        Agent { identity: Identity::default, scope: None, transfers: None, accept: None, handle };
+    each("writes.json", |case| {
+        let written =
+            agent.answer(&wire::encode(&json!({"config": case["outcome"]})), Link::default());
+        (wire::decode("it", &written).unwrap(), case["outcome"].clone())
+    });
+}
+
+/// A turn whose host gives these replies in order, and the requests that it got.
+fn replying(replies: Vec<Value>) -> (Turn, Rc<RefCell<Vec<Value>>>) {
+    let requests = Rc::new(RefCell::new(Vec::new()));
+    let seen = Rc::clone(&requests);
+    let script = Rc::new(move |_: &str, request: &[u8]| {
+        seen.borrow_mut().push(wire::decode("it", request).unwrap());
+        wire::encode(&replies[seen.borrow().len() - 1])
+    });
+    (Turn { link: Link { script: Some(script) }, ..Turn::default() }, requests)
+}
+
+#[test]
+fn attachments() {
+    each("attachments.json", |case| {
+        let all = |key: &str| {
+            case["calls"].as_array().unwrap().iter().map(|call| call[key].clone()).collect()
+        };
+        let (turn, requests) = replying(all("reply"));
+        let (read, create) = (&case["read"], &case["create"]);
+        let encoded = |content: Vec<u8>| json!(base64::encode(&content));
+        let got = if read.is_null() {
+            let content = base64::decode(text(&create["body_base64"])).unwrap();
+            turn.create_attachment(text(&create["name"]), text(&create["type"]), content)
+                .map(|file| json!(file))
+        } else if read["length"].is_null() {
+            turn.read_attachment(text(&read["id"])).map(encoded)
+        } else {
+            turn.read_attachment_range(
+                text(&read["id"]),
+                typed(&read["offset"]),
+                typed(&read["length"]),
+            )
+            .map(encoded)
+        };
+        let got = got.map_or_else(|error| json!({"error": error}), |ok| json!({"ok": ok}));
+        (json!([got, requests.take()]), json!([case["expect"], all("request")]))
+    });
+}
+
+#[test]
+fn tool_messages() {
+    each("tool-messages.json", |case| {
+        let (first, last) = (testing::calls("map", r#"{"flight":7}"#), testing::says("So."));
+        let (turn, requests) =
+            replying(vec![json!({"ok": first}), case["reply"].clone(), json!({"ok": last})]);
+        turn.ask(&Prompt::new("").mcp_tool("map", "air/seat_map", |_| ())).unwrap();
+        let requests = requests.take();
+        let mut message = case["message"].clone();
+        (message["role"], message["tool_call_id"]) = (json!("tool"), json!("call-map"));
+        let offered =
+            json!({"type": "function", "function": {"name": "map"}, "describes": "air/seat_map"});
+        let call = json!({"name": "air/seat_map", "arguments": {"flight": 7}});
+        (
+            json!([requests[0]["tools"][0], requests[1], requests[2]["append"][1]]),
+            json!([offered, call, message]),
+        )
+    });
 }
 
 #[test]

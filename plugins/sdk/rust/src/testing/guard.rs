@@ -1,6 +1,6 @@
 use super::{Imports, decode};
 use crate::guard::{Answer, Guard, answer};
-use crate::{Envelope, HttpRequest, Result, Value, json, wire};
+use crate::{Attachment, Envelope, HttpRequest, Result, Value, json, wire};
 
 /// Tries a guard. Each method gives it one input, and returns its answer or its failure.
 pub struct GuardHost {
@@ -22,6 +22,17 @@ impl GuardHost {
     /// A user's message.
     pub fn message(&mut self, text: &str) -> Result<Answer> {
         self.check(json!({"at": "message", "text": text}))
+    }
+
+    /// A user's message that comes with data and files.
+    pub fn message_with(
+        &mut self,
+        text: &str,
+        data: Value,
+        files: &[Attachment],
+    ) -> Result<Answer> {
+        let attached = files.len();
+        self.check(json!({"at": "message", "text": text, "data": data, "attached": attached, "attachments": files}))
     }
 
     /// An agent's reply.

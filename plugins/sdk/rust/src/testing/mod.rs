@@ -3,22 +3,25 @@
 //! Everything crosses as JSON, as it does in WebAssembly. The real host's classifier, envelope
 //! checks and limits are not here: `baton test` applies those to the built plugin.
 
+mod files;
 mod guard;
 mod script;
 
 use std::mem;
 
+pub use files::Files;
 pub use guard::GuardHost;
 pub use script::{Imports, calls, mine, replies, says, theirs};
 
 use crate::{
-    Agent, Envelope, Kind, Message, Outcome, Problem, Reject, Rejection, Role, Turn, Value, wire,
+    Agent, Attachment, Envelope, HistoryAttachment, Kind, Message, Outcome, Problem, Reject,
+    Rejection, Role, Turn, Value, wire,
 };
 
 /// One conversation with one agent. Set its fields at any time between turns.
 pub struct Host {
     /// What the next turn starts from. Set its config, context and targets as the test needs;
-    /// [`say`](Self::say) keeps its history and state.
+    /// [`say`](Self::say) keeps its history and state, and the facts that the agent shares.
     pub turn: Turn,
     /// The scripts behind the imports, and what the last turn did with them.
     pub imports: Imports,
@@ -39,6 +42,13 @@ impl Host {
 
     /// Runs one turn.
     pub fn say(&mut self, message: &str) -> Outcome {
+        self.send(message, Value::Null, &[])
+    }
+
+    /// Runs one turn whose message comes with data and files.
+    pub fn send(&mut self, message: &str, data: Value, files: &[Attachment]) -> Outcome {
+        (self.turn.data, self.turn.attached, self.turn.attachments) =
+            (data, files.len(), files.into());
         self.turns += 1;
         self.attempt = 0;
         self.turn.id = format!("turn-{}", self.turns);
@@ -54,6 +64,7 @@ impl Host {
         assert_eq!(self.last.kind, Kind::Transfer, "there is no transfer to reject");
         self.attempt += 1;
         self.turn.history.truncate(self.turn.history.len().saturating_sub(2));
+        self.turn.history_attachments.retain(|file| file.message < self.turn.history.len());
         let Outcome { to, envelope, .. } = mem::take(&mut self.last);
         self.run(Some(Rejection { to, attempt: self.attempt, envelope, problems: problems.into() }))
     }
@@ -76,14 +87,41 @@ impl Host {
         let input = wire::encode(&turn);
         self.last = decode(&self.imports.serve(|link| self.agent.answer(&input, link)));
         self.advance();
+        self.keep_facts();
         self.last.clone()
+    }
+
+    /// Puts facts in the next turn's context, unless the application has said otherwise.
+    fn keep_facts(&mut self) {
+        let (next, author) = (&mut self.turn, (self.agent.identity)());
+        for (key, value) in &self.last.share {
+            assert!(author.needs.share.contains(key), "the fact {key} is not in Needs::share");
+            if next.context.contains_key(key) && next.shared_by.remove(key).is_none() {
+                continue;
+            }
+            next.context.remove(key);
+            if !value.is_null() {
+                next.context.insert(key.clone(), value.clone());
+                next.shared_by.insert(key.clone(), author.name.clone());
+            }
+        }
     }
 
     /// Does to the next turn what the real host does after an outcome.
     fn advance(&mut self) {
         let (next, outcome) = (&mut self.turn, &self.last);
         let message = |role, text| Message { role, text, ..Message::default() };
-        next.history.push(message(Role::User, next.message.clone()));
+        for Attachment { id, name, r#type, size } in next.attachments.clone() {
+            next.history_attachments.push(HistoryAttachment {
+                message: next.history.len(),
+                id,
+                name,
+                r#type,
+                size,
+            });
+        }
+        next.history
+            .push(Message { attached: next.attached, ..message(Role::User, next.message.clone()) });
         next.history.push(Message {
             transferred_to: (outcome.kind == Kind::Transfer).then(|| outcome.to.clone()),
             ..message(Role::Assistant, self.imports.emitted.clone() + &outcome.text)

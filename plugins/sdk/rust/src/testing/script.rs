@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::rc::Rc;
 
-use super::decode;
+use super::{Files, decode};
 use crate::link::Link;
 use crate::{
     ChatMessage, Code, Error, FunctionCall, HttpRequest, HttpResponse, Level, Match, ModelReply,
@@ -28,6 +28,8 @@ pub struct Imports {
     pub delegate: Script<Task, Result<TaskResult, TaskError>>,
     /// The agent's storage.
     pub kv: Option<BTreeMap<String, Value>>,
+    /// The files that the plugin may read, and those that it has created. See [`Imports::files`].
+    pub attachment: Option<Files>,
 
     /// The imports that the last turn called, in order.
     pub calls: Vec<String>,
@@ -38,6 +40,11 @@ pub struct Imports {
 }
 
 impl Imports {
+    /// Grants `attachment`, and gives its files.
+    pub fn files(&mut self) -> &mut Files {
+        self.attachment.get_or_insert_default()
+    }
+
     /// Forgets the last turn, and names the imports that are granted.
     pub(super) fn begin(&mut self) -> Vec<String> {
         (self.calls, self.emitted, self.logs) = Default::default();
@@ -47,6 +54,7 @@ impl Imports {
             ("kv", self.kv.is_some()),
             ("tool", self.tool.is_some()),
             ("delegate", self.delegate.is_some()),
+            ("attachment", self.attachment.is_some()),
         ];
         grants.into_iter().filter(|(_, granted)| *granted).map(|(name, _)| name.into()).collect()
     }
@@ -96,6 +104,7 @@ impl Imports {
                 json!(self.tool.as_mut().ok_or_else(denied)?(call)?)
             }
             "kv" => json!(store(self.kv.as_mut().ok_or_else(denied)?, decode(request))?),
+            "attachment" => self.attachment.as_mut().ok_or_else(denied)?.serve(&fields)?,
             _ => {
                 let tasks: Vec<Task> = decode(&wire::encode(&fields["tasks"]));
                 let results = tasks.into_iter().map(self.delegate.as_mut().ok_or_else(denied)?);
