@@ -10,3 +10,4 @@ export declare function http(ptr: usize, size: i32): i32;
 export declare function kv(ptr: usize, size: i32): i32;
 export declare function tool(ptr: usize, size: i32): i32;
 export declare function delegate(ptr: usize, size: i32): i32;
+export declare function attachment(ptr: usize, size: i32): i32;

@@ -44,7 +44,7 @@ export class Identity extends View {
     return this.need("secrets", names);
   }
 
-  /** Asks for keys of what the calling application says of the user. */
+  /** Asks for keys of what the calling application says of the user, and of shared facts. */
   needsContext(keys: string[]): Identity {
     return this.need("context", keys);
   }
@@ -56,6 +56,16 @@ export class Identity extends View {
 
   needsDelegates(roles: string[]): Identity {
     return this.need("delegate", roles);
+  }
+
+  /** Asks to read and create files of media types such as "application/pdf" or "image/png". */
+  needsAttachments(types: string[]): Identity {
+    return this.need("attachments", types);
+  }
+
+  /** Asks for keys for `Turn.share`. */
+  needsShare(keys: string[]): Identity {
+    return this.need("share", keys);
   }
 
   private need<T>(key: string, value: T): Identity {

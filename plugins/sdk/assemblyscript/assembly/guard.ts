@@ -1,3 +1,4 @@
+import { WithAttachments, readAttachment } from "./attachment";
 import * as host from "./baton_v1";
 import { Identity } from "./declaration";
 import { Envelope } from "./envelope";
@@ -26,7 +27,7 @@ export class Guard {
 }
 
 /** One thing that is about to pass, and the way to the host. */
-export class GuardInput extends View {
+export class GuardInput extends WithAttachments {
   constructor(
     input: Json,
     private link: Link,
@@ -48,6 +49,11 @@ export class GuardInput extends View {
   /** The message or the reply. */
   get text(): string {
     return this.string("text");
+  }
+
+  /** The JSON that goes with the text. */
+  get data(): Json {
+    return this.json.get("data");
   }
 
   get envelope(): Envelope | null {
@@ -106,6 +112,11 @@ export class GuardInput extends View {
   /** Calls a tool, named `server/tool`, of one of the operator's MCP servers. */
   callTool(name: string, args: Json = Json.object()): Reply<ToolReply> {
     return openAs<ToolReply>(this.link.call("tool", host.tool, new ToolRequest(name, args).json));
+  }
+
+  /** Reads a whole file, or `length` bytes from `offset`, which are fewer at the file's end. */
+  readAttachment(id: string, offset: i32 = 0, length: i32 = i32.MAX_VALUE): Reply<Uint8Array> {
+    return readAttachment(this.link, id, offset, length);
   }
 }
 

@@ -1,5 +1,6 @@
 // What the imports match, tool and delegate take and give.
 
+import { WithAttachments } from "./attachment";
 import { Envelope } from "./envelope";
 import { Json, View, view, viewOrNull } from "./json";
 import { Refusal } from "./reply";
@@ -41,7 +42,7 @@ export class ToolRequest extends View {
 }
 
 /** What one of the operator's tools answered. */
-export class ToolReply extends View {
+export class ToolReply extends WithAttachments {
   get content(): string {
     return this.string("content");
   }

@@ -1,4 +1,5 @@
 export { Agent, Reject } from "./agent";
+export { Attachment, HistoryAttachment } from "./attachment";
 export { Claim } from "./claim";
 export { HUMAN, Identity, ROUTER, Scope, Transfers } from "./declaration";
 export { Decision, Envelope, Limits, Provenance } from "./envelope";
@@ -20,8 +21,9 @@ export { Json, JsonKind, View, view } from "./json";
 export { ChatMessage, ModelReply, ModelRequest, ToolCall } from "./model";
 export { Outcome } from "./outcome";
 export { json, parseJson } from "./parse";
-export { Prompt, ToolFunction, ToolOutput } from "./prompt";
+export { Prompt } from "./prompt";
 export { Problem, Refusal, Reply } from "./reply";
 export { sleep } from "./sleep";
 export { Store } from "./store";
+export { ReplyFunction, ToolFunction, ToolOutput } from "./tool";
 export { Turn } from "./turn";

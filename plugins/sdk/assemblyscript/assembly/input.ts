@@ -1,10 +1,11 @@
+import { HistoryAttachment, WithAttachments } from "./attachment";
 import { Claim } from "./claim";
 import { Envelope } from "./envelope";
 import { Json, View, view, viewOrNull, views } from "./json";
 import { Problem } from "./reply";
 
 /** What the host says in a turn. */
-export class TurnInput extends View {
+export class TurnInput extends WithAttachments {
   /** The same across repairs and retries, so it serves as an idempotency key. */
   get id(): string {
     return this.string("id");
@@ -22,12 +23,22 @@ export class TurnInput extends View {
     return this.string("message");
   }
 
+  /** The JSON that came with the message, such as a click on a widget. */
+  get data(): Json {
+    return this.json.get("data");
+  }
+
   get history(): Message[] {
     return views<Message>(this.json.get("history"));
   }
 
   get historyOmitted(): i32 {
     return <i32>this.number("history_omitted");
+  }
+
+  /** The files of the user's earlier messages that the agent may read. */
+  get historyAttachments(): HistoryAttachment[] {
+    return views<HistoryAttachment>(this.json.get("history_attachments"));
   }
 
   /** There from a handoff until the conversation moves on. */
@@ -50,9 +61,14 @@ export class TurnInput extends View {
     return viewOrNull<Rejection>(this.json.get("rejection"));
   }
 
-  /** What the calling application said of the user, under the granted keys. */
+  /** What the calling application said of the user, and the shared facts, under the granted keys. */
   get context(): Json {
     return this.json.get("context");
+  }
+
+  /** The author of each key of `context` that an agent shared. The others are the application's. */
+  get sharedBy(): Json {
+    return this.json.get("shared_by");
   }
 
   /** The version of the agent that wrote the state. */
@@ -120,6 +136,11 @@ export class Message extends View {
   /** The target to which this agent handed that turn. */
   get transferredTo(): string {
     return this.string("transferred_to");
+  }
+
+  /** How many files came with a user's message. */
+  get attached(): i32 {
+    return <i32>this.number("attached");
   }
 }
 

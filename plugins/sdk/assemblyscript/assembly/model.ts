@@ -30,6 +30,13 @@ export class ModelRequest extends View {
     return this;
   }
 
+  /** Offers the operator's tool `server/tool` under a name, as its server describes it. */
+  mcpTool(name: string, serverTool: string): ModelRequest {
+    const tool = Json.object().set("type", "function").set("describes", serverTool);
+    this.json.append("tools", [tool.set("function", Json.object().set("name", name))]);
+    return this;
+  }
+
   /** Sets a JSON Schema for the model's answer. */
   responseSchema(schema: string): ModelRequest {
     return this.put("response_schema", json(schema));
@@ -86,6 +93,16 @@ export class ChatMessage extends View {
 
   get toolCalls(): ToolCall[] {
     return views<ToolCall>(this.json.get("tool_calls"));
+  }
+
+  get attachments(): string[] {
+    return this.strings("attachments");
+  }
+
+  /** Shows the model a file, with a user's or a tool's message. */
+  withFile(id: string): ChatMessage {
+    this.json.append("attachments", [id]);
+    return this;
   }
 }
 

@@ -89,6 +89,16 @@ export class Outcome extends View {
     return this.string("message");
   }
 
+  /** The facts for other agents, as `Turn.share` noted them. */
+  get share(): Json {
+    return this.json.get("share");
+  }
+
+  /** The ids of the files for the user, as `Turn.attach` noted them. */
+  get attachments(): string[] {
+    return this.strings("attachments");
+  }
+
   /** Sets the text, which follows whatever was streamed. A transfer's is shown once acknowledged. */
   withText(text: string): Outcome {
     return this.put("text", text);

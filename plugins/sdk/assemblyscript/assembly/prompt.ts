@@ -1,37 +1,10 @@
-import { Json } from "./json";
 import { ChatMessage, ModelRequest, ToolCall } from "./model";
 import { Outcome } from "./outcome";
 import { parseJson } from "./parse";
+import { McpTool, ReplyFunction, ToolFunction, ToolOutput } from "./tool";
 import { Turn } from "./turn";
 
 const DEFAULT_MAX_CALLS = 6;
-
-/** What a tool gives back. */
-export class ToolOutput {
-  private constructor(
-    readonly text: string,
-    readonly outcome: Outcome | null,
-  ) {}
-
-  /** The model reads a string as it is, and another value as JSON. */
-  static of<T>(value: T): ToolOutput {
-    const content = Json.from(value);
-    return new ToolOutput(content.asString(content.toString()), null);
-  }
-
-  /** The model reads the error, and can try again. */
-  static error(message: string): ToolOutput {
-    return new ToolOutput("error: " + message, null);
-  }
-
-  /** The turn ends with this outcome. */
-  static end(outcome: Outcome): ToolOutput {
-    return new ToolOutput("", outcome);
-  }
-}
-
-/** AssemblyScript has no closures, so a tool reaches the agent's state through the turn. */
-export type ToolFunction = (args: Json, turn: Turn) => ToolOutput;
 
 /**
  * What an agent tells the model. The host adds the conversation, the agent's declaration and
@@ -40,6 +13,7 @@ export type ToolFunction = (args: Json, turn: Turn) => ToolOutput;
 export class Prompt {
   private request: ModelRequest;
   private tools: Map<string, ToolFunction> = new Map<string, ToolFunction>();
+  private mcpTools: Map<string, McpTool> = new Map<string, McpTool>();
   private mostCalls: i32 = DEFAULT_MAX_CALLS;
 
   constructor(system: string) {
@@ -53,6 +27,16 @@ export class Prompt {
   tool(name: string, description: string, parameters: string, run: ToolFunction): Prompt {
     this.request.tool(name, description, parameters);
     this.tools.set(name, run);
+    return this;
+  }
+
+  /**
+   * Offers the operator's tool `server/tool` under a name, with the description and the schema of
+   * its server. The model gets its files too.
+   */
+  mcpTool(name: string, serverTool: string, onReply: ReplyFunction | null = null): Prompt {
+    this.request.mcpTool(name, serverTool);
+    this.mcpTools.set(name, new McpTool(serverTool, onReply));
     return this;
   }
 
@@ -87,17 +71,21 @@ export class Prompt {
       if (isHostTool(toolCalls[i].name)) continue;
       const output = this.run(toolCalls[i], turn);
       if (output.outcome !== null) return output.outcome;
-      exchange.push(new ChatMessage("tool", output.text, toolCalls[i].id));
+      exchange.push(output.message(toolCalls[i].id));
     }
     return null;
   }
 
   private run(call: ToolCall, turn: Turn): ToolOutput {
-    if (!this.tools.has(call.name)) {
+    if (!this.tools.has(call.name) && !this.mcpTools.has(call.name)) {
       return ToolOutput.error(`there is no tool named "${call.name}" at this step`);
     }
     const args = parseJson(call.arguments.trim() == "" ? "{}" : call.arguments);
     if (args === null) return ToolOutput.error("the arguments are not valid JSON");
+    if (this.mcpTools.has(call.name)) {
+      const tool = this.mcpTools.get(call.name);
+      return tool.call(tool, args, turn);
+    }
     const run = this.tools.get(call.name);
     return run(args, turn);
   }

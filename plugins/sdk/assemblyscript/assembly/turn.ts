@@ -1,3 +1,4 @@
+import { Attachment, createAttachment, readAttachment } from "./attachment";
 import * as host from "./baton_v1";
 import { HttpRequest, HttpResponse } from "./http";
 import { Match, Task, TaskResult, ToolReply, ToolRequest } from "./imports";
@@ -5,6 +6,7 @@ import { TurnInput } from "./input";
 import { Json, viewOrNull, views } from "./json";
 import { Link } from "./link";
 import { ChatMessage, ModelReply, ModelRequest } from "./model";
+import { Noted } from "./noted";
 import { Outcome } from "./outcome";
 import { Prompt } from "./prompt";
 import { Refusal, Reply, openAs, open } from "./reply";
@@ -19,6 +21,7 @@ export class Turn extends TurnInput {
   state: Json;
   /** The state as it came, or "" once it is forgotten. */
   private stored: string;
+  private noted: Noted = new Noted();
 
   constructor(
     input: Json,
@@ -38,6 +41,23 @@ export class Turn extends TurnInput {
   forget(): void {
     this.state = new Json();
     this.stored = "";
+  }
+
+  // What these three note goes on the reply, done or transfer that ends the call, whoever makes it.
+
+  /** Gives a fact to the agents that are granted its key as context. `new Json()` withdraws it. */
+  share<T>(key: string, value: T): void {
+    this.noted.facts.set(key, value);
+  }
+
+  /** Gives a file to the user. */
+  attach(id: string): void {
+    if (!this.noted.files.includes(id)) this.noted.files.push(id);
+  }
+
+  /** Gives data to the calling application, such as a widget's. The last data counts. */
+  show<T>(data: T): void {
+    this.noted.data = Json.from(data);
   }
 
   /** Writes to the log at "debug", "info", "warn" or "error". A line that is refused is dropped. */
@@ -74,6 +94,16 @@ export class Turn extends TurnInput {
     return openAs<ToolReply>(this.link.call("tool", host.tool, new ToolRequest(name, args).json));
   }
 
+  /** Reads a whole file, or `length` bytes from `offset`, which are fewer at the file's end. */
+  readAttachment(id: string, offset: i32 = 0, length: i32 = i32.MAX_VALUE): Reply<Uint8Array> {
+    return readAttachment(this.link, id, offset, length);
+  }
+
+  /** Makes a file of 750 KiB at most, with a media type. The user gets it only through `attach`. */
+  createAttachment(name: string, type: string, content: Uint8Array): Reply<Attachment> {
+    return createAttachment(this.link, name, type, content);
+  }
+
   /** Runs tasks side by side, and gives one result for each. A refusal means that none ran. */
   delegate(tasks: Task[]): Reply<TaskResult[]> {
     const reply = this.link.call("delegate", host.delegate, Json.object().set("tasks", tasks));
@@ -105,8 +135,9 @@ export class Turn extends TurnInput {
     return outcome!;
   }
 
-  /** For `Agent`: the outcome as it is written, with the state if that changed. */
+  /** For `Agent`: the outcome as it is written, with what was noted, and the state if that changed. */
   finish(outcome: Outcome): Json {
+    this.noted.addTo(outcome);
     const ends = outcome.kind == "done" || outcome.kind == "error";
     if (ends || this.state.toString() == this.stored) return outcome.json;
     return outcome.json.set("state", this.state);

@@ -1,3 +1,4 @@
+export * from "./attachments";
 export * from "./guard";
 export * from "./json";
 export * from "./sdk";

@@ -4,9 +4,11 @@ import { Agent, ChatMessage, Claim, Constraint, Decision, Envelope } from "../as
 import { HttpRequest, HttpResponse, Identity, Json, Limits, Match, Message } from "../assembly";
 import { ModelReply, ModelRequest, Outcome, Problem, Provenance, Refusal } from "../assembly";
 import { Rejection, Reply, TaskResult, ToolCall, ToolReply, Turn, json, view } from "../assembly";
-import { Guard, GuardAnswer, GuardInput, ToolRequest } from "../assembly";
+import { Attachment, Guard, GuardAnswer, GuardInput, HistoryAttachment } from "../assembly";
+import { Prompt, ToolRequest } from "../assembly";
+import { fromBase64, toBase64 } from "../assembly/base64";
 import { Link, Script } from "../assembly/link";
-import { GuardHost, Host, fixture, same } from "../assembly/testing";
+import { GuardHost, Host, calls, fixture, same, says } from "../assembly/testing";
 import { Expect } from "./expect";
 
 function each(file: string, check: (vector: Json) => void): void {
@@ -17,6 +19,10 @@ function each(file: string, check: (vector: Json) => void): void {
 
 function problem(p: Problem, want: Expect): Expect {
   return want.has("code", p.code).has("field", p.field).has("reason", p.reason);
+}
+
+function attachment(a: Attachment, want: Expect): Expect {
+  return want.has("id", a.id).has("name", a.name).has("type", a.type).has("size", a.size);
 }
 
 function envelope(e: Envelope, want: Expect): Expect {
@@ -52,8 +58,13 @@ export function turnVectors(): void {
     want.has("delegated", t.delegated).has("context", t.context).has("config", t.config);
     want.has("state", t.state).has("state_version", t.stateVersion).has("can", t.can);
     want.one<Envelope>("envelope", t.envelope, envelope);
+    want.has("data", t.data).has("shared_by", t.sharedBy).has("attached", t.attached);
+    want.all<Attachment>("attachments", t.attachments, attachment);
+    want.all<HistoryAttachment>("history_attachments", t.historyAttachments, (a, w) =>
+      attachment(a, w.has("message", a.message)),
+    );
     want.all<Message>("history", t.history, (m, w) => {
-      w.has("role", m.role).has("text", m.text);
+      w.has("role", m.role).has("text", m.text).has("attached", m.attached);
       return w.has("agent", m.agent).has("transferred_to", m.transferredTo);
     });
     want.all<Constraint>("inherited", t.inherited, (c, w) =>
@@ -162,7 +173,9 @@ export function replyVectors(): void {
         return w
           .has("content", r.content)
           .has("structured", r.structured)
-          .has("is_error", r.isError);
+          .has("is_error", r.isError)
+          .has("attached", r.attached)
+          .all<Attachment>("attachments", r.attachments, attachment);
       });
     } else if (name == "delegate") {
       replied<TaskResult[]>(t.delegate([]), want, (results, w) =>
@@ -176,9 +189,78 @@ export function replyVectors(): void {
   });
 }
 
+/** The case comes as the settings, and the result goes back as data. */
+function useAttachment(turn: Turn): Outcome {
+  const read = turn.config.get("read");
+  const create = turn.config.get("create");
+  const got = Json.object();
+  if (read.isNull) {
+    const content = fromBase64(create.get("body_base64").asString());
+    got.set(
+      "ok",
+      turn.createAttachment(create.get("name").asString(), create.get("type").asString(), content)
+        .value,
+    );
+  } else {
+    const id = read.get("id").asString();
+    const reply = read.get("length").isNull
+      ? turn.readAttachment(id)
+      : turn.readAttachment(
+          id,
+          <i32>read.get("offset").asNumber(),
+          <i32>read.get("length").asNumber(),
+        );
+    if (reply.ok) got.set("ok", toBase64(reply.value));
+    else got.set("error", reply.error!);
+  }
+  return Outcome.reply("").withData(got);
+}
+
+export function attachmentVectors(): void {
+  each("attachments.json", (vector) => {
+    const exchanges = vector.get("calls").items;
+    const host = new Host(new Agent(new Identity("reader"), useAttachment));
+    host
+      .script(
+        "attachment",
+        exchanges.map<Json>((call: Json): Json => call.get("reply")),
+      )
+      .turn.set("config", vector);
+    same(host.say("").data, vector.get("expect"));
+    same(
+      host.requests,
+      exchanges.map<Json>((call: Json): Json => call.get("request")),
+    );
+  });
+}
+
+export function toolMessageVectors(): void {
+  each("tool-messages.json", (vector) => {
+    const host = new Host(
+      new Agent(new Identity("asker"), (turn) =>
+        turn.ask(new Prompt("").mcpTool("map", "air/seat_map")),
+      ),
+    );
+    host
+      .script("model", [calls("map", '{"flight":7}'), says("So.")])
+      .script("tool", [vector.get("reply")])
+      .say("");
+    same(
+      host.requests[0].get("tools"),
+      json('[{"type":"function","function":{"name":"map"},"describes":"air/seat_map"}]'),
+    );
+    same(host.requests[1], json('{"name":"air/seat_map","arguments":{"flight":7}}'));
+    same(
+      host.requests[2].get("append").items[1],
+      vector.get("message").set("role", "tool").set("tool_call_id", "call-map"),
+    );
+  });
+}
+
 export function writeVectors(): void {
   each("writes.json", (vector) => {
-    const host = new Host(new Agent(new Identity("writer"), write));
+    const identity = new Identity("writer").needsShare(vector.get("outcome").get("share").keys);
+    const host = new Host(new Agent(identity, write));
     host.turn.set("config", vector.get("outcome"));
     same(host.say(""), vector.get("outcome"));
   });
@@ -191,6 +273,10 @@ function write(turn: Turn): Outcome {
     turn.forget();
     turn.state = want.json.get("state");
   }
+  const keys = want.share.keys;
+  for (let i = 0; i < keys.length; i++) turn.share(keys[i], want.share.get(keys[i]));
+  for (let i = 0; i < want.attachments.length; i++) turn.attach(want.attachments[i]);
+  turn.show(want.data);
   if (want.kind == "done") return Outcome.done(want.text);
   if (want.kind == "error") return Outcome.fail(want.message);
   if (want.kind == "result") {
@@ -235,6 +321,8 @@ export function guardInputVectors(): void {
     const want = new Expect(vector.get("expect"));
     want.has("at", i.at).has("agent", i.agent).has("text", i.text).has("to", i.to);
     want.has("config", i.config).has("can", i.can).one<Envelope>("envelope", i.envelope, envelope);
+    want.has("data", i.data).has("attached", i.attached);
+    want.all<Attachment>("attachments", i.attachments, attachment);
     if (i.toolRequest === null) {
       want.one<HttpRequest>("request", i.httpRequest, httpRequest);
     } else {

@@ -1,10 +1,11 @@
+import { Attachment } from "../attachment";
 import { Envelope } from "../envelope";
 import { Guard, GuardAnswer } from "../guard";
 import { HttpRequest } from "../http";
 import { ToolRequest } from "../imports";
 import { Json, view } from "../json";
 import { Link } from "../link";
-import { Imports, copy } from "./imports";
+import { Imports, copy, enclose } from "./imports";
 
 /** Tries a guard, which has at first been granted nothing. Each method gives it one input. */
 export class GuardHost extends Imports {
@@ -22,12 +23,12 @@ export class GuardHost extends Imports {
     return this;
   }
 
-  message(text: string): GuardAnswer {
-    return this.check("message", Json.object().set("text", text));
+  message(text: string, data: Json = new Json(), files: Attachment[] = []): GuardAnswer {
+    return this.check("message", enclose(Json.object().set("text", text), data, files));
   }
 
-  reply(text: string): GuardAnswer {
-    return this.check("reply", Json.object().set("text", text));
+  reply(text: string, data: Json = new Json(), files: Attachment[] = []): GuardAnswer {
+    return this.check("reply", enclose(Json.object().set("text", text), data, files));
   }
 
   envelope(to: string, envelope: Envelope): GuardAnswer {

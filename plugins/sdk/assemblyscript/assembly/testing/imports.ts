@@ -1,6 +1,8 @@
+import { Attachment } from "../attachment";
 import { Json } from "../json";
 import { Script } from "../link";
 import { json } from "../parse";
+import { Files } from "./files";
 import { ok, refused } from "./replies";
 
 /** The scripts behind the imports of a test's host. */
@@ -15,6 +17,13 @@ export abstract class Imports extends Script {
   emitted: string = "";
 
   protected scripts: Json = Json.object();
+  private stored: Files | null = null;
+
+  /** Grants `attachment`, and gives the files that the plugin may read, or has created. */
+  files(): Files {
+    if (this.stored === null) this.stored = new Files();
+    return this.stored!;
+  }
 
   answer(name: string, text: string): string {
     const request = json(text);
@@ -30,6 +39,7 @@ export abstract class Imports extends Script {
     if (name == "log" || name == "emit") return ok(Json.object());
     if (name == "match") return ok(Json.object().set("verdict", "unsure"));
     if (name == "kv" && !this.kv.isNull) return this.store(request);
+    if (name == "attachment" && this.stored !== null) return this.files().serve(request);
     return refused("denied", `the test has no script for ${name}`);
   }
 
@@ -63,10 +73,17 @@ export abstract class Imports extends Script {
       if (!this.scripts.get(name).isNull || (name == "kv" && !this.kv.isNull))
         input.append("can", [name]);
     }
+    if (this.stored !== null || !this.scripts.get("attachment").isNull)
+      input.append("can", ["attachment"]);
     return input;
   }
 }
 
 export function copy(value: Json): Json {
   return json(value.toString());
+}
+
+/** Sets what comes with the text of a turn or of a guard's input. */
+export function enclose(input: Json, data: Json, files: Attachment[]): Json {
+  return input.set("data", data).set("attached", files.length).set("attachments", files);
 }

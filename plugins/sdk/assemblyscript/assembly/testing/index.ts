@@ -5,6 +5,7 @@ import { Json } from "../json";
 import { readPending, utf8 } from "../link";
 import { open } from "./baton_test";
 
+export { Files } from "./files";
 export { GuardHost } from "./guard";
 export { Host } from "./host";
 export { calls, mine, ok, refused, says, theirs } from "./replies";
