@@ -7,6 +7,8 @@ import pytest
 from support import agent_with, run
 
 import baton
+from baton.testing import calls, says
+from baton.wire import dumps
 
 VECTORS = Path(__file__).parents[4] / "abi" / "vectors"
 
@@ -101,20 +103,61 @@ def test_writes(case):
 
     def handle(turn):
         turn.state = want.get("state", turn.state)
+        extras = {name: want[name] for name in ("data", "share", "attachments") if name in want}
         match want:
             case {"kind": "transfer"}:
                 envelope = envelope_of(want["envelope"]) if "envelope" in want else None
-                return baton.transfer(want["to"], envelope, text=want.get("text", ""))
+                return baton.transfer(want["to"], envelope, text=want.get("text", ""), **extras)
             case {"kind": "result", "result": result}:
                 answer = {"done": baton.completed, "blocked": baton.blocked}[result["status"]]
                 return answer(result["value"], changed=result["changed"], unverified=result["unverified"])
             case {"kind": "error"}:
                 return baton.fail(want["message"])
-        return {"reply": baton.reply, "done": baton.done}[want["kind"]](want["text"], data=want.get("data"))
+        return {"reply": baton.reply, "done": baton.done}[want["kind"]](want["text"], **extras)
 
     # As text, since 0 == False in Python.
     got = run(agent_with(handle), "handle", '{"state": "earlier"}')
     assert json.dumps(got, sort_keys=True) == json.dumps(want, sort_keys=True)
+
+
+@cases("attachments.json")
+def test_attachments(case):
+    seen, left = [], list(case["calls"])
+
+    async def handle(turn):
+        if read := case.get("read"):
+            content = await turn.read_attachment(read["id"], read.get("offset", 0), read.get("length"))
+            seen.append(base64.b64encode(content).decode())
+        else:
+            name, type_, body = case["create"].values()
+            seen.append(await turn.create_attachment(name, type_, base64.b64decode(body)))
+        return "ok"
+
+    def host(name, request):
+        assert (name, json.loads(request)) == ("attachment", left[0]["request"])
+        return json.dumps(left.pop(0)["reply"])
+
+    try:
+        run(agent_with(handle), "handle", host=host)
+        assert_shows(seen[0], case["expect"]["ok"])
+    except baton.HostError as refusal:
+        assert_shows(refusal, case["expect"]["error"])
+    assert left == []
+
+
+@cases("tool-messages.json")
+def test_tool_messages(case):
+    requests, replies = [], [calls("seat_map", flight=7), case["reply"], says("So.")]
+
+    def host(name, request):
+        requests.append(json.loads(request))
+        reply = replies.pop(0)
+        return dumps(reply if name == "tool" else {"ok": reply}, "the reply")
+
+    run(baton.Agent("test", instructions="Help.", tools=[baton.mcp_tool("air/seat_map")]), "handle", host=host)
+    assert requests[0]["tools"] == [{"type": "function", "function": {"name": "seat_map"}, "describes": "air/seat_map"}]
+    assert requests[1] == {"name": "air/seat_map", "arguments": {"flight": 7}}
+    assert requests[2]["append"][1] == {"role": "tool", "tool_call_id": "call-seat_map"} | case["message"]
 
 
 @cases("guard-inputs.json")

@@ -40,21 +40,19 @@ export async function readAttachment(
   }
   let content = new Uint8Array();
   let filled = 0;
-  for (let wanted = length; filled < wanted; ) {
+  while (filled < length) {
     const { attachment, body_base64 = "" } = await call<AttachmentReply>(link, "attachment", {
       op: "read",
       id: idOf(file),
       offset: offset + filled,
-      length: Math.min(MAX_READ, wanted - filled),
+      length: Math.min(MAX_READ, length - filled),
     });
     const part = fromBase64(body_base64);
     if (part.length === 0) break;
-    if (filled === 0) {
-      wanted = Math.min(length, attachment.size - offset);
-      content = new Uint8Array(wanted);
-    }
+    if (filled === 0) content = new Uint8Array(Math.min(length, attachment.size - offset));
     content.set(part, filled);
     filled += part.length;
+    if (filled === content.length) break;
   }
   return content.subarray(0, filled);
 }

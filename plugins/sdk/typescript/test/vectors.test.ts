@@ -11,12 +11,13 @@ import {
   fail,
   Guard,
   HostError,
+  mcpTool,
   reply,
   rewrite,
   transfer,
 } from "../src/index.js";
 import { EXPORTS, type Link } from "../src/link.js";
-import { TestHost } from "../src/testing/index.js";
+import { calls, says, TestHost } from "../src/testing/index.js";
 import { Turn } from "../src/turn.js";
 import type { Json } from "./quickjs.js";
 
@@ -94,10 +95,10 @@ function draftOf({
 }
 
 const WRITERS: Record<string, (outcome: Json) => Json> = {
-  reply: ({ text, data }) => reply(text, { data }),
-  done: ({ text }) => done(text),
+  reply: (outcome) => reply(outcome.text, outcome),
+  done: (outcome) => done(outcome.text, outcome),
   error: ({ message }) => fail(new Error(message)),
-  transfer: ({ to, envelope, text }) => transfer(to, envelope && draftOf(envelope), { text }),
+  transfer: ({ to, envelope, ...extras }) => transfer(to, envelope && draftOf(envelope), extras),
   result: ({ result }) =>
     result.status === "done" ? completed(result.value) : blocked(result.value, result),
 };
@@ -110,6 +111,44 @@ test.each(vectors("writes.json"))("write: $name", async ({ outcome }) => {
   };
   const written = await new Agent({ name: "a", handle })[EXPORTS].handle?.("{}", linkTo());
   expect(JSON.parse(written ?? "")).toEqual(outcome);
+});
+
+/** A host that gives these replies in order, and keeps the requests. */
+function replying(replies: Json[]) {
+  const requests: Json[] = [];
+  const call = (_: string, request: string) =>
+    JSON.stringify(replies[requests.push(JSON.parse(request)) - 1]);
+  return { requests, turn: turnOf("{}", { call, explain: String }) };
+}
+
+test.each(vectors("attachments.json"))(
+  "attachment: $name",
+  async ({ read, create, calls, expect: { ok, error } }) => {
+    const { turn, requests } = replying(calls.map((each: Json) => each.reply));
+    const got = read
+      ? turn.readAttachment(read.id, read).then((bytes) => Buffer.from(bytes).toString("base64"))
+      : turn.createAttachment(create.name, create.type, Buffer.from(create.body_base64, "base64"));
+    await (error ? expect(got).rejects.toMatchObject(error) : expect(got).resolves.toEqual(ok));
+    expect(requests).toEqual(calls.map((each: Json) => each.request));
+  },
+);
+
+test.each(vectors("tool-messages.json"))("tool message: $name", async ({ reply, message }) => {
+  const { turn, requests } = replying([
+    { ok: calls("seat_map", { flight: 7 }) },
+    reply,
+    { ok: says("So.") },
+  ]);
+  await turn.ask({ tools: [mcpTool("air/seat_map")] });
+  expect(requests[0].tools).toEqual([
+    { type: "function", function: { name: "seat_map" }, describes: "air/seat_map" },
+  ]);
+  expect(requests[1]).toEqual({ name: "air/seat_map", arguments: { flight: 7 } });
+  expect(requests[2].append[1]).toEqual({
+    role: "tool",
+    tool_call_id: "call-seat_map",
+    ...message,
+  });
 });
 
 test.each(vectors("guard-inputs.json"))("guard input: $name", ({ text, expect: wanted }) => {
