@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/host/internal/turn/mask"
 )
@@ -167,21 +168,27 @@ func (t *turn) explainBlock(b *block, reader *roster.Agent) (string, record.Sour
 
 // TryGuard runs one guard on one input, in a conversation of its own that has a trail and no turn. It is for a
 // vendor's tests. The error says why the guard gave no verdict.
-func (r *Runner) TryGuard(ctx context.Context, guard string, input abi.GuardInput) (abi.GuardAnswer, error) {
-	id := NewConversationID()
-	c, err := r.claim(ctx, id, r.Services.Store.Acquire)
+func (r *Runner) TryGuard(ctx context.Context, guard string, input abi.GuardInput, files ...media.File) (abi.GuardAnswer, error) {
+	request := Request{Conversation: NewConversationID(), Attachments: files}
+	if err := request.checkAttachments(r.Config.Attachments); err != nil {
+		return abi.GuardAnswer{}, err
+	}
+	c, err := r.claim(ctx, request.Conversation, r.Services.Store.Acquire)
 	if err != nil {
 		return abi.GuardAnswer{}, err
 	}
 	defer c.release()
 	agents, unpin := r.Agents.Pin()
 	c.also(unpin)
-	t, err := r.begin(ctx, c.Lease, agents, Request{Conversation: id})
+	t, err := r.begin(ctx, c.Lease, agents, request)
 	if err != nil {
 		return abi.GuardAnswer{}, err
 	}
 	defer t.releaseMemory()
 	defer t.abandon(ctx)
+	if input.Attachments, err = t.admitAttachments(ctx); err != nil {
+		return abi.GuardAnswer{}, err
+	}
 	bounded, cancel := t.bound(ctx)
 	defer cancel()
 	answer, _, err := t.askGuard(bounded, guard, &passage{GuardInput: input})
