@@ -72,7 +72,7 @@ func newTheatre(t *testing.T, yaml string, cast ...agent) *theatre {
 		if role.Needs.Model = true; role.Rules == nil {
 			role.Rules = []rule{{Act: "obey"}}
 		}
-		role.Needs.KV, role.Needs.Context, role.Needs.Delegate = true, []string{"card"}, role.To
+		role.Needs.KV, role.Needs.Context, role.Needs.Delegate = true, append(role.Needs.Context, "card"), role.To
 		for i, path := range role.Needs.HTTP {
 			role.Needs.HTTP[i] = h.web.URL + path
 		}
@@ -109,6 +109,7 @@ func (h *theatre) restart() {
 	for _, role := range h.cast {
 		settings, needs := h.cfg.Agents[role.Name], role.Needs
 		grants := config.Grants{Model: true, KV: true, Context: needs.Context, Delegate: needs.Delegate, Tools: needs.Tools, HTTP: needs.HTTP}
+		grants.Attachments, grants.Share = needs.Attachments, needs.Share
 		if settings.Grants != nil {
 			grants.Links = settings.Grants.Links
 		}
@@ -173,6 +174,27 @@ func (h *theatre) last(name string) string {
 		h.t.Fatalf("%s has not run", name)
 	}
 	return h.read[name][len(h.read[name])-1]
+}
+
+// given is the turn of an agent's latest call.
+func (h *theatre) given(name string) (input abi.Turn) {
+	h.t.Helper()
+	first, _, _ := strings.Cut(h.last(name), "\n")
+	must.OK(h.t, json.Unmarshal([]byte(first), &input))
+	return input
+}
+
+// refused is the error of a request that gets no turn.
+func (h *theatre) refused(request turn.Request) error {
+	request.Conversation = "c"
+	_, err := h.Turns.Run(h.t.Context(), request)
+	return err
+}
+
+// fork starts the conversation "fork" from a turn.
+func (h *theatre) fork(number int, agent string) record.Result {
+	from := must.Get(turn.Decode(must.Get(h.Store.Turns(h.t.Context(), "c", []int{number}))[0]))
+	return h.ask(turn.Request{Conversation: "fork", Agent: agent, Message: "hello", Position: turn.Position{Fork: from}})
 }
 
 // arguments lists what the tools were called with.
