@@ -144,7 +144,7 @@ func (s *Slot) noMemory() error {
 // settleMemory gives back what the guest has not written. Some costs cannot be read for one call, such as an
 // engine's stack, so nothing is given back while the process holds more than the reservations account for.
 func (s *Slot) settleMemory() {
-	if s.memory == nil {
+	if s.memory == nil || s.written == nil { // An agent in Go may have borrowed, and has no guest's memory.
 		return
 	}
 	pool := s.pool.memory
