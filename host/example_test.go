@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -91,6 +92,30 @@ func ExampleHost_HandBack() {
 	// c1 zebras nibbled my umbrella
 	// mend done_criteria
 	// refunds <nil>
+}
+
+func ExampleHost_OpenAttachment() {
+	ctx, agents := context.Background(), open("")
+	defer agents.Close()
+	_, err := agents.Turn(ctx, host.Request{
+		Conversation: "c1", Message: "I want a refund", Data: map[string]int{"order": 7003},
+		Attachments: []host.File{{Name: "receipt.txt", Body: []byte("One umbrella, 12 EUR")}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	transcript, err := agents.Transcript(ctx, "c1")
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := agents.OpenAttachment(ctx, "c1", transcript.Turns[0].MessageAttachments[0].ID)
+	if err != nil {
+		log.Fatal(err)
+	}
+	body, err := io.ReadAll(file)
+	fmt.Printf("%s %s %s %v\n", transcript.Turns[0].MessageData, file.Type, body, err)
+	// Output: {"order":7003} text/plain One umbrella, 12 EUR <nil>
 }
 
 func ExampleHost_Agents() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
@@ -21,7 +23,7 @@ import (
 
 func init() { register(forAnyone, (*application).chatCommand) }
 
-const chatHelp = "/reset leaves the current agent, /forget also clears what the agents can read of the conversation,\n/agents lists the agents, /why explains the last turn, /quit leaves."
+const chatHelp = "/reset leaves the current agent, /forget also clears what the agents can read of the conversation,\n/attach FILE sends a file with your next message, /save [FOLDER] saves the last answer's files,\n/agents lists the agents, /why explains the last turn, /quit leaves."
 
 // quickestAnswer is less than anyone needs to read a question. A line that comes sooner was typed ahead.
 const quickestAnswer = 100 * time.Millisecond
@@ -54,7 +56,9 @@ type chat struct {
 	agents interface {
 		Turn(context.Context, host.Request) (host.Result, error)
 		Agents() []host.Agent
+		OpenAttachment(ctx context.Context, conversation, id string) (*host.StoredFile, error)
 	}
+	// request has the data and files for the next message.
 	request host.Request
 	// narrate prints each event as it happens, and not only for /why. It returns no lines for most.
 	narrate func(kind, agent string, payload any) []string
@@ -65,6 +69,8 @@ type chat struct {
 	busy    sync.Mutex
 	crashes crash.Log
 	why     []string
+	// files are those of the last answer that had any.
+	files   []abi.Attachment
 	speaker string
 	midLine bool
 	// asking is set while the host waits for the user's yes.
@@ -106,8 +112,14 @@ func (c *chat) obey(ctx context.Context, line string) error {
 	if c.prepare != nil {
 		c.prepare(ctx)
 	}
-	switch {
+	switch verb, rest, _ := strings.Cut(line, " "); {
 	case line == "":
+	case verb == "/attach" && rest != "":
+		return c.attach(pastedPath(rest))
+	case verb == "/save" && len(c.files) == 0:
+		c.printf("No answer has had a file yet.\n")
+	case verb == "/save":
+		return c.saveFiles(ctx, c.agents.OpenAttachment, c.request.Conversation, c.files, cmp.Or(pastedPath(rest), "."))
 	case line == "/agents":
 		c.printAgents(c.agents.Agents())
 	case line == "/why" && len(c.why) == 0:
@@ -123,9 +135,28 @@ func (c *chat) obey(ctx context.Context, line string) error {
 	return nil
 }
 
+// pastedPath undoes what a terminal does to the name of a file that is dropped on it.
+func pastedPath(text string) string {
+	return strings.ReplaceAll(strings.Trim(strings.TrimSpace(text), `'"`), `\ `, " ")
+}
+
+func (c *chat) attach(path string) error {
+	files, err := attach(c.request.Attachments, path)
+	if err == nil {
+		c.request.Attachments = files
+		c.notef("Your next message will have %s.", count(len(files), "file"))
+	}
+	return err
+}
+
 // say takes one turn, and prints the answer as it comes.
 func (c *chat) say(ctx context.Context, message string) (host.Result, error) {
 	request := c.request
+	if turn.IsCommand(message) {
+		request.Data, request.Attachments = nil, nil
+	} else {
+		c.request.Data, c.request.Attachments = nil, nil // Even if they are refused, so that the chat can go on.
+	}
 	request.Message, request.Events = message, decoding(c.note)
 	c.why, c.speaker = nil, "\x00"
 	if !c.json {
@@ -133,8 +164,14 @@ func (c *chat) say(ctx context.Context, message string) (host.Result, error) {
 	}
 	result, err := c.agents.Turn(ctx, request)
 	c.endLine()
+	if err != nil && len(request.Attachments) > 0 {
+		err = fmt.Errorf("%w\nNothing was sent, and no file is attached any more", err)
+	}
 	if err != nil {
 		return result, err
+	}
+	if len(result.Attachments) > 0 {
+		c.files = result.Attachments
 	}
 	c.asking = result.Approval != nil && result.Approval.By == config.ByUser
 	return result, c.report(result, func() { c.aside(footnotes(result)) })

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
-	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -83,40 +81,6 @@ func (a *application) printConversations(conversations []view.Conversation) {
 		rows = append(rows, []string{c.ID, c.User, strconv.Itoa(c.LastTurn), c.Status, c.Active, c.UpdatedAt.Format(timeLayout)})
 	}
 	a.table([]string{"ID", "USER", "TURNS", "STATUS", "ACTIVE", "LAST TURN"}, rows)
-}
-
-func (a *application) showConversationCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "show ID",
-		Short:   "Print a conversation, with who answered each turn",
-		Example: "  baton conversations show c1",
-		Args:    cobra.ExactArgs(1),
-		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
-			transcript, err := view.ReadTranscript(command.Context(), stored, args[0])
-			if err != nil {
-				return err
-			}
-			return a.report(transcript, func() { a.printTranscript(transcript) })
-		}),
-	}
-}
-
-func (a *application) printTranscript(transcript view.Transcript) {
-	// Further lines are indented, so that nobody's text can pass for another's turn.
-	indent := strings.NewReplacer("\n", "\n    ").Replace
-	a.printf("%s, of user %s: %s, now with %s\n", transcript.ID, transcript.User, count(transcript.LastTurn, "turn"), cmp.Or(transcript.Active, "no agent"))
-	for _, t := range transcript.Turns {
-		a.printf("\nturn %d, %s", t.Turn, t.At.Format(timeLayout))
-		if t.Parent != t.Turn-1 {
-			a.printf(", a branch from turn %d", t.Parent)
-		}
-		if t.Cause == record.CauseApproval {
-			a.printf(", once the approval was settled\n")
-		} else {
-			a.printf("\nuser> %s\n", indent(t.Message))
-		}
-		a.printf("%s> %s\n%s\n", cmp.Or(t.Agent, "baton"), indent(t.Text), strings.Join(footnotes(t.Result), "\n"))
-	}
 }
 
 func (a *application) resetConversationCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -47,10 +48,16 @@ type assembled struct{ parts *app.App }
 
 func (a assembled) Agents() []host.Agent { return a.parts.Agents.Roster().Summaries() }
 
+func (a assembled) OpenAttachment(ctx context.Context, conversation, id string) (*host.StoredFile, error) {
+	return view.OpenAttachment(ctx, a.parts.Store, conversation, id)
+}
+
 func (a assembled) Turn(ctx context.Context, request host.Request) (host.Result, error) {
 	known, _ := turn.EncodeContext(request.Context) // The flags give only strings.
+	data, _ := request.Data.(json.RawMessage)
 	return a.parts.Turns.Run(ctx, turn.Request{
 		Conversation: request.Conversation, Message: request.Message, User: request.User, Agent: request.Agent, Context: known, Secrets: request.Secrets,
+		Data: data, Attachments: request.Attachments,
 		Observer: turn.Observer{Text: request.Stream, Event: func(kind, agent string, payload any) {
 			encoded, _ := record.Encode(payload) // If it fails, so does the turn.
 			request.Events(host.Event{Kind: kind, Agent: agent, Payload: encoded})

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,11 +22,11 @@ import (
 
 func init() { register(forAnyone, (*application).runCommand) }
 
-// turnFlags are what `run` and `chat` say about every turn.
+// turnFlags are what `run` and `chat` say about every turn, and send with the first.
 type turnFlags struct {
-	conversation, user, agent string
-	context                   []string
-	secrets                   secretFlags
+	conversation, user, agent, data string
+	context, attach                 []string
+	secrets                         secretFlags
 }
 
 func (f *turnFlags) add(command *cobra.Command) {
@@ -34,6 +35,8 @@ func (f *turnFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.user, "user", "", "the user's `id` (default: the conversation's)")
 	flags.StringVar(&f.agent, "agent", "", "give every turn to the agent of this `name`")
 	flags.StringArrayVar(&f.context, "context", nil, "tell the agents that are granted it `key=value` about the user")
+	flags.StringArrayVar(&f.attach, "attach", nil, "send this `file` with the first message; repeat for more")
+	flags.StringVar(&f.data, "turn-data", "", "send this `JSON` with the first message, as an application would")
 	f.secrets.add(command)
 }
 
@@ -57,6 +60,9 @@ func (f secretFlags) values(getenv func(string) string) (map[string]string, erro
 
 func (f *turnFlags) request(getenv func(string) string) (host.Request, error) {
 	secrets, err := f.secrets.values(getenv)
+	if err != nil {
+		return host.Request{}, err
+	}
 	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]any{}, Secrets: secrets}
 	if request.Conversation == "" {
 		request.Conversation = turn.NewConversationID()
@@ -68,39 +74,52 @@ func (f *turnFlags) request(getenv func(string) string) (host.Request, error) {
 		}
 		request.Context[key] = value
 	}
+	if f.data != "" {
+		if !json.Valid([]byte(f.data)) {
+			return request, usagef(`--turn-data takes JSON, such as '{"seat":"12A"}'`)
+		}
+		request.Data = json.RawMessage(f.data)
+	}
+	request.Attachments, err = attach(nil, f.attach...)
 	return request, err
 }
 
+// encloses reports whether a request has something to send beside its message, which may then be empty.
+func encloses(request host.Request) bool { return request.Data != nil || len(request.Attachments) > 0 }
+
 func (a *application) runCommand() *cobra.Command {
 	var flags turnFlags
+	var saveTo string
 	command := &cobra.Command{
 		Use:   "run [MESSAGE...]",
 		Short: "Take one turn for each argument, or for each line of stdin",
 		Example: `  baton run "I was charged twice" "how often am I billed?"
-  baton run --conversation c1 --json < messages.txt`,
+  baton run --conversation c1 --json < messages.txt
+  baton run --attach receipt.pdf --save answers "is this charge right?"`,
 		RunE: func(command *cobra.Command, args []string) error {
 			request, err := flags.request(a.getenv)
 			if err != nil {
 				return err
 			}
 			for i, message := range args {
-				if strings.TrimSpace(message) == "" {
+				if strings.TrimSpace(message) == "" && (i > 0 || !encloses(request)) {
 					return usagef("message %d is empty; say what the agents should help with", i+1)
 				}
 			}
 			if len(args) == 0 && isTerminal(a.stdin) {
-				return usagef("give a message, pipe some in, or use `baton chat`")
+				return usagef("give a message, which may be \"\" beside a file or data; pipe some in; or use `baton chat`")
 			}
 			return a.withAPI(command.Context(), embedding{needsAgents: true}, func(agents *host.Host) error {
-				return a.runTurns(command.Context(), agents, request, a.messages(command.Context(), args))
+				return a.runTurns(command.Context(), agents, request, a.messages(command.Context(), args), saveTo)
 			})
 		},
 	}
 	flags.add(command)
+	command.Flags().StringVar(&saveTo, "save", "", "save the answers' files in this `folder`")
 	return command
 }
 
-func (a *application) runTurns(ctx context.Context, agents *host.Host, request host.Request, messages iter.Seq2[string, error]) error {
+func (a *application) runTurns(ctx context.Context, agents *host.Host, request host.Request, messages iter.Seq2[string, error], saveTo string) error {
 	var crashes crash.Log
 	request.Events = decoding(func(_, agent string, payload any) { a.printCrash(agent, crashes.Note(payload)) })
 	turns, outcome := 0, error(nil)
@@ -116,6 +135,12 @@ func (a *application) runTurns(ctx context.Context, agents *host.Host, request h
 		if err := a.printResult(result); err != nil {
 			return err
 		}
+		if saveTo != "" {
+			if err := a.saveFiles(ctx, agents.OpenAttachment, result.Conversation, result.Attachments, saveTo); err != nil {
+				return err
+			}
+		}
+		request.Data, request.Attachments = nil, nil
 		if turns++; result.Status == host.StatusFailed {
 			outcome = errReported
 		}
@@ -146,9 +171,10 @@ func (a *application) printCrash(agent string, lines []string) {
 	}
 }
 
-// footnotes says who answered a turn, at what cost, and what went wrong.
+// footnotes says what files an answer has, who gave it, at what cost, and what went wrong.
 func footnotes(result host.Result) []string {
-	var lines, steps []string
+	var steps []string
+	lines := describeFiles(result.Attachments)
 	for _, defect := range result.Defects {
 		lines = append(lines, "  ! "+describeDefect(defect))
 	}
