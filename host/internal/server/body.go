@@ -148,7 +148,11 @@ func (c *call) decode(into any) error {
 func fieldsOf(pointer any) string {
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeOf(pointer).Elem()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Type == reflect.TypeFor[[]attachment]() {
+			name += " (each with " + fieldsOf(new(attachment)) + ")"
+		}
+		if name != "" {
 			names = append(names, name)
 		}
 	}

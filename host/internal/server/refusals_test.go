@@ -39,7 +39,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{"POST", turnsOfC, `{"message":"hi"`, 400, "not JSON"},
 		{"POST", turnsOfC, `{"message":"hi"}{}`, 400, "goes on after"},
 		{"POST", turnsOfC, `{"message":7}`, 400, "message cannot be a JSON number"},
-		{"POST", turnsOfC, `{"mesage":"hi"}`, 400, "the fields are message, data, attachments, user, agent, context, secrets, decision, approval, stream, background"},
+		{"POST", turnsOfC, `{"mesage":"hi"}`, 400, "the fields are message, data, attachments (each with name, type, data), user, agent, context, secrets, decision, approval, stream, background"},
 		{"POST", turnsOfC, `{"message":" "}`, 400, "message is empty"},
 		{"POST", turnsOfC, "{\"message\":\"caf\xe9\"}", 400, "not UTF-8"},
 		{"POST", turnsOfC, `{"message":"hi","secrets":{"x":"y"}}`, 400, "not a secret"},

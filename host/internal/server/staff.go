@@ -29,7 +29,9 @@ func (s *Server) listQueue(c *call) error {
 	if waiting != "" && waiting != "true" {
 		return invalid("waiting takes true, for only the users who wait for an answer; leave it out for all")
 	}
-	page, next, err := view.Queue(c.ctx, s.store, store.EscalationFilter{Waiting: waiting != "", Cursor: c.query("cursor"), Limit: limit})
+	page, next, err := view.Queue(c.ctx, s.store, store.EscalationFilter{
+		Waiting: waiting != "", Conversation: c.query("conversation"), Cursor: c.query("cursor"), Limit: limit,
+	})
 	if err != nil {
 		return err
 	}

@@ -123,4 +123,5 @@ func TestTheQueueIsPaged(t *testing.T) {
 	}](s.get("/v1/queue?limit=2"))
 	rest := s.queue("?cursor=" + page.Next)
 	must.Equal(t, []any{page.Queue[0].Conversation, page.Queue[1].Conversation, rest[0].Conversation, len(rest)}, []any{"a", "b", "c", 1})
+	must.Equal(t, s.queue("?conversation=b"), page.Queue[1:])
 }

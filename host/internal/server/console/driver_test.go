@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +34,8 @@ type browser struct {
 	tab  context.Context
 	host *app.App
 	url  string
+	// provoking is set while the browser is asked to do what it should refuse.
+	provoking atomic.Bool
 }
 
 // open serves the named examples and further plugins, under the demo's configuration with any changes.
@@ -76,7 +79,7 @@ func (b *browser) launch() {
 		case *runtime.EventExceptionThrown:
 			b.t.Errorf("a script failed: %v", event.ExceptionDetails)
 		case *cdplog.EventEntryAdded:
-			if event.Entry.Level == cdplog.EntryLevelError && event.Entry.Source != cdplog.EntrySourceNetwork {
+			if event.Entry.Level == cdplog.EntryLevelError && event.Entry.Source != cdplog.EntrySourceNetwork && !b.provoking.Load() {
 				b.t.Errorf("the browser complained: %s", event.Entry.Text)
 			}
 		case *page.EventJavascriptDialogOpening:
@@ -145,7 +148,7 @@ func (b *browser) click(label string) {
 
 func (b *browser) enter(field, text string) {
 	b.t.Helper()
-	b.run(chromedp.SendKeys(chromedp.CSS("input[name="+field+"]"), text))
+	b.run(chromedp.SendKeys(chromedp.CSS(`[name="`+field+`"]`), text))
 }
 
 func (b *browser) say(message string, texts ...string) {

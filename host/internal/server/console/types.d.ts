@@ -10,7 +10,10 @@ type Page = (context: {
   item: string;
   query: URLSearchParams;
   refresh: () => Promise<void>;
-  countApprovals: () => Promise<void>;
+  /** Brings the menu's counts up to date. */
+  recount: () => Promise<void>;
+  /** Aborts when another page is asked for. */
+  signal: AbortSignal;
 }) => Promise<Content>;
 
 interface Me { role: string; key?: { name: string } }
@@ -19,9 +22,11 @@ interface Agent {
   name: string; version: string; digest: string; description?: string; vendor?: string;
   mode: string; demoted?: boolean; disabled?: boolean; problems: { field: string; message: string }[];
   signer?: string; signer_name?: string; checks?: string; imports: string[];
-  scope: { topics: { topic: string; description: string; examples?: string[] }[]; accepts?: object };
+  scope: { topics: { topic: string; description: string; examples?: string[] }[]; accepts?: Schema };
+  require?: string[];
   transfers: { transfers?: { when: string; to: string }[]; otherwise?: string; done?: string };
 }
+interface Schema { type?: unknown; description?: unknown; enum?: unknown[]; properties?: Record<string, Schema>; required?: string[] }
 interface Version { version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
 interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[] }
 interface Tally { total: number; rows: { subject: string; count: number; bytes_sent?: number; reason?: string; last: { conversation: string; at: string } }[] }
@@ -51,11 +56,23 @@ interface Envelope {
 }
 interface Decision { agent: string; tier: string; reason: string; candidates?: { agent: string; topic?: string; score: number }[]; notes?: string[] }
 interface Route { via: string; decision?: Decision; watch?: Decision }
+interface Problem { code: string; field?: string; reason: string }
+interface Attachment { id: string; name: string; type: string; size: number }
+interface Upload { name: string; data: string }
 interface Result {
-  turn: number; status: string; agent: string; text: string; approval?: { id: string };
+  conversation: string; turn: number; status: string; agent: string; active: string; text: string;
+  approval?: { id: string }; attachments?: Attachment[];
   usage: Record<"model_calls" | "router_calls" | "tokens_in" | "tokens_out", number>;
 }
-interface Turn extends Result { parent: number; at: string; cause: string; message: string; answer?: string; parts?: { agent: string; text?: string }[] }
+interface Turn extends Result {
+  parent: number; at: string; cause: string; message: string; answer?: string; parts?: { agent: string; text?: string }[];
+  message_data?: unknown; message_attachments?: Attachment[]; staff?: string;
+}
+interface Ticket { at: string; from?: string; reason: string; envelope?: Envelope; inherited?: { from: string; constraint: string }[]; staff?: string }
+interface Escalation {
+  conversation: string; user: string; since: string; waiting: boolean; ticket?: Ticket;
+  last_message: { text: string; attachments?: Attachment[] };
+}
 interface Conversation { id: string; user: string; active: string; status: string; last_turn: number; updated_at: string }
 interface Approval {
   id: string; conversation: string; from: string; to: string; message: string; why: string; expires_at: string;
@@ -73,10 +90,12 @@ type TrailEvent = { conversation: string; turn: number; agent?: string; at: stri
   | { kind: "route"; payload?: Route }
   | { kind: "envelope"; payload?: { to: string; tokens: number; delegation?: boolean; envelope: Envelope } }
   | { kind: "ack"; payload?: { from: string; ack_by: string; envelope?: string } }
-  | { kind: "defect"; payload?: { problems: { code: string; field?: string; reason: string }[]; attempt?: number; refused?: object } }
+  | { kind: "defect"; payload?: { problems: Problem[]; attempt?: number; refused?: object } }
   | { kind: "host_call"; payload?: { import: string; request: unknown; request_omitted?: unknown; reply?: unknown; code?: string; ended?: string } }
   | { kind: "call"; payload?: { export: string; digest: string; input: { rejection?: object }; answer?: object; failure?: object; output?: string; fuel: number; us: number } }
   | { kind: "approval"; payload?: { status: string; by?: string; reason?: string } }
+  | { kind: "attachment"; payload?: Attachment & { digest: string } }
+  | { kind: "fact"; payload?: { key: string; value?: unknown } }
   | { kind: "turn" | "intent" | "guard" | "escalation" | "start" | "change" | "tombstone"; payload?: object }
 );
 

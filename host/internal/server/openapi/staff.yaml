@@ -6,6 +6,7 @@ paths:
       summary: List the escalated conversations, the one that was escalated longest ago first.
       parameters:
         - {name: waiting, in: query, description: Only those whose user waits for an answer., schema: {type: boolean, const: true}}
+        - {name: conversation, in: query, description: Only the one with this id., schema: {type: string}}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:

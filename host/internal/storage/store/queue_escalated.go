@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 )
@@ -18,9 +19,9 @@ type Escalation struct {
 
 // EscalationFilter selects a page of the queue. Waiting leaves out the conversations in which the staff spoke last.
 type EscalationFilter struct {
-	Waiting bool
-	Cursor  string
-	Limit   int
+	Waiting              bool
+	Conversation, Cursor string
+	Limit                int
 }
 
 // Escalations lists the conversations that are with the staff, the oldest escalation first.
@@ -29,7 +30,15 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 	if err := parseCursor(by.Cursor, &since, &chain); err != nil {
 		return nil, "", err
 	}
-	size, bytes := pageSize(by.Limit), 0
+	size, bytes, f := pageSize(by.Limit), 0, &filter{}
+	f.add(`(since, chain) > (?, ?)`, since, chain)
+	if by.Waiting {
+		f.add(`waiting`)
+	}
+	if by.Conversation != "" {
+		f.add(`chain = (SELECT chain FROM conversations WHERE id = ?)`, by.Conversation)
+	}
+	query := fmt.Sprintf(selectEscalations, f.where(), f.bind(size+1))
 	err = s.read(ctx, func(q session) error {
 		page, next, bytes = nil, "", 0
 		return q.each(func(scan scanner) error {
@@ -42,25 +51,19 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 				&e.Latest.Number, &e.Latest.At, &e.Latest.Record, &e.Asked.Number, &e.Asked.At, &e.Asked.Record)
 			page, bytes = append(page, e), bytes+len(e.Latest.Record)+len(e.Asked.Record)
 			return err
-		}, selectEscalations(by.Waiting), since, chain, size+1)
+		}, query, f.args...)
 	})
 	return page, next, err
 }
 
 // selectEscalations cuts the page from an index before it joins anything, so that its cost does not grow with the store.
-func selectEscalations(waiting bool) string {
-	only := ""
-	if waiting {
-		only = "waiting AND "
-	}
-	return `SELECT q.chain, q.since, c.id, c.owner, c.user_id, latest.number, latest.at, latest_event.payload, asked.number, asked.at, asked_event.payload
-		FROM (SELECT chain, since, asked FROM escalations WHERE ` + only + `(since, chain) > ($1, $2) ORDER BY since, chain LIMIT $3) AS q
+const selectEscalations = `SELECT q.chain, q.since, c.id, c.owner, c.user_id, latest.number, latest.at, latest_event.payload, asked.number, asked.at, asked_event.payload
+		FROM (SELECT chain, since, asked FROM escalations%s ORDER BY since, chain LIMIT %s) AS q
 		CROSS JOIN conversations c CROSS JOIN turns latest CROSS JOIN events latest_event CROSS JOIN turns asked CROSS JOIN events asked_event
 		WHERE c.chain = q.chain
 			AND latest.chain = q.chain AND latest.number = c.turns AND latest_event.chain = q.chain AND latest_event.seq = latest.seq
 			AND asked.chain = q.chain AND asked.number = q.asked AND asked_event.chain = q.chain AND asked_event.seq = asked.seq
 		ORDER BY q.since, q.chain`
-}
 
 // Escalated reports whether the conversation is with the staff.
 func (c Conversation) Escalated() bool { return c.Status == "escalated" }

@@ -7,10 +7,12 @@ export class ApiError extends Error {
   /**
    * @param {number} status
    * @param {string} message
+   * @param {Problem[]} problems
    */
-  constructor(status, message) {
+  constructor(status, message, problems = []) {
     super(message);
     this.status = status;
+    this.problems = problems;
   }
 }
 
@@ -43,39 +45,51 @@ export function queryString(query) {
  * @param {string} method
  * @param {string} route Without its first slash, so that the console works under a proxy's prefix.
  * @param {object} [body]
+ * @param {{signal?: AbortSignal, idempotencyKey?: string}} options
  * @returns {Promise<Response>}
  */
-async function send(method, route, body) {
+async function send(method, route, body, { signal, idempotencyKey } = {}) {
   const headers = new Headers(body && { "Content-Type": "application/json" });
   const key = sessionStorage.getItem(storedKey);
   if (key) headers.set("Authorization", "Bearer " + key);
-  const response = await fetch(route, { method, headers, body: JSON.stringify(body) }).catch(() => {
+  if (idempotencyKey) headers.set("Idempotency-Key", idempotencyKey);
+  const response = await fetch(route, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
     throw new ApiError(0, "The server cannot be reached. Check that baton serve is running.");
   });
   if (response.ok) return response;
   if (response.status === 401 && route !== "v1/me") dispatchEvent(new Event("signedout"));
   const refusal = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, refusal.error?.message ?? `The server answered with status ${response.status}.`);
+  throw new ApiError(response.status, refusal.error?.message ?? `The server answered with status ${response.status}.`, refusal.error?.problems);
 }
 
 /**
  * @template Reply
  * @param {string} route
  * @param {Query} query
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Reply>}
  */
-export async function get(route, query = {}) {
-  return (await send("GET", route + queryString(query))).json();
+export async function get(route, query = {}, signal = undefined) {
+  return (await send("GET", route + queryString(query), undefined, { signal })).json();
 }
 
 /**
  * @template Reply
  * @param {string} route
  * @param {object} [body]
+ * @param {string} [idempotencyKey]
  * @returns {Promise<Reply>}
  */
-export async function post(route, body) {
-  return (await send("POST", route, body)).json();
+export async function post(route, body, idempotencyKey) {
+  return (await send("POST", route, body, { idempotencyKey })).json();
+}
+
+/**
+ * @param {string} route
+ * @returns {Promise<Blob>}
+ */
+export async function blob(route) {
+  return (await send("GET", route)).blob();
 }
 
 /**
@@ -85,7 +99,7 @@ export async function post(route, body) {
  */
 export async function download(route, query, filename) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await send("GET", route + queryString(query))).blob());
+  link.href = URL.createObjectURL(await blob(route + queryString(query)));
   link.download = filename;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -30,6 +30,15 @@ export const clip = (text, most) => (text.length > most ? text.slice(0, most - 1
  */
 export const words = (name) => name.replaceAll("_", " ");
 
+/**
+ * @param {number} n
+ * @returns {string}
+ */
+export const bytes = (n) => (n < 1000 ? count(n, "byte") : n < 1e6 ? `${Math.round(n / 1e3)} kB` : `${(n / 1e6).toFixed(1)} MB`);
+
+/** @returns {string} */
+export const randomId = () => Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [["year", 31_536_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
 

@@ -2,9 +2,10 @@
 
 import { fill, h } from "./dom.js";
 import { envelopeView } from "./envelope.js";
+import { enclosedView, filesView } from "./files.js";
 import { count, number, words } from "./format.js";
 import { routeReasons, routeSentence } from "./routing.js";
-import { code, facts, json, list, quiet, statusBadge, when } from "./widgets.js";
+import { code, facts, json, problemList, quiet, statusBadge, when } from "./widgets.js";
 
 const user = "@user";
 
@@ -34,8 +35,7 @@ function stepOf(event) {
     }
     case "defect": {
       const { problems, attempt, refused } = event.payload;
-      const reasons = problems.map((problem) => [code(problem.code), " ", problem.field && [code(problem.field), " "], problem.reason]);
-      return { lane, tone: "bad", label: words(problems[0].code) + (attempt ? `, try ${attempt}` : ""), detail: () => [list(reasons), refused && json(refused)] };
+      return { lane, tone: "bad", label: words(problems[0].code) + (attempt ? `, try ${attempt}` : ""), detail: () => [problemList(problems), refused && json(refused)] };
     }
     case "host_call": {
       const call = event.payload;
@@ -53,6 +53,14 @@ function stepOf(event) {
     case "approval": {
       const { status, by, reason } = event.payload;
       return { lane, tone: "warn", label: `approval ${status}`, detail: () => facts({ Status: status, By: by, Reason: reason }) };
+    }
+    case "attachment": {
+      const file = event.payload;
+      return { lane, tone: "neutral", label: "attachment", detail: () => facts({ File: filesView(event.conversation, [file]), Id: code(file.id), Digest: code(file.digest) }) };
+    }
+    case "fact": {
+      const { key, value } = event.payload;
+      return { lane, tone: "info", label: `${value === undefined ? "withdrew" : "shared"} ${key}`, detail: () => facts({ Key: code(key), Value: value !== undefined && json(value) }) };
     }
     default:
       return { lane, tone: "warn", label: words(event.kind), detail: () => json(event.payload) };
@@ -80,7 +88,7 @@ function drawStep(lanes, step) {
  * @param {string[]} lanes
  * @param {string} lane
  * @param {string} speaker
- * @param {string} text
+ * @param {Content} text
  */
 function drawWords(lanes, lane, speaker, text) {
   const span = lanes.length > 3 ? 2 : 1;
@@ -97,13 +105,17 @@ function drawTurn(lanes, turn, steps) {
   const spoken = (turn.parts ?? []).filter((part) => part.text);
   const hostsWords = spoken.reduce((rest, part) => rest.replace(part.text ?? "", () => ""), turn.text).trim();
   const said = turn.cause === "approval" ? turn.answer : turn.message;
+  const enclosed = turn.cause !== "approval" && enclosedView(turn);
+  const files = filesView(turn.conversation, turn.attachments);
+  const byPerson = turn.cause === "reply";
   return h("section", {},
     h("div", { class: "row turn-head small" }, h("strong", {}, `Turn ${turn.turn}`), statusBadge(turn.status),
-      quiet(turn.parent !== turn.turn - 1 && `a branch from turn ${turn.parent} · `, `${count(turn.usage.router_calls, "router call")} · ${count(turn.usage.model_calls, "model call")} · `, when(turn.at))),
-    said && drawWords(lanes, user, "", said),
+      quiet(turn.cause === "hand_back" && `handed back by ${turn.staff ?? "a person"} · `, turn.parent !== turn.turn - 1 && `a branch from turn ${turn.parent} · `, `${count(turn.usage.router_calls, "router call")} · ${count(turn.usage.model_calls, "model call")} · `, when(turn.at))),
+    (said || enclosed) && drawWords(lanes, user, "", [said, enclosed]),
     steps.map((step) => drawStep(lanes, step)),
     spoken.map((part) => drawWords(lanes, part.agent, part.agent, part.text ?? "")),
-    hostsWords && drawWords(lanes, user, "baton", hostsWords));
+    hostsWords && drawWords(lanes, byPerson ? turn.agent : user, byPerson ? turn.staff ?? "a person" : "baton", hostsWords),
+    files && drawWords(lanes, turn.agent, turn.staff ?? turn.agent, files));
 }
 
 /**

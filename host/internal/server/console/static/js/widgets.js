@@ -60,6 +60,9 @@ export const json = (value) => h("pre", { tabindex: 0 }, typeof value === "strin
 /** @param {Content[]} items */
 export const list = (items) => h("ul", {}, items.map((item) => h("li", {}, item)));
 
+/** @param {Problem[]} problems */
+export const problemList = (problems) => list(problems.map((problem) => [code(problem.code), " ", problem.field && [code(problem.field), " "], problem.reason]));
+
 /** @param {string} time */
 export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString(), class: "nowrap" }, relative(time));
 

@@ -36,7 +36,7 @@ function heldView({ call, envelope }) {
 }
 
 /** @type {Page} */
-export async function approvalsPage({ me, refresh, countApprovals }) {
+export async function approvalsPage({ me, refresh, recount }) {
   /** @type {{approvals: Approval[], next?: string}} */
   const { approvals, next } = await get("v1/approvals", { limit: 50 });
   const mayDecide = me.role === "approver" || me.role === "admin";
@@ -49,7 +49,7 @@ export async function approvalsPage({ me, refresh, countApprovals }) {
       facts({ "The user said": h("span", { class: "text" }, approval.message) }),
       heldView(approval),
       approval.by === "user" ? notice("neutral", "The user decides this, in their conversation.")
-        : mayDecide ? decisionForm(approval, countApprovals) : notice("neutral", "Only an approver or an admin can decide this."))),
+        : mayDecide ? decisionForm(approval, recount) : notice("neutral", "Only an approver or an admin can decide this."))),
     next && notice("info", "More are waiting. They appear as these are decided."),
   ];
 }

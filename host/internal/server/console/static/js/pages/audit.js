@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { action, agentLink, card, conversationLink, empty, filters, heading, json, list, notice, pagedTable, quiet, statusBadge, when } from "../widgets.js";
 
-const kinds = ["turn", "route", "envelope", "ack", "defect", "guard", "call", "host_call", "intent", "approval", "escalation", "start", "change", "tombstone"];
+const kinds = ["turn", "route", "envelope", "ack", "defect", "guard", "call", "host_call", "intent", "approval", "escalation", "attachment", "fact", "start", "change", "tombstone"];
 
 /** @param {Verdict} verdict */
 const verdictView = (verdict) => verdict.ok
@@ -21,7 +21,7 @@ function eventRow(event) {
   detail.addEventListener("toggle", () => detail.append(json(event.payload ?? "Its content was erased.")), { once: true });
   return [
     when(event.at), h("span", { class: "nowrap" }, event.conversation.startsWith("@") ? quiet("system") : conversationLink(event.conversation)),
-    event.agent && agentLink(event.agent), statusBadge(event.kind), detail,
+    event.agent === "human" ? "the staff" : event.agent && agentLink(event.agent), statusBadge(event.kind), detail,
   ];
 }
 

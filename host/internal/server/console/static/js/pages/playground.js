@@ -1,7 +1,8 @@
 import { get, path, stream } from "../api.js";
 import { fill, h } from "../dom.js";
 import { envelopeView } from "../envelope.js";
-import { clip, count, words } from "../format.js";
+import { filePicker, filesView } from "../files.js";
+import { clip, count, randomId, words } from "../format.js";
 import { routeReasons, routeSentence } from "../routing.js";
 import { empty, failure, heading, notice, statusBadge } from "../widgets.js";
 
@@ -26,9 +27,9 @@ const aside = (summary, detail, style = "") =>
 const answer = (agent, text) => h("div", { class: "said text" }, h("strong", {}, agent || "baton"), text.trimStart());
 
 /** @param {Result} result */
-const footnote = ({ status, usage }) => h("p", { class: "quiet small result" },
+const footnote = ({ conversation, attachments, status, usage }) => h("div", { class: "stack tight" }, filesView(conversation, attachments), h("p", { class: "quiet small result" },
   status !== "ok" && [statusBadge(status), " "],
-  [count(usage.model_calls, "model call"), count(usage.router_calls, "router call"), count(usage.tokens_in + usage.tokens_out, "token")].join(" · "));
+  [count(usage.model_calls, "model call"), count(usage.router_calls, "router call"), count(usage.tokens_in + usage.tokens_out, "token")].join(" · ")));
 
 /**
  * @param {Exclude<StreamEvent, {name: "text"}>} event
@@ -51,16 +52,20 @@ function eventView(event) {
 }
 
 /**
- * Shows the turn that a person's decision starts. A new message ends the wait, since it is a turn too.
+ * Shows the turns that a person starts, by a decision, a reply or a hand-back. A new message ends the wait, since it is a turn too.
  * @param {{id: string, log: HTMLElement}} own
  * @param {number} after
  */
-async function awaitDecision(own, after) {
+async function awaitPeople(own, after) {
   while (chat === own) {
     /** @type {{turns: Turn[]}} */
     const { turns: [turn] } = await get(path`v1/conversations/${own.id}/turns`, { after, wait: 30 });
     if (turn?.cause === "approval" && !turn.answer) own.log.append(aside("The approval was settled", null, "handoff"), answer(turn.agent, turn.text), footnote(turn));
-    if (turn) return;
+    if (turn?.cause === "hand_back") own.log.append(answer("", turn.text));
+    if (turn?.cause === "reply") {
+      own.log.append(answer("a person", turn.text), filesView(own.id, turn.attachments) ?? "");
+      after = turn.turn;
+    } else if (turn) return;
   }
 }
 
@@ -68,15 +73,16 @@ async function awaitDecision(own, after) {
  * @param {{id: string, log: HTMLElement}} own
  * @param {string} message
  * @param {string} agent
+ * @param {Upload[]} attachments
  * @returns {Promise<void>}
  */
-async function say(own, message, agent) {
+async function say(own, message, agent, attachments) {
   const { log } = own;
   log.querySelector(".empty")?.remove();
-  log.append(h("div", { class: "said user text" }, message));
+  log.append(h("div", { class: "said user text" }, message, attachments.map(({ name }) => h("div", { class: "quiet small" }, name))));
   /** @type {{agent: string, bubble: HTMLElement} | undefined} */
   let speaking;
-  for await (const event of stream(path`v1/conversations/${own.id}/turns`, { message, agent })) {
+  for await (const event of stream(path`v1/conversations/${own.id}/turns`, { message, agent, attachments })) {
     if (event.name !== "text") {
       log.append(eventView(event) ?? "");
       speaking = undefined;
@@ -85,33 +91,34 @@ async function say(own, message, agent) {
     } else {
       speaking = { agent: event.agent, bubble: log.appendChild(answer(event.agent, event.text)) };
     }
-    if (event.name === "result" && event.approval) awaitDecision(own, event.turn).catch((error) => log.append(failure(error)));
+    if (event.name === "result" && (event.approval || event.status === "escalated")) awaitPeople(own, event.turn).catch((error) => log.append(failure(error)));
     log.scrollTop = log.scrollHeight;
   }
 }
 
 /** @type {Page} */
-export async function playgroundPage({ refresh, countApprovals }) {
+export async function playgroundPage({ refresh, recount }) {
   /** @type {{agents: Agent[]}} */
   const { agents } = await get("v1/agents");
-  const id = "play-" + Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const id = "play-" + randomId();
   const own = (chat ??= { id, log: h("div", { class: "card stack tight chat", role: "log", tabindex: 0, "aria-label": "The conversation" }) });
-  const message = h("input", { name: "message", class: "grow", placeholder: "Ask something", "aria-label": "Message", autocomplete: "off", required: true, autofocus: true });
+  const message = h("input", { name: "message", class: "grow", placeholder: "Ask something", "aria-label": "Message", autocomplete: "off", autofocus: true });
   const agent = h("select", { "aria-label": "Who answers" }, h("option", { value: "" }, "Any agent"), agents.map(({ name }) => h("option", {}, name)));
+  const picker = filePicker([]);
   const send = h("button", { class: "primary" }, "Send");
 
   /** @param {string} text */
   const submit = async (text) => {
-    if (send.disabled || !text.trim()) return;
+    if (send.disabled || !(text.trim() || picker.files.length)) return;
     send.disabled = true;
     message.value = "";
     message.focus();
-    await say(own, text, agent.value).catch((error) => {
+    await picker.uploads().then((files) => say(own, text, agent.value, files)).then(picker.clear, (error) => {
       own.log.append(failure(error));
       message.value ||= text;
     });
     send.disabled = false;
-    await countApprovals();
+    await recount();
   };
   if (!own.log.querySelector(".said")) {
     const examples = agents.flatMap(({ scope }) => scope.topics[0]?.examples?.slice(0, 1) ?? []).slice(0, 6);
@@ -131,6 +138,6 @@ export async function playgroundPage({ refresh, countApprovals }) {
     h("form", { class: "row", onsubmit: (event) => {
       event.preventDefault();
       submit(message.value);
-    } }, message, agent, send),
+    } }, message, picker.view, agent, send),
   ];
 }
