@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,6 +17,29 @@ func (c *Config) For(agent string) Agent {
 	merged := overlay(overlay(base, c.Defaults), own)
 	merged.Model = Model{}.under(c.Model).under(c.Defaults.Model).under(own.Model)
 	return merged
+}
+
+// Within returns the configuration as an organisation has it. Its roles replace all others of their names, its
+// settings go key by key over those of each agent, and what it leaves empty stays.
+func (c *Config) Within(entry, fallback string, roles map[string]string, settings map[string]map[string]any) *Config {
+	own := *c
+	own.Entry, own.Fallback, own.Roles = cmp.Or(entry, c.Entry), cmp.Or(fallback, c.Fallback), overlay(c.Roles, roles)
+	if len(roles)+len(settings) == 0 {
+		return &own
+	}
+	without := func(agent Agent) Agent {
+		agent.Roles = maps.Clone(agent.Roles)
+		maps.DeleteFunc(agent.Roles, func(role, _ string) bool { return roles[role] != "" })
+		return agent
+	}
+	own.Defaults, own.Agents = without(c.Defaults), map[string]Agent{}
+	for name, agent := range c.Agents {
+		own.Agents[name] = without(agent)
+	}
+	for name, values := range settings {
+		own.Agents[name] = overlay(own.Agents[name], Agent{Config: values})
+	}
+	return &own
 }
 
 // under merges a model, but never lends one endpoint's key or parameters to another.

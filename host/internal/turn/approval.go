@@ -55,13 +55,8 @@ func (r *Runner) Withdraw(ctx context.Context, id string) error {
 
 // SettleLapsed settles the approvals that have expired, or whose agent has changed.
 func (r *Runner) SettleLapsed(ctx context.Context) error {
-	agents := r.Agents.Roster()
-	lapsed, failures := r.Services.Store.LapsedApprovals(ctx, time.Now(), func(name string) string {
-		if receiver := agents.Agent(name); receiver != nil {
-			return receiver.Digest
-		}
-		return "" // It may only be missing from this process; an expiry settles that.
-	})
+	// An agent may only be missing from this process; an expiry settles its approvals.
+	lapsed, failures := r.Services.Store.LapsedApprovals(ctx, time.Now(), r.Agents.Roster().DigestsOf)
 	for _, id := range lapsed {
 		if _, err := r.settle(ctx, Decision{ID: id}, ""); err != nil && !errors.Is(err, ErrConflict) && !errors.Is(err, store.ErrNotFound) {
 			failures = errors.Join(failures, err)

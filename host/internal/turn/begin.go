@@ -19,7 +19,9 @@ import (
 // turn is one turn, from its lease to its commit.
 type turn struct {
 	*Runner
+	// agents are those of the conversation's organisation, with the versions on trial that trials names.
 	agents       *roster.Roster
+	trials       map[string]string
 	request      Request
 	conversation store.Conversation
 	who          store.Who
@@ -75,7 +77,8 @@ type turn struct {
 }
 
 // begin takes up a conversation where its parent turn left it.
-func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.Roster, request Request) (*turn, error) {
+func (r *Runner) begin(ctx context.Context, c *claim, request Request) (*turn, error) {
+	lease := c.Lease
 	conversation := lease.Conversation()
 	conversation.ID = request.Conversation
 	who := store.Who{Owner: conversation.Owner, User: conversation.User}
@@ -84,7 +87,7 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	}
 	number := conversation.Turns + 1
 	t := &turn{
-		Runner: r, agents: agents, request: request, conversation: conversation, who: who,
+		Runner: r, request: request, conversation: conversation, who: who,
 		origin: record.Savepoint{
 			Parent: conversation.Turns, Cause: record.CauseMessage, Message: request.Message, Agent: request.Agent, Context: request.Context,
 			Request: request.fingerprint(), MessageID: request.MessageID, IdempotencyKey: request.IdempotencyKey, UserNamed: request.User == who.User,
@@ -111,6 +114,9 @@ func (r *Runner) begin(ctx context.Context, lease *store.Lease, agents *roster.R
 	}
 	parent, err := t.recall(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.pin(ctx, c); err != nil {
 		return nil, err
 	}
 	t.asked, t.origin.Overtaken = parent.Held, t.latest.Overtaken

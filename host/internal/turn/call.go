@@ -42,7 +42,7 @@ type guestInput struct {
 func (t *turn) caller(plugin *roster.Agent) hostcall.Caller {
 	caller := hostcall.Caller{
 		Agent: plugin, Spender: record.Spender{Agent: plugin.Name}, Trail: &t.journal, Agents: t.agents, Who: t.who, Vault: t.vault, Files: &t.files,
-		Identity: mcp.Caller{Owner: t.who.Owner, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
+		Identity: mcp.Caller{Owner: t.who.Owner, Org: t.agents.Org, Conversation: t.conversation.ID}, Context: t.origin.Context, Secrets: t.request.Secrets,
 	}
 	if t.userIsNamed() {
 		caller.Identity.User = t.who.User
@@ -148,6 +148,7 @@ func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input gue
 	t.journal.count(d.Agent.Name, func(u *store.Usage) {
 		u.Fuel += result.Fuel
 		u.Denials += int64(d.Denials)
+		u.Micros += entry.Micros
 	})
 	if d.Spender.For == "" {
 		t.budget.SettleTime(d.Agent.Name, took)

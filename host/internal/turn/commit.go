@@ -90,7 +90,7 @@ func (t *turn) finish() *record.Turn {
 	spent := t.budget.Total()
 	result.Usage.ModelCalls, result.Usage.TokensIn, result.Usage.TokensOut = spent.Calls, spent.In, spent.Out
 	t.session.UserNamed = t.who.User == t.conversation.ID && t.userIsNamed()
-	t.session.Closed, t.session.Overtaken = t.closesQuestion(), t.origin.Overtaken
+	t.session.Closed, t.session.Overtaken, t.session.Trials = t.closesQuestion(), t.origin.Overtaken, t.trials
 	origin := t.origin
 	return &record.Turn{
 		Parent: origin.Parent, At: t.journal.now(), Cause: origin.Cause, Message: origin.Message, Answer: origin.Answer, Continues: t.Continues,
@@ -113,7 +113,7 @@ func (t *turn) usage() []store.Usage {
 	for i := range t.journal.usage {
 		usage := &t.journal.usage[i]
 		if agent := t.agents.Plugin(usage.Agent); agent != nil {
-			usage.Vendor = agent.Identity.Vendor
+			usage.Vendor, usage.Build = agent.Identity.Vendor, t.agents.BuildOf(agent)
 		}
 	}
 	return t.journal.usage

@@ -42,7 +42,7 @@ func (t *turn) leaveWithOwner(from string) *move {
 // approval, since the turn that follows one starts afresh.
 func (t *turn) mayReturn(from string, to *visit) bool {
 	name := to.agent.Name
-	rule, _ := policy.Approval(t.Config, from, name, nil, t.at)
+	rule, _ := policy.Approval(t.agents.Config(), from, name, nil, t.at)
 	return to.modelTransferred() && t.serving(name) != nil && (rule == nil || name == from)
 }
 

@@ -15,6 +15,7 @@ type notice struct {
 	Conversation string          `json:"conversation"`
 	Turn         int             `json:"turn"`
 	User         string          `json:"user"`
+	Org          string          `json:"org,omitempty"`
 	Message      string          `json:"message"`
 	From         string          `json:"from,omitempty"`
 	To           string          `json:"to"`
@@ -28,7 +29,7 @@ type notice struct {
 }
 
 func (t *turn) fallsBackToHuman() bool {
-	return t.Config.Fallback == abi.TargetHuman && t.Config.HasPeople()
+	return t.agents.Config().Fallback == abi.TargetHuman && t.Config.HasPeople()
 }
 
 // escalate passes the conversation to a person. No agent runs again until a hand-back or a reset.
@@ -69,6 +70,6 @@ func (t *turn) notify(n notice) {
 		return
 	}
 	n.At, n.Conversation, n.Turn, n.User, n.Message = t.at, t.conversation.ID, t.result.Turn, t.who.User, t.origin.Message
-	n.Inherited, n.Enclosed = t.session.Inherited, t.origin.Enclosed
+	n.Inherited, n.Enclosed, n.Org = t.session.Inherited, t.origin.Enclosed, t.agents.Org
 	t.outbox = append(t.outbox, store.Notice{ID: newID("msg"), Conversation: n.Conversation, Kind: n.Type, Body: t.journal.encode(n)})
 }

@@ -26,7 +26,7 @@ func (t *turn) guardBranch() {
 	if t.session.Envelope != nil {
 		sender = t.session.Envelope.Provenance.From
 	}
-	if active != "" && active != t.latest.Active && policy.Gated(t.Config, active, sender) {
+	if active != "" && active != t.latest.Active && policy.Gated(t.agents.Config(), active, sender) {
 		delete(t.session.States, active)
 		t.clearPointer()
 	}
@@ -37,7 +37,7 @@ func (t *turn) hold(m *move) bool {
 	if m.via == record.ViaApproval || m.from == m.to.Name {
 		return false
 	}
-	rule, why := policy.Approval(t.Config, m.from, m.to.Name, m.envelope, t.at)
+	rule, why := policy.Approval(t.agents.Config(), m.from, m.to.Name, m.envelope, t.at)
 	if rule == nil {
 		return false
 	}
@@ -53,7 +53,7 @@ func (t *turn) hold(m *move) bool {
 // clearDelegation returns nil if a task may go ahead.
 func (t *turn) clearDelegation(from, to *roster.Agent, envelope *abi.Envelope, gate *record.Gate) *abi.Error {
 	var needs []policy.Need
-	switch rule, why := policy.Approval(t.Config, from.Name, to.Name, envelope, t.at); {
+	switch rule, why := policy.Approval(t.agents.Config(), from.Name, to.Name, envelope, t.at); {
 	case gate.Refusal != nil:
 		return hostcall.NotApproved(refusalCodes[gate.Refusal.Status], gate.Refusal)
 	case rule != nil && !rule.Wait:

@@ -178,9 +178,7 @@ func (r *Runner) TryGuard(ctx context.Context, guard string, input abi.GuardInpu
 		return abi.GuardAnswer{}, err
 	}
 	defer c.release()
-	agents, unpin := r.Agents.Pin()
-	c.also(unpin)
-	t, err := r.begin(ctx, c.Lease, agents, request)
+	t, err := r.begin(ctx, c, request)
 	if err != nil {
 		return abi.GuardAnswer{}, err
 	}

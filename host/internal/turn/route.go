@@ -77,8 +77,8 @@ func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) 
 
 	route := record.Route{Via: record.ViaRouter, From: from, Decision: &decision}
 	agent := t.agents.Agent(decision.Agent)
-	if agent == nil && !slices.Contains(query.Exclude, t.Config.Fallback) {
-		if agent = t.agents.Agent(t.Config.Fallback); agent != nil {
+	if fallback := t.agents.Config().Fallback; agent == nil && !slices.Contains(query.Exclude, fallback) {
+		if agent = t.agents.Agent(fallback); agent != nil {
 			route.Via = record.ViaFallback
 		}
 	}
@@ -96,7 +96,7 @@ func (t *turn) outOfPlay(from string) []string {
 	if len(t.result.Path) > 0 {
 		names = append(names, from)
 	}
-	if t.Agents.Roster() != t.agents {
+	if t.Agents.Roster() != t.agents.Whole() {
 		for _, agent := range t.agents.Agents {
 			if t.serving(agent.Name) == nil {
 				names = append(names, agent.Name)

@@ -28,8 +28,8 @@ var tracer = otel.Tracer("github.com/baton/baton/host/internal/turn")
 
 // Agents gives turns the agents that are serving.
 type Agents interface {
-	// Pin resolves every name to a version for one turn, and keeps those open until release is called.
-	Pin() (agents *roster.Roster, release func())
+	// PinFor resolves every name to a version for one turn, and keeps those open until release is called.
+	PinFor(context.Context, roster.Audience) (agents *roster.Roster, release func(), err error)
 	Roster() *roster.Roster
 }
 
@@ -191,9 +191,7 @@ func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare fu
 		}
 		request.Observer, request.Secrets = Observer{}, maps.Clone(request.Secrets)
 	}
-	agents, unpin := r.Agents.Pin()
-	c.also(unpin)
-	t, err := r.begin(ctx, c.Lease, agents, request)
+	t, err := r.begin(ctx, c, request)
 	if err == nil {
 		err = prepare(t)
 	}

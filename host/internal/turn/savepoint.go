@@ -50,8 +50,11 @@ func (t *turn) gather(byAgent map[string]model.Usage) *record.Gathered {
 	g.Result.Text, g.Result.Defects, g.Result.Delegations = "", t.journal.defects, t.journal.delegations
 	t.transcript.save(g)
 	rows := map[string]record.AgentUsage{}
-	for _, usage := range t.journal.usage {
-		rows[usage.Agent] = record.AgentUsage(usage)
+	for _, u := range t.journal.usage {
+		rows[u.Agent] = record.AgentUsage{
+			Agent: u.Agent, Turns: u.Turns, Defects: u.Defects, Failures: u.Failures, Breaches: u.Breaches, Denials: u.Denials,
+			Fuel: u.Fuel, StoredBytes: u.StoredBytes, ToolCalls: u.ToolCalls, Micros: u.Micros,
+		}
 	}
 	for agent, spent := range byAgent {
 		row := rows[agent]
@@ -76,10 +79,13 @@ func (t *turn) restore(progress *record.Progress) {
 		t.transcript.carries(progress.Frame.Agent, progress.Frame.Sources.With(progress.Frame.Author))
 		for _, row := range g.Usage {
 			t.budget.SettleModelCall(record.Spender{Agent: row.Agent}, model.Usage{Calls: int(row.ModelCalls), In: int(row.TokensIn), Out: int(row.TokensOut)})
-			if row.ModelCalls, row.TokensIn, row.TokensOut = 0, 0, 0; t.left.Billed {
+			if t.left.Billed {
 				row = record.AgentUsage{Agent: row.Agent, Turns: row.Turns}
 			}
-			t.journal.usage = append(t.journal.usage, store.Usage(row))
+			t.journal.usage = append(t.journal.usage, store.Usage{
+				Agent: row.Agent, Turns: row.Turns, Defects: row.Defects, Failures: row.Failures, Breaches: row.Breaches, Denials: row.Denials,
+				Fuel: row.Fuel, StoredBytes: row.StoredBytes, ToolCalls: row.ToolCalls, Micros: row.Micros,
+			})
 		}
 		for _, edge := range g.Edges {
 			t.journal.edges = append(t.journal.edges, store.Edge(edge))

@@ -22,7 +22,7 @@ func (t *turn) screenMessage(ctx context.Context, receiver *roster.Agent) (bool,
 	name, guards := t.session.Active, t.guardsAt(abi.AtMessage)
 	if receiver != nil {
 		name, guards = receiver.Name, t.guardsAt(abi.AtMessage, receiver.Name)
-	} else if first, _ := policy.First(t.Config, t.agents, t.origin.Agent, name); first != nil {
+	} else if first, _ := policy.First(t.agents.Config(), t.agents, t.origin.Agent, name); first != nil {
 		name = first.Name
 	}
 	guards = slices.DeleteFunc(guards, func(guard config.Guard) bool { return slices.Contains(t.Screened, guard.Plugin) })

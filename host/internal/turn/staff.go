@@ -116,7 +116,7 @@ func (t *turn) crossFromStaff(ctx context.Context, back HandBack) ([]abi.Problem
 	} else if rejected != nil {
 		return rejected.problems, nil
 	}
-	if rule, why := policy.Approval(t.Config, person.Name, receiver.Name, envelope.Envelope, t.at); rule != nil {
+	if rule, why := policy.Approval(t.agents.Config(), person.Name, receiver.Name, envelope.Envelope, t.at); rule != nil {
 		return problem(abi.CodeApprovalRequired, "to", "%s; hand back to another agent, or to router with no envelope", why), nil
 	}
 	t.noteEpoch(receiver)

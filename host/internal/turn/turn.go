@@ -80,7 +80,7 @@ func (t *turn) answer(ctx context.Context) error {
 
 // choose decides who runs first. It returns no move when it has ended the turn.
 func (t *turn) choose(ctx context.Context) (*move, error) {
-	switch first, via := policy.First(t.Config, t.agents, t.origin.Agent, t.session.Active); via {
+	switch first, via := policy.First(t.agents.Config(), t.agents, t.origin.Agent, t.session.Active); via {
 	case record.ViaRouter:
 		return t.route(ctx, t.session.Active)
 	case record.ViaEntry:

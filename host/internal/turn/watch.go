@@ -110,6 +110,9 @@ func (t *turn) keepStanding(ctx context.Context) (demoted bool, _ error) {
 		return false, nil
 	}
 	agent, threshold := t.agents.Agent(seen.Agent), t.Config.Router.Demote
+	if agent.OnTrial {
+		return false, nil // Its breaches end its trial, and the other version does not answer for them.
+	}
 	if at, clean := t.cleanAt.Load(agent.Name); clean && seen.Verdict == letGo && time.Since(at.(time.Time)) < cleanFor {
 		return false, nil
 	}

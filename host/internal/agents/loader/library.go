@@ -98,7 +98,14 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 	for _, name := range slices.Sorted(maps.Keys(market.Agents)) {
 		version := market.Agents[name].Current()
 		key := fmt.Sprint(name, " ", market.Bindings[name].Epoch)
+		trialKey := key + " on trial"
+		if promoted := lib.sources[trialKey]; promoted != nil && promoted.plugin != nil && promoted.plugin.Digest == version.Digest && lib.sources[key] != nil {
+			lib.sources[key].take(promoted)
+		}
 		visit(key, InstalledLabel(name), fmt.Sprint(version), func() (candidate, error) { return l.readInstalled(ctx, name, version) })
+		if trial := market.OnTrial(name); trial.Serial != 0 {
+			visit(trialKey, TrialLabel(name), fmt.Sprint(trial), func() (candidate, error) { return l.readTrial(ctx, name, trial) })
+		}
 	}
 	for _, path := range paths {
 		visit(path, path, fileState(path), func() (candidate, error) { return l.readFile(path) })
@@ -118,6 +125,13 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 		}
 	}
 	return ordered, err
+}
+
+// take gives the source the plugin that was on trial beside it, so that a promotion loads nothing.
+func (s *source) take(trial *source) {
+	release(s.plugin)
+	s.plugin, s.entry, s.signers, s.waived = trial.plugin.hold(), trial.entry, trial.signers, trial.waived
+	s.entry.OnTrial, s.stamp = false, ""
 }
 
 // awaitsSuccessor reports whether a removed file goes on serving for now.

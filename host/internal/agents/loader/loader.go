@@ -49,10 +49,11 @@ type Loader struct {
 	// refreshing orders reads of the store, so that an older one never replaces a newer.
 	refreshing sync.Mutex
 
-	current  sync.RWMutex
-	serving  *snapshot
-	stored   storedState
-	retiring sync.WaitGroup // snapshots and loads that have yet to let go of their plugins
+	current   sync.RWMutex
+	serving   *snapshot
+	stored    storedState
+	audiences audiences
+	retiring  sync.WaitGroup // snapshots and loads that have yet to let go of their plugins
 }
 
 // Open loads the agents. A plugin that is refused is logged and listed in the roster; the others serve.

@@ -42,6 +42,7 @@ func (l *Loader) refresh(ctx context.Context) (storedState, error) {
 	l.stored = next
 	if serving := l.serving; serving != nil && !serving.closed {
 		serving.agents = serving.built.Under(next.market, next.standings)
+		l.audiences.outdate()
 	}
 	return next, nil
 }

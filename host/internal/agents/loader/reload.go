@@ -165,6 +165,7 @@ func (l *Loader) swap(next *snapshot) {
 		next.agents = next.built.Under(l.stored.market, l.stored.standings)
 	}
 	l.serving = next
+	l.audiences.outdate()
 	l.current.Unlock()
 	if old != nil {
 		l.retiring.Go(func() {

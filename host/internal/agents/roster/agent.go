@@ -31,6 +31,9 @@ type Agent struct {
 	Model model.Completer
 	// Targets describes the agents behind this one's roles.
 	Targets map[string]abi.Target
+
+	// original is the agent of the whole roster from which this one was derived, if it was.
+	original *Agent
 }
 
 // Declared reports whether the agent keeps a conversation without the router.

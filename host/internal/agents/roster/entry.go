@@ -34,6 +34,8 @@ type Entry struct {
 	Epoch int
 	// Disabled keeps it out of the roster's Agents.
 	Disabled bool
+	// OnTrial marks a second version of the agent, which serves only the conversations that drew it.
+	OnTrial bool
 }
 
 // Declaration is what one version of an agent says of itself, as far as that is valid.

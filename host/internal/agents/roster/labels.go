@@ -6,6 +6,8 @@ import "github.com/baton/baton/host/internal/router"
 type Label struct {
 	router.Label
 	Epoch int
+	// Org is the id of the organisation whose conversation it is from. Only that one's router learns it.
+	Org string
 }
 
 // Holder returns the agent that serves under a name in an epoch, or nil.
@@ -16,10 +18,13 @@ func (r *Roster) Holder(name string, epoch int) *Agent {
 	return nil
 }
 
-// inForce keeps the labels for nobody and for the agents that serve, and of copies only the first.
+// inForce keeps the organisation's labels for nobody and for the agents that serve, and of copies only the first.
 func (r *Roster) inForce(labels []Label) (kept []Label) {
 	seen := map[string]bool{"": true}
 	for _, label := range labels {
+		if label.Org != r.Org {
+			continue
+		}
 		if key := router.Canonical(label.Text); !seen[key] && (label.Agent == "" || r.Holder(label.Agent, label.Epoch) != nil) {
 			seen[key], kept = true, append(kept, label)
 		}

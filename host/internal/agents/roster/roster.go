@@ -34,10 +34,22 @@ type Roster struct {
 	// SharedHistory is the most messages that any agent reads of other agents' turns.
 	SharedHistory int
 
+	// Org is the id of the organisation that it was derived for, or empty.
+	Org string
+
 	cfg    *config.Config
 	market *store.Market
 	byName map[string]*Agent
+	// trials has the versions on trial, by name.
+	trials map[string]*Agent
+	// whole is the roster from which this one was derived, or nil. The rest is what deriving needs.
+	whole   *Roster
+	routing router.Options
+	taught  []Label
 }
+
+// Config is the configuration under which the agents serve, with an organisation's own settings in it.
+func (r *Roster) Config() *config.Config { return r.cfg }
 
 // Models opens the client for an agent's model.
 type Models struct {
@@ -63,15 +75,20 @@ type Options struct {
 // Build applies the operator's settings to each entry, and trains the router. An entry that cannot
 // serve is listed in Refused, and the others still do.
 func Build(ctx context.Context, entries []Entry, options Options) (*Roster, error) {
-	r := &Roster{cfg: options.Config, byName: map[string]*Agent{}}
+	r := &Roster{cfg: options.Config, byName: map[string]*Agent{}, trials: map[string]*Agent{}, routing: options.Router, taught: options.Labels}
+	r.routing.Turns = nil // They end with this build.
 	taken := map[string]*Agent{}
 	for _, entry := range entries {
 		agent, err := newAgent(entry, options.Config, options.Models)
-		if earlier := taken[entry.Name]; earlier != nil {
+		if earlier := taken[entry.Name]; earlier != nil && !entry.OnTrial {
 			err = fmt.Errorf("the name %q is taken by %s; remove one of them, or install this one with --as", entry.Name, earlier.Path)
 		}
 		if err != nil {
 			r.Refused = append(r.Refused, registry.Refusal{Path: entry.Path, Err: err})
+			continue
+		}
+		if agent.OnTrial {
+			r.trials[agent.Name] = agent
 			continue
 		}
 		if taken[agent.Name] = agent; agent.Disabled {
@@ -81,17 +98,7 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 		r.byName[agent.Name] = agent
 		r.Plugins = append(r.Plugins, agent)
 	}
-	slices.SortFunc(r.Plugins, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
-	r.Agents = withoutGuards(r.Plugins)
-	for _, agent := range r.Agents {
-		agent.Targets = r.targetsOf(agent)
-		r.Profiles = append(r.Profiles, r.profileOf(agent))
-		if history := agent.Settings.History; *history.Others {
-			r.SharedHistory = max(r.SharedHistory, *history.Last)
-		}
-	}
-
-	r.Labels = r.inForce(options.Labels)
+	r.link()
 	options.Router.Labels = r.RouterLabels()
 	if previous := options.Previous; previous != nil {
 		if reflect.DeepEqual(previous.Profiles, r.Profiles) && slices.Equal(previous.Labels, r.Labels) {
@@ -105,6 +112,20 @@ func Build(ctx context.Context, entries []Entry, options Options) (*Roster, erro
 		return nil, fmt.Errorf("training the router: %w", err)
 	}
 	return r, nil
+}
+
+// link works out what follows from the set of plugins, short of the router.
+func (r *Roster) link() {
+	slices.SortFunc(r.Plugins, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
+	r.Agents = withoutGuards(r.Plugins)
+	for _, agent := range r.Agents {
+		agent.Targets = r.targetsOf(agent)
+		r.Profiles = append(r.Profiles, r.profileOf(agent))
+		if history := agent.Settings.History; *history.Others {
+			r.SharedHistory = max(r.SharedHistory, *history.Last)
+		}
+	}
+	r.Labels = r.inForce(r.taught)
 }
 
 func withoutGuards(plugins []*Agent) []*Agent {

@@ -35,7 +35,13 @@ func (r *Roster) Under(market *store.Market, standings map[string]store.Standing
 			left.Disabled = append(left.Disabled, &idle)
 		}
 	}
-	left.Agents = withoutGuards(left.Plugins)
+	left.Agents, left.trials = withoutGuards(left.Plugins), map[string]*Agent{}
+	for name, agent := range r.trials {
+		// One that has been promoted keeps its conversations until the next roster has it as the current version.
+		if current := left.byName[name]; current != nil && current.Epoch == agent.Epoch && left.expects(name, agent.Digest) && !left.revokes(agent) {
+			left.trials[name] = agent
+		}
+	}
 	return &left
 }
 
@@ -43,7 +49,11 @@ func (r *Roster) Under(market *store.Market, standings map[string]store.Standing
 // finish on a version that has only been replaced.
 func (r *Roster) Allows(pinned *Agent) bool {
 	successor := r.byName[pinned.Name]
-	return successor == pinned || successor != nil && successor.Epoch == pinned.Epoch && !r.revokes(pinned)
+	if successor == nil {
+		return false
+	}
+	return successor == pinned || pinned.original != nil && (successor == pinned.original || r.trials[pinned.Name] == pinned.original) ||
+		successor.Epoch == pinned.Epoch && !r.revokes(pinned)
 }
 
 func (r *Roster) revokes(agent *Agent) bool {

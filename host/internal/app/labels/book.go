@@ -77,8 +77,8 @@ func isOrphan(agents *roster.Roster, l store.Label) bool {
 
 // Lessons returns the labels as the router may read them, the newest first.
 func (b *Book) Lessons(ctx context.Context) (lessons []roster.Label, err error) {
-	err = b.each(ctx, false, func(l store.Label, _ store.PlacedTurn, text string) {
-		lessons = append(lessons, roster.Label{Label: router.Label{Text: b.words(text), Agent: l.Agent}, Epoch: l.Epoch})
+	err = b.each(ctx, false, func(l store.Label, turn store.PlacedTurn, text string) {
+		lessons = append(lessons, roster.Label{Label: router.Label{Text: b.words(text), Agent: l.Agent}, Epoch: l.Epoch, Org: store.OrgOf(turn.Owner)})
 	})
 	return lessons, err
 }

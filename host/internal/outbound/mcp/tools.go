@@ -89,8 +89,10 @@ type Request struct {
 // Caller is who makes a call, as a server with identify is told.
 type Caller struct {
 	// User is empty if the application named none, and Owner is that of the application's API key.
-	User         string `json:"user,omitempty"`
-	Owner        string `json:"owner,omitempty"`
+	User  string `json:"user,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	// Org is the id of that key's organisation, if it has one.
+	Org          string `json:"org,omitempty"`
 	Conversation string `json:"conversation"`
 	Agent        string `json:"agent"`
 	// Call stays the same if the call is tried again.

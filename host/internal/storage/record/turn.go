@@ -103,6 +103,9 @@ type Session struct {
 	// fact stands in for it. Both are replaced, never changed.
 	Facts  map[string]Fact `json:"facts,omitempty"`
 	Stated []string        `json:"stated,omitempty"`
+
+	// Trials has, by agent, the digest of the version on trial that the conversation drew as it began. It is replaced, never changed.
+	Trials map[string]string `json:"trials,omitempty"`
 }
 
 // Ticket is why a conversation is with the staff. It is replaced, never changed.

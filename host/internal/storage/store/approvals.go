@@ -150,29 +150,31 @@ func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approv
 }
 
 // LapsedApprovals returns the ids of the pending approvals that expire no later than by, or whose
-// receiver now has another digest. digestOf returns "" for an agent that it does not know, whose
-// approvals can then only expire. An id may come twice.
+// receiver no longer serves under their digest. digestsOf returns none for an agent that it does not know,
+// whose approvals can then only expire. An id may come twice.
 //
 // It is cheap to poll: it seeks in an index a few times for each receiver, however many approvals wait.
-func (s *Store) LapsedApprovals(ctx context.Context, by time.Time, digestOf func(agent string) string) (ids []string, err error) {
+func (s *Store) LapsedApprovals(ctx context.Context, by time.Time, digestsOf func(agent string) []string) (ids []string, err error) {
 	err = s.lookUp(ctx, func(q session) error {
-		ids, err = lapsedApprovals(q, by, digestOf)
+		ids, err = lapsedApprovals(q, by, digestsOf)
 		return err
 	})
 	return ids, err
 }
 
 // Each ORDER BY holds the planner to the right index, even if its statistics say that none is pending.
-func lapsedApprovals(q session, by time.Time, digestOf func(string) string) ([]string, error) {
+func lapsedApprovals(q session, by time.Time, digestsOf func(string) []string) ([]string, error) {
 	const pending = ` FROM approvals WHERE status = 'pending' AND `
 	ids, err := collect(q, column[string], `SELECT id`+pending+`expires_at <= $1 ORDER BY expires_at`, by)
 	for agent := ""; err == nil; {
 		err = q.row(`SELECT to_agent`+pending+`to_agent > $1 ORDER BY to_agent LIMIT 1`, agent)(&agent)
-		if digest := digestOf(agent); err == nil && digest != "" {
-			// Two ranges skip the approvals that still hold, where <> would visit each.
+		if digests := digestsOf(agent); err == nil && len(digests) > 0 {
+			// An agent on trial has two. Ranges skip the approvals that still hold, where <> would visit each.
 			var changed []string
 			changed, err = collect(q, column[string], `SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest < $2 ORDER BY digest) AS below
-				UNION ALL SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest > $2 ORDER BY digest) AS above`, agent, digest)
+				UNION ALL SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest > $2 AND digest < $3 ORDER BY digest) AS amid
+				UNION ALL SELECT id FROM (SELECT id`+pending+`to_agent = $1 AND digest > $3 ORDER BY digest) AS above`,
+				agent, slices.Min(digests), slices.Max(digests))
 			ids = append(ids, changed...)
 		}
 	}

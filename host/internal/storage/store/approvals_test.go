@@ -15,7 +15,7 @@ import (
 
 func lapsed(tb testing.TB, s *store.Store, by time.Time, serving map[string]string) string {
 	tb.Helper()
-	ids, err := s.LapsedApprovals(tb.Context(), by, func(agent string) string { return serving[agent] })
+	ids, err := s.LapsedApprovals(tb.Context(), by, func(agent string) []string { return strings.Fields(serving[agent]) })
 	must.OK(tb, err)
 	slices.Sort(ids)
 	return strings.Join(slices.Compact(ids), " ")

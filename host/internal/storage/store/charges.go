@@ -10,6 +10,7 @@ import (
 // leave it uncounted, and so that every replica sees what it may cost.
 type Charge struct {
 	ID, Agent, Vendor string
+	Build             Build
 	// Owner is that of the conversation.
 	Owner string
 	At    time.Time
@@ -40,9 +41,10 @@ func (s *Store) Reserve(ctx context.Context, c Charge, limit int64) error {
 			}
 		}
 		// A repeat after an outage may find its row there.
-		return q.exec(`INSERT INTO open_charges (day, agent, id, vendor, tokens_in, tokens_out, most, expires, owner)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
-			day(c.At), c.Agent, c.ID, vendorKey(c.Vendor), amount(c.TokensIn), amount(c.TokensOut), amount(c.Most), c.Expires, c.Owner)
+		return q.exec(`INSERT INTO open_charges (day, agent, id, vendor, tokens_in, tokens_out, most, expires, owner, org, signer, version, digest, trial)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`,
+			day(c.At), c.Agent, c.ID, vendorKey(c.Vendor), amount(c.TokensIn), amount(c.TokensOut), amount(c.Most), c.Expires,
+			c.Owner, OrgOf(c.Owner), c.Build.Signer, c.Build.Version, c.Build.Digest, c.Build.Trial)
 	}})
 }
 
@@ -80,7 +82,7 @@ func checkTokens(q session, c Charge, limit int64) error {
 
 // Settle replaces a charge with what its call cost. Doing so again changes nothing.
 func (s *Store) Settle(ctx context.Context, c Charge, cost Usage) error {
-	total := Usage{Agent: c.Agent, Vendor: vendorKey(c.Vendor)}
+	total := Usage{Agent: c.Agent, Vendor: vendorKey(c.Vendor), Build: c.Build}
 	total.add(cost)
 	err := s.commits.submit(ctx, &job{leased: true, run: func(q session) error {
 		if err := q.change(errSettled, `DELETE FROM open_charges WHERE day = $1 AND agent = $2 AND id = $3`, day(c.At), c.Agent, c.ID); err != nil {

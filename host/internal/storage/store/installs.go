@@ -51,6 +51,14 @@ func (all Versions) Current() Version {
 	return Version{}
 }
 
+// Numbered returns the version of that serial. It has no Serial if none is kept.
+func (all Versions) Numbered(serial int) Version {
+	if i := slices.IndexFunc(all, func(v Version) bool { return v.Serial == serial }); i >= 0 {
+		return all[i]
+	}
+	return Version{}
+}
+
 // With returns the versions with next as the newest and current one.
 func (all Versions) With(next Version) Versions {
 	next.Serial, next.Replaces = 1, all.Current().Serial

@@ -23,6 +23,12 @@ type Market struct {
 	Tags map[string]string
 	// Reviews holds verified countersignatures, by the module's digest.
 	Reviews map[string]signing.Set
+	// Trials is keyed by the agent's name, and Orgs by the organisation's id.
+	Trials map[string]Trial
+	Orgs   map[string]Org
+
+	// Notices are for the webhook. They are stored with a change, and never read back.
+	Notices []Notice
 }
 
 // Clone returns a copy whose entries can be set and deleted. What is in an entry is shared.
@@ -30,6 +36,7 @@ func (m *Market) Clone() *Market {
 	return &Market{
 		Generation: m.Generation, Agents: maps.Clone(m.Agents), Bindings: maps.Clone(m.Bindings), Disabled: maps.Clone(m.Disabled),
 		Keys: maps.Clone(m.Keys), Revocations: maps.Clone(m.Revocations), Tags: maps.Clone(m.Tags), Reviews: maps.Clone(m.Reviews),
+		Trials: maps.Clone(m.Trials), Orgs: maps.Clone(m.Orgs),
 	}
 }
 
@@ -90,6 +97,8 @@ func loadMarket(q session) (*Market, error) {
 		func() error { return revocationTable.load(q, &m.Revocations) },
 		func() error { return tagTable.load(q, &m.Tags) },
 		func() error { return reviewTable.load(q, &m.Reviews) },
+		func() error { return trialTable.load(q, &m.Trials) },
+		func() error { return orgTable.load(q, &m.Orgs) },
 	)
 }
 
@@ -112,6 +121,9 @@ func saveMarket(q session, before, after *Market) error {
 		func() error { return revocationTable.save(q, before.Revocations, after.Revocations) },
 		func() error { return tagTable.save(q, before.Tags, after.Tags) },
 		func() error { return reviewTable.save(q, before.Reviews, after.Reviews) },
+		func() error { return trialTable.save(q, before.Trials, after.Trials) },
+		func() error { return orgTable.save(q, before.Orgs, after.Orgs) },
+		func() error { return insertNotices(q, trail.System, after.Notices) },
 	)
 }
 

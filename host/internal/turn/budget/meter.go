@@ -45,6 +45,7 @@ type owed struct {
 // Account is who pays for a model call.
 type Account struct {
 	Agent, Vendor string
+	Build         store.Build
 	// Owner is that of the conversation.
 	Owner string
 	// TokensPerDay, and MaxTokens for an answer, are zero for no limit.
@@ -72,7 +73,7 @@ func (m metered) Complete(ctx context.Context, request model.Request, onText fun
 	likely := m.payer.estimate(request.Tokens())
 	answer := min(cmp.Or(request.MaxTokens, m.MaxTokens, longAnswer), cmp.Or(m.MaxTokens, request.MaxTokens, longAnswer))
 	charge := store.Charge{
-		ID: rand.Text(), Agent: m.Agent, Vendor: m.Vendor, Owner: m.Owner, TokensIn: int64(likely.In), TokensOut: int64(min(likely.Out, answer)),
+		ID: rand.Text(), Agent: m.Agent, Vendor: m.Vendor, Build: m.Build, Owner: m.Owner, TokensIn: int64(likely.In), TokensOut: int64(min(likely.Out, answer)),
 		Most: int64(max(request.Size()+promptMargin+answer, likely.In+likely.Out)),
 	}
 	charge.Expires, _ = ctx.Deadline()

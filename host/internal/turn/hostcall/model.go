@@ -69,7 +69,7 @@ func (m meteredModel) Complete(ctx context.Context, request model.Request, onTex
 	defer span.End()
 	settings := &m.Agent.Settings
 	account := budget.Account{
-		Agent: m.Agent.Name, Vendor: m.Agent.Identity.Vendor, Owner: m.Who.Owner,
+		Agent: m.Agent.Name, Vendor: m.Agent.Identity.Vendor, Build: m.Agents.BuildOf(m.Agent), Owner: m.Who.Owner,
 		TokensPerDay: settings.Limits.TokensPerDay, MaxTokens: settings.Model.MaxTokens,
 	}
 	reply, err := m.services.Meter.Wrap(account, m.Agent.Model).Complete(ctx, request, onText)

@@ -1,0 +1,72 @@
+package roster
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/host/internal/storage/store"
+)
+
+// Trials lists the versions on trial, by name.
+func (r *Roster) Trials() []*Agent {
+	var agents []*Agent
+	for _, name := range slices.Sorted(maps.Keys(r.trials)) {
+		agents = append(agents, r.trials[name])
+	}
+	return agents
+}
+
+// Draw returns the versions on trial that a new conversation gets, as digests by name. lot gives the conversation
+// a number from 0 to 99 for each.
+func (r *Roster) Draw(lot func(*Agent) int) (drawn map[string]string) {
+	for name, agent := range r.trials {
+		if r.market.OnTrial(name).Digest != agent.Digest || lot(agent) >= r.market.Trials[name].Share {
+			continue
+		}
+		if drawn == nil {
+			drawn = map[string]string{}
+		}
+		drawn[name] = agent.Digest
+	}
+	return drawn
+}
+
+// expects reports whether the store has that version of an agent as the current one, or on trial.
+func (r *Roster) expects(name, digest string) bool {
+	return r.market != nil && (r.market.OnTrial(name).Digest == digest || r.market.Agents[name].Current().Digest == digest)
+}
+
+// StillOnTrial returns those of the versions that a conversation drew which it must still ask for: their trial has not ended
+// in a rollback, nor in a promotion that this roster has taken up.
+func (r *Roster) StillOnTrial(drawn map[string]string) map[string]string {
+	if len(drawn) == 0 {
+		return nil
+	}
+	left := maps.Clone(drawn)
+	maps.DeleteFunc(left, func(name, digest string) bool {
+		current := r.Whole().byName[name]
+		return !r.Whole().expects(name, digest) || current != nil && current.Digest == digest
+	})
+	return left
+}
+
+// DigestsOf lists the versions under which an agent may take turns. It has none if the agent is not serving.
+func (r *Roster) DigestsOf(name string) []string {
+	agent := r.Agent(name)
+	if agent == nil {
+		return nil
+	}
+	if trial := r.trials[name]; trial != nil {
+		return []string{agent.Digest, trial.Digest}
+	}
+	return []string{agent.Digest}
+}
+
+// BuildOf is the version to which an agent's usage is billed.
+func (r *Roster) BuildOf(agent *Agent) store.Build {
+	build := store.Build{Signer: agent.Origin.Signer, Version: agent.Version, Digest: agent.Digest}
+	if r.market != nil {
+		build.Trial = r.market.Trials[agent.Name].At
+	}
+	return build
+}
