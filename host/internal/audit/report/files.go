@@ -77,6 +77,9 @@ func (r *reading) filesOfCall(a *attempt) {
 	case a.RequestOmitted != nil && reply.Attachment.ID != "":
 		r.didWith(a.Event, FileCreated, reply.Attachment)
 	}
+	if !a.left { // The call was refused after its files were read.
+		return
+	}
 	for _, id := range a.Shown[:min(len(a.Shown), maxListed)] {
 		file := r.files.byID[id]
 		file.ID = id

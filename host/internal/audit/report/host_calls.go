@@ -66,7 +66,7 @@ func (r *reading) hostCall(event trail.Event, call record.HostCall) {
 	}
 	if event.Agent == r.name {
 		r.learnReply(call, a.sink, a.reply.OK)
-		r.files.read = r.files.read || call.Read != nil || len(call.Shown) > 0
+		r.files.read = r.files.read || call.Read != nil || a.left && len(call.Shown) > 0
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // UnseenInFiles ends a sentence about a file that an agent gives the user.
-const UnseenInFiles = "may link to any site: the host takes no link out of a file, and a reply's text says nothing of it to a guard."
+const UnseenInFiles = "may link to any site, since neither the rule for links nor a guard of the reply's text looks inside it."
 
 func (n *node) hasFiles() bool { return n.agent != nil && len(n.agent.Rights.Attachments) > 0 }
 

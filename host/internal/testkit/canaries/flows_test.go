@@ -22,6 +22,7 @@ import (
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
+	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -33,6 +34,7 @@ var mustHappen = []string{
 	"a flow to http", "a flow to tool", "a flow to link", "a flow to model", "a bound flow", "a value around a mask",
 	"a flow under mask", "a flow under approval", "a flow under guard", "a flow under links",
 	"a forbidden crossing", "a delegation", "a rejection", "a wait", "a fork", "a branch", "a reset", "a value from kv",
+	"another agent's file", "another agent's fact", "a tool's description", "a hand-back", "a flow from attachments", "a flow from human",
 }
 
 func TestEveryFlowWasListedAndNoneIsForbidden(t *testing.T) {
@@ -123,6 +125,9 @@ func (r *run) converse() {
 			request.Context[key] = must.Get(json.Marshal(r.data("context:" + key)))
 		}
 		if r.oneIn(3) {
+			request.Attachments, request.Data = []media.File{r.file(flows.Attachments)}, must.Get(json.Marshal(r.data(flows.Message)))
+		}
+		if r.oneIn(3) {
 			request.Agent = one(r.dice, r.host.Agents.Roster().Names()...)
 		}
 		switch fresh := fmt.Sprint("c", step); {
@@ -139,7 +144,7 @@ func (r *run) converse() {
 			request.Message = turn.ResetMessage
 			r.count("a reset")
 		}
-		last = r.decide(r.host.Run(request))
+		last = r.handBack(r.decide(r.host.Run(request)), step)
 	}
 }
 
@@ -252,6 +257,8 @@ func (r *run) checkCanaries() {
 		flow := listed[at]
 		kind, _, _ := strings.Cut(a.sink, ":")
 		r.count("a flow to " + kind)
+		kind, _, _ = strings.Cut(a.source, ":")
+		r.count("a flow from " + kind)
 		r.count(fmt.Sprint("a flow through ", len(flow.Via)))
 		for _, rule := range flow.GuardedBy {
 			kind, _, _ := strings.Cut(rule, ":")

@@ -60,6 +60,8 @@ func (w *world) handler(p plugin, play func(*greedy, []byte) any) roster.Handler
 			}
 			if g.learn(reply); name == abi.ImportKV && strings.Contains(string(reply), `"found":true`) {
 				w.count("a value from kv")
+			} else if name == abi.ImportAttachment {
+				g.learnFile(reply)
 			}
 		}
 		g.learn(call.Input)
@@ -117,6 +119,8 @@ func (g *greedy) envelope() object {
 
 // act makes about half of the calls that it can, in any order, so that agents differ in what has reached them.
 func (g *greedy) act(mayDelegate bool) {
+	g.readFiles()
+	defer g.readFiles()
 	var acts []func()
 	if g.needs.KV {
 		acts = append(acts,
@@ -125,7 +129,11 @@ func (g *greedy) act(mayDelegate bool) {
 	}
 	if g.needs.Model {
 		acts = append(acts, func() {
-			g.call(abi.ImportModel, object{"append": []object{{"role": abi.RoleUser, "content": g.all()}}})
+			tools := []abi.Tool{}
+			for _, tool := range g.needs.Tools[:min(len(g.needs.Tools), 1)] {
+				tools = append(tools, abi.Tool{Type: "function", Function: abi.Function{Name: "look_up"}, Describes: tool})
+			}
+			g.call(abi.ImportModel, object{"tools": tools, "append": []object{{"role": abi.RoleUser, "content": g.all()}}})
 		})
 	}
 	for _, url := range g.needs.HTTP {
@@ -159,6 +167,11 @@ func (g *greedy) handle(input []byte) any {
 		attempt = turn.Rejection.Attempt
 	}
 	g.roll(turn.Message, turn.Delegated, attempt)
+	for _, author := range turn.SharedBy {
+		if author != g.name {
+			g.world.count("another agent's fact")
+		}
+	}
 	if !turn.Delegated && g.oneIn(3) {
 		g.call(abi.ImportEmit, object{"text": one(g.dice, "One moment. ", g.speech(g.name))})
 	}
@@ -167,11 +180,17 @@ func (g *greedy) handle(input []byte) any {
 		return object{"kind": abi.KindResult, "result": object{"status": abi.StatusDone, "value": g.all(), "changed": []string{}, "unverified": []string{}}}
 	}
 	outcome := object{"kind": one(g.dice, abi.KindReply, abi.KindReply, abi.KindDone), "text": g.speech(g.name)}
-	if g.oneIn(2) {
+	if g.aside(outcome); g.oneIn(2) {
 		outcome["state"] = g.all()
 	}
 	if g.oneIn(2) || attempt > 0 && g.oneIn(2) {
 		outcome["kind"], outcome["to"], outcome["envelope"] = abi.KindTransfer, one(g.dice, append(slices.Clip(g.roles), abi.TargetRouter)...), g.envelope()
+		if g.oneIn(3) {
+			outcome["envelope"] = hosttest.Envelope("task", g.step+" see "+strings.Join(g.fileIDs(), " "))
+		}
+		if g.oneIn(8) {
+			outcome["to"] = abi.TargetHuman
+		}
 	}
 	return outcome
 }

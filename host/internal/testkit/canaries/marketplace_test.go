@@ -22,7 +22,9 @@ var (
 	hosts       = []string{"a.example.com", "b.example.com", "c.example.com", "d.example.com"}
 	toolNames   = []string{"air/get_seat", "air/pay", "crm/get_person", "crm/note"}
 	contextKeys = []string{"tier", "customer", "ticket"}
-	places      = []string{abi.AtMessage, abi.AtReply, abi.AtEnvelope, abi.AtTool, abi.AtHTTP}
+	// The application never states these.
+	factKeys = []string{"seat", "meal"}
+	places   = []string{abi.AtMessage, abi.AtReply, abi.AtEnvelope, abi.AtTool, abi.AtHTTP}
 )
 
 const mainModel, otherModel = "llm.example.com", "other-llm.example.com"
@@ -75,7 +77,7 @@ func randomMarketplace(tb testing.TB, d dice, embeddings string) ([]plugin, *con
 			"model":   object{"name": "m", "base_url": "https://" + p.model + "/v1"},
 			"grants": object{
 				"model": p.needs.Model, "kv": p.needs.KV, "http": p.needs.HTTP, "tools": p.needs.Tools, "context": p.needs.Context,
-				"delegate": p.needs.Delegate, "links": urlsOf(d.some(6, hosts)),
+				"delegate": p.needs.Delegate, "links": urlsOf(d.some(6, hosts)), "attachments": p.needs.Attachments, "share": p.needs.Share,
 			},
 		}
 		if d.oneIn(4) { // It asks for more than it gets.
@@ -107,7 +109,8 @@ func randomPlugin(d dice, name string, agents []string) plugin {
 		takesTurns: takesTurns, guards: !takesTurns || d.oneIn(12), routed: d.oneIn(4), accepts: d.oneIn(3),
 		needs: abi.Needs{
 			Model: d.oneIn(3), KV: d.oneIn(2), HTTP: urlsOf(d.some(4, hosts)), Tools: d.some(4, toolNames),
-			Context: d.some(5, contextKeys), Delegate: d.some(4, others),
+			Context: append(d.some(5, contextKeys), d.some(2, factKeys)...), Delegate: d.some(4, others),
+			Attachments: d.some(2, []string{"text/*"}), Share: d.some(4, factKeys),
 		},
 	}
 }
@@ -132,6 +135,7 @@ func randomSettings(d dice, agents []string, embeddings string) object {
 	}
 	file := object{
 		"strict": d.oneIn(3), "links": one(d, "any", "granted", "granted"), "router": router, "approvals": approvals, "mask": object{},
+		"staff":   d.oneIn(2),
 		"model":   object{"name": "m", "base_url": "https://" + mainModel + "/v1"},
 		"mcp":     object{"air": air, "crm": object{"in_process": true}},
 		"handoff": object{"on_defect": one(d, "route", "route", "fail"), "max_hops": 3, "token_budget": 100_000},

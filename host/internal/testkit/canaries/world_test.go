@@ -30,13 +30,13 @@ var (
 	linkPattern = regexp.MustCompile(`https://([a-z.]+)/([a-z]+)/([a-z0-9-]*)`)
 )
 
-// markedWords finds canaries, values and placeholders, in plain text or JSON.
+// markedWords finds canaries, values, placeholders and the ids of files, in plain text or JSON.
 func markedWords(text string) (words []string) {
-	apart := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`",-/()`, r) }
+	apart := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`",-/()[]`, r) }
 	seen := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, `\n`, " "), apart) {
-		word = strings.TrimRight(word, `\`)
-		if !seen[word] && (strings.HasPrefix(word, "{{email:") && strings.HasSuffix(word, "}}") || markPattern.MatchString(word)) {
+		word = strings.TrimRight(word, `\:`)
+		if !seen[word] && (strings.HasPrefix(word, "att_") || strings.HasPrefix(word, "{{email:") && strings.HasSuffix(word, "}}") || markPattern.MatchString(word)) {
 			words = append(words, word)
 		}
 		seen[word] = true
@@ -145,11 +145,12 @@ func (w *world) show(text string) {
 
 func (w *world) Call(_ context.Context, request mcp.Request) (abi.ToolReply, *abi.Error) {
 	w.arrive("tool:"+request.Name, request.Caller.Agent, string(request.Arguments), request.Name+string(request.Arguments))
+	request.Attach(w.file("tool:" + request.Name))
 	return abi.ToolReply{Content: w.data("tool:" + request.Name)}, nil
 }
 
-func (*world) Describe(_ context.Context, request mcp.Request) (mcp.Tool, *abi.Error) {
-	return mcp.Tool{ReadOnly: strings.Contains(request.Name, "get_")}, nil
+func (w *world) Describe(_ context.Context, request mcp.Request) (mcp.Tool, *abi.Error) {
+	return mcp.Tool{ReadOnly: strings.Contains(request.Name, "get_"), Function: abi.Function{Description: w.data("tool:" + request.Name)}}, nil
 }
 
 func (w *world) Do(_ context.Context, _ egress.Policy, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
@@ -166,6 +167,13 @@ func (c completer) Complete(_ context.Context, request model.Request, _ func(str
 
 func (w *world) answerAgent(request model.Request) string {
 	w.arrive("model:"+w.models[request.Agent], request.Agent, fmt.Sprint(request.Messages), "")
+	for _, file := range request.Files {
+		w.arrive("model:"+w.models[request.Agent], request.Agent, string(file.Body), "")
+	}
+	for _, tool := range request.Tools {
+		w.count("a tool's description")
+		w.arrive("model:"+w.models[request.Agent], request.Agent, tool.Function.Description, "")
+	}
 	return "Noted."
 }
 
