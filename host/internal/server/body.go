@@ -27,8 +27,6 @@ type fileFields struct {
 }
 
 const (
-	// fileCopies is the memory that a file is given, as a multiple of its text: for that, its bytes, and the store's copy.
-	fileCopies = 3
 	// A client has server.client_timeout anew for each uploadStep of attachments.
 	uploadStep = 1 << 20
 	// leastHistory is the room for a history's files however low the limits are, since a refused file stays in it.
@@ -78,10 +76,10 @@ func (s *Server) receive(c *call, memory *ledger.Reservation, fields fileFields)
 	tooLarge := func() error {
 		return wire.Errorf(http.StatusRequestEntityTooLarge, "too_large", "a request's body may have %s (server.body_size)", s.settings.BodySize)
 	}
-	uploads := wire.NewUploads(s.config.Attachments.MessageSize)
+	uploads := wire.NewUploads(s.config.Attachments.MessageSize, memory)
 	c.ctx = wire.WithUploads(c.ctx, uploads)
 	lifter, chunk := wire.Lifter{Paths: fields.paths, Into: uploads}, make([]byte, min(uint64(r.ContentLength), smallBody/2)+1)
-	var sent, reserved int64 = 0, smallBody
+	var sent int64
 	for {
 		if size := max(sent, r.ContentLength); size > limit && fields.paths == nil || int64(len(body)) > limit {
 			return nil, tooLarge()
@@ -90,11 +88,8 @@ func (s *Server) receive(c *call, memory *ledger.Reservation, fields fileFields)
 				return nil, refusal
 			}
 		}
-		// Memory is reserved as the body arrives, so that a slow one holds little.
-		for int64(len(body))+fileCopies*uploads.Held() > reserved {
-			if reserved += min(reserved, uploadStep); !memory.TryReserve(reserved) {
-				return nil, overloaded("too many large requests are in progress; try again shortly")
-			}
+		if !uploads.Reserve(len(body)) {
+			return nil, overloaded("too many large requests are in progress; try again shortly")
 		}
 		if errors.Is(err, io.EOF) {
 			return body, nil

@@ -17,7 +17,7 @@ import (
 
 const (
 	// Bodies over smallBody share bodyMemory, so that many large ones cannot exhaust the host's.
-	smallBody  = 64 << 10
+	smallBody  = wire.SmallBody
 	bodyMemory = 256 << 20
 	// keyGreed lets one key take four fifths of the requests, and of that memory.
 	keyGreed = 4

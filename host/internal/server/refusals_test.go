@@ -266,7 +266,7 @@ func TestAttachmentsInAChatDoNotCountAgainstItsBody(t *testing.T) {
 	}
 	large, words := strings.Repeat("A", 200<<10), `{"role":"user","content":"hello"}`
 	photo := `{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,` + large + `"}}]}`
-	chat(photo).is(400, "unsupported_content")
+	chat(photo).is(400, "labelled image/png")
 	chat(photo, photo, words).is(200)
 	chat(`{"role":"system","content":"`+large+`"}`, words).is(413, "server.body_size")
 

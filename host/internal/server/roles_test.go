@@ -55,6 +55,8 @@ func init() {
 		trial{"GET", "/v1/usage?since=7d", "", "auditor admin"},
 		trial{"GET", "/metrics", "", "auditor admin"},
 		trial{"POST", "/v1/chat/completions", `{"model":"baton","messages":[{"role":"user","content":"hello"}]}`, "chat admin"},
+		trial{"POST", "/v1/responses", `{"model":"baton","input":"hello"}`, "chat admin"},
+		trial{"GET", "/v1/responses/absent", "", "chat admin"},
 		trial{"GET", "/v1/models", "", "chat approver auditor admin"},
 		trial{"GET", "/v1/models/baton%2Fweather", "", "chat approver auditor admin"},
 		trial{"POST", "/a2a", `{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":` +

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn"
 )
 
 const (
+	roleSystem    = "system"
 	roleUser      = "user"
 	roleAssistant = "assistant"
 )
@@ -22,11 +24,19 @@ type chat struct {
 	// owner, user, id and agent are the scope: a history is only ever found within it.
 	owner, user, id, agent string
 	// said is the user's and the assistant's messages, the new one too.
-	said []message
+	// unanswered is its end, which is the user's.
+	said, unanswered []message
+	// previous is the id of the response that said follows, if any.
+	previous string
 	// message is what the user has said since the last answer.
 	message, lastAnswer string
 	messageSize         int
 	stops               []string
+	// files are those of unanswered, and earlierFiles counts the first of them, which are not its last message's.
+	// leftOut is why there are not more.
+	files        []media.File
+	earlierFiles int
+	leftOut      string
 	// retry is set when an official client sends the request again by itself.
 	retry bool
 	// digest covers the scope and all of said, once marks has run.
@@ -38,18 +48,24 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 		return nil, err
 	}
 	c := &chat{
-		extras: body.Baton, stops: body.Stop, id: chatID(header), messageSize: messageSize,
+		extras: body.Baton, stops: body.Stop, id: chatID(header), messageSize: messageSize, previous: body.previous,
 		user: cmp.Or(body.User, body.SafetyIdentifier, header.Get("X-OpenWebUI-User-Id")),
 	}
 	if err := turn.CheckID("user", c.user); c.user != "" && err != nil {
 		return nil, invalid("user", "%v", err)
 	}
-	// Look-alike conversations stand in for each other only if words are all that they were given.
-	if c.anonymous() && len(c.Context)+len(c.Secrets) > 0 {
-		return nil, invalid("user", "baton.context and baton.secrets are about one person; say who in user")
+	if c.previous != "" {
+		c.said = []message{{Role: roleAssistant, id: c.previous, reference: true}}
 	}
 	if err := c.hear(body.Messages); err != nil {
 		return nil, err
+	}
+	if string(c.Data) == "null" {
+		c.Data = nil
+	}
+	// Look-alike conversations stand in for each other only if their histories hold all that they were given.
+	if c.anonymous() && len(c.Context)+len(c.Secrets)+len(c.Data) > 0 {
+		return nil, invalid("user", "baton.context, baton.data and baton.secrets are about one person; say who in user")
 	}
 	answered := len(c.said)
 	for answered > 0 && c.said[answered-1].Role == roleUser {
@@ -61,7 +77,8 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 	if answered > 0 {
 		c.lastAnswer = c.said[answered-1].Content.text
 	}
-	c.message = join(c.said[answered:], messageSize)
+	c.unanswered = c.said[answered:]
+	c.message = join(c.unanswered, messageSize)
 	return c, c.said[len(c.said)-1].Content.fault
 }
 
@@ -69,7 +86,7 @@ func readChat(header http.Header, body *request, messageSize int) (*chat, error)
 // model had the chat, unless nothing follows them.
 func (c *chat) hear(messages []message) error {
 	// Some UIs end with the empty answer that they are about to fill.
-	if last := messages[len(messages)-1]; last.Role == roleAssistant && last.blank() && len(last.ToolCalls) == 0 {
+	if last := messages[len(messages)-1]; last.Role == roleAssistant && last.blank() && !last.reference && len(last.ToolCalls) == 0 {
 		messages = messages[:len(messages)-1]
 	}
 	var awaited error
@@ -95,7 +112,10 @@ func chatID(header http.Header) string {
 	return cmp.Or(header.Get("X-Baton-Chat-Id"), id)
 }
 
-func (c *chat) anonymous() bool { return c.user == "" && c.id == "" }
+// anonymous reports whether someone else could send the same history.
+func (c *chat) anonymous() bool {
+	return c.user == "" && c.id == "" && !slices.ContainsFunc(c.said, func(m message) bool { return m.reference })
+}
 
 // join makes one message of the words in the user's unanswered ones. An earlier one that is empty,
 // repeats the next or no longer fits is one that got an error, and must not fail the chat for good.
@@ -110,48 +130,5 @@ func join(unanswered []message, limit int) string {
 		texts, size = append(texts, text), size+len(text)+len(paragraph)
 	}
 	slices.Reverse(texts)
-	return strings.Join(texts, paragraph)
-}
-
-// turnedAway reports whether a message of the user's cannot have begun a turn.
-// What a UI keeps as its answer is then an error.
-func (c *chat) turnedAway(i int) bool {
-	m, joined := c.said[i], i > 0 && c.said[i-1].Role == roleUser
-	return m.Content.fault != nil || len(m.Content.text) > c.messageSize || m.blank() && !joined
-}
-
-// mark is the history up to one of the assistant's answers.
-type mark struct {
-	key string
-	// depth counts the answers so far.
-	depth int
-}
-
-// marks returns a mark for each answer in the history that may be an agent's, the earliest first.
-func (c *chat) marks() []mark {
-	var marks []mark
-	c.digest = sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.owner, c.user, c.id, c.agent}))
-	for i, m := range c.said {
-		c.digest = extend(c.digest, m.Role, m.Content.text)
-		if m.Role == roleAssistant && i > 0 && c.said[i-1].Role == roleUser && !c.turnedAway(i-1) && len(m.ToolCalls) == 0 {
-			marks = append(marks, mark{key: string(c.digest[:]), depth: len(marks) + 1})
-		}
-	}
-	return marks
-}
-
-// keyAfter is the key of the mark that the client's next request will end with.
-func (c *chat) keyAfter(answer string) string {
-	digest := extend(c.digest, roleAssistant, answer)
-	return string(digest[:])
-}
-
-// extend ignores how words are spaced, since clients trim text and change its line ends.
-func extend(digest [sha256.Size]byte, role, text string) [sha256.Size]byte {
-	data := append(make([]byte, 0, len(digest)+len(role)+len(text)+1), digest[:]...)
-	data = append(data, role...)
-	for word := range strings.FieldsSeq(text) {
-		data = append(append(data, ' '), word...)
-	}
-	return sha256.Sum256(data)
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), paragraph)
 }

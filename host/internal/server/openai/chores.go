@@ -56,10 +56,10 @@ var templates = []template{
 // The title is the user's first words, and the rest is left empty.
 func answerChore(header http.Header, body *request) (string, bool) {
 	last := body.Messages[len(body.Messages)-1].Content.text
-	answered := slices.ContainsFunc(body.Messages, func(m message) bool { return m.Role == roleAssistant })
+	answered := body.previous != "" || slices.ContainsFunc(body.Messages, func(m message) bool { return m.Role == roleAssistant })
 	for _, t := range templates {
 		switch {
-		case !t.matches(body.Messages):
+		case !t.matches(body):
 		case t.appended:
 			first := max(slices.IndexFunc(body.Messages, func(m message) bool { return m.Role == roleUser }), 0)
 			return t.answer(body, titleOf(body.Messages[first].Content.text)), true
@@ -74,14 +74,14 @@ func answerChore(header http.Header, body *request) (string, bool) {
 	return "", false
 }
 
-func (t *template) matches(messages []message) bool {
-	m := messages[len(messages)-1]
-	if t.system {
-		if m = messages[0]; !m.instructs() {
-			return false
-		}
+func (t *template) matches(body *request) bool {
+	prompt := body.Messages[len(body.Messages)-1].Content.text
+	if first := body.Messages[0]; t.system && first.instructs() {
+		prompt = first.Content.text
+	} else if t.system {
+		prompt = body.instructions.text
 	}
-	prompt := strings.TrimSpace(m.Content.text)
+	prompt = strings.TrimSpace(prompt)
 	return t.opening.MatchString(prompt[:min(len(prompt), promptHead)]) && strings.Contains(prompt, t.also)
 }
 
@@ -90,7 +90,7 @@ func always(answer string) func(*request, string) string {
 }
 
 func asTitle(body *request, title string) string {
-	if body.wantsJSON() {
+	if body.ResponseFormat.isJSON() {
 		return asObject(body, title)
 	}
 	return title

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
@@ -27,6 +28,16 @@ func invalid(param, format string, args ...any) error {
 
 func unsupported(param, why string) error {
 	return refuse(http.StatusBadRequest, "unsupported_parameter", param, "%s is not supported: %s", param, why)
+}
+
+// aboutInput words the refusal of a chat's messages for a request that calls them input.
+func aboutInput(err error) error {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok || !strings.HasPrefix(refused.param, "messages") {
+		return err
+	}
+	status, code := wire.Status(err)
+	return refuse(status, code, "input"+strings.TrimPrefix(refused.param, "messages"), "%s", strings.Replace(err.Error(), "messages[", "input[", 1))
 }
 
 type errorBody struct {

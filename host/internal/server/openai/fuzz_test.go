@@ -2,30 +2,36 @@ package openai
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
 func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"model":"baton","stop":"a","tool_choice":{},"messages":[{"role":"user","content":[{"type":"text","text":"hi"}]}]}`))
 	f.Add([]byte(`{"stop":["a"],"messages":[{"role":"user","content":"a"},{"role":"assistant"},{"role":"user","content":"### Task:\nuser: é"}]}`))
+	f.Add([]byte(`{"previous_response_id":"a","input":[{"id":"msg_1"},{"type":"function_call"},{"role":"user","content":[{"type":"input_image","image_url":"AA"}]}]}`))
 	f.Add([]byte(`null`))
 	f.Add([]byte(`[{`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		body, err := decode(bytes.NewReader(data))
-		if err == nil {
-			answerChore(http.Header{}, body)
+		for _, decode := range []func(io.Reader) (*request, error){decodeChat, decodeResponse} {
+			body, err := decode(bytes.NewReader(data))
 			var c *chat
-			if c, err = readChat(http.Header{}, body, 100); err == nil {
-				c.marks()
-				return
+			if err == nil {
+				answerChore(http.Header{}, body)
+				c, err = readChat(http.Header{}, body, 100)
 			}
-		}
-		if status, _ := describe(err); status != http.StatusBadRequest {
-			t.Fatalf("status %d for %v", status, err)
+			if err == nil {
+				c.marks()
+				err = c.openFiles(wire.NewUploads(1<<30, nil), 2)
+			}
+			if status, _ := wire.Status(aboutInput(err)); err != nil && status != http.StatusBadRequest {
+				t.Fatalf("status %d for %v", status, err)
+			}
 		}
 	})
 }

@@ -1,8 +1,9 @@
-// Package openai serves a marketplace through OpenAI's Chat Completions protocol.
+// Package openai serves a marketplace through OpenAI's Chat Completions and Responses protocols.
 //
-// The protocol has no conversations: a client resends the history. request.go reads it, position.go
-// finds the stored turn that it ends with, and speech.go makes the text that the client will resend.
-// The server has checked keys, origins, rates and the body's size before a handler here runs.
+// A chat has no conversations: a client resends the history. request.go reads it, position.go finds the
+// stored turn that it ends with, and speech.go makes the text that the client will resend. A request for a
+// response is read as a chat whose answers have ids, in input.go and ids.go. output.go has each protocol write
+// the answer. The server has checked keys, origins, rates and the body's size before a handler here runs.
 package openai
 
 import (
@@ -11,9 +12,11 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -33,33 +36,57 @@ func New(backend wire.Backend) *Handler { return &Handler{Backend: backend} }
 
 // Completions serves POST /v1/chat/completions for the API key owner.
 func (h *Handler) Completions(w http.ResponseWriter, r *http.Request, owner string) {
-	body, err := decode(r.Body)
+	body, err := decodeChat(r.Body)
 	if err != nil {
 		writeError(w, err, false)
 		return
 	}
-	out := newResponse(w, body)
+	out := h.newOutput(w, r, body.Stream)
 	defer out.close()
-	if err := h.complete(r, owner, body, out); err != nil {
-		if status, _ := wire.Status(err); status >= http.StatusInternalServerError {
-			h.Log.ErrorContext(r.Context(), "a chat completion failed", "error", err)
-		}
-		out.fail(err)
-	}
+	out.protocol = newCompletionWriter(out, body)
+	h.report(r, out, h.answer(r, owner, body, out))
 }
 
-func (h *Handler) complete(r *http.Request, owner string, body *request, out *response) error {
+// Responses serves POST /v1/responses for the API key owner.
+func (h *Handler) Responses(w http.ResponseWriter, r *http.Request, owner string) {
+	body, err := decodeResponse(r.Body)
+	if err != nil {
+		writeError(w, err, false)
+		return
+	}
+	out := h.newOutput(w, r, body.Stream)
+	defer out.close()
+	out.protocol, out.usesIDs = &responseWriter{output: out, model: body.Model, previous: body.previous, created: time.Now()}, true
+	h.report(r, out, aboutInput(h.answer(r, owner, body, out)))
+}
+
+// report tells the caller of an error, if there is one.
+func (h *Handler) report(r *http.Request, out *output, err error) {
+	if err == nil {
+		return
+	}
+	if status, _ := wire.Status(err); status >= http.StatusInternalServerError {
+		h.Log.ErrorContext(r.Context(), "a request in OpenAI's protocol failed", "error", err)
+	}
+	out.fail(err)
+}
+
+func (h *Handler) answer(r *http.Request, owner string, body *request, out *output) error {
 	agent, err := h.agentOf(body.Model)
 	if err != nil {
 		return err
 	}
 	if answer, ok := answerChore(r.Header, body); ok {
+		out.id = h.newID(store.Resume{Conversation: turn.NewConversationID()})
 		out.say("", answer)
-		out.finish(nil)
+		out.finish(r.Context(), ending{text: answer})
 		return nil
 	}
 	chat, err := readChat(r.Header, body, int(h.Config.Turn.MessageSize))
 	if err != nil {
+		return err
+	}
+	if err := chat.openFiles(wire.UploadsOf(r.Context()), h.Config.Attachments.PerMessage); err != nil {
 		return err
 	}
 	chat.owner, chat.agent = owner, agent
@@ -67,38 +94,46 @@ func (h *Handler) complete(r *http.Request, owner string, body *request, out *re
 	chat.retry = retries > 0
 
 	for attempt := 1; ; attempt++ {
-		at, err := h.locate(r.Context(), chat, attempt == maxAttempts)
+		at, err := h.locate(r.Context(), chat, attempt >= maxAttempts)
 		if err != nil {
 			return err
 		}
-		if err = h.take(r.Context(), chat, at, out); !errors.Is(err, turn.ErrOvertaken) {
+		err = h.take(r.Context(), chat, at, out)
+		if !errors.Is(err, turn.ErrOvertaken) && (out.acted || out.begun() || !chat.dropEarlierFiles(err)) {
 			return err
 		}
 	}
 }
 
 // take runs the chat's message as a turn at its position, and answers with it.
-func (h *Handler) take(ctx context.Context, chat *chat, at position, out *response) error {
+func (h *Handler) take(ctx context.Context, chat *chat, at position, out *output) error {
 	if at.claimed {
 		defer h.claimed.Delete(at.conversation)
 	}
-	said := &speech{stops: chat.stops, missed: at.missed, replies: h.Config.Replies, out: out.say}
+	said := h.newSpeech(out, at.missed)
+	said.stops = chat.stops
+	at.known.Conversation = at.conversation
 	if at.answered != nil {
-		said.say(at.answered.Agent, at.answered.Text)
-		said.end(*at.answered)
-		out.finish(at.answered)
-		return nil
+		var err error
+		if out.id, err = h.repeatedID(ctx, at.answered.Result); err == nil {
+			out.finish(ctx, said.repeat(at.answered.Result))
+		}
+		return err
 	}
 	at.ResumeKey = func(result record.Result) string { return chat.keyAfter(said.end(result)) }
 	at.Shown = &chat.lastAnswer
 	request := turn.Request{
 		Conversation: at.conversation, Position: at.Position,
 		Message: chat.message, User: chat.user, Owner: chat.owner, Context: chat.Context, Secrets: chat.Secrets,
-		Decision: chat.Decision, Approval: chat.Approval,
+		Data: chat.Data, Attachments: chat.files, Decision: chat.Decision, Approval: chat.Approval,
 		Observer: turn.Observer{Text: said.say, Event: out.observe, Progress: out.toolProgress},
 	}
 	if at.opening {
 		request.Agent = chat.agent
+	}
+	if out.usesIDs {
+		out.id = h.newID(at.known)
+		request.IdempotencyKey = out.id.idempotencyKey()
 	}
 	result, err := h.Turns.Run(ctx, request)
 	if err != nil {
@@ -107,6 +142,8 @@ func (h *Handler) take(ctx context.Context, chat *chat, at position, out *respon
 	if result.Status == record.StatusWorking { // It is no stored turn, so nothing has ended the message.
 		said.end(result)
 	}
-	out.finish(&result)
+	end := said.ending(result)
+	end.details.LeftOut = chat.leftOut
+	out.finish(ctx, end)
 	return nil
 }

@@ -3,6 +3,7 @@ package openai
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -30,26 +31,42 @@ type position struct {
 	opening bool
 	// claimed is set when the conversation is in Handler.claimed, until the turn ends.
 	claimed bool
-	// missed is what was said after the parent that the client knows, by turns that approvals started.
-	missed []string
+	// known is the turn of the last answer that the client holds, and missed what was said after it.
+	known  store.Resume
+	missed []*record.Turn
 	// answered is set when an earlier try of this request took its turn.
-	answered *record.Result
+	answered *record.Turn
 }
 
 // locate finds the chat's position. With final set, it is one that no other turn can take first.
 func (h *Handler) locate(ctx context.Context, c *chat, final bool) (position, error) {
+	previous, err := h.lookUp(ctx, c.owner, c.user, c.previous)
+	if err != nil {
+		return position{}, err
+	} else if previous == nil && c.previous != "" {
+		return position{}, refuse(http.StatusNotFound, "previous_response_not_found", "previous_response_id",
+			"this key and user have no response %.80q; leave previous_response_id out to start a new conversation", c.previous)
+	}
 	marks, passable := c.marks(), maxUnknownAnswers
 	if c.anonymous() {
 		passable = maxUnknownAnswersAnonymous
 	}
-	for _, m := range slices.Backward(marks[max(len(marks)-1-passable, 0):]) {
-		found, err := h.Store.FindResume(ctx, m.key, fewResumes)
-		if err != nil {
-			return position{}, err
+	for _, m := range slices.Backward(marks[max(len(marks)-1-maxUnknownAnswers, 0):]) {
+		if m.depth == 1 && previous != nil {
+			break
 		}
-		if len(found) > 0 {
-			return h.choose(ctx, c, m, found, final)
+		if at, found, err := h.locateMark(ctx, c, m, final); found || err != nil {
+			return at, err
 		}
+		if !m.doubtful {
+			passable--
+		}
+		if passable < 0 {
+			break
+		}
+	}
+	if previous != nil {
+		return h.resumeNamed(ctx, c, previous, final)
 	}
 	if c.id == "" {
 		return position{conversation: turn.NewConversationID(), opening: true}, nil
@@ -66,6 +83,38 @@ func (h *Handler) locate(ctx context.Context, c *chat, final bool) (position, er
 		from.Turn = from.Latest
 	}
 	return h.resume(ctx, c, from, final)
+}
+
+// locateMark finds an answer by its id, or else by the words up to it.
+func (h *Handler) locateMark(ctx context.Context, c *chat, m mark, final bool) (at position, found bool, _ error) {
+	answer, err := h.lookUp(ctx, c.owner, c.user, m.id)
+	if answer != nil {
+		at, err = h.resumeNamed(ctx, c, answer, final)
+	}
+	if answer != nil || err != nil {
+		return at, true, err
+	}
+	alike, err := h.Store.FindResume(ctx, m.key, fewResumes)
+	if len(alike) > 0 {
+		at, err = h.choose(ctx, c, m, alike, final)
+	}
+	return at, len(alike) > 0, err
+}
+
+// resumeNamed goes on from an answer that was found by its id. A client that sends only the id of its last answer
+// was given that answer's question, if it had one.
+func (h *Handler) resumeNamed(ctx context.Context, c *chat, answer *named, final bool) (position, error) {
+	last := c.said[len(c.said)-len(c.unanswered)-1]
+	if last.reference && answer.own && strings.HasSuffix(last.id, answer.id.String()) {
+		stored, err := turn.Decode(answer.row)
+		if err != nil {
+			return position{}, err
+		}
+		if asked := stored.Result.Approval; asked != nil {
+			c.lastAnswer = asked.ID
+		}
+	}
+	return h.resume(ctx, c, answer.resume(), final)
 }
 
 // choose picks among the turns that a history may end with. Several conversations have the same
@@ -89,7 +138,7 @@ func (h *Handler) choose(ctx context.Context, c *chat, m mark, found []store.Res
 	if !ambiguous(found) {
 		return h.resume(ctx, c, found[0], final)
 	}
-	fork, err := h.read(ctx, found[0].Conversation, found[0].Turn)
+	fork, err := h.Turn(ctx, found[0].Conversation, found[0].Turn)
 	return position{conversation: turn.NewConversationID(), Position: turn.Position{Fork: fork}, opening: fork == nil}, err
 }
 
@@ -107,52 +156,23 @@ func (h *Handler) claim(found []store.Resume, m mark, final bool) (position, boo
 			continue
 		}
 		if _, taken := h.claimed.LoadOrStore(r.Conversation, nil); !taken {
-			return position{conversation: r.Conversation, Position: turn.Position{Parent: &r.Turn, NoBranch: true}, claimed: true}, true
+			return position{conversation: r.Conversation, Position: turn.Position{Parent: &r.Turn, NoBranch: true}, known: r, claimed: true}, true
 		}
 	}
 	return position{}, false
 }
 
-// resume continues a conversation that is known to be the chat's: as a branch if it has gone on,
-// except by the turns about approvals, which the client may have had no way to hear, and which cannot be undone.
+// resume continues a conversation that is known to be the chat's.
 func (h *Handler) resume(ctx context.Context, c *chat, from store.Resume, final bool) (position, error) {
-	at := position{conversation: from.Conversation, Position: turn.Position{Parent: &from.Turn}, opening: from.Turn == 0}
-	for from.Turn < from.Latest {
-		next, err := h.read(ctx, from.Conversation, from.Turn+1)
-		if err != nil {
-			return position{}, err
-		}
-		if next == nil || next.Cause != record.CauseApproval && next.Cause != record.CauseReminder {
-			break
-		}
-		if next.Answer == c.message && next.Result.Turn == from.Latest {
-			at.answered = &next.Result // A decision cannot be taken again, so its answer is given again.
-			return at, nil
-		}
-		if held := next.Session.Held; held != nil && held.Obscured { // Its markup must not hide the question that follows.
-			next.Result.Text = strings.ReplaceAll(next.Result.Text, "<", "&lt;")
-		}
-		if next.Cause == record.CauseApproval {
-			at.missed = append(at.missed, next.Result.Text)
-		}
-		from.Turn++
+	at := position{conversation: from.Conversation, known: from}
+	var g gap
+	var err error
+	if from.Turn < from.Latest {
+		at.answered, g, err = h.repeated(ctx, c, from.Conversation, from.Turn, from.Latest)
 	}
-	at.NoBranch = from.Turn == from.Latest && !final
-	if !c.retry || from.Turn == from.Latest {
-		return at, nil
+	if at.answered == nil && err == nil {
+		g, err = h.gapAfter(ctx, from.Conversation, from.Turn, from.Latest)
 	}
-	latest, err := h.read(ctx, from.Conversation, from.Latest)
-	if latest != nil && latest.Parent == from.Turn && latest.Message == c.message {
-		at.answered = &latest.Result
-	}
+	at.Parent, at.NoBranch, at.missed, at.opening = &g.parent, g.parent == from.Latest && !final, g.missed, g.parent == 0
 	return at, err
-}
-
-// read returns a stored turn, or nil if it has just been erased.
-func (h *Handler) read(ctx context.Context, conversation string, number int) (*record.Turn, error) {
-	stored, err := h.Store.Turns(ctx, conversation, []int{number})
-	if err != nil || len(stored) == 0 {
-		return nil, err
-	}
-	return turn.Decode(stored[0])
 }

@@ -203,7 +203,7 @@ func TestFailuresAndEscalationsReadAsAnswers(t *testing.T) {
 	failed := c.say("crash")
 	must.Equal(t, []string{failed.Baton.Status, failed.text()}, []string{"failed", cfg.Replies.Failed}, "failure")
 	escalated := c.say("get me a person")
-	must.Equal(t, escalated.text(), cfg.Replies.Escalated+"\n\n"+cfg.Replies.EscalatedInChat, "escalation")
+	must.Equal(t, escalated.text(), cfg.Replies.Escalated+"\n\n"+cfg.Replies.EscalatedInChat+" ("+failed.Baton.Conversation+")", "escalation")
 	must.Equal(t, c.say(rain).Baton.Status, "escalated", "it stays")
 	c.say("/reset")
 	after := c.say(rain)

@@ -1,174 +1,127 @@
 package openai
 
 import (
-	"crypto/rand"
+	"context"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/baton/baton/host/internal/outbound/mcp"
-	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
-// completion is a whole response, or one chunk of a stream.
-type completion struct {
-	ID      string   `json:"id"`
-	Object  string   `json:"object"`
-	Created int64    `json:"created"`
-	Model   string   `json:"model"`
-	Choices []choice `json:"choices"`
-	// Usage is null, rather than absent, in the other chunks of a stream that ends with it.
-	Usage any `json:"usage,omitempty"`
-	Baton any `json:"baton,omitempty"`
+type object = map[string]any
+
+const (
+	inProgress = "in_progress"
+	completed  = "completed"
+)
+
+// responseWriter is the Responses protocol. An answer is one message, with one part.
+type responseWriter struct {
+	*output
+	model, previous string
+	created         time.Time
+	// events counts those that were sent.
+	events int
 }
 
-type choice struct {
-	Index        int       `json:"index"`
-	Message      *answer   `json:"message,omitempty"`
-	Delta        *delta    `json:"delta,omitempty"`
-	Logprobs     *struct{} `json:"logprobs"`
-	FinishReason *string   `json:"finish_reason"`
-}
-
-type answer struct {
-	Role    string  `json:"role"`
-	Content string  `json:"content"`
-	Refusal *string `json:"refusal"`
-}
-
-type delta struct {
-	Role    string  `json:"role,omitempty"`
-	Content *string `json:"content,omitempty"`
-}
-
-type usage struct {
-	Prompt     int `json:"prompt_tokens"`
-	Completion int `json:"completion_tokens"`
-	Total      int `json:"total_tokens"`
-}
-
-// details is a turn's result without its text, which the message has.
-type details struct {
-	*record.Result
-	Text *string `json:"text,omitempty"`
-}
-
-// progress is the extra field of a chunk before the last.
-type progress struct {
-	Agent    string        `json:"agent,omitempty"`
-	Handoff  *handoff      `json:"handoff,omitempty"`
-	Progress *mcp.Progress `json:"progress,omitempty"`
-}
-
-type handoff struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// response answers one request, whole or as a stream. A stream begins with its first chunk, so an
-// error before that still has its own status.
-type response struct {
-	w    http.ResponseWriter
-	head completion
-	// stream is nil for a whole response, whose text gathers instead.
-	stream    *wire.Stream
-	withUsage bool
-	text      strings.Builder
-	// acted is set once an agent has run.
-	acted bool
-}
-
-func newResponse(w http.ResponseWriter, body *request) *response {
-	r := &response{w: w, head: completion{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: time.Now().Unix(), Model: body.Model}}
-	if body.Stream {
-		r.stream, r.withUsage, r.head.Object = wire.NewStream(w), body.StreamOptions.IncludeUsage, "chat.completion.chunk"
+// response is the answer as it stands: with no output while its ending is nil.
+func (r *responseWriter) response(end *ending) object {
+	response := object{
+		"id": responsePrefix + r.id.String(), "object": "response", "created_at": r.created.Unix(), "model": r.model,
+		"status": inProgress, "output": []object{}, "error": nil, "incomplete_details": nil, "usage": nil, "previous_response_id": nil,
+		"instructions": nil, "metadata": object{}, "tools": []object{}, "tool_choice": "auto", "parallel_tool_calls": false,
+		"temperature": nil, "top_p": nil, "text": object{"format": format{Type: "text"}},
 	}
-	if r.withUsage {
-		r.head.Usage = (*usage)(nil)
+	if r.previous != "" {
+		response["previous_response_id"] = r.previous
 	}
-	return r
-}
-
-func (r *response) say(agent, text string) {
-	switch {
-	case r.stream == nil:
-		r.text.WriteString(text)
-	case agent == "":
-		r.send(choice{Delta: &delta{Content: &text}}, nil)
-	default:
-		r.send(choice{Delta: &delta{Content: &text}}, progress{Agent: agent})
+	if end == nil {
+		return response
 	}
-}
-
-// observe follows the turn's events.
-func (r *response) observe(kind, agent string, payload any) {
-	r.acted = r.acted || kind == record.KindIntent || kind == record.KindHostCall || kind == record.KindCall
-	if ack, ok := payload.(record.Ack); ok && !ack.Delegation && r.stream != nil {
-		r.send(choice{Delta: &delta{}}, progress{Handoff: &handoff{From: ack.From, To: agent}})
-	}
-}
-
-func (r *response) toolProgress(agent string, tool mcp.Progress) {
-	if r.stream != nil {
-		r.send(choice{Delta: &delta{}}, progress{Agent: agent, Progress: &tool})
-	}
-}
-
-// send writes a chunk, after the one that gives the role. A client that has gone cancels the
-// request, which is what ends the turn.
-func (r *response) send(c choice, extra any) {
-	chunk := r.head
-	if !r.stream.Started() {
-		chunk.Choices = []choice{{Delta: &delta{Role: roleAssistant, Content: new("")}}}
-		_ = r.stream.Send("", chunk)
-	}
-	chunk.Choices, chunk.Baton = []choice{c}, extra
-	_ = r.stream.Send("", chunk)
-}
-
-// finish ends the response. The result is nil when there was no turn.
-func (r *response) finish(result *record.Result) {
-	last := r.head
-	var extra any
-	last.Usage = usage{}
-	reason := "stop"
-	if result != nil {
-		if result.Status == record.StatusBlocked {
-			reason = "content_filter"
-		} else if result.CutOff() {
-			reason = "length"
+	var spent record.Usage
+	status := completed
+	if end.details != nil {
+		spent, response["baton"] = end.details.Usage, end.details
+		// A blocked turn is not incomplete, since some clients would throw away the guard's words.
+		if end.details.CutOff() {
+			status, response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
 		}
-		in, out := result.Usage.TokensIn, result.Usage.TokensOut
-		last.Usage, extra = usage{Prompt: in, Completion: out, Total: in + out}, details{Result: result}
 	}
+	response["status"], response["output"] = status, []object{r.message(status, textPart(*end))}
+	response["usage"] = object{
+		"input_tokens": spent.TokensIn, "input_tokens_details": object{"cached_tokens": 0, "cache_write_tokens": 0},
+		"output_tokens": spent.TokensOut, "output_tokens_details": object{"reasoning_tokens": 0},
+		"total_tokens": spent.TokensIn + spent.TokensOut,
+	}
+	return response
+}
+
+func (r *responseWriter) message(status string, parts ...object) object {
+	return object{"id": messagePrefix + r.id.String(), "type": "message", "role": roleAssistant, "status": status, "content": append([]object{}, parts...)}
+}
+
+func textPart(end ending) object {
+	annotations := make([]object, len(end.links))
+	for i, l := range end.links {
+		annotations[i] = citation(l)
+	}
+	return object{"type": "output_text", "text": end.text, "annotations": annotations, "logprobs": []object{}}
+}
+
+func citation(l link) object {
+	return object{"type": "url_citation", "url": l.url, "title": l.file.Name, "start_index": l.start, "end_index": l.end}
+}
+
+func (r *responseWriter) send(kind string, event object) {
+	event["type"], event["sequence_number"] = kind, r.events
+	r.events++
+	_ = r.stream.Send(kind, event)
+}
+
+// sendOfPart sends an event about the message's part.
+func (r *responseWriter) sendOfPart(kind string, event object) {
+	event["item_id"], event["output_index"], event["content_index"] = messagePrefix+r.id.String(), 0, 0
+	r.send(kind, event)
+}
+
+func (r *responseWriter) begin() {
+	if r.begun() {
+		return
+	}
+	r.send("response.created", object{"response": r.response(nil)})
+	r.send("response.in_progress", object{"response": r.response(nil)})
+	r.send("response.output_item.added", object{"output_index": 0, "item": r.message(inProgress)})
+	r.sendOfPart("response.content_part.added", object{"part": textPart(ending{})})
+}
+
+// piece tells of progress in an empty delta, since a client may refuse a kind of event that it does not know.
+func (r *responseWriter) piece(text string, about progress) {
+	r.begin()
+	event := object{"delta": text, "logprobs": []object{}}
+	if about != (progress{}) {
+		event["baton"] = about
+	}
+	r.sendOfPart("response.output_text.delta", event)
+}
+
+func (r *responseWriter) finish(_ context.Context, end ending) {
+	response := r.response(&end)
 	if r.stream == nil {
-		last.Choices = []choice{{Message: &answer{Role: roleAssistant, Content: r.text.String()}, FinishReason: &reason}}
-		last.Baton = extra
-		writeJSON(r.w, http.StatusOK, last)
+		writeJSON(r.w, http.StatusOK, response)
 		return
 	}
-	r.send(choice{Delta: &delta{}, FinishReason: &reason}, extra)
-	if r.withUsage {
-		last.Choices = []choice{}
-		_ = r.stream.Send("", last)
+	r.begin()
+	for i, l := range end.links {
+		r.sendOfPart("response.output_text.annotation.added", object{"annotation_index": i, "annotation": citation(l)})
 	}
-	_ = r.stream.SendText("", "[DONE]")
+	status, _ := response["status"].(string)
+	r.sendOfPart("response.output_text.done", object{"text": end.text, "logprobs": []object{}})
+	r.sendOfPart("response.content_part.done", object{"part": textPart(end)})
+	r.send("response.output_item.done", object{"output_index": 0, "item": r.message(status, textPart(end))})
+	r.send("response."+status, object{"response": response})
 }
 
-// fail ends the response with an error. A stream that has begun gets it as its last event, with no
-// finish reason, so that no client takes the text so far for an answer.
-func (r *response) fail(err error) {
-	if r.stream == nil || !r.stream.Started() {
-		writeError(r.w, err, r.acted)
-		return
-	}
-	_, body := describe(err)
-	_ = r.stream.Send("", body)
-}
-
-func (r *response) close() {
-	if r.stream != nil {
-		r.stream.Close()
-	}
+// interrupt gives the error both ways: the reference has its fields in the event, and the official clients look under `error`.
+func (r *responseWriter) interrupt(body errorBody) {
+	r.send("error", object{"code": body.Error.Code, "message": body.Error.Message, "param": body.Error.Param, "error": body.Error})
 }

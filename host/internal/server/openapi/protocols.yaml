@@ -21,6 +21,43 @@ paths:
           content:
             application/json: {schema: {type: object, required: [id, object, model, choices]}}
             text/event-stream: {schema: {type: string}}
+  /v1/responses:
+    post:
+      operationId: createResponse
+      tags: [openai]
+      summary: Take a turn in OpenAI's Responses protocol. Errors are in its shape too.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [model, input]
+              properties:
+                model: {type: string, description: "`baton` is the marketplace, and `baton/NAME` starts at one agent."}
+                input: {type: [string, array], items: {type: object}}
+                previous_response_id: {type: [string, "null"]}
+                stream: {type: boolean}
+      responses:
+        "200":
+          description: A response, or its events.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ModelResponse"}
+            text/event-stream: {schema: {type: string}}
+  /v1/responses/{response}:
+    get:
+      operationId: getResponse
+      tags: [openai]
+      summary: Read a response of this key's again.
+      parameters:
+        - {name: response, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The response.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ModelResponse"}
   /v1/models:
     get:
       operationId: listModels
@@ -77,3 +114,4 @@ paths:
 components:
   schemas:
     Model: {type: object, required: [id, object], properties: {id: {type: string}}}
+    ModelResponse: {type: object, required: [id, object, status, output], properties: {id: {type: string}}}

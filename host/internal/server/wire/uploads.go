@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/text/media"
 )
 
@@ -26,6 +27,10 @@ func Encoded(size config.Size) int64 { return int64(size)*3/2 + 4<<10 }
 // through a decoder that expects base64.
 type Uploads struct {
 	limit config.Size
+	// memory is the request's, of which it has reserved so much. body is the size of what is not files.
+	memory         *ledger.Reservation
+	reserved, body int64
+
 	// kept has the oldest first, and held is their size, with the file that is arriving.
 	kept []upload
 	held int64
@@ -43,13 +48,10 @@ type upload struct {
 	text      []byte
 }
 
-// NewUploads takes attachments.message_size.
-func NewUploads(limit config.Size) *Uploads {
-	return &Uploads{limit: limit, seen: map[string]bool{}, digest: sha256.New()}
+// NewUploads takes attachments.message_size, and the reservation of the request's memory.
+func NewUploads(limit config.Size, memory *ledger.Reservation) *Uploads {
+	return &Uploads{limit: limit, memory: memory, reserved: SmallBody, seen: map[string]bool{}, digest: sha256.New()}
 }
-
-// Held returns how many bytes it keeps.
-func (u *Uploads) Held() int64 { return u.held }
 
 func (u *Uploads) add(text []byte) {
 	u.digest.Write(text)
@@ -77,11 +79,11 @@ func (u *Uploads) seal() string {
 	return reference
 }
 
-// Attachment is a file as Baton's own routes and tools take it. Once the body has been read, BodyBase64 is a reference.
+// Attachment is a file as it was sent. Once the body has been read, BodyBase64 is a reference.
 type Attachment struct {
 	Name       string `json:"name,omitempty"`
 	Type       string `json:"type,omitempty"`
-	BodyBase64 string `json:"body_base64"`
+	BodyBase64 string `json:"data"`
 }
 
 // Open returns the files of one message.
@@ -165,8 +167,10 @@ func WithUploads(ctx context.Context, uploads *Uploads) context.Context {
 	return context.WithValue(ctx, uploadsInContext{}, uploads)
 }
 
-// UploadsOf returns what [WithUploads] set.
+// UploadsOf returns what [WithUploads] set, or else none, with no memory for any.
 func UploadsOf(ctx context.Context) *Uploads {
-	uploads, _ := ctx.Value(uploadsInContext{}).(*Uploads)
-	return uploads
+	if uploads, ok := ctx.Value(uploadsInContext{}).(*Uploads); ok {
+		return uploads
+	}
+	return new(Uploads)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/host/internal/ledger"
 	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/text/media"
@@ -15,7 +16,7 @@ import (
 
 // lift feeds a body in pieces of that size to a lifter whose files may have 3,000 bytes.
 func lift(sent string, piece int) (string, *wire.Uploads) {
-	lifter := wire.Lifter{Paths: []string{"files.body_base64", "a.b.url"}, Into: wire.NewUploads(3000)}
+	lifter := wire.Lifter{Paths: []string{"files.data", "a.b.url"}, Into: wire.NewUploads(3000, new(ledger.Pool).Open(ledger.Account{}))}
 	var body []byte
 	for next := range slices.Chunk([]byte(sent), piece) {
 		body = lifter.Append(body, next)
@@ -24,7 +25,7 @@ func lift(sent string, piece int) (string, *wire.Uploads) {
 }
 
 func sendFiles(t *testing.T, texts ...string) ([]wire.Attachment, *wire.Uploads) {
-	body, uploads := lift(`{"files":[{"body_base64":"`+strings.Join(texts, `"},{"body_base64":"`)+`"}]}`, 100)
+	body, uploads := lift(`{"files":[{"data":"`+strings.Join(texts, `"},{"data":"`)+`"}]}`, 100)
 	var sent struct{ Files []wire.Attachment }
 	must.OK(t, json.Unmarshal([]byte(body), &sent))
 	return sent.Files, uploads
@@ -33,9 +34,9 @@ func sendFiles(t *testing.T, texts ...string) ([]wire.Attachment, *wire.Uploads)
 func TestOnlyFilesAreLiftedFromABody(t *testing.T) {
 	t.Parallel()
 	for _, body := range []string{
-		`{"a":[{"b":[{"url" : "«a\"b\\»","detail":"low"},{"url":"«c»"}],"url":"d"}],"files":{"body_base64":"«e»"}}`,
-		`{"a":{"b":{"url":null,"text":"\"url\":\"a\"","c":{"url":"d"}}},"files":[{"body_base64":""},{"body_base64":["a"]}]}`,
-		`{"context":{"files":{"body_base64":"a"}},"` + strings.Repeat("k", 200) + `":{"files":{"body_base64":"a"}},"files":{"body_base64":"«b»"}}`,
+		`{"a":[{"b":[{"url" : "«a\"b\\»","detail":"low"},{"url":"«c»"}],"url":"d"}],"files":{"data":"«e»"}}`,
+		`{"a":{"b":{"url":null,"text":"\"url\":\"a\"","c":{"url":"d"}}},"files":[{"data":""},{"data":["a"]}]}`,
+		`{"context":{"files":{"data":"a"}},"` + strings.Repeat("k", 200) + `":{"files":{"data":"a"}},"files":{"data":"«b»"}}`,
 	} {
 		for _, piece := range []int{1, 2, 3, 1000} {
 			got, _ := lift(strings.NewReplacer("«", "", "»", "").Replace(body), piece)
@@ -70,7 +71,6 @@ func TestOnlyTheLastFilesThatFitAreHeld(t *testing.T) {
 		return base64.StdEncoding.EncodeToString([]byte(strings.Repeat(letter, size)))
 	}
 	sent, uploads := sendFiles(t, file("a", 3000), file("b", 100_000), file("c", 3000), file("d", 3000), file("e", 3000), file("e", 3000))
-	must.Equal(t, uploads.Held(), int64(8000))
 	must.Equal(t, sent[4], sent[5], "one file has one reference")
 	must.Equal(t, len(must.Get(uploads.Open(sent[5]))[0].Body), 3000)
 	for _, tooLarge := range [][]wire.Attachment{sent[:1], sent[1:2], sent[4:]} {
@@ -82,7 +82,7 @@ func TestOnlyTheLastFilesThatFitAreHeld(t *testing.T) {
 // A lifter may replace the string of a file's key, and must leave every other token alone.
 func FuzzLifter(f *testing.F) {
 	f.Add(`{"a":[{"b":[{"text":"a\"\\","url":"b"},{"url":["c",1]}]}],"url":"d"}`, uint8(3))
-	f.Add(`}:"files":{{"body_base64":"`, uint8(0))
+	f.Add(`}:"files":{{"data":"`, uint8(0))
 	f.Fuzz(func(t *testing.T, body string, piece uint8) {
 		lifted, _ := lift(body, int(piece)+1)
 		if !json.Valid([]byte(body)) {
@@ -94,7 +94,7 @@ func FuzzLifter(f *testing.F) {
 		var key json.Token
 		for want, err := sent.Token(); err == nil; want, err = sent.Token() {
 			got := must.Get(kept.Token())
-			if _, isString := want.(string); !isString || key != "url" && key != "body_base64" {
+			if _, isString := want.(string); !isString || key != "url" && key != "data" {
 				must.Equal(t, got, want)
 			}
 			key = want
