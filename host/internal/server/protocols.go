@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 
+	"github.com/baton/baton/host/internal/server/a2a"
 	"github.com/baton/baton/host/internal/server/openai"
 )
 
@@ -15,7 +16,7 @@ func init() {
 		// echo lets a path's last parameter hold slashes, as a model's name does.
 		route{method: http.MethodGet, path: "/v1/models/{model}", roles: allButStaff, handle: (*Server).models, refuse: openai.WriteError},
 		route{method: http.MethodGet, path: "/.well-known/agent-card.json", roles: public, handle: (*Server).card},
-		route{method: http.MethodPost, path: "/a2a", roles: talkers, handle: (*Server).serveA2A},
+		route{method: http.MethodPost, path: "/a2a", roles: talkers, handle: (*Server).serveA2A, attachments: fileFields{paths: a2a.Files}},
 	)
 }
 

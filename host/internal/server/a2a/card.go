@@ -7,13 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/server/wire"
 )
 
 const (
@@ -29,17 +30,22 @@ func (h *Handler) Card(w http.ResponseWriter, r *http.Request) {
 	card := a2a.AgentCard{
 		Name:                "Baton",
 		Description:         "A marketplace of agents. Send what the user says: the agent whose skill it is answers, and hands on when the topic changes.",
-		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(h.baseURL(r)+"/a2a", a2a.TransportProtocolJSONRPC)},
+		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(wire.BaseURL(h.options.PublicURL, r)+"/a2a", a2a.TransportProtocolJSONRPC)},
 		Capabilities:        a2a.AgentCapabilities{Streaming: true},
-		DefaultInputModes:   []string{textType},
-		DefaultOutputModes:  []string{textType, dataType},
+		DefaultInputModes:   []string{textType, dataType},
 		Skills:              []a2a.AgentSkill{},
 	}
 	version := sha256.New()
 	for _, agent := range h.Roster().Agents {
 		card.Skills = append(card.Skills, skillsOf(agent)...)
+		for _, kind := range agent.Rights.Attachments {
+			if !slices.Contains(card.DefaultInputModes, kind) {
+				card.DefaultInputModes = append(card.DefaultInputModes, kind)
+			}
+		}
 		fmt.Fprintln(version, agent.Name, agent.Digest)
 	}
+	card.DefaultOutputModes = card.DefaultInputModes // An agent creates the kinds of file that it reads.
 	card.Version = fmt.Sprintf("1.0.0+%.6x", version.Sum(nil))
 	if h.options.KeysRequired != nil && h.options.KeysRequired() {
 		card.SecuritySchemes = a2a.NamedSecuritySchemes{keyScheme: a2a.HTTPAuthSecurityScheme{Scheme: "Bearer", Description: "An API key with the role chat."}}
@@ -50,17 +56,6 @@ func (h *Handler) Card(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(encoded)))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(encoded))
-}
-
-func (h *Handler) baseURL(r *http.Request) string {
-	switch {
-	case h.options.PublicURL != "":
-		return strings.TrimRight(h.options.PublicURL, "/")
-	case r.TLS != nil:
-		return "https://" + r.Host
-	default:
-		return "http://" + r.Host
-	}
 }
 
 // skillsOf gives a skill for each topic of an agent's scope. An agent without one has a single skill,

@@ -46,7 +46,7 @@ func New(backend wire.Backend, options Options) *Handler {
 // Serve serves POST /a2a for the API key owner.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, owner string) {
 	ctx := a2alog.AttachLogger(r.Context(), h.Log)
-	p := &peer{Backend: h.Backend, owner: owner, version: r.Header.Get(a2a.SvcParamVersion)}
+	p := &peer{Backend: h.Backend, owner: owner, version: r.Header.Get(a2a.SvcParamVersion), downloads: h.Downloads(r)}
 	a2asrv.NewJSONRPCHandler(p,
 		a2asrv.WithTransportKeepAlive(keepAlive),
 		a2asrv.WithTransportPanicHandler(func(cause any) error { return p.explain(ctx, fmt.Errorf("panic: %v", cause)) }),
@@ -63,6 +63,7 @@ type peer struct {
 	unoffered
 	wire.Backend
 	owner, version string
+	downloads      *wire.Downloads
 }
 
 func (p *peer) checkVersion() error {

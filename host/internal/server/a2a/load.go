@@ -33,7 +33,7 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 		return nil, store.ErrNotFound
 	}
 	stored := func() (*task, error) {
-		found, err := p.conversation(ctx, conversation)
+		found, err := p.Conversation(ctx, p.owner, conversation)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,7 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 		if err != nil {
 			return nil, err
 		} else if running != nil && running.IdempotencyKey == key && running.MessageID != "" {
-			return newTask(conversation, running.MessageID, cmp.Or(running.Answer, running.Message)), nil
+			return p.newTask(conversation, running.MessageID, cmp.Or(running.Answer, running.Message), running.Enclosed), nil
 		}
 		t, err := p.load(ctx, conversation, key)
 		if errors.Is(err, store.ErrNotFound) && found.Unfinished == store.SavedBackground {
@@ -64,15 +64,6 @@ func (p *peer) lookUp(ctx context.Context, id a2a.TaskID) (*task, error) {
 	return t, err
 }
 
-// conversation returns a conversation that the caller may read.
-func (p *peer) conversation(ctx context.Context, id string) (store.Conversation, error) {
-	conversation, err := p.Store.Conversation(ctx, id)
-	if err == nil && p.owner != "" && conversation.Owner != p.owner {
-		return store.Conversation{}, turn.ErrNotOwner
-	}
-	return conversation, err
-}
-
 // load reads a task, whoever owns it.
 func (p *peer) load(ctx context.Context, conversation, key string) (*task, error) {
 	stored, err := p.Store.TurnByIdempotencyKey(ctx, conversation, key)
@@ -86,12 +77,27 @@ func (p *peer) load(ctx context.Context, conversation, key string) (*task, error
 	if first.MessageID == "" {
 		return nil, store.ErrNotFound
 	}
-	return p.follow(ctx, first)
+	t, err := p.follow(ctx, first)
+	if err == nil {
+		err = p.hearStaff(ctx, t)
+	}
+	return t, err
+}
+
+// hearStaff gives a task the staff's turns on either side of it. A peer that polls its latest task thus learns
+// of them, and so does one that only sends its next message.
+func (p *peer) hearStaff(ctx context.Context, t *task) (err error) {
+	if t.staff, err = p.StaffAround(ctx, t.ContextID, t.turns[0].Result.Turn, -1); err != nil || t.result().Status != record.StatusEscalated {
+		return err
+	}
+	later, err := p.StaffAround(ctx, t.ContextID, t.result().Turn, 1)
+	t.staff = append(t.staff, later...)
+	return err
 }
 
 // follow builds the task that a turn began, through the approvals that it has waited for.
 func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
-	t := newTask(first.Result.Conversation, first.MessageID, cmp.Or(first.Answer, first.Message))
+	t := p.newTask(first.Result.Conversation, first.MessageID, cmp.Or(first.Answer, first.Message), first.Enclosed)
 	t.add(first)
 	for t.waits() {
 		approval, err := p.Store.Approval(ctx, t.result().Approval.ID)
@@ -103,15 +109,9 @@ func (p *peer) follow(ctx context.Context, first *record.Turn) (*task, error) {
 		if err != nil {
 			return nil, err
 		}
-		later, err := p.Store.Turns(ctx, t.ContextID, []int{approval.NextTurn})
+		next, err := p.Turn(ctx, t.ContextID, approval.NextTurn)
 		if err != nil {
 			return nil, err
-		}
-		var next *record.Turn
-		if len(later) > 0 {
-			if next, err = turn.Decode(later[0]); err != nil {
-				return nil, err
-			}
 		}
 		p.decided(t, approval, next, conversation.Unfinished != "")
 	}

@@ -127,7 +127,7 @@ func (p *peer) ListTasks(ctx context.Context, list *a2a.ListTasksRequest) (*a2a.
 }
 
 func (p *peer) eachTask(ctx context.Context, id string, visit func(*task)) error {
-	conversation, err := p.conversation(ctx, id)
+	conversation, err := p.Conversation(ctx, p.owner, id)
 	if err != nil {
 		return err
 	}

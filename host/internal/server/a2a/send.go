@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -99,18 +98,20 @@ func (p *peer) turnRequest(ctx context.Context, send *a2a.SendMessageRequest) (t
 	case send.Config != nil && send.Config.PushConfig != nil:
 		return turn.Request{}, nil, noPush()
 	}
-	text, errText := textOf(m.Parts)
-	more, errExtras := extrasOf(send.Metadata, m.Metadata)
-	if err := cmp.Or(errText, errExtras); err != nil {
+	more, err := extrasOf(send.Metadata, m.Metadata)
+	if err != nil {
 		return turn.Request{}, nil, err
 	}
 	request := turn.Request{
-		Conversation: cmp.Or(m.ContextID, turn.NewConversationID()), Message: text, Owner: p.owner,
+		Conversation: cmp.Or(m.ContextID, turn.NewConversationID()), Owner: p.owner,
 		MessageID: m.ID, IdempotencyKey: taskKey(m.ID),
 		User: more.User, Agent: more.Agent, Context: more.Context, Secrets: more.Secrets, Decision: more.Decision,
 	}
+	if err := p.readParts(ctx, m.Parts, &request); err != nil {
+		return turn.Request{}, nil, err
+	}
 	if m.TaskID == "" {
-		return request, newTask(request.Conversation, m.ID, text), nil
+		return request, p.newTask(request.Conversation, m.ID, request.Message, record.Enclosed{Data: request.Data}), nil
 	}
 	t, err := p.followUp(ctx, m, &request)
 	return request, t, err
@@ -150,21 +151,6 @@ func (p *peer) wasTaken(ctx context.Context, id, key string) bool {
 	running, _ := p.Turns.Running(ctx, conversation)
 	_, err := p.Store.TurnByIdempotencyKey(ctx, id, key)
 	return err == nil || running != nil && running.IdempotencyKey == key
-}
-
-func textOf(parts a2a.ContentParts) (string, error) {
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		if part == nil {
-			return "", fail(a2a.ErrInvalidParams, "parts[%d] is null", i)
-		}
-		text, ok := part.Content.(a2a.Text)
-		if !ok {
-			return "", fail(a2a.ErrUnsupportedContentType, "parts[%d] is not text, which is all that agents read; facts about the user go in metadata.baton.context", i)
-		}
-		texts[i] = string(text)
-	}
-	return strings.Join(texts, "\n"), nil
 }
 
 // extrasOf reads each metadata's extras over those before it.

@@ -133,7 +133,7 @@ func TestWhatCannotBeHonouredIsRefusedPlainOrStreamed(t *testing.T) {
 		{func(r *request) { r.Message.Parts = nil }, a2a.ErrInvalidParams},
 		{func(r *request) { r.Message.Parts[0] = nil }, a2a.ErrInvalidParams},
 		{func(r *request) { r.Message.Parts[0] = a2a.NewTextPart(strings.Repeat("a", 40<<10)) }, a2a.ErrInvalidParams},
-		{func(r *request) { r.Message.Parts[0] = a2a.NewRawPart([]byte("PNG")) }, a2a.ErrUnsupportedContentType},
+		{func(r *request) { r.Message.Parts[0] = a2a.NewFileURLPart("https://example.com/a.png", "image/png") }, a2a.ErrUnsupportedContentType},
 		{func(r *request) { r.Message.ContextID = "@system" }, a2a.ErrInvalidParams},
 		{func(r *request) { r.Message.TaskID = done.ID }, a2a.ErrUnsupportedOperation},
 		{func(r *request) { r.Message.TaskID = "c.unknown" }, a2a.ErrTaskNotFound},

@@ -71,7 +71,8 @@ func (s *stream) progress(agent string, progress mcp.Progress) {
 // finish closes the artifact of the turn that was streamed, and tells the rest.
 func (s *stream) finish(t *task) {
 	if s.earlier < len(t.turns) {
-		last := s.chunk(partsOf("", t.turns[s.earlier].Result.Data)...)
+		result := t.turns[s.earlier].Result
+		last := s.chunk(t.partsOf("", result.Data, result.Attachments)...)
 		last.LastChunk = true
 		s.send(last)
 	}

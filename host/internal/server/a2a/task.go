@@ -3,7 +3,6 @@ package a2a
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -22,6 +22,9 @@ type task struct {
 	a2a.TaskInfo
 	message *a2a.Message
 	turns   []*record.Turn
+	// staff has the replies and hand-backs around it, which are no tasks themselves.
+	staff     []*record.Turn
+	downloads *wire.Downloads
 
 	state a2a.TaskState
 	// why explains any state but completed, and at is when the state began.
@@ -45,11 +48,12 @@ func splitTaskID(id a2a.TaskID) (conversation, key string) {
 	return string(id[:max(i, 0)]), string(id[i+1:])
 }
 
-func newTask(conversation, messageID, text string) *task {
+func (p *peer) newTask(conversation, messageID, text string, with record.Enclosed) *task {
 	info := a2a.TaskInfo{ContextID: conversation, TaskID: a2a.TaskID(conversation + "." + taskKey(messageID))}
-	message := a2a.NewMessageForTask(a2a.MessageRoleUser, info, a2a.NewTextPart(text))
-	message.ID = messageID
-	return &task{TaskInfo: info, message: message, state: a2a.TaskStateWorking, at: time.Now()}
+	t := &task{TaskInfo: info, state: a2a.TaskStateWorking, at: time.Now(), downloads: p.downloads}
+	t.message = a2a.NewMessageForTask(a2a.MessageRoleUser, info, t.partsOf(text, with.Data, with.Attachments)...)
+	t.message.ID = messageID
+	return t
 }
 
 // states leaves completed for work that was done. An escalated request is with a person, and a peer
@@ -79,7 +83,7 @@ func (t *task) waits() bool {
 
 func (t *task) result() record.Result { return t.turns[len(t.turns)-1].Result }
 
-// view is the task as the protocol has it. Each turn's answer is an artifact.
+// view is the task as the protocol has it. Each turn's answer is an artifact, and the staff's come last.
 func (t *task) view(historyLength *int, withArtifacts bool) *a2a.Task {
 	view := &a2a.Task{ID: t.TaskID, ContextID: t.ContextID, Status: a2a.TaskStatus{State: t.state}}
 	if !t.at.IsZero() {
@@ -98,7 +102,12 @@ func (t *task) view(historyLength *int, withArtifacts bool) *a2a.Task {
 	}
 	if withArtifacts {
 		for i, turn := range t.turns {
-			view.Artifacts = append(view.Artifacts, &a2a.Artifact{ID: artifactID(i), Parts: partsOf(turn.Result.Text, turn.Result.Data)})
+			view.Artifacts = append(view.Artifacts, &a2a.Artifact{ID: artifactID(i), Parts: t.answerOf(turn.Result)})
+		}
+		for _, turn := range t.staff {
+			artifact := &a2a.Artifact{ID: a2a.ArtifactID(fmt.Sprintf("staff-%d", turn.Result.Turn)), Parts: t.answerOf(turn.Result)}
+			artifact.SetMeta(metadataKey, map[string]any{"turn": turn.Result.Turn, "cause": turn.Cause})
+			view.Artifacts = append(view.Artifacts, artifact)
 		}
 	}
 	return view
@@ -112,11 +121,3 @@ type details struct {
 }
 
 func artifactID(index int) a2a.ArtifactID { return a2a.ArtifactID(fmt.Sprintf("answer-%d", index+1)) }
-
-func partsOf(text string, data json.RawMessage) []*a2a.Part {
-	parts := []*a2a.Part{a2a.NewTextPart(text)}
-	if len(data) > 0 && string(data) != "null" {
-		parts = append(parts, &a2a.Part{Content: a2a.Data{Value: data}, MediaType: dataType})
-	}
-	return parts
-}
