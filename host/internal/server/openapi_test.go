@@ -77,7 +77,9 @@ func (r route) matches(method, path string) bool {
 // conforms checks an answer's status, type and body, and each event of a stream.
 func conforms(request *http.Request, a answer) error {
 	place := []string{"components", "responses", "Error"}
-	if a.status < http.StatusBadRequest {
+	if request.URL.Path == "/mcp" && a.status/100 == 4 && request.Method == http.MethodPost {
+		place = []string{"paths", "/mcp", "post", "responses", "4XX"}
+	} else if a.status < http.StatusBadRequest {
 		i := slices.IndexFunc(routes, func(r route) bool { return r.matches(request.Method, request.URL.EscapedPath()) })
 		if request.Method == http.MethodOptions || request.Method == http.MethodHead || i >= 0 && routes[i].undocumented {
 			return nil

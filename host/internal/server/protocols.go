@@ -1,10 +1,17 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/baton/baton/host/internal/server/a2a"
+	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/mcp"
 	"github.com/baton/baton/host/internal/server/openai"
+	"github.com/baton/baton/host/internal/server/wire"
 )
 
 func init() {
@@ -17,6 +24,7 @@ func init() {
 		route{method: http.MethodGet, path: "/v1/models/{model}", roles: allButStaff, handle: (*Server).models, refuse: openai.WriteError},
 		route{method: http.MethodGet, path: "/.well-known/agent-card.json", roles: public, handle: (*Server).card},
 		route{method: http.MethodPost, path: "/a2a", roles: talkers, handle: (*Server).serveA2A, attachments: fileFields{paths: a2a.Files}},
+		route{method: http.MethodPost, path: "/mcp", roles: talkers, handle: (*Server).serveMCP, refuse: mcp.WriteError, attachments: fileFields{paths: mcp.Files}},
 	)
 }
 
@@ -47,5 +55,29 @@ func (s *Server) card(c *call) error {
 
 func (s *Server) serveA2A(c *call) error {
 	s.a2a.Serve(&c.response, c.forwarded(), c.key.Owner)
+	return nil
+}
+
+func (s *Server) serveMCP(c *call) error {
+	_, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	await := func(ctx context.Context, conversation string, last int, patience time.Duration) (again bool, _ error) {
+		changed, done := s.arrivals.after(conversation, last)
+		defer done()
+		select {
+		case <-changed:
+			again = true
+		case <-time.After(patience):
+		case <-s.stopping:
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+		if _, err := s.keys.Identify(strings.TrimSpace(secret), false); errors.Is(err, auth.ErrUnknown) {
+			return false, wire.Errorf(http.StatusUnauthorized, "unauthorized", "the API key was revoked meanwhile")
+		} else if err != nil {
+			return false, err
+		}
+		return again, nil
+	}
+	mcp.Serve(&c.response, c.forwarded(), s.openai.Backend, mcp.Caller{Owner: c.key.Owner, Await: await})
 	return nil
 }

@@ -21,6 +21,7 @@ var trials []trial
 
 // refusedOnTheMerits has the trials that pass the check of the role, and then find nothing to act on.
 var refusedOnTheMerits = map[string]int{
+	"GET /v1/responses/absent": http.StatusNotFound, "POST /mcp": http.StatusBadRequest,
 	"POST /v1/agents/recipes/restore": http.StatusNotFound, "POST /v1/agents/recipes/rollback": http.StatusNotFound, "POST /v1/router/labels": http.StatusNotFound,
 	"GET /v1/conversations/ESCALATED/attachments/absent": http.StatusNotFound,
 }
@@ -57,6 +58,7 @@ func init() {
 		trial{"POST", "/v1/chat/completions", `{"model":"baton","messages":[{"role":"user","content":"hello"}]}`, "chat admin"},
 		trial{"POST", "/v1/responses", `{"model":"baton","input":"hello"}`, "chat admin"},
 		trial{"GET", "/v1/responses/absent", "", "chat admin"},
+		trial{"POST", "/mcp", `[]`, "chat admin"},
 		trial{"GET", "/v1/models", "", "chat approver auditor admin"},
 		trial{"GET", "/v1/models/baton%2Fweather", "", "chat approver auditor admin"},
 		trial{"POST", "/a2a", `{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":` +

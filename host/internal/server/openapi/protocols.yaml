@@ -111,6 +111,28 @@ paths:
           content:
             application/json: {schema: {type: object, required: [jsonrpc]}}
             text/event-stream: {schema: {type: string}}
+  /mcp:
+    post:
+      operationId: callMCP
+      tags: [mcp]
+      summary: The Model Context Protocol over streamable HTTP, with the tools `send_message` and `read_conversation`.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, required: [jsonrpc, method]}}
+      responses:
+        "200":
+          description: A JSON-RPC response, after any notifications of progress.
+          content:
+            application/json: {schema: {type: object, required: [jsonrpc]}}
+            text/event-stream: {schema: {type: string}}
+        "202":
+          description: A notification was taken.
+        4XX:
+          description: A refusal as a JSON-RPC error, whose `data.code` is the usual code. So is a 5XX.
+          content:
+            application/json: {schema: {type: object, required: [jsonrpc, error]}}
+            text/plain: {schema: {type: string}}
 components:
   schemas:
     Model: {type: object, required: [id, object], properties: {id: {type: string}}}
