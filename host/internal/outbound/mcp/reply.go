@@ -3,7 +3,6 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
-	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +18,7 @@ func (s *server) reply(result *mcp.CallToolResult, textFor func(media.File) stri
 	}
 	var parts []string
 	for _, content := range result.Content {
-		parts = append(parts, textOf(content, textFor))
+		parts = append(parts, textOf(content, s.withoutToken(textFor)))
 	}
 	reply := abi.ToolReply{Content: strings.Join(parts, "\n"), IsError: result.IsError}
 	if result.StructuredContent != nil {
@@ -40,6 +39,28 @@ func (s *server) reply(result *mcp.CallToolResult, textFor func(media.File) stri
 		reply.Structured = nil
 	}
 	return reply, nil
+}
+
+// withoutToken keeps an echo of the server's token from the agent. A file cannot be edited, so one that has it is left out.
+func (s *server) withoutToken(textFor func(media.File) string) func(media.File) string {
+	return func(file media.File) string {
+		if s.token() == "" {
+			return textFor(file)
+		}
+		if whole := file.Type + "\n" + string(file.Body); s.scrub(whole) != whole {
+			return "[a file was left out: it holds the server's token]"
+		}
+		file.Name = s.scrub(file.Name)
+		return textFor(file)
+	}
+}
+
+// nameOf leaves out a URI's query, which may be a signature that opens the file to anyone.
+func nameOf(uri string) string {
+	if end := strings.IndexAny(uri, "?#"); end >= 0 {
+		uri = uri[:end]
+	}
+	return uri[strings.LastIndex(uri, "/")+1:]
 }
 
 // TextFor gives a file to Attach, and returns what stands for it in the result. It says so when the file is left
@@ -71,7 +92,7 @@ func textOf(content mcp.Content, textFor func(media.File) string) string {
 		case (strings.HasPrefix(r.MIMEType, "text/") || strings.HasSuffix(r.MIMEType, "json")) && utf8.Valid(r.Blob):
 			return string(r.Blob)
 		default:
-			return textFor(media.File{Name: path.Base(r.URI), Type: r.MIMEType, Body: r.Blob})
+			return textFor(media.File{Name: nameOf(r.URI), Type: r.MIMEType, Body: r.Blob})
 		}
 	}
 	return "[content of an unknown kind left out]"
