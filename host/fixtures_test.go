@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 	for name, manifest := range map[string]string{
 		"orders": `
 scope: [{topic: orders, description: Where an order is, examples: [where is my order, has my order shipped, track my parcel]}]
+attachments: [image/*]
 tools: [{name: shop/find_order, description: Finds the user's order.}]`,
 		"refunds": `
 scope: [{topic: refunds, description: Money back, examples: [I want a refund, give me my money back, refund this purchase]}]`,
