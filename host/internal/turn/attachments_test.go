@@ -249,3 +249,26 @@ func TestAFileOfAnAbandonedTurnIsKeptOnceAndErased(t *testing.T) {
 	left, _ := h.Store.ReadAttachment(t.Context(), stored.Digest, 0, 8)
 	must.Equal(t, len(left), 0, "bytes left")
 }
+
+func TestWhatComesWithAMessageIsNeverTakenForAnAnswer(t *testing.T) {
+	t.Parallel()
+	clerk := opening("flights", "image/*")
+	clerk.Needs.Tools = []string{"air/order"}
+	h := openTheatre(t, "approvals: [{tool: air/order, by: user}]", clerk)
+	for _, request := range []turn.Request{{Data: json.RawMessage(`{"seat":"4B"}`)}, {Attachments: []media.File{picture(1)}}} {
+		for _, words := range []string{"", "ok, thanks", "yes", "no"} {
+			h.direct("flights", hosttest.Tool("air/order", object{"seat": "3A"}), reply("Ordered."))
+			must.Equal(t, h.tell("flights", "seat 3A").Status, record.StatusPendingApproval)
+			decision := request
+			decision.Decision = "approve"
+			must.Be(t, h.refused(decision), turn.ErrInvalid)
+
+			h.direct("flights", reply("Seen."))
+			request.Agent, request.Message = "flights", words
+			must.Equal(t, h.ask(request).Text, h.cfg.Replies.Withdrawn+"\n\nSeen.", words)
+			given := h.given("flights")
+			must.Equal(t, []any{given.Data, given.Attached}, []any{request.Data, len(request.Attachments)}, words)
+		}
+	}
+	must.Equal(t, h.tools.Ran(), "")
+}

@@ -37,7 +37,7 @@ func (t *turn) receive(ctx context.Context, arrived time.Time, left *unfinished)
 		return err
 	}
 	answer := policy.Other
-	if (t.waiting != nil || t.asked != nil || t.latest.Closed) && len(t.request.Attachments) == 0 {
+	if (t.waiting != nil || t.asked != nil || t.latest.Closed) && !t.request.Encloses() {
 		answer = policy.Hear(t.Config.Answers, t.request.Message)
 	}
 	switch {

@@ -151,8 +151,8 @@ func (r *Request) check(cfg *config.Config) error {
 		return fmt.Errorf(`%w: a decision is "approve" or "deny"`, ErrInvalid)
 	case r.Approval != "" && r.Decision == "":
 		return fmt.Errorf("%w: an approval's id goes with a decision", ErrInvalid)
-	case r.Decision != "" && len(r.Attachments) > 0:
-		return fmt.Errorf("%w: no agent reads a decision, so send the attachments in a message of their own", ErrInvalid)
+	case r.Decision != "" && r.Encloses():
+		return fmt.Errorf("%w: no agent reads a decision, so send the data or attachments in a message of their own", ErrInvalid)
 	case r.Staff != nil && r.Staff.HandBack == nil && r.isEmpty():
 		return fmt.Errorf("%w: the reply is empty; write its text", ErrInvalid)
 	case r.isEmpty() && r.Decision == "" && r.Staff == nil:
@@ -166,9 +166,10 @@ func (r *Request) check(cfg *config.Config) error {
 	return r.checkAttachments(cfg.Attachments)
 }
 
-func (r *Request) isEmpty() bool {
-	return strings.TrimSpace(r.Message) == "" && len(r.Data) == 0 && len(r.Attachments) == 0
-}
+// Encloses reports whether data or a file comes with the message. Such a message is for the agents, whatever its words.
+func (r *Request) Encloses() bool { return len(r.Data) > 0 || len(r.Attachments) > 0 }
+
+func (r *Request) isEmpty() bool { return strings.TrimSpace(r.Message) == "" && !r.Encloses() }
 
 func (r *Request) checkData() error {
 	var parsed any
