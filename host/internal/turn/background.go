@@ -77,6 +77,9 @@ func (r *Runner) answerMeanwhile(ctx context.Context, request Request, running *
 	if request.Decision != "" {
 		return record.Result{}, fmt.Errorf("%w: turn %d is running, and nothing is waiting for a decision", ErrConflict, result.Turn)
 	}
+	if request.Staff != nil { // A result would tell them that the user has their words.
+		return record.Result{}, fmt.Errorf("%w: turn %d is running, and nothing was sent; try again when it has ended", ErrConflict, result.Turn)
+	}
 	result.Status, result.Active, result.Text = record.StatusWorking, running.conversation.Active, r.Config.Replies.Working
 	if request.Observer.Text != nil {
 		request.Observer.Text("", result.Text)

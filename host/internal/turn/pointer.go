@@ -2,6 +2,7 @@ package turn
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/baton/baton/host/internal/agents/roster"
@@ -34,10 +35,14 @@ func (t *turn) clearStalePointer() {
 	}
 }
 
-// awaitsHandBack reports whether a person's envelope has yet to be read. The user may not have been there when they left.
+// awaitsHandBack reports whether no agent has answered since a person's envelope. The user may not have been there
+// when they left, and the turns since may have been blocked.
 func (t *turn) awaitsHandBack() bool {
 	envelope := t.session.Envelope
-	return envelope != nil && envelope.Provenance.From == person.Name && envelope.Provenance.Turn == t.origin.Parent
+	if envelope == nil || envelope.Provenance.From != person.Name || envelope.Provenance.Turn > t.origin.Parent {
+		return false
+	}
+	return !slices.ContainsFunc(t.session.Threads[record.Everyone].Turns, func(answered int) bool { return answered >= envelope.Provenance.Turn })
 }
 
 func (t *turn) reset() {

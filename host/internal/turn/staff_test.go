@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/outbound/webhook"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/storetest"
+	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -138,4 +140,37 @@ func TestAHandBackOutlastsABranchAndAnIdleUser(t *testing.T) {
 	time.Sleep(2 * time.Millisecond)
 	h.direct("weather", reply("No."))
 	expect(t, h.tell("", "will it rain"), "ok weather/router -> weather")
+}
+
+func TestAHandBackOutlastsABlockedMessage(t *testing.T) {
+	t.Parallel()
+	h := openTheatre(t, "staff: true\nidle_timeout: 1ms\nguards: [{plugin: censor, at: [message]}]",
+		weather, opening("recipes", "text/*"), hosttest.Blocks("censor", "arsenic"))
+	h.escalate()
+	voucher := staffReply("Here it is.")
+	voucher.Attachments = []media.File{note("a voucher")}
+	given := h.ask(voucher).Attachments
+	h.ask(handBack("recipes", envelope("task", "Redeem "+given[0].ID+".")))
+	must.Equal(t, h.tell("", "arsenic").Status, record.StatusBlocked)
+	time.Sleep(2 * time.Millisecond)
+	expect(t, h.tell("", "will it rain"), "ok recipes/pointer -> recipes")
+	must.Equal(t, h.given("recipes").Attachments, given)
+}
+
+func TestTheStaffAreToldWhenABackgroundTurnKeepsTheirsOut(t *testing.T) {
+	t.Parallel()
+	h := openTheatre(t, "staff: true", sharer, recipes)
+	held := make(chan struct{})
+	defer close(held)
+	h.tools.Answer = func(mcp.Request) abi.ToolReply {
+		<-held
+		return abi.ToolReply{}
+	}
+	h.direct("flights", hosttest.Tool("air/get_booking", nil), reply("Found."))
+	must.Equal(t, h.Run(turn.Request{Agent: "flights", Message: "my booking", Background: true}).Status, record.StatusAccepted)
+	for _, request := range []turn.Request{staffReply("Hello."), handBack("recipes", envelope())} {
+		err := h.refused(request)
+		must.Be(t, err, turn.ErrConflict)
+		must.Contain(t, err.Error(), "nothing was sent")
+	}
 }
