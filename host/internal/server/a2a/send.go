@@ -133,7 +133,7 @@ func (p *peer) followUp(ctx context.Context, m *a2a.Message, request *turn.Reque
 		return nil, fail(a2a.ErrUnsupportedOperation, "the task has ended; send the message with its contextId and no taskId")
 	case t.state != a2a.TaskStateInputRequired:
 		return nil, fail(a2a.ErrUnsupportedOperation, "the task is running or waits for a person, and needs no message; subscribe to it, or cancel it")
-	case answer == policy.Pleasantry || answer == policy.Other:
+	case answer == policy.Pleasantry || answer == policy.Other || request.Encloses():
 		return nil, fail(a2a.ErrInvalidParams, "the task waits for %q or %q; send any other message with its contextId and no taskId",
 			p.Config.Answers.Approve[0], p.Config.Answers.Deny[0])
 	}

@@ -32,6 +32,10 @@ func TestATaskThatNeedsItsUsersYesRequiresInput(t *testing.T) {
 	must.Contain(t, task.Status.Message.Parts[0].Text(), "needs your permission")
 	_, err := p.SendMessage(t.Context(), answer(task, "where is my bag?"))
 	must.Contain(t, err, `waits for "yes" or "no"`)
+	withData := answer(task, "yes")
+	withData.Message.Parts = append(withData.Message.Parts, &a2a.Part{Content: a2a.Data{Value: map[string]any{"seat": "4B"}}})
+	_, err = p.SendMessage(t.Context(), withData)
+	must.Contain(t, err, `waits for "yes" or "no"`)
 	must.Equal(t, p.send(message("c", "thanks")).Status.State, a2a.TaskStateInputRequired)
 
 	yes := answer(task, "yes")
