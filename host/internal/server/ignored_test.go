@@ -78,11 +78,11 @@ func TestUsageByOwner(t *testing.T) {
 	yaml, _, release := heldModel(t)
 	release()
 	s := start(t, yaml)
-	one, two, admin := s.as(auth.Chat), s.as(auth.Chat), s.as(auth.Admin)
+	one, two, admin := s.as(auth.Chat), s.withKey(auth.Wanted{Name: "shop", Role: auth.Chat}), s.as(auth.Admin)
 	one.say("a", "think").is(200)
 	admin.say("a", "think").is(200)
 	two.say("b", "hello").is(200)
-	for owner, want := range map[string][2]int64{one.key.Owner: {2, 2}, two.key.Owner: {1, 0}, admin.key.Owner: {}, "": {3, 2}} {
+	for owner, want := range map[string][2]int64{one.key.Owner: {2, 2}, two.key.Owner: {1, 0}, "shop": {1, 0}, "nobody": {}, admin.key.Owner: {}, "": {3, 2}} {
 		total := bodyOf[view.Usage](admin.get("/v1/usage?owner=" + owner)).Total
 		must.Equal(t, [2]int64{total.Turns, total.ModelCalls}, want)
 	}

@@ -59,7 +59,15 @@ func (s *Server) listAgents(c *call) error {
 }
 
 func (s *Server) usage(c *call) error {
-	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, c.query("owner"), c.query("since"), c.query("until")))
+	owner := c.query("owner")
+	if owner != "" { // A key's name or id stands for its owner, as in `baton usage --key`.
+		if key, err := auth.Find(c.ctx, s.store, owner); err == nil {
+			owner = key.Owner
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, owner, c.query("since"), c.query("until")))
 }
 
 func (s *Server) scrape(c *call) error {
