@@ -83,11 +83,11 @@ func TestAShiftAtTheDesk(t *testing.T) {
 	b.signIn(auth.Staff)
 	b.sees("Nobody is waiting")
 	b.until("document.querySelectorAll('nav a').length == 1")
-	b.send(turn.Request{Conversation: "c/1", User: "ann", Message: "my boarding pass is torn", Attachments: []media.File{{Name: "<b id=pwned>.png", Body: gradient()}}})
+	first := b.send(turn.Request{Conversation: "c/1", User: "ann", Message: "my boarding pass is torn", Attachments: []media.File{{Name: "<b id=pwned>.png", Body: gradient()}}})
 	b.send(turn.Request{Conversation: "c2", User: "<b id=pwned>bob", Message: "<b id=pwned>hello?", Data: json.RawMessage(`{"seat":"12A"}`)})
 	b.sees("hello?")
 	b.choose("boarding pass is torn")
-	b.sees("Look at a torn boarding pass.", "Promise no refund.", "image/png")
+	b.sees("Look at a torn boarding pass.", "Promise no refund.", "image/png", first.MessageAttachments[0].ID)
 	b.until("([...document.querySelectorAll('.file button')].find(e => e.textContent == 'Show').click(), true)")
 	b.until("document.querySelector('.file canvas').width == 240")
 

@@ -34,7 +34,7 @@ export const filesView = (conversation, files) => files?.length ? h("div", { cla
   const shown = h("div", { class: "stack" });
   return h("div", { class: "file stack tight" }, h("div", { class: "row" }, h("span", {}, name), quiet(`${type}, ${bytes(size)}`),
     pictureTypes.includes(type) && action("Show", shown, () => picture(route, name), "plain"),
-    action("Download", shown, () => download(route, {}, name), "plain")), shown);
+    action("Download", shown, () => download(route, {}, name), "plain")), h("div", { class: "quiet small" }, code(id)), shown);
 })) : undefined;
 
 /**

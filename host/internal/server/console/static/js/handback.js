@@ -104,7 +104,7 @@ export function handBackForm({ conversation, agents, draft, done }) {
     }
   };
   return [
-    quiet("No agent reads what was said while you had the conversation. Tell it here what it must know."),
+    quiet("No agent reads what was said while you had the conversation. Tell it here what it must know, with the id of any file."),
     h("label", {}, "To", to), about,
     h("label", {}, "Task", task), inputs,
     h("label", {}, "Done when, one a line", criteria),
