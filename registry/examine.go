@@ -7,6 +7,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/registry/buildinfo"
+	"github.com/baton/baton/sandbox"
 )
 
 // Examination is what can be told of a plugin without giving it a turn.
@@ -125,7 +126,10 @@ func DescribeNeeds(needs abi.Needs) []Need {
 
 // Examine describes a plugin to a reviewer. No list in the result is nil.
 func Examine(p *Plugin) Examination {
-	info := p.Module.Info()
+	info := sandbox.Info{Size: len(p.Wasm)}
+	if p.Remote == nil {
+		info = p.Module.Info()
+	}
 	e := Examination{
 		Toolchain: validate.Shorten(info.Toolchain, 200), Size: info.Size, Guard: p.Guards, Needs: DescribeNeeds(p.Identity.Needs),
 		Imports: []Capability{}, WASI: []string{}, UnusableNeeds: []Need{}, UnneededImports: []Capability{},

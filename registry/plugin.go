@@ -66,6 +66,8 @@ type Plugin struct {
 	Wasm    []byte
 	// BuildSection is the module's [sandbox.BuildSection], unread, or nil.
 	BuildSection []byte
+	// Remote is nil unless the agent runs elsewhere.
+	Remote *Remote
 }
 
 // Options adjust loading. The zero value uses the sandbox's default limits.

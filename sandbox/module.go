@@ -92,7 +92,11 @@ func (m *Module) Has(export string) bool {
 
 // Close waits for the calls in flight and frees the module. Later calls get
 // ErrClosed. It may be called more than once, but not from a call's World.
+// A nil module has nothing to free.
 func (m *Module) Close() error {
+	if m == nil {
+		return nil
+	}
 	m.closeOnce.Do(func() {
 		m.calls.close()
 		m.pool.close()

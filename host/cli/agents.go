@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/registry"
 )
 
 func init() { register(forOperators, (*application).agentsCommand, (*application).restoreCommand) }
@@ -84,7 +85,9 @@ func statusOf(agent roster.Summary) string {
 	} else if agent.Mode == market.ModeRefused {
 		status = "stopped"
 	}
-	if len(agent.Skipped) > 0 {
+	if market.IsRemote(agent.Source) {
+		status += ", " + registry.NotSandboxed
+	} else if len(agent.Skipped) > 0 {
 		status += ", unverified"
 	}
 	return status
@@ -109,6 +112,9 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 		facts := []string{
 			"status  " + statusOf(agent), "mode    " + agent.Mode, "source  " + agent.Source, "digest  " + agent.Digest,
 			"signer  " + signerOf(agent.Signer, agent.SignerName, true), "grants  " + string(grants),
+		}
+		if agent.Remote != nil {
+			facts = append(facts, "is      "+agent.Remote.Words())
 		}
 		if agent.ReviewedBy != nil {
 			facts = append(facts, "review  by "+strings.Join(agent.ReviewedBy, ", "))

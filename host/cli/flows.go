@@ -63,7 +63,7 @@ func (a *application) flowsCommand() *cobra.Command {
 					a.printf("%s", draw(network))
 				default:
 					a.printFlows(cfg, flows.Sources(cfg, agents), found, holder)
-					for _, line := range flows.FileCaveats(agents, holder) {
+					for _, line := range slices.Concat(flows.RemoteCaveats(agents, holder), flows.FileCaveats(agents, holder)) {
 						a.printf("Note: %s\n", line)
 					}
 				}

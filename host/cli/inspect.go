@@ -29,7 +29,7 @@ type inspection struct {
 func (a *application) inspectCommand() *cobra.Command {
 	var sourceDir string
 	command := &cobra.Command{
-		Use:   "inspect FILE|REF",
+		Use:   "inspect FILE|REF|a2a:URL",
 		Short: "Show what a plugin declares and can do, and what is wrong with that",
 		Long: `Show a plugin's problems, signatures and toolchain, what its imports let it do, its needs against the grants
 that it has here, from the configuration or its install, the URLs in its data, its scope and its
@@ -94,12 +94,16 @@ func (a *application) printInspection(in inspection) {
 		a.fieldf("Grants", "those of the installed agent %s", in.InstalledAs)
 	}
 	a.fieldf("Digest", "%s", in.Digest)
-	if build := in.Examination.Build; build != nil {
+	if in.Remote != nil {
+		a.fieldf("Card", "%s, for A2A over %s", report.Size(in.Examination.Size), in.Remote.Protocol)
+	} else if build := in.Examination.Build; build != nil {
 		a.fieldf("Module", "%s, %s", report.Size(in.Examination.Size), describeBuild(build))
 	} else {
 		a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
 	}
-	if in.Prompt != nil {
+	if in.Remote != nil {
+		a.fieldf("Kind", "%s", in.Remote.Words())
+	} else if in.Prompt != nil {
 		a.fieldf("Kind", "a prompt: compiling what is shown below gives this very module")
 	} else {
 		a.fieldf("Kind", "code, so what it tells a model cannot be shown")
@@ -109,7 +113,9 @@ func (a *application) printInspection(in inspection) {
 	}
 
 	a.section("Its signatures:", describeSignatures(in.Inspection), "")
-	a.section("Its imports let it:", describeImports(in.Examination), "do nothing but answer")
+	if in.Remote == nil {
+		a.section("Its imports let it:", describeImports(in.Examination), "do nothing but answer")
+	}
 	a.section("It asks to:", describeRights(in.Inspection), "do nothing that needs a grant")
 	a.section("URLs in its data, each of which may run on into the next string:", describeURLs(in.Examination), "")
 	var topics, transfers []string

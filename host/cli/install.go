@@ -42,12 +42,15 @@ func (o *admission) pluginFlags(command *cobra.Command) {
 func (a *application) installCommand() *cobra.Command {
 	var options admission
 	command := &cobra.Command{
-		Use:   "install FILE|REF",
+		Use:   "install FILE|REF|a2a:URL",
 		Short: "Check a plugin, show what it asks for, and admit it",
 		Long: `Check a plugin's signature and behaviour, show what it asks for, and on your consent admit it with
 those grants. REF is REGISTRY/NAME:TAG, REGISTRY/NAME@DIGEST or oci-layout:FOLDER:TAG, and must be
-signed by a trusted key; so must a file, under require_signatures. A running server takes it up.`,
-		Example: "  baton install registry.example.com/acme/billing:1.2.0\n  baton install billing.wasm --as acme-billing --deny http --yes",
+signed by a trusted key; so must a file, under require_signatures. A running server takes it up.
+
+a2a:URL admits an agent that runs elsewhere and speaks A2A, from its card. It is not sandboxed, and a
+private address needs --grant http:URL.`,
+		Example: "  baton install registry.example.com/acme/billing:1.2.0\n  baton install billing.wasm --as acme-billing --deny http --yes\n  baton install a2a:https://agent.example.com --secret bearer=agent_token",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Source = args[0]
@@ -67,7 +70,8 @@ func (a *application) upgradeCommand() *cobra.Command {
 		Long: `Show how another version differs, and move to it. Wider rights, scope or targets, or another signer,
 need your consent. Given only the agent, it takes the highest version from where the agent came.
 Turns in flight finish on the version that they began with. Given the version that is installed, it
-takes up new reviews and changes of grants.`,
+takes up new reviews and changes of grants. For a remote agent it fetches the card again, and any
+change in that needs your consent.`,
 		Example: "  baton upgrade billing\n  baton upgrade billing registry.example.com/acme/billing:1.3.0 --yes",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {

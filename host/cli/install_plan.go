@@ -23,6 +23,9 @@ func (a *application) printPlan(plan *market.Plan) {
 	for _, reviewer := range plan.Reviewers {
 		facts = append(facts, "review  "+describeReviewer(reviewer))
 	}
+	if plan.Remote != nil {
+		facts = append(facts, "is      "+plan.Remote.Words())
+	}
 	if plan.Prompt != nil && plan.From.Serial == 0 {
 		facts = append(facts, "is      a prompt with no code, which `baton inspect` shows")
 	}

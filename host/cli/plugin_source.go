@@ -39,6 +39,10 @@ func loadPlugin(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtim
 
 // loadSigned is loadPlugin for a file or a reference, with its signatures.
 func (a *application) loadSigned(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, source string) (loaded report.Subject, err error) {
+	if market.IsRemote(source) {
+		loaded.Plugin, err = market.ReadCard(ctx, cfg, a.marketToRead(ctx, cfg), source)
+		return loaded, err
+	}
 	file, ref := market.Locate(source)
 	if file != "" {
 		if loaded.Plugin, err = loadPlugin(ctx, cfg, runtime, file); err != nil {

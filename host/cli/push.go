@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/sandbox"
 )
@@ -23,6 +24,9 @@ is one whose REF starts with http://.`,
 		Example: "  baton push billing/billing.wasm registry.example.com/acme/billing:1.2.0\n  baton push billing/billing.wasm oci-layout:dist/billing:1.2.0",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
+			if market.IsRemote(args[0]) {
+				return usagef("%s is a remote agent, which has no module to push", args[0])
+			}
 			ref, err := oci.ParseReference(args[1])
 			if err != nil {
 				return usageError{err}

@@ -104,6 +104,9 @@ func (a *application) printReplay(r *replay.Report, otherVersion bool) {
 		details = append(details, count(r.Erased, "erased event"))
 	}
 	a.printf("%s: %d of %s identical on %s (%s)\n", clip(r.Conversation, 200), r.Identical, count(r.Calls, "call"), r.Engine, strings.Join(details, ", "))
+	if r.Remote > 0 {
+		a.printf("No remote agent ran again: in %s, the host's side was replayed on the recorded replies.\n", count(r.Remote, "call"))
+	}
 	place := func(p replay.Place) string {
 		return clip(fmt.Sprintf("turn %d, event %d, %.40s %s", p.Turn, p.Seq, p.Agent, p.Export), 160)
 	}

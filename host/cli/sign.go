@@ -93,6 +93,9 @@ type signable struct {
 }
 
 func (a *application) openSignable(ctx context.Context, source string) (signable, error) {
+	if market.IsRemote(source) {
+		return signable{}, usagef("%s is a remote agent, which has no code to sign", source)
+	}
 	file, ref := market.Locate(source)
 	if file == "" {
 		pulled, err := a.pull(ctx, ref)

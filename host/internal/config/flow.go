@@ -139,8 +139,8 @@ func (b Bars) Against(source string) (ForbidRule, bool) {
 	return ForbidRule{}, false
 }
 
-// CheckFlows refuses grants that hold both ends of a forbidden flow.
-func (c *Config) CheckFlows(g Grants, model Model) error {
+// CheckFlows refuses grants that hold both ends of a forbidden flow. more lists sinks that no grant shows.
+func (c *Config) CheckFlows(g Grants, model Model, more ...string) error {
 	both := func(sources []string, sinks ...string) error {
 		for _, sink := range sinks {
 			for _, source := range sources {
@@ -156,7 +156,7 @@ func (c *Config) CheckFlows(g Grants, model Model) error {
 			return err
 		}
 	}
-	return both(g.Sources(), c.Sinks(g, model)...)
+	return both(g.Sources(), append(c.Sinks(g, model), more...)...)
 }
 
 func (k checker) forbid() {

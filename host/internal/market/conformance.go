@@ -17,6 +17,8 @@ import (
 // conform runs the conformance check, unless these very bytes have passed it.
 func (m *Market) conform(ctx context.Context, p *Plan, plugin *registry.Plugin) (review store.Review, err error) {
 	switch {
+	case p.Remote != nil:
+		return remoteReview, nil
 	case p.From.Digest == p.To.Digest && (p.request.SkipChecks || roster.Verdict(p.From.Review) == roster.ChecksVerified):
 		return p.From.Review, nil
 	case p.request.SkipChecks:

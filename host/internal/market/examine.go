@@ -31,7 +31,11 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 		p.Notes = append(p.Notes, "what it says it was built from is unreadable: "+err.Error())
 	}
 	earlier := m.predecessor(ctx, market, p, plugin)
-	if err := m.grant(p, market.Agents[p.Name], plugin); err != nil {
+	grant := m.grant
+	if p.Remote != nil {
+		grant = m.grantRemote
+	}
+	if err := grant(p, market.Agents[p.Name], plugin); err != nil {
 		return err
 	}
 	entry := loader.InstalledEntry(p.Name, p.To, plugin)
@@ -49,7 +53,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	p.Checks = roster.Verdict(p.To.Review)
 	if p.From.Serial != 0 {
 		prompts, source := promptagent.Compare(earlier.Wasm, plugin.Wasm), registry.DiffSource(earlier, plugin)
-		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(source.Changes, prompts.Changes, p.newTerms(market))...), prompts.Lines
+		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(source.Changes, prompts.Changes, p.cardChanges(), p.newTerms(market))...), prompts.Lines
 	}
 	if p.changesNothing() && p.Checks == roster.Verdict(p.From.Review) {
 		p.Action, p.To = ActionNone, p.From

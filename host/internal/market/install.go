@@ -16,7 +16,7 @@ import (
 
 // Request asks for a plugin to be admitted. Each flag lifts one rule, for this admission alone.
 type Request struct {
-	// Source is a file or a reference.
+	// Source is a file, a reference, or a2a: and a URL.
 	Source string
 	// Name is the agent's, if it is not to be the plugin's own.
 	Name string
@@ -67,7 +67,7 @@ func (m *Market) PlanUpgrade(ctx context.Context, request Request) (*Plan, error
 	case request.Source != "":
 		from, err = parseSource(request.Source)
 	default:
-		if from, err = m.recordedSource(versions.Current().Source); err == nil && from.file == "" {
+		if from, err = m.recordedSource(versions.Current().Source); err == nil && from.file == "" && from.card == nil {
 			from.ref, err = oci.Newest(ctx, from.ref, m.Registry)
 		}
 	}
@@ -89,7 +89,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	}
 	p := &Plan{
 		Name: request.Name, To: store.Version{Digest: got.digest, Manifest: got.manifest, Source: m.describe(from)},
-		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" || m.cfg.RequireSignatures,
+		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" && from.card == nil || m.cfg.RequireSignatures,
 		reviews: got.reviews, reviewers: m.cfg.RequireReview,
 	}
 	// Nothing is compiled, let alone run, for a stranger.
@@ -106,13 +106,19 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	p.From, p.binding = market.Agents[p.Name].Current(), market.Bindings[p.Name]
 	p.To.Plugin, p.To.Version = plugin.Name, plugin.Version
 	// With the name known, its key may prove to be among the signers.
-	if err := cmp.Or(p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market)); err != nil {
+	if err := cmp.Or(p.checkKind(plugin), p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market)); err != nil {
 		return nil, err
 	}
 	return p, m.examine(ctx, market, p, plugin)
 }
 
 func (m *Market) obtain(ctx context.Context, market *store.Market, from source, request Request) (fetched, error) {
+	if from.card != nil {
+		if err := m.admitsCards(request); err != nil {
+			return fetched{}, err
+		}
+		from.granted = m.grantedURLs(market, from, request)
+	}
 	if request.pin != nil {
 		return m.obtainPinned(ctx, market.Agents[request.Name], from, *request.pin)
 	}

@@ -141,11 +141,14 @@ func (l *lock) check(document *textfile.Document) {
 		path := "agents." + name
 		_, malformed := oci.ParseReference(agent.Source)
 		isFile := strings.HasPrefix(agent.Source, filePrefix) && agent.Source != filePrefix
+		if IsRemote(agent.Source) {
+			_, malformed = parseRemote(agent.Source)
+		}
 		expect(validate.Name(name) == nil, path, "an agent's name")
 		expect(validate.Name(agent.Plugin) == nil, path+".plugin", "the plugin's own name")
 		expect(digestSyntax.MatchString(agent.Digest), path+".digest", aDigest)
-		expect(isFile || malformed == nil, path+".source", "a reference, or file: and a path")
-		expect(isFile && agent.Manifest == "" || digestSyntax.MatchString(agent.Manifest), path+".manifest", aDigest)
+		expect(isFile || malformed == nil, path+".source", "a reference, file: and a path, or a2a: and a URL")
+		expect((isFile || IsRemote(agent.Source)) && agent.Manifest == "" || digestSyntax.MatchString(agent.Manifest), path+".manifest", aDigest)
 		expect(agent.Signer == "" || keyIDSyntax.MatchString(agent.Signer), path+".signer", aKeyID)
 		agent.Grants = join(config.Grants{}, agent.Grants) // so that an empty list equals none
 		l.Agents[name] = agent

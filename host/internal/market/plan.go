@@ -40,6 +40,8 @@ type Plan struct {
 
 	Vendor      string `json:"vendor,omitempty"`
 	Description string `json:"description,omitempty"`
+	// Remote is nil unless the agent runs elsewhere.
+	Remote *registry.Remote `json:"remote,omitempty"`
 	// SignerName is empty unless the signer is trusted.
 	SignerName string `json:"signer_name,omitempty"`
 	// Cosigners are the other keys that signed it, which count for nothing.

@@ -30,6 +30,7 @@ const (
 	CodeSettings     = "settings_unsuitable"
 	CodeNoEarlier    = "no_earlier_version"
 	CodeConflict     = "conflict"
+	CodeNotGranted   = "not_granted"
 	CodeNoConsent    = "consent_required"
 )
 

@@ -13,7 +13,9 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/trust"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/urls"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
@@ -22,15 +24,18 @@ import (
 
 const filePrefix = "file:"
 
-// source is a file, or else a reference. Its paths are absolute.
+// source is a file, the address of a remote agent's card, or else a reference. Its paths are absolute.
 type source struct {
 	file string
 	ref  oci.Reference
+	card *urls.URL
+	// granted holds the URLs that open private addresses to the fetching of a card.
+	granted []string
 }
 
 // Locate reads what a person typed as a reference, or else returns it as the path of a file.
 func Locate(text string) (file string, ref oci.Reference) {
-	if s, err := parseSource(text); err == nil && s.file == "" {
+	if s, err := parseSource(text); err == nil && s.file == "" && s.card == nil {
 		return "", s.ref
 	}
 	return strings.TrimPrefix(text, filePrefix), ref
@@ -38,6 +43,9 @@ func Locate(text string) (file string, ref oci.Reference) {
 
 // parseSource reads what an operator typed.
 func parseSource(text string) (s source, err error) {
+	if IsRemote(text) {
+		return parseRemote(text)
+	}
 	file, isFile := strings.CutPrefix(text, filePrefix)
 	if info, err := os.Stat(file); isFile || err == nil && !info.IsDir() || strings.EqualFold(filepath.Ext(file), ".wasm") {
 		s.file, err = filepath.Abs(file)
@@ -57,6 +65,9 @@ func parseSource(text string) (s source, err error) {
 
 // recordedSource reads what [Admin.describe] wrote.
 func (a *Admin) recordedSource(text string) (s source, err error) {
+	if IsRemote(text) {
+		return parseRemote(text)
+	}
 	absolute := func(name string) string {
 		if name = filepath.FromSlash(name); name == "" || filepath.IsAbs(name) {
 			return name
@@ -80,6 +91,9 @@ func (a *Admin) describe(s source) string {
 		}
 		return filepath.ToSlash(name)
 	}
+	if s.card != nil {
+		return remote.SourcePrefix + s.card.Std().String()
+	}
 	if s.file != "" {
 		return filePrefix + portable(s.file)
 	}
@@ -91,7 +105,7 @@ func (a *Admin) describe(s source) string {
 
 // tagOf is the key of a source among the tags that have been seen, or "" if no tag is looked up.
 func (a *Admin) tagOf(s source) string {
-	if s.file != "" || s.ref.Digest != "" {
+	if s.file != "" || s.card != nil || s.ref.Digest != "" {
 		return ""
 	}
 	s.ref.Scheme = ""
@@ -121,6 +135,9 @@ func fetchedWith(found signing.Found, wasm []byte, digest, manifest string) fetc
 }
 
 func fetch(ctx context.Context, s source, options oci.Options) (fetched, error) {
+	if s.card != nil {
+		return fetchCard(ctx, s)
+	}
 	if s.file != "" {
 		return fetchFile(s.file)
 	}
@@ -175,6 +192,9 @@ type Verification struct {
 // Verify checks that a file or reference is signed by a key that market trusts, and is not revoked.
 // It runs none of the module's code.
 func Verify(ctx context.Context, market *store.Market, from string, options oci.Options) (Verification, error) {
+	if IsRemote(from) {
+		return Verification{}, refuse(CodeUnsigned, "%s is a remote agent, which has no code that a vendor could sign", from)
+	}
 	s, err := parseSource(from)
 	if err != nil {
 		return Verification{}, err

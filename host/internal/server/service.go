@@ -50,6 +50,9 @@ func (s *Server) listAgents(c *call) error {
 			continue
 		}
 		shown := object{"name": a.Name, "version": a.Version, "description": a.Description, "vendor": a.Vendor, "mode": a.Mode, "scope": a.Scope}
+		if a.Remote != nil {
+			shown["remote"] = object{"sandboxed": false} // Its address is the operator's to know.
+		}
 		if c.key.Role == auth.Staff && len(require) > 0 {
 			shown["require"] = require
 		}

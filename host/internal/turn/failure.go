@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/budget"
 	"github.com/baton/baton/sandbox"
@@ -44,11 +45,19 @@ var failureCodes = map[string]abi.Code{
 	sandbox.KindOutOfFuel:      abi.CodeOutOfFuel,
 	sandbox.KindOutOfMemory:    abi.CodeOutOfMemory,
 	sandbox.KindAnswerTooLarge: abi.CodeOutcomeInvalid,
+
+	remote.KindUnavailable: abi.CodeUnavailable,
+	remote.KindDenied:      abi.CodeDenied,
+	remote.KindLimit:       abi.CodeLimit,
+	remote.KindInvalid:     abi.CodeOutcomeInvalid,
+	remote.KindAgentError:  abi.CodeAgentError,
 }
 
 // blame names a guest's failure, with the line in which its runtime said why.
 func (t *turn) blame(ctx context.Context, agent *roster.Agent, stopped *sandbox.Failure, output string, took time.Duration) *failure {
 	switch outer := outerAgent(ctx); {
+	case stopped.Kind == remote.KindNotApproved:
+		return &failure{problems: problem(abi.CodeApprovalDenied, "", "the request to %s was not approved", agent.Name), blameless: true}
 	case stopped.Kind != sandbox.KindTimeout || ctx.Err() == nil:
 	case outer != "": // Whoever called it chose how much time it had.
 		if took < budget.TimeAllowance(min(agent.Settings.Limits.Timeout, t.Config.Turn.Timeout)) {

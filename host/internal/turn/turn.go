@@ -201,6 +201,11 @@ func (t *turn) tellUser(v *visit, outcome abi.Outcome) {
 
 // fail ends the turn with an agent's failure.
 func (t *turn) fail(agent *roster.Agent, failed *failure) {
+	if failed != nil && failed.problems[0].Code == abi.CodeApprovalDenied { // A remote agent never got the message.
+		t.clearPointer()
+		t.end(record.StatusOK, t.Config.Replies.NotApproved)
+		return
+	}
 	if failed != nil {
 		t.recordFailure(record.Spender{Agent: agent.Name}, failed)
 	} else {

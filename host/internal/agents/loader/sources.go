@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
@@ -29,7 +30,15 @@ func (l *Loader) LoadAs(ctx context.Context, name, unnamed string, wasm []byte) 
 	if limitsOf := options.Limits; name != "" {
 		options.Limits = func(string) sandbox.Limits { return limitsOf(name) }
 	}
-	return registry.Load(ctx, l.options.Runtime, unnamed+".wasm", wasm, options)
+	return Load(ctx, l.options.Runtime, unnamed+".wasm", wasm, options)
+}
+
+// Load is [registry.Load] for what the store keeps under a digest, which may be a remote agent's card.
+func Load(ctx context.Context, runtime *sandbox.Runtime, file string, stored []byte, options registry.Options) (*registry.Plugin, error) {
+	if remote.IsCard(stored) {
+		return remote.Read(stored)
+	}
+	return registry.Load(ctx, runtime, file, stored, options)
 }
 
 // StoredModule returns the bytes that the store keeps under a digest, once they match it.

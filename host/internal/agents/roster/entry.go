@@ -21,7 +21,7 @@ type Entry struct {
 	// Handle answers an abi.Turn with an abi.Outcome. Accept, which may be nil, answers an abi.Envelope
 	// with an abi.Acceptance. Guard answers an abi.GuardInput with an abi.GuardAnswer. An entry has Handle, Guard or both.
 	Handle, Accept, Guard Handler
-	// Plugin is nil unless the agent is a Wasm module. Turns never read it.
+	// Plugin is nil unless the agent is a Wasm module or a remote one. Turns never read it.
 	Plugin *registry.Plugin
 
 	// Grants are those agreed to at install. The configuration's replace them.
@@ -50,18 +50,20 @@ type Declaration struct {
 	Accepts, ConfigSchema *validate.Schema
 	Faults, Warnings      []validate.Finding
 	Imports               []string
+	// Remote is nil unless the agent runs elsewhere.
+	Remote *registry.Remote
 }
 
-// FromPlugin returns the entry of a Wasm module, under its own name.
+// FromPlugin returns the entry of a Wasm module or a remote agent, under its own name.
 func FromPlugin(plugin *registry.Plugin) Entry {
 	return Entry{
 		Name: plugin.Name, Path: plugin.Path, Plugin: plugin,
-		Handle: exported(plugin.Module, abi.ExportHandle), Accept: exported(plugin.Module, abi.ExportAccept),
+		Handle: handlerOf(plugin), Accept: exported(plugin.Module, abi.ExportAccept),
 		Guard: exported(plugin.Module, abi.ExportGuard),
 		Declaration: Declaration{
 			Version: plugin.Version, Digest: plugin.Digest, Valid: plugin.Mode == registry.ModeDeclared,
 			Identity: plugin.Identity, Scope: plugin.Scope, Transfers: plugin.Transfers, Accepts: plugin.Accepts, ConfigSchema: plugin.ConfigSchema,
-			Faults: plugin.Problems, Warnings: plugin.Warnings, Imports: plugin.Imports,
+			Faults: plugin.Problems, Warnings: plugin.Warnings, Imports: plugin.Imports, Remote: plugin.Remote,
 		},
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -29,9 +32,20 @@ type Answer struct {
 	Sandbox record.Sandbox
 }
 
+// handlerOf is the Handler that takes a plugin's turns, or nil if it takes none.
+func handlerOf(plugin *registry.Plugin) Handler {
+	if plugin.Remote == nil {
+		return exported(plugin.Module, abi.ExportHandle)
+	}
+	return func(ctx context.Context, call Call) (Answer, error) {
+		result, err := remote.Call(ctx, plugin.Remote, sandbox.Call{Input: call.Input, World: call.World, Timeout: call.Limits.Timeout})
+		return Answer{Result: result}, err
+	}
+}
+
 // exported is the Handler that runs one export of a module, or nil if there is no such export.
 func exported(module *sandbox.Module, export string) Handler {
-	if !module.Has(export) {
+	if module == nil || !module.Has(export) {
 		return nil
 	}
 	return func(ctx context.Context, call Call) (Answer, error) {

@@ -116,9 +116,13 @@ func (r Rights) AsGrants() config.Grants {
 
 func (a *Agent) findSinks(cfg *config.Config) error {
 	grants := a.Rights.AsGrants()
-	a.Sinks = cfg.Sinks(grants, a.Settings.Model)
+	var more []string
+	if a.Remote != nil {
+		more = []string{config.SinkRemote + a.Remote.Host}
+	}
+	a.Sinks = append(cfg.Sinks(grants, a.Settings.Model), more...)
 	a.Bars = cfg.BarsOn(a.Sinks...)
-	return cfg.CheckFlows(grants, a.Settings.Model)
+	return cfg.CheckFlows(grants, a.Settings.Model, more...)
 }
 
 // FillConfig replaces each "{{config:KEY}}" in a need with the operator's setting, where that is

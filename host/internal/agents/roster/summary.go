@@ -23,6 +23,8 @@ type Summary struct {
 	Scope       abi.Scope          `json:"scope"`
 	Transfers   abi.Transfers      `json:"transfers"`
 
+	// Remote is nil unless the agent runs elsewhere.
+	Remote *registry.Remote `json:"remote,omitempty"`
 	// The rest is known only of an agent.
 	Grants  *config.Grants `json:"grants,omitempty"`
 	Demoted bool           `json:"demoted,omitempty"`
@@ -68,7 +70,7 @@ func (a *Agent) Summary() Summary {
 	summary := Summary{
 		Name: a.Name, Version: a.Version, Digest: a.Digest, Description: a.Description(), Vendor: a.Identity.Vendor, Mode: a.Mode,
 		Problems: append([]validate.Finding{}, a.Problems...), Warnings: a.Warnings, Imports: append([]string{}, a.Imports...),
-		Needs: a.Identity.Needs, Scope: a.Scope, Transfers: a.Transfers,
+		Needs: a.Identity.Needs, Scope: a.Scope, Transfers: a.Transfers, Remote: a.Remote,
 	}
 	summary.Scope.Topics = append([]abi.Topic{}, a.Scope.Topics...)
 	summary.Grants, summary.Demoted = a.Grants, a.Standing.Demoted

@@ -40,6 +40,10 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 		return nil, "an earlier call did not finish", nil
 	}
 	module, err := r.modules.get(ctx, moduleKey{call.Digest, call.Memory})
+	if module.remote != nil {
+		departure, err := r.runRemote(ctx, call, module.remote)
+		return departure, "", err
+	}
 	if err != nil || module.Module == nil {
 		return nil, module.refusal, err
 	}
@@ -74,11 +78,16 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 	case w.fileErr != nil:
 		return nil, "", w.fileErr
 	case w.next < len(w.requests):
-		return &Departure{In: InRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}, "", nil
+		return w.unasked(result, failure), "", nil
 	case cutShort:
 		return nil, "the clock had ended it, at a point that other code has no match for; its requests up to there are the same", nil
 	}
 	return w.compareEnd(call, result, failure, sameMeter), "", nil
+}
+
+// unasked is the departure of a call that ended before its next recorded request.
+func (w *world) unasked(result sandbox.Result, failure *record.Failure) *Departure {
+	return &Departure{In: InRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}
 }
 
 func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record.Failure, sameMeter bool) *Departure {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
@@ -28,9 +29,10 @@ type moduleKey struct {
 	memory int64
 }
 
-// loaded is a module, or why there is none.
+// loaded is a module or a remote agent, or why there is neither.
 type loaded struct {
 	*sandbox.Module
+	remote  *registry.Remote
 	refusal string
 }
 
@@ -73,6 +75,8 @@ func (m *modules) load(ctx context.Context, key moduleKey) (_ loaded, err error)
 			return loaded{}, err
 		case registry.Digest(wasm) != key.digest:
 			return loaded{refusal: fmt.Sprintf("module %.80s: edited: its bytes do not match its digest", key.digest)}, nil
+		case remote.IsCard(wasm):
+			return loadCard(wasm), nil
 		}
 	}
 	module, err := m.options.Runtime.Load(ctx, wasm, sandbox.Limits{Memory: key.memory})

@@ -17,6 +17,8 @@ type Report struct {
 	Skipped   int `json:"skipped"`
 	// Failed counts those of Identical that had trapped, or run out of time, fuel or memory.
 	Failed int `json:"failed"`
+	// Remote counts the calls to remote agents. Only the host's side of those is run again, on the recorded replies.
+	Remote int `json:"remote_calls,omitempty"`
 	// HostCalls counts the requests that matched, and got their reply from the record.
 	HostCalls    int    `json:"host_calls"`
 	Fuel         uint64 `json:"fuel"`

@@ -160,6 +160,10 @@ func (o *observer) findConduct(f *findings) {
 	f.add(declared.Signature.Status == Invalid, Alert, "Its signature does not verify: %s.", declared.Signature.Problem)
 	f.add(seen.Breaches.Total > 0, Alert, "It answered a message that belonged to another agent, %s.", times(seen.Breaches.Total))
 
+	if declared.Remote != nil {
+		f.add(true, Warning, "It is %s.", declared.Remote.Words())
+	}
+
 	var undeclared, unusable, idle []string
 	for _, found := range declared.Examination.URLs {
 		if host := origin(found.Text); !found.Declared && !slices.Contains(undeclared, host) {

@@ -52,7 +52,7 @@ func (r Records) declaration(ctx context.Context, name string, serving *roster.A
 	} else if err != nil {
 		return Inspection{}, fmt.Errorf("the last module of %s is no longer kept: %w", name, err)
 	}
-	plugin, err := registry.Load(ctx, r.Runtime, name+".wasm", wasm, loader.LoadOptions(r.Config, nil))
+	plugin, err := loader.Load(ctx, r.Runtime, name+".wasm", wasm, loader.LoadOptions(r.Config, nil))
 	if err != nil {
 		return Inspection{}, fmt.Errorf("the last module of %s: %w", name, err)
 	}

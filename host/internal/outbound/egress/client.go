@@ -33,6 +33,8 @@ const (
 	maxPools        = 64
 )
 
+var errSlow = errors.New("the request ran out of time")
+
 // Resolver finds the addresses of a name. [*net.Resolver] is one.
 type Resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
@@ -84,8 +86,11 @@ func (c *Client) Do(ctx context.Context, policy Policy, request abi.HTTPRequest)
 	if refusal != nil {
 		return abi.HTTPReply{}, refusal
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
-	defer cancel()
+	if !policy.Patient {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.options.Timeout, errSlow)
+		defer cancel()
+	}
 	scrub := newScrubber(policy.Secrets)
 	reply, refusal := c.follow(ctx, policy, hop, scrub)
 	if refusal != nil {
@@ -146,8 +151,10 @@ func (c *Client) failure(ctx context.Context, t urls.URL, err error) *abi.Error 
 		cause = "it does not speak TLS on that port"
 	} else if errors.Is(ctx.Err(), context.Canceled) {
 		cause = "the call was cancelled"
-	} else if ctx.Err() != nil {
+	} else if errors.Is(context.Cause(ctx), errSlow) {
 		cause = fmt.Sprintf("it did not answer in time (a request has at most %v)", c.options.Timeout)
+	} else if ctx.Err() != nil {
+		cause = "it did not answer in time"
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		cause = "the reply was cut short"
 	} else if c.options.Transport != nil {

@@ -20,6 +20,8 @@ type Policy struct {
 	Secrets map[string]Secret
 	// Whole refuses to ask for a part of any reply, in which a masked value could not be recognised.
 	Whole bool
+	// Patient leaves a request all the time that its context has, in place of the client's limit.
+	Patient bool
 	// Redirecting, if set, is asked before each redirect is followed. It may refuse, in words that follow "a URL at HOST that".
 	Redirecting func(method string, target urls.URL) *abi.Error `json:"-"`
 }

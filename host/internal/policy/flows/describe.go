@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/registry"
 )
 
 const (
@@ -73,6 +74,8 @@ func Place(sink string) string {
 		return name + " (in a link or an image)"
 	case kind+":" == config.SinkModel:
 		return "the model's provider at " + name
+	case kind+":" == config.SinkRemote:
+		return "the remote agent at " + name + " (" + registry.NotSandboxed + ")"
 	case kind+":" == config.SinkTool:
 		return "the tool " + name
 	default:

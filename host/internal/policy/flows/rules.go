@@ -47,7 +47,7 @@ func (g *graph) exitsOf(n *node) (exits []*exit) {
 			calls = []policy.Effect{{Tool: name, Writes: writes}}
 			e.guards, e.bound = g.guardsAt(abi.AtTool, n), g.cfg.BoundSources(name)
 			e.restored = g.kindsWhere(func(mask config.Mask) bool { return mask.GoesToTool(name) })
-		case config.SinkHTTP:
+		case config.SinkHTTP, config.SinkRemote:
 			for _, prefix := range prefixesAt(name, n.agent.Rights.AsGrants().HTTP) {
 				// A GET takes out as much as a POST does.
 				calls = append(calls, policy.Effect{URL: prefix, Writes: func() bool { return false }})

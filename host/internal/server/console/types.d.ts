@@ -21,7 +21,7 @@ interface Me { role: string; key?: { name: string } }
 interface Agent {
   name: string; version: string; digest: string; description?: string; vendor?: string;
   mode: string; demoted?: boolean; disabled?: boolean; problems: { field: string; message: string }[];
-  signer?: string; signer_name?: string; checks?: string; imports: string[];
+  signer?: string; signer_name?: string; checks?: string; imports: string[]; remote?: { endpoint?: string };
   scope: { topics: { topic: string; description: string; examples?: string[] }[]; accepts?: Schema };
   require?: string[];
   transfers: { transfers?: { when: string; to: string }[]; otherwise?: string; done?: string };

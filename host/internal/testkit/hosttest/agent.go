@@ -25,6 +25,8 @@ type Agent struct {
 	Guard bool
 	// Wasm runs it in the sandbox, as a replay needs. So does a rule whose Act only the sandbox can stop or record.
 	Wasm bool
+	// Card, if set, makes it the remote agent that the card describes, in place of the puppet.
+	Card []byte
 	// Rules are tried in order. If none applies, the agent replies "re: " and the message.
 	Rules []Rule
 }

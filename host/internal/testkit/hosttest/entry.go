@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/testkit/hosttest/puppet"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry"
@@ -53,6 +54,9 @@ func Wasm(agents ...Agent) []Agent {
 }
 
 func (a Agent) entry(tb testing.TB, engine string) roster.Entry {
+	if a.Card != nil {
+		return roster.FromPlugin(must.Get(remote.Read(must.Get(remote.Canonical(a.Card)))))
+	}
 	entry := roster.Entry{Handle: native(puppet.Handle), Accept: native(puppet.Accept), Guard: native(puppet.Guard)}
 	entry.Digest = registry.Digest([]byte(a.Name))
 	if a.Wasm || slices.ContainsFunc(a.Rules, Rule.needsSandbox) {

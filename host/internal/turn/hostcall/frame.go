@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn/budget"
 )
@@ -104,9 +105,9 @@ func OverQuota(agent *roster.Agent) string {
 // NotApproved tells a guest of a denial or an expiry.
 func NotApproved(code abi.Code, refusal *record.Approval) *abi.Error {
 	if refusal.Reason == "" {
-		return abi.Errorf(code, "it was not approved, and did not run")
+		return abi.Errorf(code, remote.NotApproved)
 	}
-	return abi.Errorf(code, "it was not approved, and did not run: %s", refusal.Reason)
+	return abi.Errorf(code, remote.NotApproved+": %s", refusal.Reason)
 }
 
 // announce puts the current host call on the trail, durably, before it takes effect.

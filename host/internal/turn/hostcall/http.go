@@ -15,6 +15,7 @@ import (
 )
 
 func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTTPReply, *abi.Error) {
+	d.dropUngranted(request)
 	reach := d.reach()
 	method, target, refusal := reach.Check(request)
 	if refusal != nil {
@@ -41,7 +42,7 @@ func (d *Dispatcher) http(ctx context.Context, request abi.HTTPRequest) (abi.HTT
 
 func (d *Dispatcher) reach() egress.Policy {
 	rights := d.Agent.Rights
-	reach := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}, Whole: d.Vault != nil}
+	reach := egress.Policy{Prefixes: rights.HTTP, Granted: rights.GrantedHTTP, Secrets: map[string]egress.Secret{}, Whole: d.Vault != nil, Patient: d.Agent.Remote != nil}
 	for name, secret := range rights.Secrets {
 		value := d.Secrets[secret.Name]
 		if secret.Env != "" {
@@ -59,7 +60,7 @@ func (d *Dispatcher) send(ctx context.Context, reach egress.Policy, written, req
 		return abi.HTTPReply{}, refusal
 	}
 	needsOf := func(method string, target urls.URL) []policy.Need {
-		return d.needs(policy.Effect{URL: target, Writes: func() bool { return method != http.MethodGet && method != http.MethodHead }})
+		return d.needs(policy.Effect{URL: target, Writes: func() bool { return method != http.MethodGet && method != http.MethodHead && !d.polls(written) }})
 	}
 	needs := needsOf(method, target)
 	held := &record.HeldCall{Method: method, URL: target.Std().String(), Headers: request.Headers, Body: request.Body, BodyBase64: request.BodyBase64}

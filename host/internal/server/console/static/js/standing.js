@@ -17,7 +17,8 @@ export const spent = (usage, name, amount) => usage.reduce((sum, row) => sum + (
 
 /** @param {Agent} agent */
 export const modeView = (agent) =>
-  h("span", { class: "row" }, agent.disabled ? badge("neutral", "disabled") : statusBadge(agent.mode), agent.demoted && badge("bad", "demoted"));
+  h("span", { class: "row" }, agent.disabled ? badge("neutral", "disabled") : statusBadge(agent.mode), agent.demoted && badge("bad", "demoted"),
+    agent.remote && badge("warn", "not sandboxed"));
 
 /** @param {Agent} agent */
 export const signerView = (agent) =>

@@ -101,6 +101,7 @@ export async function agentPage({ me, item: name, refresh }) {
     figures({ [`Turns in ${days} days`]: used("turns"), "Model calls": used("model_calls"), Tokens: used("tokens_in") + used("tokens_out"), Fuel: used("fuel"), Defects: used("defects") }),
     card("", facts({
       Mode: modeView(agent), Version: agent.version, Vendor: agent.vendor, Signer: signerView(agent),
+      Endpoint: agent.remote?.endpoint && code(agent.remote.endpoint),
       Digest: code(agent.digest), Imports: agent.imports.filter((imported) => !imported.startsWith("wasi")).join(", "),
     })),
     h("div", { class: "columns" }, card("Scope", scopeView(agent)), card("Transfer table", transfersView(detail))),
