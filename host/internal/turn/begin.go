@@ -121,6 +121,7 @@ func (r *Runner) begin(ctx context.Context, c *claim, request Request) (*turn, e
 	}
 	t.asked, t.origin.Overtaken = parent.Held, t.latest.Overtaken
 	t.startFrom(parent)
+	t.leaveRemoteContexts()
 	t.guardBranch()
 	return t, nil
 }

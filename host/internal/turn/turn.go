@@ -201,9 +201,8 @@ func (t *turn) tellUser(v *visit, outcome abi.Outcome) {
 
 // fail ends the turn with an agent's failure.
 func (t *turn) fail(agent *roster.Agent, failed *failure) {
-	if failed != nil && failed.problems[0].Code == abi.CodeApprovalDenied { // A remote agent never got the message.
-		t.clearPointer()
-		t.end(record.StatusOK, t.Config.Replies.NotApproved)
+	if failed != nil && failed.problems[0].Code == abi.CodeApprovalDenied {
+		t.endUnsent()
 		return
 	}
 	if failed != nil {

@@ -121,6 +121,11 @@ components:
         vendor: {type: string}
         mode: {type: string, examples: [declared, routed]}
         scope: {type: object}
+        remote:
+          type: object
+          description: Present if the agent runs elsewhere. Only auditors and admins are told where.
+          required: [sandboxed]
+          properties: {sandboxed: {const: false}, endpoint: {type: string}, protocol: {type: string}}
         require: {type: array, items: {type: string}, description: "The optional fields that an envelope for it must have. For staff, auditors and admins."}
     Spent:
       type: object
