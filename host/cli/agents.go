@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/agents/trials"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
@@ -85,6 +86,9 @@ func statusOf(agent roster.Summary) string {
 	} else if agent.Mode == market.ModeRefused {
 		status = "stopped"
 	}
+	if agent.TrialShare > 0 {
+		status += fmt.Sprintf(", %d%% on trial", agent.TrialShare)
+	}
 	if market.IsRemote(agent.Source) {
 		status += ", " + registry.NotSandboxed
 	} else if len(agent.Skipped) > 0 {
@@ -103,10 +107,15 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
+	trial, err := marketplace.Trial(ctx, name)
+	if err != nil {
+		return err
+	}
 	whole := struct {
 		roster.Summary
-		Versions store.Versions `json:"versions,omitempty"`
-	}{agent, versions}
+		Versions store.Versions     `json:"versions,omitempty"`
+		Trial    *trials.Comparison `json:"trial,omitempty"`
+	}{agent, versions, trial}
 	return a.report(whole, func() {
 		grants, _ := json.Marshal(cmp.Or(agent.Grants, &config.Grants{})) // Strings and booleans.
 		facts := []string{
@@ -122,14 +131,23 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 		a.printSection(agent.Name+" "+clip(agent.Version, 40), facts)
 		var rows [][]string
 		for _, version := range slices.Backward(versions) {
+			state := map[bool]string{true: "current"}[version.Current]
+			if trial != nil && trial.Trial.Serial == version.Serial {
+				state = "on trial"
+			} else if state == "" && version.Withdrawn != "" {
+				state = "withdrawn: " + version.Withdrawn
+			}
 			rows = append(rows, []string{
 				fmt.Sprint("#", version.Serial), clip(version.Version, 40), shortDigest(version.Digest), roster.Verdict(version.Review),
-				version.At.Format(timeLayout), version.By, map[bool]string{true: "current"}[version.Current],
+				version.At.Format(timeLayout), version.By, state,
 			})
 		}
 		if len(rows) > 0 {
 			a.printf("\n")
 			a.table([]string{"KEPT", "VERSION", "DIGEST", "CHECKS", "ADMITTED", "BY", ""}, rows)
+		}
+		if trial != nil {
+			a.printTrial(trial)
 		}
 		a.printAgentProblems(agent)
 	})

@@ -71,8 +71,9 @@ func (a *application) upgradeCommand() *cobra.Command {
 need your consent. Given only the agent, it takes the highest version from where the agent came.
 Turns in flight finish on the version that they began with. Given the version that is installed, it
 takes up new reviews and changes of grants. For a remote agent it fetches the card again, and any
-change in that needs your consent.`,
-		Example: "  baton upgrade billing\n  baton upgrade billing registry.example.com/acme/billing:1.3.0 --yes",
+change in that needs your consent. With --share the new version is on trial, and gets only that
+percentage of the new conversations until "baton promote" or "baton rollback".`,
+		Example: "  baton upgrade billing\n  baton upgrade billing registry.example.com/acme/billing:1.3.0 --share 10",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 2 || validate.Name(args[0]) == nil {
@@ -81,12 +82,16 @@ change in that needs your consent.`,
 				}
 				options.Name, args = args[0], args[1:]
 			}
+			if command.Flags().Changed("share") && (options.Share < 1 || options.Share > 100) {
+				return usagef("--share takes a percentage from 1 to 100")
+			}
 			options.Source = strings.Join(args, "")
 			return a.admit(command.Context(), options, (*market.Market).PlanUpgrade)
 		},
 	}
 	options.pluginFlags(command)
 	command.Flags().BoolVar(&options.AllowDowngrade, "allow-downgrade", false, "take an earlier version")
+	command.Flags().IntVar(&options.Share, "share", 0, "give it only this `percentage` of the new conversations; run it again to change that")
 	return command
 }
 
@@ -110,10 +115,13 @@ func (a *application) admit(ctx context.Context, options admission, prepare func
 			return err
 		}
 		return a.report(plan, func() {
-			switch plan.Action {
-			case market.ActionInstall:
+			switch {
+			case plan.Share > 0:
+				a.printf("%s %s gets %d%% of the new conversations. `baton agents %[1]s` compares it with %[4]s, and `baton promote %[1]s` or `baton rollback %[1]s` ends the trial.\n",
+					plan.Name, versionOf(plan.To), plan.Share, versionOf(plan.From))
+			case plan.Action == market.ActionInstall:
 				a.printf("Installed %s %s.\n", plan.Name, versionOf(plan.To))
-			case market.ActionReview:
+			case plan.Action == market.ActionReview:
 				a.printf("%s stays at %s, and has the new review.\n", plan.Name, versionOf(plan.To))
 			default:
 				a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", plan.Name, versionOf(plan.To))

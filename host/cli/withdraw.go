@@ -11,30 +11,7 @@ import (
 )
 
 func init() {
-	register(forOperators, (*application).rollbackCommand, (*application).removeCommand, (*application).disableCommand, (*application).enableCommand)
-}
-
-func (a *application) rollbackCommand() *cobra.Command {
-	var to string
-	command := &cobra.Command{
-		Use:   "rollback AGENT",
-		Short: "Return an agent to the version before, with the grants that it had",
-		Long: `Return an installed agent to the version that its current one replaced, with the grants that it had
-then. Nothing is downloaded. "baton agents AGENT" lists the versions that are kept.`,
-		Example: "  baton rollback billing\n  baton rollback billing --to 1.1.0",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.withMarket(command.Context(), func(marketplace *market.Market) error {
-				version, err := marketplace.RollbackTo(command.Context(), args[0], to, operator())
-				if err != nil {
-					return err
-				}
-				return a.report(map[string]any{"name": args[0], "to": version}, func() { a.printf("%s is back at %s.\n", args[0], versionOf(version)) })
-			})
-		},
-	}
-	command.Flags().StringVar(&to, "to", "", "a kept `version`, or its digest, or # and its number")
-	return command
+	register(forOperators, (*application).removeCommand, (*application).disableCommand, (*application).enableCommand)
 }
 
 func (a *application) removeCommand() *cobra.Command {

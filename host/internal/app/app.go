@@ -148,6 +148,7 @@ func (a *App) afterTurn(ctx context.Context, stored turn.Stored) {
 	if stored.Notified {
 		a.webhook.Wake()
 	}
+	a.judgeTrials(ctx, stored.Usage)
 	if stored.Demoted {
 		if err := a.Agents.Refresh(ctx); err != nil {
 			a.Log.WarnContext(ctx, "a demotion is stored, but this host has not taken it up yet", "error", err)

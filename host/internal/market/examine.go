@@ -3,6 +3,7 @@ package market
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/baton/baton/abi"
@@ -60,6 +61,9 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 		if len(newReviews(market, p.To.Digest, trust.Reviews(market, p.To.Digest, p.reviews))) > 0 {
 			p.Action = ActionReview
 		}
+	}
+	if tried := market.OnTrial(p.Name); p.Share > 0 && reflect.DeepEqual(pinOf(tried), pinOf(p.To)) && p.Checks == roster.Verdict(tried.Review) {
+		p.Action, p.To = ActionShare, tried
 	}
 	m.annotate(ctx, market, p)
 	return m.foresee(ctx, p, plugin)
@@ -150,6 +154,12 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	}
 	strangers := slices.DeleteFunc(slices.Clone(p.Cosigners), market.Trusts)
 	note(len(strangers) > 0, "it is also signed by keys that you do not trust; `baton inspect` lists them")
+	tried := market.OnTrial(p.Name)
+	note(tried.Serial != 0 && p.Action == ActionUpgrade, "it ends the trial of %s", label(tried))
+	note(p.Share > 0 && !includes(p.To.Grants, p.From.Grants), "the current version keeps its own grants for as long as the trial lasts")
+	for _, kept := range market.Agents[p.Name] {
+		note(kept.Digest == p.To.Digest && kept.Withdrawn != "", "it was withdrawn from an earlier trial, since %s", kept.Withdrawn)
+	}
 	note(disabled, "it is disabled, and stays so until `baton enable %s`", p.Name)
 	note(p.startsAfresh() && (held || served[p.Name] != ""), "it will not read what an earlier %s kept; --keep-data would let it", p.Name)
 	note(p.Action == ActionInstall && p.binding.Signer != "" && p.binding.Signer != p.To.Signer,

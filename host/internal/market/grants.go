@@ -190,8 +190,13 @@ func (g granter) leftOut(needs abi.Needs, grants config.Grants) (out []string) {
 	}
 	slices.Sort(all)
 	for _, spelt := range slices.Compact(all) {
-		// A secret is granted only by name, so there is nothing to remember of one.
-		if need := parseNeed(spelt); need.Kind != "secrets" && !includes(grants, g.grantFor(need)) {
+		need := parseNeed(spelt)
+		left := !includes(grants, g.grantFor(need))
+		if need.Kind == "secrets" {
+			// One is granted only by name, so only its loss is worth remembering, for a rollback.
+			left = grants.Secrets[need.Value] == "" && (g.had.Secrets[need.Value] != "" || slices.Contains(g.refused, spelt))
+		}
+		if left {
 			out = append(out, spelt)
 		}
 	}

@@ -96,6 +96,11 @@ func (s *site) upgrade(request market.Request) *market.Plan {
 	return plan
 }
 
+func (s *site) rollBack() error {
+	_, err := s.Rollback(s.t.Context(), "weather", market.Rollback{}, "ops")
+	return err
+}
+
 func from(source string) market.Request { return market.Request{Source: source} }
 
 func (s *site) answers(agent, want string) {

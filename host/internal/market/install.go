@@ -33,6 +33,8 @@ type Request struct {
 	KeepData bool
 	// SkipChecks leaves out the conformance check, and so admits the plugin as unverified.
 	SkipChecks bool
+	// Share, unless zero, makes an upgrade gradual: the version gets that percentage of the new conversations.
+	Share int
 
 	upgrade bool
 	// pin is set by a sync. It decides the bytes, the signer and the grants.
@@ -88,7 +90,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 		return nil, err
 	}
 	p := &Plan{
-		Name: request.Name, To: store.Version{Digest: got.digest, Manifest: got.manifest, Source: m.describe(from)},
+		Name: request.Name, Share: request.Share, To: store.Version{Digest: got.digest, Manifest: got.manifest, Source: m.describe(from)},
 		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" && from.card == nil || m.cfg.RequireSignatures,
 		reviews: got.reviews, reviewers: m.cfg.RequireReview,
 	}
@@ -106,7 +108,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	p.From, p.binding = market.Agents[p.Name].Current(), market.Bindings[p.Name]
 	p.To.Plugin, p.To.Version = plugin.Name, plugin.Version
 	// With the name known, its key may prove to be among the signers.
-	if err := cmp.Or(p.checkKind(plugin), p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market)); err != nil {
+	if err := cmp.Or(p.checkKind(plugin), p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market), p.mayTry(market)); err != nil {
 		return nil, err
 	}
 	return p, m.examine(ctx, market, p, plugin)

@@ -75,7 +75,11 @@ func (a *Admin) change(ctx context.Context, modules map[string][]byte, edit func
 	var before, after *store.Market
 	err := a.store.UpdateMarket(ctx, modules, func(market *store.Market) ([]trail.Event, error) {
 		before, after = market.Clone(), market
-		return edit(market)
+		events, err := edit(market)
+		if err != nil || len(events) == 0 {
+			return nil, err
+		}
+		return append(events, endOvertakenTrials(before, after)...), nil
 	})
 	if err != nil {
 		return err
@@ -135,6 +139,9 @@ func (m *Market) List(ctx context.Context) ([]roster.Summary, error) {
 			Grants: &version.Grants, Source: version.Source, Signer: version.Signer, SignerName: market.Keys[version.Signer].Name,
 			Checks: roster.Verdict(version.Review), Skipped: version.Review.Skipped,
 		})
+	}
+	for i := range all {
+		all[i].TrialShare = market.Trials[all[i].Name].Share
 	}
 	slices.SortFunc(all, func(a, b roster.Summary) int { return strings.Compare(a.Name, b.Name) })
 	return all, nil

@@ -29,7 +29,7 @@ func TestAnAgentsLife(t *testing.T) {
 	if plan := s.install(from(first)); plan.Action != market.ActionNone {
 		t.Errorf("installing it again is to %s", plan.Action)
 	}
-	s.refuses(market.CodeNoEarlier, func() error { return s.Rollback(ctx, "weather", "ops") })
+	s.refuses(market.CodeNoEarlier, s.rollBack)
 
 	for _, tag := range []string{"1.10.0", "1.9.1", "2.0.0-rc.1"} {
 		s.push(weather(tag, "acme"), tag)
@@ -41,12 +41,12 @@ func TestAnAgentsLife(t *testing.T) {
 	}
 
 	must.OK(t, os.RemoveAll(s.dir+"/layouts"))
-	must.OK(t, s.Rollback(ctx, "weather", "ops"))
+	must.OK(t, s.rollBack())
 	s.answers("weather", "weather 1.9.0")
-	_, err := s.RollbackTo(ctx, "weather", "1.10.0", "ops")
+	_, err := s.Rollback(ctx, "weather", market.Rollback{To: "1.10.0"}, "ops")
 	must.OK(t, err)
 	s.revoke(registry.Digest(weather("1.9.0", "acme").Wasm()))
-	s.refuses(market.CodeRevoked, func() error { return s.Rollback(ctx, "weather", "ops") })
+	s.refuses(market.CodeRevoked, s.rollBack)
 	must.OK(t, s.Disable(ctx, "weather", "ops"))
 	must.OK(t, s.Enable(ctx, "weather", "ops"))
 	s.answers("weather", "weather 1.10.0")
@@ -66,7 +66,7 @@ func TestAnAgentsLife(t *testing.T) {
 			t.Errorf("a call can no longer be replayed: %v", err)
 		}
 	}
-	for _, change := range []error{s.Remove(ctx, "weather", "ops"), s.Disable(ctx, "weather", "ops"), s.Rollback(ctx, "weather", "ops")} {
+	for _, change := range []error{s.Remove(ctx, "weather", "ops"), s.Disable(ctx, "weather", "ops"), s.rollBack()} {
 		if !errors.Is(change, store.ErrNotFound) {
 			t.Errorf("a change to a removed agent gives %v", change)
 		}
@@ -251,7 +251,7 @@ agents: {weather: {config: {base: "https://mine.example/"}}}`)
 	second := first
 	second.Model, second.Secrets, second.HTTP = true, more.Secrets, []string{"https://example.com/", "http://10.0.0.7/", "https://mine.example/"}
 	granted(second)
-	must.OK(t, s.Rollback(t.Context(), "weather", "ops"))
+	must.OK(t, s.rollBack())
 	granted(first)
 }
 
@@ -263,7 +263,7 @@ func TestADenialOutlastsTheVersionThatItWasMadeFor(t *testing.T) {
 	for name, between := range map[string]func(*site, *market.Plan){
 		"revoked":     func(s *site, denied *market.Plan) { s.revoke(denied.To.Digest) },
 		"not asking":  func(s *site, _ *market.Plan) { s.upgrade(from(s.file(weather("2.1.0", "")))) },
-		"rolled back": func(s *site, _ *market.Plan) { must.OK(s.t, s.Rollback(s.t.Context(), "weather", "ops")) },
+		"rolled back": func(s *site, _ *market.Plan) { must.OK(s.t, s.rollBack()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, "")

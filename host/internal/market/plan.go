@@ -25,6 +25,8 @@ const (
 	ActionUpgrade = "upgrade"
 	// ActionReview is for an agent that is already as asked, and gains a review.
 	ActionReview = "review"
+	// ActionShare is for a version that is already on trial, and gets another share.
+	ActionShare = "share"
 	// ActionNone is for an agent that is already as asked.
 	ActionNone = "none"
 )
@@ -37,6 +39,8 @@ type Plan struct {
 	// From has no Serial for an install.
 	From store.Version `json:"from,omitzero"`
 	To   store.Version `json:"to"`
+	// Share, unless zero, is the percentage of new conversations that To gets, while From stays the current version.
+	Share int `json:"share,omitempty"`
 
 	Vendor      string `json:"vendor,omitempty"`
 	Description string `json:"description,omitempty"`
@@ -92,7 +96,9 @@ type Target struct {
 }
 
 // NeedsConsent reports whether the plan gives an agent anything that the operator has not agreed to.
-func (p *Plan) NeedsConsent() bool { return p.Action == ActionInstall || p.Changes.Widens() }
+func (p *Plan) NeedsConsent() bool {
+	return p.Action == ActionInstall || p.Action != ActionShare && p.Changes.Widens()
+}
 
 // Apply carries out a plan, unless the marketplace has since changed in a way that forbids it.
 func (m *Market) Apply(ctx context.Context, plan *Plan, by string) error {
@@ -105,12 +111,16 @@ func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
 	if p.Action == ActionNone {
 		return nil, nil
 	}
-	if err := cmp.Or(unmoved(market, p.Name, p.From), p.permitted(market), p.reviewed(market)); err != nil {
+	if err := cmp.Or(unmoved(market, p.Name, p.From), p.permitted(market), p.reviewed(market), p.mayTry(market)); err != nil {
 		return nil, err
 	}
 	events := keepReviews(market, p.Name, p.To.Digest, trust.Reviews(market, p.To.Digest, p.reviews), by)
 	if p.Action == ActionReview {
 		return events, nil
+	}
+	if p.Action == ActionShare {
+		changed, err := p.reshare(market, by)
+		return append(events, changed...), err
 	}
 	binding := market.Bindings[p.Name]
 	if binding != p.binding {
@@ -125,7 +135,9 @@ func (p *Plan) apply(market *store.Market, by string) ([]trail.Event, error) {
 	if p.tag != "" {
 		market.Tags[p.tag] = p.To.Manifest
 	}
-	p.To.Act = store.ActBy(by)
+	if p.To.Act = store.ActBy(by); p.Share > 0 {
+		return append(events, p.beginTrial(market)...), nil
+	}
 	market.Agents[p.Name] = market.Agents[p.Name].With(p.To)
 	p.To = market.Agents[p.Name].Current()
 	return append(events, versionEvent(p.Action, p.Name, by, p.To)...), nil

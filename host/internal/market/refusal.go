@@ -29,6 +29,8 @@ const (
 	CodeWrongPlugin  = "wrong_plugin"
 	CodeSettings     = "settings_unsuitable"
 	CodeNoEarlier    = "no_earlier_version"
+	CodeNoTrial      = "no_trial"
+	CodeNotGradual   = "not_gradual"
 	CodeConflict     = "conflict"
 	CodeNotGranted   = "not_granted"
 	CodeNoConsent    = "consent_required"

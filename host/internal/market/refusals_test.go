@@ -123,7 +123,7 @@ func TestEachFlagLiftsItsRule(t *testing.T) {
 	}
 	s.answers("weather", "weather 1.1.0")
 	s.refusesTo(market.ActionUpgrade, market.CodeNameTaken, from(s.file(weather("3.0.0", "acme"))))
-	s.refuses(market.CodeNameTaken, func() error { return s.Rollback(t.Context(), "weather", "ops") })
+	s.refuses(market.CodeNameTaken, s.rollBack)
 }
 
 func TestRequireSignaturesCoversFiles(t *testing.T) {

@@ -160,11 +160,13 @@ func TestAReviewIsAddedToWhatIsInstalled(t *testing.T) {
 	must.Equal(t, []any{plan.Action, plan.NeedsConsent(), len(s.market().Agents["weather"])}, []any{market.ActionReview, false, 2})
 	s.answers("weather", "weather 1.0.0")
 	must.Equal(t, s.upgrade(from(s.file(needy("1.0.0")))).Action, market.ActionNone, "the store keeps it")
-	s.refuses(market.CodeUnreviewed, func() error { return s.Rollback(t.Context(), "weather", "ops") })
+	s.refuses(market.CodeUnreviewed, s.rollBack)
 
 	// Once it is narrowed, nothing brings the wider review back.
 	s.upgrade(choosing(s.reviewed(needy("1.0.0"), "security", 2, "kv"), "", "http"))
-	s.refuses(market.CodeBeyondReview, func() error { return s.Rollback(t.Context(), "weather", "ops") })
+	wide := s.withConfig("require_review: [security]\nagents: {weather: {grants: {kv: true, http: ['" + api + "']}}}")
+	wide.refuses(market.CodeBeyondReview, wide.rollBack)
+	must.Equal(t, must.Get(s.Rollback(t.Context(), "weather", market.Rollback{}, "ops")).Denied, []string{"http:" + api}, "what a rollback leaves out")
 	must.OK(t, s.Remove(t.Context(), "weather", "ops"))
 	s.refusesTo(market.ActionInstall, market.CodeBeyondReview, from(s.reviewed(needy("1.0.0"), "security", 1, "kv", "http:"+api)))
 }

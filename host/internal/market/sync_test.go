@@ -85,7 +85,7 @@ func TestSyncReproducesTheMarketplace(t *testing.T) {
 	must.OK(t, here.Remove(t.Context(), "true", "ops"))
 	must.OK(t, here.Enable(t.Context(), "flights", "ops"))
 	same(market.Request{})
-	must.OK(t, here.Rollback(t.Context(), "weather", "ops"))
+	must.OK(t, here.rollBack())
 	same(market.Request{})
 
 	there.answers("weather", "weather 1.0.0")

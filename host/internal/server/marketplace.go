@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"path/filepath"
@@ -25,14 +24,14 @@ func init() {
 		route{method: http.MethodGet, path: "/v1/flows", roles: auditors, handle: (*Server).flows},
 		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, handle: (*Server).showAgent},
 	)
-	for action, change := range map[string]func(*Server, context.Context, string, string) error{
-		"disable":  func(s *Server, ctx context.Context, name, by string) error { return s.market.Disable(ctx, name, by) },
-		"enable":   func(s *Server, ctx context.Context, name, by string) error { return s.market.Enable(ctx, name, by) },
-		"rollback": func(s *Server, ctx context.Context, name, by string) error { return s.market.Rollback(ctx, name, by) },
-		"restore":  func(s *Server, ctx context.Context, name, by string) error { return s.agents.Restore(ctx, name, by) },
+	for action, change := range map[string]func(*Server, *call) error{
+		"disable":  func(s *Server, c *call) error { return s.market.Disable(c.ctx, c.param("name"), c.by()) },
+		"enable":   func(s *Server, c *call) error { return s.market.Enable(c.ctx, c.param("name"), c.by()) },
+		"restore":  func(s *Server, c *call) error { return s.agents.Restore(c.ctx, c.param("name"), c.by()) },
+		"rollback": (*Server).rollBack, "promote": (*Server).promote,
 	} {
 		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
-			err := change(s, c.ctx, c.param("name"), c.by())
+			err := change(s, c)
 			if refusal, ok := errors.AsType[*market.Refusal](err); ok {
 				return wire.Errorf(http.StatusConflict, refusal.Code, "%s", refusal.Message)
 			} else if err != nil {
@@ -41,6 +40,28 @@ func init() {
 			return s.showAgent(c)
 		}})
 	}
+}
+
+func (s *Server) rollBack(c *call) error {
+	var wanted market.Rollback
+	if err := c.decodeKnown(&wanted); err != nil {
+		return err
+	}
+	_, err := s.market.Rollback(c.ctx, c.param("name"), wanted, c.by())
+	return err
+}
+
+func (s *Server) promote(c *call) error {
+	var wanted struct {
+		To string `json:"to"`
+	}
+	if len(c.body) > 0 {
+		if err := c.decode(&wanted); err != nil {
+			return err
+		}
+	}
+	_, err := s.market.Promote(c.ctx, c.param("name"), wanted.To, c.by())
+	return err
 }
 
 func (s *Server) marketplace(c *call) error {
@@ -106,5 +127,14 @@ func (s *Server) showAgent(c *call) error {
 			targets[role] = agents.Resolve(agent, role)
 		}
 	}
-	return c.reply(object{"agent": listed[at], "targets": targets, "versions": append(store.Versions{}, versions...)})
+	detail := object{"agent": listed[at], "targets": targets, "versions": append(store.Versions{}, versions...)}
+	// Its figures are of every organisation.
+	if store.OrgOf(c.key.Owner) == "" {
+		if trial, err := market.Trial(c.ctx, name); err != nil {
+			return err
+		} else if trial != nil {
+			detail["trial"] = trial
+		}
+	}
+	return c.reply(detail)
 }

@@ -23,6 +23,7 @@ func init() {
 		trial{"POST", "/v1/agents/recipes/enable", "", "admin"},
 		trial{"POST", "/v1/agents/recipes/restore", "", "admin"},
 		trial{"POST", "/v1/agents/recipes/rollback", "", "admin"},
+		trial{"POST", "/v1/agents/recipes/promote", "", "admin"},
 		trial{"POST", "/v1/conversations/CONVERSATION/replay", "", overseers},
 		trial{"GET", "/v1/audit/events?kind=turn", "", overseers},
 		trial{"POST", "/v1/audit/verify", "", overseers},

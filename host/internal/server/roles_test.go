@@ -22,6 +22,7 @@ var trials []trial
 // refusedOnTheMerits has the trials that pass the check of the role, and then find nothing to act on.
 var refusedOnTheMerits = map[string]int{
 	"GET /v1/responses/absent": http.StatusNotFound, "POST /mcp": http.StatusBadRequest,
+	"POST /v1/agents/recipes/promote": http.StatusNotFound,
 	"POST /v1/agents/recipes/restore": http.StatusNotFound, "POST /v1/agents/recipes/rollback": http.StatusNotFound, "POST /v1/router/labels": http.StatusNotFound,
 	"GET /v1/conversations/ESCALATED/attachments/absent": http.StatusNotFound,
 }

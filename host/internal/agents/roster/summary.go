@@ -38,6 +38,8 @@ type Summary struct {
 	Checks   string             `json:"checks,omitempty"`
 	Skipped  []validate.Finding `json:"skipped,omitempty"`
 	Disabled bool               `json:"disabled,omitempty"`
+	// TrialShare is the percentage of new conversations that another version gets. Only a marketplace's list has it.
+	TrialShare int `json:"trial_share,omitempty"`
 }
 
 // The values of [Summary.Checks], which is empty for an agent from the plugins folder.

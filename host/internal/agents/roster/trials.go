@@ -2,18 +2,23 @@ package roster
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-// Trials lists the versions on trial, by name.
-func (r *Roster) Trials() []*Agent {
-	var agents []*Agent
-	for _, name := range slices.Sorted(maps.Keys(r.trials)) {
-		agents = append(agents, r.trials[name])
+// Market is the store's state as the roster has last heard of it. It is nil in one that no loader serves.
+func (r *Roster) Market() *store.Market { return r.market }
+
+// Versions lists the plugins, and after each any version of it that is on trial.
+func (r *Roster) Versions() []*Agent {
+	versions := make([]*Agent, 0, len(r.Plugins))
+	for _, agent := range r.Plugins {
+		versions = append(versions, agent)
+		if trial := r.Whole().trials[agent.Name]; trial != nil && trial.Digest != agent.Digest {
+			versions = append(versions, trial)
+		}
 	}
-	return agents
+	return versions
 }
 
 // Draw returns the versions on trial that a new conversation gets, as digests by name. lot gives the conversation

@@ -67,8 +67,10 @@ func Through(cfg *config.Config, r *roster.Roster, agent string) []Flow {
 // All yields the flows whose sink holder has, or all if holder is empty, in the order of their sources. It keeps none.
 func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
 	return func(yield func(Flow) bool) {
-		g := newGraph(cfg, r)
+		g, onTrial := newGraph(cfg, r), len(r.Versions()) > len(r.Plugins)
 		for _, source := range g.sources() {
+			// Two versions of an agent mostly have the same flows.
+			listed := map[string]bool{}
 			for _, way := range g.waysOf(source) {
 				if holder != "" && way.end.name != holder {
 					continue
@@ -77,7 +79,15 @@ func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
 					if way.bound && !g.bindsMore(source, way.end, exit) {
 						continue
 					}
-					if !yield(Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit), Bound: way.bound}) {
+					flow := Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit), Bound: way.bound}
+					if onTrial {
+						key := fmt.Sprint(flow)
+						if listed[key] {
+							continue
+						}
+						listed[key] = true
+					}
+					if !yield(flow) {
 						return
 					}
 				}

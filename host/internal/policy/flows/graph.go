@@ -22,7 +22,7 @@ type graph struct {
 	rules map[rulesKey][]string
 }
 
-// node is a plugin that can be called, or the router.
+// node is a version of a plugin that can be called, or the router.
 type node struct {
 	name string
 	// agent is nil for the router.
@@ -49,7 +49,7 @@ func newGraph(cfg *config.Config, agents *roster.Roster) *graph {
 		cfg: cfg, agents: agents, kinds: slices.Sorted(maps.Keys(cfg.Mask)),
 		readers: map[string][]*node{}, binders: map[string][]*node{}, rules: map[rulesKey][]string{},
 	}
-	for _, agent := range agents.Plugins {
+	for _, agent := range agents.Versions() {
 		n := &node{name: agent.Name, agent: agent, takesTurns: !agent.OnlyGuards(), bars: agent.Bars}
 		for order, guard := range cfg.Guards {
 			if guard.Plugin == agent.Name && agent.Guard != nil {

@@ -110,7 +110,10 @@ func (g *graph) guardsAt(place string, author *node) (rules []string) {
 		if author.posts != nil || !guard.Covers(place, author.name) {
 			continue
 		}
-		if plugin := g.agents.Plugin(guard.Plugin); place == abi.AtReply && plugin != nil && plugin.Rights.KV {
+		remembers := func(other *node) bool {
+			return other.name == guard.Plugin && other.agent != nil && other.agent.Rights.KV
+		}
+		if place == abi.AtReply && slices.ContainsFunc(g.nodes, remembers) {
 			rules = nil // It can write into the reply what it has kept, once the earlier guards have passed that.
 		}
 		if g.stands(guard) {
@@ -129,7 +132,7 @@ func (g *graph) stands(guard config.Guard) bool {
 // findWatchers finds the guards at envelopes that an agent's words cannot go around.
 func (g *graph) findWatchers() {
 	delegates := map[string]bool{}
-	for _, caller := range g.agents.Agents {
+	for _, caller := range g.agents.Versions() {
 		for _, role := range caller.Rights.Delegate {
 			delegates[g.agents.Resolve(caller, role)] = true
 		}

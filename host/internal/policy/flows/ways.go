@@ -17,7 +17,11 @@ func (g *graph) wayFrom(reader *node, source string) way {
 }
 
 func (w way) to(next *node) way {
-	return way{via: append(slices.Clip(w.via), next.name), start: w.start, end: next, unmasked: w.unmasked | next.clear}
+	via := w.via
+	if next.name != w.end.name { // Two versions of one agent are one step.
+		via = append(slices.Clip(via), next.name)
+	}
+	return way{via: via, start: w.start, end: next, unmasked: w.unmasked | next.clear}
 }
 
 // waysOf lists the ways of a source: for each agent that reads it, the shortest to each other agent, and then

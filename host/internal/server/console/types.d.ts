@@ -28,7 +28,8 @@ interface Agent {
 }
 interface Schema { type?: unknown; description?: unknown; enum?: unknown[]; properties?: Record<string, Schema>; required?: string[] }
 interface Version { version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
-interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[] }
+interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[]; trial?: { share: number; current: TrialSide; trial: TrialSide } }
+interface TrialSide { serial: number; version: string; turns: number; failures: number }
 interface Tally { total: number; rows: { subject: string; count: number; bytes_sent?: number; reason?: string; last: { conversation: string; at: string } }[] }
 interface Need { kind: string; value?: string; words: string }
 interface AgentReport {

@@ -76,7 +76,31 @@ paths:
     post:
       operationId: rollbackAgent
       tags: [marketplace]
-      summary: Return an installed agent to the version before. Without one it is a 409.
+      summary: End an agent's trial, or else return it to the version before. Without one it is a 409.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                from: {type: string, description: "The version, digest, or # and serial, that you expect to leave. Any other is a 409."}
+                to: {type: string, description: A kept version to go to instead.}
+      responses:
+        "200": {$ref: "#/components/responses/AgentDetail"}
+  /v1/agents/{name}/promote:
+    parameters:
+      - $ref: "#/components/parameters/AgentName"
+    post:
+      operationId: promoteAgent
+      tags: [marketplace]
+      summary: Make the version on trial the current one. Without one it is a 409.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                to: {type: string, description: The version that you expect to be on trial. Any other is a 409.}
       responses:
         "200": {$ref: "#/components/responses/AgentDetail"}
 components:
@@ -97,7 +121,19 @@ components:
                 type: array
                 description: The oldest first. An agent from the plugins folder has none.
                 items: {type: object, required: [serial, current, version, digest, source]}
+              trial:
+                type: object
+                description: How the two versions have done since a gradual upgrade began, if one is going on.
+                required: [share, since, current, trial]
+                properties:
+                  share: {type: integer, description: The percentage of new conversations that the version on trial gets.}
+                  since: {type: string, format: date-time}
+                  current: {$ref: "#/components/schemas/TrialSide"}
+                  trial: {$ref: "#/components/schemas/TrialSide"}
   schemas:
+    TrialSide:
+      type: object
+      required: [serial, version, digest, turns, failures, defects, breaches, tokens, micros]
     Marketplace:
       type: object
       required: [agents, refused, graph]

@@ -74,7 +74,7 @@ func pollAsApprovalsGrow(t *testing.T, o store.Options, settled int) {
 	poll := func() (cost int) {
 		// PostgreSQL settles on a plan after five runs, and keeps it as the table grows.
 		for range 8 {
-			cost = must.Get(s.CostOfLapsed(t.Context(), func(string) string { return "same" }))
+			cost = must.Get(s.CostOfLapsed(t.Context(), func(string) []string { return []string{"same"} }))
 		}
 		return cost
 	}

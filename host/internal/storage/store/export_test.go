@@ -30,10 +30,10 @@ var HasLeftovers = hasLeftovers
 func (s *Store) ScrubNow(ctx context.Context) error { return s.db.scrub(ctx) }
 
 // CostOfLapsed counts the pages (SQLite) or the rows and index entries (PostgreSQL) that one poll reads.
-func (s *Store) CostOfLapsed(ctx context.Context, digestOf func(string) string) (cost int, err error) {
+func (s *Store) CostOfLapsed(ctx context.Context, digestsOf func(string) []string) (cost int, err error) {
 	err = s.write(ctx, func(q session) error {
 		before, first := s.readSoFar(q)
-		_, polled := lapsedApprovals(q, time.Now(), digestOf)
+		_, polled := lapsedApprovals(q, time.Now(), digestsOf)
 		after, second := s.readSoFar(q)
 		cost = after - before
 		return errors.Join(first, polled, second)

@@ -31,6 +31,8 @@ type Version struct {
 	// Withheld lists the needs that this version or an earlier one had, and that Grants leaves out.
 	Withheld []string `json:"withheld,omitempty"`
 	Review   Review   `json:"review"`
+	// Withdrawn says why the host took it off trial, if it did.
+	Withdrawn string `json:"withdrawn,omitempty"`
 	Act
 }
 
@@ -73,6 +75,17 @@ func (all Versions) With(next Version) Versions {
 	return all.Serving(next.Serial)
 }
 
+// Replacing returns the versions with changed in place of the one of its serial.
+func (all Versions) Replacing(changed Version) Versions {
+	all = slices.Clone(all)
+	for i := range all {
+		if all[i].Serial == changed.Serial {
+			all[i] = changed
+		}
+	}
+	return all
+}
+
 // Serving returns the versions with the one of that serial as the current one.
 func (all Versions) Serving(serial int) Versions {
 	all = slices.Clone(all)
@@ -83,10 +96,10 @@ func (all Versions) Serving(serial int) Versions {
 }
 
 var installTable = keyedTable[Version]{"agent_versions", "name",
-	"serial, replaces, serving, plugin, version, digest, source, manifest, signer, waived, grants, withheld, review, actor, at",
+	"serial, replaces, serving, plugin, version, digest, source, manifest, signer, waived, grants, withheld, review, withdrawn, actor, at",
 	func(v *Version) []any {
 		return []any{
 			&v.Serial, &v.Replaces, &v.Current, &v.Plugin, &v.Version, &v.Digest, &v.Source, &v.Manifest,
-			&v.Signer, &v.Waived, asJSON{&v.Grants}, asJSON{&v.Withheld}, asJSON{&v.Review}, &v.By, &v.At,
+			&v.Signer, &v.Waived, asJSON{&v.Grants}, asJSON{&v.Withheld}, asJSON{&v.Review}, &v.Withdrawn, &v.By, &v.At,
 		}
 	}}

@@ -34,6 +34,8 @@ type Fixed struct {
 	Config json.RawMessage
 	// Calls are made first, and their replies come before kv's.
 	Calls []Call
+	// Traps makes every turn fail, after those.
+	Traps bool
 }
 
 // Says is the plugin's reply.
@@ -74,6 +76,9 @@ func (f Fixed) Wasm() []byte {
 	for i, call := range f.Calls {
 		imports += fmt.Sprintf(`(import "baton_v1" %q (func $call%d (param i32 i32) (result i32)))`, call.Import, i)
 		calls += fmt.Sprintf(`(call $take (call $call%d %s)) (call $add %s)`, i, text(encoded(call.Request)), text(","))
+	}
+	if f.Traps {
+		calls += "(unreachable)"
 	}
 	return wat.MustAssemble(imports + `
 		(import "baton_v1" "read" (func $read (param i32)))

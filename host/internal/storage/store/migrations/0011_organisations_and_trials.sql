@@ -16,6 +16,7 @@ CREATE TABLE trials (
     actor  TEXT NOT NULL,
     at     INTEGER NOT NULL
 );
+ALTER TABLE agent_versions ADD COLUMN withdrawn TEXT NOT NULL DEFAULT '';
 
 -- The totals are kept by signer, version and trial too. Those of earlier days have none of the three.
 -- org repeats a part of owner, for its index.

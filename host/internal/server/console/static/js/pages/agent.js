@@ -76,16 +76,18 @@ const versionsView = (versions) => versions.length === 0
 export async function agentPage({ me, item: name, refresh }) {
   /** @type {[AgentDetail, Usage]} */
   const [detail, usage] = await Promise.all([get(path`v1/agents/${name}`), get("v1/usage", { since: `${days}d` })]);
-  const { agent, versions } = detail;
+  const { agent, versions, trial } = detail;
+  const current = versions.find((version) => version.current);
   const outcome = h("div", { class: "stack" });
   /**
    * @param {string} label
    * @param {string} verb
    * @param {string} [question]
+   * @param {object} [body]
    */
-  const change = (label, verb, question) => action(label, outcome, async () => {
+  const change = (label, verb, question, body) => action(label, outcome, async () => {
     if (question && !confirm(question)) return;
-    await post(path`v1/agents/${name}/${verb}`);
+    await post(path`v1/agents/${name}/${verb}`, body);
     await refresh();
   }, question && "danger");
   const used = (/** @type {keyof Amounts} */ amount) => spent(usage.agents, name, amount);
@@ -93,10 +95,13 @@ export async function agentPage({ me, item: name, refresh }) {
   return [
     heading(agent.name, agent.description, h("a", { href: path`#/conversations?agent=${name}` }, "Its conversations"), me.role === "admin" && [
       agent.demoted && change("Restore", "restore"),
-      versions.some((version) => version.current && version.replaces) && change("Roll back", "rollback", `Return ${name} to its previous version, with the grants of then?`),
+      trial && change("Promote", "promote", `Give every conversation of ${name} the version on trial?`, { to: `#${trial.trial.serial}` }),
+      trial && change("Roll back", "rollback", `End the trial of ${name}?`, { from: `#${trial.trial.serial}` }),
+      !trial && !!current?.replaces && change("Roll back", "rollback", `Return ${name} to its previous version, with the grants of then, less any denied since?`, { from: `#${current.serial}` }),
       agent.disabled ? change("Enable", "enable") : change("Disable", "disable", `Disable ${name}? Its conversations go on through the router.`),
     ]),
     outcome,
+    trial && notice("warn", `The version ${trial.trial.version} is on trial, with ${trial.share}% of the new conversations. It has failed ${trial.trial.failures} of its ${trial.trial.turns} turns, and the current version ${trial.current.failures} of ${trial.current.turns}.`),
     agent.problems.length > 0 && notice("warn", h("strong", {}, `Why it is ${agent.mode}`), list(agent.problems.map((why) => [code(why.field), " ", why.message]))),
     figures({ [`Turns in ${days} days`]: used("turns"), "Model calls": used("model_calls"), Tokens: used("tokens_in") + used("tokens_out"), Fuel: used("fuel"), Defects: used("defects") }),
     card("", facts({
