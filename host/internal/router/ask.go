@@ -119,10 +119,11 @@ func (r *Router) consult(ctx context.Context, s situation, read reading, below D
 	return d
 }
 
-// isAboutRequest picks out the failures that one user's message can cause. They must not turn the
-// tier off for everyone else.
+// isAboutRequest picks out the failures that one user's message or budget can cause. They must not
+// turn the tier off for everyone else.
 func isAboutRequest(err error) bool {
-	return errors.Is(err, model.ErrFiltered) || errors.Is(err, model.ErrContextTooLong) || errors.Is(err, model.ErrRejected) ||
+	_, overBudget := errors.AsType[*abi.Error](err)
+	return overBudget || errors.Is(err, model.ErrFiltered) || errors.Is(err, model.ErrContextTooLong) || errors.Is(err, model.ErrRejected) ||
 		errors.Is(err, model.ErrNotSent)
 }
 

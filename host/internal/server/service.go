@@ -62,15 +62,32 @@ func (s *Server) listAgents(c *call) error {
 }
 
 func (s *Server) usage(c *call) error {
-	owner := c.query("owner")
-	if owner != "" { // A key's name or id stands for its owner, as in `baton usage --key`.
-		if key, err := auth.Find(c.ctx, s.store, owner); err == nil {
-			owner = key.Owner
+	query, format := view.UsageQuery{Owner: c.query("owner"), Since: c.query("since"), Until: c.query("until")}, c.query("format")
+	if format != "" && format != "json" && format != "csv" {
+		return fmt.Errorf("%w: format is json or csv, not %.40q", store.ErrInvalid, format)
+	}
+	if query.Owner != "" { // A key's name or id stands for its owner, as in `baton usage --key`.
+		if key, err := auth.Find(c.ctx, s.store, query.Owner); err == nil {
+			query.Owner = key.Owner
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
 	}
-	return c.replyOrFail(view.ReadUsage(c.ctx, s.store, owner, c.query("since"), c.query("until")))
+	var err error
+	if query.By, err = view.ParseGrouping(c.query("by"), format == "csv"); err != nil {
+		return err
+	}
+	if query.Org, err = view.BilledOrg(c.ctx, s.store, c.query("org")); err != nil {
+		return err
+	}
+	usage, err := view.ReadUsage(c.ctx, s.store, query)
+	if err != nil || format != "csv" {
+		return c.replyOrFail(usage, err)
+	}
+	c.response.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	c.response.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
+	_ = query.By.WriteCSV(&c.response, usage.Lines) // A caller who has left cannot be told.
+	return nil
 }
 
 func (s *Server) scrape(c *call) error {

@@ -31,6 +31,13 @@ func (a *airline) ended(number int) *record.Turn {
 	return a.stored(number)
 }
 
+func (a *airline) toolCallsBilled() (calls int) {
+	for _, usage := range must.Get(a.Store.Usage(a.t.Context(), time.Time{}, time.Time{})) {
+		calls += int(usage.ToolCalls)
+	}
+	return calls
+}
+
 // stallModel holds each model call until its context ends, and tells when the first has begun.
 func (a *airline) stallModel() <-chan struct{} {
 	stalled := make(chan struct{}, 100)
@@ -129,6 +136,7 @@ func TestARetryGoesOnFromWhereverItsTurnWasCutShort(t *testing.T) {
 	var billed int64
 	must.OK(t, storetest.SQL(t, store.Options{Dir: a.cfg.Data}).QueryRow(`SELECT sum(model_calls) FROM daily_usage`).Scan(&billed))
 	must.Equal(t, billed, a.modelCalls.Load(), "model calls billed")
+	must.Equal(t, a.toolCallsBilled(), len(a.tools.Calls()))
 }
 
 func TestAnEffectWhoseReplyWasLostIsNotMadeAgain(t *testing.T) {
@@ -144,6 +152,7 @@ func TestAnEffectWhoseReplyWasLostIsNotMadeAgain(t *testing.T) {
 	result := a.ended(1).Result
 	must.Equal(t, []any{replyCodes(result), a.tools.Ran(), result.Usage.ModelCalls, result.Text}, []any{"ok unavailable ok", "air/cancel_flight air/refund", 1, "Hm.Finished."})
 	must.Equal(t, len(a.Events(record.KindStart)), 2, "starts")
+	must.Equal(t, a.toolCallsBilled(), 2)
 	a.MustReplay("c")
 }
 

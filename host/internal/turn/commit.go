@@ -46,7 +46,7 @@ func (t *turn) commit(ctx context.Context) error {
 	if err != nil {
 		t.Services.Log.WarnContext(ctx, "the watch could not keep an agent's standing", "error", err)
 	}
-	t.publish(ctx, Stored{Turn: whole, Usage: t.withModelCalls(commit.Usage), Notified: len(t.outbox) > 0, Demoted: demoted})
+	t.publish(ctx, Stored{Turn: whole, Usage: t.withMeteredCalls(commit.Usage), Notified: len(t.outbox) > 0, Demoted: demoted})
 	return nil
 }
 
@@ -105,7 +105,7 @@ func (t *turn) userIsNamed() bool {
 	return t.who.User != t.conversation.ID || t.origin.UserNamed || t.session.UserNamed
 }
 
-// usage leaves out model calls, which the meter has stored already.
+// usage leaves out calls to models and tools, which the meter has stored already.
 func (t *turn) usage() []store.Usage {
 	if t.budget.SpentBy(abi.TargetRouter).Calls > 0 {
 		t.journal.count(abi.TargetRouter, turns)
@@ -119,10 +119,11 @@ func (t *turn) usage() []store.Usage {
 	return t.journal.usage
 }
 
-func (t *turn) withModelCalls(rows []store.Usage) []store.Usage {
+func (t *turn) withMeteredCalls(rows []store.Usage) []store.Usage {
 	for i := range rows {
 		spent := t.budget.SpentBy(rows[i].Agent)
 		rows[i].ModelCalls, rows[i].TokensIn, rows[i].TokensOut = int64(spent.Calls), int64(spent.In), int64(spent.Out)
+		rows[i].ToolCalls = int64(t.budget.ToolCallsBy(rows[i].Agent))
 	}
 	return rows
 }

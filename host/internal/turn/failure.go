@@ -84,7 +84,9 @@ func (t *turn) blame(ctx context.Context, agent *roster.Agent, stopped *sandbox.
 
 // recordFailure counts a failure against whoever caused it.
 func (t *turn) recordFailure(who record.Spender, f *failure) {
-	if f.blameless {
+	if t.budget.OrgSpent() {
+		t.journal.defect("", record.Defect{Problems: append(problem(abi.CodeLimit, "", "%s", budget.ErrOrgSpent.Message), f.problems...)})
+	} else if f.blameless {
 		t.journal.defect("", record.Defect{Problems: f.problems})
 	} else if !t.budget.Starved(who) {
 		agent := cmp.Or(f.culprit, who.Agent)

@@ -66,7 +66,8 @@ func (t *turn) askRouter(ctx context.Context, from, task string) (*move, error) 
 		query.Current = ""
 	}
 	query.Meter = func(completer model.Completer) model.Completer {
-		return t.Services.Meter.Wrap(budget.Account{Agent: abi.TargetRouter, Owner: t.who.Owner}, completer)
+		account := budget.Account{Agent: abi.TargetRouter, Owner: t.who.Owner, OrgTokensPerDay: t.agents.Organisation().TokensPerDay}
+		return t.Services.Meter.Wrap(account, completer)
 	}
 	decision := t.agents.Router.Route(ctx, query)
 	t.budget.SettleModelCall(record.Spender{Agent: abi.TargetRouter}, model.Usage(decision.Usage))

@@ -53,7 +53,7 @@ func (t *turn) gather(byAgent map[string]model.Usage) *record.Gathered {
 	for _, u := range t.journal.usage {
 		rows[u.Agent] = record.AgentUsage{
 			Agent: u.Agent, Turns: u.Turns, Defects: u.Defects, Failures: u.Failures, Breaches: u.Breaches, Denials: u.Denials,
-			Fuel: u.Fuel, StoredBytes: u.StoredBytes, ToolCalls: u.ToolCalls, Micros: u.Micros,
+			Fuel: u.Fuel, StoredBytes: u.StoredBytes, Micros: u.Micros,
 		}
 	}
 	for agent, spent := range byAgent {
@@ -84,7 +84,7 @@ func (t *turn) restore(progress *record.Progress) {
 			}
 			t.journal.usage = append(t.journal.usage, store.Usage{
 				Agent: row.Agent, Turns: row.Turns, Defects: row.Defects, Failures: row.Failures, Breaches: row.Breaches, Denials: row.Denials,
-				Fuel: row.Fuel, StoredBytes: row.StoredBytes, ToolCalls: row.ToolCalls, Micros: row.Micros,
+				Fuel: row.Fuel, StoredBytes: row.StoredBytes, Micros: row.Micros,
 			})
 		}
 		for _, edge := range g.Edges {

@@ -207,7 +207,7 @@ func (t *turn) fail(agent *roster.Agent, failed *failure) {
 	}
 	if failed != nil {
 		t.recordFailure(record.Spender{Agent: agent.Name}, failed)
-	} else {
+	} else if !t.budget.OrgSpent() {
 		t.journal.count(agent.Name, failures)
 	}
 	delete(t.session.States, agent.Name)

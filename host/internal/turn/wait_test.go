@@ -53,6 +53,7 @@ func TestACallThatWaitsDoesAndShowsEachThingOnce(t *testing.T) {
 				expect(t, result, "ok flights/approval -> flights")
 				must.Equal(t, a.tools.Ran(), "air/get_booking air/cancel_flight air/refund air/refund")
 				must.Equal(t, []int{int(a.modelCalls.Load()), modelCalls + result.Usage.ModelCalls}, []int{3, 3}, "model calls, made and counted")
+				must.Equal(t, a.toolCallsBilled(), 4)
 				must.Equal(t, []string{replyCodes(result), taskEnds(result)}, []string{"ok ok ok ok ok ok ok ok", "done done"})
 				must.Equal(t, a.heard.String(), texts+result.Text, "streamed")
 				for _, words := range []string{"Hm.", "Found it.", "Cancelled.", "Finished."} {

@@ -67,6 +67,8 @@ func (t *turn) judge(v *visit, outcome abi.Outcome) {
 	case slices.Contains(t.GaveAway, seen.Decision.Agent): // the owner has had it, and it has come back
 	case outcome.Kind == abi.KindTransfer, seen.Delegated:
 		seen.Verdict = letGo
+	case t.budget.OrgSpent(): // it could not ask its model whose the message is
+		seen.Verdict = unjudged
 	case seen.Hindered:
 		// Otherwise a rival could refuse every handoff, and so have the sender demoted.
 		seen.Verdict = unjudged

@@ -69,7 +69,7 @@ func (r *Roster) DigestsOf(name string) []string {
 
 // BuildOf is the version to which an agent's usage is billed.
 func (r *Roster) BuildOf(agent *Agent) store.Build {
-	build := store.Build{Signer: agent.Origin.Signer, Version: agent.Version, Digest: agent.Digest}
+	build := store.Build{Signer: agent.Vendor(), Version: agent.Version, Digest: agent.Digest}
 	if r.market != nil {
 		build.Trial = r.market.Trials[agent.Name].At
 	}

@@ -84,6 +84,8 @@ type Request struct {
 	Mask func(string) string
 	// Attach, if set, is given each file in the result. Any text that it returns stands for the file there.
 	Attach func(media.File) string
+	// Unsent, if set, is called if the tool is known not to have run.
+	Unsent func()
 }
 
 // Caller is who makes a call, as a server with identify is told.
@@ -105,6 +107,12 @@ const callerKey = "baton/caller"
 // may have taken effect. The error's code is invalid, limit or unavailable, and its message is fit for a
 // guest: the details of the connection go to the log.
 func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *abi.Error) {
+	ran := false
+	defer func() {
+		if !ran && request.Unsent != nil {
+			request.Unsent()
+		}
+	}()
 	arguments := json.RawMessage(bytes.TrimSpace(request.Arguments))
 	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = json.RawMessage("{}")
@@ -132,7 +140,7 @@ func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *ab
 		}
 		return session.CallTool(ctx, params)
 	})
-	if failed != nil {
+	if ran = failed == nil || failed.mayHaveRun; failed != nil {
 		if request.Mask != nil {
 			failed.said = request.Mask(failed.said)
 		}

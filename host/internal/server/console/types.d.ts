@@ -45,8 +45,8 @@ interface Network { nodes: GraphNode[]; edges: { from: string; to: string; kind:
 interface Marketplace { agents: Agent[]; refused: { file: string; reason: string }[]; graph: Network }
 interface Traffic { from: string; to: string; via: string; count: number }
 interface Link { from: string; to: string; kind: "transfer" | "delegate" | "routing"; moves: number; unresolved: string[] }
-type Amounts = Record<"turns" | "model_calls" | "tokens_in" | "tokens_out" | "fuel" | "defects" | "failures" | "breaches" | "denials", number>;
-type Spent = Amounts & { agent: string };
+type Amounts = Record<"turns" | "model_calls" | "tool_calls" | "tokens_in" | "tokens_out" | "fuel" | "defects" | "failures" | "breaches" | "denials", number>;
+type Spent = Amounts & { agent: string; vendor: string; signer?: string };
 interface Usage { agents: Spent[]; total: Amounts; edges: Traffic[] }
 
 interface Claim { claim: string; basis: string; confidence: number; source: string; checked_at: string; caveats: string[] }

@@ -49,10 +49,14 @@ paths:
         - {name: since, in: query, description: "The first day: a date, or days ago such as 7d.", schema: {type: string}}
         - {name: until, in: query, description: "The last day, likewise.", schema: {type: string}}
         - $ref: "#/components/parameters/Owner"
+        - {name: org, in: query, description: "Only the conversations of the organisation of this name.", schema: {type: string}}
+        - {name: by, in: query, description: "What `lines` are summed by: org, signer, agent or version, or several with commas.", schema: {type: string, examples: ["org,signer"]}}
+        - {name: format, in: query, description: "csv gives the lines alone, by agent unless `by` is set.", schema: {type: string, enum: [json, csv]}}
       responses:
         "200":
           description: The sums.
           content:
+            text/csv: {schema: {type: string}}
             application/json:
               schema:
                 type: object
@@ -60,6 +64,7 @@ paths:
                 properties:
                   agents: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   vendors: {type: array, items: {$ref: "#/components/schemas/Spent"}}
+                  lines: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   total: {$ref: "#/components/schemas/Spent"}
                   incomplete_until: {type: string, format: date, description: "With `owner`, the day up to which an earlier release kept no sums by owner."}
                   edges:
@@ -129,10 +134,21 @@ components:
         require: {type: array, items: {type: string}, description: "The optional fields that an envelope for it must have. For staff, auditors and admins."}
     Spent:
       type: object
-      required: [turns, model_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials, tokens_estimated, stored_bytes]
+      required: [turns, model_calls, tool_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials, tokens_estimated, stored_bytes]
       properties:
+        org: {type: string}
+        org_id: {type: string, description: It tells an organisation from a removed one of its name.}
         agent: {type: string}
-        vendor: {type: string}
+        version: {type: string}
+        digest: {type: string}
+        vendor:
+          type: string
+          description: >-
+            The account: the operator's name for the key that signed the agent, or else that key's id, `unsigned:AGENT`, or `unrecorded:AGENT`
+            for what an earlier release counted. It is empty for the router, and on a line by organisation alone.
+        signer: {type: string, description: The id of that key.}
+        stated_vendor: {type: string, description: What the agent calls its vendor. Nothing is summed by it.}
+        tool_calls: {type: integer}
         turns: {type: integer, description: A turn counts once for each agent that took part.}
         model_calls: {type: integer}
         tokens_in: {type: integer}

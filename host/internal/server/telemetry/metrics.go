@@ -30,6 +30,7 @@ var agentMetrics = []struct {
 }{
 	{"turns", "Turns that the agent took part in.", func(u store.Usage) int64 { return u.Turns }},
 	{"model_calls", "Model calls.", func(u store.Usage) int64 { return u.ModelCalls }},
+	{"tool_calls", "Calls that reached a tool.", func(u store.Usage) int64 { return u.ToolCalls }},
 	{"tokens_in", "Prompt tokens.", func(u store.Usage) int64 { return u.TokensIn }},
 	{"tokens_out", "Completion tokens.", func(u store.Usage) int64 { return u.TokensOut }},
 	{"fuel", "Fuel burnt.", func(u store.Usage) int64 { return int64(u.Fuel) }},

@@ -1,10 +1,8 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,16 +14,19 @@ import (
 type Usage struct {
 	Agents  []Spent `json:"agents"`
 	Vendors []Spent `json:"vendors"`
-	Total   Amounts `json:"total"`
-	Edges   []Edge  `json:"edges"`
+	// Lines is the bill, summed by what the query names.
+	Lines []Spent `json:"lines,omitzero"`
+	Total Amounts `json:"total"`
+	Edges []Edge  `json:"edges"`
 	// IncompleteUntil is the day up to which one owner's sums lack what an earlier release counted.
 	IncompleteUntil string `json:"incomplete_until,omitempty"`
 }
 
-// Spent is what one agent used, or one vendor's agents.
+// Spent is a line of the sums.
 type Spent struct {
-	Agent  string `json:"agent,omitempty"`
-	Vendor string `json:"vendor"`
+	Heading
+	// StatedVendor is what an agent calls its vendor. Nothing is summed by it.
+	StatedVendor string `json:"stated_vendor,omitempty"`
 	Amounts
 }
 
@@ -33,6 +34,7 @@ type Spent struct {
 type Amounts struct {
 	Turns      int64  `json:"turns"`
 	ModelCalls int64  `json:"model_calls"`
+	ToolCalls  int64  `json:"tool_calls"`
 	TokensIn   int64  `json:"tokens_in"`
 	TokensOut  int64  `json:"tokens_out"`
 	Fuel       uint64 `json:"fuel"`
@@ -56,6 +58,7 @@ type Edge struct {
 func (a *Amounts) add(u store.Usage) {
 	a.Turns += u.Turns
 	a.ModelCalls += u.ModelCalls
+	a.ToolCalls += u.ToolCalls
 	a.TokensIn += u.TokensIn
 	a.TokensOut += u.TokensOut
 	a.Fuel += u.Fuel
@@ -67,14 +70,41 @@ func (a *Amounts) add(u store.Usage) {
 	a.StoredBytes += u.StoredBytes
 }
 
-// ReadUsage sums the UTC days from since to until, both included. Each is empty for no bound, a
-// date, or a number of days ago such as "7d". Anything else is store.ErrInvalid. An empty owner is everyone.
-func ReadUsage(ctx context.Context, stored *store.Store, owner, since, until string) (*Usage, error) {
-	from, err := parseDay("since", since)
+// UsageQuery asks for sums. What it leaves empty is no bound.
+type UsageQuery struct {
+	// Owner is that of the conversations, and Org the id of their organisation.
+	Owner, Org string
+	// Since and Until are UTC days, both included: a date, or a number of days ago such as "7d".
+	Since, Until string
+	// By is what [Usage.Lines] are summed by.
+	By Grouping
+}
+
+// BilledOrg returns the id of the organisation of that name, or of the one with that id that has been removed. An empty
+// name stays empty.
+func BilledOrg(ctx context.Context, stored *store.Store, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	market, err := stored.Market(ctx)
+	if err != nil {
+		return "", err
+	}
+	if id, found := market.FindOrg(name); found {
+		return id, nil
+	} else if market.Orgs[name].Name == "" {
+		return "", fmt.Errorf("%w: there is no organisation %.80q; `baton orgs list` shows them", store.ErrNotFound, name)
+	}
+	return name, nil
+}
+
+// ReadUsage answers a query. One that cannot be read is store.ErrInvalid.
+func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usage, error) {
+	from, err := parseDay("since", query.Since)
 	if err != nil {
 		return nil, err
 	}
-	to, err := parseDay("until", until)
+	to, err := parseDay("until", query.Until)
 	if err != nil {
 		return nil, err
 	}
@@ -84,16 +114,30 @@ func ReadUsage(ctx context.Context, stored *store.Store, owner, since, until str
 		}
 		to = to.Add(time.Nanosecond)
 	}
-	rows, err := stored.UsageOf(ctx, owner, from, to)
+	filter := store.UsageFilter{Owner: query.Owner, Org: query.Org, Since: from, Until: to}
+	rows, err := stored.UsageOf(ctx, filter, query.By.org)
 	if err != nil {
 		return nil, err
 	}
-	edges, err := stored.Edges(ctx, owner, from, to)
+	edges, err := stored.Edges(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	usage := sum(rows, edges)
-	if owner == "" {
+	market, err := stored.Market(ctx)
+	if err != nil {
+		return nil, err
+	}
+	usage := &Usage{Agents: ByAgent.sum(rows, market), Vendors: BySigner.sum(rows, market), Edges: make([]Edge, len(edges))}
+	if query.By != (Grouping{}) {
+		usage.Lines = query.By.sum(rows, market)
+	}
+	for _, row := range rows {
+		usage.Total.add(row.Usage)
+	}
+	for i, edge := range edges {
+		usage.Edges[i] = Edge(edge)
+	}
+	if query.Owner == "" || query.Org != "" { // No organisation is that old.
 		return usage, nil
 	}
 	last, err := stored.LastDayWithoutOwners(ctx)
@@ -101,24 +145,6 @@ func ReadUsage(ctx context.Context, stored *store.Store, owner, since, until str
 		usage.IncompleteUntil = last.Format(time.DateOnly)
 	}
 	return usage, err
-}
-
-func sum(rows []store.Usage, edges []store.Edge) *Usage {
-	usage := &Usage{Agents: make([]Spent, len(rows)), Vendors: []Spent{}, Edges: make([]Edge, len(edges))}
-	for i, row := range rows {
-		usage.Agents[i] = Spent{Agent: row.Agent, Vendor: row.Vendor}
-		at, found := slices.BinarySearchFunc(usage.Vendors, row.Vendor, func(s Spent, vendor string) int { return cmp.Compare(s.Vendor, vendor) })
-		if !found {
-			usage.Vendors = slices.Insert(usage.Vendors, at, Spent{Vendor: row.Vendor})
-		}
-		usage.Agents[i].add(row)
-		usage.Vendors[at].add(row)
-		usage.Total.add(row)
-	}
-	for i, edge := range edges {
-		usage.Edges[i] = Edge(edge)
-	}
-	return usage
 }
 
 func parseDay(what, text string) (time.Time, error) {

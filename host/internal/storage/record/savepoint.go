@@ -167,7 +167,6 @@ type AgentUsage struct {
 
 	TokensEstimated int64 `json:"tokens_estimated,omitempty"`
 	StoredBytes     int64 `json:"stored_bytes,omitempty"`
-	ToolCalls       int64 `json:"tool_calls,omitempty"`
 	Micros          int64 `json:"micros,omitempty"`
 }
 

@@ -193,7 +193,7 @@ func TestALeasesWriteOutlastsARestart(t *testing.T) {
 					return l.Save(t.Context(), ann, nil, store.Savepoint{Kind: store.SavedForRetry, Body: []byte("{}")}, "")
 				}
 				charge := store.Charge{ID: "1", Agent: "billing", At: time.Now(), Most: 9, Expires: time.Now().Add(time.Hour)}
-				reserve := func() error { return s.Reserve(t.Context(), charge, 1) }
+				reserve := func() error { return s.Reserve(t.Context(), charge, store.TokenLimits{Agent: 1}) }
 				for _, write := range []func() error{commit, saveNoEvents, reserve, commit} {
 					r.refused.Store(0)
 					if r.mode.Store(mode); mode == refusing {

@@ -88,12 +88,12 @@ func TestUsageIsKeptByOwner(t *testing.T) {
 			})
 		}
 		settled, open := store.Charge{ID: "a", Agent: "billing", Owner: "one", At: time.Now()}, store.Charge{ID: "b", Agent: "billing", Owner: "two", At: time.Now()}
-		must.OK(t, s.Reserve(ctx, settled, 0))
-		must.OK(t, s.Reserve(ctx, open, 0))
+		must.OK(t, s.Reserve(ctx, settled, store.TokenLimits{}))
+		must.OK(t, s.Reserve(ctx, open, store.TokenLimits{}))
 		must.OK(t, s.Settle(ctx, settled, store.Usage{ModelCalls: 1}))
 		for owner, want := range map[string][2]int64{"one": {2, 1}, "two": {1, 1}, "": {4, 2}} {
-			must.Equal(t, must.Get(s.UsageOf(ctx, owner, never, never)), []store.Usage{{Agent: "billing", Turns: want[0], ModelCalls: want[1]}})
-			must.Equal(t, must.Get(s.Edges(ctx, owner, never, never))[0].Count, want[0])
+			must.Equal(t, must.Get(s.UsageOf(ctx, store.UsageFilter{Owner: owner}, false))[0].Usage, store.Usage{Agent: "billing", Turns: want[0], ModelCalls: want[1]})
+			must.Equal(t, must.Get(s.Edges(ctx, store.UsageFilter{Owner: owner}))[0].Count, want[0])
 		}
 		must.Equal(t, must.Get(s.LastDayWithoutOwners(ctx)), never)
 	})

@@ -128,7 +128,7 @@ func TestTotals(t *testing.T) {
 			{Agent: "absurd", TokensIn: 1 << 45, Fuel: 1 << 45},
 			{Agent: "billing", Vendor: "Acme", Turns: 2, ModelCalls: 4, TokensIn: 6, TokensOut: 8, Defects: 10, Failures: 12, Breaches: 14, Denials: 16, Fuel: 18},
 		})
-		edges, err := s.Edges(ctx, "", time.Time{}, time.Time{})
+		edges, err := s.Edges(ctx, store.UsageFilter{})
 		must.OK(t, err)
 		must.Equal(t, edges, []store.Edge{{From: "a", To: "b", Via: "transfer", Count: 6}})
 		midnight := start.Truncate(24 * time.Hour)
@@ -138,8 +138,8 @@ func TestTotals(t *testing.T) {
 			must.Equal(t, len(usage), 0)
 		}
 		charge := store.Charge{ID: "1", Agent: "billing", At: start}
-		must.Be(t, s.Reserve(ctx, charge, 14), store.ErrTokensSpent)
-		must.OK(t, s.Reserve(ctx, charge, 15))
+		must.Be(t, s.Reserve(ctx, charge, store.TokenLimits{Agent: 14}), store.ErrTokensSpent)
+		must.OK(t, s.Reserve(ctx, charge, store.TokenLimits{Agent: 15}))
 	})
 }
 

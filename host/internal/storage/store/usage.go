@@ -23,7 +23,8 @@ type Usage struct {
 
 // Build says which version of an agent used something. Unlike a vendor's name, none of it can be another's.
 type Build struct {
-	// Signer is the id of the key that signed it, if any did.
+	// Signer is the id of the key that signed it, or else "unsigned:" and its namespace. It is empty for the router, and in
+	// what an earlier release counted.
 	Signer, Version, Digest string
 	// Trial is when the trial began in which the agent was, on either side of it, or zero.
 	Trial time.Time
@@ -158,37 +159,66 @@ func days(since, until time.Time) (first, last int64) {
 	return day(since), day(until.Add(-time.Nanosecond))
 }
 
-// Usage is [Store.UsageOf] everyone.
-func (s *Store) Usage(ctx context.Context, since, until time.Time) ([]Usage, error) {
-	return s.UsageOf(ctx, "", since, until)
+// UsageFilter picks from the totals. What it leaves empty is no bound.
+type UsageFilter struct {
+	// Owner is that of the conversations, and Org the id of their organisation.
+	Owner, Org string
+	// Each UTC day that [Since, Until) touches counts whole.
+	Since, Until time.Time
 }
 
-// UsageOf sums, by agent and vendor, each UTC day that [since, until) touches, in one owner's conversations or in all.
-// A zero time leaves that end open. A model call that has not been settled counts at its estimate.
-func (s *Store) UsageOf(ctx context.Context, owner string, since, until time.Time) (all []Usage, err error) {
-	first, last := days(since, until)
+// UsageLine is what one version of an agent used.
+type UsageLine struct {
+	// Org is the id of the organisation for which it did, if they were asked for apart.
+	Org string
+	Usage
+}
+
+// Usage is [Store.UsageOf] everyone.
+func (s *Store) Usage(ctx context.Context, since, until time.Time) (all []Usage, err error) {
+	lines, err := s.UsageOf(ctx, UsageFilter{Since: since, Until: until}, false)
+	for _, line := range lines {
+		all = append(all, line.Usage)
+	}
+	return all, err
+}
+
+// UsageOf sums by agent, signer and version, and if asked by organisation. A call that has not been settled counts at its estimate.
+func (s *Store) UsageOf(ctx context.Context, f UsageFilter, byOrg bool) (all []UsageLine, err error) {
+	first, last := days(f.Since, f.Until)
+	const names = "agent, signer, version, digest, vendor"
+	org, where := "''", `day BETWEEN $1 AND $2 AND $3 IN ('', owner) AND $4 = ''`
+	if byOrg {
+		org = "org"
+	}
+	if f.Org != "" {
+		where = `day BETWEEN $1 AND $2 AND $3 IN ('', owner) AND org = $4 AND org <> ''` // The last is for the index.
+	}
 	err = s.read(ctx, func(q session) error {
-		all, err = collect(q, func(scan scanner) (u Usage, err error) {
-			err = scan(append([]any{&u.Agent, &u.Vendor}, u.amounts()...)...)
+		all, err = collect(q, func(scan scanner) (u UsageLine, err error) {
+			err = scan(append([]any{&u.Org, &u.Agent, &u.Build.Signer, &u.Build.Version, &u.Build.Digest, &u.Vendor}, u.amounts()...)...)
 			return u, err
-		}, `SELECT agent, vendor, `+usageSums+` FROM (
-				SELECT day, owner, agent, vendor, `+usageColumns+` FROM daily_usage
-				UNION ALL SELECT day, owner, agent, vendor, 0, 1, tokens_in, tokens_out, 0, 0, 0, 0, 0, tokens_in + tokens_out, 0, 0, 0 FROM open_charges
-			) AS both_kinds WHERE day BETWEEN $1 AND $2 AND $3 IN ('', owner) GROUP BY agent, vendor ORDER BY agent, vendor`, first, last, owner)
+		}, `SELECT payer, `+names+`, `+usageSums+` FROM (
+				SELECT `+org+` AS payer, `+names+`, `+usageColumns+` FROM daily_usage WHERE `+where+`
+				UNION ALL SELECT `+org+`, `+names+`, 0, 1 - tool_calls, tokens_in, tokens_out, 0, 0, 0, 0, 0, tokens_in + tokens_out, 0, tool_calls, 0
+				FROM open_charges WHERE `+where+`
+			) AS both_kinds GROUP BY payer, `+names+` ORDER BY payer, `+names, first, last, f.Owner, f.Org)
 		return err
 	})
 	return all, err
 }
 
-// Edges sums the moves between agents over what [Store.UsageOf] does.
-func (s *Store) Edges(ctx context.Context, owner string, since, until time.Time) (all []Edge, err error) {
-	first, last := days(since, until)
+// Edges sums the moves between agents.
+func (s *Store) Edges(ctx context.Context, f UsageFilter) (all []Edge, err error) {
+	first, last := days(f.Since, f.Until)
+	prefix := OwnerIn(f.Org, "")
 	err = s.read(ctx, func(q session) error {
 		all, err = collect(q, func(scan scanner) (e Edge, err error) {
 			err = scan(&e.From, &e.To, &e.Via, &e.Count)
 			return e, err
 		}, `SELECT from_agent, to_agent, via, CAST(sum(crossings) AS BIGINT) FROM daily_edges WHERE day BETWEEN $1 AND $2
-			AND $3 IN ('', owner) GROUP BY from_agent, to_agent, via ORDER BY from_agent, to_agent, via`, first, last, owner)
+			AND $3 IN ('', owner) AND substr(owner, 1, length($4)) = $4
+			GROUP BY from_agent, to_agent, via ORDER BY from_agent, to_agent, via`, first, last, f.Owner, prefix)
 		return err
 	})
 	return all, err

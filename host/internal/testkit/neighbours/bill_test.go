@@ -43,7 +43,7 @@ func TestACallThatWaitsInVainForTokensIsRefusedAndNobodyIsBlamed(t *testing.T) {
 	t.Parallel()
 	s := open(t, store.Options{}, nil, "agents: {talker: {limits: {tokens_per_day: 1000, timeout: 1s}}}", talker)
 	elsewhere := store.Charge{ID: "of another replica", Agent: "talker", At: time.Now(), Most: 1000, Expires: time.Now().Add(time.Hour)}
-	must.OK(t, s.Store.Reserve(t.Context(), elsewhere, 1000))
+	must.OK(t, s.Store.Reserve(t.Context(), elsewhere, store.TokenLimits{Agent: 1000}))
 	_, err := s.try(t.Context(), "c", "talker")
 	must.Be(t, err, sandbox.ErrBusy)
 	must.Contain(t, err, "limits.tokens_per_day")

@@ -1,5 +1,5 @@
 // Package budget counts what turns spend: each against its own limits in a [Ledger], and all against their
-// agents' daily ones in the [Meter]. Whatever is limited is reserved before it is used, and settled afterwards.
+// agents' and organisations' daily ones in the [Meter]. Whatever is limited is reserved before it is used, and settled afterwards.
 package budget
 
 import (
@@ -34,6 +34,9 @@ type Ledger struct {
 	starved  map[record.Spender]bool
 	// idle has, by agent, the bytes of requests that took nothing out of the host and were kept whole.
 	idle map[string]int
+	// toolCalls is by agent.
+	toolCalls map[string]int
+	orgSpent  bool
 }
 
 // ReserveModelCall counts a call against every limit that binds it, or against none.
@@ -82,6 +85,37 @@ func (l *Ledger) SettleModelCall(who record.Spender, usage model.Usage) {
 		l.byAgent = map[string]model.Usage{}
 	}
 	l.total, l.byAgent[who.Agent] = l.total.Add(usage), l.byAgent[who.Agent].Add(usage)
+}
+
+// SettleToolCall counts a call that has reached a tool.
+func (l *Ledger) SettleToolCall(agent string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.toolCalls == nil {
+		l.toolCalls = map[string]int{}
+	}
+	l.toolCalls[agent]++
+}
+
+// ToolCallsBy is how many of those an agent has made in this turn.
+func (l *Ledger) ToolCallsBy(agent string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.toolCalls[agent]
+}
+
+// NoteOrgSpent records that a plugin has been given [ErrOrgSpent].
+func (l *Ledger) NoteOrgSpent() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.orgSpent = true
+}
+
+// OrgSpent reports whether one has. Whoever relied on that plugin may fail with it.
+func (l *Ledger) OrgSpent() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.orgSpent
 }
 
 // ReserveHostCall counts a host call. It returns a refusal for the guest, or an error that stops it.
@@ -166,7 +200,7 @@ func (l *Ledger) ReserveEffect(who record.Spender) *abi.Error {
 func (l *Ledger) Exhausted(who record.Spender) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc([]*resource{hostCalls, traffic, saved, modelCalls, tokens}, func(r *resource) bool {
+	return l.orgSpent || slices.ContainsFunc([]*resource{hostCalls, traffic, saved, modelCalls, tokens}, func(r *resource) bool {
 		return max(l.left(r), l.allowanceLeft(who, r)) <= 0
 	})
 }

@@ -25,14 +25,14 @@ const (
 	tokensPoll = 20 * time.Millisecond
 )
 
-// Meter bills every model call to its agent, in the store: as an estimate before it is sent, and at its cost
+// Meter bills every call to a model or a tool to its agent, in the store: as an estimate before it is sent, and at its cost
 // afterwards. It is safe for concurrent use.
 type Meter struct {
 	Store *store.Store
 
-	// agents has a *payer by name.
-	agents sync.Map
-	mu     sync.Mutex
+	// agents has a *payer by name, and orgs a *ledger.Pool by id, which is a queue like a payer's.
+	agents, orgs sync.Map
+	mu           sync.Mutex
 	// owed has the costs that the store could not take.
 	owed []owed
 }
@@ -42,14 +42,45 @@ type owed struct {
 	cost   store.Usage
 }
 
-// Account is who pays for a model call.
+// ErrOrgSpent refuses a model call in an organisation that has no tokens left. No agent is to blame for what follows.
+var ErrOrgSpent = &abi.Error{Code: abi.CodeLimit, Message: "the organisation has spent its tokens for today, UTC"}
+
+// Account is who pays for a call.
 type Account struct {
 	Agent, Vendor string
 	Build         store.Build
 	// Owner is that of the conversation.
 	Owner string
-	// TokensPerDay, and MaxTokens for an answer, are zero for no limit.
-	TokensPerDay, MaxTokens int
+	// TokensPerDay is the agent's, OrgTokensPerDay that of the owner's organisation, and MaxTokens is for an answer. Zero is no limit.
+	TokensPerDay, OrgTokensPerDay, MaxTokens int
+}
+
+func (a Account) charge() store.Charge {
+	return store.Charge{ID: rand.Text(), Agent: a.Agent, Vendor: a.Vendor, Build: a.Build, Owner: a.Owner, At: time.Now()}
+}
+
+// ToolCall bills a call that is about to be sent. settle takes that back if it never reached the tool.
+func (m *Meter) ToolCall(ctx context.Context, account Account) (settle func(reached bool), err error) {
+	charge := account.charge()
+	charge.ToolCalls = 1
+	settle = func(reached bool) {
+		var cost store.Usage
+		if reached {
+			cost.ToolCalls = 1
+		}
+		m.settle(ctx, charge, cost)
+	}
+	if err := m.Store.Reserve(ctx, charge, store.TokenLimits{}); err != nil {
+		m.owe(owed{charge: charge}) // It may have been stored all the same.
+		return nil, err
+	}
+	return settle, nil
+}
+
+func (m *Meter) settle(ctx context.Context, charge store.Charge, cost store.Usage) {
+	if m.Store.Settle(context.WithoutCancel(ctx), charge, cost) != nil {
+		m.owe(owed{charge, cost})
+	}
 }
 
 // Wrap returns a model whose calls are billed to the account. Its error is an *abi.Error when the day's
@@ -72,12 +103,18 @@ type metered struct {
 func (m metered) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
 	likely := m.payer.estimate(request.Tokens())
 	answer := min(cmp.Or(request.MaxTokens, m.MaxTokens, longAnswer), cmp.Or(m.MaxTokens, request.MaxTokens, longAnswer))
-	charge := store.Charge{
-		ID: rand.Text(), Agent: m.Agent, Vendor: m.Vendor, Build: m.Build, Owner: m.Owner, TokensIn: int64(likely.In), TokensOut: int64(min(likely.Out, answer)),
-		Most: int64(max(request.Size()+promptMargin+answer, likely.In+likely.Out)),
-	}
+	charge := m.charge()
+	charge.TokensIn, charge.TokensOut = int64(likely.In), int64(min(likely.Out, answer))
+	charge.Most = int64(max(request.Size()+promptMargin+answer, likely.In+likely.Out))
 	charge.Expires, _ = ctx.Deadline()
 	switch err := m.reserve(ctx, &charge); {
+	case errors.Is(err, store.ErrOrgTokensSpent):
+		return model.Reply{}, ErrOrgSpent
+	case errors.Is(err, store.ErrOrgTokensReserved):
+		return model.Reply{}, fmt.Errorf("%w: %w: calls in progress may spend the rest of the organisation's tokens for today; try again shortly",
+			model.ErrNotSent, sandbox.ErrBusy)
+	case errors.Is(err, store.ErrTokensSpent) && store.OrgOf(m.Owner) != "": // The figure would tell it what others have used.
+		return model.Reply{}, abi.Errorf(abi.CodeLimit, "%s has no tokens left for today, UTC (limits.tokens_per_day)", m.Agent)
 	case errors.Is(err, store.ErrTokensSpent):
 		return model.Reply{}, abi.Errorf(abi.CodeLimit, "%s has spent its %d tokens for today, UTC (limits.tokens_per_day)", m.Agent, m.TokensPerDay)
 	case errors.Is(err, store.ErrTokensReserved):
@@ -104,9 +141,7 @@ func (m metered) Complete(ctx context.Context, request model.Request, onText fun
 	if reply.Estimated {
 		cost.TokensEstimated = cost.TokensIn + cost.TokensOut
 	}
-	if m.Store.Settle(context.WithoutCancel(ctx), charge, cost) != nil {
-		m.owe(owed{charge, cost})
-	}
+	m.settle(ctx, charge, cost)
 	return reply, err
 }
 
@@ -115,10 +150,16 @@ func (m metered) Complete(ctx context.Context, request model.Request, onText fun
 func (m metered) reserve(ctx context.Context, charge *store.Charge) error {
 	try := func() error {
 		charge.At = time.Now() // The day may end while it waits.
-		return m.Store.Reserve(ctx, *charge, int64(m.TokensPerDay))
+		return m.Store.Reserve(ctx, *charge, store.TokenLimits{Agent: int64(m.TokensPerDay), Org: int64(m.OrgTokensPerDay)})
 	}
-	if m.payer.queue.Held() == 0 {
-		if err := try(); !errors.Is(err, store.ErrTokensReserved) {
+	var err error
+	switch {
+	case m.OrgTokensPerDay > 0 && m.queueFor(store.ErrOrgTokensReserved).Held() > 0:
+		err = store.ErrOrgTokensReserved
+	case m.payer.queue.Held() > 0:
+		err = store.ErrTokensReserved
+	default:
+		if err = try(); m.queueFor(err) == nil {
 			return err
 		}
 	}
@@ -128,17 +169,30 @@ func (m metered) reserve(ctx context.Context, charge *store.Charge) error {
 		waiting, giveUp = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer giveUp()
 	}
-	first, err := m.payer.queue.Reserve(waiting, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
-	if err != nil {
-		return cmp.Or(ctx.Err(), store.ErrTokensReserved)
-	}
-	defer first.Release()
-	for {
-		if err := try(); !errors.Is(err, store.ErrTokensReserved) || waiting.Err() != nil {
-			return err
+	for queue := m.queueFor(err); queue != nil && waiting.Err() == nil; queue = m.queueFor(err) {
+		first, late := queue.Reserve(waiting, ledger.AccountOf(ctx), ledger.Claim{Amount: 1})
+		if late != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
-		time.Sleep(tokensPoll)
+		for err = try(); m.queueFor(err) == queue && waiting.Err() == nil; err = try() {
+			time.Sleep(tokensPoll)
+		}
+		first.Release()
 	}
+	return err
+}
+
+// queueFor returns where a call waits after that refusal, or nil. One that waits for its organisation's tokens must not
+// hold up its agent's calls for others.
+func (m metered) queueFor(refusal error) *ledger.Pool {
+	switch {
+	case errors.Is(refusal, store.ErrTokensReserved):
+		return &m.payer.queue
+	case errors.Is(refusal, store.ErrOrgTokensReserved):
+		queue, _ := m.orgs.LoadOrStore(store.OrgOf(m.Owner), &ledger.Pool{Capacity: 1})
+		return queue.(*ledger.Pool)
+	}
+	return nil
 }
 
 func (m *Meter) owe(debts ...owed) {

@@ -1,6 +1,7 @@
 package hostcall
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -44,6 +45,9 @@ func (d *Dispatcher) replay(ctx context.Context, name string, request []byte) ([
 		d.goLive()
 	}
 	d.countToolReply(earlier)
+	if name == abi.ImportModel && earlier.Code == abi.CodeLimit && bytes.Contains(earlier.Reply, []byte(budget.ErrOrgSpent.Message)) {
+		d.Budget.NoteOrgSpent()
+	}
 	if read := earlier.Read; read != nil {
 		body, err := d.Files.Lease.ReadAttachment(ctx, read.Digest, read.Offset, read.Length)
 		return earlier.WithBody(body), err

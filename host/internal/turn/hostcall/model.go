@@ -58,6 +58,13 @@ func (d *Dispatcher) model(ctx context.Context, request abi.ModelRequest) (_ abi
 	return answer.ModelReply, refusal
 }
 
+func (d *Dispatcher) account() budget.Account {
+	return budget.Account{
+		Agent: d.Agent.Name, Vendor: d.Agent.Identity.Vendor, Build: d.Agents.BuildOf(d.Agent), Owner: d.Who.Owner,
+		TokensPerDay: d.Agent.Settings.Limits.TokensPerDay, OrgTokensPerDay: d.Agents.Organisation().TokensPerDay, MaxTokens: d.Agent.Settings.Model.MaxTokens,
+	}
+}
+
 // meteredModel is the agent's model, with each call held to the budgets and charged to them.
 type meteredModel struct{ *Dispatcher }
 
@@ -68,11 +75,10 @@ func (m meteredModel) Complete(ctx context.Context, request model.Request, onTex
 	ctx, span := tracer.Start(ctx, "model call")
 	defer span.End()
 	settings := &m.Agent.Settings
-	account := budget.Account{
-		Agent: m.Agent.Name, Vendor: m.Agent.Identity.Vendor, Build: m.Agents.BuildOf(m.Agent), Owner: m.Who.Owner,
-		TokensPerDay: settings.Limits.TokensPerDay, MaxTokens: settings.Model.MaxTokens,
+	reply, err := m.services.Meter.Wrap(m.account(), m.Agent.Model).Complete(ctx, request, onText)
+	if errors.Is(err, budget.ErrOrgSpent) {
+		m.Budget.NoteOrgSpent()
 	}
-	reply, err := m.services.Meter.Wrap(account, m.Agent.Model).Complete(ctx, request, onText)
 	if errors.Is(err, model.ErrNotSent) {
 		m.Slot.Stop(err) // That is no fault of the guest's, which would fail if it went on.
 	}

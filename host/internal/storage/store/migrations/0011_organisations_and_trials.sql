@@ -25,6 +25,8 @@ ALTER TABLE open_charges ADD COLUMN signer TEXT NOT NULL DEFAULT '';
 ALTER TABLE open_charges ADD COLUMN version TEXT NOT NULL DEFAULT '';
 ALTER TABLE open_charges ADD COLUMN digest TEXT NOT NULL DEFAULT '';
 ALTER TABLE open_charges ADD COLUMN trial INTEGER NOT NULL DEFAULT 0;
+-- It is 1 for a call to a tool, and 0 for one to a model.
+ALTER TABLE open_charges ADD COLUMN tool_calls INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE daily_usage RENAME TO unsigned_usage;
 CREATE TABLE daily_usage (

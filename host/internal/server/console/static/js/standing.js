@@ -8,12 +8,19 @@ import { badge, code, quiet, statusBadge } from "./widgets.js";
 export const days = 7;
 
 /**
+ * A name can pass to another signer, who does not answer for what came before.
+ * @param {Spent} row
+ * @param {Agent} agent
+ */
+const isOwn = (row, agent) => row.agent === agent.name && (row.signer === agent.signer || row.vendor.startsWith("unrecorded:"));
+
+/**
  * @param {Spent[]} usage
- * @param {string} name
+ * @param {Agent} agent
  * @param {keyof Amounts} amount
  * @returns {number}
  */
-export const spent = (usage, name, amount) => usage.reduce((sum, row) => sum + (row.agent === name ? row[amount] : 0), 0);
+export const spent = (usage, agent, amount) => usage.reduce((sum, row) => sum + (isOwn(row, agent) ? row[amount] : 0), 0);
 
 /** @param {Agent} agent */
 export const modeView = (agent) =>
@@ -26,11 +33,11 @@ export const signerView = (agent) =>
 
 /**
  * @param {Spent[]} usage
- * @param {string} name
+ * @param {Agent} agent
  */
-export function healthView(usage, name) {
-  const [failures, breaches, denials] = [spent(usage, name, "failures"), spent(usage, name, "breaches"), spent(usage, name, "denials")];
-  if (failures + breaches + denials === 0) return spent(usage, name, "turns") ? badge("good", "healthy") : quiet("idle");
+export function healthView(usage, agent) {
+  const [failures, breaches, denials] = [spent(usage, agent, "failures"), spent(usage, agent, "breaches"), spent(usage, agent, "denials")];
+  if (failures + breaches + denials === 0) return spent(usage, agent, "turns") ? badge("good", "healthy") : quiet("idle");
   return h("span", { class: "row" },
     failures > 0 && badge("bad", count(failures, "failure")),
     breaches > 0 && badge("warn", `${breaches} out of scope`),

@@ -90,7 +90,7 @@ export async function agentPage({ me, item: name, refresh }) {
     await post(path`v1/agents/${name}/${verb}`, body);
     await refresh();
   }, question && "danger");
-  const used = (/** @type {keyof Amounts} */ amount) => spent(usage.agents, name, amount);
+  const used = (/** @type {keyof Amounts} */ amount) => spent(usage.agents, detail.agent, amount);
 
   return [
     heading(agent.name, agent.description, h("a", { href: path`#/conversations?agent=${name}` }, "Its conversations"), me.role === "admin" && [
@@ -103,7 +103,7 @@ export async function agentPage({ me, item: name, refresh }) {
     outcome,
     trial && notice("warn", `The version ${trial.trial.version} is on trial, with ${trial.share}% of the new conversations. It has failed ${trial.trial.failures} of its ${trial.trial.turns} turns, and the current version ${trial.current.failures} of ${trial.current.turns}.`),
     agent.problems.length > 0 && notice("warn", h("strong", {}, `Why it is ${agent.mode}`), list(agent.problems.map((why) => [code(why.field), " ", why.message]))),
-    figures({ [`Turns in ${days} days`]: used("turns"), "Model calls": used("model_calls"), Tokens: used("tokens_in") + used("tokens_out"), Fuel: used("fuel"), Defects: used("defects") }),
+    figures({ [`Turns in ${days} days`]: used("turns"), "Model calls": used("model_calls"), "Tool calls": used("tool_calls"), Tokens: used("tokens_in") + used("tokens_out"), Fuel: used("fuel"), Defects: used("defects") }),
     card("", facts({
       Mode: modeView(agent), Version: agent.version, Vendor: agent.vendor, Signer: signerView(agent),
       Endpoint: agent.remote?.endpoint && code(agent.remote.endpoint),

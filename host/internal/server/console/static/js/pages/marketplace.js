@@ -14,9 +14,9 @@ const agentRow = (agent, usage) => [
   [agentLink(agent.name), " ", quiet(clip(agent.version, 20)), h("div", { class: "quiet small optional" }, clip(agent.description ?? "", 90))],
   [modeView(agent), agent.problems.slice(0, 1).map((why) => h("div", { class: "quiet small optional" }, clip(`${why.field}: ${why.message}`, 64)))],
   signerView(agent),
-  healthView(usage, agent.name),
-  number(spent(usage, agent.name, "turns")),
-  number(spent(usage, agent.name, "tokens_in") + spent(usage, agent.name, "tokens_out")),
+  healthView(usage, agent),
+  number(spent(usage, agent, "turns")),
+  number(spent(usage, agent, "tokens_in") + spent(usage, agent, "tokens_out")),
 ];
 
 /**
