@@ -34,6 +34,8 @@ func opening(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` +
 var templates = []template{
 	// Open WebUI. It puts a user's own question about a document under the same heading.
 	{opening: opening(`### Task:\s+.*(?i:title|tags|follow-up|queries|image generation|autocompletion)`), also: "</chat_history>", answer: asObject},
+	// Its tasks are reworded from version to version, and keep this frame.
+	{opening: opening(`### Task:`), also: "\n### Chat History:\n<chat_history>\n", answer: asObject},
 	{opening: opening(`### Task:\s+Summarize the conversation .*compacted out of`), answer: asTitle},
 	{opening: opening(`Create a concise, 3-5 word title with an emoji`), also: "RESPOND ONLY", answer: asTitle},
 	{opening: opening(`Your task is to reflect the speaker's likely facial expression`), answer: always("🙂")},

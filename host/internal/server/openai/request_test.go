@@ -96,6 +96,7 @@ func TestAChatUIsOwnRequestsNeitherMoveNorWaitForTheConversation(t *testing.T) {
 		{"", nil, "### Task:\nGenerate a concise title.\n" + quoted, all},
 		{"", system("Be kind."), "### Task:\r\nGenerate 1-3 broad tags.\n" + quoted, all},
 		{"", nil, "### Task:\nSuggest 3-5 follow-up questions.\n" + quoted, all},
+		{"", nil, "### Task:\nPredict what the user sends next.\n### Chat History:\n" + quoted[strings.Index(quoted, "<chat_history>"):], all},
 		{"", nil, "### Task:\nAnalyze the chat history for search queries.\n" + quoted, all},
 		{"", nil, "### Task:\nYou are an autocompletion system.\n" + quoted + "\n<text>how</text>", all},
 		{"", nil, "### Task:\nGenerate a detailed prompt for am image generation task.\n" + quoted, all},
