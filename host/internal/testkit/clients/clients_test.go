@@ -1,5 +1,5 @@
 // Package clients_test holds the billing conversation through the official clients, against the real
-// server and the example agents. It also calls the tools of the official MCP server.
+// server and the example agents. It also sends files in each protocol, and calls the tools of the official MCP server.
 package clients_test
 
 import (
@@ -45,14 +45,22 @@ type heard struct {
 func TestOfficialClientsHoldTheBillingConversation(t *testing.T) {
 	d := serve(t)
 	for name, converse := range map[string]func(t *testing.T, d desk, mode string) []heard{
-		"a2a-go":        throughA2A,
-		"a2a-python":    script(python, "a2a_chat.py"),
-		"openai-python": script(python, "openai_chat.py"),
-		"openai-node":   script(node, "openai_chat.mjs"),
+		"a2a-go":                throughA2A,
+		"a2a-python":            script(python, "a2a_chat.py"),
+		"openai-python":         script(python, "openai_chat.py"),
+		"openai-node":           script(node, "openai_chat.mjs"),
+		"openai-node-responses": script(node, "openai_responses.mjs"),
+		"openai-agents-resend":  script(python, "openai_agents_chat.py", "resend"),
+		"openai-agents-chain":   script(python, "openai_agents_chat.py", "chain"),
+		"vercel":                script(node, "vercel_chat.mjs"),
 	} {
 		for _, mode := range []string{"plain", "stream"} {
 			t.Run(name+"/"+mode, func(t *testing.T) { d.check(t, converse(t, d, mode)) })
 		}
+	}
+	// The second begins with a handshake, as the protocol did before its version of 2026-07-28.
+	for _, mode := range []string{"auto", "legacy"} {
+		t.Run("mcp-python/"+mode, func(t *testing.T) { d.check(t, script(python, "mcp_chat.py")(t, d, mode)) })
 	}
 }
 
@@ -64,6 +72,10 @@ func serve(t *testing.T) desk {
 	host, err := app.Open(t.Context(), app.Options{Config: cfg, Runtime: runtime})
 	must.OK(t, err)
 	t.Cleanup(func() { must.OK(t, host.Close()) })
+	return listen(t, host)
+}
+
+func listen(t *testing.T, host *app.App) desk {
 	_, key, err := auth.Add(t.Context(), host.Store, auth.Wanted{Name: "clients", Role: "chat"})
 	must.OK(t, err)
 	s, err := server.Listen(host, nil)
@@ -136,9 +148,9 @@ func sendA2A(ctx context.Context, t *testing.T, client *a2aclient.Client, reques
 	return got
 }
 
-func script(language toolchain, file string) func(*testing.T, desk, string) []heard {
+func script(language toolchain, file string, options ...string) func(*testing.T, desk, string) []heard {
 	return func(t *testing.T, d desk, mode string) (got []heard) {
-		for line := range strings.Lines(language.run(t, file, append([]string{d.url, d.key, mode}, billing...))) {
+		for line := range strings.Lines(language.run(t, file, slices.Concat([]string{d.url, d.key, mode}, options, billing))) {
 			var one heard
 			must.OK(t, json.Unmarshal([]byte(line), &one))
 			got = append(got, one)
