@@ -53,7 +53,7 @@ func TestARemoteAgentsLife(t *testing.T) {
 	server.Close()
 	_, err := s.try(market.ActionUpgrade, market.Request{Name: "weather"})
 	must.Contain(t, err, "the card could not be fetched")
-	must.OK(t, s.Rollback(t.Context(), "weather", "ops"))
+	must.OK(t, s.rollBack())
 	restarted := hosttest.OpenFolder(t, app.Options{Config: s.host.Config})
 	must.Equal(t, restarted.Agents.Roster().Agent("weather").Version, "1.0.0")
 }
