@@ -133,7 +133,7 @@ func TestAnyReplicaServesAConversationToItsKeyAndUser(t *testing.T) {
 	must.Equal(t, must.Get(d.host.Store.Conversation(t.Context(), first.Conversation)).User, "ann")
 
 	other := d.withKey("second")
-	must.Eventually(t, func() bool { return other.knowsKey() && other.knowsKey() }, "both replicas know the key")
+	must.Eventually(t, other.knowsKey, "both replicas know the key")
 	for _, stranger := range []desk{other, d.as("bob")} {
 		stranger.refuses("send_message", object{"conversation": first.Conversation, "message": "hello"}, "no such conversation")
 		stranger.refuses("read_conversation", object{"conversation": first.Conversation}, "no such conversation")
@@ -144,10 +144,16 @@ func TestAnyReplicaServesAConversationToItsKeyAndUser(t *testing.T) {
 	must.Equal(t, []bool{strings.Contains(string(offered), `"user":`), strings.Contains(string(offered), "agents are: weather.")}, []bool{false, true})
 }
 
+// knowsKey asks each replica.
 func (d desk) knowsKey() bool {
-	response := must.Get(d.post(d.t.Context(), `[]`))
-	defer response.Body.Close()
-	return response.StatusCode != http.StatusUnauthorized
+	for range cap(d.urls) {
+		response := must.Get(d.post(d.t.Context(), `[]`))
+		response.Body.Close()
+		if response.StatusCode == http.StatusUnauthorized {
+			return false
+		}
+	}
+	return true
 }
 
 func TestBadCallsAreRefusedInWordsThatAModelCanActOn(t *testing.T) {

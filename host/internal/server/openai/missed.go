@@ -81,7 +81,7 @@ func (h *Handler) repeated(ctx context.Context, c *chat, conversation string, kn
 	if err != nil || g.parent != last.Parent {
 		return nil, gap{}, err
 	}
-	if same, err := h.sameEnclosed(ctx, c, last); !same && !(decided && len(c.files) == c.earlierFiles) {
+	if same, err := h.sameEnclosed(ctx, c, last); !same && (!decided || len(c.files) != c.earlierFiles) {
 		return nil, gap{}, err
 	}
 	return last, g, nil
