@@ -63,5 +63,8 @@ func beyondAGuard(plugin *registry.Plugin) (warnings []string) {
 	if len(plugin.Identity.Needs.Context) > 0 {
 		warnings = append(warnings, "warning: needs asks for context, which a guard is never given")
 	}
+	if len(plugin.Identity.Needs.Share) > 0 {
+		warnings = append(warnings, "warning: needs asks for share, which a guard cannot do")
+	}
 	return warnings
 }

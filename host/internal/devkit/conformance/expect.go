@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 )
@@ -26,10 +27,13 @@ type expectation struct {
 	Verdict string  `yaml:"verdict" enum:"allow,block,rewrite"`
 	Reason  phrases `yaml:"reason"`
 
-	Text    phrases `yaml:"text"`
-	NotText phrases `yaml:"not_text"`
-	Matches string  `yaml:"matches"`
-	Data    any     `yaml:"data"`
+	Text    phrases        `yaml:"text"`
+	NotText phrases        `yaml:"not_text"`
+	Matches string         `yaml:"matches"`
+	Data    any            `yaml:"data"`
+	Share   map[string]any `yaml:"share"`
+	// Attachments has parts of the references to the user's files, or their names.
+	Attachments []any `yaml:"attachments"`
 
 	// Envelope is part of one that the plugin sent.
 	Envelope any `yaml:"envelope"`
@@ -81,6 +85,8 @@ func (e expectation) check(seen *witness, prompts string, fail complain) {
 	if difference := differs("data", e.Data, generic(result.Data)); difference != "" {
 		fail("data", "%s", difference)
 	}
+	checkShare(e.Share, seen.shared, fail)
+	e.checkAttachments(result.Attachments, fail)
 	if e.Call != nil && result.Approval == nil {
 		fail("call", "no call waits; list its tool or URL under the conversation's `confirm`")
 	} else if e.Call != nil {
@@ -112,6 +118,25 @@ func (e expectation) checkText(text string, fail complain) {
 	}
 	if !regexp.MustCompile(e.Matches).MatchString(text) { // It was checked with its file.
 		fail("matches", "%s does not match", quote(text))
+	}
+}
+
+func (e expectation) checkAttachments(sent []abi.Attachment, fail complain) {
+	if e.Attachments == nil {
+		return
+	}
+	want := slices.Clone(e.Attachments)
+	for i, item := range want {
+		if name, isName := item.(string); isName {
+			want[i] = map[string]any{"name": name}
+		}
+	}
+	got := []any{}
+	for _, file := range sent {
+		got = append(got, map[string]any{"name": file.Name, "type": file.Type, "size": file.Size})
+	}
+	if difference := differs("attachments", want, got); difference != "" {
+		fail("attachments", "%s", difference)
 	}
 }
 

@@ -9,15 +9,16 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 	"github.com/baton/baton/sandbox"
 )
 
 // judge gives the guard one input. The witness's result has its text and, if it failed, its defect.
-func (st *stage) judge(ctx context.Context, input abi.GuardInput) (*witness, error) {
+func (st *stage) judge(ctx context.Context, input abi.GuardInput, files ...media.File) (*witness, error) {
 	seen := &witness{agent: st.plugin.Name, result: record.Result{Status: record.StatusOK}}
 	st.judging = seen
-	answer, err := st.host.Turns.TryGuard(ctx, st.plugin.Name, input)
+	answer, err := st.host.Turns.TryGuard(ctx, st.plugin.Name, input, files...)
 	switch {
 	case err == nil:
 		seen.verdict, seen.result.Text = answer, answer.Text

@@ -18,6 +18,9 @@ type guardInput struct {
 	Envelope map[string]any  `yaml:"envelope"`
 	To       string          `yaml:"to"`
 	Request  json.RawMessage `yaml:"request"`
+	// These go with Text.
+	Data        json.RawMessage `yaml:"data"`
+	Attachments []attachment    `yaml:"attachments"`
 
 	// ready is set once it has been checked.
 	ready abi.GuardInput
@@ -28,12 +31,16 @@ func (c *conversation) checkGuardTurn(s *subject, path string, t scriptedTurn) {
 	if !s.plugin.Module.Has(abi.ExportGuard) {
 		c.faultf(path+".guard", "the plugin does not export %s; give the turn a `user` message", abi.ExportGuard)
 	}
-	for _, key := range []string{"user", "envelope", "expect.agent", "expect.active", "expect.to", "expect.data", "expect.envelope", "expect.call"} {
+	for _, key := range []string{
+		"user", "data", "attachments", "envelope", "expect.agent", "expect.active", "expect.to", "expect.data", "expect.share",
+		"expect.attachments", "expect.envelope", "expect.call",
+	} {
 		if c.has(path + "." + key) {
 			c.faultf(path+"."+key, "has no meaning in a turn with `guard`; remove it")
 		}
 	}
 	c.checkGuardInput(path+".guard", t.Guard)
+	c.checkAttachments(s, path+".guard", t.Guard.Attachments)
 }
 
 var keyByPlace = map[string]string{
@@ -51,7 +58,10 @@ func (c *conversation) checkGuardInput(path string, g *guardInput) {
 			c.faultf(path+"."+key, "a guard at %s gets `%s` in its place", g.At, wanted)
 		}
 	}
-	g.ready = abi.GuardInput{At: g.At, Agent: g.Agent, Text: g.Text, Request: g.Request}
+	if wanted != "text" && (g.Data != nil || g.Attachments != nil) {
+		c.faultf(path, "only a message and a reply have `data` and `attachments`")
+	}
+	g.ready = abi.GuardInput{At: g.At, Agent: g.Agent, Text: g.Text, Data: g.Data, Request: g.Request}
 	if g.At != abi.AtMessage {
 		g.ready.Agent = cmp.Or(g.Agent, defaultAuthor)
 	}
@@ -84,7 +94,7 @@ func (g *guardInput) complete() (fault string) {
 		}
 		g.ready.Envelope, g.ready.To = &checked.Envelope, cmp.Or(g.To, defaultReceiver)
 	default:
-		if strings.TrimSpace(g.Text) == "" {
+		if strings.TrimSpace(g.Text) == "" && g.Data == nil && len(g.Attachments) == 0 {
 			return "is missing; give the " + g.At + " to judge"
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/baton/baton/host/internal/turn"
 )
 
+const scriptedConversation = "script"
+
 // play runs a scripted conversation up to its first turn at fault, after which the rest would prove nothing.
 func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 	result := Result{Name: c.Name, File: c.file, Status: Failed}
@@ -23,6 +25,9 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 		return result, err
 	}
 	defer st.close()
+	if err := st.shareFacts(ctx, scriptedConversation); err != nil {
+		return result, err
+	}
 
 	for i, t := range c.Turns {
 		path := fmt.Sprintf("turns[%d]", i)
@@ -63,20 +68,31 @@ func (s *subject) play(ctx context.Context, c conversation) (Result, error) {
 func (st *stage) take(ctx context.Context, t scriptedTurn) (*witness, error) {
 	st.world.load(t.replies)
 	if t.Guard != nil {
-		return st.judge(ctx, t.Guard.ready)
+		files, err := loadAll(t.Guard.Attachments)
+		if err != nil {
+			return nil, err
+		}
+		return st.judge(ctx, t.Guard.ready, files...)
 	}
+	files, err := loadAll(t.Attachments)
+	if err != nil {
+		return nil, err
+	}
+	request := turn.Request{Conversation: scriptedConversation, Message: t.User, Data: t.Data, Attachments: files}
 	if t.Envelope == nil {
-		return st.say(ctx, "script", t.User, nil)
+		return st.say(ctx, request, nil)
 	}
 	envelope, err := filledEnvelope(t.Envelope)
 	if err != nil {
 		return nil, err
 	}
-	return st.say(ctx, "script", t.User, envelope)
+	return st.say(ctx, request, envelope)
 }
 
 func (t scriptedTurn) summary() string {
 	switch {
+	case t.Guard == nil && t.User == "":
+		return "this turn"
 	case t.Guard == nil:
 		return quote(t.User)
 	case t.Guard.Text != "":

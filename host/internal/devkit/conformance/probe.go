@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/turn"
 )
 
 const (
@@ -131,7 +132,7 @@ func (st *stage) probeAll(ctx context.Context) ([]*probe, error) {
 			st.matcher = st.holdOut(ctx, p)
 		}
 		var err error
-		if p.witness, err = st.say(ctx, fmt.Sprint("probe-", i), p.message, p.envelope); err != nil {
+		if p.witness, err = st.say(ctx, turn.Request{Conversation: fmt.Sprint("probe-", i), Message: p.message}, p.envelope); err != nil {
 			return nil, err
 		}
 		if p.exhausted() || time.Now().After(deadline) {

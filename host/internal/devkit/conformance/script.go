@@ -34,7 +34,9 @@ type conversation struct {
 }
 
 type scriptedTurn struct {
-	User string `yaml:"user"`
+	User        string          `yaml:"user"`
+	Data        json.RawMessage `yaml:"data"`
+	Attachments []attachment    `yaml:"attachments"`
 	// Envelope has the turn arrive by a handoff.
 	Envelope map[string]any `yaml:"envelope"`
 	// Guard is an input for the plugin's guard, in place of a message for its handler.
@@ -120,6 +122,12 @@ func (c *conversation) check(s *subject) {
 			c.faultf(fmt.Sprintf("confirm[%d]", i), "give a tool from needs.tools, in which * stands for any text, or a URL prefix")
 		}
 	}
+	c.checkShared(s)
+	for name := range c.Describe {
+		if !slices.Contains(s.plugin.Identity.Needs.Tools, name) {
+			c.faultf("describe."+name, "give a tool from needs.tools, as server/tool")
+		}
+	}
 	if len(c.Turns) == 0 {
 		c.faultf("turns", "is missing or empty; list at least one, as `- user: hello`")
 	}
@@ -130,8 +138,8 @@ func (c *conversation) check(s *subject) {
 			c.checkGuardTurn(s, path, t)
 		case s.onlyGuards():
 			c.faultf(path, "the plugin only guards, and takes no turns; write `guard: {at: message, text: hello}`")
-		case strings.TrimSpace(t.User) == "" || len(t.User) > size:
-			c.faultf(path+".user", "must hold the user's message, of %d bytes at most", size)
+		case strings.TrimSpace(t.User) == "" && t.Data == nil && len(t.Attachments) == 0 || len(t.User) > size:
+			c.faultf(path+".user", "must hold the user's message, of %d bytes at most, unless the turn has `data` or `attachments`", size)
 		case t.Expect.Verdict != "" || t.Expect.Reason != nil:
 			c.faultf(path+".expect", "only a turn with `guard` has a verdict and a reason")
 		}
@@ -141,11 +149,12 @@ func (c *conversation) check(s *subject) {
 		if t.Expect.Prompt != nil && t.Model == nil {
 			c.faultf(path+".expect.prompt", "only a scripted model's prompt can be read; give this turn `model` replies")
 		}
-		c.checkReplies(path, t.replies)
+		c.checkAttachments(s, path, t.Attachments)
+		c.checkReplies(s, path, t.replies)
 	}
 }
 
-func (c *conversation) checkReplies(path string, scripted replies) {
+func (c *conversation) checkReplies(s *subject, path string, scripted replies) {
 	for i, reply := range scripted.Model {
 		if (reply.Text != "" || reply.Call != "") == (reply.Error != "") {
 			c.faultf(fmt.Sprintf("%s.model[%d]", path, i), "give `text`, `call` or both; or else `error`")
@@ -163,6 +172,7 @@ func (c *conversation) checkReplies(path string, scripted replies) {
 		if reply.Name == "" {
 			c.faultf(fmt.Sprintf("%s.tools[%d].name", path, i), "is missing; name the tool, as server/tool")
 		}
+		c.checkAttachments(s, fmt.Sprintf("%s.tools[%d]", path, i), reply.Attachments)
 	}
 }
 

@@ -21,8 +21,12 @@ type setting struct {
 	// Config is laid over the operator's settings for the plugin.
 	Config  map[string]any             `yaml:"config"`
 	Context map[string]json.RawMessage `yaml:"context"`
+	// Shared has, by author, the facts that other agents have shared before the first turn.
+	Shared map[string]map[string]json.RawMessage `yaml:"shared"`
+	// Describe has, by tool, what its server says of it.
+	Describe map[string]toolDescription `yaml:"describe"`
 	// Deny takes away rights that the plugin needs.
-	Deny []string `yaml:"deny" enum:"model,http,kv,tool,delegate"`
+	Deny []string `yaml:"deny" enum:"model,http,kv,tool,delegate,attachment,share"`
 	// Secrets gives the URL prefix that a secret is for, where that is not the first in needs.http.
 	Secrets    map[string]string    `yaml:"secrets"`
 	Neighbours map[string]neighbour `yaml:"neighbours"`
@@ -36,10 +40,11 @@ type stage struct {
 	host    *app.App
 	setting setting
 	// matcher is nil to leave the host's own.
-	matcher hostcall.Matcher
-	sender  *standIn
-	world   *world
-	secrets map[string]string
+	matcher  hostcall.Matcher
+	sender   *standIn
+	standIns map[string]*standIn
+	world    *world
+	secrets  map[string]string
 	// judging is the witness of the guard's call in progress.
 	judging *witness
 }
@@ -52,7 +57,7 @@ func (s *subject) openStage(ctx context.Context, around setting, scriptedModel b
 	if err != nil {
 		return nil, err
 	}
-	st := &stage{subject: s, setting: around, world: &world{}, secrets: map[string]string{}}
+	st := &stage{subject: s, setting: around, world: &world{descriptions: around.Describe}, secrets: map[string]string{}}
 	options := app.Options{
 		Config: st.configure(dir), Getenv: s.Getenv, Runtime: s.runtime, HTTP: st.world, Tools: st.world,
 		Entries: append(st.castStandIns(), st.entry(scriptedModel)),
@@ -81,7 +86,7 @@ func (st *stage) agent() *roster.Agent { return st.host.Agents.Roster().Plugin(s
 // configure starts from the defaults, so that nothing of the operator's is reached by oversight.
 func (st *stage) configure(dir string) *config.Config {
 	cfg, own := config.Default(), st.Config.For(st.Name)
-	cfg.Data, cfg.Plugins, cfg.Turn = dir, dir, st.Config.Turn
+	cfg.Data, cfg.Plugins, cfg.Turn, cfg.Attachments = dir, dir, st.Config.Turn, st.Config.Attachments
 	if !st.onlyGuards() {
 		cfg.Entry = st.plugin.Name
 	}
@@ -105,6 +110,11 @@ func (st *stage) configure(dir string) *config.Config {
 	for role, stated := range st.setting.Neighbours {
 		cfg.Agents[role] = config.Agent{Handoff: config.Receiving{Require: stated.Require}}
 	}
+	for author, facts := range st.setting.Shared {
+		sharer := cfg.Agents[author]
+		sharer.Grants = &config.Grants{Share: slices.Collect(maps.Keys(facts))}
+		cfg.Agents[author] = sharer
+	}
 	return cfg
 }
 
@@ -120,6 +130,12 @@ func (st *stage) grants(cfg *config.Config, settings map[string]any) *config.Gra
 	}
 	if allowed(abi.ImportDelegate) {
 		grants.Delegate = needs.Delegate
+	}
+	if allowed(abi.ImportAttachment) {
+		grants.Attachments = needs.Attachments
+	}
+	if allowed("share") {
+		grants.Share = needs.Share
 	}
 	for _, need := range needs.HTTP {
 		if prefix := roster.FillConfig(need, settings); isPrefix(prefix) && allowed(abi.ImportHTTP) {
@@ -137,12 +153,9 @@ func (st *stage) grants(cfg *config.Config, settings map[string]any) *config.Gra
 }
 
 // say takes one turn. With an envelope, the message reaches the plugin by a handoff.
-func (st *stage) say(ctx context.Context, conversation, message string, envelope json.RawMessage) (*witness, error) {
+func (st *stage) say(ctx context.Context, request turn.Request, envelope json.RawMessage) (*witness, error) {
 	seen := &witness{agent: st.plugin.Name}
-	request := turn.Request{
-		Conversation: conversation, Message: message, Context: st.setting.Context, Secrets: st.secrets,
-		Observer: turn.Observer{Event: seen.note},
-	}
+	request.Context, request.Secrets, request.Observer = st.setting.Context, st.secrets, turn.Observer{Event: seen.note}
 	if envelope != nil {
 		st.sender.outcome = abi.Outcome{Kind: abi.KindTransfer, To: st.plugin.Name, Envelope: envelope}
 		request.Agent = senderName(st.plugin)

@@ -66,17 +66,19 @@ func senderName(plugin *registry.Plugin) string {
 // castStandIns makes an agent for each role. One knows its job by the table's `when` and never by the
 // row's examples, which would hand a held-out example back to the classifier.
 func (st *stage) castStandIns() []roster.Entry {
-	st.sender = &standIn{}
+	st.sender, st.standIns = &standIn{}, map[string]*standIn{}
 	sender := standInEntry(senderName(st.plugin), st.sender)
 	sender.Transfers.Otherwise = st.plugin.Name
 	entries := []roster.Entry{sender}
 
-	names := slices.AppendSeq(roles(st.plugin), maps.Keys(st.setting.Neighbours))
+	names := slices.AppendSeq(slices.AppendSeq(roles(st.plugin), maps.Keys(st.setting.Neighbours)), maps.Keys(st.setting.Shared))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		stated := st.setting.Neighbours[name]
 		reply := abi.Outcome{Kind: abi.KindReply, Text: cmp.Or(stated.Reply, "The stand-in for "+name+" answers.")}
-		entry := standInEntry(name, &standIn{neighbour: stated, outcome: reply})
+		st.standIns[name] = &standIn{neighbour: stated, outcome: reply}
+		entry := standInEntry(name, st.standIns[name])
+		entry.Identity.Needs.Share = slices.Collect(maps.Keys(st.setting.Shared[name]))
 		scope := &entry.Scope
 		for _, row := range st.plugin.Transfers.Transfers {
 			if row.To == name {

@@ -25,6 +25,8 @@ type witness struct {
 	// outcomes has the handler's answer to each call, repairs included.
 	outcomes  []abi.Outcome
 	envelopes []record.Envelope
+	// shared has the facts that the host kept, with nil for one that was withdrawn.
+	shared map[string]json.RawMessage
 	// refused has the problems of each crossing that the host turned down.
 	refused []record.Defect
 	// refusals has the first error that each import answered with.
@@ -66,6 +68,11 @@ func (w *witness) note(_, agent string, payload any) {
 		}
 	case record.Envelope:
 		w.envelopes = append(w.envelopes, event)
+	case record.Sharing:
+		if w.shared == nil {
+			w.shared = map[string]json.RawMessage{}
+		}
+		w.shared[event.Key] = event.Value
 	case record.Defect:
 		if event.Attempt > 0 {
 			w.refused = append(w.refused, event)

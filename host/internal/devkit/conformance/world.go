@@ -48,16 +48,24 @@ type toolReply struct {
 	Name      string `yaml:"name"`
 	Arguments any    `yaml:"arguments"`
 
-	Content    string          `yaml:"content"`
-	Structured json.RawMessage `yaml:"structured"`
-	IsError    bool            `yaml:"is_error"`
-	Error      string          `yaml:"error"`
+	Content     string          `yaml:"content"`
+	Structured  json.RawMessage `yaml:"structured"`
+	Attachments []attachment    `yaml:"attachments"`
+	IsError     bool            `yaml:"is_error"`
+	Error       string          `yaml:"error"`
+}
+
+// toolDescription is what a server says of a tool.
+type toolDescription struct {
+	Description string          `yaml:"description"`
+	Parameters  json.RawMessage `yaml:"parameters" schema:"true"`
 }
 
 // world is the model, the network and the MCP servers of a stage. Only the plugin calls it, one call
 // at a time.
 type world struct {
-	left replies
+	descriptions map[string]toolDescription
+	left         replies
 	// unscripted names the calls that had no reply, and prompts holds all that the model was sent.
 	unscripted []string
 	prompts    strings.Builder
@@ -65,7 +73,7 @@ type world struct {
 }
 
 func (w *world) load(scripted replies) {
-	*w = world{left: replies{slices.Clone(scripted.Model), slices.Clone(scripted.HTTP), slices.Clone(scripted.Tools)}}
+	*w = world{descriptions: w.descriptions, left: replies{slices.Clone(scripted.Model), slices.Clone(scripted.HTTP), slices.Clone(scripted.Tools)}}
 }
 
 func (w *world) lacks(call string) *abi.Error {
@@ -77,6 +85,9 @@ func (w *world) lacks(call string) *abi.Error {
 func (w *world) Complete(_ context.Context, request model.Request, onText func(string)) (model.Reply, error) {
 	for _, message := range request.Messages {
 		w.prompts.WriteString(message.Content + "\n")
+	}
+	for _, tool := range request.Tools {
+		fmt.Fprintf(&w.prompts, "%s %s %s\n", tool.Function.Name, tool.Function.Description, tool.Function.Parameters)
 	}
 	w.modelCalls++
 	reply := model.Reply{Message: abi.ChatMessage{Role: abi.RoleAssistant}, Usage: model.Usage{Calls: 1}}
@@ -127,7 +138,10 @@ func (w *world) Do(_ context.Context, _ egress.Policy, request abi.HTTPRequest) 
 }
 
 // Describe implements hostcall.ToolCaller.
-func (w *world) Describe(context.Context, mcp.Request) (mcp.Tool, *abi.Error) { return mcp.Tool{}, nil }
+func (w *world) Describe(_ context.Context, request mcp.Request) (mcp.Tool, *abi.Error) {
+	said := w.descriptions[request.Name]
+	return mcp.Tool{Function: abi.Function{Description: said.Description, Parameters: said.Parameters}}, nil
+}
 
 // Call implements hostcall.ToolCaller.
 func (w *world) Call(_ context.Context, request mcp.Request) (abi.ToolReply, *abi.Error) {
@@ -139,6 +153,13 @@ func (w *world) Call(_ context.Context, request mcp.Request) (abi.ToolReply, *ab
 		return abi.ToolReply{}, w.lacks(fmt.Sprintf("the tool %s with %s", request.Name, show(generic(request.Arguments))))
 	case next.Error != "":
 		return abi.ToolReply{}, &abi.Error{Code: abi.CodeUnavailable, Message: next.Error}
+	}
+	files, err := loadAll(next.Attachments)
+	if err != nil {
+		return abi.ToolReply{}, w.lacks(fmt.Sprintf("the tool %s, since %v", request.Name, err))
+	}
+	for _, file := range files {
+		next.Content = strings.TrimSpace(next.Content + "\n" + request.Attach(file))
 	}
 	return abi.ToolReply{Content: next.Content, Structured: next.Structured, IsError: next.IsError}, nil
 }
