@@ -7,10 +7,10 @@ import (
 )
 
 // turnedAway reports whether a message of the user's cannot have begun a turn.
-// What a UI keeps as its answer is then an error.
+// What a UI keeps as its answer is then an error. A named caller's blank one may have come with data, which no history keeps.
 func (c *chat) turnedAway(i int) bool {
 	m, joined := c.said[i], i > 0 && c.said[i-1].Role == roleUser
-	return m.Content.fault != nil || len(m.Content.text) > c.messageSize || m.blank() && len(m.Content.files) == 0 && !joined
+	return m.Content.fault != nil || len(m.Content.text) > c.messageSize || m.blank() && len(m.Content.files) == 0 && !joined && c.anonymous()
 }
 
 // mark is the history up to one of the assistant's answers.
@@ -20,7 +20,7 @@ type mark struct {
 	depth int
 	// id is the answer's own, if the client has kept that.
 	id string
-	// doubtful is set if it may be the refusal of a file, which only a turn could tell.
+	// doubtful is set if it may be the refusal of a file or of a blank message, which only a turn could tell.
 	doubtful bool
 }
 
@@ -40,7 +40,7 @@ func (c *chat) marks() []mark {
 		}
 		asked := i > 0 && c.said[i-1].Role == roleUser && !c.turnedAway(i-1)
 		if m.Role == roleAssistant && len(m.ToolCalls) == 0 && (asked || idPattern.MatchString(m.id)) {
-			doubtful := asked && len(c.said[i-1].Content.files) > 0
+			doubtful := asked && (len(c.said[i-1].Content.files) > 0 || c.said[i-1].blank())
 			marks = append(marks, mark{key: string(c.digest[:]), depth: len(marks) + 1, id: m.id, doubtful: doubtful})
 		}
 	}

@@ -34,6 +34,20 @@ func TestTheHistoryFindsItsConversationHoweverItIsResent(t *testing.T) {
 	must.Equal(t, second.heard(), []string{rain}, "history")
 }
 
+func TestATurnWithOnlyDataStaysInTheHistory(t *testing.T) {
+	t.Parallel()
+	c := open(t, "")
+	c.fields = object{"user": "ada"}
+	c.say(rain)
+	c.fields["baton"] = object{"data": object{"city": "Oslo"}}
+	click := c.say("")
+	delete(c.fields, "baton")
+	c.history = append(c.history, user(""), assistant("Error: the message is empty."))
+	next := c.say("and after that?")
+	must.Equal(t, next.Baton.Conversation, click.Baton.Conversation, "conversation")
+	must.Equal(t, len(next.heard()), 2, "earlier turns")
+}
+
 func TestEditingOrRegeneratingBranches(t *testing.T) {
 	t.Parallel()
 	c := open(t, "")
