@@ -31,6 +31,7 @@ import (
 
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/modeltest"
+	"github.com/baton/baton/host/internal/testkit/remotetest"
 	"github.com/baton/baton/plugins"
 	"github.com/baton/baton/sandbox/guesttest"
 	"github.com/baton/baton/sandbox/wat"
@@ -87,6 +88,9 @@ func TestScripts(t *testing.T) {
 			},
 			"airline": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv("AIR_URL", openAirline(t, ts.MkAbs(args[0])))
+			},
+			"remote": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Setenv("REMOTE_URL", remotetest.Serve(t, remotetest.Echo).URL)
 			},
 			"bank": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Setenv("BANK_URL", ts.Value("bank").(*bank).open(t))

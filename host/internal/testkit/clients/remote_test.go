@@ -35,7 +35,7 @@ func TestAnAgentOfTheOfficialPythonSDKTakesAConversationAndGivesItBack(t *testin
 			for _, step := range []struct{ message, path, text string }{
 				{"the app crashes with an error", "[{billing entry} {tech-support transfer}]", "billing sent you. On which system?"},
 				{"it crashes on Linux", "[{tech-support pointer}]", "Version 2 mends that. You said: it crashes on Linux"},
-				{"show my invoices", "[{tech-support pointer} {billing transfer}]", "INV-"},
+				{"show my invoices", "[{tech-support pointer} {billing transfer}]", "Your invoices"},
 			} {
 				result := host.Say(step.message)
 				must.Equal(t, fmt.Sprint(result.Path, result.Defects), step.path+" []")
