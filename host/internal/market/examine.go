@@ -25,7 +25,7 @@ const areaAdmission = "admission"
 func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plugin *registry.Plugin) error {
 	p.Vendor, p.Description, p.SignerName = plugin.Identity.Vendor, plugin.Identity.Description, market.Keys[p.To.Signer].Name
 	p.Topics, p.Changes, p.Notes = append([]abi.Topic{}, plugin.Scope.Topics...), registry.Changes{}, []string{}
-	p.Prompt, p.Guards = promptagent.Decompile(plugin.Wasm), plugin.Guards
+	p.Prompt, p.Guards, p.Remote = promptagent.Decompile(plugin.Wasm), plugin.Guards, plugin.Remote
 	if build, err := plugin.Build(); err == nil {
 		p.Build = build
 	} else if p.From.Serial == 0 { // An upgrade has this among its changes.

@@ -95,7 +95,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 		reviews: got.reviews, reviewers: m.cfg.RequireReview,
 	}
 	// Nothing is compiled, let alone run, for a stranger.
-	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market, "")); err != nil {
+	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market, ""), p.checkBytes()); err != nil {
 		return nil, err
 	}
 	plugin, err := m.load(ctx, p, cmp.Or(market.Agents[p.Name].Current().Plugin, from.baseName()))
@@ -108,7 +108,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	p.From, p.binding = market.Agents[p.Name].Current(), market.Bindings[p.Name]
 	p.To.Plugin, p.To.Version = plugin.Name, plugin.Version
 	// With the name known, its key may prove to be among the signers.
-	if err := cmp.Or(p.checkKind(plugin), p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market), p.mayTry(market)); err != nil {
+	if err := cmp.Or(p.checkKind(), p.takeSigner(market, got), m.chooseAction(market, p), p.permitted(market), p.mayTry(market)); err != nil {
 		return nil, err
 	}
 	return p, m.examine(ctx, market, p, plugin)

@@ -28,7 +28,6 @@ func parseRemote(text string) (source, error) {
 	return source{card: &address}, nil
 }
 
-// fetchCard gets a remote agent's card. granted holds the URLs that may open a private address.
 func fetchCard(ctx context.Context, from source) (fetched, error) {
 	card, err := remote.Fetch(ctx, *from.card, from.granted)
 	if errors.Is(err, remote.ErrPrivate) {
@@ -91,13 +90,17 @@ func (m *Market) admitsCards(request Request) error {
 	return nil
 }
 
-// checkKind keeps a card from passing for a module, and an upgrade from taking an agent out of the sandbox or into it.
-func (p *Plan) checkKind(plugin *registry.Plugin) error {
-	p.Remote = plugin.Remote
-	switch isRemote := p.Remote != nil; {
-	case isRemote != IsRemote(p.To.Source):
-		return refuse(CodeNotAPlugin, "%s is not a Wasm module; install a remote agent from its address, as a2a:URL", p.To.Source)
-	case p.From.Serial != 0 && p.request.pin == nil && isRemote != IsRemote(p.From.Source):
+// checkBytes keeps a card from passing for a module.
+func (p *Plan) checkBytes() error {
+	if remote.IsCard(p.wasm) != IsRemote(p.To.Source) {
+		return refuse(CodeNotAPlugin, "%s is not a Wasm module; a remote agent is installed from its address, as a2a:URL", p.To.Source)
+	}
+	return nil
+}
+
+// checkKind keeps an upgrade from taking an agent, with its data, out of the sandbox or into it.
+func (p *Plan) checkKind() error {
+	if p.From.Serial != 0 && p.request.pin == nil && IsRemote(p.To.Source) != IsRemote(p.From.Source) {
 		return refuse(CodeWrongPlugin, "%s came from %s, and only one of the two runs in the sandbox; remove the agent, or install this one with --as", p.Name, p.From.Source)
 	}
 	return nil
@@ -109,12 +112,15 @@ func (p *Plan) checkKind(plugin *registry.Plugin) error {
 func (m *Market) grantRemote(p *Plan, kept store.Versions, plugin *registry.Plugin) error {
 	endpoint, named := plugin.Identity.Needs.HTTP[0], p.request.grantedURLs()
 	p.request.Grant = slices.DeleteFunc(slices.Clone(p.request.Grant), func(choice string) bool { return strings.HasPrefix(choice, "http:") })
-	addresses := slices.DeleteFunc(slices.Clone(p.From.Grants.HTTP), func(url string) bool { return !prefixOf(url).Internal() })
+	needed := func(url string) bool {
+		return opens(url, endpoint) || opens(url, strings.TrimPrefix(p.To.Source, remote.SourcePrefix))
+	}
+	addresses := slices.DeleteFunc(slices.Clone(p.From.Grants.HTTP), func(url string) bool { return !needed(url) })
 	for _, url := range named {
 		switch prefix := prefixOf(url); {
 		case prefix.Covers(prefixOf(endpoint)):
 			p.request.Grant = append(p.request.Grant, "http:"+endpoint)
-		case prefix.Internal():
+		case needed(url):
 			addresses = append(addresses, prefix.String())
 		default:
 			return invalid("--grant http:%.200s does not cover the card's endpoint, %s", url, endpoint)
@@ -132,6 +138,16 @@ func (m *Market) grantRemote(p *Plan, kept store.Versions, plugin *registry.Plug
 		p.To.Grants.HTTP = union(p.To.Grants.HTTP, slices.Compact(slices.Sorted(slices.Values(addresses))))
 	}
 	return nil
+}
+
+// opens reports whether a grant names a private address at which a URL may be: its own, or one that its name may have.
+func opens(grant, url string) bool {
+	granted, _ := urls.ParsePrefix(grant) // One that is malformed is not internal.
+	target, _ := urls.ParsePrefix(url)
+	if !prefixOf(url).Internal() {
+		target.Host = granted.Host
+	}
+	return prefixOf(grant).Internal() && granted.Origin == target.Origin
 }
 
 // remoteReview stands for the conformance check, which would send made-up users to a live service.

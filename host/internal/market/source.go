@@ -92,7 +92,7 @@ func (a *Admin) describe(s source) string {
 		return filepath.ToSlash(name)
 	}
 	if s.card != nil {
-		return remote.SourcePrefix + s.card.Std().String()
+		return remote.SourcePrefix + strings.TrimSuffix(s.card.Std().String(), "/")
 	}
 	if s.file != "" {
 		return filePrefix + portable(s.file)
