@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/remotetest"
+	"github.com/baton/baton/host/internal/turn"
 	"github.com/baton/baton/registry"
 )
 
@@ -121,4 +122,30 @@ func TestARemoteAgentCannotPassForASandboxedOne(t *testing.T) {
 
 	_, err := s.try(market.ActionInstall, from("a2a:agent.example.com"))
 	must.Be(t, err, store.ErrInvalid)
+}
+
+func TestANewEndpointCanBeTriedOnAShareOfConversations(t *testing.T) {
+	t.Parallel()
+	s, server := newSite(t, ""), remotetest.Serve(t, remotetest.Echo)
+	next := remotetest.Serve(t, func(remotetest.Request) any { return remotetest.Message(remotetest.Text("the next")) })
+	s.install(fromRemote(server.URL))
+	s.answers("weather", "remote: hello")
+	request := fromRemote(next.URL)
+	request.Share = 100
+	s.upgrade(request)
+	s.answers("weather", "remote: hello")
+	must.Equal(t, s.host.Run(turn.Request{Conversation: "new", Agent: "weather", Message: "hello"}).Text, "the next")
+	must.Get(s.Promote(t.Context(), "weather", "", "ops"))
+	s.answers("weather", "the next")
+	must.Equal(t, s.market().Agents["weather"].Current().Grants.HTTP, []string{next.URL + "/rpc"})
+}
+
+func TestOnlyTheAddressesThatACardNeedsAreGranted(t *testing.T) {
+	t.Parallel()
+	s, server := newSite(t, ""), remotetest.Serve(t, remotetest.Echo).Set(remotetest.Card("https://agent.test:8443/rpc"))
+	_, err := s.try(market.ActionInstall, fromRemote(server.URL, "https://127.0.0.1:1/"))
+	must.Contain(t, err, "does not cover the card's endpoint")
+	plan := s.install(fromRemote(server.URL, "https://127.0.0.1:8443/"))
+	must.Equal(t, plan.To.Grants.HTTP, []string{"https://agent.test:8443/rpc", server.URL + "/", "https://127.0.0.1:8443/"})
+	must.Equal(t, s.upgrade(market.Request{Name: "weather"}).Action, market.ActionNone)
 }
