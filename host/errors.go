@@ -15,7 +15,7 @@ var (
 	// ErrInvalid marks a request that cannot succeed as it is, such as an empty or oversized message, an
 	// unknown agent, or another user's conversation.
 	ErrInvalid = errors.New("the request was refused")
-	// ErrNotFound is an unknown conversation, approval or attachment.
+	// ErrNotFound is an unknown conversation, approval, attachment or organisation.
 	ErrNotFound = errors.New("not found")
 	// ErrConflict is a request at odds with what is stored, such as a second decision.
 	ErrConflict = errors.New("conflict")

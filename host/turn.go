@@ -29,6 +29,8 @@ type Request struct {
 	User string
 	// Agent names an agent that must take this turn.
 	Agent string
+	// Org names an organisation. A new conversation begins in it, and no conversation outside it is found.
+	Org string
 	// Context says what is known of the user. An agent sees the keys that it is granted.
 	Context map[string]any
 	// Secrets gives this turn's values for the secrets declared without `env`. They are never stored.
@@ -103,11 +105,15 @@ func (h *Host) Turn(ctx context.Context, request Request) (Result, error) {
 	if err = cmp.Or(err, errData); err == nil {
 		err = h.catchUp(ctx)
 	}
+	org := ""
+	if err == nil && request.Org != "" {
+		org, err = h.app.Agents.OrgID(ctx, request.Org)
+	}
 	if err != nil {
 		return Result{}, named(err)
 	}
 	result, err := h.app.Turns.Run(ctx, turn.Request{
-		Conversation: cmp.Or(request.Conversation, turn.NewConversationID()), Message: request.Message, User: request.User, Agent: request.Agent,
+		Org: org, Conversation: cmp.Or(request.Conversation, turn.NewConversationID()), Message: request.Message, User: request.User, Agent: request.Agent,
 		Context: known, Secrets: request.Secrets, IdempotencyKey: request.IdempotencyKey, Observer: observer(request.Stream, request.Events),
 		Decision: policy.Answer(request.Decision), Approval: request.Approval, Background: request.Background, Data: data, Attachments: request.Attachments,
 	})

@@ -25,7 +25,8 @@ import (
 func init() { register(forOperators, (*application).agentsCommand, (*application).restoreCommand) }
 
 func (a *application) agentsCommand() *cobra.Command {
-	return &cobra.Command{
+	var org string
+	command := &cobra.Command{
 		Use:     "agents [AGENT]",
 		Short:   "List the agents, or show one with its grants and versions",
 		Example: "  baton agents --json\n  baton agents billing",
@@ -34,12 +35,18 @@ func (a *application) agentsCommand() *cobra.Command {
 			ctx := command.Context()
 			return a.withHost(ctx, func(host *app.App) error {
 				marketplace := market.New(host)
-				agents, err := marketplace.List(ctx)
+				id, err := orgID(ctx, host.Store, org)
+				if err != nil {
+					return err
+				}
+				agents, err := marketplace.ListFor(ctx, id)
 				switch {
 				case err != nil:
 					return err
 				case len(args) == 1:
 					return a.showAgent(ctx, marketplace, agents, args[0])
+				case len(agents) == 0 && org != "":
+					a.notef("%s has been removed.", org)
 				case len(agents) == 0:
 					a.notef("There are no agents. Put .wasm plugins in %s, or use `baton install`.", host.Config.Plugins)
 				}
@@ -47,6 +54,8 @@ func (a *application) agentsCommand() *cobra.Command {
 			})
 		},
 	}
+	addOrgFlag(command, &org, "only this organisation's, under its settings")
+	return command
 }
 
 func (a *application) printAgents(agents []roster.Summary) {

@@ -47,6 +47,7 @@ func (a *application) chatCommand() *cobra.Command {
 		},
 	}
 	flags.add(command)
+	flags.addOrg(command)
 	return command
 }
 

@@ -98,7 +98,7 @@ func TestTheFirstReleasesDatabaseTakesLabels(t *testing.T) {
 	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton"})
 	r.check(err)
 	id := ""
-	for turn, err := range stored.LatestTurns(r.Context()) {
+	for turn, err := range stored.LatestTurns(r.Context(), "") {
 		if r.check(err); bytes.Contains(turn.Record, []byte(`"message":"say it back"`)) {
 			id = fmt.Sprintf("m%s%x", strconv.FormatInt(turn.Position, 36), turn.Hash[:2])
 		}

@@ -32,7 +32,7 @@ func ownerOf(ctx context.Context, stored *store.Store, key string) (string, erro
 
 func (a *application) listConversationsCommand() *cobra.Command {
 	var filter store.ConversationFilter
-	var key string
+	var key, org string
 	var limit int
 	command := &cobra.Command{
 		Use:     "list",
@@ -44,6 +44,9 @@ func (a *application) listConversationsCommand() *cobra.Command {
 				return usagef("--limit cannot be negative; 0 lists them all")
 			}
 			if filter.Owner, err = ownerOf(command.Context(), stored, key); err != nil {
+				return err
+			}
+			if filter.Org, err = orgID(command.Context(), stored, org); err != nil {
 				return err
 			}
 			all := []view.Conversation{}
@@ -67,6 +70,7 @@ func (a *application) listConversationsCommand() *cobra.Command {
 	flags.StringVar(&filter.Agent, "agent", "", "only those that this agent took part in")
 	flags.StringVar(&filter.Status, "status", "", "only those whose last turn has this status")
 	flags.StringVar(&key, "key", "", "only those of the API key with this id or name")
+	addOrgFlag(command, &org, "only this organisation's")
 	flags.IntVar(&limit, "limit", store.DefaultPage, "the most to list, or 0 for all")
 	return command
 }
@@ -106,7 +110,7 @@ func (a *application) resetConversationCommand() *cobra.Command {
 }
 
 func (a *application) deleteConversationCommand() *cobra.Command {
-	var user, key string
+	var user, key, org string
 	command := &cobra.Command{
 		Use:   "delete ID | --user USER",
 		Short: "Erase a conversation, or all that is kept of a user",
@@ -119,14 +123,19 @@ has users of its own: without --key, the user of that name is erased under every
 			if (len(args) == 1) == (user != "") || user == "" && key != "" {
 				return usagef("name either one conversation, or a user with --user; --key goes with --user")
 			}
+			if org != "" && (user == "" || key != "") {
+				return usagef("--org goes with --user, in place of --key")
+			}
 			ctx, reason, erased := command.Context(), "asked for by "+operator(), 1
-			owner, err := ownerOf(ctx, stored, key)
+			owner, errKey := ownerOf(ctx, stored, key)
+			within, errOrg := orgID(ctx, stored, org)
+			err := cmp.Or(errKey, errOrg)
 			switch {
 			case err != nil:
 			case user == "":
 				err = stored.Erase(ctx, args[0], reason)
 			case key == "":
-				erased, err = stored.EraseUserEverywhere(ctx, user, reason)
+				erased, err = stored.EraseUserIn(ctx, within, user, reason)
 			default:
 				erased, err = stored.EraseUser(ctx, owner, user, reason)
 			}
@@ -138,5 +147,6 @@ has users of its own: without --key, the user of that name is erased under every
 	}
 	command.Flags().StringVar(&user, "user", "", "erase this user's conversations and kv")
 	command.Flags().StringVar(&key, "key", "", "only the user of the API key with this id or name")
+	addOrgFlag(command, &org, "only the users of that name in this organisation")
 	return command
 }

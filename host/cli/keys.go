@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -42,8 +44,10 @@ answers nobody without one. The name, by default the role's, is for the trail an
   staff     reads and answers the conversations that are escalated, and hands them back
   approver  reads and decides approvals
   auditor   reads every conversation, the trail, usage and metrics
-  admin     does all of that, and manages agents`,
-		Example: "  KEY=$(baton keys add web-shop)\n  baton keys add prometheus --role auditor\n  baton keys add web-shop-2 --replaces web-shop",
+  admin     does all of that, and manages agents
+
+With --org, the key does so only within that organisation, and has no say over the agents.`,
+		Example: "  KEY=$(baton keys add web-shop)\n  baton keys add prometheus --role auditor\n  baton keys add web-shop-2 --replaces web-shop\n  baton keys add acme-shop --org acme",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
 			wanted.Name, wanted.By = append(args, wanted.Role)[0], operator()
@@ -55,7 +59,7 @@ answers nobody without one. The name, by default the role's, is for the trail an
 				store.Key
 				Secret string `json:"key"`
 			}{key, secret}, func() {
-				a.notef("Made the %s key %s (%s). Keep it now: it cannot be shown again.", key.Role, key.Name, key.ID)
+				a.notef("Made the %s key %s (%s)%s. Keep it now: it cannot be shown again.", key.Role, key.Name, key.ID, inOrg(key.Org))
 				a.printf("%s\n", secret)
 			})
 		}),
@@ -64,31 +68,40 @@ answers nobody without one. The name, by default the role's, is for the trail an
 	flags.StringVar(&wanted.Role, "role", auth.Chat, "chat, staff, approver, auditor or admin")
 	flags.IntVar(&wanted.PerMinute, "rate", 0, "`requests` a minute on each replica (default server.requests_per_minute)")
 	flags.StringVar(&wanted.Replaces, "replaces", "", "share the conversations of this `key`, which works until you revoke it")
+	addOrgFlag(command, &wanted.Org, "confine it to this organisation")
 	return command
 }
 
 func (a *application) listKeysCommand() *cobra.Command {
-	return &cobra.Command{
+	var org string
+	command := &cobra.Command{
 		Use:     "list",
 		Short:   "List the keys, revoked ones too",
 		Example: "  baton keys list --json",
 		Args:    cobra.NoArgs,
 		RunE: a.inStore(func(command *cobra.Command, _ []string, stored *store.Store) error {
-			keys, err := stored.Keys(command.Context())
-			if err != nil {
+			id, errOrg := orgID(command.Context(), stored, org)
+			keys, errKeys := stored.Keys(command.Context())
+			if err := cmp.Or(errOrg, errKeys); err != nil {
 				return err
 			}
-			return a.report(append([]store.Key{}, keys...), func() { a.printKeys(keys) })
+			keys = slices.DeleteFunc(keys, func(key store.Key) bool { return id != "" && key.Org != id })
+			return a.report(append([]store.Key{}, keys...), func() { a.printKeys(keys, org) })
 		}),
 	}
+	addOrgFlag(command, &org, "only this organisation's")
+	return command
 }
 
-func (a *application) printKeys(keys []store.Key) {
-	if len(keys) == 0 {
+func (a *application) printKeys(keys []store.Key, org string) {
+	if len(keys) == 0 && org != "" {
+		a.printf("%s has no keys. Make one with `baton keys add --org %[1]s`.\n", org)
+		return
+	} else if len(keys) == 0 {
 		a.printf("There are no keys, so `baton serve` answers on loopback alone. Make one with `baton keys add`.\n")
 		return
 	}
-	var rows [][]string
+	header, rows := []string{"ID", "NAME", "ROLE", "RATE", "MADE", "REVOKED"}, [][]string{}
 	for _, key := range keys {
 		rate, revoked := "", ""
 		if key.PerMinute > 0 {
@@ -99,7 +112,13 @@ func (a *application) printKeys(keys []store.Key) {
 		}
 		rows = append(rows, []string{key.ID, key.Name, key.Role, rate, key.CreatedAt.Format(timeLayout), revoked})
 	}
-	a.table([]string{"ID", "NAME", "ROLE", "RATE", "MADE", "REVOKED"}, rows)
+	if slices.ContainsFunc(keys, func(key store.Key) bool { return key.Org != "" }) {
+		header = slices.Insert(header, 3, "ORG")
+		for i, key := range keys {
+			rows[i] = slices.Insert(rows[i], 3, key.Org)
+		}
+	}
+	a.table(header, rows)
 }
 
 func (a *application) revokeKeyCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
@@ -22,25 +23,34 @@ func (a *application) queueCommand() *cobra.Command {
 }
 
 func (a *application) listQueueCommand() *cobra.Command {
-	return &cobra.Command{
+	var org string
+	command := &cobra.Command{
 		Use:     "list",
 		Short:   "List the escalated conversations, the oldest first",
 		Example: "  baton queue list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
+			id, err := a.findOrg(ctx, org)
+			if err != nil {
+				return err
+			}
 			return a.withAPI(ctx, embedding{}, func(agents *host.Host) error {
 				queue := []host.Escalation{}
 				for escalation, err := range agents.Queue(ctx) {
 					if err != nil {
 						return err
 					}
-					queue = append(queue, escalation)
+					if id == "" || store.OrgOf(escalation.Owner) == id {
+						queue = append(queue, escalation)
+					}
 				}
 				return a.report(queue, func() { a.printQueue(queue) })
 			})
 		},
 	}
+	addOrgFlag(command, &org, "only this organisation's")
+	return command
 }
 
 func (a *application) printQueue(queue []host.Escalation) {

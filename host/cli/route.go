@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/policy"
@@ -19,24 +20,29 @@ func init() { register(forOperators, (*application).routeCommand) }
 
 func (a *application) routeCommand() *cobra.Command {
 	var query router.Query
+	var org string
 	command := &cobra.Command{
 		Use:     "route MESSAGE",
 		Short:   "Show where the router would send a message, and why",
 		Example: "  baton route \"I was charged twice\"\n  baton route --from billing \"yes, the second one\"\n  baton route -- review",
 		Args:    cobra.ArbitraryArgs,
-		RunE:    func(command *cobra.Command, args []string) error { return a.route(command.Context(), query, args) },
+		RunE:    func(command *cobra.Command, args []string) error { return a.route(command.Context(), org, query, args) },
 	}
 	command.Flags().StringVar(&query.Current, "from", "", "route as if this `agent` held the conversation")
+	addOrgFlag(command, &org, "route among this organisation's agents")
 	command.AddCommand(a.routeReviewCommand())
 	return command
 }
 
-func (a *application) route(ctx context.Context, query router.Query, words []string) error {
+func (a *application) route(ctx context.Context, org string, query router.Query, words []string) error {
 	if query.Message = strings.Join(words, " "); strings.TrimSpace(query.Message) == "" {
 		return usagef("the message is empty; give the words to route")
 	}
 	return a.withAgents(ctx, func(host *app.App) error {
-		agents := host.Agents.Roster()
+		agents, err := rosterOf(ctx, host, org)
+		if err != nil {
+			return err
+		}
 		if query.Current != "" && agents.Agent(query.Current) == nil {
 			return usagef("--from: there is no agent %q; the agents are: %s", query.Current, strings.Join(agents.Names(), ", "))
 		}
@@ -44,14 +50,14 @@ func (a *application) route(ctx context.Context, query router.Query, words []str
 		decision := agents.Router.Route(ctx, query)
 		return a.report(decision, func() {
 			a.printf("%s\n%s\n", cmp.Or(decision.Agent, "nobody"), strings.Join(explainDecision(decision), "\n"))
-			a.printRouteInContext(host, query, decision)
+			a.printRouteInContext(agents, query, decision)
 		})
 	})
 }
 
 // printRouteInContext says where a real turn would not simply follow the router's decision.
-func (a *application) printRouteInContext(host *app.App, query router.Query, decision router.Decision) {
-	agents, cfg := host.Agents.Roster(), host.Config
+func (a *application) printRouteInContext(agents *roster.Roster, query router.Query, decision router.Decision) {
+	cfg := agents.Config()
 	switch current, via := policy.First(cfg, agents, "", query.Current); {
 	case via == record.ViaEntry:
 		a.printf("A conversation's first message goes to the entry agent, %s, without the router.\n", cfg.Entry)

@@ -21,6 +21,7 @@ type reviewFlags struct {
 	since time.Time
 	limit int
 	list  bool
+	org   string
 	// ids has the values of each action's flag.
 	ids map[string]*[]string
 }
@@ -46,7 +47,7 @@ func (a *application) routeReviewCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			var given []string
 			command.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
-				if flag.Changed && !flag.Hidden {
+				if flag.Changed && !flag.Hidden && flag.Name != "org" {
 					given = append(given, flag.Name)
 				}
 			})
@@ -54,7 +55,7 @@ func (a *application) routeReviewCommand() *cobra.Command {
 			case isMessage && len(given) > 0:
 				return usagef("--%s goes with no message and no --from; put commas between several ids", given[0])
 			case isMessage:
-				return a.route(command.Context(), query, append([]string{command.Name()}, args...))
+				return a.route(command.Context(), flags.org, query, append([]string{command.Name()}, args...))
 			}
 			return asWrongCall(a.review(command.Context(), flags, given))
 		},
@@ -62,6 +63,7 @@ func (a *application) routeReviewCommand() *cobra.Command {
 	command.Flags().Var((*momentFlag)(&flags.since), "since", "read the trail from this time on: 2026-06-02, or an age such as 7d (default 30d)")
 	command.Flags().IntVar(&flags.limit, "limit", labels.DefaultGroups, "list at most this `number` of groups")
 	command.Flags().BoolVar(&flags.list, "labels", false, "list the labels and dismissals that are stored")
+	addOrgFlag(command, &flags.org, "review or list only this organisation's messages")
 	for _, action := range reviewActions {
 		flags.ids[action.name] = command.Flags().StringSlice(action.name, nil, action.usage)
 	}
@@ -96,9 +98,16 @@ func (a *application) review(ctx context.Context, flags reviewFlags, given []str
 	if others := slices.DeleteFunc(given, isDecision); deciding && len(others) > 0 || flags.list && len(others) > 1 {
 		return usagef("do one thing at a time: review with --since and --limit, list with --labels, or decide")
 	}
+	if deciding && flags.org != "" {
+		return usagef("--org goes with no decision: a label is for the organisation of its message")
+	}
+	org, err := a.findOrg(ctx, flags.org)
+	if err != nil {
+		return err
+	}
 	if !deciding && !flags.list {
 		return a.withAgents(ctx, func(host *app.App) error {
-			review, err := host.Labels.Review(ctx, flags.since, flags.limit)
+			review, err := host.Labels.Review(ctx, org, flags.since, flags.limit)
 			if err != nil {
 				return err
 			}
@@ -110,7 +119,7 @@ func (a *application) review(ctx context.Context, flags reviewFlags, given []str
 		if deciding {
 			listed, err = host.Labels.Decide(ctx, decisions, operator())
 		} else {
-			listed, err = host.Labels.List(ctx)
+			listed, err = host.Labels.List(ctx, org)
 		}
 		if err != nil {
 			return err
@@ -122,9 +131,16 @@ func (a *application) review(ctx context.Context, flags reviewFlags, given []str
 // verdictOf is in brackets unless it is an agent's name, since an agent may be named nobody.
 func verdictOf(verdict, agent string) string { return cmp.Or(agent, "("+verdict+")") }
 
+func inOrg(org string) string {
+	if org == "" {
+		return ""
+	}
+	return " in " + org
+}
+
 func (a *application) printReview(review *labels.Review) {
 	for _, group := range review.Groups {
-		a.printf("%s  → %s  %s from %s\n", group.ID, verdictOf(group.Verdict, group.Agent), count(group.Messages, "message"), count(group.Users, "user"))
+		a.printf("%s  → %s  %s from %s%s\n", group.ID, verdictOf(group.Verdict, group.Agent), count(group.Messages, "message"), count(group.Users, "user"), inOrg(group.Org))
 		a.printf("  > %s\n", group.Text)
 		for _, other := range group.Others {
 			a.printf("  also: %s\n", clip(other, 100))
@@ -150,7 +166,7 @@ func (a *application) printLabels(listed []labels.Label) {
 	}
 	var rows [][]string
 	for _, label := range listed {
-		verdict := verdictOf(label.Verdict, label.Agent)
+		verdict := verdictOf(label.Verdict, label.Agent) + inOrg(label.Org)
 		if label.Idle != "" {
 			verdict += ", idle: " + label.Idle
 		}

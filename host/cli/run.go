@@ -24,9 +24,9 @@ func init() { register(forAnyone, (*application).runCommand) }
 
 // turnFlags are what `run` and `chat` say about every turn, and send with the first.
 type turnFlags struct {
-	conversation, user, agent, data string
-	context, attach                 []string
-	secrets                         secretFlags
+	conversation, user, agent, data, org string
+	context, attach                      []string
+	secrets                              secretFlags
 }
 
 func (f *turnFlags) add(command *cobra.Command) {
@@ -38,6 +38,10 @@ func (f *turnFlags) add(command *cobra.Command) {
 	flags.StringArrayVar(&f.attach, "attach", nil, "send this `file` with the first message; repeat for more")
 	flags.StringVar(&f.data, "turn-data", "", "send this `JSON` with the first message, as an application would")
 	f.secrets.add(command)
+}
+
+func (f *turnFlags) addOrg(command *cobra.Command) {
+	addOrgFlag(command, &f.org, "talk to this organisation's agents, in one of its conversations")
 }
 
 // secretFlags name variables, since other users of a machine can read a command line.
@@ -63,7 +67,7 @@ func (f *turnFlags) request(getenv func(string) string) (host.Request, error) {
 	if err != nil {
 		return host.Request{}, err
 	}
-	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Context: map[string]any{}, Secrets: secrets}
+	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Org: f.org, Context: map[string]any{}, Secrets: secrets}
 	if request.Conversation == "" {
 		request.Conversation = turn.NewConversationID()
 	}
@@ -115,6 +119,7 @@ func (a *application) runCommand() *cobra.Command {
 		},
 	}
 	flags.add(command)
+	flags.addOrg(command)
 	command.Flags().StringVar(&saveTo, "save", "", "save the answers' files in this `folder`")
 	return command
 }

@@ -35,7 +35,7 @@ Erasing a conversation leaves these sums as they are.`,
 			if query.Owner, err = ownerOf(command.Context(), stored, key); err != nil {
 				return err
 			}
-			if query.Org, err = view.BilledOrg(command.Context(), stored, org); err != nil {
+			if query.Org, err = orgID(command.Context(), stored, org); err != nil {
 				return err
 			}
 			usage, err := view.ReadUsage(command.Context(), stored, query)
@@ -54,7 +54,7 @@ Erasing a conversation leaves these sums as they are.`,
 	command.Flags().StringVar(&query.Since, "since", "", "the first `day`: a date, or days ago such as 7d")
 	command.Flags().StringVar(&query.Until, "until", "", "the last `day`, likewise")
 	command.Flags().StringVar(&key, "key", "", "only the conversations of the API key with this id or name")
-	command.Flags().StringVar(&org, "org", "", "only the conversations of the organisation with this `name`")
+	addOrgFlag(command, &org, "only this organisation's conversations")
 	command.Flags().StringVar(&by, "by", "", "sum by org, signer, agent or version, or by several with commas")
 	command.Flags().StringVar(&format, "format", "text", "text, or csv for a spreadsheet")
 	return command

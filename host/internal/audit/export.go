@@ -22,7 +22,8 @@ type ExportOptions struct {
 	Agent string
 	// Key signs the bundle, unless it is nil.
 	Key ed25519.PrivateKey
-	// Verify is what the chains are held to first, so that the signature vouches for no tampering.
+	// Verify is what the chains are held to first, so that the signature vouches for no tampering. With an Org, the
+	// bundle has only that one's conversations, and no system chain.
 	Verify VerifyOptions
 }
 
@@ -79,8 +80,8 @@ func tooMuch(limit string, args ...any) error {
 }
 
 func selectChains(ctx context.Context, stored *store.Store, options ExportOptions) ([]string, error) {
-	ids := slices.Clone(options.Conversations)
-	for filter := (store.ConversationFilter{Agent: options.Agent, Limit: store.MaxPage}); filter.Agent != "" && len(ids) <= maxHeads; {
+	ids, org := append([]string{}, options.Conversations...), options.Verify.Org
+	for filter := (store.ConversationFilter{Org: org, Agent: options.Agent, Limit: store.MaxPage}); filter.Agent != "" && len(ids) <= maxHeads; {
 		page, next, err := stored.Conversations(ctx, filter)
 		if err != nil {
 			return nil, err
@@ -96,7 +97,7 @@ func selectChains(ctx context.Context, stored *store.Store, options ExportOption
 		}
 	}
 	if len(ids) == 0 {
-		for head, err := range stored.Heads(ctx) {
+		for head, err := range stored.HeadsIn(ctx, org) {
 			if err != nil {
 				return nil, err
 			}
@@ -105,7 +106,12 @@ func selectChains(ctx context.Context, stored *store.Store, options ExportOption
 			}
 		}
 	}
-	if ids = slices.Compact(slices.Sorted(slices.Values(append(ids, trail.System)))); len(ids) > maxHeads {
+	if org == "" {
+		ids = append(ids, trail.System)
+	} else if len(ids) == 0 {
+		return nil, fmt.Errorf("a conversation to export: %w", store.ErrNotFound)
+	}
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > maxHeads {
 		return nil, tooMuch("%d conversations", maxBundleConversations)
 	}
 	return ids, nil

@@ -29,6 +29,8 @@ type VerifyOptions struct {
 	Kept iter.Seq2[*Checkpoint, error]
 	// Conversations limits the check of a store's chains to these.
 	Conversations []string
+	// Org limits it to the chains of the organisation with this id. No other is found.
+	Org string
 }
 
 // Configured returns the options that a host's configuration implies, with further files and folders

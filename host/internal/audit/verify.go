@@ -21,6 +21,9 @@ const verifyAtOnce = 3
 // Verify checks a store's chains, attachments, checkpoints and modules, while turns go on. Tampering is in the
 // verdict; an error means that the check could not be made.
 func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*Verdict, error) {
+	if err := options.confine(ctx, stored); err != nil {
+		return nil, err
+	}
 	x, err := newExaminer(options)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 	}
 	for _, id := range v.absent {
 		if !v.faulty[id] {
-			return nil, fmt.Errorf("conversation %q: %w", id, store.ErrNotFound)
+			return nil, noConversation(id)
 		}
 	}
 	if v.only == nil {
@@ -52,6 +55,32 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 	x.caveat(v.verdict.Kept == 0 && v.verdict.Checkpoints > 0,
 		"No checkpoint from elsewhere was given, so the latest ones could have been removed along with what they cover.")
 	return x.finish(), nil
+}
+
+func noConversation(id string) error { return fmt.Errorf("conversation %q: %w", id, store.ErrNotFound) }
+
+// confine lists an organisation's chains in Conversations, or checks that those which are listed are its own.
+func (o *VerifyOptions) confine(ctx context.Context, stored *store.Store) error {
+	if o.Org == "" {
+		return nil
+	}
+	own := []string{}
+	for head, err := range stored.HeadsIn(ctx, o.Org) {
+		if err != nil {
+			return err
+		}
+		own = append(own, head.Conversation)
+	}
+	slices.Sort(own)
+	for _, id := range o.Conversations {
+		if _, found := slices.BinarySearch(own, id); !found {
+			return noConversation(id)
+		}
+	}
+	if o.Conversations == nil {
+		o.Conversations = own
+	}
+	return nil
 }
 
 type storeExaminer struct {

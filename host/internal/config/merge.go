@@ -19,11 +19,25 @@ func (c *Config) For(agent string) Agent {
 	return merged
 }
 
-// Within returns the configuration as an organisation has it. Its roles replace all others of their names, its
-// settings go key by key over those of each agent, and what it leaves empty stays.
-func (c *Config) Within(entry, fallback string, roles map[string]string, settings map[string]map[string]any) *Config {
+// Within returns the configuration as an organisation with those agents has it. Its roles replace all others of their
+// names, and its settings go key by key over those of each agent. What it leaves empty stays, unless that is about
+// other agents.
+func (c *Config) Within(agents []string, entry, fallback string, roles map[string]string, settings map[string]map[string]any) *Config {
+	foreign := func(name string) bool { return name != "human" && !slices.Contains(agents, name) }
 	own := *c
-	own.Entry, own.Fallback, own.Roles = cmp.Or(entry, c.Entry), cmp.Or(fallback, c.Fallback), overlay(c.Roles, roles)
+	own.Entry, own.Fallback, own.Roles, own.Guards = cmp.Or(entry, c.Entry), cmp.Or(fallback, c.Fallback), overlay(c.Roles, roles), nil
+	if foreign(own.Entry) {
+		own.Entry = ""
+	}
+	if foreign(own.Fallback) {
+		own.Fallback = ""
+	}
+	for _, guard := range c.Guards {
+		forAll := len(guard.Agents) == 0
+		if guard.Agents = slices.DeleteFunc(slices.Clone(guard.Agents), foreign); forAll || len(guard.Agents) > 0 {
+			own.Guards = append(own.Guards, guard)
+		}
+	}
 	if len(roles)+len(settings) == 0 {
 		return &own
 	}

@@ -13,9 +13,9 @@ import (
 func init() {
 	mayLook := []string{auth.Approver, auth.Auditor, auth.Admin}
 	mount(
-		route{method: http.MethodGet, path: "/v1/approvals", roles: mayLook, handle: (*Server).listApprovals},
-		route{method: http.MethodGet, path: "/v1/approvals/{id}", roles: mayLook, handle: (*Server).showApproval},
-		route{method: http.MethodPost, path: "/v1/approvals/{id}", roles: []string{auth.Approver, auth.Admin}, handle: (*Server).decide},
+		route{method: http.MethodGet, path: "/v1/approvals", roles: mayLook, confined: true, handle: (*Server).listApprovals},
+		route{method: http.MethodGet, path: "/v1/approvals/{id}", roles: mayLook, confined: true, handle: (*Server).showApproval},
+		route{method: http.MethodPost, path: "/v1/approvals/{id}", roles: []string{auth.Approver, auth.Admin}, confined: true, handle: (*Server).decide},
 	)
 }
 
@@ -29,7 +29,7 @@ func (s *Server) listApprovals(c *call) error {
 		status = ""
 	}
 	page, next, err := s.store.Approvals(c.ctx, store.ApprovalFilter{
-		Conversation: c.query("conversation"), Status: status, Cursor: c.query("cursor"), Limit: limit,
+		Org: c.key.Org, Conversation: c.query("conversation"), Status: status, Cursor: c.query("cursor"), Limit: limit,
 	})
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (s *Server) listApprovals(c *call) error {
 }
 
 func (s *Server) showApproval(c *call) error {
-	return c.replyOrFail(s.store.Approval(c.ctx, c.param("id")))
+	return c.replyOrFail(s.store.ApprovalIn(c.ctx, c.key.Org, c.param("id")))
 }
 
 func (s *Server) decide(c *call) error {
@@ -55,6 +55,11 @@ func (s *Server) decide(c *call) error {
 		return invalid(`decision must be "approve" or "deny"`)
 	}
 	return c.answer(body.delivery, func(observer turn.Observer) (record.Result, error) {
+		if c.key.Org != "" {
+			if _, err := s.store.ApprovalIn(c.ctx, c.key.Org, c.param("id")); err != nil {
+				return record.Result{}, err
+			}
+		}
 		return s.turns.Decide(c.ctx, turn.Decision{
 			ID: c.param("id"), Approve: body.Decision == "approve", By: c.by(), Reason: body.Reason,
 			Secrets: body.Secrets, Background: body.Background, Observer: observer,

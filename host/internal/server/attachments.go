@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	mount(route{method: http.MethodGet, path: "/v1/conversations/{id}/attachments/{attachment}", roles: followers, handle: (*Server).serveAttachment})
+	mount(route{method: http.MethodGet, path: "/v1/conversations/{id}/attachments/{attachment}", roles: followers, confined: true, handle: (*Server).serveAttachment})
 }
 
 // attachment is a file as the native routes take it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/audit/report"
@@ -20,11 +21,11 @@ import (
 
 func init() {
 	mount(
-		route{method: http.MethodGet, path: "/v1/audit/events", roles: auditors, handle: (*Server).auditLog},
-		route{method: http.MethodPost, path: "/v1/audit/verify", roles: auditors, handle: review((*Server).verify)},
-		route{method: http.MethodGet, path: "/v1/audit/export", roles: auditors, handle: review((*Server).export)},
-		route{method: http.MethodGet, path: "/v1/agents/{name}/report", roles: auditors, handle: review((*Server).reportOnAgent)},
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/replay", roles: auditors, handle: review((*Server).replay)},
+		route{method: http.MethodGet, path: "/v1/audit/events", roles: auditors, confined: true, handle: (*Server).auditLog},
+		route{method: http.MethodPost, path: "/v1/audit/verify", roles: auditors, confined: true, handle: review((*Server).verify)},
+		route{method: http.MethodGet, path: "/v1/audit/export", roles: auditors, confined: true, handle: review((*Server).export)},
+		route{method: http.MethodGet, path: "/v1/agents/{name}/report", roles: auditors, confined: true, handle: review((*Server).reportOnAgent)},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/replay", roles: auditors, confined: true, handle: review((*Server).replay)},
 	)
 }
 
@@ -66,7 +67,7 @@ func (s *Server) auditLog(c *call) error {
 		return invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
 	}
 	events, next, err := s.store.Events(c.ctx, store.EventFilter{
-		Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,
+		Org: c.key.Org, Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,
 		Since: period.Since, Until: period.Until, NewestFirst: true, Cursor: c.query("cursor"), Limit: limit,
 	})
 	if err != nil {
@@ -84,6 +85,7 @@ func (s *Server) verify(c *call) error {
 	if err != nil {
 		return err
 	}
+	options.Org = c.key.Org
 	return c.replyOrFail(audit.Verify(c.ctx, s.store, options))
 }
 
@@ -95,6 +97,7 @@ func (s *Server) export(c *call) (err error) {
 	if options.Verify, err = audit.Configured(s.config); err != nil {
 		return err
 	}
+	options.Verify.Org = c.key.Org
 	header := c.response.Header()
 	header.Set("Content-Type", "application/zip")
 	header.Set("Content-Disposition", `attachment; filename="baton-trail.zip"`)
@@ -111,10 +114,16 @@ func (s *Server) reportOnAgent(c *call) error {
 	if err != nil {
 		return err
 	}
-	agents, release := s.agents.Pin()
+	agents, release, err := s.agents.PinFor(c.ctx, roster.Audience{Org: c.key.Org})
+	if err != nil {
+		return err
+	}
 	defer release()
 	name := c.param("name")
-	records := report.Records{Config: s.config, Store: s.store, Runtime: s.runtime, Agents: agents}
+	if c.key.Org != "" && agents.Plugin(name) == nil {
+		return wire.Errorf(http.StatusNotFound, "not_found", "no agent of that name is serving this organisation; /v1/marketplace lists them")
+	}
+	records := report.Records{Config: agents.Config(), Store: s.store, Runtime: s.runtime, Agents: agents}
 	return c.replyOrFail(records.Build(c.ctx, name, agents.Plugin(name), period))
 }
 

@@ -94,6 +94,7 @@ func (c *call) param(name string) string {
 }
 
 // owner returns whose data the request is about: any that it names if the caller oversees, and otherwise the caller's.
+// It may be of another organisation than the caller.
 func (c *call) owner() string {
 	if c.oversees() || c.echo.QueryParam("owner") == c.key.Owner {
 		return c.query("owner")
@@ -136,11 +137,17 @@ func (c *call) by() string {
 
 // mayRead reports whether the conversation is the caller's to read.
 func (c *call) mayRead(conversation store.Conversation) bool {
-	if c.key.Role == auth.Staff {
+	switch {
+	case !c.reaches(conversation.Org):
+		return false
+	case c.key.Role == auth.Staff:
 		return conversation.Escalated()
 	}
 	return c.oversees() || conversation.Owner == c.key.Owner
 }
 
-// oversees reports whether the caller may see every conversation, and what passes between agents.
+// reaches reports whether anything of the organisation with that id can be the caller's to see.
+func (c *call) reaches(org string) bool { return c.key.Org == "" || c.key.Org == org }
+
+// oversees reports whether the caller may see every conversation that it [call.reaches], and what passes between agents.
 func (c *call) oversees() bool { return c.key.Role == auth.Auditor || c.key.Role == auth.Admin }

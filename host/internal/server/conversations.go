@@ -18,11 +18,11 @@ import (
 
 func init() {
 	mount(
-		route{method: http.MethodGet, path: "/v1/conversations", roles: readers, handle: (*Server).listConversations},
-		route{method: http.MethodGet, path: "/v1/conversations/{id}", roles: followers, handle: (*Server).showConversation},
-		route{method: http.MethodGet, path: "/v1/conversations/{id}/events", roles: readers, handle: (*Server).listEvents},
-		route{method: http.MethodDelete, path: "/v1/conversations/{id}", roles: talkers, handle: (*Server).eraseConversation},
-		route{method: http.MethodDelete, path: "/v1/users/{user}", roles: talkers, handle: (*Server).eraseUser},
+		route{method: http.MethodGet, path: "/v1/conversations", roles: readers, confined: true, handle: (*Server).listConversations},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}", roles: followers, confined: true, handle: (*Server).showConversation},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}/events", roles: readers, confined: true, handle: (*Server).listEvents},
+		route{method: http.MethodDelete, path: "/v1/conversations/{id}", roles: talkers, confined: true, handle: (*Server).eraseConversation},
+		route{method: http.MethodDelete, path: "/v1/users/{user}", roles: talkers, confined: true, handle: (*Server).eraseUser},
 	)
 }
 
@@ -38,14 +38,14 @@ func (s *Server) conversation(c *call) (store.Conversation, error) {
 	return found, err
 }
 
-// anyConversation returns the one that the path names, whoever's it is.
+// anyConversation returns the one that the path names, whichever key of the caller's organisation began it.
 func (s *Server) anyConversation(c *call) (store.Conversation, error) {
 	id := c.param("id")
 	if err := turn.CheckID("conversation", id); err != nil {
 		return store.Conversation{}, err
 	}
 	found, err := s.store.Conversation(c.ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && !c.reaches(found.Org) {
 		return store.Conversation{}, errNoConversation
 	}
 	return found, err
@@ -91,12 +91,13 @@ func (s *Server) showConversation(c *call) error {
 }
 
 func (s *Server) listConversations(c *call) error {
-	limit, err := c.limit()
-	if err != nil {
+	limit, errLimit := c.limit()
+	org, errOrg := s.orgAskedFor(c)
+	if err := errors.Join(errLimit, errOrg); err != nil {
 		return err
 	}
 	filter := store.ConversationFilter{
-		Owner: c.owner(), User: c.query("user"), Agent: c.query("agent"), Status: c.query("status"),
+		Org: org, Owner: c.owner(), User: c.query("user"), Agent: c.query("agent"), Status: c.query("status"),
 		Search: c.query("search"), Cursor: c.query("cursor"), Limit: limit,
 	}
 	page, next, err := view.Conversations(c.ctx, s.store, filter)
@@ -113,7 +114,7 @@ func (s *Server) listEvents(c *call) error {
 		return err
 	}
 	filter := store.EventFilter{
-		Agent: c.query("agent"), Kinds: strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' }),
+		Org: c.key.Org, Agent: c.query("agent"), Kinds: strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' }),
 		Turn: number, Cursor: c.query("cursor"), Limit: limit,
 	}
 	var page []trail.Event
@@ -161,8 +162,8 @@ func (s *Server) eraseUser(c *call) error {
 	}
 	var erased int
 	if owner == "" {
-		erased, err = s.store.EraseUserEverywhere(c.ctx, user, reason)
-	} else {
+		erased, err = s.store.EraseUserIn(c.ctx, c.key.Org, user, reason)
+	} else if c.reaches(store.OrgOf(owner)) {
 		erased, err = s.store.EraseUser(c.ctx, owner, user, reason)
 	}
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 
 func init() {
 	mount(
-		route{method: http.MethodGet, path: "/v1/router/review", roles: auditors, handle: review((*Server).reviewRouting)},
-		route{method: http.MethodGet, path: "/v1/router/labels", roles: auditors, handle: review((*Server).listLabels)},
+		route{method: http.MethodGet, path: "/v1/router/review", roles: auditors, confined: true, handle: review((*Server).reviewRouting)},
+		route{method: http.MethodGet, path: "/v1/router/labels", roles: auditors, confined: true, handle: review((*Server).listLabels)},
 		route{method: http.MethodPost, path: "/v1/router/labels", roles: []string{auth.Admin}, handle: (*Server).decideLabels},
 	)
 }
@@ -20,22 +20,24 @@ func init() {
 func (s *Server) reviewRouting(c *call) error {
 	limit, errLimit := c.number("limit", labels.DefaultGroups, 1, labels.MaxGroups)
 	period, errPeriod := c.period()
-	if err := errors.Join(errLimit, errPeriod); err != nil {
+	org, errOrg := s.orgAskedFor(c)
+	if err := errors.Join(errLimit, errPeriod, errOrg); err != nil {
 		return err
 	}
 	if !period.Until.IsZero() {
 		return invalid("a review reads up to the present, so it takes since and no until")
 	}
-	return c.replyOrFail(s.labels.Review(c.ctx, period.Since, limit))
+	return c.replyOrFail(s.labels.Review(c.ctx, org, period.Since, limit))
 }
 
 func (s *Server) listLabels(c *call) error {
 	limit, errLimit := c.limit()
 	from, errCursor := c.number("cursor", 0, 0, 1_000_000)
-	if err := errors.Join(errLimit, errCursor); err != nil {
+	org, errOrg := s.orgAskedFor(c)
+	if err := errors.Join(errLimit, errCursor, errOrg); err != nil {
 		return err
 	}
-	all, err := s.labels.List(c.ctx)
+	all, err := s.labels.List(c.ctx, org)
 	if err != nil {
 		return err
 	}

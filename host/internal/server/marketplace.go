@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"path/filepath"
@@ -19,10 +20,10 @@ import (
 
 func init() {
 	mount(
-		route{method: http.MethodGet, path: "/v1/marketplace", roles: auditors, handle: (*Server).marketplace},
-		route{method: http.MethodGet, path: "/v1/marketplace/findings", roles: auditors, handle: (*Server).findings},
-		route{method: http.MethodGet, path: "/v1/flows", roles: auditors, handle: (*Server).flows},
-		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, handle: (*Server).showAgent},
+		route{method: http.MethodGet, path: "/v1/marketplace", roles: auditors, confined: true, handle: (*Server).marketplace},
+		route{method: http.MethodGet, path: "/v1/marketplace/findings", roles: auditors, confined: true, handle: (*Server).findings},
+		route{method: http.MethodGet, path: "/v1/flows", roles: auditors, confined: true, handle: (*Server).flows},
+		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, confined: true, handle: (*Server).showAgent},
 	)
 	for action, change := range map[string]func(*Server, *call) error{
 		"disable":  func(s *Server, c *call) error { return s.market.Disable(c.ctx, c.param("name"), c.by()) },
@@ -65,11 +66,12 @@ func (s *Server) promote(c *call) error {
 }
 
 func (s *Server) marketplace(c *call) error {
-	listed, err := s.market.List(c.ctx)
-	if err != nil {
+	listed, errListed := s.market.ListFor(c.ctx, c.key.Org)
+	agents, errAgents := s.roster(c)
+	if err := cmp.Or(errListed, errAgents); err != nil {
 		return err
 	}
-	agents, refused := s.agents.Roster(), []object{}
+	refused := []object{}
 	for _, refusal := range agents.Refused {
 		refused = append(refused, object{"file": filepath.Base(refusal.Path), "reason": refusal.Err.Error()})
 	}
@@ -86,8 +88,12 @@ type lastCheck struct {
 }
 
 func (s *Server) findings(c *call) error {
+	agents, err := s.roster(c)
+	if err != nil {
+		return err
+	}
 	s.checked.Lock()
-	if agents := s.agents.Roster(); s.checked.of != agents {
+	if s.checked.of != agents {
 		s.checked.of, s.checked.findings = agents, agents.Check()
 	}
 	findings := s.checked.findings
@@ -96,12 +102,16 @@ func (s *Server) findings(c *call) error {
 }
 
 func (s *Server) flows(c *call) error {
-	agents, holder := s.agents.Roster(), c.query("agent")
+	agents, err := s.roster(c)
+	if err != nil {
+		return err
+	}
+	holder := c.query("agent")
 	if holder != "" && !flows.CanHold(agents, holder) {
 		return wire.Errorf(http.StatusNotFound, "unknown_agent", "no agent of that name is serving; /v1/marketplace lists them")
 	}
 	c.response.Header().Set("Content-Type", "application/json")
-	if err := flows.WriteJSON(&c.response, flows.All(s.config, agents, holder), record.Encode); err != nil {
+	if err := flows.WriteJSON(&c.response, flows.All(agents.Config(), agents, holder), record.Encode); err != nil {
 		return errors.Join(errCutShort, err)
 	}
 	return nil
@@ -109,8 +119,9 @@ func (s *Server) flows(c *call) error {
 
 func (s *Server) showAgent(c *call) error {
 	market, name := s.market, c.param("name")
-	listed, err := market.List(c.ctx)
-	if err != nil {
+	listed, errListed := market.ListFor(c.ctx, c.key.Org)
+	agents, errAgents := s.roster(c)
+	if err := cmp.Or(errListed, errAgents); err != nil {
 		return err
 	}
 	at := slices.IndexFunc(listed, func(agent roster.Summary) bool { return agent.Name == name })
@@ -121,7 +132,10 @@ func (s *Server) showAgent(c *call) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	targets, agents := map[string]string{}, s.agents.Roster()
+	if c.key.Org != "" {
+		versions = nil // They have the grants for all organisations, and the names of the operator's people.
+	}
+	targets := map[string]string{}
 	if agent := agents.Agent(name); agent != nil {
 		for _, role := range agent.Roles() {
 			targets[role] = agents.Resolve(agent, role)
@@ -129,7 +143,7 @@ func (s *Server) showAgent(c *call) error {
 	}
 	detail := object{"agent": listed[at], "targets": targets, "versions": append(store.Versions{}, versions...)}
 	// Its figures are of every organisation.
-	if store.OrgOf(c.key.Owner) == "" {
+	if c.key.Org == "" {
 		if trial, err := market.Trial(c.ctx, name); err != nil {
 			return err
 		} else if trial != nil {

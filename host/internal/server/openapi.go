@@ -56,7 +56,7 @@ func openAPI() (object, error) {
 		if r.roles == nil {
 			known["security"] = []object{}
 		} else {
-			known["x-roles"] = r.roles
+			known["x-roles"], known["x-organisation-keys"] = r.roles, r.confined
 		}
 		if err := merge(operation, known); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.name(), err)

@@ -24,6 +24,9 @@ type route struct {
 	method, path string
 	roles        []string
 	handle       func(*Server, *call) error
+	// confined says that the handler shows an organisation's key nothing of any other, and changes nothing that they share.
+	// Without it, such a key is refused.
+	confined bool
 	// refuse writes an error in another protocol's shape.
 	refuse func(w http.ResponseWriter, status int, code, message string)
 	// duringOutage lets in the keys that were good when the database last answered.
@@ -122,6 +125,9 @@ func (s *Server) admit(r route, c *call) (err error) {
 	if !slices.Contains(r.roles, c.key.Role) {
 		return wire.Errorf(http.StatusForbidden, "forbidden", "this needs a key with the role %s, and this key's is %s", strings.Join(r.roles, " or "), c.key.Role)
 	}
+	if c.key.Org != "" && !r.confined {
+		return wire.Errorf(http.StatusForbidden, "forbidden", "this concerns the whole host, and this key is confined to an organisation; ask the operator")
+	}
 	place, err := s.limits.enter(c.key, c.response.Header())
 	if err != nil {
 		return err
@@ -137,13 +143,19 @@ func (s *Server) admit(r route, c *call) (err error) {
 	return r.handle(s, c)
 }
 
-// identify finds the caller's key, and keeps web pages away from a server that needs none.
-func (s *Server) identify(c *call, mayBeStale bool) (err error) {
+// secret is the API key that the request has, if any.
+func (c *call) secret() string {
 	scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		secret = ""
+		return ""
 	}
-	c.key, err = s.keys.Identify(strings.TrimSpace(secret), mayBeStale)
+	return strings.TrimSpace(secret)
+}
+
+// identify finds the caller's key, and keeps web pages away from a server that needs none.
+func (s *Server) identify(c *call, mayBeStale bool) (err error) {
+	secret := c.secret()
+	c.key, err = s.keys.Identify(secret, mayBeStale)
 	switch {
 	case errors.Is(err, auth.ErrUnknown):
 		c.response.Header().Set("WWW-Authenticate", `Bearer realm="baton"`)

@@ -72,7 +72,7 @@ func New(host *app.App, options Options) (_ *Server, err error) {
 	if s.keys, err = auth.NewRing(s.store, options.Keyless); err != nil {
 		return nil, err
 	}
-	backend := wire.Backend{Config: s.config, Log: s.logger, Store: s.store, Turns: s.turns, Roster: s.agents.Roster}
+	backend := wire.Backend{Config: s.config, Log: s.logger, Store: s.store, Turns: s.turns, Agents: s.agents.For}
 	s.openai, s.a2a = openai.New(backend), a2a.New(backend, a2a.Options{PublicURL: settings.PublicURL, KeysRequired: s.keys.Required})
 	s.measure()
 	s.Handler = s.router()

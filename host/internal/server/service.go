@@ -18,9 +18,9 @@ const probeTimeout = 3 * time.Second
 
 func init() {
 	mount(
-		route{method: http.MethodGet, path: "/v1/me", roles: everyone, handle: (*Server).me},
-		route{method: http.MethodGet, path: "/v1/agents", roles: everyone, handle: (*Server).listAgents},
-		route{method: http.MethodGet, path: "/v1/usage", roles: auditors, handle: (*Server).usage},
+		route{method: http.MethodGet, path: "/v1/me", roles: everyone, confined: true, handle: (*Server).me},
+		route{method: http.MethodGet, path: "/v1/agents", roles: everyone, confined: true, handle: (*Server).listAgents},
+		route{method: http.MethodGet, path: "/v1/usage", roles: auditors, confined: true, handle: (*Server).usage},
 		route{method: http.MethodGet, path: "/metrics", roles: auditors, handle: (*Server).scrape, duringOutage: true},
 		route{method: http.MethodGet, path: "/healthz", roles: public, handle: (*Server).alive},
 		route{method: http.MethodGet, path: "/readyz", roles: public, handle: (*Server).ready},
@@ -42,8 +42,12 @@ func (s *Server) listAgents(c *call) error {
 		// Require lists the optional fields that an envelope for it must have.
 		Require []string `json:"require,omitempty"`
 	}
+	serving, err := s.roster(c)
+	if err != nil {
+		return err
+	}
 	var agents []any
-	for _, plugin := range s.agents.Roster().Plugins {
+	for _, plugin := range serving.Plugins {
 		a, require := plugin.Summary(), plugin.AsTarget().Require
 		if c.oversees() {
 			agents = append(agents, listed{a, require})
@@ -67,7 +71,7 @@ func (s *Server) usage(c *call) error {
 		return fmt.Errorf("%w: format is json or csv, not %.40q", store.ErrInvalid, format)
 	}
 	if query.Owner != "" { // A key's name or id stands for its owner, as in `baton usage --key`.
-		if key, err := auth.Find(c.ctx, s.store, query.Owner); err == nil {
+		if key, err := auth.FindIn(c.ctx, s.store, c.key.Org, query.Owner); err == nil {
 			query.Owner = key.Owner
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return err
@@ -77,7 +81,7 @@ func (s *Server) usage(c *call) error {
 	if query.By, err = view.ParseGrouping(c.query("by"), format == "csv"); err != nil {
 		return err
 	}
-	if query.Org, err = view.BilledOrg(c.ctx, s.store, c.query("org")); err != nil {
+	if query.Org, err = s.orgAskedFor(c); err != nil {
 		return err
 	}
 	usage, err := view.ReadUsage(c.ctx, s.store, query)

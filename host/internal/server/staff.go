@@ -14,9 +14,9 @@ import (
 func init() {
 	desk := []string{auth.Staff, auth.Admin}
 	mount(
-		route{method: http.MethodGet, path: "/v1/queue", roles: []string{auth.Staff, auth.Auditor, auth.Admin}, handle: (*Server).listQueue},
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/replies", roles: desk, handle: (*Server).takeReply, attachments: withAttachments},
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/hand-back", roles: desk, handle: (*Server).handBack},
+		route{method: http.MethodGet, path: "/v1/queue", roles: []string{auth.Staff, auth.Auditor, auth.Admin}, confined: true, handle: (*Server).listQueue},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/replies", roles: desk, confined: true, handle: (*Server).takeReply, attachments: withAttachments},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/hand-back", roles: desk, confined: true, handle: (*Server).handBack},
 	)
 }
 
@@ -30,7 +30,7 @@ func (s *Server) listQueue(c *call) error {
 		return invalid("waiting takes true, for only the users who wait for an answer; leave it out for all")
 	}
 	page, next, err := view.Queue(c.ctx, s.store, store.EscalationFilter{
-		Waiting: waiting != "", Conversation: c.query("conversation"), Cursor: c.query("cursor"), Limit: limit,
+		Org: c.key.Org, Waiting: waiting != "", Conversation: c.query("conversation"), Cursor: c.query("cursor"), Limit: limit,
 	})
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *Server) runAsStaff(c *call, request turn.Request) error {
 	if _, err := s.anyConversation(c); err != nil {
 		return err
 	}
-	request.Conversation, request.Staff.Name = c.param("id"), cmp.Or(c.key.Name, "http")
+	request.Conversation, request.Org, request.Staff.Name = c.param("id"), c.key.Org, cmp.Or(c.key.Name, "http")
 	request.IdempotencyKey = c.request.Header.Get("Idempotency-Key")
 	return c.replyOrFail(s.turns.Run(c.ctx, request))
 }

@@ -20,9 +20,9 @@ const (
 
 func init() {
 	mount(
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/turns", roles: talkers, handle: (*Server).takeTurn, attachments: withAttachments},
-		route{method: http.MethodGet, path: "/v1/conversations/{id}/turns", roles: followers, handle: (*Server).listTurns},
-		route{method: http.MethodPost, path: "/v1/conversations/{id}/reset", roles: talkers, handle: (*Server).reset},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/turns", roles: talkers, confined: true, handle: (*Server).takeTurn, attachments: withAttachments},
+		route{method: http.MethodGet, path: "/v1/conversations/{id}/turns", roles: followers, confined: true, handle: (*Server).listTurns},
+		route{method: http.MethodPost, path: "/v1/conversations/{id}/reset", roles: talkers, confined: true, handle: (*Server).reset},
 	)
 }
 
@@ -86,9 +86,12 @@ func (s *Server) run(c *call, request turn.Request) (record.Result, error) {
 	if c.key.Role != auth.Admin {
 		return result, errNoConversation
 	}
-	// An admin owns what it begins, and reaches the rest as the operator does.
-	request.Owner = ""
-	return s.turns.Run(c.ctx, request)
+	// An admin owns what it begins, and reaches the rest of its organisation as the operator does.
+	request.Owner, request.Org = "", c.key.Org
+	if result, err = s.turns.Run(c.ctx, request); errors.Is(err, turn.ErrNotOwner) {
+		err = errNoConversation
+	}
+	return result, err
 }
 
 func (s *Server) listTurns(c *call) error {

@@ -14,7 +14,7 @@ func (t *turn) pin(ctx context.Context, c *claim) error {
 	if fork := t.request.Position.Fork; t.conversation.Turns == 0 && fork != nil {
 		audience.Trials = fork.Session.Trials
 	} else if t.conversation.Turns == 0 {
-		audience.Trials = t.Agents.Roster().Draw(t.lot)
+		audience.Trials = t.Agents.Roster().Draw(audience.Org, t.lot)
 	}
 	agents, unpin, err := t.Agents.PinFor(ctx, audience)
 	if err != nil {

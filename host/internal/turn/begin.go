@@ -83,7 +83,7 @@ func (r *Runner) begin(ctx context.Context, c *claim, request Request) (*turn, e
 	conversation.ID = request.Conversation
 	who := store.Who{Owner: conversation.Owner, User: conversation.User}
 	if who.User == "" {
-		who = store.Who{Owner: request.Owner, User: cmp.Or(request.User, request.Conversation)}
+		who = store.Who{Owner: request.owner(), User: cmp.Or(request.User, request.Conversation)}
 	}
 	number := conversation.Turns + 1
 	t := &turn{

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/host/internal/outbound/mcp"
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/text/media"
 	"github.com/baton/baton/host/internal/turn/attach"
 )
@@ -90,6 +91,9 @@ type Request struct {
 
 	// Owner is the caller's API key. Empty is the operator, who reaches every conversation.
 	Owner string
+	// Org, which goes with no Owner, holds the operator to the conversations of the organisation with this id, and
+	// begins a new one there.
+	Org string
 	// IdempotencyKey makes a repeated request return the first one's result.
 	IdempotencyKey string
 	// MessageID is the caller's own name for the message, and is kept with the turn.
@@ -127,6 +131,14 @@ type Observer struct {
 	Event func(kind, agent string, payload any)
 	// Progress gets what a tool says of a call that is running. It is not recorded.
 	Progress func(agent string, progress mcp.Progress)
+}
+
+// owner is that of a conversation which the request begins.
+func (r *Request) owner() string {
+	if r.Owner != "" {
+		return r.Owner
+	}
+	return store.OwnerIn(r.Org, "")
 }
 
 func (r *Request) check(cfg *config.Config) error {

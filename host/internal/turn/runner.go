@@ -144,9 +144,11 @@ func (r *Runner) Run(ctx context.Context, request Request) (record.Result, error
 
 func checkCaller(conversation store.Conversation, request Request) error {
 	switch {
+	case conversation.ClosedTo(store.OrgOf(request.owner())):
+		return ErrNotOwner
 	case conversation.User == "":
 		return nil
-	case request.Owner != "" && request.Owner != conversation.Owner:
+	case request.Owner != "" && request.Owner != conversation.Owner, request.Org != "" && request.Org != conversation.Org:
 		return ErrNotOwner
 	case request.User != "" && request.User != conversation.User:
 		return fmt.Errorf("%w: conversation %q belongs to another user; start a new one", ErrConflict, request.Conversation)
@@ -186,7 +188,7 @@ func keyIsTaken(turn int) error {
 // background, which then has the claim.
 func (r *Runner) take(ctx context.Context, c *claim, request Request, prepare func(*turn) error) (record.Result, error) {
 	if request.Background {
-		if err := r.reserveBackground(c, request.Owner); err != nil {
+		if err := r.reserveBackground(c, request.owner()); err != nil {
 			return record.Result{}, err
 		}
 		request.Observer, request.Secrets = Observer{}, maps.Clone(request.Secrets)

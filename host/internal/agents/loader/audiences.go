@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // maxDerivedAgents bounds the agents of all the derived rosters that are kept, and with that their routers' memory.
@@ -45,6 +47,19 @@ func (l *Loader) For(ctx context.Context, org string) (*roster.Roster, error) {
 		release()
 	}
 	return agents, err
+}
+
+// OrgID returns the id of the organisation that has a name now. The error is store.ErrNotFound if none has.
+func (l *Loader) OrgID(ctx context.Context, name string) (string, error) {
+	stored, err := l.refresh(ctx)
+	if err != nil {
+		return "", err
+	}
+	id, found := stored.market.FindOrg(name)
+	if !found {
+		return "", fmt.Errorf("the organisation %.60q was %w; `baton orgs list` shows them", name, store.ErrNotFound)
+	}
+	return id, nil
 }
 
 // PinFor is [Loader.Pin] for one audience. If that names what another replica has taken up first, this one catches up.

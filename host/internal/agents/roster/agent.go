@@ -34,6 +34,8 @@ type Agent struct {
 
 	// original is the agent of the whole roster from which this one was derived, if it was.
 	original *Agent
+	// org is the id of the organisation for which it was derived, or empty.
+	org string
 }
 
 // Declared reports whether the agent keeps a conversation without the router.

@@ -32,6 +32,9 @@ func (r *Roster) Check() []overlap.Finding {
 		})
 	}
 	for _, name := range r.UnknownReviewers() {
+		if r.Org != "" {
+			break // The operator's keys are not an organisation's to know.
+		}
 		findings = append(findings, overlap.Finding{
 			Severity: overlap.Warning, Code: "reviewer_unknown", Message: fmt.Sprintf("require_review names %q, and no trusted key has that name", name),
 			Hint: "Trust the reviewer's key with `baton trust add FILE --name NAME`, or correct the name.",

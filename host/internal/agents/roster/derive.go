@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/baton/baton/host/internal/config"
@@ -31,6 +32,21 @@ func (r *Roster) Organisation() store.Org {
 		return store.Org{}
 	}
 	return r.market.Orgs[r.Org]
+}
+
+// HasOrgs reports whether the host has ever had an organisation.
+func (r *Roster) HasOrgs() bool { return r.market != nil && len(r.market.Orgs) > 0 }
+
+// Offers reports whether an organisation may have an agent of that name, as everyone may if its id is empty.
+func (r *Roster) Offers(org, agent string) bool {
+	return org == "" || r.market != nil && r.market.Orgs[org].Has(agent)
+}
+
+// guardsFor reports whether the operator has placed a plugin as a guard of all agents, or of one of an organisation's.
+func (r *Roster) guardsFor(org, plugin string) bool {
+	return slices.ContainsFunc(r.cfg.Guards, func(place config.Guard) bool {
+		return place.Plugin == plugin && (len(place.Agents) == 0 || slices.ContainsFunc(place.Agents, func(agent string) bool { return r.Offers(org, agent) }))
+	})
 }
 
 // Lacks reports whether an audience names an organisation or a version that the roster has not heard of, or not loaded.
@@ -62,11 +78,11 @@ func (r *Roster) Derive(ctx context.Context, audience Audience, routers *Routers
 		org.Agents = nil
 	}
 	if d.Org != "" {
-		d.cfg = r.cfg.Within(org.Entry, org.Fallback, org.Roles, org.Config)
+		d.cfg = r.cfg.Within(org.Agents, org.Entry, org.Fallback, org.Roles, org.Config)
 	}
 	for _, original := range r.Plugins {
 		member := d.Org == "" || slices.Contains(org.Agents, original.Name)
-		if !member && !guardsAny(r.cfg, original.Name, org.Agents) {
+		if !member && !r.guardsFor(d.Org, original.Name) {
 			continue
 		}
 		original = cmp.Or(r.version(original.Name, audience.Trials[original.Name]), original)
@@ -85,7 +101,9 @@ func (r *Roster) Derive(ctx context.Context, audience Audience, routers *Routers
 	}
 	for _, agent := range r.Disabled {
 		if d.Org == "" || slices.Contains(org.Agents, agent.Name) {
-			d.Disabled = append(d.Disabled, agent)
+			if idle, err := d.adopt(agent, org.Config[agent.Name] != nil); err == nil {
+				d.Disabled = append(d.Disabled, idle)
+			}
 		}
 	}
 	d.link()
@@ -112,16 +130,31 @@ func (r *Roster) adopt(original *Agent, configured bool) (*Agent, error) {
 	} else if len(r.Organisation().Roles) > 0 {
 		agent.Settings.Roles = r.cfg.For(agent.Name).Roles
 	}
-	if agent.original = original; r.Org != "" && agent.Standing.Demoted {
+	if agent.original, agent.org = original, r.Org; r.Org == "" {
+		return agent, nil
+	}
+	agent.dropUnusedGrants(r.cfg)
+	if agent.Standing.Demoted {
 		agent.Standing.Reason = "it answered messages that belonged to other agents" // The whole reason names one.
 		agent.setMode()
 	}
 	return agent, nil
 }
 
-// guardsAny reports whether the operator has placed a plugin as a guard of any of the agents.
-func guardsAny(cfg *config.Config, plugin string, agents []string) bool {
-	return slices.ContainsFunc(cfg.Guards, func(place config.Guard) bool {
-		return place.Plugin == plugin && len(place.At) > 0 && place.Covers(place.At[0], agents...)
-	})
+// dropUnusedGrants leaves the agent only the grants that it needs under these settings. The rest may be there for other
+// organisations, as their URLs are, and this one must neither read those nor be sent links to them.
+func (a *Agent) dropUnusedGrants(cfg *config.Config) {
+	if a.Grants == nil {
+		return
+	}
+	a.Rights.Links = slices.Concat(a.Rights.HTTP, a.Rights.Links[len(a.Rights.GrantedHTTP):])
+	used := a.Rights.AsGrants()
+	if len(a.Rights.GrantedHTTP) > 0 {
+		a.Sinks = cfg.Sinks(used, a.Settings.Model)
+		a.Bars = cfg.BarsOn(a.Sinks...)
+	}
+	used.Links = a.Grants.Links
+	if !reflect.DeepEqual(&used, a.Grants) {
+		a.Grants = &used
+	}
 }

@@ -21,10 +21,13 @@ func (r *Roster) Versions() []*Agent {
 	return versions
 }
 
-// Draw returns the versions on trial that a new conversation gets, as digests by name. lot gives the conversation
-// a number from 0 to 99 for each.
-func (r *Roster) Draw(lot func(*Agent) int) (drawn map[string]string) {
+// Draw returns the versions on trial that a new conversation of an organisation gets, as digests by name. lot gives the
+// conversation a number from 0 to 99 for each.
+func (r *Roster) Draw(org string, lot func(*Agent) int) (drawn map[string]string) {
 	for name, agent := range r.trials {
+		if !r.Offers(org, name) && !r.guardsFor(org, name) {
+			continue // Its name would be on the conversation's trail.
+		}
 		if r.market.OnTrial(name).Digest != agent.Digest || lot(agent) >= r.market.Trials[name].Share {
 			continue
 		}

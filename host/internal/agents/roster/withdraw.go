@@ -49,7 +49,7 @@ func (r *Roster) Under(market *store.Market, standings map[string]store.Standing
 // finish on a version that has only been replaced.
 func (r *Roster) Allows(pinned *Agent) bool {
 	successor := r.byName[pinned.Name]
-	if successor == nil {
+	if successor == nil || !pinned.OnlyGuards() && !r.Offers(pinned.org, pinned.Name) {
 		return false
 	}
 	return successor == pinned || pinned.original != nil && (successor == pinned.original || r.trials[pinned.Name] == pinned.original) ||

@@ -38,29 +38,36 @@ type Label struct {
 	Agent        string `json:"agent,omitempty"`
 	Text         string `json:"text"`
 	Conversation string `json:"conversation"`
+	// Org is the id of the organisation whose router learns it, or empty.
+	Org string `json:"org,omitempty"`
 	// Idle says why the router does not learn from a label now.
 	Idle string    `json:"idle,omitempty"`
 	By   string    `json:"by"`
 	At   time.Time `json:"at"`
 }
 
-// List returns the labels and the dismissals, the newest first.
-func (b *Book) List(ctx context.Context) ([]Label, error) {
-	all, agents, seen := []Label{}, b.Agents.Roster(), map[string]bool{}
+// List returns the labels and the dismissals, the newest first: one organisation's, or all if its id is empty.
+func (b *Book) List(ctx context.Context, org string) ([]Label, error) {
+	all, agents, seen := []Label{}, b.Agents.Roster(), map[[2]string]bool{}
 	err := b.each(ctx, true, func(stored store.Label, turn store.PlacedTurn, text string) {
 		label := describe(stored, turn, text)
+		if org != "" && label.Org != org {
+			return
+		}
 		switch key := router.Canonical(b.words(text)); {
 		case stored.Verdict == store.LabelDismissed:
+		case stored.Verdict == store.LabelAgent && !agents.Offers(label.Org, stored.Agent):
+			label.Idle = "its agent is not serving"
 		case isOrphan(agents, stored) && agents.Agent(stored.Agent) != nil:
 			label.Idle = "the name has passed to another vendor"
 		case isOrphan(agents, stored):
 			label.Idle = "its agent is not serving"
 		case key == "":
 			label.Idle = "masks or forbidden flows leave none of its words"
-		case seen[key]:
+		case seen[[2]string{label.Org, key}]:
 			label.Idle = "a later label has the same words"
 		default:
-			seen[key] = true
+			seen[[2]string{label.Org, key}] = true
 		}
 		all = append(all, label)
 	})
@@ -68,7 +75,9 @@ func (b *Book) List(ctx context.Context) ([]Label, error) {
 }
 
 func describe(l store.Label, turn store.PlacedTurn, text string) Label {
-	return Label{ID: messageID(turn), Verdict: l.Verdict, Agent: l.Agent, Text: text, Conversation: turn.Conversation, By: l.By, At: l.At}
+	return Label{
+		ID: messageID(turn), Verdict: l.Verdict, Agent: l.Agent, Text: text, Conversation: turn.Conversation, Org: store.OrgOf(turn.Owner), By: l.By, At: l.At,
+	}
 }
 
 func isOrphan(agents *roster.Roster, l store.Label) bool {

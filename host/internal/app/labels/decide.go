@@ -45,7 +45,7 @@ func (b *Book) Decide(ctx context.Context, decisions []Decision, by string) ([]L
 		return nil, fmt.Errorf("%w: give from 1 to %d decisions at a time, and not %d", store.ErrInvalid, MaxBatch, len(decisions))
 	}
 	var made []Label
-	agents, at, named := b.Agents.Roster(), time.Now().UTC().Truncate(time.Microsecond), map[int64]bool{}
+	at, named := time.Now().UTC().Truncate(time.Microsecond), map[int64]bool{}
 	change := store.LabelChange{Most: router.MaxLabels}
 	for _, d := range decisions {
 		turn, err := b.find(ctx, d.ID)
@@ -56,6 +56,10 @@ func (b *Book) Decide(ctx context.Context, decisions []Decision, by string) ([]L
 			return nil, fmt.Errorf("%w: %s is named twice; decide each message once", store.ErrInvalid, messageID(turn))
 		}
 		named[turn.Position] = true
+		agents, err := b.Agents.For(ctx, store.OrgOf(turn.Owner))
+		if err != nil {
+			return nil, err
+		}
 		label, err := labelFor(d, turn, agents)
 		if err != nil {
 			return nil, err

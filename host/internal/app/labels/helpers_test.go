@@ -51,7 +51,7 @@ func (h host) say(conversation, message string) record.Result {
 }
 
 func (h host) review() []labels.Group {
-	return must.Get(h.Labels.Review(h.t.Context(), time.Time{}, labels.DefaultGroups)).Groups
+	return must.Get(h.Labels.Review(h.t.Context(), "", time.Time{}, labels.DefaultGroups)).Groups
 }
 
 // only returns the one group that there must be.
@@ -87,7 +87,7 @@ func (h host) teach(conversation, message, agent string) string {
 // poll does what a host that stays up does several times a second.
 func (h host) poll() { must.OK(h.t, h.Agents.Poller()(h.t.Context())) }
 
-func (h host) listed() []labels.Label { return must.Get(h.Labels.List(h.t.Context())) }
+func (h host) listed() []labels.Label { return must.Get(h.Labels.List(h.t.Context(), "")) }
 
 func (h host) learnt() (texts []string) {
 	h.poll()

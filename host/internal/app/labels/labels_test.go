@@ -188,7 +188,7 @@ func TestLabelsAreCappedAndOldDismissalsDropped(t *testing.T) {
 		h.say("bob", handed)
 		change := func(verdict string) error {
 			batch := store.LabelChange{Most: 1}
-			for stored := range h.Store.LatestTurns(t.Context()) {
+			for stored := range h.Store.LatestTurns(t.Context(), "") {
 				batch.Put = append(batch.Put, store.Label{Position: stored.Position, Verdict: verdict, At: stored.At})
 			}
 			return h.Store.ChangeLabels(t.Context(), batch)

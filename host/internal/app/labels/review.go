@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/host/internal/agents/roster"
@@ -22,6 +24,8 @@ const (
 	// A review reads no more of the trail than this.
 	maxTurns = 20_000
 	maxBytes = 128 << 20
+	// maxOrgs bounds the routers that one review may have to train.
+	maxOrgs = 100
 	// clockSkew is how far the times of turns may be out of the order in which they were stored.
 	clockSkew = time.Minute
 )
@@ -42,6 +46,8 @@ type Group struct {
 	ID           string `json:"id"`
 	Text         string `json:"text"`
 	Conversation string `json:"conversation"`
+	// Org is the id of the organisation whose messages they are, or empty.
+	Org string `json:"org,omitempty"`
 	// Others are some of the other wordings, which a decision does not label.
 	Others   []string `json:"others"`
 	Messages int      `json:"messages"`
@@ -52,9 +58,9 @@ type Group struct {
 	Why     string `json:"why"`
 }
 
-// Review lists at most limit groups of the messages since a time, the most instructive first. A zero time means
-// [DefaultPeriod] ago.
-func (b *Book) Review(ctx context.Context, since time.Time, limit int) (*Review, error) {
+// Review lists at most limit groups of the messages since a time, the most instructive first: of one organisation, or
+// of all if its id is empty. A zero time means [DefaultPeriod] ago.
+func (b *Book) Review(ctx context.Context, org string, since time.Time, limit int) (*Review, error) {
 	if limit < 1 || limit > MaxGroups {
 		return nil, fmt.Errorf("%w: the limit is a number of groups from 1 to %d", store.ErrInvalid, MaxGroups)
 	}
@@ -62,36 +68,61 @@ func (b *Book) Review(ctx context.Context, since time.Time, limit int) (*Review,
 		since = time.Now().Add(-DefaultPeriod).Truncate(time.Second)
 	}
 	agents, report := b.Agents.Roster(), &Review{Groups: []Group{}, Since: since.UTC()}
-	messages, origins, err := b.readMisses(ctx, agents, report)
+	byOrg, err := b.readMisses(ctx, org, agents, report)
 	if err != nil {
 		return nil, err
 	}
-	var decided []string
-	err = b.each(ctx, true, func(l store.Label, _ store.PlacedTurn, text string) {
-		if !isOrphan(agents, l) {
-			decided = append(decided, b.words(text))
+	err = b.each(ctx, true, func(l store.Label, turn store.PlacedTurn, text string) {
+		org := store.OrgOf(turn.Owner)
+		if found := byOrg[org]; found != nil && !isOrphan(agents, l) && (l.Agent == "" || agents.Offers(org, l.Agent)) {
+			found.decided = append(found.decided, b.words(text))
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	groups, whole := review.Groups(agents.Router, messages, decided, func(name string) string {
+	// Every organisation's first group comes before any second.
+	var byRank [][]Group
+	for _, org := range slices.Sorted(maps.Keys(byOrg)) {
+		own, err := b.Agents.For(ctx, org)
+		if err != nil {
+			return nil, err
+		}
+		groups, whole := byOrg[org].groups(own)
+		report.Partial = report.Partial || !whole
+		for rank, group := range groups {
+			if rank == len(byRank) {
+				byRank = append(byRank, nil)
+			}
+			byRank[rank] = append(byRank[rank], group)
+		}
+	}
+	all := slices.Concat(byRank...)
+	report.Groups, report.More = append(report.Groups, all[:min(limit, len(all))]...), max(len(all)-limit, 0)
+	return report, nil
+}
+
+// misses are those of one organisation, with the texts that have been decided there.
+type misses struct {
+	messages []review.Message
+	origins  []origin
+	decided  []string
+}
+
+func (m *misses) groups(agents *roster.Roster) (shown []Group, whole bool) {
+	groups, whole := review.Groups(agents.Router, m.messages, m.decided, func(name string) string {
 		if agent := agents.Agent(name); agent != nil {
 			return cmp.Or(agent.Origin.Signer, agent.Identity.Vendor, name)
 		}
 		return name
 	})
-	report.Partial = report.Partial || !whole
 	for _, g := range groups {
-		switch agent := agents.Agent(g.Agent); {
-		case g.Agent != "" && agent == nil: // The router still knows one that was withdrawn a moment ago.
-		case len(report.Groups) == limit:
-			report.More++
-		default:
-			report.Groups = append(report.Groups, show(g, agent, origins))
+		// The router still knows an agent that was withdrawn a moment ago.
+		if agent := agents.Agent(g.Agent); g.Agent == "" || agent != nil {
+			shown = append(shown, show(g, agent, m.origins))
 		}
 	}
-	return report, nil
+	return shown, whole
 }
 
 // origin is where a miss came from.
@@ -103,7 +134,7 @@ type origin struct {
 func show(g review.Group, proposed *roster.Agent, origins []origin) Group {
 	from := origins[g.Shown]
 	shown := Group{
-		ID: proposalID(from.PlacedTurn, proposed), Text: from.text, Conversation: from.Conversation, Others: []string{},
+		ID: proposalID(from.PlacedTurn, proposed), Text: from.text, Conversation: from.Conversation, Org: store.OrgOf(from.Owner), Others: []string{},
 		Messages: g.Messages, Users: g.Users, Verdict: store.LabelNobody, Agent: g.Agent, Why: g.Why,
 	}
 	if proposed != nil {
@@ -116,11 +147,11 @@ func show(g review.Group, proposed *roster.Agent, origins []origin) Group {
 }
 
 // readMisses goes back through the trail, and notes in report how far it came.
-func (b *Book) readMisses(ctx context.Context, agents *roster.Roster, report *Review) (messages []review.Message, origins []origin, _ error) {
-	forgotten, read, bytes := map[string]bool{}, 0, 0
-	for stored, err := range b.Store.LatestTurns(ctx) {
+func (b *Book) readMisses(ctx context.Context, org string, agents *roster.Roster, report *Review) (map[string]*misses, error) {
+	byOrg, forgotten, read, bytes := map[string]*misses{}, map[string]bool{}, 0, 0
+	for stored, err := range b.Store.LatestTurns(ctx, org) {
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if stored.At.Before(report.Since.Add(-clockSkew)) {
 			break
@@ -140,10 +171,21 @@ func (b *Book) readMisses(ctx context.Context, agents *roster.Roster, report *Re
 		if !missed || forgotten[stored.Conversation] || miss.Answered != "" && agents.Holder(miss.Answered, turn.Session.Epochs[miss.Answered]) == nil {
 			continue
 		}
-		text := b.text(turn.Message, turn.Screening)
+		from := store.OrgOf(stored.Owner)
+		if miss.Answered != "" && !agents.Offers(from, miss.Answered) {
+			continue
+		}
+		if byOrg[from] == nil {
+			if from != "" && len(byOrg) >= maxOrgs {
+				report.Partial = true
+				continue
+			}
+			byOrg[from] = &misses{}
+		}
+		found, text := byOrg[from], b.text(turn.Message, turn.Screening)
 		stored.Record = nil
-		messages = append(messages, review.Message{Miss: miss, Words: b.words(text), User: stored.Owner + "\x00" + stored.User})
-		origins = append(origins, origin{stored, text})
+		found.messages = append(found.messages, review.Message{Miss: miss, Words: b.words(text), User: stored.Owner + "\x00" + stored.User})
+		found.origins = append(found.origins, origin{stored, text})
 	}
-	return messages, origins, nil
+	return byOrg, nil
 }

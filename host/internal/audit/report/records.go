@@ -3,12 +3,14 @@ package report
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
@@ -21,7 +23,7 @@ type Records struct {
 	// Store is read unless there is a Bundle, of whose host Config says nothing.
 	Store  *store.Store
 	Bundle *audit.Bundle
-	// Agents, unless nil, are those that Config would serve.
+	// Agents, unless nil, are those that Config would serve. If they are an organisation's, only its conversations are read.
 	Agents *roster.Roster
 }
 
@@ -29,7 +31,25 @@ func (r Records) trail() audit.Source {
 	if r.Bundle != nil {
 		return r.Bundle
 	}
+	if r.Agents != nil && r.Agents.Org != "" {
+		return orgTrail{r.Store, r.Agents.Org}
+	}
 	return r.Store
+}
+
+// orgTrail is a store's trail without the system chain, and without the conversations of other organisations.
+type orgTrail struct {
+	*store.Store
+	org string
+}
+
+func (t orgTrail) Select(ctx context.Context, by store.EventFilter) iter.Seq2[trail.Event, error] {
+	by.Org = t.org
+	return t.Store.Select(ctx, by)
+}
+
+func (t orgTrail) Chain(ctx context.Context, id string) iter.Seq2[trail.Event, error] {
+	return t.Select(ctx, store.EventFilter{Conversation: id})
 }
 
 // declaration is the serving agent's, or else that of the module, mode and grants that the trail last recorded.

@@ -18,6 +18,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	a2alog "github.com/a2aproject/a2a-go/v2/log"
 
+	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/server/wire"
 )
 
@@ -47,6 +48,7 @@ func New(backend wire.Backend, options Options) *Handler {
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, owner string) {
 	ctx := a2alog.AttachLogger(r.Context(), h.Log)
 	p := &peer{Backend: h.Backend, owner: owner, version: r.Header.Get(a2a.SvcParamVersion), downloads: h.Downloads(r)}
+	p.cardOf = func(agents []*roster.Agent) *a2a.AgentCard { return h.card(r, agents, true) }
 	a2asrv.NewJSONRPCHandler(p,
 		a2asrv.WithTransportKeepAlive(keepAlive),
 		a2asrv.WithTransportPanicHandler(func(cause any) error { return p.explain(ctx, fmt.Errorf("panic: %v", cause)) }),
@@ -63,6 +65,7 @@ type peer struct {
 	unoffered
 	wire.Backend
 	owner, version string
+	cardOf         func([]*roster.Agent) *a2a.AgentCard
 	downloads      *wire.Downloads
 }
 
@@ -117,8 +120,4 @@ func (unoffered) CreateTaskPushConfig(context.Context, *a2a.PushConfig) (*a2a.Pu
 
 func (unoffered) DeleteTaskPushConfig(context.Context, *a2a.DeleteTaskPushConfigRequest) error {
 	return noPush()
-}
-
-func (unoffered) GetExtendedAgentCard(context.Context, *a2a.GetExtendedAgentCardRequest) (*a2a.AgentCard, error) {
-	return nil, fail(a2a.ErrUnsupportedOperation, "there is no extended card; the public one is complete")
 }

@@ -147,9 +147,12 @@ func (p *peer) followUp(ctx context.Context, m *a2a.Message, request *turn.Reque
 
 // wasTaken reports whether a message has begun a turn. If the store is away, so is the turn that would follow.
 func (p *peer) wasTaken(ctx context.Context, id, key string) bool {
-	conversation, _ := p.Store.Conversation(ctx, id)
+	conversation, err := p.Conversation(ctx, p.owner, id)
+	if err != nil {
+		return false
+	}
 	running, _ := p.Turns.Running(ctx, conversation)
-	_, err := p.Store.TurnByIdempotencyKey(ctx, id, key)
+	_, err = p.Store.TurnByIdempotencyKey(ctx, id, key)
 	return err == nil || running != nil && running.IdempotencyKey == key
 }
 

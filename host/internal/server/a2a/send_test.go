@@ -23,7 +23,7 @@ func TestTheCardsSkillsAreTheScopes(t *testing.T) {
 		options.KeysRequired = func() bool { return keys }
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost:9/.well-known/agent-card.json", nil)
 		r.Header.Set("If-None-Match", etag)
-		if baton.New(host.Backend(), options).Card(w, r); w.Code == http.StatusOK {
+		if baton.New(host.Backend(), options).Card(w, r, ""); w.Code == http.StatusOK {
 			must.Equal(t, json.Unmarshal(w.Body.Bytes(), &card), nil, "decoding")
 		}
 		return card, w

@@ -43,6 +43,8 @@ type Wanted struct {
 	// Replaces names a key whose conversations and users the new one shares. That one stays in use
 	// until it is revoked.
 	Replaces string
+	// Org names the organisation to which the key is confined. One that replaces another has that one's.
+	Org string
 	// By names who asks, for the trail.
 	By string
 }
@@ -59,18 +61,38 @@ func Add(ctx context.Context, stored *store.Store, wanted Wanted) (key store.Key
 	}
 	secret = secretPrefix + strings.ToLower(rand.Text())
 	id, hash := "key_"+strings.ToLower(rand.Text()[:12]), sha256.Sum256([]byte(secret))
-	key = store.Key{ID: id, Name: wanted.Name, Role: wanted.Role, Owner: id, Hash: hash[:], PerMinute: wanted.PerMinute, CreatedAt: now()}
-	if wanted.Replaces != "" {
-		old, err := Find(ctx, stored, wanted.Replaces)
-		if err != nil {
-			return store.Key{}, "", err
-		}
-		key.Owner = old.Owner
+	key = store.Key{ID: id, Name: wanted.Name, Role: wanted.Role, Hash: hash[:], PerMinute: wanted.PerMinute, CreatedAt: now()}
+	if key.Owner, err = ownerFor(ctx, stored, wanted, id); err != nil {
+		return store.Key{}, "", err
 	}
+	key.Org = store.OrgOf(key.Owner)
 	if err := stored.AddKey(ctx, key, change("add_key", key, wanted.By)); err != nil {
 		return store.Key{}, "", err
 	}
 	return key, secret, nil
+}
+
+func ownerFor(ctx context.Context, stored *store.Store, wanted Wanted, id string) (string, error) {
+	org := ""
+	if wanted.Org != "" {
+		market, err := stored.Market(ctx)
+		if err != nil {
+			return "", err
+		}
+		if org, err = market.OrgID(wanted.Org); err != nil {
+			return "", err
+		} else if market.Orgs[org].Removed {
+			return "", fmt.Errorf("%w: the organisation %s has been removed; `baton orgs add` makes a new one", store.ErrInvalid, wanted.Org)
+		}
+	}
+	if wanted.Replaces == "" {
+		return store.OwnerIn(org, id), nil
+	}
+	old, err := Find(ctx, stored, wanted.Replaces)
+	if err == nil && org != "" && old.Org != org {
+		err = fmt.Errorf("%w: %s is not a key of %s, and conversations cannot change their organisation", store.ErrInvalid, old.ID, wanted.Org)
+	}
+	return old.Owner, err
 }
 
 // Revoke ends the use of a key, named as for [Find]. Revoking it again changes nothing.
@@ -87,6 +109,11 @@ func Revoke(ctx context.Context, stored *store.Store, which, by string) (store.K
 // Find returns the key with that id, secret or name. Among keys of one name it takes the one in use,
 // or else the newest; if several are in use the error is store.ErrInvalid.
 func Find(ctx context.Context, stored *store.Store, which string) (store.Key, error) {
+	return FindIn(ctx, stored, "", which)
+}
+
+// FindIn is [Find] among the keys of the organisation with that id, or among all if it is empty.
+func FindIn(ctx context.Context, stored *store.Store, org, which string) (store.Key, error) {
 	keys, err := stored.Keys(ctx)
 	if err != nil {
 		return store.Key{}, err
@@ -96,6 +123,7 @@ func Find(ctx context.Context, stored *store.Store, which string) (store.Key, er
 	var found store.Key
 	for _, key := range keys {
 		switch {
+		case org != "" && key.Org != org:
 		case key.ID == which || slices.Equal(key.Hash, hash[:]):
 			return key, nil
 		case key.Name == which && key.RevokedAt.IsZero():

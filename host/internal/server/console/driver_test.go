@@ -160,9 +160,14 @@ func (b *browser) say(message string, texts ...string) {
 
 func (b *browser) signIn(role string) {
 	b.t.Helper()
+	b.signInWithin("", role)
+}
+
+func (b *browser) signInWithin(org, role string) {
+	b.t.Helper()
 	// An open console reloads itself once it is refused, which would abort a navigation. So the tab waits on a still page.
 	b.run(chromedp.Navigate(b.url + "/console/icon.svg"))
-	_, secret, err := auth.Add(b.t.Context(), b.host.Store, auth.Wanted{Name: role, Role: role})
+	_, secret, err := auth.Add(b.t.Context(), b.host.Store, auth.Wanted{Name: role, Role: role, Org: org})
 	b.check(err)
 	b.until("(sessionStorage.clear(), true)")
 	// The server takes a moment to learn of its first key.

@@ -16,7 +16,7 @@ type Page = (context: {
   signal: AbortSignal;
 }) => Promise<Content>;
 
-interface Me { role: string; key?: { name: string } }
+interface Me { role: string; key?: { name: string; org?: string } }
 
 interface Agent {
   name: string; version: string; digest: string; description?: string; vendor?: string;

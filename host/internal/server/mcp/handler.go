@@ -56,12 +56,18 @@ func Serve(w http.ResponseWriter, r *http.Request, backend wire.Backend, caller 
 		WriteError(w, http.StatusBadRequest, "invalid_request", "batches are not served; send one JSON-RPC message in each request")
 		return
 	}
+	agents, err := backend.Roster(r.Context(), caller.Owner)
+	if err != nil {
+		status, code := wire.Status(err)
+		WriteError(w, status, code, wire.Message(err))
+		return
+	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	c := &client{Backend: backend, Caller: caller, user: r.Header.Get(userHeader), downloads: backend.Downloads(r)}
 	server := mcp.NewServer(&mcp.Implementation{Name: "baton", Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	server.AddTool(c.sendTool(), c.handler(r.Context(), c.send))
+	server.AddTool(c.sendTool(agents.Names()), c.handler(r.Context(), c.send))
 	server.AddTool(readTool, c.handler(r.Context(), c.read))
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1,

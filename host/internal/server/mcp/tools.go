@@ -26,8 +26,7 @@ func arguments(properties object, required ...string) object {
 const maxNamed = 50
 
 // sendTool names the agents, and leaves out their descriptions: a vendor's words must not instruct the client's model.
-func (c *client) sendTool() *mcp.Tool {
-	names := c.Roster().Names()
+func (c *client) sendTool(names []string) *mcp.Tool {
 	properties := object{
 		"message":      field("string", "What the user says, in their own words."),
 		"conversation": field("string", "The id that an earlier call returned. Leave it out to start a conversation."),

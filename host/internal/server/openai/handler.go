@@ -72,7 +72,7 @@ func (h *Handler) report(r *http.Request, out *output, err error) {
 }
 
 func (h *Handler) answer(r *http.Request, owner string, body *request, out *output) error {
-	agent, err := h.agentOf(body.Model)
+	agent, err := h.agentOf(r.Context(), owner, body.Model)
 	if err != nil {
 		return err
 	}

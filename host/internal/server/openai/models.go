@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"context"
 	"net/http"
 	"strings"
 )
@@ -17,10 +18,15 @@ type model struct {
 	Description string `json:"description,omitempty"`
 }
 
-// Models serves GET /v1/models, and GET /v1/models/ID.
-func (h *Handler) Models(w http.ResponseWriter, r *http.Request) {
+// Models serves GET /v1/models, and GET /v1/models/ID, for the API key owner.
+func (h *Handler) Models(w http.ResponseWriter, r *http.Request, owner string) {
+	agents, err := h.Roster(r.Context(), owner)
+	if err != nil {
+		writeError(w, err, false)
+		return
+	}
 	models := []model{{ID: marketplace, Object: "model", OwnedBy: marketplace, Description: "All the agents"}}
-	for _, agent := range h.Roster().Agents {
+	for _, agent := range agents.Agents {
 		models = append(models, model{ID: marketplace + "/" + agent.Name, Object: "model", OwnedBy: marketplace, Description: agent.Description()})
 	}
 	_, id, _ := strings.Cut(r.URL.Path, "/models/")
@@ -38,14 +44,16 @@ func (h *Handler) Models(w http.ResponseWriter, r *http.Request) {
 }
 
 // agentOf returns the agent that a model starts at, or "" for the marketplace.
-func (h *Handler) agentOf(model string) (string, error) {
+func (h *Handler) agentOf(ctx context.Context, owner, model string) (string, error) {
 	switch name, ok := strings.CutPrefix(model, marketplace+"/"); {
 	case model == marketplace:
 		return "", nil
 	case model == "":
 		return "", invalid("model", "model is missing; use %q", marketplace)
-	case ok && h.Roster().Agent(name) != nil:
-		return name, nil
+	case ok:
+		if agents, err := h.Roster(ctx, owner); err != nil || agents.Agent(name) != nil {
+			return name, err
+		}
 	}
 	return "", noSuchModel(model)
 }

@@ -223,7 +223,7 @@ func TestModelsListsTheMarketplaceAndEachAgent(t *testing.T) {
 	c := open(t, "")
 	get := func(path string) *httptest.ResponseRecorder {
 		w := httptest.NewRecorder()
-		c.handler.Models(w, httptest.NewRequest(http.MethodGet, path, nil))
+		c.handler.Models(w, httptest.NewRequest(http.MethodGet, path, nil), "")
 		return w
 	}
 	var list struct{ Data []struct{ ID string } }

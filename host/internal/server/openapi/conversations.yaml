@@ -10,6 +10,7 @@ paths:
         - {name: agent, in: query, description: An agent that took part., schema: {type: string}}
         - {name: status, in: query, description: The last turn's., schema: {type: string}}
         - $ref: "#/components/parameters/Owner"
+        - $ref: "#/components/parameters/Org"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:

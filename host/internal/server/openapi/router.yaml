@@ -7,6 +7,7 @@ paths:
       parameters:
         - {name: since, in: query, description: By default 30 days ago., schema: {$ref: "#/components/schemas/Time"}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 20}}
+        - $ref: "#/components/parameters/Org"
       responses:
         "200":
           description: The most instructive groups first.
@@ -29,6 +30,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Org"
       responses:
         "200":
           description: One page.
@@ -84,6 +86,7 @@ components:
         id: {type: string, description: It names the message and the proposal.}
         text: {type: string, description: "The message that a decision labels, with {{KIND}} for each masked value."}
         conversation: {type: string}
+        org: {type: string, description: The id of the organisation whose messages they are.}
         others: {type: array, items: {type: string}, description: Up to three other wordings.}
         messages: {type: integer}
         users: {type: integer}
@@ -99,6 +102,7 @@ components:
         agent: {type: string}
         text: {type: string}
         conversation: {type: string}
+        org: {type: string, description: The id of the organisation whose router learns it.}
         idle: {type: string, description: Why the router does not learn from it now.}
         by: {type: string}
         at: {$ref: "#/components/schemas/Time"}

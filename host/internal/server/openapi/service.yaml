@@ -23,6 +23,7 @@ paths:
                       name: {type: string}
                       role: {type: string}
                       owner: {type: string}
+                      org: {type: string, description: The id of the organisation to which the key is confined.}
                       requests_per_minute: {type: integer}
                       created_at: {$ref: "#/components/schemas/Time"}
   /v1/agents:
@@ -49,7 +50,7 @@ paths:
         - {name: since, in: query, description: "The first day: a date, or days ago such as 7d.", schema: {type: string}}
         - {name: until, in: query, description: "The last day, likewise.", schema: {type: string}}
         - $ref: "#/components/parameters/Owner"
-        - {name: org, in: query, description: "Only the conversations of the organisation of this name.", schema: {type: string}}
+        - $ref: "#/components/parameters/Org"
         - {name: by, in: query, description: "What `lines` are summed by: org, signer, agent or version, or several with commas.", schema: {type: string, examples: ["org,signer"]}}
         - {name: format, in: query, description: "csv gives the lines alone, by agent unless `by` is set.", schema: {type: string, enum: [json, csv]}}
       responses:

@@ -80,24 +80,6 @@ type UsageQuery struct {
 	By Grouping
 }
 
-// BilledOrg returns the id of the organisation of that name, or of the one with that id that has been removed. An empty
-// name stays empty.
-func BilledOrg(ctx context.Context, stored *store.Store, name string) (string, error) {
-	if name == "" {
-		return "", nil
-	}
-	market, err := stored.Market(ctx)
-	if err != nil {
-		return "", err
-	}
-	if id, found := market.FindOrg(name); found {
-		return id, nil
-	} else if market.Orgs[name].Name == "" {
-		return "", fmt.Errorf("%w: there is no organisation %.80q; `baton orgs list` shows them", store.ErrNotFound, name)
-	}
-	return name, nil
-}
-
 // ReadUsage answers a query. One that cannot be read is store.ErrInvalid.
 func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usage, error) {
 	from, err := parseDay("since", query.Since)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/baton/baton/host/internal/agents/roster"
@@ -15,6 +16,11 @@ type Backend struct {
 	Log    *slog.Logger
 	Store  *store.Store
 	Turns  *turn.Runner
-	// Roster returns the agents that are serving now.
-	Roster func() *roster.Roster
+	// Agents returns those that are serving the organisation of that id now, or all of them for "".
+	Agents func(ctx context.Context, org string) (*roster.Roster, error)
+}
+
+// Roster returns the agents that the key owner can reach now.
+func (b Backend) Roster(ctx context.Context, owner string) (*roster.Roster, error) {
+	return b.Agents(ctx, store.OrgOf(owner))
 }

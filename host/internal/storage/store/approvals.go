@@ -108,11 +108,22 @@ func (s *Store) Approval(ctx context.Context, id string) (a Approval, err error)
 	return a, named(err, "approval", id)
 }
 
+const approvalInOrg = `EXISTS (SELECT 1 FROM conversations c WHERE c.id = approvals.conversation AND c.org = `
+
+// ApprovalIn is [Store.Approval] among those of an organisation's conversations, or among all if its id is empty.
+func (s *Store) ApprovalIn(ctx context.Context, org, id string) (a Approval, err error) {
+	err = s.lookUp(ctx, func(q session) error {
+		_, err = scanApproval(q.row(`SELECT `+approvalColumns+` FROM approvals WHERE id = $1 AND ($2 = '' OR `+approvalInOrg+`$2))`, id, org), &a)
+		return err
+	})
+	return a, named(err, "approval", id)
+}
+
 // ApprovalFilter selects the approvals that match all of its fields that are set.
 type ApprovalFilter struct {
-	Conversation, Status string
-	Cursor               string
-	Limit                int
+	Org, Conversation, Status string
+	Cursor                    string
+	Limit                     int
 }
 
 // Approvals lists approvals, oldest first. Pass next as the Cursor for the following
@@ -130,6 +141,9 @@ func (s *Store) Approvals(ctx context.Context, by ApprovalFilter) (page []Approv
 	f.add(`position > ?`, after)
 	f.equal("conversation", by.Conversation)
 	f.equal("status", by.Status)
+	if by.Org != "" {
+		f.add(approvalInOrg+`?)`, by.Org)
+	}
 	query := `SELECT ` + approvalColumns + ` FROM approvals` + f.where() + ` ORDER BY position LIMIT ` + f.bind(size+1)
 	err = s.read(ctx, func(q session) error {
 		return q.each(func(scan scanner) error {

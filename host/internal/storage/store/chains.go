@@ -29,17 +29,24 @@ func Pages[T any](read func(cursor string) (page []T, next string, err error)) i
 
 // Heads yields the head of every chain, erased ones and the [trail.System] chain included, by lane and
 // ordinal. A chain that begins meanwhile may be missed.
-func (s *Store) Heads(ctx context.Context) iter.Seq2[trail.Pin, error] {
+func (s *Store) Heads(ctx context.Context) iter.Seq2[trail.Pin, error] { return s.HeadsIn(ctx, "") }
+
+// HeadsIn is [Store.Heads] of one organisation's chains, or of all if its id is empty.
+func (s *Store) HeadsIn(ctx context.Context, org string) iter.Seq2[trail.Pin, error] {
 	return Pages(func(cursor string) (page []trail.Pin, next string, err error) {
 		after := int64(-1)
 		if err := parseCursor(cursor, &after); err != nil {
 			return nil, "", err
 		}
+		f := &filter{}
+		f.add(`chain > ?`, after)
+		f.inOrg(org)
+		query := `SELECT chain, id, head_seq, head_hash FROM conversations c` + f.where() + ` ORDER BY chain LIMIT ` + f.bind(MaxPage)
 		err = s.read(ctx, func(q session) (err error) {
 			page, err = collect(q, func(scan scanner) (h trail.Pin, err error) {
 				err = scan(&after, &h.Conversation, &h.Seq, &h.Hash)
 				return h, err
-			}, `SELECT chain, id, head_seq, head_hash FROM conversations WHERE chain > $1 ORDER BY chain LIMIT $2`, after, MaxPage)
+			}, query, f.args...)
 			return err
 		})
 		if len(page) == MaxPage {

@@ -14,6 +14,8 @@ type Conversation struct {
 	// Owner is the id of the API key that began it.
 	Owner, User    string
 	Active, Status string
+	// Org is the id of its organisation, or empty. It outlasts erasure.
+	Org string
 	// Turns is the number of the last turn.
 	Turns int
 	// Salt is random, and is destroyed by erasure.
@@ -21,6 +23,12 @@ type Conversation struct {
 	CreatedAt, UpdatedAt time.Time
 	// Unfinished is the kind of the savepoint that its next turn has left, if any.
 	Unfinished string
+}
+
+// ClosedTo reports whether the id was erased, and cannot be used again in that organisation or, for "", outside any.
+// Its chain still has the headers of another's events.
+func (c Conversation) ClosedTo(org string) bool {
+	return c.User == "" && !c.UpdatedAt.IsZero() && c.Org != org
 }
 
 // chainRow is a row of the conversations table. With a head at 0 it is not stored yet.
@@ -32,12 +40,12 @@ type chainRow struct {
 	live bool
 }
 
-const selectChainRows = `SELECT c.chain, c.id, c.owner, c.user_id, c.active, c.status, c.turns, c.salt,
+const selectChainRows = `SELECT c.chain, c.id, c.org, c.owner, c.user_id, c.active, c.status, c.turns, c.salt,
 	c.created_at, c.updated_at, c.head_seq, c.head_hash,
 	coalesce((SELECT s.kind FROM savepoints s WHERE s.chain = c.chain), '') FROM conversations c`
 
 func scanChainRow(scan scanner) (r chainRow, err error) {
-	err = scan(&r.chain, &r.ID, &r.Owner, &r.User, &r.Active, &r.Status, &r.Turns, &r.Salt,
+	err = scan(&r.chain, &r.ID, &r.Org, &r.Owner, &r.User, &r.Active, &r.Status, &r.Turns, &r.Salt,
 		&r.CreatedAt, &r.UpdatedAt, &r.head.Seq, &r.head.Hash, &r.Unfinished)
 	r.live = len(r.Salt) > 0
 	return r, err
@@ -51,9 +59,9 @@ func readChainRow(q session, id string) (chainRow, error) {
 func insertChainRow(q session, r *chainRow) error {
 	r.chain = q.lane.nextChain()
 	return q.change(ErrLeaseLost, `INSERT INTO conversations
-		(chain, id, owner, user_id, active, status, turns, salt, created_at, updated_at, head_seq, head_hash)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO NOTHING`,
-		r.chain, r.ID, r.Owner, r.User, r.Active, r.Status, r.Turns, r.Salt, r.CreatedAt, r.UpdatedAt, r.head.Seq, r.head.Hash)
+		(chain, id, owner, user_id, active, status, turns, salt, created_at, updated_at, head_seq, head_hash, org)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (id) DO NOTHING`,
+		r.chain, r.ID, r.Owner, r.User, r.Active, r.Status, r.Turns, r.Salt, r.CreatedAt, r.UpdatedAt, r.head.Seq, r.head.Hash, r.Org)
 }
 
 // Conversation returns a conversation, or [ErrNotFound] if it never began or was erased.
@@ -74,7 +82,7 @@ func (s *Store) Conversation(ctx context.Context, id string) (Conversation, erro
 
 // ConversationFilter selects the conversations that match all of its fields that are set.
 type ConversationFilter struct {
-	Owner, User string
+	Org, Owner, User string
 	// Agent holds the pointer, or has an event on the trail.
 	Agent  string
 	Status string
@@ -131,6 +139,7 @@ func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page 
 func (by ConversationFilter) conditions(q session) *filter {
 	f := &filter{}
 	f.add(`c.salt IS NOT NULL`)
+	f.inOrg(by.Org)
 	f.equal("c.owner", by.Owner)
 	f.equal("c.user_id", by.User)
 	f.equal("c.status", by.Status)

@@ -116,7 +116,7 @@ func (s *Store) eraseIf(ctx context.Context, id, reason string, matches func(Con
 	if err != nil {
 		return false, err
 	}
-	blank := chainRow{Conversation: Conversation{ID: id, UpdatedAt: now()}, chain: old.chain}
+	blank := chainRow{Conversation: Conversation{ID: id, Org: old.Org, UpdatedAt: now()}, chain: old.chain}
 	tombstone := []trail.Event{{Kind: trail.KindTombstone, Payload: payload}}
 	err = l.advance(ctx, blank, tombstone, &job{erases: true, digests: digests}, func(q session, _ int64) error { return eraseRows(q, old, digests) })
 	return err == nil, err

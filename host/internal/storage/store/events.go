@@ -63,6 +63,8 @@ func scanEvent(scan scanner) (id int64, e trail.Event, err error) {
 
 // EventFilter selects the events that match all of its fields that are set.
 type EventFilter struct {
+	// Org leaves out the system chain, and every conversation of others.
+	Org                 string
 	Conversation, Agent string
 	Kinds               []string
 	Turn                int
@@ -120,6 +122,7 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 func (by EventFilter) conditions() *filter {
 	f := &filter{}
 	f.add(`e.chain = c.chain`)
+	f.inOrg(by.Org)
 	f.equal("c.id", by.Conversation)
 	f.equal("e.agent", by.Agent)
 	if len(by.Kinds) > 0 {

@@ -43,6 +43,13 @@ func (f *filter) equal(column, value string) {
 	}
 }
 
+// inOrg requires the conversation c to be that organisation's, unless its id is empty.
+func (f *filter) inOrg(org string) {
+	if org != "" {
+		f.add(`c.org = ? AND c.org <> ''`, org) // SQLite takes a partial index only for its own condition.
+	}
+}
+
 // bind returns the placeholder of a new argument.
 func (f *filter) bind(arg any) string {
 	f.args = append(f.args, arg)

@@ -145,6 +145,9 @@ func (l *Lease) touched(who Who) (chainRow, error) {
 	if next.live {
 		return next, nil
 	}
+	if next.Org = OrgOf(who.Owner); l.row.ClosedTo(next.Org) {
+		return next, fmt.Errorf("%w: the id was another organisation's", ErrConflict)
+	}
 	next.Owner, next.User, next.CreatedAt, next.live = who.Owner, who.User, next.UpdatedAt, true
 	return next, checkKeys("the user's or owner's id", who.Owner, who.User)
 }

@@ -123,6 +123,7 @@ func saveMarket(q session, before, after *Market) error {
 		func() error { return reviewTable.save(q, before.Reviews, after.Reviews) },
 		func() error { return trialTable.save(q, before.Trials, after.Trials) },
 		func() error { return orgTable.save(q, before.Orgs, after.Orgs) },
+		func() error { return endKeysOfRemoved(q, before.Orgs, after.Orgs) },
 		func() error { return insertNotices(q, trail.System, after.Notices) },
 	)
 }

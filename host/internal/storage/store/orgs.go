@@ -1,6 +1,8 @@
 package store
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,6 +39,22 @@ func (m *Market) FindOrg(name string) (id string, found bool) {
 	return id, found
 }
 
+// OrgID returns the id of the organisation that an operator names. One that was removed is found by its id, and by its
+// name until another has that. The error is [ErrInvalid].
+func (m *Market) OrgID(name string) (string, error) {
+	if id, found := m.FindOrg(name); found {
+		return id, nil
+	}
+	id := strings.TrimSuffix(name, "~1")
+	if _, found := m.Orgs[id]; !found {
+		return "", fmt.Errorf("%w: there is no organisation %.60q; `baton orgs list` shows them", ErrInvalid, name)
+	}
+	return id, nil
+}
+
+// Has reports whether an agent is one of the organisation's.
+func (o Org) Has(agent string) bool { return !o.Removed && slices.Contains(o.Agents, agent) }
+
 const orgPrefix = "org:"
 
 // OwnerIn returns the owner of what a key begins in the organisation of that id, which may be empty. Whatever
@@ -60,3 +78,20 @@ func OrgOf(owner string) string {
 
 var orgTable = keyedTable[Org]{"organisations", "id", "name, settings, removed, actor, at",
 	func(o *Org) []any { return []any{&o.Name, asJSON{&o.OrgSettings}, &o.Removed, &o.By, &o.At} }}
+
+func endKeysOfRemoved(q session, before, after map[string]Org) error {
+	for id, org := range after {
+		if !org.Removed || before[id].Removed {
+			continue
+		}
+		prefix := OwnerIn(id, "")
+		err := q.exec(`UPDATE api_keys SET revoked_at = $1 WHERE revoked_at = 0 AND substr(owner, 1, length($2)) = $2`, org.At, prefix)
+		if err == nil {
+			err = increment(q, "keys")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

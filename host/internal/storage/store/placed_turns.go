@@ -49,8 +49,9 @@ func (s *Store) TurnAt(ctx context.Context, position int64) (t PlacedTurn, err e
 	return t, err
 }
 
-// LatestTurns yields the turns of all conversations, erased ones too, the last stored first. It reads a page at a time.
-func (s *Store) LatestTurns(ctx context.Context) iter.Seq2[PlacedTurn, error] {
+// LatestTurns yields the turns of an organisation's conversations, or of all if its id is empty: erased ones too, the last
+// stored first. It reads a page at a time.
+func (s *Store) LatestTurns(ctx context.Context, org string) iter.Seq2[PlacedTurn, error] {
 	return Pages(func(cursor string) (page []PlacedTurn, next string, err error) {
 		before := int64(math.MaxInt64)
 		if err := parseCursor(cursor, &before); err != nil {
@@ -65,7 +66,7 @@ func (s *Store) LatestTurns(ctx context.Context) iter.Seq2[PlacedTurn, error] {
 					return errStop
 				}
 				return err
-			}, selectPlacedTurns+`e.id < $1 AND e.kind = $2 ORDER BY e.id DESC LIMIT $3`, before, trail.KindTurn, MaxPage)
+			}, selectPlacedTurns+`e.id < $1 AND e.kind = $2 AND $4 IN ('', c.org) ORDER BY e.id DESC LIMIT $3`, before, trail.KindTurn, MaxPage, org)
 		})
 		return page, next, err
 	})

@@ -19,9 +19,9 @@ type Escalation struct {
 
 // EscalationFilter selects a page of the queue. Waiting leaves out the conversations in which the staff spoke last.
 type EscalationFilter struct {
-	Waiting              bool
-	Conversation, Cursor string
-	Limit                int
+	Waiting                   bool
+	Org, Conversation, Cursor string
+	Limit                     int
 }
 
 // Escalations lists the conversations that are with the staff, the oldest escalation first.
@@ -37,6 +37,9 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 	}
 	if by.Conversation != "" {
 		f.add(`chain = (SELECT chain FROM conversations WHERE id = ?)`, by.Conversation)
+	}
+	if by.Org != "" {
+		f.add(`EXISTS (SELECT 1 FROM conversations c WHERE c.chain = escalations.chain AND c.org = ?)`, by.Org)
 	}
 	query := fmt.Sprintf(selectEscalations, f.where(), f.bind(size+1))
 	err = s.read(ctx, func(q session) error {

@@ -75,7 +75,7 @@ func OpenPlugins(tb testing.TB, options app.Options) *Host {
 
 // Backend is the host as a protocol's handler sees it.
 func (h *Host) Backend() wire.Backend {
-	return wire.Backend{Config: h.Config, Log: h.Log, Store: h.Store, Turns: h.Turns, Roster: h.Agents.Roster}
+	return wire.Backend{Config: h.Config, Log: h.Log, Store: h.Store, Turns: h.Turns, Agents: h.Agents.For}
 }
 
 // Say takes a turn in the conversation "c".

@@ -41,7 +41,7 @@ function openConsole(me) {
     h("aside", { class: "side" },
       h("div", { class: "brand" }, h("img", { src: "console/icon.svg", alt: "", width: 24, height: 24 }), "Baton"),
       h("nav", { "aria-label": "Pages" }, links),
-      h("footer", {}, h("span", { class: "optional" }, me.key ? `${me.key.name} (${me.role})` : "No key is needed here"),
+      h("footer", {}, h("span", { class: "optional" }, me.key ? `${me.key.name} (${me.role})${me.key.org ? ` in ${me.key.org}` : ""}` : "No key is needed here"),
         themeButton(), me.key && h("button", { class: "plain", onclick: signOut }, "Sign out"))),
     main));
 

@@ -93,7 +93,7 @@ export async function agentPage({ me, item: name, refresh }) {
   const used = (/** @type {keyof Amounts} */ amount) => spent(usage.agents, detail.agent, amount);
 
   return [
-    heading(agent.name, agent.description, h("a", { href: path`#/conversations?agent=${name}` }, "Its conversations"), me.role === "admin" && [
+    heading(agent.name, agent.description, h("a", { href: path`#/conversations?agent=${name}` }, "Its conversations"), me.role === "admin" && !me.key?.org && [
       agent.demoted && change("Restore", "restore"),
       trial && change("Promote", "promote", `Give every conversation of ${name} the version on trial?`, { to: `#${trial.trial.serial}` }),
       trial && change("Roll back", "rollback", `End the trial of ${name}?`, { from: `#${trial.trial.serial}` }),
@@ -112,6 +112,6 @@ export async function agentPage({ me, item: name, refresh }) {
     h("div", { class: "columns" }, card("Scope", scopeView(agent)), card("Transfer table", transfersView(detail))),
     later(conductView(name)),
     card("Overlaps and gaps", later(findingsView(name))),
-    card("Versions", versionsView(versions)),
+    !me.key?.org && card("Versions", versionsView(versions)),
   ];
 }

@@ -1,0 +1,248 @@
+package market
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/abi"
+	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/agents/roster"
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/storage/trail"
+)
+
+const (
+	maxOrgs = 10_000
+	// maxOrgSize bounds one organisation's settings as JSON, and maxOrgsSize those of all, which every replica holds.
+	maxOrgSize  = 64 << 10
+	maxOrgsSize = 32 << 20
+)
+
+var orgNameSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
+
+// Org is an organisation with its id, which is its name unless an earlier one had that.
+type Org struct {
+	ID string `json:"id"`
+	store.Org
+}
+
+// Orgs lists the organisations by id, with those that were removed if asked.
+func (a *Admin) Orgs(ctx context.Context, removed bool) ([]Org, error) {
+	market, err := a.store.Market(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []Org{}
+	for _, id := range slices.Sorted(maps.Keys(market.Orgs)) {
+		if org := market.Orgs[id]; removed || !org.Removed {
+			all = append(all, Org{id, org})
+		}
+	}
+	return all, nil
+}
+
+// AddOrg makes an organisation.
+func (m *Market) AddOrg(ctx context.Context, name string, settings store.OrgSettings, by string) (org Org, err error) {
+	if !orgNameSyntax.MatchString(name) {
+		return org, invalid("%.60q cannot name an organisation: use 1 to 40 lower-case letters, digits and hyphens", name)
+	}
+	err = m.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+		id, found := market.FindOrg(name)
+		if found {
+			return nil, refuse(CodeNameTaken, "there is an organisation %s already; change it with `baton orgs set %[1]s`", name)
+		}
+		org = Org{id, store.Org{Name: name, OrgSettings: settings, Act: store.ActBy(by)}}
+		return m.putOrg(market, &org, "add_org")
+	})
+	return org, err
+}
+
+// SetOrg changes an organisation. edit gets a copy of its settings, within the transaction. An agent that it takes away
+// loses its own settings too.
+func (m *Market) SetOrg(ctx context.Context, name string, edit func(*store.OrgSettings), by string) (org Org, err error) {
+	err = m.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+		if org, err = findOrg(market, name); err != nil {
+			return nil, err
+		}
+		before := org.OrgSettings
+		org.OrgSettings, org.Act = cloneSettings(before), store.ActBy(by)
+		edit(&org.OrgSettings)
+		maps.DeleteFunc(org.Config, func(agent string, values map[string]any) bool {
+			return !org.Has(agent) && reflect.DeepEqual(values, before.Config[agent])
+		})
+		return m.putOrg(market, &org, "set_org")
+	})
+	return org, err
+}
+
+// RemoveOrg ends an organisation and its keys. Its conversations and usage stay, for the operator alone.
+func (a *Admin) RemoveOrg(ctx context.Context, name, by string) (org Org, err error) {
+	err = a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+		if org, err = findOrg(market, name); err != nil {
+			return nil, err
+		}
+		org.Org = store.Org{Name: name, OrgSettings: store.OrgSettings{Agents: []string{}}, Removed: true, Act: store.ActBy(by)}
+		market.Orgs[org.ID] = org.Org
+		return event("", record.Change{Action: "remove_org", By: by}, map[string]string{"id": org.ID, "name": name}), nil
+	})
+	return org, err
+}
+
+func findOrg(market *store.Market, name string) (Org, error) {
+	id, found := market.FindOrg(name)
+	if !found {
+		return Org{}, unknown("there is no organisation %.60q; `baton orgs list` shows them", name)
+	}
+	return Org{id, market.Orgs[id]}, nil
+}
+
+func cloneSettings(settings store.OrgSettings) store.OrgSettings {
+	clone := settings
+	clone.Agents, clone.Roles, clone.Config = slices.Clone(settings.Agents), map[string]string{}, map[string]map[string]any{}
+	maps.Copy(clone.Roles, settings.Roles)
+	for agent, values := range settings.Config {
+		clone.Config[agent] = maps.Clone(values)
+	}
+	return clone
+}
+
+// putOrg checks an organisation and puts it in the market, unless it is there as it is.
+func (m *Market) putOrg(market *store.Market, org *Org, action string) ([]trail.Event, error) {
+	org.OrgSettings = cloneSettings(org.OrgSettings)
+	org.Agents = slices.Compact(slices.Sorted(slices.Values(org.Agents)))
+	maps.DeleteFunc(org.Config, func(_ string, values map[string]any) bool { return len(values) == 0 })
+	encoded, err := json.Marshal(org.OrgSettings)
+	if err != nil {
+		return nil, invalid("the settings cannot be written as JSON: %v", err)
+	} else if len(encoded) > maxOrgSize {
+		return nil, invalid("an organisation's settings may have %d KiB as JSON, and these have %d", maxOrgSize>>10, len(encoded)>>10)
+	}
+	before := market.Orgs[org.ID]
+	if err := cmp.Or(checkOrg(org.Org), m.checkOrgAgents(market, org.OrgSettings, before), checkRoom(market, org.ID, len(encoded))); err != nil {
+		return nil, err
+	}
+	if was, _ := json.Marshal(before.OrgSettings); slices.Equal(was, encoded) { // It was read from JSON.
+		org.Org = before
+		return nil, nil
+	}
+	market.Orgs[org.ID] = org.Org
+	return event("", record.Change{Action: action, By: org.By}, org), nil
+}
+
+// checkOrg holds an organisation's settings to one another.
+func checkOrg(org store.Org) error {
+	outside := func(what, agent string) error {
+		return invalid("%s names %.60q, which is not among the organisation's agents: %s", what, agent, validate.Shorten(strings.Join(org.Agents, ", "), 500))
+	}
+	switch {
+	case len(org.Agents) == 0:
+		return invalid("an organisation needs an agent; name some with --agents, as `baton agents` lists them")
+	case org.TokensPerDay < 0:
+		return invalid("the tokens per day cannot be negative; 0 is no limit")
+	case org.Entry != "" && !org.Has(org.Entry):
+		return outside("the entry", org.Entry)
+	case org.Fallback != "" && org.Fallback != abi.TargetHuman && !org.Has(org.Fallback):
+		return outside("the fallback", org.Fallback)
+	}
+	for _, role := range slices.Sorted(maps.Keys(org.Roles)) {
+		if err := validate.Name(role); err != nil {
+			return invalid("a role is named as an agent is, and %v", err)
+		}
+		if to := org.Roles[role]; to != abi.TargetRouter && to != abi.TargetHuman && !org.Has(to) {
+			return outside("the role "+role, to)
+		}
+	}
+	for _, agent := range slices.Sorted(maps.Keys(org.Config)) {
+		if !org.Has(agent) {
+			return outside("a setting", agent)
+		}
+	}
+	return nil
+}
+
+// checkOrgAgents holds an organisation's settings to the plugins. An agent that it has already may be out of service.
+func (m *Market) checkOrgAgents(market *store.Market, settings store.OrgSettings, before store.Org) error {
+	agents := m.agents.Roster()
+	cfg := m.cfg.Within(settings.Agents, settings.Entry, settings.Fallback, settings.Roles, settings.Config)
+	for _, name := range settings.Agents {
+		agent := loaded(agents, name)
+		switch {
+		case agent == nil && !before.Has(name) && market.Agents[name] == nil:
+			return invalid("there is no agent %.60q; `baton agents` lists them", name)
+		case agent == nil && !reflect.DeepEqual(settings.Config[name], before.Config[name]) && settings.Config[name] != nil:
+			return refuse(CodeSettings, "%s is not loaded, so its settings cannot be checked; `baton agents` says why", name)
+		case agent == nil:
+			continue
+		case agent.OnlyGuards() && (name == settings.Entry || name == settings.Fallback):
+			return invalid("%s only guards, so it cannot be the entry or the fallback", name)
+		case settings.Config[name] == nil:
+			continue
+		}
+		for _, version := range append(agents.Versions(), agent) {
+			if version.Name != name {
+				continue
+			}
+			vetted, err := roster.Vet(version.Entry, cfg)
+			if err == nil {
+				err = vetted.CheckReview(market, cfg.RequireReview)
+			}
+			if err != nil {
+				return refuse(CodeSettings, "%s %s could not serve under these settings: %v", name, version.Version, err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkRoom refuses settings of that size for one organisation if all together would be too many or too large.
+func checkRoom(market *store.Market, id string, size int) error {
+	count := 1
+	for other, org := range market.Orgs {
+		if other != id && !org.Removed {
+			encoded, _ := json.Marshal(org.OrgSettings) // It was read from JSON.
+			count, size = count+1, size+len(encoded)
+		}
+	}
+	if count > maxOrgs || size > maxOrgsSize {
+		return refuse(CodeTooLarge, "a host has at most %d organisations, with %d MiB of settings in all; remove some first", maxOrgs, maxOrgsSize>>20)
+	}
+	return nil
+}
+
+// ListFor is [Market.List] as the organisation of that id has it, or as it is for "".
+func (m *Market) ListFor(ctx context.Context, org string) ([]roster.Summary, error) {
+	if org == "" {
+		return m.List(ctx)
+	}
+	agents, err := m.agents.For(ctx, org)
+	if err != nil {
+		return nil, err
+	}
+	all := agents.Summaries()
+	for _, agent := range agents.Disabled {
+		all = append(all, agent.Summary())
+	}
+	for _, name := range agents.Organisation().Agents {
+		if loaded(agents, name) != nil {
+			continue
+		}
+		why := "the host does not serve it; its operator can tell why"
+		for _, refusal := range agents.Refused {
+			if refusal.Path == name {
+				why = refusal.Err.Error()
+			}
+		}
+		all = append(all, roster.Summary{
+			Name: name, Mode: ModeRefused, Problems: []validate.Finding{{Message: why}}, Imports: []string{}, Scope: abi.Scope{Topics: []abi.Topic{}},
+		})
+	}
+	slices.SortFunc(all, func(a, b roster.Summary) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
