@@ -1,3 +1,3 @@
-// Package polyglot has only tests: of the Rust and AssemblyScript SDKs and the C example, as real
-// modules in a real host. They need cargo, npm and zig, and run when BATON_TEST_FULL is set.
+// Package polyglot has only tests: of the SDKs and examples in every language, as real modules in a real
+// host. They need cargo, npm, pip, uv and zig, and run when BATON_TEST_FULL is set.
 package polyglot
