@@ -162,17 +162,18 @@ func TestAConversationsGuardTurnsShareStorage(t *testing.T) {
 
 func TestTheExampleOnTopic(t *testing.T) {
 	read := func(path string) []byte {
-		data, err := os.ReadFile("../../../../plugins/examples/on-topic/" + path)
+		data, err := os.ReadFile("../../../../plugins/examples/airline/on-topic/" + path)
 		must.OK(t, err)
 		return data
 	}
+	settings := "agents: {on-topic: {config: {subject: flights}}}"
 	wasm, warnings, err := promptagent.CompileGuard("guard.yaml", read("guard.yaml"))
 	must.OK(t, err)
-	report := check(t, wasm, string(read("baton.yaml")), string(read("tests/scripted.yaml")))
+	report := check(t, wasm, settings, string(read("tests/scripted.yaml")))
 	if len(warnings)+len(report.Failed()) > 0 || len(report.Checks)-len(report.Skipped()) != 3 {
 		t.Errorf("got %q and %+v", warnings, report.Checks)
 	}
-	report = check(t, wasm, string(read("baton.yaml")), string(read("tests/judgement.yaml")))
+	report = check(t, wasm, settings, string(read("tests/judgement.yaml")))
 	expect(t, report, "allows greetings and short follow-ups", Skipped, "none is configured")
 }
 
