@@ -61,7 +61,8 @@ func Serve(tb testing.TB, script Script) *Server {
 	mux.HandleFunc("POST /rpc", func(w http.ResponseWriter, r *http.Request) {
 		request := Request{HTTP: r}
 		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-			tb.Errorf("the remote agent cannot read its request: %v", err)
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
 		}
 		s.mu.Lock()
 		s.requests = append(s.requests, request)
