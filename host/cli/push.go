@@ -37,7 +37,7 @@ is one whose REF starts with http://.`,
 					return err
 				}
 				defer plugin.Module.Close()
-				module, signed := oci.Module{Wasm: plugin.Wasm, Identity: plugin.Identity, Signatures: plugin.Signatures}, plugin.Signatures.Signers() != nil
+				module, signed := oci.Module{Wasm: plugin.Wasm, Identity: plugin.Identity, Claim: plugin.Claim(), Signatures: plugin.Signatures}, plugin.Signatures.Signers() != nil
 				if err := plugin.Damage(); err != nil {
 					return err
 				} else if len(plugin.Signatures) == 0 {
@@ -53,6 +53,11 @@ is one whose REF starts with http://.`,
 				}
 				if pushed.Replaced != "" {
 					a.notef("warning: the tag named %s before, so operators who took that will be refused this; give each version a tag of its own", pushed.Replaced)
+				}
+				if module.Claim == "" {
+					a.notef("warning: its needs are too long to publish, so `baton search` will know only its description")
+				} else if pushed.Unlisted {
+					a.notef("warning: the tag had this module without its declaration, and is left so; push under a new tag for `baton search` to read it")
 				}
 				result := map[string]any{"reference": ref.String(), "digest": pushed.Digest, "manifest": pushed.ManifestDigest, "signed": signed}
 				return a.report(result, func() {

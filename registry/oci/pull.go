@@ -25,6 +25,8 @@ type Artifact struct {
 	// Digest is the module's, and ManifestDigest its manifest's. Keep the second to pull the same
 	// bytes again, as [Reference.Digest], or to notice a moved tag, as [Options.ExpectManifest].
 	Digest, ManifestDigest string
+	// Claim is what the manifest says of the module's declaration, if anything.
+	Claim string
 	// Found has all its signatures and reviews. One that is rejected does not fail the pull, since it
 	// proves nothing either way.
 	Found signing.Found
@@ -69,10 +71,11 @@ func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error
 		return nil, fmt.Errorf("%w: it named %s, and now names %s; pull the first by its digest, or review the second as an upgrade",
 			ErrTagMoved, want, root.Digest)
 	}
-	layer, err := onlyLayer(ctx, source, root, layerTypes...)
+	manifest, err := readManifest(ctx, source, root, layerTypes...)
 	if err != nil {
 		return nil, err
 	}
+	layer := manifest.Layers[0]
 	if err := options.checkSize(layer.Size); err != nil {
 		return nil, err
 	}
@@ -85,6 +88,7 @@ func pull(ctx context.Context, ref Reference, options Options) (*Artifact, error
 	}
 	// The layer's own digest may be of another algorithm.
 	artifact := &Artifact{Wasm: wasm, Digest: content.NewDescriptorFromBytes("", wasm).Digest.String(), ManifestDigest: root.Digest.String()}
+	artifact.Claim = manifest.Annotations[annotationClaim]
 	if artifact.Found, err = fetchSignatures(ctx, source, root, artifact.Digest); err != nil {
 		return nil, fmt.Errorf("fetching its signatures: %w", err)
 	}
@@ -115,27 +119,34 @@ func fetch(ctx context.Context, source content.Fetcher, descriptor ocispec.Descr
 	return data, err
 }
 
-// onlyLayer reads a manifest, which must have one layer, of one of these types.
-func onlyLayer(ctx context.Context, source content.Fetcher, root ocispec.Descriptor, types ...string) (layer ocispec.Descriptor, err error) {
+func onlyLayer(ctx context.Context, source content.Fetcher, root ocispec.Descriptor, types ...string) (ocispec.Descriptor, error) {
+	manifest, err := readManifest(ctx, source, root, types...)
+	if err != nil {
+		return ocispec.Descriptor{}, err
+	}
+	return manifest.Layers[0], nil
+}
+
+// readManifest reads one that must have one layer, of one of these types.
+func readManifest(ctx context.Context, source content.Fetcher, root ocispec.Descriptor, types ...string) (manifest ocispec.Manifest, err error) {
 	const advice = "name a plugin that was published with baton push"
 	if root.MediaType != ocispec.MediaTypeImageManifest {
-		return layer, fmt.Errorf("%w: it has the type %.100q; %s", ErrNotWasm, root.MediaType, advice)
+		return manifest, fmt.Errorf("%w: it has the type %.100q; %s", ErrNotWasm, root.MediaType, advice)
 	}
 	if root.Size > maxManifestSize {
-		return layer, fmt.Errorf("%w: the manifest is %d bytes, and the limit is %d; %s", ErrTooLarge, root.Size, maxManifestSize, advice)
+		return manifest, fmt.Errorf("%w: the manifest is %d bytes, and the limit is %d; %s", ErrTooLarge, root.Size, maxManifestSize, advice)
 	}
 	data, err := fetch(ctx, source, root, nil)
 	if err != nil {
-		return layer, err
+		return manifest, err
 	}
-	var manifest ocispec.Manifest
 	switch {
 	case json.Unmarshal(data, &manifest) != nil:
-		return layer, fmt.Errorf("%w: the manifest is malformed; %s", ErrNotWasm, advice)
+		return manifest, fmt.Errorf("%w: the manifest is malformed; %s", ErrNotWasm, advice)
 	case len(manifest.Layers) != 1:
-		return layer, fmt.Errorf("%w: it has %d layers, not one; %s", ErrNotWasm, len(manifest.Layers), advice)
+		return manifest, fmt.Errorf("%w: it has %d layers, not one; %s", ErrNotWasm, len(manifest.Layers), advice)
 	case !slices.Contains(types, manifest.Layers[0].MediaType):
-		return layer, fmt.Errorf("%w: its layer has the type %.100q, not %s; %s", ErrNotWasm, manifest.Layers[0].MediaType, types[0], advice)
+		return manifest, fmt.Errorf("%w: its layer has the type %.100q, not %s; %s", ErrNotWasm, manifest.Layers[0].MediaType, types[0], advice)
 	}
-	return manifest.Layers[0], nil
+	return manifest, nil
 }

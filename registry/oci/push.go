@@ -23,8 +23,10 @@ import (
 // Module is what [Push] publishes.
 type Module struct {
 	Wasm []byte
-	// Identity labels the manifest, for a registry's own pages. Baton never reads the labels back.
+	// Identity labels the manifest, for a registry's own pages.
 	Identity abi.Identity
+	// Claim is its declaration, for a catalogue. It may be empty.
+	Claim string
 	// Signatures must each be of Wasm. They join any that the same manifest already has.
 	Signatures []signing.Signature
 }
@@ -35,6 +37,8 @@ type Pushed struct {
 	Digest, ManifestDigest string
 	// Replaced is the manifest digest that the tag named before, if it named another.
 	Replaced string
+	// Unlisted is set if the manifest lacks the claim, because the tag had this module already.
+	Unlisted bool
 }
 
 // Push publishes a module under ref's tag, making a layout folder if need be. The tag is written
@@ -69,15 +73,17 @@ func push(ctx context.Context, ref Reference, module Module, options Options) (P
 	w := writer{target: target}
 	manifest, digest := previous, content.NewDescriptorFromBytes("", module.Wasm).Digest
 	// Signatures refer to a manifest, so one that has this module stays, whichever tool wrote it.
-	if layer, err := onlyLayer(ctx, target, previous, layerTypes...); err == nil && layer.Digest == digest {
-		w.put(ctx, layer.MediaType, module.Wasm, options.Progress)
+	claim := module.Claim
+	if kept, err := readManifest(ctx, target, previous, layerTypes...); err == nil && kept.Layers[0].Digest == digest {
+		claim = kept.Annotations[annotationClaim]
+		w.put(ctx, kept.Layers[0].MediaType, module.Wasm, options.Progress)
 	} else {
 		manifest = w.putModule(ctx, module, options.Progress)
 	}
 	if w.putSignatures(ctx, manifest, module.Signatures); w.err != nil {
 		return Pushed{}, w.err
 	}
-	pushed := Pushed{Digest: digest.String(), ManifestDigest: manifest.Digest.String()}
+	pushed := Pushed{Digest: digest.String(), ManifestDigest: manifest.Digest.String(), Unlisted: module.Claim != "" && claim == ""}
 	if previous.Digest == manifest.Digest {
 		return pushed, nil
 	}
@@ -103,13 +109,14 @@ func (w *writer) putModule(ctx context.Context, module Module, progress func(don
 		"created": time.Unix(0, 0).UTC(), "architecture": "wasm", "os": "wasip1", "layerDigests": []string{layer.Digest.String()},
 	})
 	return w.putJSON(ctx, ocispec.MediaTypeImageManifest, imageManifest(ocispec.Manifest{
-		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity),
+		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: labels(module.Identity, module.Claim),
 	}))
 }
 
-func labels(id abi.Identity) map[string]string {
+func labels(id abi.Identity, claim string) map[string]string {
 	all := map[string]string{
 		ocispec.AnnotationVersion: id.Version, ocispec.AnnotationDescription: id.Description, ocispec.AnnotationVendor: id.Vendor,
+		annotationClaim: claim,
 	}
 	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
 	return all

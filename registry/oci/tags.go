@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/Masterminds/semver/v3"
+	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/registry"
 )
 
@@ -22,20 +23,42 @@ func Newest(ctx context.Context, ref Reference, options Options) (Reference, err
 	if err != nil {
 		return ref, explain(ctx, ref, err)
 	}
-	newest, left := ref, maxTags
-	err = source.(registry.TagLister).Tags(ctx, "", func(tags []string) error {
+	tags, err := tagsOf(ctx, source)
+	if newest := highestRelease(tags); newest != "" && versionOf(newest).GreaterThan(highest) {
+		ref.Tag, ref.Digest = newest, ""
+	}
+	return ref, explain(ctx, ref, err)
+}
+
+// tagsOf leaves out whatever a registry lists that is no tag.
+func tagsOf(ctx context.Context, source oras.ReadOnlyGraphTarget) (all []string, _ error) {
+	left := maxTags
+	err := source.(registry.TagLister).Tags(ctx, "", func(tags []string) error {
 		// An empty page counts too, so that the listing ends.
 		if left -= max(len(tags), 1); left < 0 {
 			return fmt.Errorf("%w: the repository has over %d tags; name the one that you want", ErrTooLarge, maxTags)
 		}
 		for _, tag := range tags {
-			if version := versionOf(tag); version != nil && version.Prerelease() == "" && version.GreaterThan(highest) {
-				highest, newest.Tag, newest.Digest = version, tag, ""
+			if (registry.Reference{Reference: tag}).ValidateReferenceAsTag() == nil {
+				all = append(all, tag)
 			}
 		}
 		return nil
 	})
-	return newest, explain(ctx, ref, err)
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func highestRelease(tags []string) (newest string) {
+	var highest *semver.Version
+	for _, tag := range tags {
+		if version := versionOf(tag); version != nil && version.Prerelease() == "" && (highest == nil || version.GreaterThan(highest)) {
+			highest, newest = version, tag
+		}
+	}
+	return newest
 }
 
 // versionOf wants all three numbers, since a tag such as 2 or 2.1 is meant to move.

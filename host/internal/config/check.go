@@ -47,6 +47,7 @@ func (k checker) all() {
 	k.replies()
 	k.answers()
 	k.webhook()
+	k.catalog()
 	for i, rule := range c.Approvals {
 		k.approval(fmt.Sprintf("approvals[%d]", i), rule)
 	}

@@ -52,6 +52,9 @@ type Config struct {
 	// RequireReview names trusted keys. An agent serves only if one of them has countersigned it with its grants.
 	RequireReview []string `yaml:"require_review"`
 
+	// Catalog lists where `baton search` looks. Each entry is an oci.Shelf.
+	Catalog []string `yaml:"catalog"`
+
 	Audit  Audit  `yaml:"audit"`
 	Server Server `yaml:"server"`
 

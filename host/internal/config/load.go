@@ -107,6 +107,7 @@ func (c *Config) parse(name string, data []byte, dir string, getenv func(string)
 	}
 	c.applyStrict()
 	resolvePaths(reflect.ValueOf(c).Elem(), dir)
+	c.resolveCatalog(dir)
 	return c, nil
 }
 

@@ -31,6 +31,9 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	} else if p.From.Serial == 0 { // An upgrade has this among its changes.
 		p.Notes = append(p.Notes, "what it says it was built from is unreadable: "+err.Error())
 	}
+	for _, difference := range plugin.Belies(p.claim) {
+		p.Notes = append(p.Notes, "it is not what a catalogue shows of it: "+difference)
+	}
 	earlier := m.predecessor(ctx, market, p, plugin)
 	grant := m.grant
 	if p.Remote != nil {

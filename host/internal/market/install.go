@@ -92,7 +92,7 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 	p := &Plan{
 		Name: request.Name, Share: request.Share, To: store.Version{Digest: got.digest, Manifest: got.manifest, Source: m.describe(from)},
 		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" && from.card == nil || m.cfg.RequireSignatures,
-		reviews: got.reviews, reviewers: m.cfg.RequireReview,
+		claim: got.claim, reviews: got.reviews, reviewers: m.cfg.RequireReview,
 	}
 	// Nothing is compiled, let alone run, for a stranger.
 	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market, ""), p.checkBytes()); err != nil {

@@ -82,6 +82,8 @@ type Plan struct {
 	tag       string
 	mustTrust bool
 	binding   store.Binding
+	// claim is what its manifest says of the module.
+	claim string
 	// reviews came with the module, and reviewers are the names under require_review.
 	reviews   signing.Set
 	reviewers []string

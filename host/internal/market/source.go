@@ -121,6 +121,7 @@ func (s source) baseName() string {
 type fetched struct {
 	wasm             []byte
 	digest, manifest string
+	claim            string
 	signers          []string
 	reviews          signing.Set
 	// damage is set if it has a bad signature, and no good one of a vendor.
@@ -145,7 +146,9 @@ func fetch(ctx context.Context, s source, options oci.Options) (fetched, error) 
 	if err != nil {
 		return fetched{}, named(err)
 	}
-	return fetchedWith(artifact.Found, artifact.Wasm, artifact.Digest, artifact.ManifestDigest), nil
+	got := fetchedWith(artifact.Found, artifact.Wasm, artifact.Digest, artifact.ManifestDigest)
+	got.claim = artifact.Claim
+	return got, nil
 }
 
 func fetchFile(file string) (fetched, error) {
