@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -54,6 +54,9 @@ bench-neighbours:
 
 bench-tricks:
 	go test -run '^$$' -bench . -benchtime 20x ./host/internal/testkit/tricks
+
+bench-search:
+	BATON_TEST_FULL=1 go test -run '^$$' -bench Search -benchtime 10x ./host/cli
 
 bench-waits:
 	go test -run '^$$' -bench TenThousandWaiting -benchtime 1x ./host/internal/turn

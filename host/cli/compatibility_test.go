@@ -21,17 +21,35 @@ import (
 )
 
 // releaseCopy is a copy of what an earlier release wrote, as the working folder.
-type releaseCopy struct{ *testing.T }
+type releaseCopy struct {
+	*testing.T
+	// url is that of its database, if that is PostgreSQL.
+	url string
+}
 
 func copyRelease(t *testing.T, name string) releaseCopy {
-	r, dir := releaseCopy{t}, t.TempDir()
+	r, dir := releaseCopy{T: t}, t.TempDir()
 	r.check(os.CopyFS(dir, os.DirFS(filepath.Join("..", "testdata", name))))
 	t.Chdir(dir)
-	packed, err := gzip.NewReader(strings.NewReader(r.read("baton.db.gz")))
+	r.check(os.Mkdir(".baton", 0o700))
+	if !strings.HasSuffix(name, "-postgres") {
+		r.check(os.WriteFile(filepath.Join(".baton", "baton.db"), r.unpack("baton.db.gz"), 0o600))
+		return r
+	}
+	database := storetest.Postgres(t)
+	_, err := storetest.SQL(t, database).Exec(string(r.unpack("baton.sql.gz")))
 	r.check(err)
-	database, err := io.ReadAll(packed)
-	r.check(errors.Join(err, os.Mkdir(".baton", 0o700), os.WriteFile(filepath.Join(".baton", "baton.db"), database, 0o600)))
+	r.url = database.URL
+	t.Setenv("BATON_DATABASE", r.url) // For the commands that are built on the Go API.
 	return r
+}
+
+func (r releaseCopy) unpack(name string) []byte {
+	packed, err := gzip.NewReader(strings.NewReader(r.read(name)))
+	r.check(err)
+	content, err := io.ReadAll(packed)
+	r.check(err)
+	return content
 }
 
 func (r releaseCopy) check(err error) {
@@ -51,7 +69,7 @@ func (r releaseCopy) read(name string) string {
 func (r releaseCopy) prints(command string, patterns ...string) string {
 	r.Helper()
 	var stdout, stderr bytes.Buffer
-	env := map[string]string{"BATON_CACHE": "cache"}
+	env := map[string]string{"BATON_CACHE": "cache", "BATON_DATABASE": r.url}
 	a := &application{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
 	if status := a.run(r.Context(), strings.Fields(command+" --json")); status != 0 {
 		r.Fatalf("%s exits with %d:\n%s%s", command, status, &stdout, &stderr)
@@ -65,7 +83,12 @@ func (r releaseCopy) prints(command string, patterns ...string) string {
 }
 
 func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
-	r := copyRelease(t, "v1")
+	for _, name := range []string{"v1", "v1-postgres"} {
+		t.Run(name, func(t *testing.T) { copyRelease(t, name).opensWhole() })
+	}
+}
+
+func (r releaseCopy) opensWhole() {
 	const trusting = " --key audit.pub --checkpoint checkpoint.json"
 	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
 	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,"conversations":3,"erased":1,`)
@@ -82,6 +105,9 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 
 	r.prints("sync --check", `"steps":\[\]`)
 	r.prints("agents pinned", `"mode":"declared"`, `"kv":true`, `"signer_name":"acme"`)
+	r.prints("agents", `"name":"front".*"name":"pinned".*"name":"teller".*"name":"vault"`)
+	r.prints("conversations list", `"handed"`, `"waiting"`)
+	r.prints("usage", `"agent":"pinned","vendor":"unrecorded:pinned",[^}]*"turns":3,`, `"from":"front","to":"pinned","via":"transfer","count":1`)
 	r.readsTheStore()
 
 	r.prints("run --conversation handed again", `"turn":3`, `"via":"pointer"`, `"state":\{"seen":true\}`, `"text":"say it back"`)
@@ -89,6 +115,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	r.prints("approvals approve "+id, `"agent":"vault"`, `"text":"echo this!"`)
 	r.prints("audit verify"+trusting, `"ok":true`)
 	r.prints("replay handed waiting")
+	r.prints("usage --by signer", `"lines":\[\{"vendor":"acme","signer":"ed25519:\w+","turns":2,.*"vendor":"unrecorded:pinned","turns":3,`)
 }
 
 func TestTheFirstReleasesDatabaseTakesLabels(t *testing.T) {
@@ -127,12 +154,12 @@ func TestWhatTheFirstReleaseStoredIsReadFromAReadOnlyFolder(t *testing.T) {
 
 // readsTheStore checks what no command shows: the API key, a kept value, and a signed module's bytes.
 func (r releaseCopy) readsTheStore() {
-	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton"})
+	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton", URL: r.url})
 	r.check(err)
 	defer stored.Close()
 	ring, err := auth.NewRing(stored, false)
 	r.check(err)
-	if key, err := ring.Identify(strings.TrimSpace(r.read("api-key.txt")), false); err != nil || key.Name != "shop" {
+	if key, err := ring.Identify(strings.TrimSpace(r.read("api-key.txt")), false); err != nil || key.Name != "shop" || key.Role != auth.Chat || key.Owner != key.ID {
 		r.Errorf("the API key is %+v: %v", key, err)
 	}
 	reply, err := stored.KV(r.Context(), store.KVScope{Agent: "pinned#1", User: "u1"}, abi.KVRequest{Op: "get", Key: "k"}, store.KVQuota{}, nil)

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,6 +34,8 @@ type shop struct {
 	// A request is dropped if its path has the text in failing.
 	failing          atomic.Pointer[string]
 	manifests, blobs atomic.Int64
+	// cpu is what the commands have taken.
+	cpu time.Duration
 }
 
 func openShop(tb testing.TB, plugins int) *shop {
@@ -107,6 +110,7 @@ func (s *shop) run(args ...string) (stdout, stderr string) {
 	if err := command.Run(); err != nil {
 		s.Fatalf("baton %q: %v\n%s%s", args, err, &out, &errs)
 	}
+	s.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	return out.String(), errs.String()
 }
 
@@ -165,9 +169,11 @@ func BenchmarkSearch(b *testing.B) {
 	s := openShop(b, 200)
 	for _, way := range [][2]string{{"uncached", "--refresh"}, {"cached", "--refresh=false"}} {
 		b.Run(way[0], func(b *testing.B) {
+			s.cpu = 0
 			for b.Loop() {
 				s.finds("weather:1.0.0", way[1], "is it going to rain")
 			}
+			b.ReportMetric(s.cpu.Seconds()/float64(b.N), "cpu-s/op")
 		})
 	}
 }
