@@ -178,9 +178,14 @@ func (k *classifier) knowsAny(agent int, words []word) bool {
 	return slices.ContainsFunc(words, func(w word) bool { return w.kind == content && k.knows(agent, w) })
 }
 
+// senses returns the features of a word and of the groups of related words that it is in.
+func (w word) senses() []uint64 {
+	return append([]uint64{mix(seedWord, w.stem)}, english().related[w.stem]...)
+}
+
 // knows reports whether a word, or one related to it, speaks for an agent's scope.
 func (k *classifier) knows(agent int, w word) bool {
-	return slices.ContainsFunc(append([]uint64{mix(seedWord, w.stem)}, english().related[w.stem]...), func(hash uint64) bool {
+	return slices.ContainsFunc(w.senses(), func(hash uint64) bool {
 		feature, ok := k.ids[hash]
 		if !ok {
 			return false

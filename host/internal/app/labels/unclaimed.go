@@ -2,6 +2,7 @@ package labels
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,20 +18,23 @@ type Unclaimed struct {
 	User string
 }
 
-// Unclaimed returns those since a time, the newest first, and whether a limit left some out. A zero time means
+// Unclaimed returns those since a time, in all organisations, and whether a limit left some out. A zero time means
 // [DefaultPeriod] ago.
 func (b *Book) Unclaimed(ctx context.Context, since time.Time) (all []Unclaimed, partial bool, _ error) {
 	if since.IsZero() {
 		since = time.Now().Add(-DefaultPeriod)
 	}
 	agents, report := b.Agents.Roster(), &Review{Since: since}
-	messages, origins, err := b.readMisses(ctx, agents, report)
-	for i, message := range messages {
-		if message.Answered != "" || router.Canonical(message.Words) == "" || review.IsFollowUp(agents.Router, message.Words, message.Midway) {
-			continue
-		}
-		if now := agents.Router.RouteLocally(message.Words).Agent; now == "" || slices.Contains(message.Declined, now) {
-			all = append(all, Unclaimed{Text: origins[i].text, Words: message.Words, User: message.User})
+	byOrg, err := b.readMisses(ctx, "", agents, report)
+	for _, org := range slices.Sorted(maps.Keys(byOrg)) {
+		for i, message := range byOrg[org].messages {
+			if message.Answered != "" || router.Canonical(message.Words) == "" || review.IsFollowUp(agents.Router, message.Words, message.Midway) {
+				continue
+			}
+			// An organisation may only lack an agent that the host has, and then no plugin is wanted.
+			if now := agents.Router.RouteLocally(message.Words).Agent; now == "" || slices.Contains(message.Declined, now) {
+				all = append(all, Unclaimed{Text: byOrg[org].origins[i].text, Words: message.Words, User: message.User})
+			}
 		}
 	}
 	return all, report.Partial, err

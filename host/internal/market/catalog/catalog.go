@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 )
@@ -40,10 +39,6 @@ type Catalog struct {
 	// probing counts the registries that have yet to say whether they are up.
 	probing sync.WaitGroup
 	states  []State
-
-	training sync.Mutex
-	router   *router.Router
-	byName   map[string]offer
 }
 
 // State is how the reading of one shelf went.

@@ -17,9 +17,11 @@ import (
 const (
 	// DefaultLimit and MaxLimit are numbers of plugins in an answer.
 	DefaultLimit, MaxLimit = 10, 200
-	// The plugins share learntBytes of declarations, so that training takes about as long for many as for few.
-	learntBytes, leastLearnt = 512 << 10, 1 << 10
-	// rivals is how many plugins one message can count for, and shownMessages how many are quoted for each.
+	// The plugins share so many bytes of declarations, so that many take about as long as few. A search trains on
+	// some of them, and a suggestion on all.
+	searchedBytes, suggestedBytes, leastBytes = 2 << 20, 1 << 20, 1 << 10
+	// rivals is how many plugins are weighed beside those that are asked for, or for one message. shownMessages is
+	// how many are quoted for each.
 	rivals, shownMessages = 10, 3
 )
 
@@ -78,10 +80,10 @@ func (o offer) found(topic string, held []Held) Found {
 }
 
 // profiles names each plugin by its reference, which no other plugin and no agent can have.
-func profiles(offers []offer) (all []router.Profile, byName map[string]offer) {
+func profiles(offers []offer, shared int) (all []router.Profile, byName map[string]offer) {
 	byName = map[string]offer{}
 	for _, o := range offers {
-		claim := registry.Claim{Scope: o.Claim.Scope}.Within(max(learntBytes/len(offers), leastLearnt))
+		claim := registry.Claim{Scope: o.Claim.Scope}.Within(max(shared/len(offers), leastBytes))
 		description := strings.ReplaceAll(o.Claim.Identity.Name, "-", " ") + ". " + o.Claim.Identity.Description
 		all = append(all, router.Profile{Name: o.Reference.String(), Description: description, Topics: claim.Scope.Topics, Declared: len(claim.Scope.Topics) > 0})
 		byName[o.Reference.String()] = o
@@ -111,7 +113,8 @@ func (c *Catalog) Search(ctx context.Context, words string, held []Held, limit i
 	if words == "" {
 		return found, nil
 	}
-	trained, err := c.trained(ctx)
+	all, byName := profiles(c.plugins, searchedBytes)
+	trained, err := router.Train(ctx, router.Concerned(words, all, limit+rivals), router.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -119,21 +122,10 @@ func (c *Catalog) Search(ctx context.Context, words string, held []Held, limit i
 		if at := slices.IndexFunc(found, func(f Found) bool { return f.Reference == fit.Agent }); at >= 0 {
 			found[at].Topic = fit.Topic
 		} else if len(found) < limit {
-			found = append(found, c.byName[fit.Agent].found(fit.Topic, held))
+			found = append(found, byName[fit.Agent].found(fit.Topic, held))
 		}
 	}
 	return found, nil
-}
-
-func (c *Catalog) trained(ctx context.Context) (_ *router.Router, err error) {
-	c.training.Lock()
-	defer c.training.Unlock()
-	if c.router == nil {
-		var all []router.Profile
-		all, c.byName = profiles(c.plugins)
-		c.router, err = router.Train(ctx, all, router.Options{})
-	}
-	return c.router, err
 }
 
 // Suggest returns the plugins that would take some of the messages, beside the agents that are serving. Those that the
@@ -145,7 +137,7 @@ func (c *Catalog) Suggest(ctx context.Context, messages []labels.Unclaimed, serv
 	}
 	all, byName := profiles(slices.DeleteFunc(slices.Clone(c.plugins), func(o offer) bool {
 		return slices.ContainsFunc(held, func(h Held) bool { return h.Digest == o.Digest }) || o.Claim.Guards && len(o.Claim.Scope.Topics) == 0
-	}))
+	}), suggestedBytes)
 	trained, err := router.Train(ctx, append(all, serving...), router.Options{})
 	if err != nil {
 		return nil, err
