@@ -5,11 +5,20 @@ import sys
 from typing import Any
 
 import uvicorn
-from a2a.helpers import get_data_parts, new_data_part, new_task_from_user_message, new_text_part
+from a2a.helpers import (
+    get_data_parts,
+    new_data_part,
+    new_task_from_user_message,
+    new_text_part,
+)
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
+from a2a.server.routes import (
+    create_agent_card_routes,
+    create_jsonrpc_routes,
+    create_rest_routes,
+)
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from a2a.types import AgentCard
 from google.protobuf.json_format import ParseDict
@@ -21,12 +30,23 @@ DECLARATION: dict[str, Any] = {
             {
                 "topic": "errors",
                 "description": "Errors, crashes and outages",
-                "examples": ["the app crashes on start", "I get error 500", "the site is down", "it crashes on Linux"],
+                "examples": [
+                    "the app crashes on start",
+                    "I get error 500",
+                    "the site is down",
+                    "it crashes on Linux",
+                ],
             }
         ]
     },
     "transfers": {
-        "transfers": [{"when": "Invoices and refunds", "examples": ["show my invoices"], "to": "billing"}],
+        "transfers": [
+            {
+                "when": "Invoices and refunds",
+                "examples": ["show my invoices"],
+                "to": "billing",
+            }
+        ],
         "otherwise": "router",
         "done": "The fault is mended.",
     },
@@ -50,13 +70,35 @@ class Support(AgentExecutor):
                 "constraints": [],
                 "done_criteria": ["The user has seen their invoices."],
             }
-            await updater.add_artifact([new_data_part({"outcome": {"kind": "transfer", "to": "billing", "envelope": envelope}})])
+            await updater.add_artifact(
+                [
+                    new_data_part(
+                        {
+                            "outcome": {
+                                "kind": "transfer",
+                                "to": "billing",
+                                "envelope": envelope,
+                            }
+                        }
+                    )
+                ]
+            )
             await updater.complete()
         elif context.current_task is None:
             sender = turn["envelope"]["provenance"]["from"]
-            await updater.requires_input(updater.new_agent_message([new_text_part(f"{sender} sent you. On which system?")]))
+            await updater.requires_input(
+                updater.new_agent_message(
+                    [new_text_part(f"{sender} sent you. On which system?")]
+                )
+            )
         else:
-            await updater.add_artifact([new_text_part(f"Version 2 mends that. You said: {context.get_user_input()}")])
+            await updater.add_artifact(
+                [
+                    new_text_part(
+                        f"Version 2 mends that. You said: {context.get_user_input()}"
+                    )
+                ]
+            )
             await updater.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
@@ -69,9 +111,19 @@ def application(binding: str, address: str) -> Starlette:
             "name": "Tech Support",
             "version": "1.0.0",
             "description": "Errors, crashes and outages.",
-            "supportedInterfaces": [{"url": f"{address}/a2a", "protocolBinding": binding, "protocolVersion": "1.0"}],
-            "capabilities": {"extensions": [{"uri": "urn:baton:a2a:agent:v1", "params": DECLARATION}]},
-            "securitySchemes": {"login": {"httpAuthSecurityScheme": {"scheme": "bearer"}}},
+            "supportedInterfaces": [
+                {
+                    "url": f"{address}/a2a",
+                    "protocolBinding": binding,
+                    "protocolVersion": "1.0",
+                }
+            ],
+            "capabilities": {
+                "extensions": [{"uri": "urn:baton:a2a:agent:v1", "params": DECLARATION}]
+            },
+            "securitySchemes": {
+                "login": {"httpAuthSecurityScheme": {"scheme": "bearer"}}
+            },
             "securityRequirements": [{"schemes": {"login": {}}}],
             "defaultInputModes": ["text/plain", "application/json"],
             "defaultOutputModes": ["text/plain", "application/json"],
@@ -79,7 +131,11 @@ def application(binding: str, address: str) -> Starlette:
         AgentCard(),
     )
     handler = DefaultRequestHandler(Support(), InMemoryTaskStore(), card)
-    routes = create_jsonrpc_routes(handler, "/a2a") if binding == "JSONRPC" else create_rest_routes(handler, path_prefix="/a2a")
+    routes = (
+        create_jsonrpc_routes(handler, "/a2a")
+        if binding == "JSONRPC"
+        else create_rest_routes(handler, path_prefix="/a2a")
+    )
     return Starlette(routes=[*create_agent_card_routes(card), *routes])
 
 
