@@ -133,7 +133,9 @@ func (r *Roster) adopt(original *Agent, configured bool) (*Agent, error) {
 	if agent.original, agent.org = original, r.Org; r.Org == "" {
 		return agent, nil
 	}
-	agent.dropUnusedGrants(r.cfg)
+	if err := agent.dropUnusedGrants(r.cfg); err != nil {
+		return nil, err
+	}
 	if agent.Standing.Demoted {
 		agent.Standing.Reason = "it answered messages that belonged to other agents" // The whole reason names one.
 		agent.setMode()
@@ -143,18 +145,18 @@ func (r *Roster) adopt(original *Agent, configured bool) (*Agent, error) {
 
 // dropUnusedGrants leaves the agent only the grants that it needs under these settings. The rest may be there for other
 // organisations, as their URLs are, and this one must neither read those nor be sent links to them.
-func (a *Agent) dropUnusedGrants(cfg *config.Config) {
+func (a *Agent) dropUnusedGrants(cfg *config.Config) error {
 	if a.Grants == nil {
-		return
+		return nil
 	}
 	a.Rights.Links = slices.Concat(a.Rights.HTTP, a.Rights.Links[len(a.Rights.GrantedHTTP):])
 	used := a.Rights.AsGrants()
-	if len(a.Rights.GrantedHTTP) > 0 {
-		a.Sinks = cfg.Sinks(used, a.Settings.Model)
-		a.Bars = cfg.BarsOn(a.Sinks...)
-	}
 	used.Links = a.Grants.Links
 	if !reflect.DeepEqual(&used, a.Grants) {
 		a.Grants = &used
 	}
+	if len(a.Rights.GrantedHTTP) == 0 {
+		return nil
+	}
+	return a.findSinks(cfg)
 }

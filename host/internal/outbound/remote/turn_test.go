@@ -12,9 +12,11 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/audit/replay"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/outbound/remote"
 	"github.com/baton/baton/host/internal/policy/flows"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	rt "github.com/baton/baton/host/internal/testkit/remotetest"
@@ -312,14 +314,32 @@ func TestUnderStrictAStrangersWordsGoOnlyWithTheUsersYes(t *testing.T) {
 func TestItIsASinkThatForbidCanName(t *testing.T) {
 	t.Parallel()
 	s := declared(t, rt.Echo)
-	reaches := func(h *hosttest.Host, source string) bool {
-		return slices.ContainsFunc(flows.Of(h.Config, h.Agents.Roster()), func(f flows.Flow) bool { return f.Source == source && f.Sink == "remote:127.0.0.1" })
+	// An organisation's copy of an agent is made in one way if it has settings for it, and in another if not.
+	settings := map[string]map[string]map[string]any{"plain": nil, "tuned": {"weather": {"days": 3}}}
+	serve := func(yaml string) *hosttest.Host {
+		h := open(t, s, yaml, handingOver(object{}))
+		for org, config := range settings {
+			must.Get(market.New(h.App).AddOrg(t.Context(), org, store.OrgSettings{Agents: []string{"flights", "weather"}, Config: config}, "ops"))
+		}
+		return h
 	}
-	must.Equal(t, reaches(open(t, s, "", handingOver(object{})), "agent:flights"), true)
-	for _, sink := range []string{"remote:*", "http:*"} {
-		h := open(t, s, "forbid: [{from: 'agent:flights', to: '"+sink+"'}]", handingOver(object{}))
-		must.Equal(t, []bool{reaches(h, "agent:flights"), reaches(h, flows.Message)}, []bool{false, true})
-		must.Equal(t, codes(h.Tell("flights", "will it rain")), []abi.Code{abi.CodeFlowForbidden})
+	reaches := func(h *hosttest.Host, org, source string) bool {
+		agents := must.Get(h.Agents.For(t.Context(), org))
+		return slices.ContainsFunc(flows.Of(agents.Config(), agents), func(f flows.Flow) bool { return f.Source == source && f.Sink == "remote:127.0.0.1" })
+	}
+	for _, sink := range []string{"", "remote:*", "http:*"} {
+		var yaml string
+		if sink != "" {
+			yaml = "forbid: [{from: 'agent:flights', to: '" + sink + "'}]"
+		}
+		h := serve(yaml)
+		for _, org := range []string{"", "plain", "tuned"} {
+			must.Equal(t, []bool{reaches(h, org, "agent:flights"), reaches(h, org, flows.Message)}, []bool{sink == "", true}, org+" "+sink)
+			if sink != "" {
+				result := h.Run(turn.Request{Org: org, Conversation: "c" + org, Agent: "flights", Message: "will it rain"})
+				must.Equal(t, codes(result), []abi.Code{abi.CodeFlowForbidden}, org+" "+sink)
+			}
+		}
 	}
 	for _, request := range s.Requests() {
 		must.Equal(t, request.Data().Envelope, nil)
