@@ -29,6 +29,7 @@ from its next turn. "baton agents AGENT" compares the two versions.`,
 				if err != nil {
 					return err
 				}
+				a.warnOfStoppedOrgs(marketplace, args[0])
 				return a.report(map[string]any{"name": args[0], "to": version}, func() {
 					a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", args[0], versionOf(version))
 				})
@@ -55,6 +56,7 @@ downloaded. "baton agents AGENT" lists the versions that are kept.`,
 				if err != nil {
 					return err
 				}
+				a.warnOfStoppedOrgs(marketplace, args[0])
 				return a.report(done, func() {
 					a.printf("%s is back at %s.\n", args[0], versionOf(done.To))
 					if done.Denied != nil {
@@ -67,6 +69,12 @@ downloaded. "baton agents AGENT" lists the versions that are kept.`,
 	command.Flags().StringVar(&wanted.To, "to", "", "a kept `version`, or its digest, or # and its number")
 	command.Flags().StringVar(&wanted.From, "from", "", "change nothing unless this `version` is the one that would be left")
 	return command
+}
+
+func (a *application) warnOfStoppedOrgs(marketplace *market.Market, name string) {
+	if stopped := marketplace.StoppedFor(name); stopped != "" {
+		a.notef("warning: this version of %s does not serve %s; change the settings with `baton orgs set`", name, terminal.Line(stopped))
+	}
 }
 
 func (a *application) printTrial(trial *trials.Comparison) {

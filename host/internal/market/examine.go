@@ -69,6 +69,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 		p.Action, p.To = ActionShare, tried
 	}
 	m.annotate(ctx, market, p)
+	p.Notes = append(p.Notes, m.orgNotes(market, p)...)
 	return m.foresee(ctx, p, plugin)
 }
 

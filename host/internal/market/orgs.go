@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -170,7 +171,6 @@ func checkOrg(org store.Org) error {
 // checkOrgAgents holds an organisation's settings to the plugins. An agent that it has already may be out of service.
 func (m *Market) checkOrgAgents(market *store.Market, settings store.OrgSettings, before store.Org) error {
 	agents := m.agents.Roster()
-	cfg := m.cfg.Within(settings.Agents, settings.Entry, settings.Fallback, settings.Roles, settings.Config)
 	for _, name := range settings.Agents {
 		agent := loaded(agents, name)
 		switch {
@@ -189,16 +189,76 @@ func (m *Market) checkOrgAgents(market *store.Market, settings store.OrgSettings
 			if version.Name != name {
 				continue
 			}
-			vetted, err := roster.Vet(version.Entry, cfg)
-			if err == nil {
-				err = vetted.CheckReview(market, cfg.RequireReview)
-			}
-			if err != nil {
+			if err := m.suits(market, version.Entry, settings); err != nil {
 				return refuse(CodeSettings, "%s %s could not serve under these settings: %v", name, version.Version, err)
 			}
 		}
 	}
 	return nil
+}
+
+// suits says why a version cannot serve under an organisation's settings, if it cannot.
+func (m *Market) suits(market *store.Market, version roster.Entry, org store.OrgSettings) error {
+	agent, err := roster.Vet(version, m.cfg.Within(org.Agents, org.Entry, org.Fallback, org.Roles, org.Config))
+	if err != nil {
+		return err
+	}
+	return agent.CheckReview(market, m.cfg.RequireReview)
+}
+
+// unsuited names the organisations under whose settings a version cannot serve, with the first one's reason. It may be empty.
+func (m *Market) unsuited(market *store.Market, version roster.Entry) string {
+	var ids []string
+	var first error
+	for _, id := range orgsWith(market, version.Name) {
+		if org := market.Orgs[id]; org.Config[version.Name] != nil {
+			if err := m.suits(market, version, org.OrgSettings); err != nil {
+				ids, first = append(ids, id), cmp.Or(first, err)
+			}
+		}
+	}
+	if first == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s)", someOrgs(ids), validate.Shorten(first.Error(), 300))
+}
+
+// StoppedFor is for after a change of version. It names the organisations whose settings the agent does not accept, and says why.
+func (m *Market) StoppedFor(name string) string {
+	agents := m.agents.Roster()
+	if agent := loaded(agents, name); agent != nil && agents.HasOrgs() {
+		return m.unsuited(agents.Market(), agent.Entry)
+	}
+	return ""
+}
+
+// orgNotes tells what a plan means for the organisations that list its name.
+func (m *Market) orgNotes(market *store.Market, p *Plan) (notes []string) {
+	if listing := orgsWith(market, p.Name); p.Action == ActionInstall && len(listing) > 0 {
+		notes = append(notes, "it will serve "+someOrgs(listing)+", since the name is listed there, and read any settings that are kept for the name")
+	}
+	if unsuited := m.unsuited(market, p.agent.Entry); unsuited != "" && p.Share > 0 {
+		notes = append(notes, "the trial leaves out, and a promotion would stop it for, "+unsuited)
+	} else if unsuited != "" {
+		notes = append(notes, "it will not serve "+unsuited)
+	}
+	return notes
+}
+
+// orgsWith lists the ids of the organisations that have an agent of that name.
+func orgsWith(market *store.Market, agent string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(market.Orgs)), func(id string) bool { return !market.Orgs[id].Has(agent) })
+}
+
+func someOrgs(ids []string) string {
+	const named = 5
+	switch {
+	case len(ids) == 1:
+		return "the organisation " + ids[0]
+	case len(ids) > named:
+		return fmt.Sprintf("the organisations %s and %d more", strings.Join(ids[:named], ", "), len(ids)-named)
+	}
+	return "the organisations " + strings.Join(ids, ", ")
 }
 
 // checkRoom refuses settings of that size for one organisation if all together would be too many or too large.

@@ -85,8 +85,12 @@ func (r *Roster) Derive(ctx context.Context, audience Audience, routers *Routers
 		if !member && !r.guardsFor(d.Org, original.Name) {
 			continue
 		}
-		original = cmp.Or(r.version(original.Name, audience.Trials[original.Name]), original)
-		agent, err := d.adopt(original, org.Config[original.Name] != nil)
+		drawn, configured := cmp.Or(r.version(original.Name, audience.Trials[original.Name]), original), org.Config[original.Name] != nil
+		agent, err := d.adopt(drawn, configured)
+		if err != nil && drawn != original {
+			// The organisation sits the trial out. Otherwise some of its conversations would lack the agent, and no figure would show it.
+			agent, err = d.adopt(original, configured)
+		}
 		if err != nil {
 			d.Refused = append(d.Refused, registry.Refusal{Path: original.Name, Err: err})
 			continue
