@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-orgs dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-orgs
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -51,6 +51,10 @@ bench-load:
 # It reads /proc, so it needs Linux.
 bench-neighbours:
 	go run ./host/internal/testkit/loadbench -only neighbours
+
+# One process for each size, since it reports the peak of memory.
+bench-orgs:
+	for each in 10 45 15; do go test -run '^$$' -bench "Organisations/each=$$each," -benchtime 1x -timeout 30m ./host/internal/app || exit; done
 
 bench-tricks:
 	go test -run '^$$' -bench . -benchtime 20x ./host/internal/testkit/tricks

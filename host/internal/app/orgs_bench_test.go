@@ -29,15 +29,15 @@ import (
 
 const benchOrgs, benchAgents = 1000, 50
 
-// BenchmarkOrganisations serves 1,000 organisations, each with its own draw from 50 Wasm agents, its own role and its own
-// setting. The agents do next to nothing, so that the host's share of a turn is as large as it can be. Every turn begins a
+// BenchmarkOrganisations serves 1,000 organisations, each with its own draw from 50 Wasm agents, or one of a few such draws, its own
+// role and its own setting. The agents do next to nothing, so that the host's share of a turn is as large as it can be. Every turn begins a
 // conversation, and so is routed. Run one size at a time, with -benchtime 1x, since the peak of memory is the process's.
 func BenchmarkOrganisations(b *testing.B) {
-	for _, each := range []int{5, 10, 25, 45} {
-		b.Run(fmt.Sprintf("each=%d", each), func(b *testing.B) {
+	for _, size := range []struct{ each, draws int }{{10, benchOrgs}, {45, 20}, {15, benchOrgs}} {
+		b.Run(fmt.Sprintf("each=%d,draws=%d", size.each, size.draws), func(b *testing.B) {
 			cfg, random := hosttest.Config(b, "defaults: {grants: {kv: true, model: true}}"), rand.New(rand.NewPCG(1, 2))
 			messages := writeInventedAgents(b, cfg.Plugins, random)
-			draws := storeOrganisations(b, must.Get(app.OpenStore(b.Context(), cfg)), random, each)
+			draws := storeOrganisations(b, must.Get(app.OpenStore(b.Context(), cfg)), random, size.each, size.draws)
 
 			began, spent := time.Now(), processorTime(b)
 			host := hosttest.OpenFolder(b, app.Options{Config: cfg})
@@ -66,18 +66,18 @@ func BenchmarkOrganisations(b *testing.B) {
 			}
 			round(false)
 			var plain, confined float64
-			const rounds = 8
+			const rounds = 5
 			for range rounds { // Before the organisations' rosters take memory, which makes collections rarer and longer.
 				plain += round(false) / rounds
 			}
 			b.ReportMetric(plain, "alone-cpu-µs/turn")
 			b.ReportMetric(round(true), "first-cpu-µs/turn")
-			plain = 0
-			for range rounds {
-				plain, confined = plain+round(false)/rounds, confined+round(true)/rounds
+			var done float64
+			for plain = 0; done < rounds && confined <= 10*plain; done++ { // Routers that do not all fit are trained again in each round.
+				plain, confined = plain+round(false), confined+round(true)
 			}
-			b.ReportMetric(plain, "plain-cpu-µs/turn")
-			b.ReportMetric(confined, "org-cpu-µs/turn")
+			b.ReportMetric(plain/done, "plain-cpu-µs/turn")
+			b.ReportMetric(confined/done, "org-cpu-µs/turn")
 
 			var memory runtime.MemStats
 			var usage syscall.Rusage
@@ -125,11 +125,13 @@ func writeInventedAgents(b *testing.B, dir string, random *rand.Rand) (messages 
 }
 
 // storeOrganisations returns the agents that each one drew, and closes the store.
-func storeOrganisations(b *testing.B, stored *store.Store, random *rand.Rand, each int) (draws [][]int) {
+func storeOrganisations(b *testing.B, stored *store.Store, random *rand.Rand, each, distinct int) (draws [][]int) {
 	defer stored.Close()
 	must.OK(b, stored.UpdateMarket(b.Context(), nil, func(market *store.Market) ([]trail.Event, error) {
 		for i := range benchOrgs {
-			draws = append(draws, random.Perm(benchAgents)[:each])
+			if draws = append(draws, random.Perm(benchAgents)[:each]); i >= distinct {
+				draws[i] = draws[i%distinct]
+			}
 			org := store.Org{Name: fmt.Sprint("org-", i)}
 			for _, agent := range draws[i] {
 				org.Agents = append(org.Agents, agentName(agent))

@@ -31,11 +31,7 @@ func learnApart(ctx context.Context, p Profile, scope, table []group, previous *
 		}
 	}
 	c := newCorpus([]Profile{p}, nil, turns)
-	learnt := &apart{texts: texts, hashes: make([]uint64, len(c.ids)), weights: weightsOf(fitAll(ctx, c, c.lessons(0)[1:]))}
-	for hash, feature := range c.ids {
-		learnt.hashes[feature] = hash
-	}
-	return learnt
+	return &apart{texts: texts, hashes: c.hashes, weights: weightsOf(fitAll(ctx, c, c.lessons(0)[1:]))}
 }
 
 // answer gives the lessons of the topics and rows their models, in the features of c.

@@ -186,7 +186,7 @@ func (w word) senses() []uint64 {
 // knows reports whether a word, or one related to it, speaks for an agent's scope.
 func (k *classifier) knows(agent int, w word) bool {
 	return slices.ContainsFunc(w.senses(), func(hash uint64) bool {
-		feature, ok := k.ids[hash]
+		feature, ok := k.features.find(hash)
 		if !ok {
 			return false
 		}

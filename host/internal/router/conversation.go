@@ -49,7 +49,7 @@ func (k *classifier) newShare(m message) float64 {
 	inEnglish := m.isEnglish()
 	for _, w := range m.words {
 		if w.isSubject() || !inEnglish {
-			feature, ok := k.ids[mix(seedWord, w.stem)]
+			feature, ok := k.features.find(mix(seedWord, w.stem))
 			if all++; !ok || !k.declared[feature] {
 				unknown++
 			}

@@ -30,6 +30,9 @@ type group struct {
 // A corpus is every declaration, cleaned and turned into vectors.
 type corpus struct {
 	vocabulary
+	// ids and hashes give each feature's number and back, for as long as training lasts.
+	ids    map[uint64]int32
+	hashes []uint64
 	// scopes and tables are by agent. One more, the last, has what was labelled as nobody's.
 	scopes, tables [][]group
 	background     []*sample
@@ -172,7 +175,7 @@ func (c *corpus) countFeatures() {
 				id, ok := c.ids[t.hash]
 				if !ok {
 					id = int32(len(counts))
-					c.ids[t.hash], counts = id, append(counts, 0)
+					c.ids[t.hash], c.hashes, counts = id, append(c.hashes, t.hash), append(counts, 0)
 				}
 				counts[id] += share * float64(s.weight)
 			}
@@ -195,7 +198,7 @@ func (c *corpus) countFeatures() {
 		}
 	}
 	rarity := func(n float64) float32 { return float32(math.Pow(1+math.Log((1+total)/(1+n)), rarityPower)) }
-	c.unseen = rarity(0)
+	c.features, c.unseen = newFeatureTable(c.hashes), rarity(0)
 	c.rarity, c.declared = make([]float32, len(counts)), append(c.declared, make([]bool, len(counts)-len(c.declared))...)
 	for id, n := range counts {
 		c.rarity[id] = rarity(n)

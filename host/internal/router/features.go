@@ -124,8 +124,8 @@ func byPosition(a, b entry) int { return cmp.Compare(a.at, b.at) }
 
 // A vocabulary numbers the features seen in training, and knows how rare each is.
 type vocabulary struct {
-	ids    map[uint64]int32
-	rarity []float32
+	features featureTable
+	rarity   []float32
 	// declared says that an agent's scope has the feature, and not only a table, the background or a label for nobody.
 	declared []bool
 	unseen   float32 // the rarity of a feature that no scope has
@@ -138,7 +138,7 @@ func (v *vocabulary) vector(terms []term) []entry {
 	var squares float32
 	for _, t := range terms {
 		value := t.weight * v.unseen
-		if id, ok := v.ids[t.hash]; ok {
+		if id, ok := v.features.find(t.hash); ok {
 			value = t.weight * v.rarity[id]
 			out = append(out, entry{id, value})
 		}
@@ -156,7 +156,7 @@ func (v *vocabulary) weigh(terms []term) map[uint64]float32 {
 	values, squares := map[uint64]float32{}, float32(0)
 	for _, t := range terms {
 		values[t.hash] = t.weight * v.unseen
-		if id, ok := v.ids[t.hash]; ok {
+		if id, ok := v.features.find(t.hash); ok {
 			values[t.hash] = t.weight * v.rarity[id]
 		}
 		squares += values[t.hash] * values[t.hash]

@@ -80,7 +80,7 @@ func learn(ctx context.Context, c *corpus, apart []*apart) *classifier {
 	}
 	for a, alone := range weightsOf(models[k.models:]) {
 		slices.SortFunc(alone, byPosition)
-		k.agents[a].alone = alone
+		k.agents[a].alone = slices.Clone(alone) // It was made with room for the weights that were dropped.
 	}
 	return k
 }

@@ -16,8 +16,13 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-// maxDerivedAgents bounds the agents of all the derived rosters that are kept, and with that their routers' memory.
-const maxDerivedAgents = 20_000
+const (
+	// maxDerivedBytes bounds the derived rosters that are kept, with their routers. The collector lets the heap grow to
+	// twice what is live, and this leaves a host under 1 GiB.
+	maxDerivedBytes = 352 << 20
+	// bytesPerAgent is what a roster has of its own for each agent.
+	bytesPerAgent = 3000
+)
 
 // audiences keeps the rosters that were last derived, each made when it is first asked for.
 type audiences struct {
@@ -25,8 +30,12 @@ type audiences struct {
 
 	mu     sync.Mutex
 	recent *simplelru.LRU[audienceKey, *derived]
-	weight int
+	// held has the routers of the places. bytes includes each once, however many share it.
+	held  map[*router.Router]heldRouter
+	bytes int
 }
+
+type heldRouter struct{ places, bytes int }
 
 type audienceKey struct{ org, trials string }
 
@@ -37,7 +46,7 @@ type derived struct {
 	// The lock of audiences guards the rest. router outlasts a roster that is out of date, so that the next finds it trained.
 	roster *roster.Roster
 	router *router.Router
-	weight int
+	bytes  int
 }
 
 // For returns the agents that are serving an organisation now, or all of them if its id is empty.
@@ -135,7 +144,8 @@ func (a *audiences) find(key audienceKey, whole *roster.Roster) (*derived, *rost
 
 func (a *audiences) placeOf(key audienceKey) *derived {
 	if a.recent == nil {
-		a.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ audienceKey, place *derived) { a.weight -= place.weight }) // It fails only on a size below 1.
+		a.held = map[*router.Router]heldRouter{}
+		a.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ audienceKey, place *derived) { a.count(place, -1) }) // It fails only on a size below 1.
 	}
 	place, known := a.recent.Get(key)
 	if !known {
@@ -148,11 +158,29 @@ func (a *audiences) placeOf(key audienceKey) *derived {
 func (a *audiences) keep(key audienceKey, agents *roster.Roster) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	place, weight := a.placeOf(key), len(agents.Plugins)+1
-	a.weight += weight - place.weight
-	place.roster, place.router, place.weight = agents, agents.Router, weight
-	for a.weight > maxDerivedAgents && a.recent.Len() > 1 {
+	place := a.placeOf(key)
+	a.count(place, -1)
+	place.roster, place.router, place.bytes = agents, agents.Router, bytesPerAgent*(len(agents.Plugins)+1)
+	a.count(place, +1)
+	for a.bytes > maxDerivedBytes && a.recent.Len() > 1 {
 		a.recent.RemoveOldest()
+	}
+}
+
+// count adds a place to the bytes, or with -1 takes it away.
+func (a *audiences) count(place *derived, sign int) {
+	if place.router == nil {
+		return
+	}
+	held := a.held[place.router]
+	if held.places == 0 {
+		held.bytes = place.router.Size()
+		a.bytes += held.bytes
+	}
+	a.bytes, held.places = a.bytes+sign*place.bytes, held.places+sign
+	if a.held[place.router] = held; held.places == 0 {
+		a.bytes -= held.bytes
+		delete(a.held, place.router)
 	}
 }
 

@@ -18,6 +18,16 @@ import (
 type Routers struct {
 	// trained has a weak.Pointer[router.Router] by the digest of what it has learnt.
 	trained sync.Map
+	// training holds two at most, so that many organisations' first turns do not take all the memory and processors at once.
+	training chan struct{}
+	ready    sync.Once
+}
+
+func (rs *Routers) find(key [sha256.Size]byte) *router.Router {
+	if found, ok := rs.trained.Load(key); ok {
+		return found.(weak.Pointer[router.Router]).Value()
+	}
+	return nil
 }
 
 func (rs *Routers) of(ctx context.Context, derived *Roster) (*router.Router, error) {
@@ -32,10 +42,18 @@ func (rs *Routers) of(ctx context.Context, derived *Roster) (*router.Router, err
 		return nil, err
 	}
 	key := sha256.Sum256(lessons)
-	if found, ok := rs.trained.Load(key); ok {
-		if shared := found.(weak.Pointer[router.Router]).Value(); shared != nil {
-			return shared, nil
-		}
+	if shared := rs.find(key); shared != nil {
+		return shared, nil
+	}
+	rs.ready.Do(func() { rs.training = make(chan struct{}, 2) })
+	select {
+	case rs.training <- struct{}{}:
+		defer func() { <-rs.training }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if shared := rs.find(key); shared != nil {
+		return shared, nil
 	}
 	trained, err := router.Train(ctx, derived.Profiles, options)
 	if err != nil {
