@@ -20,7 +20,7 @@ func pack(tb testing.TB, edit func([]byte) []byte, events ...trail.Event) []byte
 	manifest := Checkpoint{Format: formatBundle, Heads: heads{{Conversation: "c", Head: trail.Seal(trail.Head{}, "c", events)}}}
 	manifest.sign(fuzzKey)
 	var lines, out bytes.Buffer
-	b := &bundleWriter{archive: zip.NewWriter(&out), digests: map[string]bool{}, file: &lines}
+	b := &bundleWriter{archive: zip.NewWriter(&out), digests: map[string]bool{}, files: map[string]bool{}, file: &lines}
 	var err error
 	for _, event := range events {
 		err = errors.Join(err, b.writeEvent(event))
