@@ -27,7 +27,7 @@ interface Agent {
   transfers: { transfers?: { when: string; to: string }[]; otherwise?: string; done?: string };
 }
 interface Schema { type?: unknown; description?: unknown; enum?: unknown[]; properties?: Record<string, Schema>; required?: string[] }
-interface Version { version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
+interface Version { serial: number; version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
 interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[]; trial?: { share: number; current: TrialSide; trial: TrialSide } }
 interface TrialSide { serial: number; version: string; turns: number; failures: number }
 interface Tally { total: number; rows: { subject: string; count: number; bytes_sent?: number; reason?: string; last: { conversation: string; at: string } }[] }
