@@ -14,6 +14,20 @@ import (
 
 func init() { register(forOperators, (*application).promoteCommand, (*application).rollbackCommand) }
 
+// expectedFlag names the version that a command must find. An empty one is refused, since a script's unset variable would lift the check.
+type expectedFlag string
+
+func (f *expectedFlag) String() string { return string(*f) }
+func (f *expectedFlag) Type() string   { return "version" }
+
+func (f *expectedFlag) Set(version string) error {
+	if version == "" {
+		return usagef("name a version, or leave the flag out")
+	}
+	*f = expectedFlag(version)
+	return nil
+}
+
 func (a *application) promoteCommand() *cobra.Command {
 	var to string
 	command := &cobra.Command{
@@ -36,7 +50,7 @@ from its next turn. "baton agents AGENT" compares the two versions.`,
 			})
 		},
 	}
-	command.Flags().StringVar(&to, "to", "", "change nothing unless this `version` is the one on trial")
+	command.Flags().Var((*expectedFlag)(&to), "to", "change nothing unless this `version` is the one on trial")
 	return command
 }
 
@@ -67,7 +81,7 @@ downloaded. "baton agents AGENT" lists the versions that are kept.`,
 		},
 	}
 	command.Flags().StringVar(&wanted.To, "to", "", "a kept `version`, or its digest, or # and its number")
-	command.Flags().StringVar(&wanted.From, "from", "", "change nothing unless this `version` is the one that would be left")
+	command.Flags().Var((*expectedFlag)(&wanted.From), "from", "change nothing unless this `version` is the one that would be left")
 	return command
 }
 
