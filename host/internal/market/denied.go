@@ -9,6 +9,21 @@ import (
 	"github.com/baton/baton/registry"
 )
 
+// grantsToCarry returns the grants from which a plan begins. A trial leaves the current version as it is, so the operator's
+// last word may be with a version that is on trial, or was withdrawn from one.
+func (m *Market) grantsToCarry(market *store.Market, p *Plan) config.Grants {
+	versions, tried := market.Agents[p.Name], market.OnTrial(p.Name)
+	switch {
+	case len(versions) == 0:
+	case tried.Digest == p.To.Digest:
+		return tried.Grants
+	case tried.Serial != 0 || versions[len(versions)-1].Withdrawn != "":
+		left, _ := granter{cfg: m.cfg, name: p.Name}.withoutDenied(p.From, versions[len(versions)-1])
+		return left.Grants
+	}
+	return p.From.Grants
+}
+
 // withoutDenied returns a version without the grants that were withheld from a later one, and spells those.
 func (g granter) withoutDenied(earlier, later store.Version) (_ store.Version, denied []string) {
 	if later.Serial <= earlier.Serial {

@@ -6,6 +6,7 @@ import (
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 )
 
@@ -52,4 +53,43 @@ func TestARollbackRestoresNoGrantThatWasDeniedSince(t *testing.T) {
 
 func deny(need string) market.Request {
 	return market.Request{Choices: market.Choices{Deny: []string{need}}}
+}
+
+func TestWhatWasDeniedToAVersionOnTrialStaysDenied(t *testing.T) {
+	t.Parallel()
+	const api, help = "https://api.example.com/", "https://help.example.com/"
+	version := func(number string) hosttest.Fixed {
+		plugin := weather(number, "acme")
+		plugin.Needs, plugin.Traps = abi.Needs{KV: true, HTTP: []string{api}, Context: []string{"email", "plan"}}, number == "2.0.0"
+		return plugin
+	}
+	for name, test := range map[string]struct {
+		withdrawn bool
+		version   string
+		share     int
+		action    string
+		links     []string
+	}{
+		"another share":            {false, "2.0.0", 50, market.ActionShare, []string{help}},
+		"the same for everyone":    {false, "2.0.0", 0, market.ActionUpgrade, []string{help}},
+		"another trial":            {false, "3.0.0", 50, market.ActionUpgrade, nil},
+		"another for everyone":     {false, "3.0.0", 0, market.ActionUpgrade, nil},
+		"the same once withdrawn":  {true, "2.0.0", 50, market.ActionUpgrade, nil},
+		"another after withdrawal": {true, "3.0.0", 0, market.ActionUpgrade, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, "")
+			s.install(from(s.file(version("1.0.0"))))
+			choices := market.Choices{Deny: []string{"kv", "context:email"}, Grant: []string{"http:" + api + "public/", "links:" + help}}
+			s.upgrade(market.Request{Source: s.file(version("2.0.0")), Share: 100, Choices: choices})
+			for i := 0; test.withdrawn && i < 10; i++ {
+				s.host.Tell("weather", "hello")
+			}
+			must.Equal(t, len(s.market().Trials) == 0, test.withdrawn)
+			plan := s.upgrade(market.Request{Source: s.file(version(test.version)), Share: test.share})
+			must.Equal(t, plan.Action, test.action)
+			must.Equal(t, plan.To.Grants, config.Grants{HTTP: []string{api + "public/"}, Context: []string{"plan"}, Links: test.links})
+		})
+	}
 }

@@ -39,7 +39,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	if p.Remote != nil {
 		grant = m.grantRemote
 	}
-	if err := grant(p, market.Agents[p.Name], plugin); err != nil {
+	if err := grant(p, market, plugin); err != nil {
 		return err
 	}
 	entry := loader.InstalledEntry(p.Name, p.To, plugin)
@@ -93,9 +93,9 @@ func (m *Market) predecessor(ctx context.Context, market *store.Market, p *Plan,
 	return earlier
 }
 
-func (m *Market) grant(p *Plan, kept store.Versions, plugin *registry.Plugin) (err error) {
-	g := granter{cfg: m.cfg, name: p.Name, Choices: p.request.Choices, had: p.From.Grants}
-	for _, version := range kept {
+func (m *Market) grant(p *Plan, market *store.Market, plugin *registry.Plugin) (err error) {
+	g := granter{cfg: m.cfg, name: p.Name, Choices: p.request.Choices, had: m.grantsToCarry(market, p)}
+	for _, version := range market.Agents[p.Name] {
 		g.refused = append(g.refused, version.Withheld...)
 	}
 	var withheld map[registry.Need]string
@@ -160,7 +160,7 @@ func (m *Market) annotate(ctx context.Context, market *store.Market, p *Plan) {
 	note(len(strangers) > 0, "it is also signed by keys that you do not trust; `baton inspect` lists them")
 	tried := market.OnTrial(p.Name)
 	note(tried.Serial != 0 && p.Action == ActionUpgrade, "it ends the trial of %s", label(tried))
-	note(p.Share > 0 && !includes(p.To.Grants, p.From.Grants), "the current version keeps its own grants for as long as the trial lasts")
+	note(p.Share > 0 && !includes(p.To.Grants, p.From.Grants), "the current version keeps its own grants while the trial lasts, and if the host withdraws this one")
 	for _, kept := range market.Agents[p.Name] {
 		note(kept.Digest == p.To.Digest && kept.Withdrawn != "", "it was withdrawn from an earlier trial, since %s", kept.Withdrawn)
 	}

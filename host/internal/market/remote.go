@@ -109,13 +109,13 @@ func (p *Plan) checkKind() error {
 // grantRemote is [Market.grant] for a remote agent, which is of no use without its endpoint. The operator names
 // URLs before seeing the card, so one that covers the endpoint grants just that. Any other must be the private
 // address of the card or of a name, and is kept for the next fetch and for each call.
-func (m *Market) grantRemote(p *Plan, kept store.Versions, plugin *registry.Plugin) error {
+func (m *Market) grantRemote(p *Plan, market *store.Market, plugin *registry.Plugin) error {
 	endpoint, named := plugin.Identity.Needs.HTTP[0], p.request.grantedURLs()
 	p.request.Grant = slices.DeleteFunc(slices.Clone(p.request.Grant), func(choice string) bool { return strings.HasPrefix(choice, "http:") })
 	needed := func(url string) bool {
 		return opens(url, endpoint) || opens(url, strings.TrimPrefix(p.To.Source, remote.SourcePrefix))
 	}
-	addresses := slices.DeleteFunc(slices.Clone(p.From.Grants.HTTP), func(url string) bool { return !needed(url) })
+	addresses := slices.DeleteFunc(slices.Clone(m.grantsToCarry(market, p).HTTP), func(url string) bool { return !needed(url) })
 	for _, url := range named {
 		switch prefix := prefixOf(url); {
 		case prefix.Covers(prefixOf(endpoint)):
@@ -126,7 +126,7 @@ func (m *Market) grantRemote(p *Plan, kept store.Versions, plugin *registry.Plug
 			return invalid("--grant http:%.200s does not cover the card's endpoint, %s", url, endpoint)
 		}
 	}
-	if err := m.grant(p, kept, plugin); err != nil {
+	if err := m.grant(p, market, plugin); err != nil {
 		return err
 	}
 	for _, right := range p.Rights {
