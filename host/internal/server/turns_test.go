@@ -42,7 +42,12 @@ func TestAConversationFromFirstTurnToErasure(t *testing.T) {
 	s.get(turnsOfC+"?after=1&limit=1").is(200, `"turn":2`, `"last_turn":4`).lacks(`"turn":3`)
 	s.get(turnsOfC+"?after=4").is(200, `"turns":[]`)
 	usage := bodyOf[view.Usage](s.get("/v1/usage?since=1d"))
-	must.Equal(t, []int64{usage.Total.Turns, usage.Total.Failures, usage.Vendors[0].Turns}, []int64{4, 1, 4})
+	must.Equal(t, []int64{usage.Total.Turns, usage.Total.Failures}, []int64{4, 1})
+	byVendor := map[string]int64{}
+	for _, line := range usage.Vendors {
+		byVendor[line.Vendor] = line.Turns
+	}
+	must.Equal(t, byVendor, map[string]int64{"unsigned:recipes": 1, "unsigned:weather": 3}, "each unsigned agent is an account")
 	s.get("/v1/usage?until=2001-01-01").is(200, `"agents":[]`)
 
 	s.do("DELETE", "/v1/conversations/c", "").is(200, `"erased":1`)

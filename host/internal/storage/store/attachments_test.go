@@ -26,7 +26,7 @@ type file struct {
 
 func newFile(seed byte, size int) file {
 	body := make([]byte, size)
-	rand.NewChaCha8([32]byte{seed}).Read(body)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(body)
 	digest := fmt.Sprintf("%x", sha256.Sum256(body))
 	return file{store.Attachment{
 		ID: fmt.Sprint("file-", seed), Name: fmt.Sprint("passport-", seed, ".png"), Type: "image/png", Digest: digest, Size: size, Sources: []byte(`[]`),
