@@ -25,7 +25,7 @@ const docxType = "application/vnd.openxmlformats-officedocument.wordprocessingml
 
 func noise(n int) string {
 	b := make([]byte, n)
-	rand.NewChaCha8([32]byte{1}).Read(b)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(b)
 	return string(b)
 }
 
