@@ -66,7 +66,8 @@ func BenchmarkOrganisations(b *testing.B) {
 			}
 			round(false)
 			var plain, confined float64
-			const rounds = 25 // Enough for collections, which are rare and long, to fall evenly on both kinds.
+			// Enough for collections, which are rare and long, to fall evenly on both kinds.
+			const rounds = 25
 			for range rounds { // Before the organisations' rosters take memory, which makes collections rarer and longer.
 				plain += round(false) / rounds
 			}
