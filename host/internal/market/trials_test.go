@@ -210,6 +210,9 @@ func TestAConversationKeepsItsVersionWhateverItDoes(t *testing.T) {
 		fork := turn.Request{Conversation: conversation + "-fork", Message: "will it rain tomorrow", Position: turn.Position{Fork: origin}}
 		must.Equal(t, must.Get(s.host.Turns.Run(t.Context(), fork)).Text, want, "a fork of "+conversation)
 	}
+	must.OK(t, s.rollBack())
+	s.host.MustReplay("earlier")
+	s.host.MustReplay("later")
 }
 
 func TestAnApprovalLastsAsLongAsItsVersion(t *testing.T) {
