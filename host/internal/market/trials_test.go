@@ -302,3 +302,25 @@ func TestFlowsListWhatCanLeaveThroughEitherVersion(t *testing.T) {
 	must.OK(t, s.rollBack())
 	must.Equal(t, sinksOf(flows.Message), both[:1], "after the trial")
 }
+
+func TestADelegateAndABackgroundTurnHaveTheConversationsVersion(t *testing.T) {
+	t.Parallel()
+	s := onTrial(t, "", 100)
+	ask(t, s.host, "later")
+	task := hosttest.Object{"to": "weather", "envelope": hosttest.Envelope("return_format", hosttest.Object{"type": "object"})}
+	s.install(from(s.file(hosttest.Fixed{
+		Name: "music", Needs: abi.Needs{Delegate: []string{"weather"}},
+		Calls: []hosttest.Call{{Import: abi.ImportDelegate, Request: hosttest.Object{"tasks": []any{task}}}},
+	})))
+	for conversation, version := range map[string]string{"earlier": "1.0.0", "later": "2.0.0"} {
+		must.Get(s.host.Turns.Run(t.Context(), turn.Request{Conversation: conversation, Agent: "music", Message: "hello", Background: true}))
+		must.Eventually(t, func() bool { return must.Get(s.host.Store.Conversation(t.Context(), conversation)).Turns == 2 }, "the background turn")
+		var digests []string
+		for _, event := range s.host.Events(record.KindCall) {
+			if event.Conversation == conversation && event.Turn == 2 && event.Agent == "weather" {
+				digests = append(digests, hosttest.Payload[record.Call](t, event).Digest)
+			}
+		}
+		must.Equal(t, digests, []string{registry.Digest(weather(version, "acme").Wasm())}, "the delegate in "+conversation)
+	}
+}
