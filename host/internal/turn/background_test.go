@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -137,6 +139,56 @@ func TestARetryGoesOnFromWhereverItsTurnWasCutShort(t *testing.T) {
 	must.OK(t, storetest.SQL(t, store.Options{Dir: a.cfg.Data}).QueryRow(`SELECT sum(model_calls) FROM daily_usage`).Scan(&billed))
 	must.Equal(t, billed, a.modelCalls.Load(), "model calls billed")
 	must.Equal(t, a.toolCallsBilled(), len(a.tools.Calls()))
+}
+
+func TestARetryMakesTheEffectThatAHangUpPrevented(t *testing.T) {
+	t.Parallel()
+	var posts atomic.Int64
+	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer site.Close()
+	post := call{Import: "http", Request: object{"method": "POST", "url": site.URL}}
+	set := call{Import: "kv", Request: object{"op": "set", "key": "k", "value": 1, "expect_absent": true}}
+	flights := doing("flights", cancel, set, post)
+	flights.Needs.HTTP = []string{site.URL}
+	a := newAirline(t, "", hosttest.Wasm(flights)...)
+	a.cfg.Defaults.Grants.HTTP = flights.Needs.HTTP
+	a.restart()
+	database := storetest.SQL(t, store.Options{Dir: a.cfg.Data})
+
+	retry := func(caller context.Context, request turn.Request) {
+		t.Helper()
+		posts.Store(0)
+		billed := a.toolCallsBilled()
+		_, err := a.Turns.Run(caller, request)
+		must.Be(t, err, context.Canceled)
+		request.Observer, a.tools.During = turn.Observer{}, nil
+		must.Equal(t, []any{replyCodes(a.Run(request)), a.toolCallsBilled() - billed, posts.Load()}, []any{"ok ok ok", 1, int64(1)}, request.Conversation)
+		a.MustReplay(request.Conversation)
+	}
+
+	for _, effect := range []string{"tool", "kv", "http"} {
+		caller, hangUp := context.WithCancel(t.Context())
+		// The caller hangs up while the intent waits to be stored.
+		stallIntent := func(_, _ string, payload any) {
+			if intent, ok := payload.(record.Intent); ok && intent.Import == effect {
+				writer := must.Get(database.Conn(t.Context()))
+				must.Get(writer.ExecContext(t.Context(), "PRAGMA busy_timeout = 60000; BEGIN IMMEDIATE"))
+				time.AfterFunc(50*time.Millisecond, func() {
+					hangUp()
+					must.Get(writer.ExecContext(t.Context(), "ROLLBACK"))
+					_ = writer.Close()
+				})
+			}
+		}
+		retry(caller, turn.Request{Conversation: effect, User: effect, Message: "go", IdempotencyKey: "k", Observer: turn.Observer{Event: stallIntent}})
+	}
+
+	caller, hangUp := context.WithCancel(t.Context())
+	a.tools.During = func(_ context.Context, request mcp.Request) {
+		hangUp()
+		request.Unsent()
+	}
+	retry(caller, turn.Request{Conversation: "unsent", User: "unsent", Message: "go", IdempotencyKey: "k"})
 }
 
 func TestAnEffectWhoseReplyWasLostIsNotMadeAgain(t *testing.T) {

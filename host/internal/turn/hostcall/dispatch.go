@@ -135,6 +135,8 @@ type Dispatcher struct {
 	read []byte
 	// needed is set once its request has gone, or may yet go, where the trail must show it.
 	needed bool
+	// unmade is set if it was announced as an effect, and is known not to have been made.
+	unmade bool
 	// served counts the host calls that were served live, and toolReplies the tools' replies by request.
 	served      int
 	toolReplies map[string]int
@@ -198,7 +200,7 @@ func (d *Dispatcher) HostCall(ctx context.Context, name string, request []byte) 
 	if len(d.Replies) > 0 {
 		return d.replay(ctx, name, request)
 	}
-	d.entry, d.needed = record.HostCall{Call: d.ID, Import: name, Request: request}, false
+	d.entry, d.needed, d.unmade = record.HostCall{Call: d.ID, Import: name, Request: request}, false, false
 	entry := &d.entry
 	refusal, err := d.admit(ctx, name, request)
 	var ok any

@@ -132,6 +132,9 @@ func (d *Dispatcher) announce(ctx context.Context, name string) *abi.Error {
 		d.Trail.Change(func() { d.Frame.Open.Begun = false })
 		return notMade
 	}
+	if d.unmade = ctx.Err() != nil; d.unmade {
+		return abi.Errorf(abi.CodeUnavailable, "the call was not made, because the turn was stopped")
+	}
 	return nil
 }
 
@@ -141,12 +144,20 @@ func (d *Dispatcher) finish(ctx context.Context, entry record.HostCall) {
 	frame := d.Frame
 	wasEffect := frame != nil && frame.Open != nil && frame.Open.Begun
 	// What a hang-up cut short is made again by whoever takes the turn up.
-	if frame == nil || entry.Ended != "" || errors.Is(ctx.Err(), context.Canceled) && !wasEffect {
+	hungUp := errors.Is(ctx.Err(), context.Canceled)
+	takenBack := hungUp && wasEffect && d.unmade
+	if frame == nil || entry.Ended != "" || hungUp && !wasEffect || takenBack {
 		d.Trail.Advance(record.KindHostCall, d.Agent.Name, entry, func() {
 			if d.Suspended {
 				frame.Senses = d.Record
 			}
+			if takenBack {
+				frame.Open.Begun = false
+			}
 		})
+		if takenBack {
+			d.saveProgress(ctx)
+		}
 		return
 	}
 	d.countToolReply(entry)
@@ -157,7 +168,14 @@ func (d *Dispatcher) finish(ctx context.Context, entry record.HostCall) {
 		frame.Served[len(frame.Served)-1].HostCalls = d.served
 		frame.Open, frame.Senses, frame.Sources, frame.Drafts = nil, d.Record, d.Sources, d.Drafts
 	})
-	if (wasEffect || entry.Import == abi.ImportModel && entry.Code == "") && d.Trail.Saved() {
+	if wasEffect || entry.Import == abi.ImportModel && entry.Code == "" {
+		d.saveProgress(ctx)
+	}
+}
+
+// saveProgress moves the turn's savepoint, if it has one, even after a hang-up.
+func (d *Dispatcher) saveProgress(ctx context.Context) {
+	if d.Trail.Saved() {
 		// The next flush, or the commit, has it otherwise.
 		d.Slot.Block(func() { _ = d.Trail.Flush(context.WithoutCancel(ctx)) })
 	}

@@ -37,6 +37,7 @@ func (d *Dispatcher) kv(ctx context.Context, request abi.KVRequest) (abi.KVReply
 	limits := d.Agent.Settings.Limits
 	scope := store.KVScope{Agent: d.Agent.Namespace(), Owner: d.Who.Owner, User: d.Who.User}
 	result, err := d.services.Store.KV(ctx, scope, request, store.KVQuota{Keys: limits.KVKeys, Bytes: int64(limits.KVSize)}, carried)
+	d.unmade = errors.Is(err, context.Canceled)
 	for _, stored := range result.Sources {
 		var sources record.Sources
 		err = errors.Join(err, json.Unmarshal(stored, &sources))

@@ -48,11 +48,10 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 		return abi.ToolReply{}, refusal
 	}
 	settle, err := d.services.Meter.ToolCall(ctx, d.account())
-	if err != nil {
+	if d.unmade = err != nil; d.unmade {
 		return abi.ToolReply{}, abi.Errorf(abi.CodeUnavailable, "the call was not made, because it could not be counted")
 	}
-	reached := true
-	call.Unsent = func() { reached = false }
+	call.Unsent = func() { d.unmade = true }
 	d.noteSent(config.SinkTool+request.Name, len(call.Arguments))
 	d.entry.Unmasked = outgoing.Kinds()
 	d.Sources = d.Sources.With(record.Source{Name: record.SourceTool + request.Name})
@@ -61,7 +60,7 @@ func (d *Dispatcher) tool(ctx context.Context, request abi.ToolRequest) (abi.Too
 	files := toolFiles{batch: attach.Batch{Limits: d.services.Config.Attachments}}
 	call.Attach = func(file media.File) string { return d.takeToolFile(ctx, &files, file) }
 	reply, refusal := d.services.Tools.Call(ctx, call)
-	if settle(reached); reached {
+	if settle(!d.unmade); !d.unmade {
 		d.Budget.SettleToolCall(d.Agent.Name)
 	}
 	reply.Attached, reply.Attachments = files.attached, files.kept
