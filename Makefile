@@ -11,7 +11,7 @@ test-live:
 	.ci/live-model go test -tags live -run Live -timeout 4h -p 1 -count 1 -v ./host ./host/internal/app/liveeval ./host/internal/outbound/model ./host/internal/turn/prompt
 
 # ./... skips what builds only for wasip1, testdata, and other modules. `unused` cannot see that go:wasmexport uses a function.
-GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... \
+GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plugins/examples/internal/... ./plugins/examples/showcase/... \
 	./plugins/sdk/go/testdata/minimal ./plugins/sdk/go/testdata/guard ./host/internal/testkit/hosttest/puppet/guest ./host/internal/testkit/patterns/guest \
 	./sandbox/testdata/guest ./sandbox/guesttest/testdata/add
 LINT_GUESTS = GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused

@@ -28,9 +28,9 @@ var buildEnv = []string{
 
 // example is one agent on its way from source to module.
 type example struct {
-	name   string
-	files  map[string][]byte
-	module []byte
+	name, folder string
+	files        map[string][]byte
+	module       []byte
 }
 
 func exampleModules(ctx context.Context, names []string, progress func(string)) ([][]byte, error) {
@@ -38,8 +38,13 @@ func exampleModules(ctx context.Context, names []string, progress func(string)) 
 	addSources(shared, "plugins", sources, "examples/internal")
 	examples := make([]*example, len(names))
 	for i, name := range names {
-		examples[i] = &example{name: name, files: maps.Clone(shared)}
-		addSources(examples[i].files, "plugins", sources, "examples/"+name)
+		e := &example{name: name, folder: "examples/" + name, files: maps.Clone(shared)}
+		if slices.Contains(Showcase(), name) {
+			e.folder = showcaseFolder + "/" + name
+			addSources(e.files, "plugins", sources, showcaseFolder+"/internal")
+		}
+		addSources(e.files, "plugins", sources, e.folder)
+		examples[i] = e
 	}
 
 	cache := openCache()
@@ -107,7 +112,7 @@ func (e *example) compile(ctx context.Context, goTool string) error {
 		}
 	}
 	const output = "agent.wasm"
-	args := slices.Concat([]string{"build", "-o", output}, buildFlags, []string{"./plugins/examples/" + e.name})
+	args := slices.Concat([]string{"build", "-o", output}, buildFlags, []string{"./plugins/" + e.folder})
 	cmd := exec.CommandContext(ctx, goTool, args...)
 	cmd.Dir = root
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), changesCode), buildEnv...)

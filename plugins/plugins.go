@@ -21,8 +21,9 @@ func supportDesk() []string {
 	return []string{"account", "billing", "broken-table", "intake", "legacy-faq", "tech-support"}
 }
 
-// BuildExamples writes dir/NAME.wasm for each of the named [Examples], or for the supportDesk if
-// there are no names. It creates dir if need be, and needs neither a checkout nor a network.
+// BuildExamples writes dir/NAME.wasm for each of the named [Examples] or [Showcase], or for the
+// supportDesk if there are no names. It creates dir if need be, and needs neither a checkout nor a
+// network.
 //
 // It compiles with the Go on PATH, and keeps the results in the user's cache folder. progress, which
 // may be nil, is told of each example that must be compiled, one call at a time. Any number of
@@ -34,7 +35,7 @@ func BuildExamples(ctx context.Context, dir string, names []string, progress fun
 	if len(names) == 0 {
 		names = supportDesk()
 	}
-	known := Examples()
+	known := append(Examples(), Showcase()...)
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no example named %q; choose from %s", name, strings.Join(known, ", "))

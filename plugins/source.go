@@ -18,6 +18,7 @@ const goMod = "module " + GoModule + "\n\ngo 1.26.0\n"
 //
 //go:embed sdk/go/*.go sdk/go/*/*.go sdk/go/internal/*/*.go
 //go:embed examples/*/*.go examples/internal/desk/*.go
+//go:embed examples/showcase/*/*.go examples/showcase/internal/*/*.go
 var sources embed.FS
 
 // These patterns name no folder that a toolchain writes to, so target and node_modules stay out.
@@ -68,8 +69,16 @@ func sdkFiles(root string) map[string][]byte {
 }
 
 // Examples names the example agents that are written in Go, in order.
-func Examples() []string {
-	mains, _ := fs.Glob(sources, "examples/*/main.go") // The pattern is valid.
+func Examples() []string { return agentsIn("examples") }
+
+// Showcase names the further ones that `baton demo --serve` publishes in its catalogue, in order. Two of them are
+// versions of one agent, so they cannot share a plugins folder.
+func Showcase() []string { return agentsIn(showcaseFolder) }
+
+const showcaseFolder = "examples/showcase"
+
+func agentsIn(folder string) []string {
+	mains, _ := fs.Glob(sources, folder+"/*/main.go") // The pattern is valid.
 	names := make([]string, len(mains))
 	for i, main := range mains {
 		names[i] = path.Base(path.Dir(main))

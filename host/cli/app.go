@@ -52,7 +52,12 @@ func (a *application) withHostOf(ctx context.Context, cfg *config.Config, use fu
 
 // withHostOn uses the caller's engine, unless that is nil.
 func (a *application) withHostOn(ctx context.Context, cfg *config.Config, runtime *sandbox.Runtime, use func(*app.App) error) error {
-	host, err := app.Open(ctx, app.Options{Config: cfg, Runtime: runtime, Log: a.logger(), Getenv: a.getenv, Progress: a.showLoading})
+	return a.withHostFrom(ctx, app.Options{Config: cfg, Runtime: runtime}, use)
+}
+
+func (a *application) withHostFrom(ctx context.Context, options app.Options, use func(*app.App) error) error {
+	options.Log, options.Getenv, options.Progress = a.logger(), a.getenv, a.showLoading
+	host, err := app.Open(ctx, options)
 	a.status("")
 	if err != nil {
 		return err

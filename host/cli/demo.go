@@ -13,10 +13,13 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/market/showcase"
 	"github.com/baton/baton/plugins"
 )
 
 func init() { register(forAnyone, (*application).demoCommand) }
+
+const loadingDemo = "loading the agents; the first time, this compiles them to native code"
 
 func (a *application) demoCommand() *cobra.Command {
 	var save string
@@ -27,8 +30,9 @@ func (a *application) demoCommand() *cobra.Command {
 		Short: "Play a support conversation through the example agents",
 		Long: `Play a support conversation through the example agents, showing who answered and why. On a
 terminal you can then go on with it. It needs no key, network or configuration, and keeps nothing.
-With --config, the agents use that file's model. With --serve it plays several conversations through
-all the examples, and serves them with the console until it is interrupted.`,
+With --config, the agents use that file's model. With --serve it sets up a whole marketplace of the
+examples, with a catalogue, a trial and organisations, plays conversations through it, and serves it
+with the console until it is interrupted.`,
 		Example: "  baton demo\n  baton demo --serve\n  baton demo --save plugins",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -36,19 +40,19 @@ all the examples, and serves them with the console until it is interrupted.`,
 			if save != "" && serve {
 				return usagef("--save only writes the plugins; to serve them, run `baton serve --plugins %s`", save)
 			} else if save != "" {
-				return a.buildExamples(ctx, save, examples)
+				return plugins.BuildExamples(ctx, save, examples, a.noteBuilding)
 			} else if len(examples) > 0 {
 				return usagef("--example chooses what --save writes; add --save FOLDER")
 			}
-			if !serve {
-				return a.withDemo(ctx, nil, func(host *app.App) error { return a.playDemo(ctx, host) })
+			dir, err := os.MkdirTemp("", "baton-demo-")
+			if err != nil {
+				return err
 			}
-			return a.withDemo(ctx, plugins.Examples(), func(host *app.App) error {
-				if err := demo.Populate(ctx, host); err != nil {
-					return err
-				}
-				return a.serveHost(ctx, host)
-			})
+			defer os.RemoveAll(dir)
+			if serve {
+				return a.serveShowcase(ctx, dir)
+			}
+			return a.playSupportDesk(ctx, dir)
 		},
 	}
 	command.Flags().StringVar(&save, "save", "", "only write the example plugins to this `folder`")
@@ -58,45 +62,56 @@ all the examples, and serves them with the console until it is interrupted.`,
 	return command
 }
 
-func (a *application) buildExamples(ctx context.Context, dir string, names []string) error {
-	return plugins.BuildExamples(ctx, dir, names, func(name string) { a.notef("building the example agent %s", name) })
-}
+func (a *application) noteBuilding(name string) { a.notef("building the example agent %s", name) }
 
-// withDemo opens a host on the example agents, in a folder that it removes afterwards.
-func (a *application) withDemo(ctx context.Context, examples []string, use func(*app.App) error) error {
-	dir, err := os.MkdirTemp("", "baton-demo-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	cfg, err := a.demoConfig(dir)
-	if err != nil {
-		return err
-	}
-	if examples == nil {
-		cfg.Approvals = nil // The support desk alone has no agent that needs one.
-	}
-	if err := a.buildExamples(ctx, cfg.Plugins, examples); err != nil {
-		return err
-	}
-	a.notef("loading the agents; the first time, this compiles them to native code")
-	return a.withHostOf(ctx, cfg, use)
-}
-
-func (a *application) demoConfig(dir string) (*config.Config, error) {
+func (a *application) playSupportDesk(ctx context.Context, dir string) error {
 	cfg := demo.Config(dir)
+	cfg.Approvals = nil // The support desk alone has no agent that needs one.
+	if err := a.adaptDemo(cfg); err != nil {
+		return err
+	}
+	if err := plugins.BuildExamples(ctx, cfg.Plugins, nil, a.noteBuilding); err != nil {
+		return err
+	}
+	a.notef(loadingDemo)
+	return a.withHostOf(ctx, cfg, func(host *app.App) error { return a.playDemo(ctx, host) })
+}
+
+func (a *application) serveShowcase(ctx context.Context, dir string) error {
+	options, err := showcase.Options(dir)
+	if err != nil {
+		return err
+	}
+	if err := a.adaptDemo(options.Config); err != nil {
+		return err
+	}
+	if err := showcase.Build(ctx, dir, a.noteBuilding); err != nil {
+		return err
+	}
+	a.notef(loadingDemo)
+	return a.withHostFrom(ctx, options, func(host *app.App) error {
+		err := showcase.Stage(ctx, host, dir)
+		a.status("")
+		if err != nil {
+			return err
+		}
+		a.notef("in the Playground, try %q", showcase.Redirect)
+		return a.serveHost(ctx, host)
+	})
+}
+
+// adaptDemo takes the model, the engine and the address from the command line.
+func (a *application) adaptDemo(cfg *config.Config) error {
 	if a.flags.Config != "" {
 		own, err := a.config()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		cfg.Model, cfg.Router, cfg.Engine = own.Model, own.Router, own.Engine
 	}
-	if a.flags.Engine != "" {
-		cfg.Engine = a.flags.Engine
-	}
+	cfg.Engine = cmp.Or(a.flags.Engine, cfg.Engine)
 	cfg.Server.Listen = cmp.Or(a.flags.Listen, cfg.Server.Listen)
-	return cfg, nil
+	return nil
 }
 
 func (a *application) playDemo(ctx context.Context, parts *app.App) error {

@@ -19,7 +19,7 @@ func main() {
 	}
 	names := os.Args[2:]
 	if len(names) == 0 {
-		names = plugins.Examples()
+		names = append(plugins.Examples(), plugins.Showcase()...)
 	}
 	progress := func(name string) { fmt.Fprintln(os.Stderr, "compiling", name) }
 	if err := plugins.BuildExamples(context.Background(), os.Args[1], names, progress); err != nil {

@@ -3,10 +3,13 @@ package demo
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -29,26 +32,41 @@ func Config(dir string) *config.Config {
 	return cfg
 }
 
-// Populate holds a few conversations, so that each page of the console has something to show.
-func Populate(ctx context.Context, host *app.App) error {
-	for _, conversation := range []struct {
-		id, firstAgent string
-		messages       []string
-	}{
-		{"opening-hours", "", []string{"what are your opening hours?"}},
-		{"double-charge", "", []string{"hello", "I was charged twice", "the API returns a 500 error"}},
-		{"survey", "leaky", []string{"I would like to leave feedback", "4"}},
-		{"overview", "coordinator", []string{"give me an overview of everything", "Europe"}},
-		{"return", "returns", []string{"I want to return order 7003", "yes"}},
-		{"cancellation", "", Billing},
-	} {
-		request := turn.Request{Conversation: conversation.id, Agent: conversation.firstAgent}
-		for _, request.Message = range conversation.messages {
+// Conversation is what one user says.
+type Conversation struct {
+	ID string
+	// Org and User may be empty, and so may FirstAgent, which takes the first message.
+	Org, User, FirstAgent string
+	Messages              []string
+}
+
+// Hold takes the turns of each conversation that the host does not have yet.
+func Hold(ctx context.Context, host *app.App, conversations ...Conversation) error {
+	for _, c := range conversations {
+		if _, err := host.Store.Conversation(ctx, c.ID); err == nil {
+			continue
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		request := turn.Request{Conversation: c.ID, Org: c.Org, User: c.User, Agent: c.FirstAgent}
+		for _, request.Message = range c.Messages {
 			if _, err := host.Turns.Run(ctx, request); err != nil {
-				return err
+				return fmt.Errorf("the demo's conversation %s: %w", c.ID, err)
 			}
 			request.Agent = ""
 		}
 	}
 	return nil
+}
+
+// Populate holds a few conversations with the example agents. Package showcase adds what needs a market.
+func Populate(ctx context.Context, host *app.App) error {
+	return Hold(ctx, host,
+		Conversation{ID: "opening-hours", Messages: []string{"what are your opening hours?"}},
+		Conversation{ID: "double-charge", Messages: []string{"hello", "I was charged twice", "the API returns a 500 error"}},
+		Conversation{ID: "survey", FirstAgent: "leaky", Messages: []string{"I would like to leave feedback", "4"}},
+		Conversation{ID: "overview", FirstAgent: "coordinator", Messages: []string{"give me an overview of everything", "Europe"}},
+		Conversation{ID: "return", FirstAgent: "returns", Messages: []string{"I want to return order 7003", "yes"}},
+		Conversation{ID: "cancellation", Messages: Billing},
+	)
 }
