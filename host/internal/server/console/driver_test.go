@@ -4,67 +4,37 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	cdplog "github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/baton/baton/host/internal/app"
-	"github.com/baton/baton/host/internal/app/demo"
-	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/testkit/must"
-	"github.com/baton/baton/plugins"
-	"github.com/baton/baton/sandbox"
-	"github.com/baton/baton/sandbox/guesttest"
 )
 
-// browser is a tab of headless Chromium on a real server. A script's error, or a breach of the
-// content security policy, fails the test. BATON_SCREENSHOTS names a folder for screenshots.
+// browser is a tab of headless Chromium on a [site]. A script's error, or a breach of the
+// content security policy, fails the test.
 type browser struct {
-	t    *testing.T
-	tab  context.Context
-	host *app.App
-	url  string
+	*site
+	t   *testing.T
+	tab context.Context
+	// key is the one that the tab last signed in with.
+	key store.Key
 	// provoking is set while the browser is asked to do what it should refuse.
 	provoking atomic.Bool
-}
-
-// open serves the named examples and further plugins, under the demo's configuration with any changes.
-func open(t *testing.T, examples []string, files map[string][]byte, changes ...func(*app.Options)) *browser {
-	if os.Getenv("BATON_TEST_FULL") == "" {
-		t.Skip("needs chromium; set BATON_TEST_FULL=1")
-	}
-	cfg := demo.Config(t.TempDir())
-	cfg.Server.Listen = "127.0.0.1:0"
-	b := &browser{t: t}
-	b.check(os.Mkdir(cfg.Plugins, 0o700))
-	if examples != nil {
-		b.check(plugins.BuildExamples(t.Context(), cfg.Plugins, examples, nil))
-	}
-	for name, content := range files {
-		b.check(os.WriteFile(filepath.Join(cfg.Plugins, name+".wasm"), content, 0o600))
-	}
-	engine := must.Get(sandbox.Open(sandbox.Options{CacheDir: guesttest.CacheDir(t)}))
-	options := app.Options{Config: cfg, Runtime: engine}
-	for _, change := range changes {
-		change(&options)
-	}
-	b.host = must.Get(app.Open(t.Context(), options))
-	listening, ended := must.Get(server.Listen(b.host, nil)), make(chan error)
-	b.url = listening.URL()
-	go func() { ended <- listening.Serve(t.Context()) }()
-	t.Cleanup(func() { <-ended; _ = b.host.Close(); _ = engine.Close() })
-	b.launch()
-	return b
+	// asked is under the site's lock.
+	asked []*network.Request
 }
 
 func (b *browser) launch() {
@@ -72,10 +42,24 @@ func (b *browser) launch() {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	allocator, release := chromedp.NewExecAllocator(b.t.Context(), options...)
 	b.t.Cleanup(release)
-	b.tab, release = chromedp.NewContext(allocator)
+	b.openTab(allocator)
+}
+
+// secondTab opens the console again in the same browser. It has no key until it signs in.
+func (b *browser) secondTab() *browser {
+	other := &browser{site: b.site, t: b.t}
+	other.openTab(b.tab)
+	return other
+}
+
+func (b *browser) openTab(parent context.Context) {
+	var release func()
+	b.tab, release = chromedp.NewContext(parent)
 	b.t.Cleanup(release)
 	b.check(chromedp.Listen(b.tab, func(event any) {
 		switch event := event.(type) {
+		case *network.EventRequestWillBeSent:
+			b.locked(func() { b.asked = append(b.asked, event.Request) })
 		case *runtime.EventExceptionThrown:
 			b.t.Errorf("a script failed: %v", event.ExceptionDetails)
 		case *cdplog.EventEntryAdded:
@@ -91,7 +75,34 @@ func (b *browser) launch() {
 			}()
 		}
 	}))
-	b.run(chromedp.EmulateViewport(1360, 860), chromedp.Navigate(b.url))
+	b.run(chromedp.EmulateViewport(1360, 860))
+	// Every tab behaves as the one in front.
+	must.Get(chromedp.Call(b.tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
+	b.run(chromedp.Navigate(b.url))
+}
+
+// requests returns what the tab has asked of any host so far, where "METHOD URL" holds pattern. The site's own URLs count
+// from their path, as in "GET /v1/me".
+func (b *browser) requests(pattern string) (found []*network.Request) {
+	b.locked(func() { found = slices.Clone(b.asked) })
+	return slices.DeleteFunc(found, func(r *network.Request) bool {
+		return !strings.Contains(r.Method+" "+strings.TrimPrefix(r.URL, b.url), pattern)
+	})
+}
+
+// setTiming changes one of timing.js's lengths, in this tab now and in every tab from its next load. A time-out that
+// was shortened must be made long again before anything is expected to succeed.
+func (b *browser) setTiming(name string, length time.Duration) {
+	b.t.Helper()
+	b.locked(func() { b.timings[name] = length })
+	read[int](b, `import("/console/js/timing.js").then(({timing}) => timing[%s] = %s)`, name, length.Milliseconds())
+}
+
+// reload loads the tab again, and waits for the texts.
+func (b *browser) reload(texts ...string) {
+	b.t.Helper()
+	b.run(chromedp.Reload())
+	b.sees(texts...)
 }
 
 func (b *browser) check(err error) {
@@ -108,20 +119,50 @@ func (b *browser) run(actions ...chromedp.Action[chromedp.Void]) {
 	b.check(chromedp.Do(ctx, actions...))
 }
 
+// withArguments puts the arguments, as JSON, in place of a script's %s.
+func withArguments(script string, arguments []any) string {
+	encoded := make([]any, len(arguments))
+	for i, argument := range arguments {
+		encoded[i] = must.Get(json.Marshal(argument))
+	}
+	return fmt.Sprintf(script, encoded...)
+}
+
+// read runs a script once and returns its value, or that of its promise.
+func read[T any](b *browser, script string, arguments ...any) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.tab, 2*time.Minute)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](withArguments(script, arguments), chromedp.EvalAwaitPromise))
+	b.check(err)
+	return value
+}
+
 // until waits for a script, whose %s are the arguments as JSON, to be true.
 func (b *browser) until(script string, arguments ...any) {
 	b.t.Helper()
-	for i, argument := range arguments {
-		arguments[i] = must.Get(json.Marshal(argument))
-	}
-	script = fmt.Sprintf(script, arguments...)
+	script = withArguments(script, arguments)
+	b.eventually(script, func() bool {
+		holds, _ := chromedp.Run(b.tab, chromedp.Evaluate[bool]("Boolean("+script+")"))
+		return holds
+	})
+}
+
+// eventually waits for a condition outside the page.
+func (b *browser) eventually(what string, holds func() bool) {
+	b.t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(30 * time.Millisecond) {
-		if holds, _ := chromedp.Run(b.tab, chromedp.Evaluate[bool]("Boolean("+script+")")); holds {
+		if holds() {
 			return
 		}
 	}
-	shown := must.Get(chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText")))
-	b.t.Fatalf("never true: %s\nThe page shows:\n%s", script, shown)
+	b.t.Fatalf("never true: %s\nThe page shows:\n%s", what, read[string](b, "document.body.innerText"))
+}
+
+// lacks waits until the page shows none of the texts.
+func (b *browser) lacks(texts ...string) {
+	b.t.Helper()
+	b.until("!%s.some(text => document.body.innerText.includes(text))", append([]string{}, texts...))
 }
 
 func (b *browser) sees(texts ...string) {
@@ -131,11 +172,21 @@ func (b *browser) sees(texts ...string) {
 	}
 }
 
+// visit opens a page with fresh data, and waits for the texts and for all of it to have loaded.
 func (b *browser) visit(address string, texts ...string) {
 	b.t.Helper()
-	b.until("document.querySelector('nav') && (location.hash = %s)", "#/"+address)
+	b.until("document.querySelector('nav')")
+	read[bool](b, `import("/console/js/address.js").then(({go}) => (document.querySelector("main").ariaBusy = "true", go(%s), true))`, "#/"+address)
+	b.until("document.querySelector('main').ariaBusy == 'false'")
 	b.sees(texts...)
-	b.until("document.querySelector('main').ariaBusy == 'false' && !document.body.innerText.includes('Loading…')")
+	b.lacks("Loading…")
+}
+
+// agree waits for a dialog with the texts, and presses the button that agrees to it.
+func (b *browser) agree(texts ...string) {
+	b.t.Helper()
+	b.until("%s.every(text => document.querySelector('dialog[open]').innerText.includes(text))", append([]string{}, texts...))
+	b.run(chromedp.Click(chromedp.CSS("dialog[open] .end > button:last-child")))
 }
 
 // click uses the mouse on the last control whose text has label.
@@ -167,31 +218,13 @@ func (b *browser) signInWithin(org, role string) {
 	b.t.Helper()
 	// An open console reloads itself once it is refused, which would abort a navigation. So the tab waits on a still page.
 	b.run(chromedp.Navigate(b.url + "/console/icon.svg"))
-	_, secret, err := auth.Add(b.t.Context(), b.host.Store, auth.Wanted{Name: role, Role: role, Org: org})
+	key, secret, err := auth.Add(b.t.Context(), b.host.Store, auth.Wanted{Name: role, Role: role, Org: org})
 	b.check(err)
+	b.key = key
 	b.until("(sessionStorage.clear(), true)")
 	// The server takes a moment to learn of its first key.
 	b.until("(fetch('/v1/me').then(reply => window.refused = reply.status == 401), window.refused)")
 	b.run(chromedp.Navigate(b.url), chromedp.WaitReady(chromedp.CSS("input[name=key]")))
-	b.shoot("sign-in")
 	b.enter("key", secret+"\r")
 	b.sees("(" + role + ")")
-}
-
-// shoot checks that the page fits a telephone, and saves it light, dark and narrow if asked to.
-func (b *browser) shoot(name string) {
-	b.t.Helper()
-	for _, look := range []struct {
-		suffix, scheme string
-		width          int64
-	}{{"-narrow", "light", 390}, {"-dark", "dark", 1360}, {"", "light", 1360}} {
-		b.run(chromedp.EmulateViewport(look.width, 860))
-		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}
-		must.Get(chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
-		b.until("document.documentElement.scrollWidth <= %s", look.width)
-		if folder := os.Getenv("BATON_SCREENSHOTS"); folder != "" {
-			image := must.Get(chromedp.Run(b.tab, chromedp.FullScreenshot(100)))
-			b.check(os.WriteFile(filepath.Join(folder, name+look.suffix+".png"), image, 0o644))
-		}
-	}
 }

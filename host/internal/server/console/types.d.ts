@@ -11,7 +11,7 @@ type Page = (context: {
   query: URLSearchParams;
   refresh: () => Promise<void>;
   /** Brings the menu's counts up to date. */
-  recount: () => Promise<void>;
+  recount: () => void;
   /** Aborts when another page is asked for. */
   signal: AbortSignal;
 }) => Promise<Content>;

@@ -35,6 +35,34 @@ export function fill(parent, ...children) {
 }
 
 /**
+ * Makes a change that replaces nodes under parent. Afterwards the focus is on the like of what had it, and the likes of
+ * the details that were open are open.
+ * @param {Element} parent
+ * @param {() => unknown} change
+ */
+export function keepingPlace(parent, change) {
+  const named = () => {
+    /** @type {Map<string, number>} */
+    const seen = new Map();
+    return new Map(Array.from(parent.querySelectorAll("a, button, input, select, textarea, summary, [tabindex]"), (element) => {
+      const like = `${element.tagName} ${element.getAttribute("name") ?? element.getAttribute("href") ?? element.ariaLabel ?? element.textContent}`;
+      seen.set(like, (seen.get(like) ?? 0) + 1);
+      return [`${seen.get(like)} ${like}`, element];
+    }));
+  };
+  const focused = document.activeElement;
+  const before = [...named()].filter(([, element]) => element === focused || element.matches("details[open] > summary"));
+  change();
+  const after = before.length ? named() : undefined;
+  for (const [name, old] of before) {
+    const fresh = after?.get(name);
+    if (old.matches("details[open] > summary") && !old.isConnected) fresh?.parentElement?.setAttribute("open", "");
+    const heir = old.isConnected ? old : fresh;
+    if (old === focused && (heir instanceof HTMLElement || heir instanceof SVGElement)) heir.focus({ preventScroll: true });
+  }
+}
+
+/**
  * @param {Content} content
  * @returns {(Node | string)[]}
  */

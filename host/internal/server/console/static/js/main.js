@@ -1,7 +1,9 @@
 // Signs in, draws the frame, and shows the page that the address names.
 
-import { ApiError, get, useKey } from "./api.js";
-import { fill, h } from "./dom.js";
+import { go, readAddress } from "./address.js";
+import { ApiError, forever, get, hasKey, leavePage, useKey, wasAborted } from "./api.js";
+import { fill, h, keepingPlace } from "./dom.js";
+import { keepTimesUp, keepUp } from "./live.js";
 import { agentPage } from "./pages/agent.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { auditPage } from "./pages/audit.js";
@@ -10,9 +12,10 @@ import { conversationsPage } from "./pages/conversations.js";
 import { deskPage } from "./pages/desk.js";
 import { marketplacePage } from "./pages/marketplace.js";
 import { playgroundPage } from "./pages/playground.js";
-import { signInPage } from "./pages/signin.js";
+import { keyRefused, signInPage } from "./pages/signin.js";
 import { applyTheme, themeButton } from "./theme.js";
-import { badge, card, empty, failure } from "./widgets.js";
+import { timing } from "./timing.js";
+import { badge, card, empty, failure, heading, loading } from "./widgets.js";
 
 // The server enforces the roles. They are here so that nobody is offered what would be refused.
 /** @type {{id: string, title: string, roles: string[], page: Page, item?: {id: string, page: Page}, waiting?: {list: string, query?: Query}}[]} */
@@ -25,12 +28,14 @@ const sections = [
   { id: "audit", title: "Audit", roles: ["auditor", "admin"], page: auditPage },
 ];
 
-const recountEvery = 10_000;
+// A page that comes sooner than this takes the place of the last without a blank between them.
+const blankAfter = 300;
 
 /** @param {Me} me */
 function openConsole(me) {
   const allowed = sections.filter((section) => section.roles.includes(me.role));
   const main = h("main", { tabindex: -1, class: "stack" });
+  const progress = h("div", { class: "progress" });
   const counts = allowed.map(() => h("span"));
   const links = allowed.map(({ id, title }, i) => h("a", { href: `#/${id}` }, title, counts[i]));
   const signOut = () => {
@@ -43,45 +48,76 @@ function openConsole(me) {
       h("nav", { "aria-label": "Pages" }, links),
       h("footer", {}, h("span", { class: "optional" }, me.key ? `${me.key.name} (${me.role})${me.key.org ? ` in ${me.key.org}` : ""}` : "No key is needed here"),
         themeButton(), me.key && h("button", { class: "plain", onclick: signOut }, "Sign out"))),
-    main));
+    main), progress);
 
-  const recount = async () => {
-    for (const [i, { waiting }] of allowed.entries()) {
-      if (!waiting || document.hidden) continue;
-      /** @type {Record<string, unknown[]> | undefined} */
-      const page = await get("v1/" + waiting.list, { ...waiting.query, limit: 20 }).catch(() => undefined); // The pages report an outage.
-      if (page) fill(counts[i], page[waiting.list].length > 0 && badge("info", page[waiting.list].length + (page.next ? "+" : "")));
+  // A count that cannot be had is taken away. The pages say why.
+  const recount = keepUp(forever, null, timing.recount, async () => void await Promise.all(allowed.map(async ({ waiting }, i) => {
+    if (!waiting) return;
+    try {
+      /** @type {Record<string, unknown[]>} */
+      const page = await get("v1/" + waiting.list, { ...waiting.query, limit: 20 }, forever);
+      fill(counts[i], page[waiting.list].length > 0 && badge("info", page[waiting.list].length + (page.next ? "+" : "")));
+    } catch (error) {
+      fill(counts[i]);
+      throw error;
     }
-  };
+  })));
 
-  let shown = new AbortController();
+  let shownPlace = "";
   const show = async () => {
-    const [address, query] = location.hash.slice(2).split("?");
-    const [id, item] = (address || allowed[0].id).split("/");
+    const { id: named, item, query } = readAddress();
+    const id = named || allowed[0].id, place = `${id}/${item}`, moved = place !== shownPlace;
     const section = allowed.find((candidate) => (item ? candidate.item?.id : candidate.id) === id);
-    shown.abort();
-    const { signal } = (shown = new AbortController());
+    const signal = leavePage();
     links.forEach((link, i) => (link.ariaCurrent = allowed[i] === section ? "page" : null));
     main.ariaBusy = "true";
-    const load = async () => (item ? section?.item : section)?.page({ me, item: decodeURIComponent(item ?? ""), query: new URLSearchParams(query), refresh: show, recount, signal });
-    const content = await load().catch(failure);
+    fill(progress, loading());
+    const blank = setTimeout(() => moved && !signal.aborted && fill(main), blankAfter);
+    const load = async () => (item ? section?.item : section)?.page({ me, item, query, refresh: show, recount, signal });
+    const content = await load().catch((error) => [heading(section?.title, ""), failure(error, show)])
+      ?? card("", empty("This page is not for this key", `Its role is ${me.role}, or the address is wrong. Choose a page from the menu.`));
+    clearTimeout(blank);
     if (signal.aborted) return;
-    fill(main, content ?? card("", empty("This page is not for this key", `Its role is ${me.role}, or the address is wrong. Choose a page from the menu.`)));
+    if (moved) {
+      fill(main, content);
+      scrollTo(0, 0);
+    } else keepingPlace(main, () => fill(main, content));
+    shownPlace = place;
+    fill(progress);
     main.ariaBusy = "false";
     document.title = `${main.querySelector("h1")?.textContent ?? "Console"} · Baton`;
-    const first = main.querySelector("[autofocus]");
-    (first instanceof HTMLElement ? first : main).focus({ preventScroll: true });
-    await recount();
+    const first = main.querySelector("[autofocus]") ?? (main.contains(document.activeElement) ? null : main);
+    if (first instanceof HTMLElement) first.focus({ preventScroll: true });
+    recount();
   };
-  addEventListener("hashchange", () => show().then(() => scrollTo(0, 0)));
-  addEventListener("signedout", signOut);
-  setInterval(recount, recountEvery);
+  addEventListener("hashchange", show);
+  // A browser does nothing about a link to where it is.
+  addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey, defaultPrevented }) => {
+    const link = target instanceof Element && target.closest("a");
+    if (link && link.href === location.href && !(ctrlKey || metaKey || shiftKey || defaultPrevented)) go(location.hash);
+  });
+  addEventListener("signedout", (event) => {
+    keyRefused(event instanceof CustomEvent && event.detail.writes);
+    signOut();
+  });
+  keepTimesUp();
   return show();
 }
 
-applyTheme();
-try {
-  await openConsole(await get("v1/me"));
-} catch (error) {
-  fill(document.body, error instanceof ApiError && error.status === 401 ? signInPage(openConsole) : h("main", {}, failure(error)));
+async function start() {
+  fill(document.body, h("main", {}, loading()));
+  try {
+    await openConsole(await get("v1/me"));
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 401) return void fill(document.body, h("main", { class: "stack" }, heading("Baton", ""), failure(error, start)));
+    if (hasKey()) keyRefused(false);
+    useKey("");
+    fill(document.body, signInPage(openConsole));
+    document.querySelector("input")?.focus();
+  }
 }
+
+// Work that ends because its page was left has not failed.
+addEventListener("unhandledrejection", (event) => wasAborted(event.reason) && event.preventDefault());
+applyTheme();
+await start();

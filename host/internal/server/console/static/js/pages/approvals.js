@@ -5,7 +5,7 @@ import { action, card, code, conversationLink, empty, facts, heading, notice, qu
 
 /**
  * @param {Approval} approval
- * @param {() => Promise<void>} decided
+ * @param {() => void} decided
  */
 function decisionForm(approval, decided) {
   const reason = h("input", { name: "reason", class: "grow", maxlength: 500, placeholder: "Reason, which the user is told of a denial", "aria-label": "Reason" });

@@ -1,4 +1,4 @@
-import { get, path, stream } from "../api.js";
+import { forever, get, path, stream } from "../api.js";
 import { fill, h } from "../dom.js";
 import { envelopeView } from "../envelope.js";
 import { filePicker, filesView } from "../files.js";
@@ -59,7 +59,7 @@ function eventView(event) {
 async function awaitPeople(own, after) {
   while (chat === own) {
     /** @type {{turns: Turn[]}} */
-    const { turns: [turn] } = await get(path`v1/conversations/${own.id}/turns`, { after, wait: 30 });
+    const { turns: [turn] } = await get(path`v1/conversations/${own.id}/turns`, { after, wait: 30 }, forever);
     if (turn?.cause === "approval" && !turn.answer) own.log.append(aside("The approval was settled", null, "handoff"), answer(turn.agent, turn.text), footnote(turn));
     if (turn?.cause === "hand_back") own.log.append(answer("", turn.text));
     if (turn?.cause === "reply") {
@@ -82,7 +82,7 @@ async function say(own, message, agent, attachments) {
   log.append(h("div", { class: "said user text" }, message, attachments.map(({ name }) => h("div", { class: "quiet small" }, name))));
   /** @type {{agent: string, bubble: HTMLElement} | undefined} */
   let speaking;
-  for await (const event of stream(path`v1/conversations/${own.id}/turns`, { message, agent, attachments })) {
+  for await (const event of stream(path`v1/conversations/${own.id}/turns`, { message, agent, attachments }, { signal: forever })) {
     if (event.name !== "text") {
       log.append(eventView(event) ?? "");
       speaking = undefined;
