@@ -18,7 +18,6 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
-	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 )
 
@@ -68,7 +67,7 @@ func (a *application) printAgents(agents []roster.Summary) {
 	})
 	header, rows := []string{"NAME", "VERSION", "MODE", "STATUS", "SIGNER", "SOURCE"}, [][]string{}
 	for _, agent := range agents {
-		row := []string{agent.Name, clip(agent.Version, 20), agent.Mode, statusOf(agent), signerOf(agent.Signer, agent.SignerName, false), agent.Source}
+		row := []string{agent.Name, clip(agent.Version, 20), agent.Mode, statusOf(agent), market.SignerWords(agent.Signer, agent.SignerName, false), agent.Source}
 		if plain {
 			header, row = append(header[:3], "DESCRIPTION"), append(row[:3], clip(agent.Description, 70))
 		}
@@ -129,7 +128,7 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 		grants, _ := json.Marshal(cmp.Or(agent.Grants, &config.Grants{})) // Strings and booleans.
 		facts := []string{
 			"status  " + statusOf(agent), "mode    " + agent.Mode, "source  " + agent.Source, "digest  " + agent.Digest,
-			"signer  " + signerOf(agent.Signer, agent.SignerName, true), "grants  " + string(grants),
+			"signer  " + market.SignerWords(agent.Signer, agent.SignerName, true), "grants  " + string(grants),
 		}
 		if agent.Remote != nil {
 			facts = append(facts, "is      "+agent.Remote.Words())
@@ -147,7 +146,7 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 				state = "withdrawn: " + version.Withdrawn
 			}
 			rows = append(rows, []string{
-				fmt.Sprint("#", version.Serial), clip(version.Version, 40), shortDigest(version.Digest), roster.Verdict(version.Review),
+				fmt.Sprint("#", version.Serial), clip(version.Version, 40), market.ShortDigest(version.Digest), roster.Verdict(version.Review),
 				version.At.Format(timeLayout), version.By, state,
 			})
 		}
@@ -163,11 +162,7 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 }
 
 func (a *application) printFindings(heading string, findings []validate.Finding) {
-	var lines []string
-	for _, finding := range findings {
-		lines = append(lines, terminal.Line(strings.TrimPrefix(finding.Field+": "+finding.Message, ": ")))
-	}
-	a.printSection(heading, lines)
+	a.printSection(heading, market.FindingLines(findings))
 }
 
 func (a *application) restoreCommand() *cobra.Command {

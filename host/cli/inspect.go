@@ -12,9 +12,9 @@ import (
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/registry"
-	"github.com/baton/baton/registry/signing"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -97,7 +97,7 @@ func (a *application) printInspection(in inspection) {
 	if in.Remote != nil {
 		a.fieldf("Card", "%s, for A2A over %s", report.Size(in.Examination.Size), in.Remote.Protocol)
 	} else if build := in.Examination.Build; build != nil {
-		a.fieldf("Module", "%s, %s", report.Size(in.Examination.Size), describeBuild(build))
+		a.fieldf("Module", "%s, %s", report.Size(in.Examination.Size), market.BuildWords(build))
 	} else {
 		a.fieldf("Module", "%s, built with %s", report.Size(in.Examination.Size), cmp.Or(in.Examination.Toolchain, "a toolchain that it does not name"))
 	}
@@ -153,7 +153,7 @@ func (a *application) section(heading string, lines []string, none string) {
 
 func describeSignatures(in report.Inspection) (lines []string) {
 	for _, signature := range in.Signatures {
-		key := signerOf(signature.Signer, signature.SignerName, true)
+		key := market.SignerWords(signature.Signer, signature.SignerName, true)
 		if signature.Revoked {
 			key = signature.Signer + ", which is revoked"
 		}
@@ -162,7 +162,7 @@ func describeSignatures(in report.Inspection) (lines []string) {
 			lines = append(lines, "[invalid] "+signature.Problem)
 		case signature.Review != nil:
 			lines = append(lines, "[review] "+key+", on "+signature.Review.At.Format(timeLayout))
-			for _, grant := range reviewedGrants(signature.Review) {
+			for _, grant := range market.ReviewedGrants(signature.Review) {
 				lines = append(lines, "[review] allows "+grant)
 			}
 		case signature.Signer == in.Signature.Signer:
@@ -172,13 +172,6 @@ func describeSignatures(in report.Inspection) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func reviewedGrants(review *signing.Review) []string {
-	if len(review.Grants) == 0 {
-		return []string{"no grants"}
-	}
-	return review.Grants
 }
 
 func describeImports(e registry.Examination) (lines []string) {

@@ -40,14 +40,6 @@ func describePackage(p buildinfo.Package) string {
 }
 
 // describeBuild says in a line what a module runs on.
-func describeBuild(build *buildinfo.Summary) string {
-	words := clip(build.Language, 40)
-	if len(build.Runtime) > 0 {
-		words += " on " + clip(build.Runtime[0].String(), 80)
-	}
-	return words + ", with " + count(len(build.Dependencies), "other package")
-}
-
 type extraction struct {
 	Digest      string `json:"digest"`
 	Folder      string `json:"folder"`

@@ -102,7 +102,7 @@ func (a *application) admit(ctx context.Context, options admission, prepare func
 			return err
 		}
 		if plan.Action == market.ActionNone {
-			return a.report(plan, func() { a.printf("%s is already at %s.\n", plan.Name, versionOf(plan.To)) })
+			return a.report(plan, func() { a.printf("%s\n", plan.Outcome()) })
 		}
 		ask := plan.NeedsConsent() && !options.yes && !options.dryRun
 		if err := a.consent(ctx, "Go ahead?", ask, func() { a.printPlan(plan) }); err != nil {
@@ -114,20 +114,19 @@ func (a *application) admit(ctx context.Context, options admission, prepare func
 		if err := marketplace.Apply(ctx, plan, operator()); err != nil {
 			return err
 		}
-		return a.report(plan, func() {
-			switch {
-			case plan.Share > 0:
-				a.printf("%s %s gets %d%% of the new conversations. `baton agents %[1]s` compares it with %[4]s, and `baton promote %[1]s` or `baton rollback %[1]s` ends the trial.\n",
-					plan.Name, versionOf(plan.To), plan.Share, versionOf(plan.From))
-			case plan.Action == market.ActionInstall:
-				a.printf("Installed %s %s.\n", plan.Name, versionOf(plan.To))
-			case plan.Action == market.ActionReview:
-				a.printf("%s stays at %s, and has the new review.\n", plan.Name, versionOf(plan.To))
-			default:
-				a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", plan.Name, versionOf(plan.To))
-			}
-		})
+		return a.report(plan, func() { a.printf("%s\n", plan.Outcome()) })
 	})
+}
+
+// printPlan shows what an operator is asked to consent to.
+func (a *application) printPlan(plan *market.Plan) {
+	for _, section := range plan.Terms() {
+		if len(section.Lines) == 0 {
+			a.printf("%s\n", section.Heading)
+		}
+		a.printSection(section.Heading, section.Lines)
+	}
+	a.printf("\n")
 }
 
 func (a *application) syncCommand() *cobra.Command {

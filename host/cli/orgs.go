@@ -107,7 +107,7 @@ func (f *orgFlags) edit() (func(*store.OrgSettings), error) {
 		if agent, key, _ := strings.Cut(path, "."); !ok || agent == "" || key == "" {
 			return nil, usagef("--set takes AGENT.KEY=VALUE, as in billing.currency=EUR, not %.60q", pair)
 		}
-		if number := inexactNumber(value); number != "" {
+		if number := market.InexactNumber(value); number != "" {
 			return nil, usagef("--set %.60s: %.40s is too large to be kept exactly as a number; put it in double quotes, as text", path, number)
 		}
 	}
@@ -134,23 +134,6 @@ func (f *orgFlags) edit() (func(*store.OrgSettings), error) {
 			setAgentSetting(org, pair)
 		}
 	}, nil
-}
-
-// inexactNumber returns the first whole number in a JSON text that is beyond those which a float64 holds exactly, or "".
-func inexactNumber(text string) string {
-	if !json.Valid([]byte(text)) {
-		return ""
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		if number, is := token.(json.Number); is && !strings.ContainsAny(string(number), ".eE") {
-			if _, err := strconv.ParseInt(string(number), 10, 54); err != nil {
-				return string(number)
-			}
-		}
-	}
-	return ""
 }
 
 func setAgentSetting(org *store.OrgSettings, pair string) {

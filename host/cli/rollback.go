@@ -45,7 +45,7 @@ from its next turn. "baton agents AGENT" compares the two versions.`,
 				}
 				a.warnOfStoppedOrgs(marketplace, args[0])
 				return a.report(map[string]any{"name": args[0], "to": version}, func() {
-					a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", args[0], versionOf(version))
+					a.printf("%s is now at %s. `baton rollback %[1]s` goes back.\n", args[0], market.VersionWords(version))
 				})
 			})
 		},
@@ -72,7 +72,7 @@ downloaded. "baton agents AGENT" lists the versions that are kept.`,
 				}
 				a.warnOfStoppedOrgs(marketplace, args[0])
 				return a.report(done, func() {
-					a.printf("%s is back at %s.\n", args[0], versionOf(done.To))
+					a.printf("%s is back at %s.\n", args[0], market.VersionWords(done.To))
 					if done.Denied != nil {
 						a.printf("It does not get back what was denied since: %s.\n", terminal.Line(strings.Join(done.Denied, ", ")))
 					}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,14 +21,6 @@ type searchFlags struct {
 	unrouted, refresh bool
 	since             time.Time
 	limit             int
-}
-
-type searchResult struct {
-	Plugins []catalog.Found `json:"plugins"`
-	Shelves []catalog.State `json:"catalog"`
-	// Unrouted counts the messages that nobody takes, and Partial is set if a limit left some out.
-	Unrouted *int `json:"unrouted,omitempty"`
-	Partial  bool `json:"partial,omitempty"`
 }
 
 func (a *application) searchCommand() *cobra.Command {
@@ -64,61 +57,34 @@ kept for an hour, and are used for longer while it is down. Your words, and your
 	return command
 }
 
-func (a *application) search(ctx context.Context, cfg *config.Config, words string, flags searchFlags) (result searchResult, _ error) {
+func (a *application) search(ctx context.Context, cfg *config.Config, words string, flags searchFlags) (result catalog.Result, _ error) {
 	a.status("reading the catalogue")
 	offered, err := catalog.Open(ctx, catalog.Options{Shelves: cfg.Catalog, CacheDir: app.CacheDir(cfg, a.getenv), Refresh: flags.refresh})
 	if a.status(""); err != nil {
 		return result, err
 	}
 	if flags.unrouted {
-		err = a.withHostOf(ctx, cfg, func(host *app.App) error {
-			messages, partial, err := host.Labels.Unclaimed(ctx, flags.since)
-			if err != nil {
-				return err
-			}
-			held, err := market.NewAdmin(cfg, host.Store, host.Log).Held(ctx)
-			if err != nil {
-				return err
-			}
-			result.Unrouted, result.Partial = new(len(messages)), partial
-			result.Plugins, err = offered.Suggest(ctx, messages, host.Agents.Roster().Profiles, held, flags.limit)
+		err = a.withHostOf(ctx, cfg, func(host *app.App) (err error) {
+			result, err = market.New(host).Suggest(ctx, offered, flags.since, flags.limit)
 			return err
 		})
-	} else {
-		var held []catalog.Held
-		if held, err = a.heldAgents(ctx, cfg); err == nil {
-			result.Plugins, err = offered.Search(ctx, words, held, flags.limit)
-		}
+		return result, err
 	}
-	result.Shelves = offered.States()
-	return result, err
-}
-
-// heldAgents opens the store alone, since loading the agents would take longer than the search.
-func (a *application) heldAgents(ctx context.Context, cfg *config.Config) ([]catalog.Held, error) {
+	// The store alone, since loading the agents would take longer than the search.
 	stored, err := app.OpenStoreToRead(ctx, cfg)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer stored.Close()
-	return market.NewAdmin(cfg, stored, a.logger()).Held(ctx)
+	return market.NewAdmin(cfg, stored, a.logger()).Search(ctx, offered, words, flags.limit)
 }
 
 // reportSearch fails if nothing could be searched at all.
-func (a *application) reportSearch(result searchResult) error {
-	anyRead := false
-	for _, shelf := range result.Shelves {
-		anyRead = anyRead || !shelf.ReadAt.IsZero()
-		if shelf.Down != "" && shelf.ReadAt.IsZero() {
-			a.notef("warning: %s was not searched: %s", shelf.Shelf, shelf.Down)
-		} else if shelf.Down != "" {
-			a.notef("warning: %s is shown as it was at %s: %s", shelf.Shelf, shelf.ReadAt.Format("2006-01-02 15:04 MST"), shelf.Down)
-		}
-		for _, problem := range shelf.Problems {
-			a.notef("warning: in %s: %s", shelf.Shelf, problem)
-		}
+func (a *application) reportSearch(result catalog.Result) error {
+	for _, warning := range result.Warnings() {
+		a.notef("warning: %s", warning)
 	}
-	if !anyRead {
+	if !slices.ContainsFunc(result.Shelves, func(shelf catalog.State) bool { return !shelf.ReadAt.IsZero() }) {
 		return errNoShelf
 	}
 	return a.report(result, func() {

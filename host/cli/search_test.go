@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/market/catalog"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/registry"
@@ -137,7 +138,7 @@ func TestSearchReadsNoModuleAndOutlastsItsRegistry(t *testing.T) {
 	s.blobs.Store(0)
 
 	s.finds("weather:1.0.0", "is it going to rain")
-	var result searchResult
+	var result catalog.Result
 	stdout, _ := s.run("search", "--json")
 	must.OK(t, json.Unmarshal([]byte(stdout), &result))
 	must.Equal(t, result.Shelves[0].Plugins, 202)

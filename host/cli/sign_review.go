@@ -51,7 +51,7 @@ func (a *application) countersign(ctx context.Context, key ed25519.PrivateKey, s
 		}
 		return a.report(result, func() {
 			a.printf("Countersigned %s with %s, into %s\n", result.Digest, signing.ShortID(result.Signer), result.Place)
-			a.printSection("The review allows "+plugin.Name+" at most:", reviewedGrants(result.Review))
+			a.printSection("The review allows "+plugin.Name+" at most:", market.ReviewedGrants(result.Review))
 			a.printNeighbours(result, "review")
 		})
 	})

@@ -55,7 +55,7 @@ Erasing a conversation leaves these sums as they are.`,
 	command.Flags().StringVar(&query.Until, "until", "", "the last `day`, likewise")
 	command.Flags().StringVar(&key, "key", "", "only the conversations of the API key with this id or name")
 	addOrgFlag(command, &org, "only this organisation's conversations")
-	command.Flags().StringVar(&by, "by", "", "sum by org, signer, agent or version, or by several with commas")
+	command.Flags().StringVar(&by, "by", "", "sum by day, org, signer, agent or version, or by several with commas")
 	command.Flags().StringVar(&format, "format", "text", "text, or csv for a spreadsheet")
 	return command
 }

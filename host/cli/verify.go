@@ -33,7 +33,7 @@ the key is revoked. With --key, check it against that key alone. None of its cod
 			return a.report(good, func() {
 				a.printf("%s\nis signed by %s, %s\n", good.Digest, good.SignerName, good.Signer)
 				for _, reviewer := range good.Reviewers {
-					a.printf("The review by %s\n", describeReviewer(reviewer))
+					a.printf("The review by %s\n", reviewer.Words())
 				}
 			})
 		},

@@ -40,3 +40,6 @@ func CacheDir(cfg *config.Config, getenv func(string) string) string {
 	}
 	return filepath.Join(cfg.Data, "cache")
 }
+
+// Getenv reads the environment that the host was opened with.
+func (a *App) Getenv(name string) string { return a.options.Getenv(name) }

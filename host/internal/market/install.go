@@ -35,6 +35,8 @@ type Request struct {
 	SkipChecks bool
 	// Share, unless zero, makes an upgrade gradual: the version gets that percentage of the new conversations.
 	Share int
+	// Consent, unless zero, is to an earlier plan of this request. [Market.ApplyAgreed] holds the new one to it.
+	Consent Consent
 
 	upgrade bool
 	// pin is set by a sync. It decides the bytes, the signer and the grants.
@@ -86,13 +88,16 @@ func (m *Market) plan(ctx context.Context, market *store.Market, from source, re
 		}
 	}
 	got, err := m.obtain(ctx, market, from, request)
+	if err == nil {
+		err = request.Consent.checkModule(m.describe(from), got)
+	}
 	if err != nil {
 		return nil, err
 	}
 	p := &Plan{
 		Name: request.Name, Share: request.Share, To: store.Version{Digest: got.digest, Manifest: got.manifest, Source: m.describe(from)},
 		request: request, wasm: got.wasm, tag: m.tagOf(from), mustTrust: from.file == "" && from.card == nil || m.cfg.RequireSignatures,
-		claim: got.claim, reviews: got.reviews, reviewers: m.cfg.RequireReview,
+		claim: got.claim, reviews: got.reviews, reviewers: m.cfg.RequireReview, generation: market.Generation,
 	}
 	// Nothing is compiled, let alone run, for a stranger.
 	if err := cmp.Or(p.takeSigner(market, got), p.admissible(market, ""), p.checkBytes()); err != nil {

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/labels"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -50,6 +50,7 @@ func NewAdmin(cfg *config.Config, stored *store.Store, log *slog.Logger) *Admin 
 type Market struct {
 	*Admin
 	runtime *sandbox.Runtime
+	labels  *labels.Book
 
 	Registry oci.Options
 	// Getenv gives the model's key to the conformance check.
@@ -60,7 +61,7 @@ type Market struct {
 
 // New returns the market of a host, which serves each change by the time that its method returns.
 func New(host *app.App) *Market {
-	return &Market{Admin: &Admin{cfg: host.Config, store: host.Store, log: host.Log, agents: host.Agents}, runtime: host.Runtime, Getenv: os.Getenv}
+	return &Market{Admin: &Admin{cfg: host.Config, store: host.Store, log: host.Log, agents: host.Agents}, runtime: host.Runtime, labels: host.Labels, Getenv: host.Getenv}
 }
 
 func (m *Market) progress(format string, args ...any) {

@@ -9,7 +9,9 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
@@ -67,9 +69,15 @@ func (m *Market) AddOrg(ctx context.Context, name string, settings store.OrgSett
 
 // SetOrg changes an organisation. edit gets a copy of its settings, within the transaction. An agent that it takes away
 // loses its own settings too.
-func (m *Market) SetOrg(ctx context.Context, name string, edit func(*store.OrgSettings), by string) (org Org, err error) {
+func (m *Market) SetOrg(ctx context.Context, name string, edit func(*store.OrgSettings), by string) (Org, error) {
+	return m.SetOrgAt(ctx, name, time.Time{}, edit, by)
+}
+
+// SetOrgAt is SetOrg for one who has read the organisation, as it was last changed at that time. If it has changed since,
+// nothing is done. A zero time is any.
+func (m *Market) SetOrgAt(ctx context.Context, name string, at time.Time, edit func(*store.OrgSettings), by string) (org Org, err error) {
 	err = m.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
-		if org, err = findOrg(market, name); err != nil {
+		if org, err = findOrg(market, name, at); err != nil {
 			return nil, err
 		}
 		before := org.OrgSettings
@@ -84,24 +92,59 @@ func (m *Market) SetOrg(ctx context.Context, name string, edit func(*store.OrgSe
 }
 
 // RemoveOrg ends an organisation and its keys. Its conversations and usage stay, for the operator alone.
-func (a *Admin) RemoveOrg(ctx context.Context, name, by string) (org Org, err error) {
+func (a *Admin) RemoveOrg(ctx context.Context, name, by string) (Org, error) {
+	return a.RemoveOrgAt(ctx, name, time.Time{}, by)
+}
+
+// RemoveOrgAt is to RemoveOrg what [Market.SetOrgAt] is to SetOrg.
+func (a *Admin) RemoveOrgAt(ctx context.Context, name string, at time.Time, by string) (org Org, err error) {
 	err = a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
-		if org, err = findOrg(market, name); err != nil {
+		if org, err = findOrg(market, name, at); err != nil {
 			return nil, err
 		}
-		org.Org = store.Org{Name: name, OrgSettings: store.OrgSettings{Agents: []string{}}, Removed: true, Act: store.ActBy(by)}
+		org.Org = store.Org{Name: org.Name, OrgSettings: store.OrgSettings{Agents: []string{}}, Removed: true, Act: store.ActBy(by)}
 		market.Orgs[org.ID] = org.Org
-		return event("", record.Change{Action: "remove_org", By: by}, map[string]string{"id": org.ID, "name": name}), nil
+		return event("", record.Change{Action: "remove_org", By: by}, map[string]string{"id": org.ID, "name": org.Name}), nil
 	})
 	return org, err
 }
 
-func findOrg(market *store.Market, name string) (Org, error) {
-	id, found := market.FindOrg(name)
-	if !found {
-		return Org{}, unknown("there is no organisation %.60q; `baton orgs list` shows them", name)
+// Org returns the organisation of that name.
+func (a *Admin) Org(ctx context.Context, name string) (Org, error) {
+	market, err := a.store.Market(ctx)
+	if err != nil {
+		return Org{}, err
 	}
-	return Org{id, market.Orgs[id]}, nil
+	return findOrg(market, name, time.Time{})
+}
+
+func findOrg(market *store.Market, name string, at time.Time) (Org, error) {
+	id, found := market.FindOrg(name)
+	switch org := market.Orgs[id]; {
+	case !found:
+		return Org{}, unknown("there is no organisation %.60q; `baton orgs list` shows them", name)
+	case !at.IsZero() && !at.Equal(org.At):
+		return Org{}, refuse(CodeConflict, "%s changed the organisation %s meanwhile, so nothing was done; look at it again", org.By, name)
+	default:
+		return Org{id, org}, nil
+	}
+}
+
+// InexactNumber returns the first whole number in a JSON text that is beyond those which a float64 holds exactly, or "".
+func InexactNumber(text string) string {
+	if !json.Valid([]byte(text)) {
+		return ""
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if number, is := token.(json.Number); is && !strings.ContainsAny(string(number), ".eE") {
+			if _, err := strconv.ParseInt(string(number), 10, 54); err != nil {
+				return string(number)
+			}
+		}
+	}
+	return ""
 }
 
 func cloneSettings(settings store.OrgSettings) store.OrgSettings {

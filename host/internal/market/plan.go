@@ -82,6 +82,8 @@ type Plan struct {
 	tag       string
 	mustTrust bool
 	binding   store.Binding
+	// generation is that of the marketplace for which it was made.
+	generation int64
 	// claim is what its manifest says of the module.
 	claim string
 	// reviews came with the module, and reviewers are the names under require_review.

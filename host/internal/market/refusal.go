@@ -33,6 +33,7 @@ const (
 	CodeNotGradual   = "not_gradual"
 	CodeConflict     = "conflict"
 	CodeNotGranted   = "not_granted"
+	CodeNotOffered   = "not_offered"
 	CodeNoConsent    = "consent_required"
 )
 

@@ -76,7 +76,7 @@ func conflict(what string) error {
 
 // label names a version in a sentence.
 func label(version store.Version) string {
-	return cmp.Or(version.Version, version.Digest[:min(len(version.Digest), len("sha256:")+12)])
+	return cmp.Or(version.Version, ShortDigest(version.Digest))
 }
 
 func keyLabel(market *store.Market, id string) string {

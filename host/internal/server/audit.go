@@ -34,7 +34,7 @@ func review(handle func(*Server, *call) error) func(*Server, *call) error {
 		place := s.limits.reviews.Open(ledger.AccountOf(c.ctx))
 		defer place.Release()
 		if !place.TryReserve(1) {
-			return overloaded("%d reports, replays, verifications or exports are running; try again when one has ended", s.limits.reviews.Held())
+			return overloaded("%d reports, replays, verifications or exports, or searches or installs of plugins, are running; try again when one has ended", s.limits.reviews.Held())
 		}
 		err := handle(s, c)
 		if fault, ok := errors.AsType[*trail.Fault](err); ok && !errors.Is(err, errCutShort) {

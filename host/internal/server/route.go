@@ -48,6 +48,7 @@ var (
 	// followers read what was said. For the staff, [call.mayRead] narrows that to what is escalated.
 	followers = []string{auth.Chat, auth.Staff, auth.Auditor, auth.Admin}
 	auditors  = []string{auth.Auditor, auth.Admin}
+	admins    = []string{auth.Admin}
 )
 
 var routes []route

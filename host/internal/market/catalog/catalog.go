@@ -119,3 +119,13 @@ func (c *Catalog) States() []State {
 	c.probing.Wait()
 	return c.states
 }
+
+// Find returns the place of the plugin that has that [Found.Reference].
+func (c *Catalog) Find(reference string) (oci.Reference, bool) {
+	for _, plugin := range c.plugins {
+		if plugin.Reference.String() == reference {
+			return plugin.Reference, true
+		}
+	}
+	return oci.Reference{}, false
+}

@@ -54,6 +54,31 @@ type Found struct {
 	Examples []string `json:"examples,omitempty"`
 }
 
+// Result is the answer to a search.
+type Result struct {
+	Plugins []Found `json:"plugins"`
+	Shelves []State `json:"catalog"`
+	// Unrouted counts the messages that nobody takes, and Partial is set if a limit left some out.
+	Unrouted *int `json:"unrouted,omitempty"`
+	Partial  bool `json:"partial,omitempty"`
+}
+
+// Warnings tells what could not be searched, or only as it once was.
+func (r Result) Warnings() []string {
+	warnings := []string{}
+	for _, shelf := range r.Shelves {
+		if shelf.Down != "" && shelf.ReadAt.IsZero() {
+			warnings = append(warnings, fmt.Sprintf("%s was not searched: %s", shelf.Shelf, shelf.Down))
+		} else if shelf.Down != "" {
+			warnings = append(warnings, fmt.Sprintf("%s is shown as it was at %s: %s", shelf.Shelf, shelf.ReadAt.Format("2006-01-02 15:04 MST"), shelf.Down))
+		}
+		for _, problem := range shelf.Problems {
+			warnings = append(warnings, fmt.Sprintf("in %s: %s", shelf.Shelf, problem))
+		}
+	}
+	return warnings
+}
+
 // Installed is the host's copy of a plugin.
 type Installed struct {
 	Agent   string `json:"agent"`

@@ -15,17 +15,7 @@ paths:
                 properties:
                   role: {type: string, enum: [chat, staff, approver, auditor, admin]}
                   keys_required: {type: boolean}
-                  key:
-                    type: object
-                    required: [id, name, role, owner, created_at]
-                    properties:
-                      id: {type: string}
-                      name: {type: string}
-                      role: {type: string}
-                      owner: {type: string}
-                      org: {type: string, description: The id of the organisation to which the key is confined.}
-                      requests_per_minute: {type: integer}
-                      created_at: {$ref: "#/components/schemas/Time"}
+                  key: {$ref: "#/components/schemas/Key"}
   /v1/agents:
     get:
       operationId: listAgents
@@ -51,7 +41,7 @@ paths:
         - {name: until, in: query, description: "The last day, likewise.", schema: {type: string}}
         - $ref: "#/components/parameters/Owner"
         - $ref: "#/components/parameters/Org"
-        - {name: by, in: query, description: "What `lines` are summed by: org, signer, agent or version, or several with commas.", schema: {type: string, examples: ["org,signer"]}}
+        - {name: by, in: query, description: "What `lines` are summed by: day, org, signer, agent or version, or several with commas. With day, `since` is required, and the period has 366 days at most.", schema: {type: string, examples: ["org,signer"]}}
         - {name: format, in: query, description: "csv gives the lines alone, by agent unless `by` is set.", schema: {type: string, enum: [json, csv]}}
       responses:
         "200":
@@ -67,6 +57,8 @@ paths:
                   vendors: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   lines: {type: array, items: {$ref: "#/components/schemas/Spent"}}
                   total: {$ref: "#/components/schemas/Spent"}
+                  since: {type: string, format: date, description: "By day, the first day. A day on which nothing was used has no line."}
+                  until: {type: string, format: date, description: "By day, the last day."}
                   incomplete_until: {type: string, format: date, description: "With `owner`, the day up to which an earlier release kept no sums by owner."}
                   edges:
                     type: array
@@ -116,6 +108,18 @@ components:
         application/json:
           schema: {type: object, required: [status], properties: {status: {const: ok}}}
   schemas:
+    Key:
+      type: object
+      required: [id, name, role, owner, created_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        role: {type: string}
+        owner: {type: string}
+        org: {type: string, description: The id of the organisation to which the key is confined.}
+        requests_per_minute: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        revoked_at: {$ref: "#/components/schemas/Time"}
     Agent:
       type: object
       description: An auditor or admin gets all that `baton agents --json` prints, and others only what is named here.
@@ -137,6 +141,7 @@ components:
       type: object
       required: [turns, model_calls, tool_calls, tokens_in, tokens_out, fuel, defects, failures, breaches, denials, tokens_estimated, stored_bytes]
       properties:
+        day: {type: string, format: date}
         org: {type: string}
         org_id: {type: string, description: It tells an organisation from a removed one of its name.}
         agent: {type: string}

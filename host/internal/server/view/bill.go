@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/storage/store"
@@ -17,6 +18,7 @@ import (
 
 // Heading says whose a line of the sums is. It has only what the line is summed by.
 type Heading struct {
+	Day   string `json:"day,omitempty"`
 	Org   string `json:"org,omitempty"`
 	OrgID string `json:"org_id,omitempty"`
 	Agent string `json:"agent,omitempty"`
@@ -39,7 +41,7 @@ func (h Heading) IsUnrecorded() bool { return strings.HasPrefix(h.Vendor, unreco
 
 // Grouping is what lines are summed by. A version is always of one agent, and an agent of one signer, since a name can
 // pass from one vendor to another.
-type Grouping struct{ org, signer, agent, version bool }
+type Grouping struct{ day, org, signer, agent, version bool }
 
 // The groupings that every answer has.
 var (
@@ -56,6 +58,8 @@ func ParseGrouping(list string, required bool) (g Grouping, err error) {
 	}
 	for name := range strings.SplitSeq(list, ",") {
 		switch strings.TrimSpace(name) {
+		case "day":
+			g.day = true
 		case "org":
 			g.org = true
 		case "version":
@@ -65,13 +69,16 @@ func ParseGrouping(list string, required bool) (g Grouping, err error) {
 		case "signer":
 			g.signer = true
 		default:
-			return g, fmt.Errorf("%w: by takes org, signer, agent or version, or several with commas, not %.40q", store.ErrInvalid, name)
+			return g, fmt.Errorf("%w: by takes day, org, signer, agent or version, or several with commas, not %.40q", store.ErrInvalid, name)
 		}
 	}
 	return g, nil
 }
 
 func (g Grouping) headingOf(row store.UsageLine, market *store.Market) (h Heading) {
+	if g.day {
+		h.Day = row.Day.Format(time.DateOnly)
+	}
 	if g.org {
 		h.Org, h.OrgID = cmp.Or(market.Orgs[row.Org].Name, row.Org), row.Org
 	}
@@ -106,16 +113,16 @@ func (g Grouping) sum(rows []store.UsageLine, market *store.Market) []Spent {
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b Spent) int {
-		return cmp.Or(cmp.Compare(a.OrgID, b.OrgID), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Vendor, b.Vendor))
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.OrgID, b.OrgID), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Vendor, b.Vendor))
 	})
 	return lines
 }
 
 // pick keeps those of the cells that the grouping has.
-func (g Grouping) pick(org, agent, signer, version []string) (cells []string) {
-	for i, has := range []bool{g.org, g.agent, g.signer, g.version} {
+func (g Grouping) pick(day, org, agent, signer, version []string) (cells []string) {
+	for i, has := range []bool{g.day, g.org, g.agent, g.signer, g.version} {
 		if has {
-			cells = append(cells, [][]string{org, agent, signer, version}[i]...)
+			cells = append(cells, [][]string{day, org, agent, signer, version}[i]...)
 		}
 	}
 	return cells
@@ -123,7 +130,7 @@ func (g Grouping) pick(org, agent, signer, version []string) (cells []string) {
 
 // Titles names the [Grouping.Labels].
 func (g Grouping) Titles() []string {
-	return g.pick([]string{"ORG"}, []string{"AGENT"}, []string{"SIGNER"}, []string{"VERSION", "DIGEST"})
+	return g.pick([]string{"DAY"}, []string{"ORG"}, []string{"AGENT"}, []string{"SIGNER"}, []string{"VERSION", "DIGEST"})
 }
 
 // Labels is a heading for a person to read. Ids are short, and what is empty is explained.
@@ -132,18 +139,15 @@ func (g Grouping) Labels(h Heading) []string {
 	if account == h.Signer {
 		account = signing.ShortID(account)
 	}
-	return g.pick([]string{cmp.Or(h.OrgID, "(none)")}, []string{h.Agent}, []string{account}, []string{h.Version, fmt.Sprintf("%.19s", h.Digest)})
+	return g.pick([]string{h.Day}, []string{cmp.Or(h.OrgID, "(none)")}, []string{h.Agent}, []string{account}, []string{h.Version, fmt.Sprintf("%.19s", h.Digest)})
 }
 
 // WriteCSV writes lines under a header, with the names that they have in JSON.
 func (g Grouping) WriteCSV(w io.Writer, lines []Spent) error {
-	rows := [][]string{append(g.pick([]string{"org", "org_id"}, []string{"agent"}, []string{"vendor", "signer"}, []string{"version", "digest"}),
+	rows := [][]string{append(g.pick([]string{"day"}, []string{"org", "org_id"}, []string{"agent"}, []string{"vendor", "signer"}, []string{"version", "digest"}),
 		"turns", "model_calls", "tool_calls", "tokens_in", "tokens_out", "tokens_estimated", "stored_bytes", "fuel", "defects", "failures", "breaches", "denials")}
 	for _, l := range lines {
-		cells := g.pick([]string{l.Org, l.OrgID}, []string{l.Agent}, []string{l.Vendor, l.Signer}, []string{l.Version, l.Digest})
-		for i, cell := range cells {
-			cells[i] = asText(cell)
-		}
+		cells := g.pick([]string{l.Day}, asTexts(l.Org, l.OrgID), asTexts(l.Agent), asTexts(l.Vendor, l.Signer), asTexts(l.Version, l.Digest))
 		figures := fmt.Sprint(l.Turns, l.ModelCalls, l.ToolCalls, l.TokensIn, l.TokensOut, l.TokensEstimated, l.StoredBytes, l.Fuel, l.Defects, l.Failures, l.Breaches, l.Denials)
 		rows = append(rows, append(cells, strings.Fields(figures)...))
 	}
@@ -156,6 +160,13 @@ var (
 	// 1.10 would become 1.1, and 2026-06 a date.
 	numberLike = regexp.MustCompile(`^(\d*[.,]?\d+([eE][+-]?\d+)?|\d+([-/:]\d+)+)$`)
 )
+
+func asTexts(cells ...string) []string {
+	for i, cell := range cells {
+		cells[i] = asText(cell)
+	}
+	return cells
+}
 
 // asText puts an apostrophe before what a spreadsheet would run or convert.
 func asText(cell string) string {

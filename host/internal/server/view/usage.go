@@ -18,6 +18,9 @@ type Usage struct {
 	Lines []Spent `json:"lines,omitzero"`
 	Total Amounts `json:"total"`
 	Edges []Edge  `json:"edges"`
+	// Since and Until are the first and last day, if the lines are by day. A day on which nothing was used has no line.
+	Since string `json:"since,omitempty"`
+	Until string `json:"until,omitempty"`
 	// IncompleteUntil is the day up to which one owner's sums lack what an earlier release counted.
 	IncompleteUntil string `json:"incomplete_until,omitempty"`
 }
@@ -70,6 +73,9 @@ func (a *Amounts) add(u store.Usage) {
 	a.StoredBytes += u.StoredBytes
 }
 
+// MaxDays bounds the period of sums by day.
+const MaxDays = 366
+
 // UsageQuery asks for sums. What it leaves empty is no bound.
 type UsageQuery struct {
 	// Owner is that of the conversations, and Org the id of their organisation.
@@ -90,14 +96,19 @@ func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usa
 	if err != nil {
 		return nil, err
 	}
+	if query.By.day && to.IsZero() {
+		to = daysAgo(0)
+	}
 	if !to.IsZero() {
 		if to.Before(from) {
 			return nil, fmt.Errorf("%w: until is before since", store.ErrInvalid)
+		} else if query.By.day && to.After(from.AddDate(0, 0, MaxDays-1)) {
+			return nil, fmt.Errorf("%w: sums by day cover %d days at most; give a since that is later", store.ErrInvalid, MaxDays)
 		}
 		to = to.Add(time.Nanosecond)
 	}
 	filter := store.UsageFilter{Owner: query.Owner, Org: query.Org, Since: from, Until: to}
-	rows, err := stored.UsageOf(ctx, filter, query.By.org)
+	rows, err := stored.UsageOf(ctx, filter, query.By.org && !query.By.day)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +121,13 @@ func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usa
 		return nil, err
 	}
 	usage := &Usage{Agents: ByAgent.sum(rows, market), Vendors: BySigner.sum(rows, market), Edges: make([]Edge, len(edges))}
-	if query.By != (Grouping{}) {
+	if query.By.day {
+		daily, err := stored.DailyUsage(ctx, filter, query.By.org, query.By.signer)
+		if err != nil {
+			return nil, err
+		}
+		usage.Lines, usage.Since, usage.Until = query.By.sum(daily, market), from.Format(time.DateOnly), to.Format(time.DateOnly)
+	} else if query.By != (Grouping{}) {
 		usage.Lines = query.By.sum(rows, market)
 	}
 	for _, row := range rows {
@@ -129,13 +146,15 @@ func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usa
 	return usage, err
 }
 
+func daysAgo(days int) time.Time { return time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -days) }
+
 func parseDay(what, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
 	if digits, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseUint(digits, 10, 16); err == nil {
-			return time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -int(days)), nil
+			return daysAgo(int(days)), nil
 		}
 	}
 	day, err := time.Parse(time.DateOnly, text)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -171,6 +172,8 @@ type UsageFilter struct {
 type UsageLine struct {
 	// Org is the id of the organisation for which it did, if they were asked for apart.
 	Org string
+	// Day is the UTC day on which it did, if days were asked for apart.
+	Day time.Time
 	Usage
 }
 
@@ -184,25 +187,47 @@ func (s *Store) Usage(ctx context.Context, since, until time.Time) (all []Usage,
 }
 
 // UsageOf sums by agent, signer and version, and if asked by organisation. A call that has not been settled counts at its estimate.
-func (s *Store) UsageOf(ctx context.Context, f UsageFilter, byOrg bool) (all []UsageLine, err error) {
-	first, last := days(f.Since, f.Until)
-	const names = "agent, signer, version, digest, vendor"
-	org, where := "''", `day BETWEEN $1 AND $2 AND $3 IN ('', owner) AND $4 = ''`
-	if byOrg {
-		org = "org"
+func (s *Store) UsageOf(ctx context.Context, f UsageFilter, byOrg bool) ([]UsageLine, error) {
+	return s.usageBy(ctx, f, usageKeys{Org: byOrg, Build: true}, math.MaxInt64)
+}
+
+// usageKeys says what is kept apart. Build stands for agent, signer and version.
+type usageKeys struct{ Day, Org, Build bool }
+
+// MaxDailyLines bounds [Store.DailyUsage], whose lines multiply with days, organisations and versions.
+const MaxDailyLines = 100_000
+
+// DailyUsage is [Store.UsageOf] each day. Too many lines are [ErrInvalid].
+func (s *Store) DailyUsage(ctx context.Context, f UsageFilter, byOrg, byBuild bool) ([]UsageLine, error) {
+	lines, err := s.usageBy(ctx, f, usageKeys{Day: true, Org: byOrg, Build: byBuild}, MaxDailyLines+1)
+	if len(lines) > MaxDailyLines {
+		return nil, fmt.Errorf("%w: that is over %d sums; ask for fewer days, or for one organisation", ErrInvalid, MaxDailyLines)
 	}
+	return lines, err
+}
+
+func (s *Store) usageBy(ctx context.Context, f UsageFilter, by usageKeys, limit int64) (all []UsageLine, err error) {
+	first, last := days(f.Since, f.Until)
+	const names = "on_day, payer, agent, signer, version, digest, vendor"
+	keys := map[bool]string{true: "day", false: "0"}[by.Day] + " AS on_day, " + map[bool]string{true: "org", false: "''"}[by.Org] + " AS payer, " +
+		map[bool]string{true: "agent, signer, version, digest, vendor", false: "'' AS agent, '' AS signer, '' AS version, '' AS digest, '' AS vendor"}[by.Build]
+	where := `day BETWEEN $1 AND $2 AND $3 IN ('', owner) AND $4 = ''`
 	if f.Org != "" {
 		where = `day BETWEEN $1 AND $2 AND $3 IN ('', owner) AND org = $4 AND org <> ''` // The last is for the index.
 	}
 	err = s.read(ctx, func(q session) error {
 		all, err = collect(q, func(scan scanner) (u UsageLine, err error) {
-			err = scan(append([]any{&u.Org, &u.Agent, &u.Build.Signer, &u.Build.Version, &u.Build.Digest, &u.Vendor}, u.amounts()...)...)
+			var number int64
+			err = scan(append([]any{&number, &u.Org, &u.Agent, &u.Build.Signer, &u.Build.Version, &u.Build.Digest, &u.Vendor}, u.amounts()...)...)
+			if by.Day {
+				u.Day = time.Unix(0, 0).UTC().AddDate(0, 0, int(number))
+			}
 			return u, err
-		}, `SELECT payer, `+names+`, `+usageSums+` FROM (
-				SELECT `+org+` AS payer, `+names+`, `+usageColumns+` FROM daily_usage WHERE `+where+`
-				UNION ALL SELECT `+org+`, `+names+`, 0, 1 - tool_calls, tokens_in, tokens_out, 0, 0, 0, 0, 0, tokens_in + tokens_out, 0, tool_calls, 0
+		}, `SELECT `+names+`, `+usageSums+` FROM (
+				SELECT `+keys+`, `+usageColumns+` FROM daily_usage WHERE `+where+`
+				UNION ALL SELECT `+keys+`, 0, 1 - tool_calls, tokens_in, tokens_out, 0, 0, 0, 0, 0, tokens_in + tokens_out, 0, tool_calls, 0
 				FROM open_charges WHERE `+where+`
-			) AS both_kinds GROUP BY payer, `+names+` ORDER BY payer, `+names, first, last, f.Owner, f.Org)
+			) AS both_kinds GROUP BY `+names+` ORDER BY `+names+` LIMIT $5`, first, last, f.Owner, f.Org, limit)
 		return err
 	})
 	return all, err
