@@ -42,6 +42,8 @@ func Serve(w http.ResponseWriter, r *http.Request, name string) bool {
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin")
+	// A browser would look up the host of each link in an agent's answer, and a host's name can carry data.
+	header.Set("X-DNS-Prefetch-Control", "off")
 	header.Set("Cache-Control", "no-cache")
 	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	cdplog "github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -205,8 +206,16 @@ func (b *browser) enter(field, text string) {
 func (b *browser) say(message string, texts ...string) {
 	b.t.Helper()
 	b.until("document.querySelector('form button.primary:enabled')")
-	b.enter("message", message+"\r")
+	b.enter("message", message)
+	b.pressEnter(0)
 	b.sees(texts...)
+}
+
+// pressEnter is one event, as from a keyboard. chromedp would type the new line even if the page took the key.
+func (b *browser) pressEnter(modifiers int64) {
+	must.Get(chromedp.Call(b.tab, input.DispatchKeyEvent, input.DispatchKeyEventParams{
+		Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Text: "\r", WindowsVirtualKeyCode: 13, Modifiers: modifiers,
+	}))
 }
 
 func (b *browser) signIn(role string) {

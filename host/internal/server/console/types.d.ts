@@ -62,7 +62,7 @@ interface Attachment { id: string; name: string; type: string; size: number }
 interface Upload { name: string; data: string }
 interface Result {
   conversation: string; turn: number; status: string; agent: string; active: string; text: string;
-  approval?: { id: string }; attachments?: Attachment[];
+  approval?: Pending; attachments?: Attachment[];
   usage: Record<"model_calls" | "router_calls" | "tokens_in" | "tokens_out", number>;
 }
 interface Turn extends Result {
@@ -82,12 +82,13 @@ interface Approval {
 
 type StreamEvent =
   | { name: "text"; agent: string; text: string }
+  | { name: "progress"; agent: string; tool: string; progress: number; total?: number; message?: string }
   | ({ name: "route"; agent: string } & Route)
   | { name: "handoff"; from: string; to: string; delegation: boolean; tokens?: number; envelope?: Envelope }
   | { name: "defect"; agent: string; code: string; field: string; message: string }
   | ({ name: "result" } & Result);
 
-type TrailEvent = { conversation: string; turn: number; agent?: string; at: string } & (
+type TrailEvent = { conversation: string; seq: number; turn: number; agent?: string; at: string } & (
   | { kind: "route"; payload?: Route }
   | { kind: "envelope"; payload?: { to: string; tokens: number; delegation?: boolean; envelope: Envelope } }
   | { kind: "ack"; payload?: { from: string; ack_by: string; envelope?: string } }

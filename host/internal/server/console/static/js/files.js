@@ -57,6 +57,9 @@ const upload = (file) => new Promise((resolve, reject) => {
   reader.readAsDataURL(file);
 });
 
+/** @param {Upload} upload */
+export const fileOf = ({ name, data }) => new File([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))], name);
+
 /**
  * @param {File[]} files It is kept up to date, so it can outlive the page.
  * @param {() => void} changed
@@ -78,6 +81,8 @@ export function filePicker(files, changed = () => {}) {
   return {
     files,
     view: h("span", { class: "row" }, input, draw(), h("button", { type: "button", onclick: () => input.click() }, "Attach")),
+    /** @param {Iterable<File>} added */
+    add: (added) => splice(files.length, 0, ...added),
     clear: () => splice(0, files.length),
     uploads: async () => {
       if (files.reduce((sum, file) => sum + file.size, 0) > mostBytes) throw new Error("These files are too large to send. Remove some.");

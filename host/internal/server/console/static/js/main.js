@@ -21,7 +21,7 @@ import { badge, card, empty, failure, heading, loading } from "./widgets.js";
 /** @type {{id: string, title: string, roles: string[], page: Page, item?: {id: string, page: Page}, waiting?: {list: string, query?: Query}}[]} */
 const sections = [
   { id: "marketplace", title: "Marketplace", roles: ["auditor", "admin"], page: marketplacePage, item: { id: "agents", page: agentPage } },
-  { id: "playground", title: "Playground", roles: ["chat", "admin"], page: playgroundPage },
+  { id: "playground", title: "Playground", roles: ["chat", "admin"], page: playgroundPage, item: { id: "playground", page: playgroundPage } },
   { id: "conversations", title: "Conversations", roles: ["chat", "auditor", "admin"], page: conversationsPage, item: { id: "conversations", page: conversationPage } },
   { id: "desk", title: "Desk", roles: ["staff", "admin"], page: deskPage, item: { id: "desk", page: deskPage }, waiting: { list: "queue", query: { waiting: "true" } } },
   { id: "approvals", title: "Approvals", roles: ["approver", "auditor", "admin"], page: approvalsPage, waiting: { list: "approvals" } },

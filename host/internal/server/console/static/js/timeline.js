@@ -5,6 +5,7 @@ import { envelopeView } from "./envelope.js";
 import { enclosedView, filesView } from "./files.js";
 import { count, number, words } from "./format.js";
 import { routeReasons, routeSentence } from "./routing.js";
+import { speeches } from "./speeches.js";
 import { code, facts, json, problemList, quiet, statusBadge, when } from "./widgets.js";
 
 const user = "@user";
@@ -102,8 +103,6 @@ function drawWords(lanes, lane, speaker, text) {
  * @param {Step[]} steps
  */
 function drawTurn(lanes, turn, steps) {
-  const spoken = (turn.parts ?? []).filter((part) => part.text);
-  const hostsWords = spoken.reduce((rest, part) => rest.replace(part.text ?? "", () => ""), turn.text).trim();
   const said = turn.cause === "approval" ? turn.answer : turn.message;
   const enclosed = turn.cause !== "approval" && enclosedView(turn);
   const files = filesView(turn.conversation, turn.attachments);
@@ -113,19 +112,30 @@ function drawTurn(lanes, turn, steps) {
       quiet(turn.cause === "hand_back" && `handed back by ${turn.staff ?? "a person"} · `, turn.parent !== turn.turn - 1 && `a branch from turn ${turn.parent} · `, `${count(turn.usage.router_calls, "router call")} · ${count(turn.usage.model_calls, "model call")} · `, when(turn.at))),
     (said || enclosed) && drawWords(lanes, user, "", [said, enclosed]),
     steps.map((step) => drawStep(lanes, step)),
-    spoken.map((part) => drawWords(lanes, part.agent, part.agent, part.text ?? "")),
-    hostsWords && drawWords(lanes, byPerson ? turn.agent : user, byPerson ? turn.staff ?? "a person" : "baton", hostsWords),
+    speeches(turn).map(({ agent, text, mixed }) => drawWords(lanes, mixed || byPerson ? turn.agent : agent, agent || (byPerson ? turn.staff ?? "a person" : "baton"), text)),
     files && drawWords(lanes, turn.agent, turn.staff ?? turn.agent, files));
 }
 
-/**
- * @param {Turn[]} turns
- * @param {TrailEvent[]} events
- */
-export function timelineView(turns, events) {
-  const steps = turns.map((turn) => events.filter((event) => event.turn === turn.turn).flatMap((event) => stepOf(event) ?? []));
-  const lanes = [...new Set([user, ...steps.flat().flatMap((step) => [step.lane, step.to ?? step.lane])])];
-  return h("div", { class: "scroll" }, h("div", { class: "timeline", "--lanes": lanes.length },
-    h("div", { class: "lanes heads" }, lanes.map((lane, i) => h("div", { "--from": i + 1, "--span": 1 }, lane.replace("@", "")))),
-    turns.map((turn, i) => drawTurn(lanes, turn, steps[i]))));
+/** A timeline only ever grows, so what the reader has opened stays open. A new lane goes on the right. */
+export function timeline() {
+  const lanes = [user];
+  const heads = h("div", { class: "timeline lanes heads" });
+  const body = h("div", { class: "timeline" });
+  // The names cannot stick to the window from inside what scrolls sideways, so they stand outside and follow it.
+  const names = h("div", { class: "lane-names" }, heads);
+  /** @type {HTMLElement} */
+  const scrolled = h("div", { class: "scroll", onscroll: () => (names.scrollLeft = scrolled.scrollLeft) }, body);
+  const view = h("div", {}, names, scrolled);
+  /**
+   * @param {Turn[]} turns
+   * @param {TrailEvent[]} events
+   */
+  const add = (turns, events) => {
+    const steps = turns.map((turn) => events.filter((event) => event.turn === turn.turn).flatMap((event) => stepOf(event) ?? []));
+    lanes.push(...new Set(steps.flat().flatMap((step) => [step.lane, step.to ?? step.lane]).filter((lane) => !lanes.includes(lane))));
+    view.style.setProperty("--lanes", String(lanes.length));
+    fill(heads, lanes.map((lane, i) => h("div", { "--from": i + 1, "--span": 1 }, lane.replace("@", ""))));
+    body.append(...turns.map((turn, i) => drawTurn(lanes, turn, steps[i])));
+  };
+  return { view, add };
 }
