@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,7 +40,7 @@ func (b *Bundle) Select(ctx context.Context, by store.EventFilter) iter.Seq2[tra
 }
 
 func matches(by store.EventFilter, e trail.Event) bool {
-	return (by.Agent == "" || by.Agent == e.Agent) && (len(by.Kinds) == 0 || slices.Contains(by.Kinds, e.Kind)) &&
+	return bytes.Contains(e.Payload, []byte(by.Containing)) && (by.Agent == "" || by.Agent == e.Agent) && (len(by.Kinds) == 0 || slices.Contains(by.Kinds, e.Kind)) &&
 		(by.Turn == 0 || by.Turn == e.Turn) && (by.Since.IsZero() || !e.At.Before(by.Since)) && (by.Until.IsZero() || e.At.Before(by.Until))
 }
 
@@ -66,23 +67,45 @@ func Log(ctx context.Context, source Source, by LogFilter) iter.Seq2[Entry, erro
 				return
 			}
 		}
-		filter := by.EventFilter
-		if by.Denied && len(filter.Kinds) == 0 {
-			filter.Kinds = []string{record.KindHostCall}
-		}
-		for event, err := range source.Select(ctx, filter) {
+		for event, err := range source.Select(ctx, by.narrowed()) {
 			if err != nil {
 				yield(Entry{}, err)
 				return
 			}
-			if (!by.Denied || isDenial(event)) && !yield(Entry{event, Describe(event)}, nil) {
+			if by.keeps(event) && !yield(Entry{event, Describe(event)}, nil) {
 				return
 			}
 		}
 	}
 }
 
-func isDenial(event trail.Event) bool {
+// Page returns the entries that match among one page of the store's events, and the cursor of the next.
+func Page(ctx context.Context, stored *store.Store, by LogFilter) (entries []Entry, next string, err error) {
+	events, next, err := stored.Events(ctx, by.narrowed())
+	for _, event := range events {
+		if by.keeps(event) {
+			entries = append(entries, Entry{event, Describe(event)})
+		}
+	}
+	return entries, next, err
+}
+
+// narrowed leaves to the source what it can do. A guest can put the same bytes in a request, so [LogFilter.keeps] has the last word.
+func (by LogFilter) narrowed() store.EventFilter {
+	filter := by.EventFilter
+	if by.Denied {
+		filter.Containing = `"` + string(abi.CodeDenied) + `"`
+		if len(filter.Kinds) == 0 {
+			filter.Kinds = []string{record.KindHostCall}
+		}
+	}
+	return filter
+}
+
+func (by LogFilter) keeps(event trail.Event) bool {
+	if !by.Denied {
+		return true
+	}
 	var call struct{ Code abi.Code }
 	return event.Kind == record.KindHostCall && json.Unmarshal(event.Payload, &call) == nil && call.Code == abi.CodeDenied
 }

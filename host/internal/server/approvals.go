@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
@@ -38,7 +39,7 @@ func (s *Server) listApprovals(c *call) error {
 }
 
 func (s *Server) showApproval(c *call) error {
-	return c.replyOrFail(s.store.ApprovalIn(c.ctx, c.key.Org, c.param("id")))
+	return c.replyOrFail(view.ApprovalIn(c.ctx, s.store, c.key.Org, c.param("id")))
 }
 
 func (s *Server) decide(c *call) error {

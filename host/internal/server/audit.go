@@ -66,16 +66,16 @@ func (s *Server) auditLog(c *call) error {
 	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(record.Kinds(), kind) }) {
 		return invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
 	}
-	events, next, err := s.store.Events(c.ctx, store.EventFilter{
+	denied := c.query("denied")
+	if denied != "" && denied != "true" && denied != "false" {
+		return invalid("denied takes true or false")
+	}
+	entries, next, err := audit.Page(c.ctx, s.store, audit.LogFilter{Denied: denied == "true", EventFilter: store.EventFilter{
 		Org: c.key.Org, Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,
 		Since: period.Since, Until: period.Until, NewestFirst: true, Cursor: c.query("cursor"), Limit: limit,
-	})
+	}})
 	if err != nil {
 		return err
-	}
-	entries := make([]audit.Entry, len(events))
-	for i, event := range events {
-		entries[i] = audit.Entry{Event: event, Summary: audit.Describe(event)}
 	}
 	return replyPage(c, "events", entries, next)
 }

@@ -54,6 +54,8 @@ func TestTheAuditLogPagesBackwards(t *testing.T) {
 	}
 	s.get("/v1/audit/events?until=2001-01-01T00:00:00Z").is(200, `"events":[]`)
 	s.get("/v1/audit/events?since=yesterday").is(400, "since takes")
+	s.get("/v1/audit/events?denied=true").is(200, `"events":[]`)
+	s.get("/v1/audit/events?denied=maybe").is(400, "denied takes")
 	s.get("/v1/audit/events?kind=gossip").is(400, "kind takes")
 }
 

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,8 @@ type site struct {
 
 	openHost func() *app.App
 	halt     func()
+	// passing counts the requests in flight that are not paused.
+	passing atomic.Int64
 
 	mu       sync.Mutex
 	backend  *url.URL
@@ -170,6 +173,9 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				holds = append(holds, released)
 			}
 		}
+		if holds == nil {
+			s.passing.Add(1)
+		}
 	})
 	defer s.locked(func() { delete(s.underWay, r) })
 	for _, released := range holds {
@@ -179,6 +185,10 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	if holds != nil {
+		s.passing.Add(1)
+	}
+	defer s.passing.Add(-1)
 
 	var backend *url.URL
 	var lose bool

@@ -77,8 +77,10 @@ interface Escalation {
 interface Conversation { id: string; user: string; active: string; status: string; last_turn: number; updated_at: string }
 interface Approval {
   id: string; conversation: string; from: string; to: string; message: string; why: string; expires_at: string;
-  by: string; envelope?: Envelope; call?: object;
+  by: string; envelope?: Envelope; call?: HeldCall; caller?: { sources: string[]; influencers: string[] };
+  status: string; created_at: string; decided_at?: string; decided_by?: string; reason?: string;
 }
+interface HeldCall { tool?: string; arguments?: unknown; method?: string; url?: string; headers?: Record<string, string>; body?: string; body_base64?: string }
 
 type StreamEvent =
   | { name: "text"; agent: string; text: string }

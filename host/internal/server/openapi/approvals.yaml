@@ -83,6 +83,13 @@ components:
         why: {type: string, description: The rule that holds it.}
         by: {$ref: "#/components/schemas/Decider"}
         call: {$ref: "#/components/schemas/HeldCall"}
+        caller:
+          type: object
+          description: What had reached the agent when it made the call. A move has none, and a listing leaves it out.
+          required: [sources, influencers]
+          properties:
+            sources: {type: array, items: {type: string}}
+            influencers: {type: array, items: {type: string}, description: The agents among them whom it does not trust.}
         status: {type: string, enum: [pending, approved, denied, expired, cancelled]}
         created_at: {$ref: "#/components/schemas/Time"}
         expires_at: {$ref: "#/components/schemas/Time"}

@@ -8,6 +8,7 @@ paths:
         - {name: conversation, in: query, description: "@system has the changes to agents and keys.", schema: {type: string}}
         - {name: agent, in: query, schema: {type: string}}
         - {name: kind, in: query, description: Kinds of event with commas between them., schema: {type: string}}
+        - {name: denied, in: query, description: "Only the host calls that were denied. A page may then be short, or empty, and still have a next.", schema: {type: boolean}}
         - $ref: "#/components/parameters/SinceTime"
         - $ref: "#/components/parameters/UntilTime"
         - $ref: "#/components/parameters/Limit"

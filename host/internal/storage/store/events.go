@@ -70,9 +70,11 @@ type EventFilter struct {
 	Turn                int
 	// Since is included and Until is not.
 	Since, Until time.Time
-	NewestFirst  bool
-	Cursor       string
-	Limit        int
+	// Containing is bytes that the payload must have.
+	Containing  string
+	NewestFirst bool
+	Cursor      string
+	Limit       int
 }
 
 // Events lists events in the order in which they were stored, erased ones and those of
@@ -86,19 +88,9 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 	if len(by.Kinds) > maxKinds {
 		return nil, "", fmt.Errorf("%w: name at most %d kinds of event", ErrInvalid, maxKinds)
 	}
-	tables, order := `events e CROSS JOIN conversations c`, "e.id"
-	if by.Conversation != "" {
-		tables, order = `conversations c CROSS JOIN events e`, "e.seq"
-	}
-	size, f := pageSize(by.Limit), by.conditions()
-	if by.NewestFirst {
-		f.add(order+` < ?`, cmp.Or(after, math.MaxInt64))
-		order += ` DESC`
-	} else {
-		f.add(order+` > ?`, after)
-	}
-	query := selectEvents + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(size+1)
+	size, from := pageSize(by.Limit), after
 	err = s.scan(ctx, untimed, func(q session) error {
+		query, args := by.query(q, from, size+1)
 		bytes := 0
 		return q.each(func(scan scanner) error {
 			if len(page) == size || bytes > maxPageBytes {
@@ -111,7 +103,7 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 			}
 			page, bytes = append(page, e), bytes+len(e.Payload)
 			return err
-		}, query, f.args...)
+		}, query, args...)
 	})
 	if err != nil {
 		return nil, "", err
@@ -119,7 +111,23 @@ func (s *Store) Events(ctx context.Context, by EventFilter) (page []trail.Event,
 	return page, next, nil
 }
 
-func (by EventFilter) conditions() *filter {
+func (by EventFilter) query(q session, after int64, limit int) (query string, args []any) {
+	tables, order := `events e CROSS JOIN conversations c`, "e.id"
+	if by.Conversation != "" {
+		tables, order = `conversations c CROSS JOIN events e`, "e.seq"
+	}
+	f := by.conditions(q)
+	if by.NewestFirst {
+		f.add(order+` < ?`, cmp.Or(after, math.MaxInt64))
+		order += ` DESC`
+	} else {
+		f.add(order+` > ?`, after)
+	}
+	query = selectEvents + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(limit)
+	return query, f.args
+}
+
+func (by EventFilter) conditions(q session) *filter {
 	f := &filter{}
 	f.add(`e.chain = c.chain`)
 	f.inOrg(by.Org)
@@ -127,6 +135,9 @@ func (by EventFilter) conditions() *filter {
 	f.equal("e.agent", by.Agent)
 	if len(by.Kinds) > 0 {
 		oneOf(f, "e.kind", by.Kinds)
+	}
+	if by.Containing != "" {
+		f.add(q.pick(`instr(e.payload, ?) > 0`, `position(?::bytea in e.payload) > 0`), []byte(by.Containing))
 	}
 	if by.Turn != 0 {
 		f.add(`e.turn = ?`, by.Turn)

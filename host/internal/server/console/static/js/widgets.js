@@ -179,12 +179,13 @@ export async function pagedTable(columns, load, whenEmpty) {
  */
 function localTime(time) {
   const at = new Date(time);
-  return Number.isNaN(at.getTime()) ? "" : new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+  return Number.isNaN(at.getTime()) ? "" : new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace(/:00$/, "");
 }
 
 /**
  * A form that puts its values in the address, so that a search can be linked to and gone back to. It loads the page afresh
- * even if none has changed. A field with names suggests them, and takes them in any letter case. A time is kept in UTC.
+ * even if none has changed. A field with names suggests them, and takes them in any letter case. A time is kept in UTC, and a ticked
+ * checkbox as true.
  * @param {URLSearchParams} query
  * @param {{name: string, label: string, choices?: string[], any?: string, names?: string[], type?: string, grow?: boolean}[]} fields
  */
@@ -192,12 +193,14 @@ export function filters(query, fields) {
   const controls = fields.map(({ name, choices, any = "Any", names, type }) => {
     const control = choices
       ? h("select", { name }, h("option", { value: "" }, any), choices.map((value) => h("option", { value }, words(value))))
-      : h("input", { name, type: type ?? "search", list: names && `names-${name}`, autocomplete: names && "off" });
+      : h("input", { name, type: type ?? "search", max: type === "datetime-local" && "9999-12-30T00:00", list: names && `names-${name}`, autocomplete: names && "off" });
     const value = query.get(name) ?? "";
-    control.value = type === "datetime-local" ? localTime(value) : matchName(value, names ?? choices ?? []);
+    if (control instanceof HTMLInputElement && type === "checkbox") control.checked = value.toLowerCase() === "true";
+    else control.value = type === "datetime-local" ? localTime(value) : matchName(value, names ?? choices ?? []);
     return control;
   });
   const values = () => fields.map(({ name, names, type }, i) => {
+    if (type === "checkbox") return [name, controls[i].matches(":checked") ? "true" : ""];
     const value = matchName(controls[i].value, names ?? []);
     return [name, value && type === "datetime-local" ? new Date(value).toISOString() : value];
   });

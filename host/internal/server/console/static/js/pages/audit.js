@@ -1,7 +1,11 @@
-import { download, get, post } from "../api.js";
+import { agentNames, readChoice, readName, readTime } from "../address.js";
+import { ask, download, get } from "../api.js";
+import { confirmed } from "../dialog.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { action, agentLink, card, conversationLink, empty, filters, heading, json, list, notice, pagedTable, quiet, statusBadge, when } from "../widgets.js";
+import {
+  action, agentLink, badge, card, code, conversationLink, empty, facts, filters, heading, json, list, notice, pagedTable, quiet, statusBadge, unknownAgent, when,
+} from "../widgets.js";
 
 const kinds = ["turn", "route", "envelope", "ack", "defect", "guard", "call", "host_call", "intent", "approval", "escalation", "attachment", "fact", "start", "change", "tombstone"];
 
@@ -13,41 +17,74 @@ const verdictView = (verdict) => verdict.ok
     list(verdict.faults.map((fault) => `${fault.conversation}${fault.seq ? `, event ${fault.seq}` : ""}: ${fault.reason}`)));
 
 /**
+ * The summary cuts a URL short, and a denial's is what an auditor came for.
+ * @param {TrailEvent} event
+ */
+function eventDetail(event) {
+  const request = event.kind === "host_call" && event.payload?.import === "http" && event.payload.request;
+  const url = request && typeof request === "object" && "url" in request && request.url;
+  return h("div", { class: "stack tight" }, typeof url === "string" && facts({ URL: code(url) }), json(event.payload ?? "Its content was erased."));
+}
+
+/**
  * @param {TrailEvent & {summary: string}} event
  * @returns {Content[]}
  */
 function eventRow(event) {
   const detail = h("details", {}, h("summary", {}, event.summary));
-  detail.addEventListener("toggle", () => detail.append(json(event.payload ?? "Its content was erased.")), { once: true });
+  detail.addEventListener("toggle", () => detail.append(eventDetail(event)), { once: true });
+  const erased = !event.payload || event.kind === "tombstone";
   return [
-    when(event.at), h("span", { class: "nowrap" }, event.conversation.startsWith("@") ? quiet("system") : conversationLink(event.conversation)),
-    event.agent === "human" ? "the staff" : event.agent && agentLink(event.agent), statusBadge(event.kind), detail,
+    when(event.at), h("span", { class: "conversation" }, event.conversation.startsWith("@") ? quiet("system") : erased ? event.conversation : conversationLink(event.conversation)),
+    event.agent === "human" ? "the staff" : event.agent && agentLink(event.agent),
+    event.kind === "host_call" && event.payload?.code === "denied" ? badge("bad", "denial") : statusBadge(event.kind), detail,
   ];
 }
 
+/**
+ * Asks, with what the bundle will hold, and downloads it.
+ * @param {Me} me
+ * @param {Record<"conversation" | "agent" | "kind" | "since" | "until" | "denied", string>} filter
+ */
+async function exportBundle(me, { conversation, agent, kind, since, until, denied }) {
+  const among = me.key?.org ? ` of ${me.key.org}` : "";
+  const chosen = conversation ? ["the conversation ", code(conversation)] : agent ? [`every conversation${among} in which `, code(agent), " took part"] : `every conversation${among}`;
+  const ignored = [conversation && agent && "agent", kind && "kind", (since || until) && "time", denied && "denials"].filter((name) => typeof name === "string" && name !== "").map(String);
+  const agreed = await confirmed("Export a bundle?", [
+    h("p", {}, "It will hold ", chosen, ", from the first event to the last: what users and agents said, their files, and the plugins that ran.",
+      !among && " It will also hold the record of changes to the host."),
+    ignored.length > 0 && notice("warn", `Your filter by ${new Intl.ListFormat("en-GB").format(ignored)} does not apply, because only a whole conversation can be verified.`),
+  ], "Download", "primary");
+  if (agreed) await download("v1/audit/export", conversation ? { conversation } : { agent }, "baton-trail.zip");
+}
+
 /** @type {Page} */
-export async function auditPage({ query }) {
-  const instant = (/** @type {string} */ name) => query.has(name) ? new Date(query.get(name) ?? "").toISOString() : undefined;
-  const scope = { conversation: query.get("conversation") ?? "", agent: query.get("agent") ?? "" };
-  const filter = { ...scope, kind: query.get("kind") ?? "", since: instant("since"), until: instant("until") };
-  const outcome = h("div", { class: "stack" });
-  const listing = await pagedTable(["?When", "?Conversation", "Agent", "?Kind", "What happened"], async (cursor) => {
+export async function auditPage({ me, query }) {
+  const given = {
+    conversation: query.get("conversation")?.trim() ?? "", kind: readChoice(query, "kind", kinds), since: readTime(query, "since"), until: readTime(query, "until"),
+    denied: readChoice(query, "denied", ["true", "false"]) === "true" ? "true" : "",
+  };
+  const names = [...await agentNames(), "human"];
+  const filter = { ...given, agent: readName(query, "agent", names) };
+  const listing = await pagedTable(["When", "Conversation", "Agent", "Kind", "*What happened"], async (cursor) => {
     /** @type {{events: (TrailEvent & {summary: string})[], next?: string}} */
     const page = await get("v1/audit/events", { ...filter, cursor, limit: 50 });
     return { next: page.next, rows: page.events.map(eventRow) };
-  }, empty("No event matches", "Every routing decision, envelope and host call is recorded. Widen the filter to see them."));
-  const exported = scope.conversation ? { conversation: scope.conversation } : scope;
+  }, empty("No event matches", filter.since && filter.until && filter.since >= filter.until ? "From is not before Until."
+    : filter.denied ? "A denial in a conversation that was erased cannot be found." : "Every routing decision, envelope and host call is recorded. Widen the filter to see them."));
+  const [verdict, exported] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
 
   return [
     heading("Audit", "The trail, the newest first.",
-      action(scope.conversation ? "Export this conversation" : scope.agent ? "Export its conversations" : "Export all", outcome,
-        () => download("v1/audit/export", exported, "baton-trail.zip")),
-      action("Verify", outcome, async () => verdictView(await post("v1/audit/verify")), "primary")),
-    outcome,
+      action(filter.conversation ? "Export this conversation…" : filter.agent ? "Export its conversations…" : "Export all…", exported, () => exportBundle(me, filter)),
+      action("Verify", verdict, async () => verdictView(await ask("v1/audit/verify")), "primary")),
+    verdict, exported,
     filters(query, [
-      { name: "conversation", label: "Conversation", grow: true }, { name: "agent", label: "Agent" }, { name: "kind", label: "Kind", choices: kinds },
+      { name: "conversation", label: "Conversation", grow: true }, { name: "agent", label: "Agent", names }, { name: "kind", label: "Kind", choices: kinds },
       { name: "since", label: "From", type: "datetime-local" }, { name: "until", label: "Until", type: "datetime-local" },
+      { name: "denied", label: "Only denials", type: "checkbox" },
     ]),
-    card("", listing),
+    unknownAgent(filter.agent, names),
+    h("div", { class: "trail" }, card("", listing)),
   ];
 }

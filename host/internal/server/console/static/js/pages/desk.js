@@ -1,11 +1,12 @@
+import { readChoice, withQuery } from "../address.js";
 import { get, path, queryString } from "../api.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { clip } from "../format.js";
-import { keepUp } from "../live.js";
-import { badge, card, code, empty, heading, quiet, when } from "../widgets.js";
+import { keepUp, liveList } from "../live.js";
+import { timing } from "../timing.js";
+import { action, badge, card, code, empty, heading, quiet, when } from "../widgets.js";
 import { escalationView } from "./escalation.js";
 
-const queueEvery = 2000;
 const pageSize = 50, longestPage = 1000;
 
 /**
@@ -23,29 +24,37 @@ function entryView({ conversation, user, since, waiting, last_message: last, tic
 /** @type {Page} */
 export async function deskPage(context) {
   const { item: chosen, query, recount, signal } = context;
-  const filter = { waiting: query.has("waiting") ? "true" : "" };
-  const entries = h("div", { class: "queue" });
+  const filter = { waiting: readChoice(query, "waiting", ["true", "false"]) === "true" ? "true" : "" };
+  const entries = h("div");
+  const draw = liveList(entries, (/** @type {Escalation} */ { conversation }) => conversation, (escalation) => entryView(escalation, chosen, filter));
   const problem = h("div", { class: "stack" });
-  let limit = pageSize, drawn = "";
+  const nobody = empty("Nobody is waiting", filter.waiting ? "Conversations that have been answered are left out."
+    : ["With ", code("staff: true"), " in baton.yaml, agents can pass a conversation here."]);
+  const beyond = h("p", { class: "quiet" }, "More follow as these are handed back.");
+  let limit = pageSize;
+  const more = action("Show more", problem, async () => {
+    const had = entries.children.length;
+    limit += pageSize;
+    await load();
+    entries.querySelectorAll("a")[had]?.focus();
+  }, "plain");
   const load = async () => {
+    const asked = limit;
     /** @type {{queue: Escalation[], next?: string}} */
     const { queue, next } = await get("v1/queue", { ...filter, limit }, signal);
-    const fresh = h("div", {}, queue.map((escalation) => entryView(escalation, chosen, filter)));
-    // Drawing the same again would take the focus, or a click, from whoever is using it.
-    const state = JSON.stringify([queue.map(({ conversation }) => conversation), fresh.textContent, Boolean(next)]);
-    if (state === drawn) return;
-    drawn = state;
-    fill(entries, queue.length ? fresh : empty("Nobody is waiting", "With ", code("staff: true"), " in baton.yaml, agents can pass a conversation here."),
-      next && (limit < longestPage ? h("button", { class: "plain", onclick: () => (limit += pageSize) }, "Show more") : quiet("More follow as these are handed back.")));
-    await recount();
+    if (asked !== limit) return;
+    nobody.hidden = queue.length > 0;
+    more.hidden = !next || limit >= longestPage;
+    beyond.hidden = !next || !more.hidden;
+    if (draw(queue)) recount();
   };
   const [, conversation] = await Promise.all([load(), chosen && escalationView(context)]);
-  keepUp(signal, problem, queueEvery, load);
+  keepUp(signal, problem, timing.poll, load);
 
   return [
     heading("Desk", "Conversations that are with the staff, the longest waiting first.",
-      h("a", { href: location.hash.split("?")[0] + (filter.waiting ? "" : "?waiting=true") }, filter.waiting ? "Show the answered too" : "Show only the waiting")),
+      h("a", { href: withQuery({ waiting: filter.waiting ? "" : "true" }) }, filter.waiting ? "Show the answered too" : "Show only the waiting")),
     problem,
-    h("div", { class: chosen ? "desk" : "" }, card("", entries), conversation),
+    h("div", { class: chosen ? "desk" : "" }, card("", h("div", { class: "queue" }, entries, nobody, more, beyond)), conversation),
   ];
 }

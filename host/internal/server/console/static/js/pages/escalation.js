@@ -7,7 +7,7 @@ import { envelopeView } from "../envelope.js";
 import { enclosedView, filePicker, filesView } from "../files.js";
 import { handBackForm } from "../handback.js";
 import { keepUp } from "../live.js";
-import { action, card, facts, list, notice, quiet, when } from "../widgets.js";
+import { action, card, facts, list, loading, notice, quiet, when } from "../widgets.js";
 
 /** @param {Escalation} escalation */
 const ticketView = ({ conversation, user, since, ticket }) => [
@@ -79,9 +79,10 @@ export async function escalationView({ me, item: id, signal }) {
   const log = h("div", { class: "stack tight chat", role: "log", tabindex: 0, "aria-label": "The conversation" });
   const problem = h("div", { class: "stack" });
   let after = 0;
-  keepUp(signal, problem, 0, async () => {
+  fill(problem, loading());
+  keepUp(signal, problem, 0, async (recovering) => {
     /** @type {{turns: Turn[], last_turn: number} | undefined} */
-    const page = await get(route + "/turns", { after, wait: 30 }, signal).catch((error) => {
+    const page = await get(route + "/turns", { after, wait: recovering ? 0 : 30 }, signal).catch((error) => {
       if (!(error instanceof ApiError) || error.status !== 404) throw error;
     });
     const last = page?.turns.at(-1);
