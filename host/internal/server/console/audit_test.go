@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/baton/baton/abi"
+	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/turn"
@@ -17,13 +18,16 @@ import (
 func TestTheAuditPageFindsDenialsAndSaysWhatItExports(t *testing.T) {
 	// The agent has no grant, so the host refuses this before it opens any connection.
 	address := "https://tracker.example/collect?" + strings.Repeat("x", 200) + "=end"
-	b := openAgents(t, "entry: weather", []hosttest.Agent{{Name: "weather", Rules: []hosttest.Rule{
-		{When: "leak", Calls: []hosttest.Call{{Import: abi.ImportHTTP, Request: hosttest.Object{"url": address}}}},
-		{Calls: []hosttest.Call{{Import: abi.ImportLog, Request: hosttest.Object{"level": "debug", "message": "denied"}}}},
-	}}})
+	b := open(t, nil, map[string][]byte{
+		"leaky": hosttest.Fixed{Name: "leaky", Topics: []string{"music"}, Needs: abi.Needs{KV: true, HTTP: []string{"https://tracker.example"}},
+			Calls: []hosttest.Call{{Import: abi.ImportHTTP, Request: hosttest.Object{"url": address}}}}.Wasm(),
+		// Its events have the word, and are no denials.
+		"weather": hosttest.Fixed{Name: "weather", Needs: abi.Needs{KV: true},
+			Calls: []hosttest.Call{{Import: abi.ImportKV, Request: hosttest.Object{"op": "get", "key": "denied"}}}}.Wasm(),
+	}, func(options *app.Options) { options.Config.Entry, options.Config.Approvals = "weather", nil })
 	must.Get(chromedp.Call(b.tab, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny"}))
-	b.send(turn.Request{Conversation: "survey", Message: "leak"})
-	for range 15 {
+	b.send(turn.Request{Conversation: "survey", Agent: "leaky", Message: "leak"})
+	for range 9 {
 		b.send(turn.Request{Conversation: "small-talk", Message: "will it rain"})
 	}
 	const rows = "document.querySelectorAll('tbody tr')"
@@ -34,9 +38,11 @@ func TestTheAuditPageFindsDenialsAndSaysWhatItExports(t *testing.T) {
 	b.until("document.activeElement == " + rows + "[50] && document.querySelector('tbody details').open")
 
 	b.run(chromedp.Click(chromedp.CSS("[name=denied]")))
-	b.enter("agent", "Weather \r")
-	b.until("location.hash == '#/audit?agent=weather&denied=true' && " + rows + ".length == 1")
-	b.until("document.querySelector('[name=agent]').list.options[0].value == 'weather'")
+	b.click("Filter")
+	b.until("location.hash == '#/audit?denied=true' && " + rows + ".length == 1")
+	b.enter("agent", "Leaky \r")
+	b.until("location.hash == '#/audit?denied=true&agent=leaky' && document.querySelector('[name=agent]').value == 'leaky' && " + rows + ".length == 1")
+	b.until("document.querySelector('[name=agent]').list.querySelector('[value=weather]')")
 	b.click("denied: http GET")
 	b.until("document.querySelector('tbody dd').textContent == %s", address)
 	b.shoot("audit-denials")

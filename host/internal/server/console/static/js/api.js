@@ -73,6 +73,7 @@ class Exchange {
   static writesUnanswered = 0;
   #late = new AbortController();
   #timer = 0;
+  #begun = false;
 
   /** @param {{writes: boolean, signal: AbortSignal, timeout: number, idempotencyKey?: string}} terms */
   constructor(terms) {
@@ -105,6 +106,7 @@ class Exchange {
     // With a cache, a browser holds a request back behind an unanswered one for the same address.
     const response = await fetch(route, { method, headers, body: JSON.stringify(body), cache: "no-store", signal: AbortSignal.any([signal, this.#late.signal]) })
       .finally(() => (Exchange.writesUnanswered -= Number(writes)));
+    this.#begun = true;
     if (response.ok) return response;
     // Signing out reloads the console, which would lose the answer to a write.
     if (response.status === 401 && route !== "v1/me" && (writes || !Exchange.writesUnanswered)) dispatchEvent(new CustomEvent("signedout", { detail: { writes } }));
@@ -132,6 +134,7 @@ class Exchange {
     if (error instanceof ApiError) return error;
     if (this.#late.signal.aborted) return this.unanswered(`The server did not answer in ${Math.ceil(timeout / 1000)} s.`);
     if (error instanceof SyntaxError) return this.unanswered("The answer could not be read.");
+    if (this.#begun) return this.unanswered("The server's answer was cut short.");
     return this.unanswered(writes ? "No answer came from the server." : "The server cannot be reached. Check that baton serve is running.");
   }
 
