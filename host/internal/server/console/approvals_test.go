@@ -68,6 +68,8 @@ approvals: [{tool: air/refund}]
 	b.until(badge, "")
 
 	hold("three")
+	b.sees("refund three")
+	b.lacks("Loading…")
 	b.loseResponse("POST /v1/approvals/")
 	b.click("Approve")
 	b.sees("This was approved")

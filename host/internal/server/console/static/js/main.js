@@ -70,6 +70,7 @@ function openConsole(me) {
     const section = allowed.find((candidate) => (item ? candidate.item?.id : candidate.id) === id);
     const signal = leavePage();
     links.forEach((link, i) => (link.ariaCurrent = allowed[i] === section ? "page" : null));
+    if (moved) links.find((link) => link.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
     main.ariaBusy = "true";
     fill(progress, loading());
     const blank = setTimeout(() => moved && !signal.aborted && fill(main), blankAfter);

@@ -39,7 +39,7 @@ async function callerView(id) {
   if (!caller) return quiet("The trail does not say.");
   if (caller.sources.length === 0) return quiet("The trail names no other agent, tool or site that had reached it.");
   return h("div", { class: "stack tight" },
-    h("div", { class: "row" }, caller.sources.map((source) => code(visible(source)))),
+    h("div", {}, caller.sources.map((source, i) => [i > 0 && ", ", code(visible(source))])),
     caller.influencers.length > 0 && h("div", {}, badge("warn", "influenced"), ` It has read words of ${caller.influencers.join(" and ")}, of another vendor.`));
 }
 
@@ -62,11 +62,11 @@ function heldView({ id, message, call, envelope }) {
  */
 const decidedView = (verdict, { turn, status, text }) => notice(status === "failed" ? "bad" : "good",
   h("div", {}, h("strong", {}, verdict), ` Turn ${turn} is stored in the conversation, for the user's chat to fetch. `, status !== "ok" && statusBadge(status)),
-  h("div", { class: "text" }, text));
+  text && h("div", { class: "text" }, quiet("It says: "), text));
 
 /** @param {Approval} approval */
 const settledView = ({ status, decided_by: by, decided_at: at, reason }) => notice("neutral",
-  h("strong", {}, status === "expired" ? "This has expired" : `This was ${status}`), by && ` by ${by}`, at && [", ", when(at)], ". ", h("span", { class: "text" }, reason));
+  h("strong", {}, status === "expired" ? "This has expired" : `This was ${status}`), by && (by === "http" ? " over the API, without a key" : ` by ${by}`), at && [", ", when(at)], ". ", h("span", { class: "text" }, reason));
 
 /** One approval on the page, from its arrival until some time after it is settled. */
 class Card {
