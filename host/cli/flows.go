@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -102,12 +101,9 @@ func (a *application) printFlows(cfg *config.Config, sources []string, found ite
 
 func (a *application) printSupplies(cfg *config.Config, supplies []flows.Supply) {
 	var rows [][]string
-	kinds := slices.Sorted(maps.Keys(cfg.Mask))
 	for _, supply := range supplies {
 		brings := flows.List(supply.Sources, maxFlowRows)
-		unmasked := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool {
-			return !slices.ContainsFunc(supply.Via, func(agent string) bool { return agent != flows.Router && cfg.Mask[kind].ReadBy(agent) })
-		})
+		unmasked := supply.InTheClear(cfg)
 		if supply.BoundTo != "" {
 			brings += ", which the host adds to calls of " + supply.BoundTo
 		} else if len(unmasked) > 0 {

@@ -67,29 +67,39 @@ func Through(cfg *config.Config, r *roster.Roster, agent string) []Flow {
 // All yields the flows whose sink holder has, or all if holder is empty, in the order of their sources. It keeps none.
 func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
 	return func(yield func(Flow) bool) {
-		g, onTrial := newGraph(cfg, r), len(r.Versions()) > len(r.Plugins)
+		g := newGraph(cfg, r)
 		for _, source := range g.sources() {
-			// Two versions of an agent mostly have the same flows.
-			listed := map[string]bool{}
-			for _, way := range g.waysOf(source) {
-				if holder != "" && way.end.name != holder {
+			for flow := range g.flowsOf(source, holder) {
+				if !yield(flow) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (g *graph) flowsOf(source, holder string) iter.Seq[Flow] {
+	return func(yield func(Flow) bool) {
+		// Two versions of an agent mostly have the same flows.
+		listed := map[string]bool{}
+		for _, way := range g.waysOf(source) {
+			if holder != "" && way.end.name != holder {
+				continue
+			}
+			for _, exit := range way.end.exits {
+				if way.bound && !g.bindsMore(source, way.end, exit) {
 					continue
 				}
-				for _, exit := range way.end.exits {
-					if way.bound && !g.bindsMore(source, way.end, exit) {
+				flow := Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit), Bound: way.bound}
+				if g.onTrial {
+					key := fmt.Sprint(flow)
+					if listed[key] {
 						continue
 					}
-					flow := Flow{Source: source, Sink: exit.sink, Via: way.via, GuardedBy: g.rulesOn(source, way, exit), Bound: way.bound}
-					if onTrial {
-						key := fmt.Sprint(flow)
-						if listed[key] {
-							continue
-						}
-						listed[key] = true
-					}
-					if !yield(flow) {
-						return
-					}
+					listed[key] = true
+				}
+				if !yield(flow) {
+					return
 				}
 			}
 		}

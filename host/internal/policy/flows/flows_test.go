@@ -205,6 +205,11 @@ func BenchmarkCrowdOf300(b *testing.B) {
 			b.ReportMetric(float64(len(flows.Of(cfg, agents))), "flows")
 		}
 	})
+	b.Run("overview", func(b *testing.B) {
+		for b.Loop() {
+			b.ReportMetric(float64(len(flows.Survey(cfg, agents, "", "").Outlets)), "outlets")
+		}
+	})
 	b.Run("one", func(b *testing.B) {
 		for b.Loop() {
 			b.ReportMetric(float64(len(flows.Through(cfg, agents, "a0"))), "flows")

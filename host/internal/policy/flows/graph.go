@@ -20,6 +20,8 @@ type graph struct {
 	// kinds are those that are masked, in the order of a kindSet's bits.
 	kinds []string
 	rules map[rulesKey][]string
+	// onTrial is set if some agent has two versions.
+	onTrial bool
 }
 
 // node is a version of a plugin that can be called, or the router.
@@ -46,7 +48,7 @@ type post struct {
 
 func newGraph(cfg *config.Config, agents *roster.Roster) *graph {
 	g := &graph{
-		cfg: cfg, agents: agents, kinds: slices.Sorted(maps.Keys(cfg.Mask)),
+		cfg: cfg, agents: agents, kinds: slices.Sorted(maps.Keys(cfg.Mask)), onTrial: len(agents.Versions()) > len(agents.Plugins),
 		readers: map[string][]*node{}, binders: map[string][]*node{}, rules: map[rulesKey][]string{},
 	}
 	for _, agent := range agents.Versions() {

@@ -86,6 +86,13 @@ type Supply struct {
 	BoundTo string
 }
 
+// InTheClear lists the masked kinds that an agent on the way reads unmasked.
+func (s Supply) InTheClear(cfg *config.Config) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(cfg.Mask)), func(kind string) bool {
+		return !slices.ContainsFunc(s.Via, func(agent string) bool { return agent != Router && cfg.Mask[kind].ReadBy(agent) })
+	})
+}
+
 // Supplies groups flows by their way. Those that bring the user's message come first, and then the shortest.
 func Supplies(flows iter.Seq[Flow]) (supplies []Supply) {
 	places := map[[2]string]int{}
