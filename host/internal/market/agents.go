@@ -25,7 +25,7 @@ func (a *Admin) setDisabled(ctx context.Context, name string, disabled bool, by 
 	if err != nil {
 		return err
 	}
-	seen := served[name] != "" || a.agents != nil && loaded(a.agents.Roster(), name) != nil
+	seen := served[name] != "" || a.agents != nil && a.agents.Roster().Loaded(name) != nil
 	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
 		if _, was := market.Disabled[name]; !was && !seen && market.Agents[name] == nil {
 			return nil, unknown("there is no agent %.60q; `baton agents` lists them", name)

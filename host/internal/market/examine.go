@@ -56,8 +56,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 	}
 	p.Checks = roster.Verdict(p.To.Review)
 	if p.From.Serial != 0 {
-		prompts, source := promptagent.Compare(earlier.Wasm, plugin.Wasm), registry.DiffSource(earlier, plugin)
-		p.Changes, p.PromptDiff = append(registry.Diff(earlier, plugin), slices.Concat(source.Changes, prompts.Changes, p.cardChanges(), p.newTerms(market))...), prompts.Lines
+		p.compare(market, earlier, plugin)
 	}
 	if p.changesNothing() && p.Checks == roster.Verdict(p.From.Review) {
 		p.Action, p.To = ActionNone, p.From
@@ -77,7 +76,7 @@ func (m *Market) examine(ctx context.Context, market *store.Market, p *Plan, plu
 // cannot be loaded it has none, so that all of the new one counts as widening.
 func (m *Market) predecessor(ctx context.Context, market *store.Market, p *Plan, plugin *registry.Plugin) *registry.Plugin {
 	blank := &registry.Plugin{Name: p.From.Plugin, Version: p.From.Version, Mode: registry.ModeRouted}
-	switch serving := loaded(m.agents.Roster(), p.Name); {
+	switch serving := m.agents.Roster().Loaded(p.Name); {
 	case p.From.Digest == plugin.Digest:
 		return plugin
 	case serving != nil && serving.Digest == p.From.Digest:

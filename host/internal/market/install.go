@@ -166,7 +166,7 @@ func (m *Market) load(ctx context.Context, p *Plan, unnamed string) (*registry.P
 // chooseAction sets the plan's action, by what has its name now.
 func (m *Market) chooseAction(market *store.Market, p *Plan) error {
 	p.Action = ActionUpgrade
-	switch holder := loaded(m.agents.Roster(), p.Name); {
+	switch holder := m.agents.Roster().Loaded(p.Name); {
 	case p.From.Serial == 0 && p.request.upgrade:
 		return unknown("no agent %s is installed; use `baton install`, or `baton upgrade NAME SOURCE` if it was installed under another name", p.Name)
 	case p.From.Serial == 0 && holder != nil && holder.Origin.Source == roster.SourceFolder:

@@ -129,7 +129,7 @@ func (m *Market) List(ctx context.Context) ([]roster.Summary, error) {
 		all = append(all, agent.Summary())
 	}
 	for name, versions := range market.Agents {
-		if loaded(agents, name) != nil {
+		if agents.Loaded(name) != nil {
 			continue
 		}
 		version := versions.Current()
@@ -138,7 +138,7 @@ func (m *Market) List(ctx context.Context) ([]roster.Summary, error) {
 			Name: name, Version: version.Version, Digest: version.Digest, Mode: ModeRefused, Disabled: disabled,
 			Problems: []validate.Finding{{Message: whyAbsent(agents, name)}}, Imports: []string{}, Scope: abi.Scope{Topics: []abi.Topic{}},
 			Grants: &version.Grants, Source: version.Source, Signer: version.Signer, SignerName: market.Keys[version.Signer].Name,
-			Checks: roster.Verdict(version.Review), Skipped: version.Review.Skipped,
+			Checks: roster.Verdict(version.Review), Skipped: version.Review.Skipped, Revoked: roster.RevocationOf(market, version.Digest, version.Signer),
 		})
 	}
 	for i := range all {
@@ -155,12 +155,4 @@ func whyAbsent(agents *roster.Roster, name string) string {
 		}
 	}
 	return "this host has not loaded it yet"
-}
-
-// loaded returns the agent or guard of that name, serving or disabled, or nil.
-func loaded(agents *roster.Roster, name string) *roster.Agent {
-	if i := slices.IndexFunc(agents.Disabled, func(agent *roster.Agent) bool { return agent.Name == name }); i >= 0 {
-		return agents.Disabled[i]
-	}
-	return agents.Plugin(name)
 }

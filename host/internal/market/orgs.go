@@ -215,7 +215,7 @@ func checkOrg(org store.Org) error {
 func (m *Market) checkOrgAgents(market *store.Market, settings store.OrgSettings, before store.Org) error {
 	agents := m.agents.Roster()
 	for _, name := range settings.Agents {
-		agent := loaded(agents, name)
+		agent := agents.Loaded(name)
 		switch {
 		case agent == nil && !before.Has(name) && market.Agents[name] == nil:
 			return invalid("there is no agent %.60q; `baton agents` lists them", name)
@@ -269,7 +269,7 @@ func (m *Market) unsuited(market *store.Market, version roster.Entry) string {
 // StoppedFor is for after a change of version. It names the organisations whose settings the agent does not accept, and says why.
 func (m *Market) StoppedFor(name string) string {
 	agents := m.agents.Roster()
-	if agent := loaded(agents, name); agent != nil && agents.HasOrgs() {
+	if agent := agents.Loaded(name); agent != nil && agents.HasOrgs() {
 		return m.unsuited(agents.Market(), agent.Entry)
 	}
 	return ""
@@ -333,7 +333,7 @@ func (m *Market) ListFor(ctx context.Context, org string) ([]roster.Summary, err
 		all = append(all, agent.Summary())
 	}
 	for _, name := range agents.Organisation().Agents {
-		if loaded(agents, name) != nil {
+		if agents.Loaded(name) != nil {
 			continue
 		}
 		why := "the host does not serve it; its operator can tell why"

@@ -1,7 +1,6 @@
 package market
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,6 +14,8 @@ import (
 // maxTrials bounds the agents on trial at once. Each mix of their versions may need a router of its own.
 const maxTrials = 8
 
+var errShare = invalid("a share is a percentage of the new conversations, from 1 to 100")
+
 // mayTry holds a gradual upgrade to what a rollback can wholly undo, and to versions whose usage can be told apart.
 func (p *Plan) mayTry(market *store.Market) error {
 	_, running := market.Trials[p.Name]
@@ -22,7 +23,7 @@ func (p *Plan) mayTry(market *store.Market) error {
 	case p.Share == 0:
 		return nil
 	case p.Share < 0 || p.Share > 100:
-		return invalid("a share is a percentage of the new conversations, from 1 to 100")
+		return errShare
 	case p.From.Serial == 0:
 		return notInstalled(p.Name)
 	case p.From.Digest == p.To.Digest:
@@ -58,6 +59,46 @@ func (p *Plan) reshare(market *store.Market, by string) ([]trail.Event, error) {
 	trial.Share = p.Share
 	market.Trials[p.Name] = trial
 	return p.trialEvent(ActionShare, by), nil
+}
+
+// Reshare is another share for a trial.
+type Reshare struct {
+	Share int `json:"share"`
+	// Of, unless empty, must name the version on trial, as in a [Rollback]. From, unless zero, must be its share.
+	Of   string `json:"of"`
+	From int    `json:"from"`
+}
+
+// Reshare changes the percentage of new conversations that the version on trial gets.
+func (a *Admin) Reshare(ctx context.Context, name string, wanted Reshare, by string) error {
+	if wanted.Share < 1 || wanted.Share > 100 {
+		return errShare
+	}
+	return a.change(ctx, nil, func(market *store.Market) ([]trail.Event, error) {
+		tried, err := versionOnTrial(market, name, wanted.Of)
+		if err != nil {
+			return nil, err
+		}
+		if share := market.Trials[name].Share; wanted.From != 0 && wanted.From != share {
+			return nil, refuse(CodeConflict, "you expected a share of %d%%, but %s %s has %d%%; nothing was changed", wanted.From, name, label(tried), share)
+		}
+		return (&Plan{Name: name, To: tried, Share: wanted.Share}).reshare(market, by)
+	})
+}
+
+// versionOnTrial returns an agent's version on trial, which expected must name unless it is empty.
+func versionOnTrial(market *store.Market, name, expected string) (store.Version, error) {
+	tried := market.OnTrial(name)
+	switch versions := market.Agents[name]; {
+	case versions == nil:
+		return tried, notInstalled(name)
+	case tried.Serial == 0 && versions[len(versions)-1].Withdrawn != "":
+		last := versions[len(versions)-1]
+		return tried, refuse(CodeNoTrial, "%s %s was withdrawn, since %s", name, label(last), last.Withdrawn)
+	case tried.Serial == 0:
+		return tried, refuse(CodeNoTrial, "no version of %s is on trial; `baton upgrade %[1]s --share 10` begins one", name)
+	}
+	return tried, isAsExpected(name, tried, expected)
 }
 
 func (p *Plan) trialEvent(action, by string) []trail.Event {
@@ -97,17 +138,11 @@ func (m *Market) Promote(ctx context.Context, name, expected, by string) (store.
 	if err != nil {
 		return store.Version{}, err
 	}
-	tried := market.OnTrial(name)
-	switch versions := market.Agents[name]; {
-	case versions == nil:
-		return tried, notInstalled(name)
-	case tried.Serial == 0 && versions[len(versions)-1].Withdrawn != "":
-		last := versions[len(versions)-1]
-		return tried, refuse(CodeNoTrial, "%s %s was withdrawn, since %s", name, label(last), last.Withdrawn)
-	case tried.Serial == 0:
-		return tried, refuse(CodeNoTrial, "no version of %s is on trial; `baton upgrade %[1]s --share 10` begins one", name)
+	tried, err := versionOnTrial(market, name, expected)
+	if err != nil {
+		return tried, err
 	}
-	if err := cmp.Or(isAsExpected(name, tried, expected), m.reinstatable(market, name, tried)); err != nil {
+	if err := m.reinstatable(market, name, tried); err != nil {
 		return tried, err
 	}
 	return m.serve(ctx, market, name, tried, "promote", by)

@@ -120,11 +120,11 @@ func (s *Server) reportOnAgent(c *call) error {
 	}
 	defer release()
 	name := c.param("name")
-	if c.key.Org != "" && agents.Plugin(name) == nil {
+	if c.key.Org != "" && agents.Loaded(name) == nil {
 		return wire.Errorf(http.StatusNotFound, "not_found", "no agent of that name is serving this organisation; /v1/marketplace lists them")
 	}
 	records := report.Records{Config: agents.Config(), Store: s.store, Runtime: s.runtime, Agents: agents}
-	return c.replyOrFail(records.Build(c.ctx, name, agents.Plugin(name), period))
+	return c.replyOrFail(records.Build(c.ctx, name, agents.Loaded(name), period))
 }
 
 func (s *Server) replay(c *call) error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"path/filepath"
@@ -23,24 +24,36 @@ func init() {
 		route{method: http.MethodGet, path: "/v1/marketplace", roles: auditors, confined: true, handle: (*Server).marketplace},
 		route{method: http.MethodGet, path: "/v1/marketplace/findings", roles: auditors, confined: true, handle: (*Server).findings},
 		route{method: http.MethodGet, path: "/v1/flows", roles: auditors, confined: true, handle: (*Server).flows},
+		route{method: http.MethodGet, path: "/v1/flows/overview", roles: auditors, confined: true, handle: (*Server).flowsOverview},
+		route{method: http.MethodGet, path: "/v1/agents/{name}/diff", roles: auditors, handle: review((*Server).compareVersions)},
 		route{method: http.MethodGet, path: "/v1/agents/{name}", roles: auditors, confined: true, handle: (*Server).showAgent},
 	)
 	for action, change := range map[string]func(*Server, *call) error{
 		"disable":  func(s *Server, c *call) error { return s.market.Disable(c.ctx, c.param("name"), c.by()) },
 		"enable":   func(s *Server, c *call) error { return s.market.Enable(c.ctx, c.param("name"), c.by()) },
 		"restore":  func(s *Server, c *call) error { return s.agents.Restore(c.ctx, c.param("name"), c.by()) },
-		"rollback": (*Server).rollBack, "promote": (*Server).promote,
+		"rollback": (*Server).rollBack, "promote": (*Server).promote, "share": (*Server).reshare,
 	} {
 		mount(route{method: http.MethodPost, path: "/v1/agents/{name}/" + action, roles: []string{auth.Admin}, handle: func(s *Server, c *call) error {
-			err := change(s, c)
-			if refusal, ok := errors.AsType[*market.Refusal](err); ok {
-				return wire.Errorf(http.StatusConflict, refusal.Code, "%s", refusal.Message)
-			} else if err != nil {
-				return err
+			if err := change(s, c); err != nil {
+				return refused(err)
 			}
 			return s.showAgent(c)
 		}})
 	}
+}
+
+func (s *Server) compareVersions(c *call) error {
+	difference, err := s.market.Compare(c.ctx, c.param("name"), c.query("from"), c.query("to"))
+	return c.replyOrFail(difference, refused(err))
+}
+
+func (s *Server) reshare(c *call) error {
+	var wanted market.Reshare
+	if err := c.decode(&wanted); err != nil {
+		return err
+	}
+	return s.market.Reshare(c.ctx, c.param("name"), wanted, c.by())
 }
 
 func (s *Server) rollBack(c *call) error {
@@ -83,8 +96,21 @@ func (s *Server) marketplace(c *call) error {
 // lastCheck keeps the findings of one roster, since making them trains several routers.
 type lastCheck struct {
 	sync.Mutex
-	of       *roster.Roster
-	findings []overlap.Finding
+	of                  *roster.Roster
+	findings, ifEnabled []overlap.Finding
+}
+
+func (l *lastCheck) on(ctx context.Context, agents *roster.Roster) (object, error) {
+	l.Lock()
+	defer l.Unlock()
+	if l.of != agents {
+		ifEnabled, err := agents.CheckDisabled(ctx)
+		if err != nil {
+			return nil, err
+		}
+		l.of, l.findings, l.ifEnabled = agents, agents.Check(), ifEnabled
+	}
+	return object{"findings": l.findings, "if_enabled": l.ifEnabled}, nil
 }
 
 func (s *Server) findings(c *call) error {
@@ -92,23 +118,36 @@ func (s *Server) findings(c *call) error {
 	if err != nil {
 		return err
 	}
-	s.checked.Lock()
-	if s.checked.of != agents {
-		s.checked.of, s.checked.findings = agents, agents.Check()
-	}
-	findings := s.checked.findings
-	s.checked.Unlock()
-	return replyPage(c, "findings", findings, "")
+	return c.replyOrFail(s.checked.on(c.ctx, agents))
 }
 
-func (s *Server) flows(c *call) error {
-	agents, err := s.roster(c)
+// holder returns the caller's agents, and the one whose flows the query asks for, if it names any.
+func (s *Server) holder(c *call) (agents *roster.Roster, name string, err error) {
+	if agents, err = s.roster(c); err != nil {
+		return nil, "", err
+	}
+	if name = c.query("agent"); name != "" && !flows.CanHold(agents, name) {
+		return nil, "", wire.Errorf(http.StatusNotFound, "unknown_agent", "no agent of that name is serving; /v1/marketplace lists them")
+	}
+	return agents, name, nil
+}
+
+func (s *Server) flowsOverview(c *call) error {
+	agents, holder, err := s.holder(c)
 	if err != nil {
 		return err
 	}
-	holder := c.query("agent")
-	if holder != "" && !flows.CanHold(agents, holder) {
-		return wire.Errorf(http.StatusNotFound, "unknown_agent", "no agent of that name is serving; /v1/marketplace lists them")
+	overview := flows.Survey(agents.Config(), agents, holder, c.query("source"))
+	if len(overview.Bundles) == 0 {
+		return wire.Errorf(http.StatusNotFound, "unknown_source", "nobody reads a source of that name; leave out source to have them listed")
+	}
+	return c.reply(overview)
+}
+
+func (s *Server) flows(c *call) error {
+	agents, holder, err := s.holder(c)
+	if err != nil {
+		return err
 	}
 	c.response.Header().Set("Content-Type", "application/json")
 	if err := flows.WriteJSON(&c.response, flows.All(agents.Config(), agents, holder), record.Encode); err != nil {
@@ -135,13 +174,16 @@ func (s *Server) showAgent(c *call) error {
 	if c.key.Org != "" {
 		versions = nil // They have the grants for all organisations, and the names of the operator's people.
 	}
-	targets := map[string]string{}
-	if agent := agents.Agent(name); agent != nil {
+	targets, idle := map[string]string{}, map[string]string{}
+	if agent := agents.Loaded(name); agent != nil {
 		for _, role := range agent.Roles() {
 			targets[role] = agents.Resolve(agent, role)
+			if behind := agents.IdleBehind(agent, role); behind != "" {
+				idle[role] = behind
+			}
 		}
 	}
-	detail := object{"agent": listed[at], "targets": targets, "versions": append(store.Versions{}, versions...)}
+	detail := object{"agent": listed[at], "targets": targets, "idle_targets": idle, "versions": append(store.Versions{}, versions...)}
 	// Its figures are of every organisation.
 	if c.key.Org == "" {
 		if trial, err := market.Trial(c.ctx, name); err != nil {

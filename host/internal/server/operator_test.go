@@ -17,6 +17,9 @@ func init() {
 		trial{"GET", "/v1/marketplace", "", overseers},
 		trial{"GET", "/v1/marketplace/findings", "", overseers},
 		trial{"GET", "/v1/flows", "", overseers},
+		trial{"GET", "/v1/flows/overview", "", overseers},
+		trial{"GET", "/v1/agents/recipes/diff", "", overseers},
+		trial{"POST", "/v1/agents/recipes/share", `{"share":5}`, "admin"},
 		trial{"GET", "/v1/agents/weather", "", overseers},
 		trial{"GET", "/v1/agents/weather/report", "", overseers},
 		trial{"POST", "/v1/agents/recipes/disable", "", "admin"},
@@ -30,6 +33,7 @@ func init() {
 		trial{"GET", "/v1/audit/export?conversation=absent", "", overseers},
 	)
 	refusedOnTheMerits["GET /v1/audit/export?conversation=absent"] = 404
+	refusedOnTheMerits["GET /v1/agents/recipes/diff"], refusedOnTheMerits["POST /v1/agents/recipes/share"] = 404, 404
 }
 
 func TestTheAuditLogPagesBackwards(t *testing.T) {

@@ -1,7 +1,9 @@
 package roster
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/baton/baton/host/internal/router/overlap"
 )
@@ -9,16 +11,30 @@ import (
 // Entrances tells package overlap how agents are reached other than by the router and by transfers.
 func (r *Roster) Entrances() overlap.Entry {
 	entrances := overlap.Entry{Entry: r.cfg.Entry, Fallback: r.cfg.Fallback, Delegates: map[string][]string{}, Routed: map[string]bool{}}
+	entrances.Idle, entrances.IdleRoles = r.idleAgents(), map[overlap.Role]string{}
 	for _, agent := range r.Agents {
-		entrances.Routed[agent.Name] = !agent.Declared()
-		for _, role := range agent.Identity.Needs.Delegate {
-			if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
-				role = receiver.Name
+		entrances.Routed[agent.Name], entrances.Delegates[agent.Name] = !agent.Declared(), r.delegatesOf(agent)
+	}
+	for _, agent := range slices.Concat(r.Agents, r.Disabled) {
+		for _, role := range agent.Roles() {
+			if name := r.IdleBehind(agent, role); entrances.Idle[name].State != "" {
+				entrances.IdleRoles[overlap.Role{Of: agent.Name, Name: role}] = name
 			}
-			entrances.Delegates[agent.Name] = append(entrances.Delegates[agent.Name], role)
 		}
 	}
 	return entrances
+}
+
+// delegatesOf lists whom an agent may delegate to, serving or not. A role that leads to nobody stands for itself.
+func (r *Roster) delegatesOf(agent *Agent) (names []string) {
+	for _, role := range agent.Identity.Needs.Delegate {
+		name := cmp.Or(r.IdleBehind(agent, role), role)
+		if receiver := r.Agent(r.Resolve(agent, role)); receiver != nil {
+			name = receiver.Name
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // Check lists what is wrong with the marketplace: refused plugins, what is wrong between the agents,

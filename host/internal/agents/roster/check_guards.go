@@ -20,6 +20,9 @@ func (r *Roster) checkGuards() (findings []overlap.Finding) {
 			effect = "all that it stands before passes unjudged"
 		}
 		switch name, guard := place.Plugin, r.Plugin(place.Plugin); {
+		case r.idleState(name) != "":
+			state := r.idleState(name)
+			add(overlap.Error, "guard_missing", name, overlap.IdleHint(name, state), "guards[%d]: %s is %s, so %s", i, name, state, effect)
 		case guard == nil:
 			add(overlap.Error, "guard_missing", name, "Install it, or take it out of guards.", "guards[%d]: %s is not serving, so %s", i, name, effect)
 		case guard.Guard == nil:

@@ -40,6 +40,25 @@ type Summary struct {
 	Disabled bool               `json:"disabled,omitempty"`
 	// TrialShare is the percentage of new conversations that another version gets. Only a marketplace's list has it.
 	TrialShare int `json:"trial_share,omitempty"`
+	// Revoked is set only of an agent that does not serve.
+	Revoked *Revocation `json:"revoked,omitempty"`
+}
+
+// Revocation says why a module may never run again. Subject is its digest, or the id of the key that signed it.
+type Revocation struct {
+	Subject string `json:"subject"`
+	Reason  string `json:"reason,omitempty"`
+	store.Act
+}
+
+// RevocationOf returns nil unless a module's digest or signer is revoked.
+func RevocationOf(market *store.Market, digest, signer string) *Revocation {
+	subject := market.Revoked(digest, signer)
+	if subject == "" {
+		return nil
+	}
+	revocation := market.Revocations[subject]
+	return &Revocation{Subject: subject, Reason: revocation.Reason, Act: revocation.Act}
 }
 
 // The values of [Summary.Checks], which is empty for an agent from the plugins folder.

@@ -83,19 +83,20 @@ func (r Records) declaration(ctx context.Context, name string, serving *roster.A
 	summary := roster.Summarize(plugin)
 	summary.Name, summary.Mode, summary.Grants = name, last.Mode, last.Grants
 	declared := inspect(plugin, summary, r.Config.For(name))
-	declared.Signature, err = r.signature(ctx, name, plugin)
+	if declared.Signature = (Signature{Status: Unknown}); r.Bundle != nil {
+		return declared, nil
+	}
+	market, err := r.Store.Market(ctx)
+	if err != nil {
+		return declared, err
+	}
+	declared.Signature, err = r.signature(market, name, plugin)
+	declared.Revoked = roster.RevocationOf(market, plugin.Digest, declared.Signature.Signer)
 	return declared, err
 }
 
 // signature looks for the module among the installed versions, and then in the plugins folder.
-func (r Records) signature(ctx context.Context, name string, plugin *registry.Plugin) (Signature, error) {
-	if r.Bundle != nil {
-		return Signature{Status: Unknown}, nil
-	}
-	market, err := r.Store.Market(ctx)
-	if err != nil {
-		return Signature{}, err
-	}
+func (r Records) signature(market *store.Market, name string, plugin *registry.Plugin) (Signature, error) {
 	for _, version := range market.Agents[name] {
 		if version.Digest == plugin.Digest {
 			return signedBy(version.Signer), nil

@@ -38,14 +38,14 @@ func (p Period) holds(at time.Time) bool {
 }
 
 // Build reports on one of a host's agents, past or present, over the trail, which it reads without
-// verifying. serving is nil unless the agent is. The error is [store.ErrNotFound] for an agent with no
+// verifying. serving is nil unless the agent is, or is only disabled. The error is [store.ErrNotFound] for an agent with no
 // module on record.
 func (r Records) Build(ctx context.Context, name string, serving *roster.Agent, period Period) (*Report, error) {
 	past, err := r.readChanges(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	built := &Report{Agent: name, At: time.Now().UTC().Truncate(time.Second), Period: period, Serving: serving != nil || past.serving}
+	built := &Report{Agent: name, At: time.Now().UTC().Truncate(time.Second), Period: period, Serving: serving != nil && !serving.Disabled || past.serving}
 	if built.Declared, err = r.declaration(ctx, name, serving, past); err != nil {
 		return nil, err
 	}

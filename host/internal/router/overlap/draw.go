@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -67,8 +68,8 @@ func (n Network) DOT() string {
 }
 
 func (n Node) caption() string {
-	if n.Kind == KindRouted {
-		return n.Label + " (routed)"
+	if slices.Contains([]string{KindRouted, KindDisabled, KindRevoked, KindRefused}, n.Kind) {
+		return n.Label + " (" + n.Kind + ")"
 	}
 	return n.Label
 }
@@ -85,7 +86,9 @@ func (e Edge) caption() string {
 	case EdgeTransfer:
 		label = validate.Shorten(e.When, 60)
 	}
-	if e.Unresolved {
+	if e.Idle != "" {
+		label += fmt.Sprintf(" (%s is not serving)", e.Idle)
+	} else if e.Unresolved {
 		label += fmt.Sprintf(" (no agent for %s)", validate.Shorten(e.Role, 40))
 	}
 	return label

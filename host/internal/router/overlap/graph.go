@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/baton/baton/host/internal/router"
@@ -19,6 +20,11 @@ const (
 	KindDeclared = "declared"
 	KindRouted   = "routed"
 	KindHost     = "host" // the user, the router or a human
+
+	// These are of agents that get no calls.
+	KindDisabled = "disabled"
+	KindRevoked  = "revoked"
+	KindRefused  = "refused"
 )
 
 // The values of [Edge.Kind].
@@ -56,9 +62,11 @@ type Edge struct {
 	When string `json:"when,omitempty"`
 	// Unresolved marks a role that no agent fills, which therefore leads to the router.
 	Unresolved bool `json:"unresolved,omitempty"`
+	// Idle is the agent to which the edge would lead if that were serving.
+	Idle string `json:"idle,omitempty"`
 }
 
-// Graph lays out the marketplace, with its agents in order of name.
+// Graph lays out the marketplace, with its agents in order of name, and then the idle ones.
 func Graph(profiles []router.Profile, entry Entry) Network {
 	profiles = sorted(profiles)
 	installed := namesOf(profiles)
@@ -68,6 +76,8 @@ func Graph(profiles []router.Profile, entry Entry) Network {
 	}
 	if installed[entry.Entry] {
 		n.Edges[0].To = entry.Entry
+	} else if _, idle := entry.Idle[entry.Entry]; idle {
+		n.Edges[0].Idle = entry.Entry
 	}
 	for _, p := range profiles {
 		p.Declared = p.Declared && !entry.Routed[p.Name]
@@ -77,7 +87,14 @@ func Graph(profiles []router.Profile, entry Entry) Network {
 		}
 		n.Nodes = append(n.Nodes, node)
 		n.Edges = append(n.Edges, Edge{From: NodeRouter, To: p.Name, Kind: EdgeRoute})
-		n.Edges = append(n.Edges, edgesFrom(p, entry.Delegates[p.Name], installed)...)
+		n.Edges = append(n.Edges, entry.edgesFrom(p, entry.Delegates[p.Name], installed)...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(entry.Idle)) {
+		idle := entry.Idle[name]
+		n.Nodes = append(n.Nodes, Node{ID: name, Label: name, Kind: idle.State, Description: idle.Profile.Description})
+		if idle.State == KindDisabled {
+			n.Edges = append(n.Edges, entry.edgesFrom(idle.Profile, idle.Delegates, installed)...)
+		}
 	}
 	if installed[entry.Fallback] || entry.Fallback == NodeHuman {
 		n.Edges = append(n.Edges, Edge{From: NodeRouter, To: entry.Fallback, Kind: EdgeFallback})
@@ -88,11 +105,13 @@ func Graph(profiles []router.Profile, entry Entry) Network {
 	return n
 }
 
-func edgesFrom(p router.Profile, delegates []string, installed map[string]bool) []Edge {
+func (e Entry) edgesFrom(p router.Profile, delegates []string, installed map[string]bool) []Edge {
 	var edges []Edge
 	add := func(kind string, row router.Row) {
 		to, unresolved := destination(row, installed)
-		edges = append(edges, Edge{From: p.Name, To: to, Kind: kind, Role: cmp.Or(row.Role, NodeRouter), When: row.When, Unresolved: unresolved})
+		edges = append(edges, Edge{
+			From: p.Name, To: to, Kind: kind, Role: cmp.Or(row.Role, NodeRouter), When: row.When, Unresolved: unresolved, Idle: e.IdleRoles[Role{p.Name, row.Role}],
+		})
 	}
 	for _, row := range p.Transfers {
 		add(EdgeTransfer, row)
@@ -106,6 +125,8 @@ func edgesFrom(p router.Profile, delegates []string, installed map[string]bool) 
 	for _, to := range delegates {
 		if installed[to] {
 			edges = append(edges, Edge{From: p.Name, To: to, Kind: EdgeDelegate})
+		} else if _, idle := e.Idle[to]; idle {
+			edges = append(edges, Edge{From: p.Name, To: to, Kind: EdgeDelegate, Idle: to})
 		}
 	}
 	return edges

@@ -18,7 +18,21 @@ type Entry struct {
 	Delegates map[string][]string
 	// Routed marks agents that are routed whatever they declare, as demoted ones are.
 	Routed map[string]bool
+	// Idle has the agents that are here and get no calls, by name. IdleRoles has the unresolved roles that one of them would fill.
+	Idle      map[string]Idle
+	IdleRoles map[Role]string
 }
+
+// Idle is an agent that is not serving. Its declaration is known only if it is disabled.
+type Idle struct {
+	// State is [KindDisabled], [KindRevoked] or [KindRefused].
+	State     string
+	Profile   router.Profile
+	Delegates []string
+}
+
+// Role is a target in one agent's transfer table.
+type Role struct{ Of, Name string }
 
 // Severity says how much a finding matters.
 type Severity string
@@ -67,7 +81,7 @@ func Check(profiles []router.Profile, r *router.Router, entry Entry) []Finding {
 	misplaced, routable := misplacedExamples(profiles, placings, r)
 	findings := slices.Concat(
 		copies(profiles, shared), overlaps(profiles, placings, shared), misplaced,
-		missingAgents(profiles, entry), unresolvedRoles(profiles), disagreeing,
+		missingAgents(profiles, entry), unresolvedRoles(profiles, entry), disagreeing,
 		unreachable(profiles, entry, routable),
 	)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
