@@ -33,6 +33,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	b.visit("agents/leaky", "collect.tracker.example", "not granted", "It was denied access", "could not see")
 	b.shoot("agent")
 	b.click("Disable")
+	b.agree("Disable leaky?")
 	b.sees("disabled")
 	b.click("Enable")
 	b.sees("declared")

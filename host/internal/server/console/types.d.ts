@@ -27,21 +27,12 @@ interface Agent {
   transfers: { transfers?: { when: string; to: string }[]; otherwise?: string; done?: string };
 }
 interface Schema { type?: unknown; description?: unknown; enum?: unknown[]; properties?: Record<string, Schema>; required?: string[] }
-interface Version { serial: number; version: string; digest: string; source: string; at: string; current: boolean; replaces?: number }
-interface AgentDetail { agent: Agent; targets: Record<string, string>; versions: Version[]; trial?: { share: number; current: TrialSide; trial: TrialSide } }
-interface TrialSide { serial: number; version: string; turns: number; failures: number }
 interface Tally { total: number; rows: { subject: string; count: number; bytes_sent?: number; reason?: string; last: { conversation: string; at: string } }[] }
 interface Need { kind: string; value?: string; words: string }
-interface AgentReport {
-  findings: { level: "alert" | "warning" | "note"; text: string }[];
-  unseen: string[];
-  declared: { rights: (Need & { status: string; to?: string[]; unusable?: boolean })[]; unneeded_grants: Need[] };
-  observed: Record<"destinations" | "denials" | "breaches" | "failures", Tally>;
-}
 interface Finding { severity: string; code: string; agent: string; other?: string; message: string; hint: string }
 
 interface GraphNode { id: string; label: string; kind: string; description?: string }
-interface Network { nodes: GraphNode[]; edges: { from: string; to: string; kind: string; role?: string; unresolved?: boolean }[] }
+interface Network { nodes: GraphNode[]; edges: { from: string; to: string; kind: string; role?: string; unresolved?: boolean; idle?: string }[] }
 interface Marketplace { agents: Agent[]; refused: { file: string; reason: string }[]; graph: Network }
 interface Traffic { from: string; to: string; via: string; count: number }
 interface Link { from: string; to: string; kind: "transfer" | "delegate" | "routing"; moves: number; unresolved: string[] }

@@ -10,6 +10,7 @@ import { auditPage } from "./pages/audit.js";
 import { conversationPage } from "./pages/conversation.js";
 import { conversationsPage } from "./pages/conversations.js";
 import { deskPage } from "./pages/desk.js";
+import { flowsPage } from "./pages/flows.js";
 import { marketplacePage } from "./pages/marketplace.js";
 import { playgroundPage } from "./pages/playground.js";
 import { keyRefused, signInPage } from "./pages/signin.js";
@@ -21,6 +22,7 @@ import { badge, card, empty, failure, heading, loading } from "./widgets.js";
 /** @type {{id: string, title: string, roles: string[], page: Page, item?: {id: string, page: Page}, waiting?: {list: string, query?: Query}}[]} */
 const sections = [
   { id: "marketplace", title: "Marketplace", roles: ["auditor", "admin"], page: marketplacePage, item: { id: "agents", page: agentPage } },
+  { id: "flows", title: "Flows", roles: ["auditor", "admin"], page: flowsPage },
   { id: "playground", title: "Playground", roles: ["chat", "admin"], page: playgroundPage, item: { id: "playground", page: playgroundPage } },
   { id: "conversations", title: "Conversations", roles: ["chat", "auditor", "admin"], page: conversationsPage, item: { id: "conversations", page: conversationPage } },
   { id: "desk", title: "Desk", roles: ["staff", "admin"], page: deskPage, item: { id: "desk", page: deskPage }, waiting: { list: "queue", query: { waiting: "true" } } },
