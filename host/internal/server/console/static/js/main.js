@@ -7,19 +7,24 @@ import { keepTimesUp, keepUp } from "./live.js";
 import { agentPage } from "./pages/agent.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { auditPage } from "./pages/audit.js";
+import { cataloguePage } from "./pages/catalogue.js";
 import { conversationPage } from "./pages/conversation.js";
 import { conversationsPage } from "./pages/conversations.js";
 import { deskPage } from "./pages/desk.js";
 import { flowsPage } from "./pages/flows.js";
+import { installPage } from "./pages/install.js";
 import { marketplacePage } from "./pages/marketplace.js";
+import { orgPage, orgsPage } from "./pages/orgs.js";
 import { playgroundPage } from "./pages/playground.js";
+import { routerPage } from "./pages/router.js";
 import { keyRefused, signInPage } from "./pages/signin.js";
+import { usagePage } from "./pages/usage.js";
 import { applyTheme, themeButton } from "./theme.js";
 import { timing } from "./timing.js";
 import { badge, card, empty, failure, heading, loading } from "./widgets.js";
 
 // The server enforces the roles. They are here so that nobody is offered what would be refused.
-/** @type {{id: string, title: string, roles: string[], page: Page, item?: {id: string, page: Page}, waiting?: {list: string, query?: Query}}[]} */
+/** @type {{id: string, title: string, roles: string[], wholeHost?: boolean, page: Page, item?: {id: string, page: Page}, waiting?: {list: string, query?: Query}}[]} */
 const sections = [
   { id: "marketplace", title: "Marketplace", roles: ["auditor", "admin"], page: marketplacePage, item: { id: "agents", page: agentPage } },
   { id: "flows", title: "Flows", roles: ["auditor", "admin"], page: flowsPage },
@@ -28,6 +33,10 @@ const sections = [
   { id: "desk", title: "Desk", roles: ["staff", "admin"], page: deskPage, item: { id: "desk", page: deskPage }, waiting: { list: "queue", query: { waiting: "true" } } },
   { id: "approvals", title: "Approvals", roles: ["approver", "auditor", "admin"], page: approvalsPage, waiting: { list: "approvals" } },
   { id: "audit", title: "Audit", roles: ["auditor", "admin"], page: auditPage },
+  { id: "router", title: "Router", roles: ["auditor", "admin"], page: routerPage },
+  { id: "usage", title: "Usage", roles: ["auditor", "admin"], page: usagePage },
+  { id: "catalogue", title: "Catalogue", roles: ["auditor", "admin"], wholeHost: true, page: cataloguePage, item: { id: "catalogue", page: installPage } },
+  { id: "orgs", title: "Organisations", roles: ["auditor", "admin"], wholeHost: true, page: orgsPage, item: { id: "orgs", page: orgPage } },
 ];
 
 // A page that comes sooner than this takes the place of the last without a blank between them.
@@ -35,7 +44,7 @@ const blankAfter = 300;
 
 /** @param {Me} me */
 function openConsole(me) {
-  const allowed = sections.filter((section) => section.roles.includes(me.role));
+  const allowed = sections.filter((section) => section.roles.includes(me.role) && !(section.wholeHost && me.key?.org));
   const main = h("main", { tabindex: -1, class: "stack" });
   const progress = h("div", { class: "progress" });
   const counts = allowed.map(() => h("span"));
