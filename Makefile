@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-orgs dist
+.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -30,7 +30,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-orgs
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -61,6 +61,10 @@ bench-tricks:
 
 bench-search:
 	BATON_TEST_FULL=1 go test -run '^$$' -bench Search -benchtime 10x ./host/cli
+
+# BATON_TEST_POSTGRES adds PostgreSQL.
+bench-words:
+	go test -vet=off -run '^$$' -bench SearchOf100k -benchtime 10x -timeout 30m ./host/internal/storage/store
 
 bench-waits:
 	go test -run '^$$' -bench TenThousandWaiting -benchtime 1x ./host/internal/turn

@@ -21,7 +21,11 @@ type (
 // An error ends it.
 func (h *Host) Conversations(ctx context.Context, user string) iter.Seq2[Conversation, error] {
 	return store.Pages(func(cursor string) ([]Conversation, string, error) {
-		page, next, err := view.Conversations(ctx, h.app.Store, store.ConversationFilter{User: user, Cursor: cursor})
+		rows, next, err := h.app.Store.Conversations(ctx, store.ConversationFilter{User: user, Cursor: cursor})
+		page := make([]Conversation, len(rows))
+		for i, row := range rows {
+			page[i] = view.Summarize(row.Conversation)
+		}
 		return page, next, named(err)
 	})
 }

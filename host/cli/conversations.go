@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -49,9 +50,9 @@ func (a *application) listConversationsCommand() *cobra.Command {
 			if filter.Org, err = orgID(command.Context(), stored, org); err != nil {
 				return err
 			}
-			all := []view.Conversation{}
+			all := []view.Listed{}
 			for more := true; more; more = filter.Cursor != "" && len(all) != limit {
-				var page []view.Conversation
+				var page []view.Listed
 				filter.Limit = cmp.Or(max(limit-len(all), 0), store.MaxPage)
 				if page, filter.Cursor, err = view.Conversations(command.Context(), stored, filter); err != nil {
 					return err
@@ -65,7 +66,7 @@ func (a *application) listConversationsCommand() *cobra.Command {
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&filter.Search, "search", "", "only those with this `text` in the id, the user or what was said")
+	flags.StringVar(&filter.Search, "search", "", "only those in which all the words of this `text` were said, or with it in the id or the user")
 	flags.StringVar(&filter.User, "user", "", "only this user's")
 	flags.StringVar(&filter.Agent, "agent", "", "only those that this agent took part in")
 	flags.StringVar(&filter.Status, "status", "", "only those whose last turn has this status")
@@ -75,16 +76,32 @@ func (a *application) listConversationsCommand() *cobra.Command {
 	return command
 }
 
-func (a *application) printConversations(conversations []view.Conversation) {
+func (a *application) printConversations(conversations []view.Listed) {
 	if len(conversations) == 0 {
 		a.printf("No conversation was found.\n")
 		return
 	}
+	header := []string{"ID", "USER", "TURNS", "STATUS", "ACTIVE", "LAST TURN"}
+	if slices.ContainsFunc(conversations, func(c view.Listed) bool { return c.Snippet != nil }) {
+		header = append(header, "SAID")
+	}
 	var rows [][]string
 	for _, c := range conversations {
-		rows = append(rows, []string{c.ID, c.User, strconv.Itoa(c.LastTurn), c.Status, c.Active, c.UpdatedAt.Format(timeLayout)})
+		row := []string{c.ID, c.User, strconv.Itoa(c.LastTurn), c.Status, c.Active, c.UpdatedAt.Format(timeLayout), snippetLine(c.Snippet)}
+		rows = append(rows, row[:len(header)])
 	}
-	a.table([]string{"ID", "USER", "TURNS", "STATUS", "ACTIVE", "LAST TURN"}, rows)
+	a.table(header, rows)
+}
+
+func snippetLine(snippet *store.Snippet) string {
+	if snippet == nil {
+		return ""
+	}
+	line := snippet.Speaker + ": "
+	for _, part := range snippet.Parts {
+		line += part.Text
+	}
+	return line
 }
 
 func (a *application) resetConversationCommand() *cobra.Command {

@@ -10,13 +10,14 @@ const (
 	balanceInterval  = 50 * time.Millisecond
 	approvalInterval = time.Second
 	orphanInterval   = time.Second
+	indexInterval    = time.Second
 	// deliveryTime is how long a host waits for the webhook as it shuts down.
 	deliveryTime = 10 * time.Second
 )
 
 // StayUp starts the jobs of a host that stays up, which run until it closes. They take up changed agents,
 // settle lapsed approvals, go on with turns whose process died, store costs that the database could not take,
-// measure the memory, deliver to the webhook, sign checkpoints and apply retention.
+// measure the memory, index what was said, deliver to the webhook, sign checkpoints and apply retention.
 func (a *App) StayUp() {
 	if a.options.Runtime == nil { // One that was lent is its owner's to set.
 		a.Runtime.CompileInBackground()
@@ -40,6 +41,7 @@ func (a *App) StayUp() {
 			return nil
 		})
 	})
+	a.Go(func(ctx context.Context) { a.every(ctx, indexInterval, "indexing what was said", a.Store.Index) })
 	a.Go(a.keepSigning)
 	a.Go(a.keepPruning)
 	if a.webhook != nil {

@@ -5,7 +5,7 @@ paths:
       tags: [conversations]
       summary: List or search conversations, the latest first. A chat key gets only its own.
       parameters:
-        - {name: search, in: query, description: "Part of the id, the user, or what was said.", schema: {type: string}}
+        - {name: search, in: query, description: "Words that were all said, or part of the id or the user. At most 512 bytes.", schema: {type: string}}
         - {name: user, in: query, schema: {type: string}}
         - {name: agent, in: query, description: An agent that took part., schema: {type: string}}
         - {name: status, in: query, description: The last turn's., schema: {type: string}}
@@ -15,7 +15,7 @@ paths:
         - $ref: "#/components/parameters/Cursor"
       responses:
         "200":
-          description: One page.
+          description: One page. That of a search may be short or empty, and still have a next.
           content:
             application/json:
               schema:
@@ -112,6 +112,17 @@ components:
         status: {type: string, description: The last turn's.}
         last_turn: {type: integer}
         working: {type: boolean, description: Set while its next turn runs in the background.}
+        snippet:
+          type: object
+          description: Only in a listing, where a search found its words.
+          required: [turn, speaker, parts]
+          properties:
+            turn: {type: integer}
+            speaker: {type: string, description: "user, assistant or staff."}
+            parts:
+              type: array
+              description: Plain text, to be joined. Those with match set are what was asked for.
+              items: {type: object, required: [text], properties: {text: {type: string}, match: {type: boolean}}}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
     Event:

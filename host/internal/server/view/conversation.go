@@ -4,6 +4,7 @@ package view
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/abi"
@@ -58,12 +59,21 @@ func Summarize(c store.Conversation) Conversation {
 	}
 }
 
-// Conversations reads one page of a listing, as [store.Store.Conversations] does.
-func Conversations(ctx context.Context, stored *store.Store, filter store.ConversationFilter) (page []Conversation, next string, err error) {
+// Listed is a conversation in a listing. It has a snippet if a search found its words. A snippet is cut from
+// what a [Transcript] has, so it is for those who may read that.
+type Listed struct {
+	Conversation
+	Snippet *store.Snippet `json:"snippet,omitempty"`
+}
+
+// Conversations reads one page of a listing, as [store.Store.Conversations] does. It forgives capitals
+// and spaces around the agent's name, which has neither.
+func Conversations(ctx context.Context, stored *store.Store, filter store.ConversationFilter) (page []Listed, next string, err error) {
+	filter.Agent = strings.ToLower(strings.TrimSpace(filter.Agent))
 	rows, next, err := stored.Conversations(ctx, filter)
-	page = make([]Conversation, len(rows))
+	page = make([]Listed, len(rows))
 	for i, row := range rows {
-		page[i] = Summarize(row)
+		page[i] = Listed{Summarize(row.Conversation), row.Snippet}
 	}
 	return page, next, err
 }

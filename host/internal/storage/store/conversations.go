@@ -86,58 +86,68 @@ type ConversationFilter struct {
 	// Agent holds the pointer, or has an event on the trail.
 	Agent  string
 	Status string
-	// Search is part of the id, of the user, or of a string in a turn's record. The case of
-	// ASCII letters is ignored, and no character is a wildcard.
+	// Search is part of the id or of the user, in which the case of ASCII letters is ignored. Or it is words,
+	// as [words.Parse] reads them, that have all been said since the last /forget.
 	Search string
 	Cursor string
 	Limit  int
 }
 
+// Listed is a conversation in a listing. It has a snippet if a search found its words.
+type Listed struct {
+	Conversation
+	Snippet *Snippet
+}
+
 // Conversations lists conversations, the most recently written first. Pass next as the
-// Cursor for the following page; it is empty after the last.
-func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page []Conversation, next string, err error) {
+// Cursor for the following page; it is empty after the last. A page of a search may be short, or empty, before then.
+func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page []Listed, next string, err error) {
 	size := pageSize(by.Limit)
 	at, chain := int64(math.MaxInt64), int64(0)
 	if err := parseCursor(by.Cursor, &at, &chain); err != nil {
 		return nil, "", err
 	}
-	if err := checkKeys("the text to search for", by.Search); err != nil {
+	wanted, err := s.beginSearch(ctx, by.Search)
+	if err != nil {
 		return nil, "", err
 	}
 	err = s.scan(ctx, timed, func(q session) error {
-		var last string
-		// A search's SQL finds too much, so it may take several batches to fill a page.
-		for batch := size + 1; ; batch = min(4*batch, 10*MaxPage) {
-			f := by.conditions(q)
-			f.add(`(c.updated_at, c.chain) < (?, ?)`, at, chain)
-			query := selectChainRows + f.where() + ` ORDER BY c.updated_at DESC, c.chain DESC LIMIT ` + f.bind(batch)
-			rows, err := collect(q, scanChainRow, query, f.args...)
-			if err != nil {
-				return err
-			}
-			for _, r := range rows {
-				at, chain = micros(r.UpdatedAt), r.chain
-				if ok, err := mentions(q, r, by.Search); err != nil {
-					return err
-				} else if !ok {
-					continue
-				}
-				if len(page) == size {
-					next = last
-					return nil
-				}
-				page, last = append(page, r.Conversation), formatCursor(at, chain)
-			}
-			if len(rows) < batch {
-				return nil
-			}
+		f, most := &filter{}, size+1
+		f.add(`(c.updated_at, c.chain) < (?, ?)`, at, chain)
+		if by.narrow(f); wanted != nil {
+			wanted.narrow(q, f)
+			most += maxMisses
 		}
+		rows, err := latestChainRows(q, f, most)
+		if err != nil {
+			return err
+		}
+		var passed string
+		for _, r := range rows {
+			found, matches := Listed{Conversation: r.Conversation}, true
+			if wanted != nil {
+				if wanted.exhausted() {
+					next = passed
+					break
+				}
+				if found.Snippet, matches, err = wanted.check(q, r); err != nil {
+					return err
+				}
+			}
+			if matches && len(page) == size {
+				next = passed
+				break
+			} else if matches {
+				page = append(page, found)
+			}
+			passed = formatCursor(micros(r.UpdatedAt), r.chain)
+		}
+		return nil
 	})
 	return page, next, err
 }
 
-func (by ConversationFilter) conditions(q session) *filter {
-	f := &filter{}
+func (by ConversationFilter) narrow(f *filter) {
 	f.add(`c.salt IS NOT NULL`)
 	f.inOrg(by.Org)
 	f.equal("c.owner", by.Owner)
@@ -147,8 +157,13 @@ func (by ConversationFilter) conditions(q session) *filter {
 		f.add(`(c.active = ? OR EXISTS (SELECT 1 FROM events e WHERE e.chain = c.chain AND e.agent = ? AND e.salt IS NOT NULL))`,
 			by.Agent, by.Agent)
 	}
-	if by.Search != "" {
-		mayMention(q, f, by.Search)
-	}
-	return f
+}
+
+// latestChainRows sorts only the keys, since no index has that order: every turn would have to write to it.
+// SQLite is given the newest chains first, after which its sorter turns most rows away at a glance.
+func latestChainRows(q session, f *filter, most int) ([]chainRow, error) {
+	const latestFirst = ` ORDER BY c.updated_at DESC, c.chain DESC`
+	keys := `SELECT c.chain, c.updated_at FROM conversations c` + f.where() + q.pick(` ORDER BY c.chain DESC LIMIT -1`, ``)
+	latest := `SELECT c.chain FROM (` + keys + `) c` + latestFirst + ` LIMIT ` + f.bind(most)
+	return collect(q, scanChainRow, selectChainRows+` WHERE c.chain `+q.pick(`IN (`+latest+`)`, `= ANY (ARRAY(`+latest+`))`)+latestFirst, f.args...)
 }

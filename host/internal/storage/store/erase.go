@@ -17,7 +17,7 @@ import (
 const eraseAtOnce = 32
 
 // Erase destroys a conversation's content once its running turn has ended: payloads,
-// salts, user, owner, keys, savepoints, approvals, notices, masked values, labels, attachments, and the kv of a user
+// salts, user, owner, keys, savepoints, approvals, notices, masked values, labels, attachments, search terms, and the kv of a user
 // who is only the conversation's id. The id, the events' headers and a tombstone with reason stay, so
 // the chain still verifies. The id can be used again, starting from turn 1.
 //
@@ -151,10 +151,14 @@ func eraseRows(q session, r chainRow, digests []string) error {
 
 // forget deletes what agents could still get of a conversation without its turns: the values behind its
 // placeholders, its labels, and the kv of a user who is only its id, and was not named so by the application.
+// It also takes the conversation out of the search index.
 func forget(q session, r chainRow, userNamed bool) error {
 	err := q.exec(`DELETE FROM masked_values WHERE user_id = $1 AND owner = $2 AND chain = $3`, r.User, r.Owner, r.chain)
 	if err == nil {
 		err = dropLabels(q, r.chain)
+	}
+	if err == nil {
+		err = dropTerms(q, r.chain)
 	}
 	if err == nil && !userNamed && (r.User == r.ID || r.User == "") {
 		err = q.exec(eraseKV, r.Owner, r.ID)

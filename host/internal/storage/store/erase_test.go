@@ -230,12 +230,13 @@ func TestPostgresKeepsNoSamplesOfContent(t *testing.T) {
 		})
 		remember(t, s, "key", "SECRET", fmt.Sprint("SECRET", i), "SECRET")
 	}
-	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox`)
+	must.OK(t, s.Index(t.Context()))
+	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox, search_terms`)
 	must.OK(t, err)
 	var samples string
 	must.OK(t, db.QueryRow(`SELECT string_agg(s::text, '') FROM pg_stats s WHERE schemaname = current_schema()`).Scan(&samples))
 	must.Equal(t, strings.Contains(samples, "billing"), true)
-	must.Equal(t, strings.Contains(samples, "SECRET") || strings.Contains(samples, fmt.Sprintf("%x", "SECRET")), false)
+	must.Equal(t, strings.Contains(strings.ToUpper(samples), "SECRET") || strings.Contains(samples, fmt.Sprintf("%x", "SECRET")), false)
 }
 
 func TestErasingWhileTurnsGoOn(t *testing.T) {

@@ -156,11 +156,11 @@ func (s *Store) Record(ctx context.Context, events ...trail.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
-	return s.write(ctx, func(q session) error { return record(q, events...) })
+	return s.write(ctx, func(q session) error { return recordEvents(q, events...) })
 }
 
-// record appends events to the System chain as part of a write.
-func record(q session, events ...trail.Event) error {
+// recordEvents appends events to the System chain as part of a write.
+func recordEvents(q session, events ...trail.Event) error {
 	if err := checkOrdinary(events); err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func record(q session, events ...trail.Event) error {
 
 // announce records a change that running hosts must reload for, as part of a write.
 func announce(q session, events ...trail.Event) error {
-	if err := record(q, events...); err != nil {
+	if err := recordEvents(q, events...); err != nil {
 		return err
 	}
 	return increment(q, "generation")

@@ -61,3 +61,11 @@ func (s *Store) CountChunks(ctx context.Context) (count int, err error) {
 	err = s.read(ctx, func(q session) error { return q.row(`SELECT count(*) FROM attachment_chunks`)(&count) })
 	return count, err
 }
+
+// ReadForIndex does the reading of one step of indexing, and returns its write.
+func (s *Store) ReadForIndex(ctx context.Context) (write func() error, _ error) {
+	after, errAfter := s.counter(ctx, "indexed")
+	end, errEnd := s.SettledPosition(ctx)
+	additions, through, err := s.readAdditions(ctx, after, end)
+	return func() error { return s.storeAdditions(ctx, additions, after, through) }, errors.Join(errAfter, errEnd, err)
+}

@@ -53,7 +53,7 @@ func (s *Store) changeKeys(ctx context.Context, event trail.Event, change func(s
 		return inTurn(
 			func() error { return q.lock("market") },
 			func() error { return change(q) },
-			func() error { return record(q, event) },
+			func() error { return recordEvents(q, event) },
 			func() error { return increment(q, "keys") },
 		)
 	})

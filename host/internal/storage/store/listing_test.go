@@ -36,17 +36,20 @@ func TestConversationFilters(t *testing.T) {
 		})
 		turn(t, s, "c1", "thanks")
 		type filter = store.ConversationFilter
-		for f, want := range map[filter]string{
+		wanted := map[filter]string{
 			{}: "c1 c3 c2", {Owner: "k1"}: "c1 c3", {User: "u_2"}: "c2", {Status: "failed"}: "c3",
 			{Agent: "billing"}: "c1 c2", {Agent: "account"}: "c3", {Agent: "intake"}: "c3",
 			{Search: "REFUND"}: "c1 c3", {Search: "refund", Status: "ok"}: "c1", {Search: "100%"}: "c1", {Search: "%"}: "c1",
 			{Search: "u_2"}: "c2", {Search: "ursu"}: "c1", {Search: "C3"}: "c3", {Search: `"<hi>"`}: "c2", {Search: "zoë\x00 \\"}: "c2",
 			{Search: "<"}: "c2", {Search: "message"}: "", {Search: "\xff"}: "", {Search: "?"}: "", {Search: "303"}: "",
-		} {
-			if got := list(t, s, f); got != want {
-				t.Errorf("%+v: got %q, want %q", f, got, want)
-			}
 		}
+		beforeAndAfterIndexing(t, s, func() {
+			for f, want := range wanted {
+				if got := list(t, s, f); got != want {
+					t.Errorf("%+v: got %q, want %q", f, got, want)
+				}
+			}
+		})
 		for _, cursor := range []string{"!", "1", "1.2.3", "."} {
 			_, _, err := s.Conversations(t.Context(), filter{Cursor: cursor})
 			must.Be(t, err, store.ErrInvalid)

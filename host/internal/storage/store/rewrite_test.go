@@ -27,8 +27,12 @@ func TestRewriteLeavesNothingInPostgresTables(t *testing.T) {
 	turn(t, s, "stays", "a message that stays")
 	turn(t, s, "goes", "a message that goes", by("key", "a user who goes"))
 	must.Equal(t, filesWith("a message that goes") > 0 && filesWith("a user who goes") > 0, true)
+	turn(t, s, "goes", "XYLOPHONE")
+	must.OK(t, s.Index(t.Context()))
+	must.Equal(t, filesWith("xylophone"), 2, "the terms and their index")
 	must.OK(t, s.Erase(t.Context(), "goes", "asked"))
 	must.OK(t, s.Rewrite(t.Context()))
+	must.Equal(t, filesWith("xylophone"), 0)
 	must.Equal(t, []int{filesWith("a message that goes"), filesWith("a user who goes"), filesWith("a message that stays")}, []int{0, 0, 1})
 	must.Equal(t, verifyAll(t, s), 3)
 }

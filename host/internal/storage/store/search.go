@@ -1,70 +1,124 @@
 package store
 
 import (
-	"encoding/json"
-	"slices"
+	"context"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/words"
 )
 
-const turnRecords = `FROM turns t CROSS JOIN events e WHERE e.chain = t.chain AND e.seq = t.seq AND t.chain = `
+// A search has two parts. SQL offers the conversations that may match, from the index and from the turns that
+// it lacks so far. Their turns then decide, by the same code on both databases.
 
-// mayMention keeps the conversations whose bytes could hold text; [mentions] decides.
-func mayMention(q session, f *filter, text string) {
-	inText := q.pick(`instr(lower(@), ?) > 0`, `strpos(lower(@), ?) > 0`)
-	inRecord := q.pick(`instr(lower(CAST(e.payload AS TEXT)), CAST(? AS TEXT)) > 0`,
-		`strpos(lower(encode(e.payload, 'escape')), encode(?, 'escape')) > 0`)
-	text = lowerASCII(text)
-	f.add(`(`+strings.Replace(inText, "@", "c.id", 1)+` OR `+strings.Replace(inText, "@", "c.user_id", 1)+
-		` OR EXISTS (SELECT 1 `+turnRecords+`c.chain AND `+inRecord+`))`, text, text, []byte(longestPlainRun(text)))
+const (
+	// maxUnindexed is how many events a search reads past the index, rather than wait for it.
+	maxUnindexed = 256
+	// A page of a search ends early once it has read this many conversations in vain, or [maxPageBytes] of their turns.
+	maxMisses = 500
+	// turnsPerRead lets a search stop soon in a long conversation.
+	turnsPerRead = 32
+)
+
+// Snippet is a place where a search's words were said.
+type Snippet struct {
+	Turn    int          `json:"turn"`
+	Speaker string       `json:"speaker"`
+	Parts   []words.Part `json:"parts"`
 }
 
-// longestPlainRun is the longest part of text that encoding/json would not escape.
-func longestPlainRun(text string) string {
-	runs := strings.FieldsFunc(text, func(r rune) bool {
-		return r < ' ' || r == utf8.RuneError || strings.ContainsRune("\"\\<>&\u2028\u2029", r)
-	})
-	// Every record is JSON with a string in it, so a quote rules none out.
-	if len(runs) == 0 {
-		return `"`
+type search struct {
+	// name is looked for in ids and users, and query in what was said.
+	name  string
+	query words.Query
+
+	misses, missedBytes int
+}
+
+// beginSearch returns nil if there is nothing to search for.
+func (s *Store) beginSearch(ctx context.Context, text string) (*search, error) {
+	if err := checkKeys("the text to search for", text); err != nil {
+		return nil, err
 	}
-	return slices.MaxFunc(runs, func(a, b string) int { return len(a) - len(b) })
-}
-
-// mentions reports whether text is in the id, the user, or a string value of a turn's record.
-func mentions(q session, r chainRow, text string) (found bool, err error) {
-	text = lowerASCII(text)
-	if holds(r.ID, text) || holds(r.User, text) {
-		return true, nil
+	if text = strings.TrimSpace(text); text == "" {
+		return nil, nil
 	}
-	err = q.each(func(scan scanner) error {
-		var payload []byte
-		if err := scan(&payload); err != nil {
-			return err
-		}
-		var record any
-		if found = json.Unmarshal(payload, &record) == nil && holds(record, text); found {
-			return errStop
-		}
-		return nil
-	}, `SELECT e.payload `+turnRecords+`$1`, r.chain)
-	return found, err
+	// A database that takes no writes is searched more slowly, and one that is down fails the search itself.
+	_ = s.indexIfBehind(ctx, maxUnindexed)
+	return &search{name: lowerASCII(text), query: words.Parse(text)}, nil
 }
 
-func holds(value any, text string) bool {
-	switch v := value.(type) {
-	case string:
-		return strings.Contains(lowerASCII(v), text)
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return holds(item, text) })
-	case map[string]any:
-		for _, item := range v {
-			if holds(item, text) {
-				return true
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// narrow keeps the conversations that may match.
+func (s *search) narrow(q session, f *filter) {
+	pattern := f.bind("%" + likeEscaper.Replace(s.name) + "%")
+	like := q.pick(` LIKE `+pattern+` ESCAPE '\'`, ` ILIKE `+pattern)
+	condition := `c.id` + like + ` OR c.user_id` + like
+	if len(s.query) > 0 {
+		asked := f.bind(indexQuery(q, s.query.Terms()))
+		chains := q.pick(`SELECT rowid FROM search_index WHERE search_index MATCH `+asked, `SELECT chain FROM search_terms WHERE terms @@ `+asked+`::text::tsquery`) +
+			` UNION ALL SELECT chain FROM events WHERE id > (SELECT value FROM counters WHERE name = 'indexed') AND kind = 'turn'`
+		// PostgreSQL takes any array for short, and so hashes it. It would go through a long subquery for each row.
+		condition = `c.chain IN (` + q.pick(chains, `SELECT unnest(ARRAY(`+chains+`))`) + `) OR ` + condition
+	}
+	f.add(`(` + condition + `)`)
+}
+
+// indexQuery asks for all of the terms, none of which has a quote in it.
+func indexQuery(q session, terms []words.Term) string {
+	quote, all := q.pick(`"`, `'`), make([]string, len(terms))
+	for i, term := range terms {
+		if all[i] = quote + term.Text + quote; term.Prefix {
+			all[i] += q.pick(`*`, `:*`)
+		}
+	}
+	return `(` + strings.Join(all, q.pick(` AND `, ` & `)) + `)` + q.pick(` OR `, ` | `) + quote + unindexed + quote
+}
+
+// check reports whether a conversation matches. The snippet is nil if only its id or user does.
+func (s *search) check(q session, r chainRow) (_ *Snippet, matches bool, _ error) {
+	snippet, read, err := s.findWords(q, r)
+	matches = snippet != nil || strings.Contains(lowerASCII(r.ID), s.name) || strings.Contains(lowerASCII(r.User), s.name)
+	if !matches {
+		s.misses, s.missedBytes = s.misses+1, s.missedBytes+read
+	}
+	return snippet, matches, err
+}
+
+func (s *search) exhausted() bool { return s.misses >= maxMisses || s.missedBytes >= maxPageBytes }
+
+// findWords reads back from the last turn until it has met every word, or a /forget. Of what it has read by then,
+// the snippet is from the saying with most words. It also returns how many bytes it read.
+func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, err error) {
+	var best record.Saying
+	missing, most, bestTurn, ended := s.query, 0, 0, len(s.query) == 0
+	for last := r.Turns; last > 0 && !ended && err == nil; last -= turnsPerRead {
+		err = q.each(func(scan scanner) error {
+			var number int
+			var payload []byte
+			if err := scan(&number, &payload); err != nil {
+				return err
 			}
-		}
+			read += len(payload)
+			said, forgets := record.Said(payload)
+			for _, saying := range said {
+				found := s.query.In(saying.Text)
+				if missing = missing.Without(found); len(found) > most {
+					best, bestTurn, most = saying, number, len(found)
+				}
+			}
+			if ended = forgets || len(missing) == 0; ended {
+				return errStop
+			}
+			return nil
+		}, `SELECT t.number, e.payload FROM turns t CROSS JOIN events e WHERE t.chain = $1 AND t.number <= $2
+			AND e.chain = t.chain AND e.seq = t.seq ORDER BY t.number DESC LIMIT $3`, r.chain, last, turnsPerRead)
 	}
-	return false
+	if most > 0 && len(missing) == 0 {
+		snippet = &Snippet{Turn: bestTurn, Speaker: best.Speaker, Parts: s.query.Excerpt(best.Text)}
+	}
+	return snippet, read, err
 }
 
 // lowerASCII folds case as both databases do.

@@ -30,7 +30,7 @@ func (s *Store) UpdateSetting(ctx context.Context, name string, change func([]by
 		if len(events) == 0 {
 			return nil
 		}
-		return record(q, events...)
+		return recordEvents(q, events...)
 	})
 	return value, err
 }

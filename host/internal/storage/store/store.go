@@ -39,6 +39,8 @@ type Store struct {
 	commits *committer
 	// scrubbing admits one scrub at a time, so that concurrent erasures share one.
 	scrubbing chan struct{}
+	// indexing admits one step of indexing at a time, since a second would repeat it.
+	indexing chan struct{}
 	// scanning admits a few long reads, so that they cannot take every connection from turns.
 	scanning ledger.Pool
 	close    func() error
@@ -67,7 +69,7 @@ type database interface {
 
 // Open opens the database, creating or upgrading its tables. The caller must Close it.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	s := &Store{scrubbing: make(chan struct{}, 1), scanning: ledger.Pool{Capacity: maxScans, Greed: scanGreed}}
+	s := &Store{scrubbing: make(chan struct{}, 1), indexing: make(chan struct{}, 1), scanning: ledger.Pool{Capacity: maxScans, Greed: scanGreed}}
 	var err error
 	if o.URL != "" {
 		s.db, err = openPostgres(ctx, o.URL)

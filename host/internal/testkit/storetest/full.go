@@ -31,7 +31,7 @@ func FillDisk(tb testing.TB, o store.Options) (free func()) {
 	}
 	// A table that has run out of ids gives the same error as a disk that has run out of room.
 	script := `CREATE TABLE IF NOT EXISTS full_disk (id INTEGER PRIMARY KEY AUTOINCREMENT);`
-	for _, table := range names(tb, db, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('full_disk', 'sqlite_sequence')`) {
+	for _, table := range names(tb, db, `SELECT name FROM pragma_table_list WHERE type = 'table' AND name <> 'full_disk' AND name NOT LIKE 'sqlite%'`) {
 		for _, change := range []string{"INSERT", "UPDATE", "DELETE"} {
 			script += fmt.Sprintf(`CREATE TRIGGER IF NOT EXISTS full_%[1]s_%[2]s BEFORE %[2]s ON %[1]s
 				BEGIN INSERT INTO full_disk SELECT NULL FROM full_disk; END;`, table, change)

@@ -1,0 +1,39 @@
+package record
+
+import (
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The values of Saying.Speaker. The assistant is the agents, and the host where it answers for them.
+const (
+	SpeakerUser      = "user"
+	SpeakerAssistant = "assistant"
+	SpeakerStaff     = "staff"
+)
+
+// Saying is one side of a turn, as the user wrote or read it.
+type Saying struct{ Speaker, Text string }
+
+// Said reads what was said in a turn from its payload, and whether the turn forgets those before it.
+// A payload that is no turn's says nothing; verifying the trail reports it.
+func Said(payload []byte) (said []Saying, forgets bool) {
+	var t struct {
+		Cause   string `json:"cause"`
+		Message string `json:"message"`
+		Answer  string `json:"answer"`
+		Result  struct {
+			Text string `json:"text"`
+		} `json:"result"`
+	}
+	if jsonv2.Unmarshal(payload, &t, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
+		return nil, false
+	}
+	switch t.Cause {
+	case CauseReply, CauseHandBack:
+		return []Saying{{SpeakerStaff, t.Result.Text}}, false
+	case CauseApproval: // Its message repeats an earlier turn's.
+		t.Message = t.Answer
+	}
+	return []Saying{{SpeakerUser, t.Message}, {SpeakerAssistant, t.Result.Text}}, t.Cause == CauseForget
+}
