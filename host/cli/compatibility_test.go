@@ -88,6 +88,20 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	}
 }
 
+// searches before the old turns are in the index, and after.
+func (r releaseCopy) searches() {
+	for range 2 {
+		r.prints("conversations list --search APPROV", `^\[\{"id":"waiting",.*"text":"echo this, once "`)
+		r.prints("conversations list --search back", `^\[\{"id":"handed",.*"turn":2,"speaker":"user"`)
+		r.prints("conversations list --search forget", `^\[\]`)
+		r.prints("conversations list --search nothing", `^\[\]`)
+		stored, err := store.Open(r.Context(), store.Options{Dir: ".baton", URL: r.url})
+		r.check(err)
+		r.check(stored.Index(r.Context()))
+		r.check(stored.Close())
+	}
+}
+
 func (r releaseCopy) opensWhole() {
 	const trusting = " --key audit.pub --checkpoint checkpoint.json"
 	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
@@ -107,6 +121,7 @@ func (r releaseCopy) opensWhole() {
 	r.prints("agents pinned", `"mode":"declared"`, `"kv":true`, `"signer_name":"acme"`)
 	r.prints("agents", `"name":"front".*"name":"pinned".*"name":"teller".*"name":"vault"`)
 	r.prints("conversations list", `"handed"`, `"waiting"`)
+	r.searches()
 	r.prints("usage", `"agent":"pinned","vendor":"unrecorded:pinned",[^}]*"turns":3,`, `"from":"front","to":"pinned","via":"transfer","count":1`)
 	r.readsTheStore()
 

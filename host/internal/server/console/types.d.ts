@@ -66,6 +66,7 @@ interface Escalation {
   last_message: { text: string; attachments?: Attachment[] };
 }
 interface Conversation { id: string; user: string; active: string; status: string; last_turn: number; updated_at: string }
+interface Snippet { turn: number; speaker: string; parts: { text: string; match?: boolean }[] }
 interface Approval {
   id: string; conversation: string; from: string; to: string; message: string; why: string; expires_at: string;
   by: string; envelope?: Envelope; call?: HeldCall; caller?: { sources: string[]; influencers: string[] };

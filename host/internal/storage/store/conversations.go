@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
-	"math"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -102,68 +104,103 @@ type Listed struct {
 // Conversations lists conversations, the most recently written first. Pass next as the
 // Cursor for the following page; it is empty after the last. A page of a search may be short, or empty, before then.
 func (s *Store) Conversations(ctx context.Context, by ConversationFilter) (page []Listed, next string, err error) {
-	size := pageSize(by.Limit)
-	at, chain := int64(math.MaxInt64), int64(0)
-	if err := parseCursor(by.Cursor, &at, &chain); err != nil {
+	l := &listing{by: by, size: pageSize(by.Limit)}
+	if err := parseCursor(by.Cursor, &l.at, &l.chain); err != nil {
 		return nil, "", err
 	}
-	wanted, err := s.beginSearch(ctx, by.Search)
-	if err != nil {
+	if l.search, err = s.beginSearch(ctx, by.Search); err != nil {
 		return nil, "", err
 	}
 	err = s.scan(ctx, timed, func(q session) error {
-		f, most := &filter{}, size+1
-		f.add(`(c.updated_at, c.chain) < (?, ?)`, at, chain)
-		if by.narrow(f); wanted != nil {
-			wanted.narrow(q, f)
-			most += maxMisses
+		if l.search != nil {
+			return l.search.fill(q, l)
 		}
-		rows, err := latestChainRows(q, f, most)
+		f := l.filter()
+		chains, err := collect(q, column[int64], `SELECT c.chain FROM (`+latest(q, f, l.size+1)+`) c`+latestFirst, f.args...)
 		if err != nil {
 			return err
 		}
-		var passed string
-		for _, r := range rows {
-			found, matches := Listed{Conversation: r.Conversation}, true
-			if wanted != nil {
-				if wanted.exhausted() {
-					next = passed
-					break
-				}
-				if found.Snippet, matches, err = wanted.check(q, r); err != nil {
-					return err
-				}
-			}
-			if matches && len(page) == size {
-				next = passed
-				break
-			} else if matches {
-				page = append(page, found)
-			}
-			passed = formatCursor(micros(r.UpdatedAt), r.chain)
-		}
-		return nil
+		return l.consider(q, chains)
 	})
-	return page, next, err
+	if l.ended {
+		next = formatCursor(l.at, l.chain)
+	}
+	return l.page, next, err
 }
 
-func (by ConversationFilter) narrow(f *filter) {
-	f.add(`c.salt IS NOT NULL`)
+// listing is a page of conversations as it fills.
+type listing struct {
+	by     ConversationFilter
+	search *search
+	size   int
+
+	page []Listed
+	// at and chain are of the last conversation that was considered, or zero. ended is set if the page ends there, with more to come.
+	at, chain int64
+	ended     bool
+}
+
+// filter selects the conversations that are yet to be considered, whatever the search.
+func (l *listing) filter() *filter {
+	f, by := &filter{}, l.by
 	f.inOrg(by.Org)
 	f.equal("c.owner", by.Owner)
 	f.equal("c.user_id", by.User)
 	f.equal("c.status", by.Status)
+	f.add(`c.salt IS NOT NULL`)
+	if l.at != 0 || l.chain != 0 {
+		f.add(`(c.updated_at, c.chain) < (?, ?)`, l.at, l.chain)
+	}
 	if by.Agent != "" {
 		f.add(`(c.active = ? OR EXISTS (SELECT 1 FROM events e WHERE e.chain = c.chain AND e.agent = ? AND e.salt IS NOT NULL))`,
 			by.Agent, by.Agent)
 	}
+	return f
 }
 
-// latestChainRows sorts only the keys, since no index has that order: every turn would have to write to it.
-// SQLite is given the newest chains first, after which its sorter turns most rows away at a glance.
-func latestChainRows(q session, f *filter, most int) ([]chainRow, error) {
-	const latestFirst = ` ORDER BY c.updated_at DESC, c.chain DESC`
+const latestFirst = ` ORDER BY c.updated_at DESC, c.chain DESC`
+
+// latest is a query for the keys of the latest conversations. No index has that order, since every turn would have
+// to write to it. SQLite is given the newest chains first, after which its sorter turns most rows away at a glance.
+func latest(q session, f *filter, most int) string {
 	keys := `SELECT c.chain, c.updated_at FROM conversations c` + f.where() + q.pick(` ORDER BY c.chain DESC LIMIT -1`, ``)
-	latest := `SELECT c.chain FROM (` + keys + `) c` + latestFirst + ` LIMIT ` + f.bind(most)
-	return collect(q, scanChainRow, selectChainRows+` WHERE c.chain `+q.pick(`IN (`+latest+`)`, `= ANY (ARRAY(`+latest+`))`)+latestFirst, f.args...)
+	return `SELECT c.chain, c.updated_at FROM (` + keys + `) c` + latestFirst + ` LIMIT ` + f.bind(most)
+}
+
+// consider adds those that match to the page, until it ends. The chains are in the listing's order.
+func (l *listing) consider(q session, chains []int64) error {
+	for some := range slices.Chunk(chains, l.size+1) {
+		condition, list := chainAmong(q, some)
+		rows, err := collect(q, scanChainRow, selectChainRows+` WHERE `+condition+latestFirst, list)
+		if err != nil {
+			return err
+		}
+		for _, r := range rows {
+			found, matches := Listed{Conversation: r.Conversation}, true
+			if l.search != nil {
+				if l.ended = l.search.exhausted(); l.ended {
+					return nil
+				}
+				if found.Snippet, matches, err = l.search.check(q, r); err != nil {
+					return err
+				}
+			}
+			if l.ended = matches && len(l.page) == l.size; l.ended {
+				return nil
+			} else if matches {
+				l.page = append(l.page, found)
+			}
+			l.at, l.chain = micros(r.UpdatedAt), r.chain
+		}
+	}
+	return nil
+}
+
+// chainAmong is a condition on the conversation c, and its argument $1. Its text is the same for any number of chains.
+func chainAmong(q session, chains []int64) (condition, list string) {
+	numbers := make([]string, len(chains))
+	for i, chain := range chains {
+		numbers[i] = strconv.FormatInt(chain, 10)
+	}
+	return q.pick(`c.chain IN (SELECT value FROM json_each('[' || $1 || ']'))`, `c.chain = ANY (string_to_array($1, ',')::bigint[])`), strings.Join(numbers, ",")
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/baton/baton/host/internal/text/words"
 )
 
-// A search has two parts. SQL offers the conversations that may match, from the index and from the turns that
-// it lacks so far. Their turns then decide, by the same code on both databases.
+// A search has two parts. SQL offers the conversations that may match, as [search.fill] arranges. Their turns
+// then decide, by the same code on both databases.
 
 const (
 	// maxUnindexed is how many events a search reads past the index, rather than wait for it.
@@ -48,34 +48,6 @@ func (s *Store) beginSearch(ctx context.Context, text string) (*search, error) {
 	return &search{name: lowerASCII(text), query: words.Parse(text)}, nil
 }
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// narrow keeps the conversations that may match.
-func (s *search) narrow(q session, f *filter) {
-	pattern := f.bind("%" + likeEscaper.Replace(s.name) + "%")
-	like := q.pick(` LIKE `+pattern+` ESCAPE '\'`, ` ILIKE `+pattern)
-	condition := `c.id` + like + ` OR c.user_id` + like
-	if len(s.query) > 0 {
-		asked := f.bind(indexQuery(q, s.query.Terms()))
-		chains := q.pick(`SELECT rowid FROM search_index WHERE search_index MATCH `+asked, `SELECT chain FROM search_terms WHERE terms @@ `+asked+`::text::tsquery`) +
-			` UNION ALL SELECT chain FROM events WHERE id > (SELECT value FROM counters WHERE name = 'indexed') AND kind = 'turn'`
-		// PostgreSQL takes any array for short, and so hashes it. It would go through a long subquery for each row.
-		condition = `c.chain IN (` + q.pick(chains, `SELECT unnest(ARRAY(`+chains+`))`) + `) OR ` + condition
-	}
-	f.add(`(` + condition + `)`)
-}
-
-// indexQuery asks for all of the terms, none of which has a quote in it.
-func indexQuery(q session, terms []words.Term) string {
-	quote, all := q.pick(`"`, `'`), make([]string, len(terms))
-	for i, term := range terms {
-		if all[i] = quote + term.Text + quote; term.Prefix {
-			all[i] += q.pick(`*`, `:*`)
-		}
-	}
-	return `(` + strings.Join(all, q.pick(` AND `, ` & `)) + `)` + q.pick(` OR `, ` | `) + quote + unindexed + quote
-}
-
 // check reports whether a conversation matches. The snippet is nil if only its id or user does.
 func (s *search) check(q session, r chainRow) (_ *Snippet, matches bool, _ error) {
 	snippet, read, err := s.findWords(q, r)
@@ -112,8 +84,8 @@ func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, e
 				return errStop
 			}
 			return nil
-		}, `SELECT t.number, e.payload FROM turns t CROSS JOIN events e WHERE t.chain = $1 AND t.number <= $2
-			AND e.chain = t.chain AND e.seq = t.seq ORDER BY t.number DESC LIMIT $3`, r.chain, last, turnsPerRead)
+		}, `SELECT t.number, (SELECT e.payload FROM events e WHERE e.chain = t.chain AND e.seq = t.seq) FROM turns t
+			WHERE t.chain = $1 AND t.number <= $2 ORDER BY t.number DESC LIMIT $3`, r.chain, last, turnsPerRead)
 	}
 	if most > 0 && len(missing) == 0 {
 		snippet = &Snippet{Turn: bestTurn, Speaker: best.Speaker, Parts: s.query.Excerpt(best.Text)}

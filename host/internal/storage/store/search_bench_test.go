@@ -72,7 +72,7 @@ func fillWithTalk(b *testing.B, db *sql.DB, postgres bool, l language) {
 	}
 	must.Get(db.Exec(`INSERT INTO turns (chain, number, parent, seq, at) SELECT chain, turn, turn - 1, seq, 0 FROM events`))
 	must.Get(db.Exec(`INSERT INTO conversations (chain, id, org, owner, user_id, active, status, turns, salt, updated_at, head_seq, head_hash)
-		SELECT chain, 'conv_' || (chain * 7919 % 1000003) || '_abcdefghijklmnopqrst', 'org' || (chain % 10), 'key' || (chain % 100),
+		SELECT chain, 'conv_' || (chain * 7919 % 1000003) || '_0a1b2c3d4e5f6a7b8c9d', 'org' || (chain % 10), 'key' || (chain % 100),
 			'user-' || (chain % 30000), 'billing', 'ok', number, $1, 1700000000000000 + chain, number, $1
 		FROM turns WHERE number = $2 ORDER BY chain`, make([]byte, 32), turnsOfEach))
 }
@@ -121,12 +121,15 @@ func benchmarkSearch(b *testing.B, o store.Options) {
 		{"common", filter{Search: "the"}, 50},
 		{"four_common", filter{Search: "the to you and"}, 50},
 		{"common_and_rare", filter{Search: "the 1000042"}, 1},
+		{"three_common_and_rare", filter{Search: "the to you 1000042"}, 1},
+		{"one_in_thirty", filter{Search: l.words[130]}, 50},
 		{"prefix", filter{Search: "yo"}, 50},
 		{"prefix_of_10000_words", filter{Search: "104"}, 50},
 		{"one_letter", filter{Search: "t"}, 50},
 		{"chinese", filter{Search: "申请退款"}, 50},
 		{"user", filter{Search: "ser-29999"}, 3},
 		{"key", filter{Search: "the", Owner: "key7"}, 50},
+		{"key_and_rare", filter{Search: "1000107", Owner: "key7"}, 1},
 		{"organisation", filter{Search: "the", Org: "org7"}, 50},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -144,10 +147,11 @@ func benchmarkSearch(b *testing.B, o store.Options) {
 		})
 	}
 	b.Run("erasing_100", func(b *testing.B) {
-		start := time.Now()
-		erased := must.Get(s.EraseIdle(b.Context(), time.UnixMicro(1700000000000101), "benchmark"))
-		must.Equal(b, erased, 100)
+		for before := time.UnixMicro(1700000000000001); b.Loop(); {
+			before = before.Add(100 * time.Microsecond)
+			must.Equal(b, must.Get(s.EraseIdle(b.Context(), before, "benchmark")), 100)
+		}
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(time.Since(start).Seconds()*1000/100, "ms/conversation")
+		b.ReportMetric(b.Elapsed().Seconds()*1000/100/float64(b.N), "ms/conversation")
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/baton/baton/host/internal/storage/record"
@@ -103,9 +102,8 @@ func (s *Store) readAdditions(ctx context.Context, after, end int64) (additions 
 				return errStop
 			}
 			return nil
-		}, `SELECT e.id, e.chain, c.salt, e.payload FROM events e CROSS JOIN conversations c
-			WHERE e.id > $1 AND e.id <= $2 AND e.kind = 'turn' AND e.payload IS NOT NULL AND c.chain = e.chain
-			ORDER BY e.id LIMIT $3`, after, end, stepTurns)
+		}, `SELECT e.id, e.chain, (SELECT c.salt FROM conversations c WHERE c.chain = e.chain), e.payload FROM events e
+			WHERE e.id > $1 AND e.id <= $2 AND e.kind = 'turn' AND e.payload IS NOT NULL ORDER BY e.id LIMIT $3`, after, end, stepTurns)
 	})
 	return additions, through, err
 }
@@ -141,17 +139,16 @@ type termsRow struct {
 
 // readTerms gives the rows in the order of their chains, as FTS5 begins a new segment for each that is out of order.
 func readTerms(q session, chains []int64) ([]termsRow, error) {
-	numbers := make([]string, len(chains))
-	for i, chain := range chains {
-		numbers[i] = strconv.FormatInt(chain, 10)
-	}
+	condition, list := chainAmong(q, chains)
 	return collect(q, func(scan scanner) (row termsRow, err error) {
 		err = scan(&row.chain, &row.salt, &row.terms)
 		return row, err
-	}, `SELECT c.chain, c.salt, coalesce((SELECT `+q.pick(`terms`, `array_to_string(tsvector_to_array(terms), ' ')`)+
-		` FROM search_terms s WHERE s.chain = c.chain), '') FROM conversations c WHERE c.chain `+
-		q.pick(`IN (SELECT value FROM json_each('[' || $1 || ']'))`, `= ANY (string_to_array($1, ',')::bigint[])`)+` ORDER BY c.chain`,
-		strings.Join(numbers, ","))
+	}, `SELECT c.chain, c.salt, coalesce((SELECT `+termsAsText(q)+` FROM search_terms s WHERE s.chain = c.chain), '')
+		FROM conversations c WHERE `+condition+` ORDER BY c.chain`, list)
+}
+
+func termsAsText(q session) string {
+	return q.pick(`terms`, `array_to_string(tsvector_to_array(terms), ' ')`)
 }
 
 func (row termsRow) add(q session, a *addition) error {

@@ -257,3 +257,29 @@ func TestKilledHalfwayThroughIndexing(t *testing.T) {
 		checkIntegrity(t, o)
 	})
 }
+
+// Whether a word is common decides how it is looked for, and must not decide what is found.
+func TestCommonAndRareWordsAreFoundAlike(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		turn(t, s, "oldest", "often seldom 退款")
+		must.OK(t, s.Index(t.Context()))
+		for i := range 90 { // Pages of one look at the latest 80 first.
+			turn(t, s, fmt.Sprint("filler", i), "nothing")
+		}
+		var want []string
+		for i := range 55 {
+			turn(t, s, fmt.Sprint("c", i), "often 退款", by(fmt.Sprint("key", i%11), "u"))
+			want = append(want, fmt.Sprint("c", 54-i))
+		}
+		must.OK(t, s.Index(t.Context()))
+		turn(t, s, "named-often", "nothing")
+		turn(t, s, "newest", "often seldom 退款")
+		all := strings.Join(want, " ")
+		beforeAndAfterIndexing(t, s, func() {
+			must.Equal(t, found(t, s, "ofte"), "newest named-often "+all+" oldest")
+			must.Equal(t, found(t, s, "seldom often 退款"), "newest oldest")
+			must.Equal(t, found(t, s, "seldom nothing"), "")
+			must.Equal(t, list(t, s, store.ConversationFilter{Search: "退款 often", Owner: "key3"}), "c47 c36 c25 c14 c3")
+		})
+	})
+}
