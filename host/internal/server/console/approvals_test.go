@@ -76,4 +76,10 @@ approvals: [{tool: air/refund}]
 	b.until("!document.querySelector('main button, main .bad')")
 	must.Equal(t, tools.Ran(), "air/get_booking air/get_booking air/refund air/get_booking air/refund")
 	b.shoot("approvals-settled")
+
+	hold("four")
+	b.sees("refund four")
+	must.Equal(t, read[int](b, "fetch('/v1/conversations/four', {method: 'DELETE'}).then(reply => reply.status)"), 200)
+	b.sees("Its conversation has been erased.")
+	b.lacks("refund four")
 }

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -121,4 +122,10 @@ func TestTheDeskOutlastsARestartAndALostResponse(t *testing.T) {
 	b.visit("desk?waiting=true", "hello there")
 	b.lacks("ann")
 	b.eventually("the long poll is aborted", func() bool { return b.inFlight("wait=30") == 0 })
+
+	for i := range 50 {
+		b.send(turn.Request{Conversation: fmt.Sprint("crowd-", i), Message: "help"})
+	}
+	b.click("Show more")
+	b.until("document.activeElement == document.querySelectorAll('.entry')[50]")
 }
