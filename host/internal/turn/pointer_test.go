@@ -48,7 +48,7 @@ func TestEntryAndFallback(t *testing.T) {
 
 	result := hosttest.Open(t, "", weather, recipes).Say(foreign)
 	expect(t, result, "unrouted ->")
-	must.Contain(t, result.Text, "- recipes: About recipes\n- weather: About weather")
+	must.Equal(t, result.Text, "Sorry, I can't help with that. Here is what I can help with:\n- About recipes\n- About weather")
 }
 
 func TestASecondTryNeedsLessToFindAnAgent(t *testing.T) {

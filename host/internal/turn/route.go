@@ -162,18 +162,30 @@ func (t *turn) unrouted(from string, envelope *abi.Envelope) *move {
 	if back := t.leaveWithOwner(from); back != nil {
 		return back
 	}
+	// One vendor's line runs into the next, so none of them may link.
+	t.end(record.StatusUnrouted, t.Config.Replies.Unrouted+t.withoutLinks("", offers(t.agents.Agents)))
+	return nil
+}
+
+// offers lists what the agents do, by their descriptions or else their topics'. Their names are the operator's, and
+// mean nothing to a user.
+func offers(agents []*roster.Agent) string {
 	var text strings.Builder
-	for i, agent := range t.agents.Agents {
-		if i == maxOffers {
-			fmt.Fprintf(&text, "\n- and %d more", len(t.agents.Agents)-i)
+	var listed []string
+	for i, agent := range agents {
+		if len(listed) == maxOffers {
+			fmt.Fprintf(&text, "\n- and %d more", len(agents)-i)
 			break
 		}
-		text.WriteString("\n- " + agent.Name)
-		if description := terminal.Line(agent.Description()); description != "" {
-			text.WriteString(": " + validate.Shorten(description, maxOfferLength))
+		var topics []string
+		for _, topic := range agent.Scope.Topics {
+			topics = append(topics, topic.Description)
+		}
+		offer := validate.Shorten(cmp.Or(terminal.Line(agent.Description()), terminal.Line(strings.Join(topics, "; "))), maxOfferLength)
+		if offer != "" && !slices.Contains(listed, offer) {
+			listed = append(listed, offer)
+			text.WriteString("\n- " + offer)
 		}
 	}
-	// One vendor's line runs into the next, so none of them may link.
-	t.end(record.StatusUnrouted, t.Config.Replies.Unrouted+t.withoutLinks("", text.String()))
-	return nil
+	return text.String()
 }
