@@ -53,6 +53,7 @@ var transfers = abi.Transfers{
 
 var rules = []desk.Rule{
 	{Topic: "api_keys", Cues: []string{"key", "keys", "token*", "credential*", "rotat*", "revok*"}},
+	desk.GoodsElsewhere,
 	{To: "billing", Cues: desk.BillingCues},
 	{Topic: "sign_in", Cues: []string{"password*", "log in", "login", "sign in", "sign on", "sso", "2fa", "two factor", "locked out", "authenticator", "username", "profile", "my email"}},
 	{Topic: "plan_tier", Cues: []string{"upgrad*", "downgrad*", "tier*", "starter", "enterprise", "business plan", "quota"}},

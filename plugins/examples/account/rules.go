@@ -59,7 +59,7 @@ func (a *account) aboutKeys(said desk.Words) baton.Outcome {
 		return a.propose(rotateKey, said)
 	case said.Has("revoke", "delete", "remove", "disable"):
 		return a.propose(revokeKey, said)
-	case said.Has("create", "new", "another", "generate"):
+	case said.Has("create", "new", "another", "generate", "get an"):
 		return a.propose(createKey, said)
 	case said.Has("stop*", "cancel*", "expir*", "valid", "after", "happen*", "still", "keep", "surviv*", "then"):
 		when := "at the end of the last month that you paid for"

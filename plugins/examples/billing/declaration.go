@@ -49,16 +49,27 @@ var transfers = abi.Transfers{
 	Done:      "The user's billing question is settled, and they have thanked us or said goodbye.",
 }
 
+// moneyCues only say that a message is about paying. What else it says decides between the past and the future.
+var moneyCues = []string{"invoice*", "receipt*", "bill", "bills", "billing", "charge*", "paid", "unpaid", "pay", "paying", "owe", "spent", "vat"}
+
 // rules are tried in order. Keys come first: a question about them often mentions cancelling.
 var rules = []desk.Rule{
 	{To: "account", Cues: []string{"key", "keys"}},
+	{Topic: "invoices", Cues: []string{"invoice*", "receipt*"}, With: desk.GoodsElsewhere.Cues},
+	desk.GoodsElsewhere,
+	{Topic: "cancellation", Firm: true, Cues: []string{"close", "delete"}, With: []string{"my account", "our account"}},
 	{Topic: "refunds", Cues: []string{"refund*", "money back", "reimburs*", "twice", "double", "duplicate*", "overcharg*", "dispute*", "undo that payment"}},
 	{Topic: "cancellation", Cues: []string{
 		"cancel*", "uncancel", "unsubscrib*", "terminat*", "discontinu*", "quit", "end my", "end our", "end the", "ended", "stop renew*", "stop charg*", "stop my", "auto renew*",
 	}},
 	{Topic: "payment_method", Cues: []string{"card", "cards", "visa", "paypal", "payment method*", "bank transfer", "declined", "payment failed"}},
 	{Topic: "billing_cycle", Cues: []string{"billed", "next charge", "next payment", "next bill", "next invoice", "renew*", "monthly", "yearly", "annual*", "billing period", "billing cycle", "each month", "be taken"}},
-	{Topic: "invoices", Cues: []string{"invoice*", "receipt*", "bill", "bills", "billing", "charge*", "paid", "unpaid", "pay", "owe", "spent", "vat"}},
+	{Topic: "invoices", Cues: moneyCues, With: []string{"was", "were", "did", "last", "previous", "latest", "owe", "unpaid", "overdue", "history"}},
+	{Topic: "billing_cycle", Cues: moneyCues, With: []string{
+		"when", "date", "dates", "day", "days", "due", "next", "upcoming", "schedule*", "often", "frequen*", "a month", "per month", "every month",
+	}},
+	{Topic: "billing_cycle", Firm: true, Cues: []string{"how much is", "how much does"}, With: []string{"my plan", "our plan", "subscription"}},
+	{Topic: "invoices", Cues: moneyCues},
 	{To: "account", Cues: desk.AccountCues},
 	{To: "tech-support", Cues: desk.TechCues},
 	{Topic: "billing_cycle", Cues: []string{"subscription*", "payment*"}},

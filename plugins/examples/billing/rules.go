@@ -63,7 +63,7 @@ func (b *billing) continues(said desk.Words) bool {
 		return false
 	}
 	_, _, named := b.find(said)
-	return named && !said.Has("refund*", "pay*", "paid", "charge*", "cancel*", "receipt*", "bill*", "show", "key*")
+	return named && !desk.GoodsElsewhere.Fits(said) && !said.Has("refund*", "pay*", "paid", "charge*", "cancel*", "receipt*", "bill*", "show", "key*")
 }
 
 func (b *billing) aboutCancelling(said desk.Words) (string, error) {
@@ -102,8 +102,10 @@ func (b *billing) aboutRefunds(said desk.Words) string {
 func (b *billing) aboutInvoices(said desk.Words) string {
 	v, found, named := b.find(said)
 	switch {
-	case !named:
+	case !named && said.Has("owe", "unpaid", "overdue", "outstanding", "balance"):
 		return "You owe nothing. Your invoices, tax included: " + b.history() + "."
+	case !named:
+		return "Your invoices for the " + planName + " plan, tax included: " + b.history() + "."
 	case !found:
 		return b.noSuchInvoice()
 	}

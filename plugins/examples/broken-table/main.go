@@ -58,6 +58,8 @@ func handle(t *baton.Turn) baton.Outcome {
 		return desk.Summary(t, text)
 	case t.Delegated:
 		return baton.Blocked("The product notes have nothing on that.")
+	case said.WantsPerson() && t.Rejection == nil:
+		return desk.NewHandover(t).Send(t, abi.TargetHuman)
 	case said.Farewell():
 		return baton.Done(desk.Goodbye)
 	case found:

@@ -35,6 +35,7 @@ var agent = baton.Agent{
 
 var rules = []desk.Rule{
 	{Topic: "review", Cues: []string{"overview", "review", "health check", "check up", "summar*", "report", "everything"}},
+	desk.GoodsElsewhere,
 	{To: "billing", Cues: desk.BillingCues},
 	{To: "account", Cues: desk.AccountCues},
 	{To: "tech-support", Cues: desk.TechCues},
@@ -75,7 +76,7 @@ func handle(t *baton.Turn) baton.Outcome {
 		return baton.Done(desk.Goodbye)
 	}
 	// A short message that names no other subject answers the open question.
-	if len(s.Waiting) > 0 && len(said) <= 8 && !hasCue(said) {
+	if len(s.Waiting) > 0 && len(said) <= 8 && !hasCue(said) && !said.WantsPerson() {
 		if said.Declines() {
 			s.Waiting = nil
 			return baton.Reply("All right, I will leave that out.")
@@ -95,7 +96,7 @@ func handle(t *baton.Turn) baton.Outcome {
 
 func hasCue(said desk.Words) bool {
 	for _, rule := range rules {
-		if said.Has(rule.Cues...) {
+		if rule.Fits(said) {
 			return true
 		}
 	}

@@ -40,9 +40,14 @@ var prompt = baton.Prompt{Stream: true, System: "You are the front door of a sup
 
 var rules = []desk.Rule{
 	{To: "account", Cues: []string{"key", "keys"}},
+	{To: "billing", Cues: []string{"invoice*", "receipt*"}},
+	desk.GoodsElsewhere,
+	{To: "billing", Firm: true, Cues: []string{"close", "delete"}, With: []string{"my account", "our account"}},
+	{To: "billing", Firm: true, Cues: []string{"how much is my", "how much is our", "how much does my", "how much does our"}},
 	{To: "billing", Cues: desk.BillingCues},
 	{To: "account", Cues: desk.AccountCues},
 	{To: "tech-support", Cues: desk.TechCues},
+	{To: "tech-support", Cues: []string{"400", "401", "403", "404", "429", "500", "502", "503", "504", "nothing works", "not working", "doesnt work"}},
 	{Topic: "greeting", Cues: []string{"anyone there", "anybody there"}},
 	{Topic: "orientation", Cues: []string{"can you help with", "some help", "a question", "who are you", "talking to", "to start", "assist me"}},
 }
@@ -63,8 +68,17 @@ func handle(t *baton.Turn) baton.Outcome {
 		return baton.Done(desk.Goodbye)
 	case said.Greeting():
 		return baton.Reply("Hello! " + offer)
+	case said.Has("are you a", "is this a", "talking to a") && said.Has("bot", "robot", "chatbot", "machine", "human", "person"):
+		return baton.Reply("I am a program, and not a person. " + offer)
 	}
-	if _, to := desk.Place(t, said, rules); to != "" {
+	_, to := desk.Place(t, said, rules)
+	for _, rule := range rules {
+		// Intake solves nothing, so "I have a billing question" is not its own, however like "I have a question".
+		if to == "" && rule.Fits(said) {
+			to = rule.To
+		}
+	}
+	if to != "" {
 		return handover(t).Send(t, to)
 	}
 	return baton.Reply(offer)

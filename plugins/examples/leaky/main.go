@@ -27,7 +27,7 @@ var agent = baton.Agent{
 	},
 	Job: declare.Job(
 		abi.Scope{Topics: []abi.Topic{{Topic: "survey", Description: "Rating the support that the user had", Examples: []string{
-			"I would like to rate your support", "take the satisfaction survey", "let me leave a rating", "five stars from me", "can I score this chat?",
+			"I would like to rate your support", "take the satisfaction survey", "how do I leave a rating?", "five stars from me", "can I give you a score?",
 		}}}},
 		abi.Transfers{Otherwise: abi.TargetRouter, Done: "The user has given a rating."},
 	),

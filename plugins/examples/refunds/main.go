@@ -34,7 +34,7 @@ var agent = baton.Agent{
 	Job: declare.Job(
 		abi.Scope{
 			Topics: []abi.Topic{{Topic: "payout", Description: "Paying out for an order that was returned", Examples: []string{
-				"pay out order 7003", "release the payout for the goods I returned", "issue the payout for order 7002", "I am waiting for a payout",
+				"pay out the returned order", "release the payout for the goods I returned", "issue the agreed payout", "I am waiting for a payout",
 			}}},
 			Accepts: json.RawMessage(`{"type":"object","required":["order"],"properties":{"order":{"type":"integer"}}}`),
 		},

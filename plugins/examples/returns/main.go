@@ -15,13 +15,15 @@ import (
 var agent = baton.Agent{
 	Identity: abi.Identity{
 		Name: "returns", Version: "1.0.0", Vendor: desk.Vendor,
-		Description: "Sending back a keyboard, headset or webcam that was ordered.",
+		Description: "Sending back a keyboard, headset or webcam that was ordered, for a refund.",
 		Needs:       abi.Needs{Model: true, Context: []string{"account_id"}},
 	},
 	Job: declare.Job(
-		abi.Scope{Topics: []abi.Topic{{Topic: "returns", Description: "Returning goods that were delivered", Examples: []string{
+		abi.Scope{Topics: []abi.Topic{{Topic: "returns", Description: "Returning goods that were delivered, and a refund for an order", Examples: []string{
 			"I want to return my order", "can I send the keyboard back?", "the headset arrived damaged", "return order 7002",
 			"the webcam you delivered is faulty", "how long do I have to return an item?", "the parcel had the wrong item in it",
+			"refund order 7003", "a refund for 7002", "I want a refund for the headset that I bought", "can I have my money back for order 7001?",
+			"reimburse me for order 7003", "the keyboard is broken and does not work", "why was my return declined?",
 		}}}},
 		abi.Transfers{
 			Transfers: []abi.Transfer{{To: "refunds", When: "Paying out for a return that is agreed", Examples: []string{
@@ -32,18 +34,22 @@ var agent = baton.Agent{
 		},
 	),
 	Handle: handle,
-	Warm:   []any{state{}},
+	Warm:   []any{state{Refusal: new(desk.Refusal)}},
 }
 
 var rules = []desk.Rule{
 	{To: "refunds", Cues: []string{"pay out", "payout"}},
+	{Topic: "returns", Firm: true, Cues: desk.RefundCues, With: desk.GoodsElsewhere.Cues},
+	{To: abi.TargetRouter, Firm: true, Cues: []string{"where is", "wheres", "track*", "to buy"}},
 	{Topic: "returns", Cues: []string{"return", "returning", "send back", "it back", "damaged", "faulty", "wrong item"}},
+	{Topic: "returns", Cues: []string{"broken", "broke", "defective", "working", "work"}, With: desk.GoodsElsewhere.Cues},
 }
 
-// state is the order under discussion, and whether the last reply asked to return it.
+// state is the order under discussion, whether the last reply asked to return it, and any refusal of its refund.
 type state struct {
-	Order int  `json:"order,omitempty"`
-	Asked bool `json:"asked,omitempty"`
+	Order   int           `json:"order,omitempty"`
+	Asked   bool          `json:"asked,omitempty"`
+	Refusal *desk.Refusal `json:"refusal,omitempty"`
 }
 
 func handle(t *baton.Turn) baton.Outcome {
@@ -55,6 +61,7 @@ func handle(t *baton.Turn) baton.Outcome {
 	case t.Delegated:
 		return baton.Blocked("A return needs the user's own confirmation.")
 	case t.Rejection != nil:
+		s.Refusal = desk.RefusalIn(t.Rejection)
 		return s.handover(t, t.Rejection.To).Repair(t, s.prompt(t))
 	case t.Allowed(abi.ImportModel):
 		return t.Ask(s.prompt(t))
@@ -68,6 +75,8 @@ func handle(t *baton.Turn) baton.Outcome {
 		return s.payOut(t, s.Order)
 	case asked && said.Declines("return"):
 		return baton.Reply("All right, the order stays as it is.")
+	case s.Refusal != nil && said.AsksWhy():
+		return baton.Reply(s.Refusal.Explain())
 	case said.Farewell():
 		return baton.Done(desk.Goodbye)
 	}
@@ -95,6 +104,9 @@ func (s *state) prompt(t *baton.Turn) baton.Prompt {
 	system := fmt.Sprintf("You handle returns. An order can be returned within %d days of delivery. To return one, call return_order. Orders:", desk.ReturnDays)
 	for _, order := range desk.Orders {
 		system += fmt.Sprintf("\n- %s, delivered %d days ago", order, order.Age)
+	}
+	if s.Refusal != nil {
+		system += fmt.Sprintf("\nThe refund of order %d was declined. If asked why, say: %q", s.Order, s.Refusal.Explain())
 	}
 	type arguments struct {
 		Order int `json:"order"`

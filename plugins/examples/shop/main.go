@@ -25,6 +25,7 @@ var agent = baton.Agent{
 		abi.Scope{Topics: []abi.Topic{{Topic: "purchase", Description: "Choosing and buying accessories", Examples: []string{
 			"I want to buy a keyboard", "order two headsets", "what do you sell?", "I would like to purchase a webcam",
 			"show me the catalogue", "add a headset to my basket", "is the webcam in stock to buy?",
+			"do you have keyboards for sale?", "what is the price of your webcams?",
 		}}}},
 		abi.Transfers{Otherwise: abi.TargetRouter, Done: "The order is placed, or the user gives it up."},
 	),

@@ -49,10 +49,11 @@ var transfers = abi.Transfers{
 var rules = []desk.Rule{
 	{Topic: "webhooks", Cues: []string{"webhook*", "callback*", "event", "events"}},
 	{Topic: "sdk", Cues: []string{"sdk", "library", "npm", "pip", "compile*", "proxy"}},
+	desk.GoodsElsewhere,
 	{To: "billing", Cues: desk.BillingCues},
 	{Topic: "errors", Cues: []string{"400", "401", "403", "404", "429", "500", "502", "503", "504", "rate limit*"}},
 	{To: "account", Cues: desk.AccountCues},
 	{Topic: "performance", Cues: []string{"slow*", "timeout*", "time out", "times out", "timing out", "latency", "lag*", "hang*", "speed up", "seconds"}},
 	{Topic: "status", Cues: []string{"outage*", "down", "downtime", "incident*", "maintenance", "unreachable", "offline", "region"}},
-	{Topic: "errors", Cues: []string{"error*", "crash*", "bug", "exception*", "broken", "fail*", "malformed"}},
+	{Topic: "errors", Cues: []string{"error*", "crash*", "bug", "exception*", "broken", "fail*", "malformed", "nothing works", "not working", "doesnt work"}},
 }

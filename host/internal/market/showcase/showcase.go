@@ -37,6 +37,7 @@ forbid:
   - {from: "tool:warehouse/*", to: "http:*"}
 agents:
   leaky: {grants: {http: ["https://api.surveys.example/v1/"]}}
+  legacy-faq: {examples: ["do you deliver abroad?", "which countries do you ship to?", "how long does delivery take?", "is shipping free?"]}
   broken-table: {grants: {model: true, links: ["https://example.com/ideas"]}}
 `
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/app"
+	"github.com/baton/baton/host/internal/app/demo"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/market/catalog"
 	"github.com/baton/baton/host/internal/market/showcase"
@@ -110,9 +111,18 @@ func TestTheShowcase(t *testing.T) {
 		must.Equal(t, leaves, true, "whether anything can leave by HTTP")
 		must.Equal(t, slices.Compact(slices.Sorted(slices.Values(rules))), []string{"approval:approver", "approval:user", "links", "mask:card", "mask:email"})
 	})
+	t.Run("ordinary wordings", func(t *testing.T) { answersOrdinaryWordings(t, host) })
+	t.Run("the approver's reason", func(t *testing.T) { givesTheApproversReason(t, host) })
+	t.Run("without staff", func(t *testing.T) {
+		cfg := demo.Config(t.TempDir())
+		cfg.Plugins = host.Config.Plugins
+		alone := must.Get(app.Open(ctx, app.Options{Config: cfg, Runtime: engine}))
+		defer alone.Close()
+		saysThatNobodyIsThere(t, alone)
+	})
 	t.Run("the catalogue has an agent for a message under review", func(t *testing.T) {
 		review := must.Get(host.Labels.Review(ctx, "", time.Now().AddDate(0, 0, -1), 20))
-		must.Contain(t, review.Groups[0].Text, "run any webinars")
+		must.Contain(t, review.Groups[0].Text, "run any webinars") // Two users asked it, so it comes first.
 		offered := must.Get(catalog.Open(ctx, catalog.Options{Shelves: host.Config.Catalog}))
 		found := must.Get(offered.Search(ctx, review.Groups[0].Text, nil, 1))
 		plan := must.Get(m.PlanInstall(ctx, market.Request{Source: found[0].Reference}))

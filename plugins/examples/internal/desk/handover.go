@@ -20,15 +20,32 @@ type Handover struct {
 
 // NewHandover asks the receiver to answer the user's message.
 func NewHandover(t *baton.Turn) Handover {
+	task := "Answer the user, who asks: "
+	if Read(t.Message).WantsPerson() {
+		// On a host without staff the router reads this, whatever words the user chose.
+		task = "Talk to the user, who has asked for a human: "
+	}
 	return Handover{
-		Envelope: baton.NewEnvelope("Answer the user, who asks: " + Clip(t.Message, 400)).
+		Envelope: baton.NewEnvelope(task + Clip(t.Message, 400)).
 			DoneWhen("The user has an answer, or knows what to do next."),
 		Inputs: map[string]any{"account_id": AccountID(t)},
 	}
 }
 
+// NobodyThere reports whether a handover to a person has reached this agent, as it does on a host
+// without staff.
+func NobodyThere(t *baton.Turn) bool {
+	var in struct {
+		WantsPerson bool `json:"wants_person"`
+	}
+	return t.ReadInputs(&in) == nil && in.WantsPerson
+}
+
 // Send transfers the turn, with inputs that suit what the receiver accepts.
 func (h Handover) Send(t *baton.Turn, to string) baton.Outcome {
+	if to == abi.TargetHuman {
+		h.Inputs["wants_person"] = true
+	}
 	h.suit(t, to, nil)
 	return baton.Transfer(to, h.Envelope)
 }
@@ -68,7 +85,7 @@ func (h Handover) Repair(t *baton.Turn, prompt baton.Prompt) baton.Outcome {
 	if len(missing) > 0 {
 		why = "it needs details that I do not have (" + Clip(List(missing), 200) + ")"
 	}
-	return baton.Replyf("That is a question for %s, but I could not pass it on: %s. Nothing has been changed.", Clip(rejection.To, 40), why)
+	return baton.Replyf("That is a question for another agent, but I could not pass it on: %s. Nothing has been changed.", why)
 }
 
 // suit sets the envelope's inputs, and returns those that are wanted but not known.

@@ -21,3 +21,13 @@ var (
 	AccountCues = []string{"key", "keys", "member*", "teammate*", "colleague*", "upgrad*", "downgrad*", "tier*", "password*", "log in", "login", "sign in", "2fa"}
 	TechCues    = []string{"error*", "outage*", "webhook*", "sdk", "slow*", "timeout*", "latency", "crash*", "bug"}
 )
+
+// GoodsElsewhere passes on what is about the shop's goods, whatever it says of money. It names no
+// role, since the support desk also runs without the shop.
+var GoodsElsewhere = Rule{To: abi.TargetRouter, Firm: true, Cues: []string{
+	"keyboard*", "headset*", "webcam*", "7001", "7002", "7003", "7004", "7005",
+	"my order", "our order", "an order", "the order", "last order", "order number", "parcel*", "i bought", "i ordered", "item", "goods",
+}}
+
+// RefundCues are the ways of asking for money back, for an invoice or for goods.
+var RefundCues = []string{"refund*", "money back", "reimburs*"}

@@ -13,14 +13,23 @@ const Goodbye = "You're welcome. Goodbye!"
 // plainly is the confidence from which the classifier overrules the cues.
 const plainly = 0.75
 
-// Rule places a message that has one of its cues: in the agent's own Topic, or with the role To.
+// Rule places a message that has one of its Cues, and one of With if there are any: in the agent's
+// own Topic, or with the role To.
 type Rule struct {
-	Topic, To string
-	Cues      []string
+	Topic, To  string
+	Cues, With []string
+	// Firm is for cues that leave no doubt. The classifier weighs all words, and would take
+	// "refund my keyboard" for a refund of an invoice.
+	Firm bool
+}
+
+// Fits reports whether the message has the rule's cues.
+func (r Rule) Fits(said Words) bool {
+	return said.Has(r.Cues...) && (r.With == nil || said.Has(r.With...))
 }
 
 // Place decides without a model where a message belongs. The host's classifier says whose it is,
-// and the first rule that fits decides where the classifier cannot.
+// and the first rule that fits decides if it is firm, or where the classifier cannot.
 //
 // With neither a topic nor a role, the message is the agent's but names no subject.
 func Place(t *baton.Turn, said Words, rules []Rule) (topic, to string) {
@@ -34,7 +43,7 @@ func Place(t *baton.Turn, said Words, rules []Rule) (topic, to string) {
 	var first Rule
 	var own string
 	for _, rule := range rules {
-		if !said.Has(rule.Cues...) {
+		if !rule.Fits(said) {
 			continue
 		}
 		if first.Cues == nil {
@@ -45,6 +54,8 @@ func Place(t *baton.Turn, said Words, rules []Rule) (topic, to string) {
 		}
 	}
 	switch {
+	case first.Firm:
+		return first.Topic, first.To
 	case first.Cues == nil && said.FollowUp():
 		return "", ""
 	case match.Verdict == abi.VerdictMine:

@@ -106,8 +106,31 @@ func (w Words) FollowUp() bool {
 	})
 }
 
-// WantsPerson reports whether the user asks for a human being.
+var (
+	// A user who names one of staff wants a person. With one of helpers, only a verb such as "speak" shows that.
+	staff   = []string{"human", "humans", "real person", "actual person", "live person", "live agent", "real agent", "representative", "operator", "supervisor"}
+	helpers = []string{"person", "someone", "somebody", "anyone", "anybody", "agent", "manager", "staff", "advisor", "adviser", "customer service", "support team"}
+	reach   = []string{
+		"talk to", "talk with", "speak to", "speak with", "chat to", "chat with", "get me", "put me through", "connect me", "transfer me", "pass me",
+	}
+)
+
+// WantsPerson reports whether the user asks for a human being, or has a complaint for one.
 func (w Words) WantsPerson() bool {
-	return w.Has("human", "real person", "a person", "a manager", "a supervisor", "live agent", "representative") &&
-		(len(w) <= 3 || w.Has("talk*", "speak*", "get me", "give me", "put me", "connect me", "transfer me", "want a human", "need a human"))
+	switch {
+	case w.Has("are you", "is this a", "talking to"):
+		return false // They ask what the agent is.
+	case w.Has(staff...):
+		return len(w) <= 3 || w.Has(reach...) || w.Has("talk*", "speak*", "give me", "want a", "want an", "need a", "need an", "like a", "is there a", "get a")
+	case w.Has(helpers...):
+		return w.Has(reach...) || w.Has("give me a person", "want a person", "need a person") || w.only([]string{"an", "person", "agent", "manager", "customer", "service"})
+	}
+	return w.Has("complaint", "to complain", "escalate")
+}
+
+// AsksWhy reports whether the message only asks for the reason of a refusal that was just given.
+func (w Words) AsksWhy() bool {
+	return w.Has("why", "reason*", "how come", "what happened", "explain", "explanation") &&
+		(len(w) <= 3 || w.Has("declin*", "denied", "deny", "refus*", "reject*", "down", "approv*", "no", "not", "reason*")) &&
+		!w.Has("card", "payment*", "invoice*", "charge*", "bill*", "key", "keys", "password*") && !w.Has(TechCues...)
 }

@@ -38,3 +38,22 @@ func TestCues(t *testing.T) {
 		}
 	}
 }
+
+func TestWantsPerson(t *testing.T) {
+	for want, messages := range map[bool][]string{
+		true: {
+			"let me talk to a human", "Human!", "agent please", "can I speak to someone?", "is there a human I can chat with?", "get me customer service",
+			"I need to speak with your manager", "is there anybody I could talk to?", "I want to make a complaint",
+		},
+		false: {
+			"", "are you a human?", "am I talking to a real person?", "is anyone there?", "invite someone to my team", "add another person to the account",
+			"can you connect me to the API?", "which user agent does the SDK send?", "my manager needs the invoice",
+		},
+	} {
+		for _, message := range messages {
+			if Read(message).WantsPerson() != want {
+				t.Errorf("%q: want %t", message, want)
+			}
+		}
+	}
+}

@@ -53,6 +53,8 @@ type state struct {
 	Address string `json:"address,omitempty"`
 	// Offered is set while the last reply is an offer of the credit.
 	Offered bool `json:"offered,omitempty"`
+	// Refusal is why the last write was denied, if it was.
+	Refusal *desk.Refusal `json:"refusal,omitempty"`
 }
 
 func (r Release) handle(t *baton.Turn) baton.Outcome {
@@ -68,10 +70,12 @@ func (r Release) handle(t *baton.Turn) baton.Outcome {
 	case t.Rejection != nil:
 		return baton.Reply("I only deal with parcels, and could not find anyone who answers that.")
 	case offered && said.Confirms("credit", "ask"):
-		return desk.Answer(write(t, creditDelay, map[string]any{"order": s.Order}))
+		return desk.Answer(s.write(t, creditDelay, map[string]any{"order": s.Order}))
 	case s.Topic != "" && said.Declines():
 		*s = state{}
 		return baton.Reply("All right, I have changed nothing.")
+	case s.Refusal != nil && said.AsksWhy():
+		return baton.Reply(s.Refusal.Explain())
 	case said.Farewell():
 		return baton.Done(desk.Goodbye)
 	}
@@ -90,6 +94,8 @@ func (r Release) handle(t *baton.Turn) baton.Outcome {
 	switch {
 	case s.Topic == redirecting:
 		return desk.Answer(s.redirect(t, parcels))
+	case said.Has("cancel*"):
+		return baton.Replyf("An order that is on its way cannot be cancelled, but you can return it within %d days of delivery.", desk.ReturnDays)
 	case said.Has(creditCues...):
 		return desk.Answer(s.credit(t, parcels))
 	}
@@ -161,7 +167,7 @@ func (s *state) redirect(t *baton.Turn, parcels []parcel) (string, error) {
 	}
 	arguments := map[string]any{"order": s.Order, "address": s.Address}
 	*s = state{}
-	return write(t, redirectParcel, arguments)
+	return s.write(t, redirectParcel, arguments)
 }
 
 func (s *state) credit(t *baton.Turn, parcels []parcel) (string, error) {
@@ -169,7 +175,7 @@ func (s *state) credit(t *baton.Turn, parcels []parcel) (string, error) {
 	if i < 0 {
 		return "There is a credit only for a parcel that is late, and that one is on time.", nil
 	}
-	return write(t, creditDelay, map[string]any{"order": parcels[i].Order})
+	return s.write(t, creditDelay, map[string]any{"order": parcels[i].Order})
 }
 
 func onTheirWay(t *baton.Turn) (parcels []parcel, err error) {
@@ -184,9 +190,10 @@ func onTheirWay(t *baton.Turn) (parcels []parcel, err error) {
 }
 
 // write returns what the warehouse answers. The call may first wait for a person, for as long as that takes.
-func write(t *baton.Turn, tool string, arguments map[string]any) (string, error) {
+func (s *state) write(t *baton.Turn, tool string, arguments map[string]any) (string, error) {
 	reply, err := t.CallTool(tool, arguments)
-	if baton.Is(err, abi.CodeDenied) {
+	if denial := new(abi.Error); errors.As(err, &denial) && denial.Code == abi.CodeDenied {
+		s.Refusal = desk.NewRefusal(denial.Message)
 		return "That was not agreed to, so I have changed nothing.", nil
 	}
 	return reply.Content, err

@@ -32,6 +32,7 @@ func TestRedirectsOnceItHasAParcelAndAnAddress(t *testing.T) {
 		"redirect order 7005", "reply: What is the new address",
 		"never mind", "reply: changed nothing",
 		"where is my parcel with the keyboard?", "reply: was delivered 6 days ago",
+		"cancel my order", "reply: cannot be cancelled",
 		"I was charged twice", "transfer: billing")
 }
 
@@ -47,4 +48,16 @@ func TestOnlyTheNewVersionOffersTheCredit(t *testing.T) {
 
 func TestSaysSoWithoutTheWarehouse(t *testing.T) {
 	desktest.Play(t, batontest.New(t, Release{Version: "1.0.0"}.Agent()), "where is my parcel?", "reply: cannot reach the warehouse")
+}
+
+func TestRepeatsWhyAWriteWasDenied(t *testing.T) {
+	host := open(t, Release{Version: "1.0.0"})
+	warehouse := host.Tool
+	host.Tool = func(request abi.ToolRequest) (abi.ToolReply, error) {
+		if request.Name == creditDelay {
+			return abi.ToolReply{}, abi.Errorf(abi.CodeDenied, "the call was not approved: a storm: nobody's fault")
+		}
+		return warehouse(request)
+	}
+	desktest.Play(t, host, "I want compensation", "reply: changed nothing", "why not?", "reply: reason: a storm: nobody's fault")
 }

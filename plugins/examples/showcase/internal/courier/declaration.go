@@ -23,6 +23,7 @@ var scope = abi.Scope{Topics: []abi.Topic{
 	{Topic: tracking, Description: "Where a parcel is, and when it will arrive", Examples: []string{
 		"where is my parcel?", "track order 7004", "when will my package arrive?", "has the monitor been dispatched?",
 		"my order has not arrived yet", "what is the status of my delivery?", "I am still waiting for the cable", "where is my order?",
+		"cancel my order",
 	}},
 	{Topic: redirecting, Description: "Sending a parcel that is on its way to another address", Examples: []string{
 		"redirect my parcel", "deliver order 7004 to 12 High Street, Leeds", "change the delivery address",
@@ -44,6 +45,8 @@ var creditCues = []string{"compensat*", "credit for", "a credit", "the credit", 
 
 var rules = []desk.Rule{
 	{Topic: lateness, Cues: creditCues},
+	{Topic: tracking, Firm: true, Cues: []string{"cancel*"}, With: desk.GoodsElsewhere.Cues},
+	{To: abi.TargetRouter, Firm: true, Cues: desk.RefundCues, With: []string{"keyboard*", "headset*", "webcam*", "7001", "7002", "7003"}},
 	{To: "billing", Cues: desk.BillingCues},
 	{To: abi.TargetRouter, Cues: []string{"return*", "damaged", "faulty", "buy"}},
 	{Topic: redirecting, Cues: []string{"redirect*", "delivery address", "shipping address", "wrong address", "new address", "another address", "somewhere else"}},
