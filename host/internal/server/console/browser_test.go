@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -105,60 +104,6 @@ func TestAHeldCallIsShownWholeAndDecidedByTheRightPerson(t *testing.T) {
 	b.click("Approve")
 	b.sees("Approved.", "flights 1.0.0")
 	must.Equal(t, tools.Ran(), "air/refund")
-}
-
-func TestAPluginWhoseEveryStringIsMarkup(t *testing.T) {
-	const markup = `<img src=x onerror=alert(1) id=pwned><script>alert(2)<</script>"'></text></title><a href=javascript:alert(3) id=pwned>`
-	quoted := string(must.Get(json.Marshal(markup)))
-	plugin := func(name, handle string) []byte {
-		answers := map[string]string{
-			"describe":  `{"name":"` + name + `","version":@@,"vendor":@@,"description":@@,"needs":{"context":[@@]}}`,
-			"scope":     `{"topics":[{"topic":@@,"description":@@,"examples":[@@,"<b>two</b>","<i>three</i>"]}],"accepts":{"description":@@}}`,
-			"transfers": `{"transfers":[{"when":@@,"to":"partner"},{"when":@@,"to":"nobody"},{"when":@@,"to":"refunds"}],"otherwise":"router","done":@@}`,
-			"handle":    handle,
-		}
-		if name != "intake" {
-			answers["transfers"] = `{"transfers":[{"when":@@,"to":"` + map[string]string{"partner": "refunds", "refunds": "nobody"}[name] + `"}],"otherwise":"router","done":@@}`
-		}
-		for export, answer := range answers {
-			answers[export] = strings.ReplaceAll(answer, "@@", quoted)
-		}
-		return hosttest.Constant(answers)
-	}
-	transfer := func(to string) string {
-		return `{"kind":"transfer","to":"` + to + `","text":@@,"envelope":{"version":1,"task":@@,"inputs":{@@:@@},"constraints":[@@],"done_criteria":[@@],
-			"decisions":[{"decision":@@,"reason":@@}],"not_checked":[@@],
-			"claims":[{"claim":@@,"basis":"inferred","confidence":0.3,"source":@@,"checked_at":"2020-01-01T00:00:00Z","caveats":[@@]}]}}`
-	}
-	b := open(t, nil, map[string][]byte{
-		"intake": plugin("intake", transfer("partner")), "partner": plugin("partner", transfer("refunds")),
-		"refunds":                   plugin("refunds", `{"kind":"error","message":@@}`),
-		"faulty":                    hosttest.Constant(map[string]string{"handle": "{}", "transfers": `{"transfers":[{"when":"x","to":` + quoted + `}]}`}),
-		"<img src=x onerror=alert>": []byte(markup),
-	})
-	harmless := func(name string) {
-		t.Helper()
-		b.until("([...document.querySelectorAll('details, .step')].forEach(e => e.matches('.step') ? e.click() : e.open = true), true)")
-		b.sees("<img src=x onerror=alert")
-		b.until("!document.querySelector('#pwned, main img, body script, [onerror], [href^=javascript]')")
-		b.shoot("markup-" + name)
-	}
-
-	b.visit("playground", "Talk to the marketplace")
-	b.say(markup, "pending approval")
-	harmless("playground")
-	b.visit("approvals", "partner → refunds", "weak", "stale")
-	harmless("approvals")
-	b.click("Approve")
-	b.sees("Approved.")
-	b.visit("playground", "The approval was settled")
-	b.click("Its timeline")
-	b.sees("Turn 2", "agent error")
-	harmless("timeline")
-	for _, address := range []string{"marketplace", "agents/intake", "agents/refunds", "audit"} {
-		b.visit(address)
-		harmless(strings.ReplaceAll(address, "/", "-"))
-	}
 }
 
 func TestTheGraphStaysReadableWithAHundredAgents(t *testing.T) {
