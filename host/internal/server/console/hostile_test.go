@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
@@ -59,7 +61,12 @@ func TestMarkupFromAnyoneRunsNothingAndLoadsNothing(t *testing.T) {
 		"| ![f](@) |\n|-|\n| <link rel=stylesheet href=@><iframe src=@></iframe><style>*{background:url(@)}</style> |", "@", leak)
 	picture := `<svg xmlns="http://www.w3.org/2000/svg" onload="alert(5)"><image href="` + leak + `"/></svg>`
 
-	b := open(t, nil, markupPlugins(markup, speech), func(options *app.Options) { options.Config.Staff = true })
+	offered, cache := "oci-layout:"+filepath.Join(t.TempDir(), "weather"), t.TempDir()
+	b := open(t, nil, markupPlugins(markup, speech), func(options *app.Options) {
+		options.Config.Staff, options.Config.Catalog = true, []string{offered}
+		options.Getenv = func(name string) string { return map[string]string{"BATON_CACHE": cache}[name] }
+	})
+	(&hosttest.Host{App: b.host}).Publish(t, hosttest.Fixed{Name: "weather", Version: markup, Needs: abi.Needs{Context: []string{markup}}}, offered+":1")
 	harmless := func() {
 		t.Helper()
 		b.until(`(document.querySelectorAll('details, .step[aria-expanded=false]').forEach(e => e.matches('.step') ? e.click() : e.open = true), true)`)
@@ -69,14 +76,16 @@ func TestMarkupFromAnyoneRunsNothingAndLoadsNothing(t *testing.T) {
 			[]string{}, read[string](b, "location.hash"))
 	}
 
-	files := []media.File{{Name: markup, Type: "image/svg+xml", Body: []byte(picture)}, {Name: markup, Body: gradient()}}
+	// The host keeps only what follows a name's last slash.
+	const name = shown + "(6) id=pwned src=leak>![a](leak)"
+	files := []media.File{{Name: name, Type: "image/svg+xml", Body: []byte(picture)}, {Name: name, Body: gradient()}}
 	data := must.Get(json.Marshal(map[string]string{markup: markup}))
 	b.send(turn.Request{Conversation: markup, User: markup, Agent: "caller", Message: speech, Data: data, Attachments: files})
 	b.send(turn.Request{Conversation: markup, Message: speech, Attachments: files, Staff: &turn.Staff{Name: markup}})
 
 	b.visit("playground", "Talk to the marketplace")
 	id := b.chatID()
-	b.until(`(files => (files.items.add(new File([%s], %s)), document.querySelector(".composer").dispatchEvent(new DragEvent("drop", {dataTransfer: files})), true))(new DataTransfer())`, picture, markup)
+	b.until(`(files => (files.items.add(new File([%s], %s)), document.querySelector(".composer").dispatchEvent(new DragEvent("drop", {dataTransfer: files})), true))(new DataTransfer())`, picture, name)
 	b.say(markup, "Waiting for an approver", "[Image not loaded: a, "+leak+"]", "the leak ("+leak+")")
 	harmless()
 	b.visit("approvals", "partner → refunds", "weak", "stale", shown)
@@ -93,7 +102,7 @@ func TestMarkupFromAnyoneRunsNothingAndLoadsNothing(t *testing.T) {
 	escaped := read[string](b, "encodeURIComponent(%s)", markup)
 	marked := []string{
 		"approvals", "marketplace", "agents/intake", "agents/refunds", "audit", "conversations", "conversations/" + id, "conversations/" + escaped,
-		"desk/" + escaped, "playground/" + escaped,
+		"conversations?search=pwned", "desk/" + escaped, "playground/" + escaped,
 	}
 	queue := append(slices.Clone(marked), read[[]string](b, `[...document.querySelectorAll("nav a")].map(a => a.hash.slice(2))`)...)
 	kindOf := func(address string) string {
@@ -120,9 +129,9 @@ func TestMarkupFromAnyoneRunsNothingAndLoadsNothing(t *testing.T) {
 			}
 		}
 	}
-	t.Log("walked", queue)
+	t.Log("walked", strings.ReplaceAll(strings.Join(queue, " "), escaped, "MARKUP"))
 
-	b.visit("playground/"+escaped, "image/svg+xml")
+	b.visit("playground/"+escaped, "image/svg+xml", name)
 	b.click("Show")
 	b.until("document.querySelector('.file canvas')")
 	b.shoot("markup-playground")

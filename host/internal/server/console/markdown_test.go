@@ -63,6 +63,7 @@ func TestMarkdown(t *testing.T) {
 		{"<b onclick=x>&lt;</b>", "<p>&lt;b onclick=x&gt;&amp;lt;&lt;/b&gt;</p>"},
 		{"![cat](https://a.example/c.png)", `<p><span class="quiet">[Image not loaded: cat, https://a.example/c.png]</span></p>`},
 		{"See https://a.example/b_c_d.", `<p>See <a href="https://a.example/b_c_d"><bdi>https://a.example/b_c_d</bdi></a>.</p>`},
+		{"见https://a.example/b。好", `<p>见<a href="https://a.example/b"><bdi>https://a.example/b</bdi></a>。好</p>`},
 		{"<mailto:ann@a.example>", `<p><a href="mailto:ann@a.example"><bdi>mailto:ann@a.example</bdi></a></p>`},
 		{"[https://bank.example](https://bаnk.example)", `<p><a href="https://xn--bnk-6cd.example/"><span>https://bank.example</span>` +
 			`<span class="where"> (<bdi>https://xn--bnk-6cd.example</bdi>)</span></a></p>`},

@@ -180,13 +180,13 @@ func TestThePlaygroundLosesNothing(t *testing.T) {
 	check("a reload keeps the chat, its envelopes and its draft", func(id string) {
 		b.lacks("Its timeline")
 		b.say("forecast", "Mostly dry", "Its timeline")
+		b.shoot("playground-markdown")
 		b.say("cancel it", "Allow air/cancel_flight")
 		b.enter("message", "half a thought")
 		b.reload("Mostly dry, says the office (https://weather.example/oslo).")
 		b.holds("message", "half a thought")
 		b.click("weather handed over to flights")
 		b.sees("Cancel the trip to Oslo.")
-		b.shoot("playground-markdown")
 		b.visit("conversations")
 		b.visit("playground", "Mostly dry")
 		must.Equal(t, b.chatID(), id)
@@ -294,7 +294,7 @@ func TestThePlaygroundLosesNothing(t *testing.T) {
 }
 
 func TestThePlaygroundIsEasyToUse(t *testing.T) {
-	b := openPlayground(t, "")
+	b := openPlayground(t, "mask: {email: {}}")
 	b.visit("playground?agent=nobody", "Talk to the marketplace", "No agent named nobody")
 	id := b.chatID()
 
@@ -315,6 +315,13 @@ func TestThePlaygroundIsEasyToUse(t *testing.T) {
 	b.click("Unpin")
 	b.say("seat?", "flights keeps the conversation")
 	b.until("!location.hash.includes('agent=')")
+
+	t.Log("a long chat opens at its end, with the user's values and not their masks")
+	for range 101 {
+		b.send(turn.Request{Conversation: "long", Message: "ask **ann@example.com**"})
+	}
+	b.visit("playground/long", "1 earlier turn, in the timeline", "re: ask ann@example.com")
+	b.until(logIsAtItsEnd)
 
 	t.Log("a stream is followed until the reader goes up")
 	b.newChat()

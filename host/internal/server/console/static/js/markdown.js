@@ -108,7 +108,8 @@ const inlineMark = new RegExp([
   /``(?<wide>[^`](?:[^`]|`(?!`))*)``|`(?<code>[^`]+)`/,
   /(?<image>!?)\[(?<label>[^[\]]*)\]\((?<target>[^\s()]*(?:\([^\s()]*\)[^\s()]*)?)(?: "[^"]*")?\)/,
   /<(?<angled>(?:https?:\/\/|mailto:)[^\s<>]+)>/,
-  /(?<bare>https?:\/\/[^\s<>"`*[\]]*[^\s<>"`*[\].,:;!?'()_~])/,
+  // In a wide script, words follow an address with no space.
+  /(?<bare>https?:\/\/[^\s<>"`*[\]{}\u2e80-\uffff]*[^\s<>"`*[\]{}\u2e80-\uffff.,:;!?'()_~])/,
   /(?<run>\*+|_+|~+)/,
 ].map((pattern) => pattern.source).join("|"), "g");
 
