@@ -40,7 +40,7 @@ export function conductView({ findings, unseen, declared, observed }, period, us
   const basis = (found, noun, counted = 0) => h("p", { class: found < counted || erased > 0 ? "gap-note small" : "quiet small" },
     found < counted && `The usage figures count ${count(counted, noun)} ${period.words}, and the trail shows ${found || "none"}. `,
     calls === 0 ? `None of its calls ${period.words} can be read.` : `${found || counted ? "From" : `No ${noun} in`} the ${count(calls, "call")} ${period.words} that can be read.`,
-    erased > 0 && ` ${count(erased, "event")} of that period ${erased === 1 ? "was erased or has" : "were erased or have"} expired, and may have held ${found ? "more" : "some"}.`);
+    erased > 0 && ` ${count(erased, "event")} of that period ${erased === 1 ? "was erased or has expired, and is" : "were erased or have expired, and are"} not counted here.`);
   const { destinations, denials, breaches, failures } = observed;
   const sent = destinations.rows.map((row) => [row.subject, number(row.count), number(row.bytes_sent ?? 0)]);
   return h("div", { class: "columns conduct" },

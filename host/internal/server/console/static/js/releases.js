@@ -58,8 +58,10 @@ export function releaseButtons({ agent: { name }, versions, trial }, outcome, re
       await post(path`v1/agents/${name}/${verb}`, body);
     } catch (error) {
       if (!(error instanceof ApiError) || !["conflict", "no_trial"].includes(error.code)) throw error;
-      outcome.scrollIntoView({ block: "nearest" });
       return outOfDate("Nothing was changed, because of a conflict: this page was out of date.", await get(path`v1/agents/${name}`), refresh);
+    } finally {
+      // The button may be far below the place where its outcome is about to be shown.
+      requestAnimationFrame(() => outcome.scrollIntoView({ block: "nearest" }));
     }
     await refresh();
   };
