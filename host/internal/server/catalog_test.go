@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 	"github.com/baton/baton/host/internal/testkit/storetest"
+	"github.com/baton/baton/registry"
 )
 
 func init() {
@@ -174,4 +176,9 @@ func TestTheCatalogueIsSearchedAndItsRulesHoldOverHTTP(t *testing.T) {
 
 	s.other.say("c", "a recipe for tomato soup").is(200, `"unrouted"`)
 	s.admin.get("/v1/catalog?unrouted=true").is(200, `"unrouted":1`, `"name":"recipes"`, `"examples":["a recipe for tomato soup"]`)
+
+	// The manifest is still on offer when its module has gone.
+	digest := registry.Digest(hosttest.Fixed{Name: "recipes", Version: "1.0.0"}.Wasm())
+	must.OK(t, os.Remove(filepath.Join(s.folder, "recipes", "blobs", strings.Replace(digest, ":", "/", 1))))
+	s.admin.submit("/v1/catalog/plan", unsigned).is(502, `"plan_failed"`, "recipes")
 }

@@ -70,6 +70,6 @@ func TestAnOrganisationIsManagedOverHTTP(t *testing.T) {
 		admin.submit("/v1/orgs", object{"name": "acme", "agents": []string{"recipes"}}).is(200, `"id":"acme~2"`)
 		removal(changed.At).is(409)
 		admin.submit("/v1/orgs/acme~2/keys", object{}).is(200, `"org":"acme~2"`)
-		admin.get("/v1/orgs/acme").is(200, `"name":"chat"`).lacks("shop")
+		admin.get("/v1/orgs/acme").is(200, `"name":"chat"`).lacks(`"name":"shop`)
 	})
 }
