@@ -16,7 +16,7 @@ function replayView(replay, turns) {
   if (replay.ok && !replay.calls) return notice("neutral", `There was nothing to replay: no guest was called in ${count(turns, "turn")}.`);
   if (replay.ok) {
     return notice("good", h("strong", {}, "Replayed identically. "),
-      `Up to turn ${turns}, ${count(replay.calls, "guest call")} on ${replay.engine} made the same requests, gave the same answers and burnt the same ${number(replay.fuel)} units of fuel.`);
+      `Up to turn ${turns}: ${count(replay.calls, "guest call")} on ${replay.engine} made the same requests, gave the same answers and burnt the same ${number(replay.fuel)} units of fuel.`);
   }
   return notice("bad", h("strong", {}, `Only ${replay.identical} of ${count(replay.calls, "guest call")} replayed identically.`), list([
     ...replay.departures.map((at) => [`Turn ${at.turn}, ${at.agent}: its ${at.in} was `, code(at.recorded), ", and is now ", code(at.replayed)]),
