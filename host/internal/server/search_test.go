@@ -72,7 +72,7 @@ func TestSearchFindsWhatWasSaidAndNothingElse(t *testing.T) {
 				"afresh":      "5, 3, user: afresh",
 				"just now":    "7, 1, user: just now",
 				// What was forgotten or erased, envelopes, a key's name, and the record's own strings.
-				"embarrassing": "", "vendors": "", "calm": "", "confidential": "", "beatrix": "", "ok": "", "pointer": "", "weather": "",
+				"embarrassing": "", "vendors": "", "calm": "", "confidential": "", "beatrix": "", "pending_approval": "", "pointer": "", "weather": "",
 			} {
 				must.Equal(t, admin.search(text), want, text)
 			}
