@@ -66,6 +66,10 @@ func TestTheAuditPageFindsDenialsAndSaysWhatItExports(t *testing.T) {
 	must.Equal(t, len(b.requests("/v1/audit/export")), 1)
 	b.sees("The trail verifies.")
 
+	b.visit("agents/leaky", "tracker.example")
+	b.click("Each one, with its URL")
+	b.sees("denied: http GET https://tracker.example/collect?")
+
 	b.visit("audit?agent=wether", "No agent named wether is serving now.", "No event matches")
 	b.visit("audit?agent=weath", "Did you mean weather?")
 	b.visit("audit?kind=gossip", "kind=gossip, but kind takes one of turn, route")

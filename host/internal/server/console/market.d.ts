@@ -20,6 +20,7 @@ interface Release extends Version { rights: (Need & { granted: boolean })[] }
 interface Difference { from: Release; to: Release; changes: { area: string; subject: string; widens: boolean; words: string }[]; prompt_diff?: string[] }
 
 interface AgentReport {
+  agent: string;
   findings: { level: "alert" | "warning" | "note"; text: string }[];
   unseen: string[];
   declared: Agent & { signature: { signer?: string }; rights: (Need & { status: string; to?: string[]; unusable?: boolean })[]; unneeded_grants: Need[] | null };

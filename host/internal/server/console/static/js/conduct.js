@@ -1,5 +1,6 @@
 // What an agent did, from its report. Each card says what it was counted from.
 
+import { queryString } from "./api.js";
 import { h } from "./dom.js";
 import { count, number } from "./format.js";
 import { prose } from "./reasons.js";
@@ -30,7 +31,7 @@ const rightsView = ({ rights, unneeded_grants: unneeded }) => [
  * @param {Period} period
  * @param {(amount: keyof Amounts) => number} used The usage figures of the same period, which an erasure leaves as they were.
  */
-export function conductView({ findings, unseen, declared, observed }, period, used) {
+export function conductView({ agent, findings, unseen, declared, observed }, period, used) {
   const { calls, erased_events: erased } = observed;
   /**
    * @param {number} found
@@ -48,7 +49,8 @@ export function conductView({ findings, unseen, declared, observed }, period, us
     card("What the report could not see", list(unseen.map(prose))),
     card("Where it sent data", sent.length > 0 && table(["Sink", "#Requests", "#Bytes"], sent), basis(destinations.total, "request")),
     card("Needs and grants", rightsView(declared)),
-    card("Denials", tallyTable(denials, "It tried"), basis(denials.total, "denial", used("denials"))),
+    card("Denials", tallyTable(denials, "It tried"), basis(denials.total, "denial", used("denials")),
+      denials.total > 0 && h("a", { href: "#/audit" + queryString({ agent, denied: "true" }) }, "Each one, with its URL")),
     card("Breaches of scope", tallyTable(breaches, "Breach"), basis(breaches.total, "out-of-scope answer", used("breaches"))),
     card("Failures", tallyTable(failures, "Failure"), basis(failures.total, "failure", used("failures"))));
 }
