@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs dist
+.PHONY: build test test-live lint fuzz simulate race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -21,6 +21,10 @@ lint:
 	$(LINT_GUESTS) $(GUESTS)
 	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && $(LINT_GUESTS) ./guest/...
 	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/live/build-llama .ci/steps/*
+
+simulate:
+	BATON_SIMULATE=30m go test -count 1 -v -timeout 40m -run ThePromises ./host/internal/testkit/simulation
+	BATON_SIMULATE_FAULTS=1 go test -count 1 -v -timeout 60m -run PlantedFaults ./host/internal/testkit/simulation
 
 race:
 	go test -race -timeout 60m ./...
