@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/testkit/hosttest"
 	"github.com/baton/baton/host/internal/testkit/must"
 )
 
@@ -49,7 +50,13 @@ func TestEveryDocumentedParameterIsRead(t *testing.T) {
 	t.Parallel()
 	s := start(t, "")
 	s.say("c", "a person").is(200)
+	upgraded := startInstalled(t, "", hosttest.Fixed{Name: "weather", Version: "1.0.0"})
+	upgraded.admit(t, hosttest.Fixed{Name: "weather", Version: "2.0.0"}, 0)
 	for _, r := range routes {
+		get := s.get
+		if strings.HasSuffix(r.path, "/diff") {
+			get = upgraded.get
+		}
 		operation, _ := dig(published(), "paths", r.path, "get")
 		if r.method != "GET" || !r.native() {
 			continue
@@ -58,7 +65,7 @@ func TestEveryDocumentedParameterIsRead(t *testing.T) {
 			if name, ok := strings.CutPrefix(parameter, "query "); ok {
 				path := strings.NewReplacer("{id}", "c", "{name}", "weather").Replace(r.path)
 				value := map[string]string{"conversation": "c"}[name]
-				must.Equal(t, s.get(path+"?"+name+"="+value).is(200).header.Get("Warning"), "")
+				must.Equal(t, get(path+"?"+name+"="+value).is(200).header.Get("Warning"), "")
 			}
 		}
 	}

@@ -71,8 +71,10 @@ func TestSearchFindsWhatWasSaidAndNothingElse(t *testing.T) {
 				"zurich":      "4, 2, assistant: re: fly to Zürich",
 				"afresh":      "5, 3, user: afresh",
 				"just now":    "7, 1, user: just now",
-				// What was forgotten or erased, envelopes, a key's name, and the record's own strings.
-				"embarrassing": "", "vendors": "", "calm": "", "confidential": "", "beatrix": "", "pending_approval": "", "pointer": "", "weather": "",
+				// A user cannot hide from an auditor with /forget. The other conversation with this word was erased.
+				"embarrassing": "5, 1, user: embarrassing",
+				// Envelopes, a key's name, and the record's own strings.
+				"vendors": "", "calm": "", "confidential": "", "beatrix": "", "pending_approval": "", "pointer": "", "weather": "",
 			} {
 				must.Equal(t, admin.search(text), want, text)
 			}

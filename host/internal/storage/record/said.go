@@ -15,9 +15,9 @@ const (
 // Saying is one side of a turn, as the user wrote or read it.
 type Saying struct{ Speaker, Text string }
 
-// Said reads what was said in a turn from its payload, and whether the turn forgets those before it.
+// Said reads what was said in a turn from its payload.
 // A payload that is no turn's says nothing; verifying the trail reports it.
-func Said(payload []byte) (said []Saying, forgets bool) {
+func Said(payload []byte) []Saying {
 	var t struct {
 		Cause   string `json:"cause"`
 		Message string `json:"message"`
@@ -27,13 +27,13 @@ func Said(payload []byte) (said []Saying, forgets bool) {
 		} `json:"result"`
 	}
 	if jsonv2.Unmarshal(payload, &t, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
-		return nil, false
+		return nil
 	}
 	switch t.Cause {
 	case CauseReply, CauseHandBack:
-		return []Saying{{SpeakerStaff, t.Result.Text}}, false
+		return []Saying{{SpeakerStaff, t.Result.Text}}
 	case CauseApproval: // Its message repeats an earlier turn's.
 		t.Message = t.Answer
 	}
-	return []Saying{{SpeakerUser, t.Message}, {SpeakerAssistant, t.Result.Text}}, t.Cause == CauseForget
+	return []Saying{{SpeakerUser, t.Message}, {SpeakerAssistant, t.Result.Text}}
 }

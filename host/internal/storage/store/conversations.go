@@ -89,7 +89,7 @@ type ConversationFilter struct {
 	Agent  string
 	Status string
 	// Search is part of the id or of the user, in which the case of ASCII letters is ignored. Or it is words,
-	// as [words.Parse] reads them, that have all been said since the last /forget.
+	// as [words.Parse] reads them, that have all been said.
 	Search string
 	Cursor string
 	Limit  int

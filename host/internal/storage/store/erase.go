@@ -146,19 +146,18 @@ func eraseRows(q session, r chainRow, digests []string) error {
 	if err == nil {
 		err = forget(q, r, false)
 	}
+	if err == nil {
+		err = dropTerms(q, r.chain)
+	}
 	return err
 }
 
 // forget deletes what agents could still get of a conversation without its turns: the values behind its
 // placeholders, its labels, and the kv of a user who is only its id, and was not named so by the application.
-// It also takes the conversation out of the search index.
 func forget(q session, r chainRow, userNamed bool) error {
 	err := q.exec(`DELETE FROM masked_values WHERE user_id = $1 AND owner = $2 AND chain = $3`, r.User, r.Owner, r.chain)
 	if err == nil {
 		err = dropLabels(q, r.chain)
-	}
-	if err == nil {
-		err = dropTerms(q, r.chain)
 	}
 	if err == nil && !userNamed && (r.User == r.ID || r.User == "") {
 		err = q.exec(eraseKV, r.Owner, r.ID)

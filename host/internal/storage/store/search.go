@@ -60,7 +60,7 @@ func (s *search) check(q session, r chainRow) (_ *Snippet, matches bool, _ error
 
 func (s *search) exhausted() bool { return s.misses >= maxMisses || s.missedBytes >= maxPageBytes }
 
-// findWords reads back from the last turn until it has met every word, or a /forget. Of what it has read by then,
+// findWords reads back from the last turn until it has met every word. Of what it has read by then,
 // the snippet is from the saying with most words. It also returns how many bytes it read.
 func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, err error) {
 	var best record.Saying
@@ -73,14 +73,13 @@ func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, e
 				return err
 			}
 			read += len(payload)
-			said, forgets := record.Said(payload)
-			for _, saying := range said {
+			for _, saying := range record.Said(payload) {
 				found := s.query.In(saying.Text)
 				if missing = missing.Without(found); len(found) > most {
 					best, bestTurn, most = saying, number, len(found)
 				}
 			}
-			if ended = forgets || len(missing) == 0; ended {
+			if ended = len(missing) == 0; ended {
 				return errStop
 			}
 			return nil

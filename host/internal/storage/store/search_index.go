@@ -26,9 +26,8 @@ const (
 // addition is what a step has read of one conversation.
 type addition struct {
 	// salt tells whether the conversation has been erased since.
-	salt    []byte
-	forgets bool
-	terms   map[string]bool
+	salt  []byte
+	terms map[string]bool
 }
 
 // Index adds the turns that were stored before the call to the full-text index. It keeps its progress
@@ -85,12 +84,11 @@ func (s *Store) readAdditions(ctx context.Context, after, end int64) (additions 
 			if err := scan(&position, &chain, &salt, &payload); err != nil {
 				return err
 			}
-			said, forgets := record.Said(payload)
-			if additions[chain] == nil || forgets {
-				additions[chain] = &addition{salt: salt, forgets: forgets, terms: map[string]bool{}}
+			if additions[chain] == nil {
+				additions[chain] = &addition{salt: salt, terms: map[string]bool{}}
 			}
 			terms := additions[chain].terms
-			for _, saying := range said {
+			for _, saying := range record.Said(payload) {
 				for term := range words.Terms(saying.Text) {
 					if !terms[term] {
 						terms[term], size = true, size+len(term)+1
@@ -152,12 +150,6 @@ func termsAsText(q session) string {
 }
 
 func (row termsRow) add(q session, a *addition) error {
-	if a.forgets && row.terms != "" {
-		if err := dropTerms(q, row.chain); err != nil {
-			return err
-		}
-		row.terms = ""
-	}
 	for term := range strings.FieldsSeq(row.terms) {
 		if delete(a.terms, term); term == unindexed {
 			return nil

@@ -110,7 +110,7 @@ func TestWordsMayBeInDifferentTurns(t *testing.T) {
 	})
 }
 
-func TestErasureRetentionAndForgettingEmptyTheIndex(t *testing.T) {
+func TestErasureAndRetentionEmptyTheIndex(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		ctx, s, other, db := t.Context(), storetest.Open(t, o), storetest.Open(t, o), storetest.SQL(t, o)
 		for _, c := range []struct {
@@ -120,7 +120,6 @@ func TestErasureRetentionAndForgettingEmptyTheIndex(t *testing.T) {
 			{"erasure", func(id string) error { return other.Erase(ctx, id, "asked") }},
 			{"user", func(string) error { return failure(other.EraseUser(ctx, ann.Owner, ann.User, "asked")) }},
 			{"retention", func(string) error { return failure(other.EraseIdle(ctx, time.Now().Add(time.Hour), "retention")) }},
-			{"forget", func(id string) error { return tryTurn(t, other, id, "", forgetting) }},
 		} {
 			turn(t, s, c.name, "indexed secret")
 			must.OK(t, s.Index(ctx))

@@ -28,7 +28,7 @@ type Commit struct {
 	// NewApproval is stored as pending, for this conversation.
 	NewApproval *Approval
 	Outbox      []Notice
-	// Forget deletes the conversation's masked values, labels and search terms, and the kv of a user who is only its id, unless UserNamed.
+	// Forget deletes the conversation's masked values and labels, and the kv of a user who is only its id, unless UserNamed.
 	Forget, UserNamed bool
 	// ByStaff marks a turn that is not the user's, who then waits for no answer.
 	ByStaff bool

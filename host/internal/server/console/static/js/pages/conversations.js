@@ -30,7 +30,7 @@ function nothing(wanted, me) {
     return empty("No conversations yet", me.role === "auditor" ? "They appear here as people talk to the agents." : h("a", { href: "#/playground" }, "Start one in the playground"));
   }
   return empty("No conversation matches",
-    wanted.search && "A conversation must have every word, or a word that begins with it. What was erased, or said before a /forget, is not searched. ",
+    wanted.search && "A conversation must have every word, or a word that begins with it. What was erased is not searched. ",
     h("a", { href: "#/conversations" }, "Clear the filters"));
 }
 
