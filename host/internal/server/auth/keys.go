@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -88,7 +89,11 @@ func ownerFor(ctx context.Context, stored *store.Store, wanted Wanted, id string
 	if wanted.Replaces == "" {
 		return store.OwnerIn(org, id), nil
 	}
-	old, err := Find(ctx, stored, wanted.Replaces)
+	// Organisations may give their keys the same names. The others are searched only to say what is wrong.
+	old, err := FindIn(ctx, stored, org, wanted.Replaces)
+	if org != "" && errors.Is(err, store.ErrNotFound) {
+		old, err = Find(ctx, stored, wanted.Replaces)
+	}
 	if err == nil && org != "" && old.Org != org {
 		err = fmt.Errorf("%w: %s is not a key of %s, and conversations cannot change their organisation", store.ErrInvalid, old.ID, wanted.Org)
 	}
