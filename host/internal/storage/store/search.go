@@ -14,7 +14,7 @@ import (
 const (
 	// maxUnindexed is how many events a search reads past the index, rather than wait for it.
 	maxUnindexed = 256
-	// A page of a search ends early once it has read this many conversations in vain, or [maxPageBytes] of their turns.
+	// A page of a search ends early once it has read this many conversations in vain, or [maxPageBytes] of any turns.
 	maxMisses = 500
 	// turnsPerRead lets a search stop soon in a long conversation.
 	turnsPerRead = 32
@@ -32,7 +32,7 @@ type search struct {
 	name  string
 	query words.Query
 
-	misses, missedBytes int
+	misses, bytesRead int
 }
 
 // beginSearch returns nil if there is nothing to search for.
@@ -50,29 +50,32 @@ func (s *Store) beginSearch(ctx context.Context, text string) (*search, error) {
 
 // check reports whether a conversation matches. The snippet is nil if only its id or user does.
 func (s *search) check(q session, r chainRow) (_ *Snippet, matches bool, _ error) {
-	snippet, read, err := s.findWords(q, r)
-	matches = snippet != nil || strings.Contains(lowerASCII(r.ID), s.name) || strings.Contains(lowerASCII(r.User), s.name)
-	if !matches {
-		s.misses, s.missedBytes = s.misses+1, s.missedBytes+read
+	named, after := strings.Contains(lowerASCII(r.ID), s.name) || strings.Contains(lowerASCII(r.User), s.name), 0
+	if named { // It matches already, so one read is all that a snippet is worth.
+		after = max(0, r.Turns-turnsPerRead)
+	}
+	snippet, err := s.findWords(q, r, after)
+	if matches = named || snippet != nil; !matches {
+		s.misses++
 	}
 	return snippet, matches, err
 }
 
-func (s *search) exhausted() bool { return s.misses >= maxMisses || s.missedBytes >= maxPageBytes }
+func (s *search) exhausted() bool { return s.misses >= maxMisses || s.bytesRead >= maxPageBytes }
 
-// findWords reads back from the last turn until it has met every word. Of what it has read by then,
-// the snippet is from the saying with most words. It also returns how many bytes it read.
-func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, err error) {
+// findWords reads back from the last turn until it has met every word, or has come to the turn numbered after. Of what
+// it has read by then, the snippet is from the saying with most words.
+func (s *search) findWords(q session, r chainRow, after int) (snippet *Snippet, err error) {
 	var best record.Saying
 	missing, most, bestTurn, ended := s.query, 0, 0, len(s.query) == 0
-	for last := r.Turns; last > 0 && !ended && err == nil; last -= turnsPerRead {
+	for last := r.Turns; last > after && !ended && err == nil; last -= turnsPerRead {
 		err = q.each(func(scan scanner) error {
 			var number int
 			var payload []byte
 			if err := scan(&number, &payload); err != nil {
 				return err
 			}
-			read += len(payload)
+			s.bytesRead += len(payload)
 			for _, saying := range record.Said(payload) {
 				found := s.query.In(saying.Text)
 				if missing = missing.Without(found); len(found) > most {
@@ -89,7 +92,7 @@ func (s *search) findWords(q session, r chainRow) (snippet *Snippet, read int, e
 	if most > 0 && len(missing) == 0 {
 		snippet = &Snippet{Turn: bestTurn, Speaker: best.Speaker, Parts: s.query.Excerpt(best.Text)}
 	}
-	return snippet, read, err
+	return snippet, err
 }
 
 // lowerASCII folds case as both databases do.

@@ -201,6 +201,34 @@ func TestAPageEndsEarlyAfterManyNearMisses(t *testing.T) {
 	})
 }
 
+func TestAPageEndsEarlyAfterLargeMatches(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		large := record.Turn{Message: "needle", Result: record.Result{Data: must.Get(json.Marshal(strings.Repeat("x", 1<<20)))}}
+		for i := range 17 {
+			turn(t, s, fmt.Sprint("c", i), "", recorded(large))
+		}
+		page, next, err := s.Conversations(t.Context(), store.ConversationFilter{Search: "needle"})
+		must.OK(t, err)
+		must.Equal(t, len(page), 16)
+		must.Equal(t, list(t, s, store.ConversationFilter{Search: "needle", Cursor: next}), "c0")
+	})
+}
+
+func TestAConversationFoundByItsIDIsNotReadWhole(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		turn(t, s, "ticket", "my ticket")
+		for _, hasSnippet := range []bool{true, false} {
+			page, _, err := s.Conversations(t.Context(), store.ConversationFilter{Search: "ticket"})
+			must.OK(t, err)
+			must.Equal(t, len(page), 1)
+			must.Equal(t, page[0].Snippet != nil, hasSnippet)
+			for i := page[0].Turns; i <= 32; i++ {
+				turn(t, s, "ticket", "and then?")
+			}
+		}
+	})
+}
+
 func TestADatabaseThatTakesNoWritesIsSearched(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, o store.Options) {
 		s := storetest.Open(t, o)
