@@ -17,7 +17,7 @@ const quote = ({ turn, speaker, parts }) => h("p", { class: "snippet" },
  */
 const row = (found, searched) => [
   [conversationLink(found.id), found.snippet ? quote(found.snippet) : searched && h("p", { class: "quiet" }, "Found by its id or its user")],
-  h("a", { href: withQuery({ user: found.user }), title: "Show only this user's" }, clip(found.user, 40)),
+  found.user === found.id ? quiet("same as its id") : h("a", { href: withQuery({ user: found.user }), title: "Show only this user's" }, clip(found.user, 40)),
   found.active || quiet("nobody"), statusBadge(found.status), number(found.last_turn), when(found.updated_at),
 ];
 

@@ -110,7 +110,7 @@ export async function usagePage({ me, query }) {
       action("Download CSV", problem, () => download("v1/usage", { ...asked, since, until, format: "csv" }, `usage-${since}-${until}.csv`))),
     problem,
     controls({ since, until }),
-    figures({ Turns: total.turns, Tokens: measures.tokens(total), "Model calls": total.model_calls, "Tool calls": total.tool_calls, Failures: total.failures }),
+    figures({ "Agent turns": total.turns, Tokens: measures.tokens(total), "Model calls": total.model_calls, "Tool calls": total.tool_calls, Failures: total.failures }),
     charts(usage, grouping, measure ? [measure] : ["turns", "tokens"]),
   ];
 }

@@ -100,7 +100,7 @@ async function differenceView(name, names, [from, to]) {
   try {
     /** @type {Difference} */
     const difference = await get(path`v1/agents/${name}/diff`, { from: `#${from.serial}`, to: `#${to.serial}` });
-    return h("div", { class: "columns" }, card(`What changes from ${names[0]} to ${names[1]}`, changesView(difference)), card("Needs and grants", needsView(names, difference)));
+    return [card(`What changes from ${names[0]} to ${names[1]}`, changesView(difference)), card("Needs and grants", needsView(names, difference))];
   } catch (error) {
     if (error instanceof ApiError && error.status === 409) return notice("warn", sentence(error.message));
     throw error;
