@@ -37,7 +37,7 @@ func TestTheAuditPageFindsDenialsAndSaysWhatItExports(t *testing.T) {
 	b.click("Show more")
 	b.until("document.activeElement == " + rows + "[50] && document.querySelector('tbody details').open")
 
-	b.run(chromedp.Click(chromedp.CSS("[name=denied]")))
+	b.clickOn("[name=denied]")
 	b.click("Filter")
 	b.until("location.hash == '#/audit?denied=true' && " + rows + ".length == 1")
 	b.enter("agent", "Leaky \r")

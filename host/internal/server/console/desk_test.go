@@ -10,8 +10,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"path/filepath"
 	"testing"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
@@ -62,10 +60,10 @@ func (b *browser) holds(field, value string) {
 	b.until("document.getElementsByName(%s)[0].value == %s", field, value)
 }
 
-// choose finds and clicks an entry in one step, since the queue may be drawn again between two.
+// choose opens the queue's entry that has a message.
 func (b *browser) choose(message string) {
 	b.t.Helper()
-	b.until("([...document.querySelectorAll('.entry')].find(e => e.textContent.includes(%s)).click(), true)", message)
+	b.point(withArguments("[...document.querySelectorAll('.entry')].find(e => e.textContent.includes(%s))", []any{message}))
 }
 
 func gradient() []byte {
@@ -103,18 +101,12 @@ func TestAShiftAtTheDesk(t *testing.T) {
 	b.holds("reply", draft)
 	b.run(chromedp.Reload())
 	b.holds("reply", draft)
-	attach := func(name, content string) {
-		path := filepath.Join(t.TempDir(), name)
-		b.check(os.WriteFile(path, []byte(content), 0o600))
-		b.run(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
-		b.sees(name + " ×")
-	}
-	attach("blank.txt", "")
+	b.attach("blank.txt", "")
 	b.click("Send")
 	b.sees("is empty")
 	b.holds("reply", draft)
 	b.click("blank.txt ×")
-	attach("pass.txt", "Gate 7")
+	b.attach("pass.txt", "Gate 7")
 	b.click("Send")
 	b.sees("staff (staff)", "text/plain, 6 bytes", "answered")
 	b.holds("reply", "")
@@ -154,7 +146,7 @@ func TestAShiftAtTheDesk(t *testing.T) {
 func TestThePlaygroundHearsTheStaff(t *testing.T) {
 	b := openDesk(t)
 	b.visit("playground", "Talk to the marketplace")
-	b.say("a person, please", "escalated")
+	b.say("a person, please", "escalated", "This conversation is with the staff")
 	queue, _, err := view.Queue(t.Context(), b.host.Store, store.EscalationFilter{})
 	b.check(err)
 	id := queue[0].Conversation

@@ -40,7 +40,7 @@ type browser struct {
 
 func (b *browser) launch() {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must.Get(exec.LookPath("chromium"))), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.StartTimeout(2*time.Minute))
 	allocator, release := chromedp.NewExecAllocator(b.t.Context(), options...)
 	b.t.Cleanup(release)
 	b.openTab(allocator)
@@ -177,7 +177,10 @@ func (b *browser) sees(texts ...string) {
 func (b *browser) visit(address string, texts ...string) {
 	b.t.Helper()
 	b.until("document.querySelector('nav')")
-	read[bool](b, `import("/console/js/address.js").then(({go}) => (document.querySelector("main").ariaBusy = "true", go(%s), true))`, "#/"+address)
+	read[bool](b, `import("/console/js/address.js").then(({go}) => new Promise(begun => {
+		addEventListener("hashchange", () => begun(true), {once: true});
+		go(%s);
+	}))`, "#/"+address)
 	b.until("document.querySelector('main').ariaBusy == 'false'")
 	b.sees(texts...)
 	b.lacks("Loading…")
@@ -187,20 +190,66 @@ func (b *browser) visit(address string, texts ...string) {
 func (b *browser) agree(texts ...string) {
 	b.t.Helper()
 	b.until("%s.every(text => document.querySelector('dialog[open]').innerText.includes(text))", append([]string{}, texts...))
-	b.run(chromedp.Click(chromedp.CSS("dialog[open] .end > button:last-child")))
+	b.clickOn("dialog[open] .end > button:last-child")
 }
 
 // click uses the mouse on the last control whose text has label.
 func (b *browser) click(label string) {
 	b.t.Helper()
-	const find = "[...document.querySelectorAll('button, summary, a, .node')].findLast(e => e.textContent.includes(%s) && !e.disabled)"
-	b.until(find, label)
-	b.run(chromedp.Click(chromedp.JSPath(fmt.Sprintf(find, must.Get(json.Marshal(label))))))
+	b.point(withArguments("[...document.querySelectorAll('button, summary, a, .node')].findLast(e => e.textContent.includes(%s) && !e.matches(':disabled'))", []any{label}))
 }
 
+// clickOn uses the mouse on the first element that matches a selector.
+func (b *browser) clickOn(selector string) {
+	b.t.Helper()
+	b.point(withArguments("document.querySelector(%s)", []any{selector}))
+}
+
+// aim returns a place where the mouse would hit what find returns, or none if that is absent, covered or about to be
+// replaced. Until window.missed is called, the page then gets no click on anything else.
+const aim = `find => {
+	const target = find();
+	if (!target || target.closest("main[aria-busy=true]")) return [];
+	const spot = () => Array.from(target.getClientRects(), box => [box.x + box.width / 2, box.y + box.height / 2])
+		.find(([x, y]) => target.contains(document.elementFromPoint(x, y)));
+	if (!spot()) target.scrollIntoView({block: "center", inline: "center"});
+	if (!spot()) return [];
+	const guard = new AbortController();
+	for (const type of ["mousedown", "click"]) addEventListener(type, event => {
+		if (!find()?.contains(event.target)) event.preventDefault(), event.stopImmediatePropagation();
+		else if (type == "click") guard.abort();
+	}, {capture: true, signal: guard.signal});
+	window.missed = () => [!guard.signal.aborted, guard.abort()][0];
+	return spot();
+}`
+
+// point clicks the element that a script finds, exactly once. A live page can move or redraw it between the aim and the
+// click, which is then tried again.
+func (b *browser) point(find string) {
+	b.t.Helper()
+	b.eventually("a click lands on "+find, func() bool {
+		spot, _ := chromedp.Run(b.tab, chromedp.Evaluate[[]float64]("("+aim+")(() => "+find+")"))
+		if len(spot) == 0 {
+			return false
+		}
+		b.run(chromedp.MouseClickXY(spot[0], spot[1]))
+		// If the document has gone, the click led away from it.
+		missed, _ := chromedp.Run(b.tab, chromedp.Evaluate[bool]("window.missed?.() ?? false"))
+		return !missed
+	})
+}
+
+// enter types in a field, once its page has loaded. In a list it chooses the option with that text, since the browser
+// would take slow typing for several searches.
 func (b *browser) enter(field, text string) {
 	b.t.Helper()
-	b.run(chromedp.SendKeys(chromedp.CSS(`[name="`+field+`"]`), text))
+	b.until(`(field => !field.closest("main[aria-busy=true]") && (field.focus(), document.activeElement == field))(document.getElementsByName(%s)[0])`, field)
+	if !read[bool](b, "document.activeElement.matches('select')") {
+		b.run(chromedp.KeyEvent(text))
+		return
+	}
+	b.until(`(list => ([...list.options].find(option => option.text == %s).selected = true,
+		["input", "change"].map(type => list.dispatchEvent(new Event(type, {bubbles: true})))))(document.activeElement)`, text)
 }
 
 func (b *browser) say(message string, texts ...string) {
@@ -232,7 +281,7 @@ func (b *browser) signInWithin(org, role string) {
 	b.key = key
 	b.until("(sessionStorage.clear(), true)")
 	// The server takes a moment to learn of its first key.
-	b.until("(fetch('/v1/me').then(reply => window.refused = reply.status == 401), window.refused)")
+	b.eventually("a key is needed", func() bool { return read[bool](b, "fetch('/v1/me').then(reply => reply.status == 401)") })
 	b.run(chromedp.Navigate(b.url), chromedp.WaitReady(chromedp.CSS("input[name=key]")))
 	b.enter("key", secret+"\r")
 	b.sees("(" + role + ")")

@@ -33,9 +33,9 @@ func TestAPageSaysThatItLoadsAndWhyItFailed(t *testing.T) {
 	b.setTiming("read", time.Hour)
 	b.shoot("failure")
 	resume()
-	b.send(turn.Request{Conversation: "first", Message: "hello"})
+	b.send(turn.Request{Conversation: "earliest", Message: "hello"})
 	b.click("Retry")
-	b.sees("first")
+	b.sees("earliest")
 
 	b.send(turn.Request{Conversation: "second", Message: "hello"})
 	b.click("Audit")

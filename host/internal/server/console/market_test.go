@@ -124,7 +124,7 @@ func TestTheMarketplaceSaysWhatIsSo(t *testing.T) {
 		b.cardSays("Transfer table", "unresolved")
 		b.visit("agents/weather")
 		b.cardSays("Transfer table", "recipes not serving")
-		b.run(chromedp.Click(chromedp.CSS(".brand"))) // A pointer left over the graph would choose the caption.
+		b.clickOn(".brand") // A pointer left over the graph would choose the caption.
 		b.visit("marketplace?node=recipes", "recipes is disabled, and gets no calls. Reached from weather.")
 		b.cardSays("Checks between agents", "recipes is disabled, so the router chooses for what weather transfers", "baton enable recipes")
 		b.lacks(`role "recipes", which resolves to no agent`)
@@ -133,7 +133,7 @@ func TestTheMarketplaceSaysWhatIsSo(t *testing.T) {
 		must.Get(admin.Revoke(ctx, b.host.Agents.Roster().Agent("flights").Digest, "it leaked", "ops"))
 		revoked := func() {
 			b.visit("audit?agent=flights")
-			b.run(chromedp.Click(chromedp.CSS(`main a[href="#/agents/flights"]`)))
+			b.clickOn(`main a[href="#/agents/flights"]`)
 			b.sees("This version is revoked", "by ops: it leaked")
 			b.cardSays("Scope", "flights", "examples")
 			b.cardSays("Transfer table", "weather")

@@ -106,7 +106,7 @@ func (b *browser) attach(name, content string) {
 	path := filepath.Join(b.t.TempDir(), name)
 	b.check(os.WriteFile(path, []byte(content), 0o600))
 	b.run(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
-	b.until("document.querySelector('form button.file')")
+	b.sees(name + " ×")
 }
 
 // press sends a key to the message box, and reports whether the page took it from the browser.
@@ -163,7 +163,7 @@ func TestAUserConfirmsIsEscalatedAndIsHandedBack(t *testing.T) {
 
 	b.newChat()
 	b.say("cancel my trip", "Allow air/cancel_flight")
-	b.run(chromedp.Click(chromedp.CSS(".standing button:not(.primary)")))
+	b.clickOn(".standing button:not(.primary)")
 	b.hasSaid("cancel my trip", "No")
 	must.Equal(t, b.tools.Ran(), "air/cancel_flight")
 }
@@ -305,6 +305,7 @@ func TestThePlaygroundIsEasyToUse(t *testing.T) {
 	}
 	b.pressEnter(int64(chromedp.ModifierShift))
 	b.say("two", "re: one\ntwo")
+	b.hasSaid("one\ntwo")
 	must.Equal(t, b.turnsOf(id)[0].Message, "one\ntwo")
 
 	t.Log("a chosen agent is pinned in sight, and in the address")
