@@ -93,6 +93,20 @@ func TestARevokedKeyIsToldWhyAndThatNothingChanged(t *testing.T) {
 	b.until("location.hash == '#/agents/weather'")
 }
 
+func TestAWriteThatEndsLateLeavesTheNextPageAlone(t *testing.T) {
+	b := open(t, nil, map[string][]byte{"weather": hosttest.Fixed{Name: "weather"}.Wasm()})
+	b.visit("agents/weather")
+	resume := b.pause("POST /v1/agents/weather/disable")
+	b.click("Disable")
+	b.agree("Disable weather?")
+	b.until("window.working = document.querySelector('button.loading')")
+	b.visit("audit")
+	b.enter("conversation", "half typed")
+	resume()
+	b.until("!working.disabled")
+	b.holds("conversation", "half typed")
+}
+
 func TestTheDeskOutlastsARestartAndALostResponse(t *testing.T) {
 	b := openDesk(t)
 	b.send(turn.Request{Conversation: "c", User: "ann", Message: "my pass is torn"})

@@ -74,10 +74,12 @@ function openConsole(me) {
     }
   })));
 
+  const placeOf = (/** @type {{id: string, item: string}} */ { id, item }) => `${id || allowed[0].id}/${item}`;
   let shownPlace = "";
+  /** @returns {Promise<void>} */
   const show = async () => {
     const { id: named, item, query } = readAddress();
-    const id = named || allowed[0].id, place = `${id}/${item}`, moved = place !== shownPlace;
+    const id = named || allowed[0].id, place = placeOf({ id, item }), moved = place !== shownPlace;
     const section = allowed.find((candidate) => (item ? candidate.item?.id : candidate.id) === id);
     const signal = leavePage();
     links.forEach((link, i) => (link.ariaCurrent = allowed[i] === section ? "page" : null));
@@ -85,7 +87,9 @@ function openConsole(me) {
     main.ariaBusy = "true";
     fill(progress, loading());
     const blank = setTimeout(() => moved && !signal.aborted && fill(main), blankAfter);
-    const load = async () => (item ? section?.item : section)?.page({ me, item, query, refresh: show, recount, signal });
+    // A write may end after its page was left, and must not draw another page afresh under the user's hands.
+    const refresh = async () => (placeOf(readAddress()) === place ? show() : undefined);
+    const load = async () => (item ? section?.item : section)?.page({ me, item, query, refresh, recount, signal });
     const content = await load().catch((error) => [heading(section?.title, ""), failure(error, show)])
       ?? card("", empty("This page is not for this key", `Its role is ${me.role}, or the address is wrong. Choose a page from the menu.`));
     clearTimeout(blank);

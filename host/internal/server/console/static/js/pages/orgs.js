@@ -43,7 +43,7 @@ function newOrgCard(agents) {
   const make = action("Make the organisation", problem, async () => {
     /** @type {Org} */
     const org = await post("v1/orgs", { name: name.value.trim(), ...changes() });
-    go(path`#/orgs/${org.id}`);
+    if (make.isConnected) go(path`#/orgs/${org.id}`);
   }, "primary");
   return card("", h("details", {}, h("summary", {}, "A new organisation"),
     formFor(make, h("div", { class: "fields" }, h("label", {}, "Name, in lower-case letters, digits and hyphens", name)), fields, problem, h("div", {}, make))));
@@ -104,7 +104,7 @@ export async function orgPage({ me, item, signal, refresh }) {
     const consequences = `This revokes its ${count(keys.filter((key) => !key.revoked_at).length, "key")} in use, and cannot be undone. Its conversations and usage stay, for you alone.`;
     if (!await confirmed(`Remove ${org.name}?`, consequences, "Remove")) return;
     await write("DELETE", path`v1/orgs/${org.id}` + queryString({ at: org.at }));
-    go("#/orgs");
+    if (remove.isConnected) go("#/orgs");
   }, "danger");
   return [
     heading(org.name, org.id === org.name ? "An organisation." : `An organisation with the id ${org.id}, since an earlier one had its name.`,
