@@ -117,6 +117,10 @@ func TestAShiftAtTheDesk(t *testing.T) {
 	b.sees("The hand-back was refused.", "done_criteria", "inputs.booking")
 	b.until("!document.getElementById('pwned')")
 	b.shoot("desk")
+	b.enter("inputs.row", "9007199254740993")
+	b.click("Hand back")
+	b.sees("row cannot be read as JSON: it is too large to be kept exactly")
+	b.setField("[name='inputs.row']", "")
 	for field, text := range map[string]string{
 		"task": "Move Ann to a window.", "done_criteria": "She has a seat.", "inputs.booking": "LL0EZ6", "inputs.row": "12", "inputs.side": "window",
 		"decisions": "No fee, because we were at fault", "claims": "Her pass is replaced.",

@@ -49,6 +49,18 @@ export const forever = new AbortController().signal;
 /** @param {unknown} error */
 export const wasAborted = (error) => error instanceof DOMException && error.name === "AbortError";
 
+/** @param {unknown} error */
+export const isMissing = (error) => error instanceof ApiError && error.status === 404;
+
+/**
+ * For catch, so that what is not found is undefined.
+ * @param {unknown} error
+ */
+export function unlessMissing(error) {
+  if (!isMissing(error)) throw error;
+  return undefined;
+}
+
 /**
  * A tag for templates, which escapes each value as one segment of a path.
  * @param {TemplateStringsArray} texts

@@ -24,6 +24,22 @@ export const select = (name, offered, chosen = "") => h("select", { name }, opti
 export const linesOf = (area) => area.value.split("\n").map((line) => line.trim()).filter(Boolean);
 
 /**
+ * Reads what was typed as JSON. A number that JavaScript would round is refused.
+ * @param {string} what
+ * @param {string} text
+ */
+export function readJson(what, text) {
+  try {
+    return JSON.parse(text, (key, value) => {
+      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new Error(`${key || "it"} is too large to be kept exactly as a number; put it in double quotes, as text`);
+      return value;
+    });
+  } catch (error) {
+    throw new Error(`${what} cannot be read as JSON: ${error instanceof Error ? error.message : error}`, { cause: error });
+  }
+}
+
+/**
  * A form whose Enter presses its button, unless the browser finds a field wrong.
  * @param {HTMLButtonElement} button An action, which this makes the form's own.
  * @param {...Content} content It holds the button.

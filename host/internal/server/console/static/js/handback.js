@@ -1,6 +1,7 @@
 // The form with which a person writes an envelope, and ends an escalation.
 
 import { ApiError, path, post } from "./api.js";
+import { linesOf, readJson } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { clip, words } from "./format.js";
 import { action, notice, problemList, quiet } from "./widgets.js";
@@ -8,22 +9,6 @@ import { action, notice, problemList, quiet } from "./widgets.js";
 /** @typedef {import("./drafts.js").Draft} Draft */
 
 const router = "router";
-
-/** @param {{value: string}} control */
-const lines = ({ value }) => value.split("\n").map((line) => line.trim()).filter((line) => line !== "");
-
-/**
- * @param {string} what
- * @param {string} text
- * @returns {unknown}
- */
-function parse(what, text) {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`${what} must be JSON: ${error instanceof Error ? error.message : error}`, { cause: error });
-  }
-}
 
 /**
  * A control for one of the inputs that an agent accepts. Its schema is a vendor's, and the host has the last word.
@@ -44,7 +29,7 @@ function inputField(draft, name, schema, required) {
   return {
     view: h("label", {}, label.filter(Boolean).join(""), control),
     /** @returns {[string, unknown][]} */
-    read: () => (control.value.trim() ? [[name, isText ? control.value.trim() : parse(name, control.value)]] : []),
+    read: () => (control.value.trim() ? [[name, isText ? control.value.trim() : readJson(name, control.value)]] : []),
   };
 }
 
@@ -76,18 +61,18 @@ export function handBackForm({ conversation, agents, draft, done }) {
   choose();
 
   const envelope = () => {
-    const others = extra.value.trim() ? parse("Other inputs", extra.value) : {};
+    const others = extra.value.trim() ? readJson("Other inputs", extra.value) : {};
     if (typeof others !== "object" || others === null || Array.isArray(others)) throw new Error("Other inputs must be a JSON object.");
     const optional = Object.entries({
-      decisions: lines(decisions).map((line) => {
+      decisions: linesOf(decisions).map((line) => {
         const [decision, ...reason] = line.split(/,? because /);
         return { decision, reason: reason.join(" because ") || "The staff decided so." };
       }),
-      claims: lines(claims).map((claim) => ({ claim, basis: "observed", confidence: 1, source: "the staff", checked_at: new Date().toISOString(), caveats: [] })),
-      not_checked: lines(unchecked),
+      claims: linesOf(claims).map((claim) => ({ claim, basis: "observed", confidence: 1, source: "the staff", checked_at: new Date().toISOString(), caveats: [] })),
+      not_checked: linesOf(unchecked),
     }).filter(([name, items]) => items.length > 0 || receiver()?.require?.includes(name));
     return {
-      version: 1, task: task.value.trim(), constraints: lines(constraints), done_criteria: lines(criteria), ...Object.fromEntries(optional),
+      version: 1, task: task.value.trim(), constraints: linesOf(constraints), done_criteria: linesOf(criteria), ...Object.fromEntries(optional),
       inputs: Object.fromEntries([...Object.entries(others), ...fields.flatMap((field) => field.read())]),
     };
   };

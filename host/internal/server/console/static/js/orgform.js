@@ -1,6 +1,6 @@
 // An organisation's settings as a form: the flags of baton orgs add and baton orgs set.
 
-import { checkbox, choice, linesOf, options } from "./controls.js";
+import { checkbox, choice, linesOf, options, readJson } from "./controls.js";
 import { fill, h } from "./dom.js";
 
 /** @param {HTMLTextAreaElement} area */
@@ -9,18 +9,6 @@ const readRoles = (area) => Object.fromEntries(linesOf(area).map((line) => {
   if (!role) throw new Error(`Write each role as ROLE=AGENT, not "${line}".`);
   return [role, agent];
 }));
-
-/** @param {HTMLTextAreaElement} area */
-function readConfig(area) {
-  try {
-    return JSON.parse(area.value.trim() || "{}", (key, value) => {
-      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new Error(`${key} is too large to be kept exactly as a number; put it in double quotes, as text`);
-      return value;
-    });
-  } catch (error) {
-    throw new Error(`The agents' settings cannot be read as JSON: ${error instanceof Error ? error.message : error}`);
-  }
-}
 
 /**
  * @param {OrgSettings} org
@@ -57,7 +45,7 @@ export function orgFields(org, agents) {
       ...(fallback.value !== (org.fallback ?? "") && { fallback: fallback.value }),
       ...(Number(tokens.value) !== (org.tokens_per_day ?? 0) && { tokens_per_day: Number(tokens.value) }),
       ...(roles.value !== roles.defaultValue && { roles: readRoles(roles) }),
-      ...(config.value !== config.defaultValue && { config: readConfig(config) }),
+      ...(config.value !== config.defaultValue && { config: readJson("The agents' settings", config.value.trim() || "{}") }),
     }),
   };
 }

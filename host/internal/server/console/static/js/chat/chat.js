@@ -1,6 +1,6 @@
 // One conversation in the playground. The store says what was said, and a stream only shows this tab's turn sooner.
 
-import { ApiError, get, path, stream, wasAborted } from "../api.js";
+import { get, path, stream, unlessMissing, wasAborted } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Draft } from "../drafts.js";
 import { fileOf } from "../files.js";
@@ -16,12 +16,6 @@ import { standingView } from "./standing.js";
 // A chat opens with its last turns, up to so many and so much text. The timeline has the rest.
 const mostTurns = 100;
 const mostCharacters = 300_000;
-
-/** @param {unknown} error */
-function unlessMissing(error) {
-  if (!(error instanceof ApiError) || error.status !== 404) throw error;
-  return undefined;
-}
 
 export class Chat {
   /** The last turn that is drawn. @type {Result | undefined} */

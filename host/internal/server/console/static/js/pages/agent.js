@@ -1,9 +1,10 @@
-import { ApiError, get, path, post } from "../api.js";
+import { get, isMissing, path, post } from "../api.js";
 import { conductView } from "../conduct.js";
 import { confirmed } from "../dialog.js";
 import { h } from "../dom.js";
 import { findingsView } from "../findings.js";
 import { clip, count } from "../format.js";
+import { runsTheHost } from "../orgs.js";
 import { isFaulty, reasonView } from "../reasons.js";
 import { comparisonAddress, releaseButtons, versionName } from "../releases.js";
 import { agentChecksView, modeView, periodView, readPeriod, signerView, spent } from "../standing.js";
@@ -86,7 +87,6 @@ function standingView({ revoked, disabled, mode, problems }) {
  * @returns {Promise<{agent: Agent, declared?: Agent, detail?: AgentDetail, report?: AgentReport}>}
  */
 async function readAgent(name, readReport) {
-  const isMissing = (/** @type {unknown} */ error) => error instanceof ApiError && error.status === 404;
   /** @type {AgentDetail} */
   let detail;
   try {
@@ -111,7 +111,7 @@ export async function agentPage(context) {
   const readReport = () => get(path`v1/agents/${name}/report`, { since: `${period.day}T00:00:00Z` });
   const [{ agent, declared, detail, report }, usage] = await Promise.all([readAgent(name, readReport), /** @type {Promise<Usage>} */ (get("v1/usage", { since: period.day }))]);
   const outcome = h("div", { class: "stack outcome" });
-  const buttons = detail && me.role === "admin" && !me.key?.org ? releaseButtons(detail, outcome, refresh) : undefined;
+  const buttons = detail && runsTheHost(me) ? releaseButtons(detail, outcome, refresh) : undefined;
   /**
    * @param {string} label
    * @param {string} [consequence]

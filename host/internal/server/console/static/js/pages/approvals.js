@@ -1,4 +1,4 @@
-import { ApiError, blob, get, path, post, queryString } from "../api.js";
+import { ApiError, blob, get, isMissing, path, post, queryString } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Draft } from "../drafts.js";
 import { envelopeView } from "../envelope.js";
@@ -128,7 +128,7 @@ class Card {
       const approval = await get(this.route);
       return approval.status === "pending" ? undefined : this.settle(settledView(approval));
     } catch (error) {
-      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      if (!isMissing(error)) throw error;
       fill(this.view, this.outcome);
       return this.settle(notice("neutral", "An approval was here. Its conversation has been erased."));
     }

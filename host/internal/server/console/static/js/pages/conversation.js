@@ -1,4 +1,4 @@
-import { ApiError, ask, download, get, path, post } from "../api.js";
+import { ask, download, get, isMissing, path, post } from "../api.js";
 import { confirmed } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, number, randomId } from "../format.js";
@@ -79,7 +79,7 @@ export async function conversationPage({ me, item: id, signal }) {
     try {
       await extend(recovering ? 0 : 30);
     } catch (error) {
-      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      if (!isMissing(error)) throw error;
       fill(place, notice("warn", "This conversation has been erased."));
       return false;
     }

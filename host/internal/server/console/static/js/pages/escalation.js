@@ -1,6 +1,6 @@
 // One conversation at the desk.
 
-import { ApiError, get, path, post } from "../api.js";
+import { get, path, post, unlessMissing } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Draft } from "../drafts.js";
 import { envelopeView } from "../envelope.js";
@@ -82,9 +82,7 @@ export async function escalationView({ me, item: id, signal }) {
   fill(problem, loading());
   keepUp(signal, problem, 0, async (recovering) => {
     /** @type {{turns: Turn[], last_turn: number} | undefined} */
-    const page = await get(route + "/turns", { after, wait: recovering ? 0 : 30 }, signal).catch((error) => {
-      if (!(error instanceof ApiError) || error.status !== 404) throw error;
-    });
+    const page = await get(route + "/turns", { after, wait: recovering ? 0 : 30 }, signal).catch(unlessMissing);
     const last = page?.turns.at(-1);
     // An admin may go on reading what the staff may not.
     if (!over && (!page || (last && last.turn === page.last_turn && last.status !== "escalated"))) close(gone);

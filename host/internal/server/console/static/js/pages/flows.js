@@ -1,5 +1,5 @@
 import { agentNames, readName, withQuery } from "../address.js";
-import { ApiError, get, path } from "../api.js";
+import { ApiError, get, isMissing, path } from "../api.js";
 import { listed, sourceWords, upperFirst, verdictsOf } from "../crossings.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
@@ -41,7 +41,7 @@ export async function flowsPage({ query }) {
   const names = [...await agentNames(), "router"], agent = readName(query, "agent", names), source = query.get("source")?.trim() ?? "";
   /** @type {FlowsOverview | ApiError} */
   const overview = await get("v1/flows/overview", { agent, source }).then((found) => /** @type {FlowsOverview} */ (found),
-    (error) => (error instanceof ApiError && error.status === 404 ? error : Promise.reject(error)));
+    (error) => (isMissing(error) ? error : Promise.reject(error)));
   const top = [
     heading(agent ? `What can leave through ${agent}` : "Flows", "What the grants and rules in force now would let out, if every plugin passed on all that it reads. It is not a record of what was sent.",
       agent && !(overview instanceof ApiError) && agent !== "router" && h("a", { href: path`#/agents/${agent}` }, "Its page and record"), (agent || source) && h("a", { href: "#/flows" }, "All flows")),
