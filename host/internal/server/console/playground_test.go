@@ -146,6 +146,8 @@ func TestAUserConfirmsIsEscalatedAndIsHandedBack(t *testing.T) {
 	desk.choose("a person, please")
 	desk.enter("reply", "I am **here**.")
 	desk.click("Send")
+	desk.until(`document.querySelector(".said.person .markdown strong").textContent == "here" && document.querySelector(".said.ours:not(.person) .markdown")`)
+	desk.sees(`"booking":"**LL0EZ6**"`)
 	b.sees("a person\n", "I am here.")
 	b.lacks("Reconnecting")
 	b.reload("I am here.", "This conversation is with the staff")

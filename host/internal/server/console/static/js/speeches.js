@@ -1,3 +1,6 @@
+import { h } from "./dom.js";
+import { markdown } from "./markdown.js";
+
 /**
  * Divides a stored turn's text by who said it. The host's words, and a person's, have no agent.
  * An agent's part is stored with its masks, so it may not be found. The text then stays whole, and is marked as mixed.
@@ -16,3 +19,17 @@ export function speeches(turn) {
   }
   return [...found, { agent: "", text: rest.trim() }].filter(({ text }) => text.trim());
 }
+
+/**
+ * The host's words are never read as Markdown, so that a question about a call shows exactly what will be sent.
+ * @param {string} text
+ */
+export const verbatim = (text) => h("div", { class: "text" }, text.trimStart());
+
+/**
+ * A speech as its user sees it.
+ * @param {Turn} turn
+ * @param {Speech} speech
+ */
+export const speechText = (turn, { agent, text, mixed }) =>
+  (turn.cause === "reply" || (agent && !(mixed && turn.approval?.by === "user")) ? markdown(text) : verbatim(text));

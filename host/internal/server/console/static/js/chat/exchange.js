@@ -7,7 +7,7 @@ import { enclosedView, filesView } from "../files.js";
 import { count, words } from "../format.js";
 import { markdown } from "../markdown.js";
 import { routeReasons, routeSentence } from "../routing.js";
-import { speeches } from "../speeches.js";
+import { speechText, speeches, verbatim } from "../speeches.js";
 import { later, notice, quiet, statusBadge } from "../widgets.js";
 
 /**
@@ -29,12 +29,6 @@ function aside(summary, detail, style = "") {
  */
 const answer = (speaker, content) => h("div", { class: speaker ? "answer" : "answer host" },
   h("div", { class: "speaker" }, speaker || "baton (the host)"), h("div", { class: "said" }, content));
-
-/**
- * The host's words are never read as Markdown, so that a question about a call shows exactly what will be sent.
- * @param {string} text
- */
-const verbatim = (text) => h("div", { class: "text" }, text.trimStart());
 
 /** @param {Content} content */
 const asked = (content) => h("div", { class: "said user text" }, content);
@@ -129,10 +123,7 @@ export function storedExchange(turn, oversees) {
     event.kind === "route" && event.payload && routeReasons(event.payload)));
 
   /** @param {Speech} speech */
-  const speechView = ({ agent, text, mixed }) => {
-    if (turn.cause === "reply") return answer(turn.staff ? `${turn.staff} (staff)` : "a person", markdown(text));
-    return answer(agent, !agent || (mixed && turn.approval?.by === "user") ? verbatim(text) : markdown(text));
-  };
+  const speechView = (speech) => answer(turn.cause !== "reply" ? speech.agent : turn.staff ? `${turn.staff} (staff)` : "a person", speechText(turn, speech));
   const unsaid = speeches(turn);
   const steps = turn.path.map(({ agent, via }, i) => [
     via === "transfer" && i > 0 ? crossing(turn.path[i - 1].agent, agent, "handed over", "acknowledged") : route(agent, via),

@@ -7,6 +7,7 @@ import { envelopeView } from "../envelope.js";
 import { enclosedView, filePicker, filesView } from "../files.js";
 import { handBackForm } from "../handback.js";
 import { keepUp } from "../live.js";
+import { speechText, speeches } from "../speeches.js";
 import { action, card, facts, list, loading, notice, quiet, when } from "../widgets.js";
 
 /** @param {Escalation} escalation */
@@ -26,11 +27,13 @@ function turnView(turn) {
   const said = turn.cause === "approval" ? turn.answer : turn.message;
   const enclosed = turn.cause !== "approval" && enclosedView(turn);
   const files = filesView(turn.conversation, turn.attachments);
-  const speaker = turn.cause === "reply" ? `${turn.staff} (staff)` : turn.cause === "hand_back" ? "baton" : turn.agent || "baton";
+  /** @type {(agent: string, content: Content) => Node} */
+  const ours = (agent, content) => h("div", { class: `said text ours ${turn.cause === "reply" ? "person" : ""}` },
+    h("strong", {}, turn.cause === "reply" ? `${turn.staff} (staff)` : agent || "baton"), content);
   return h("div", { class: "stack tight" },
     turn.parent !== turn.turn - 1 && h("p", { class: "aside" }, "The user went back, and changed an earlier message"),
     (said || enclosed) && h("div", { class: "said text" }, h("strong", {}, "The user, ", when(turn.at)), said, enclosed),
-    (turn.text || files) && h("div", { class: `said text ours ${turn.cause === "reply" ? "person" : ""}` }, h("strong", {}, speaker), turn.text.trimStart(), files));
+    speeches(turn).map((speech) => ours(speech.agent, speechText(turn, speech))), files && ours(turn.agent, files));
 }
 
 /**
