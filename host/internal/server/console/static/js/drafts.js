@@ -5,6 +5,12 @@ import { randomId } from "./format.js";
 /** @type {Map<string, File[]>} */
 const chosenFiles = new Map();
 
+/**
+ * Whose drafts are at hand. A key's name outlasts the key, but two organisations may use the same one.
+ * @param {Me} me
+ */
+export const writer = ({ key }) => JSON.stringify([key?.org, key?.name]);
+
 export class Draft {
   /** @param {(string | undefined)[]} names Whose it is, and what for. */
   constructor(...names) {

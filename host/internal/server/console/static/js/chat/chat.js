@@ -2,7 +2,7 @@
 
 import { get, path, stream, unlessMissing, wasAborted } from "../api.js";
 import { fill, h } from "../dom.js";
-import { Draft } from "../drafts.js";
+import { Draft, writer } from "../drafts.js";
 import { fileOf } from "../files.js";
 import { clip, count } from "../format.js";
 import { keepUp } from "../live.js";
@@ -42,8 +42,8 @@ export class Chat {
     this.id = id;
     this.route = path`v1/conversations/${id}`;
     this.oversees = me.role === "admin";
-    this.outbox = new Outbox(me.key?.name, id);
-    this.composer = composer(new Draft(me.key?.name, id, "message"), () => this.send(this.composer.take()));
+    this.outbox = new Outbox(writer(me), id);
+    this.composer = composer(new Draft(writer(me), id, "message"), () => this.send(this.composer.take()));
   }
 
   get after() {

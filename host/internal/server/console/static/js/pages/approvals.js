@@ -1,6 +1,6 @@
 import { ApiError, blob, get, isMissing, path, post, queryString } from "../api.js";
 import { fill, h } from "../dom.js";
-import { Draft } from "../drafts.js";
+import { Draft, writer } from "../drafts.js";
 import { envelopeView } from "../envelope.js";
 import { keepUp, liveList } from "../live.js";
 import { timing } from "../timing.js";
@@ -84,7 +84,7 @@ class Card {
     this.id = approval.id;
     this.route = path`v1/approvals/${approval.id}`;
     this.changed = changed;
-    this.draft = new Draft(me.key?.name, approval.id, "reason");
+    this.draft = new Draft(writer(me), approval.id, "reason");
     this.reason = this.draft.keep(h("input", { name: "reason", class: "grow", maxlength: 500, placeholder: "Reason, which the user is told of a denial", "aria-label": "Reason" }));
     this.expiry = h("span", {}, " It expires ", when(approval.expires_at), ".");
     if (approval.by === "user") fill(this.outcome, notice("neutral", "The user decides this, in their conversation."));

@@ -2,7 +2,7 @@
 
 import { get, path, post, unlessMissing } from "../api.js";
 import { fill, h } from "../dom.js";
-import { Draft } from "../drafts.js";
+import { Draft, writer } from "../drafts.js";
 import { envelopeView } from "../envelope.js";
 import { enclosedView, filePicker, filesView } from "../files.js";
 import { handBackForm } from "../handback.js";
@@ -68,7 +68,7 @@ export async function escalationView({ me, item: id, signal }) {
   /** @type {[{queue: Escalation[]}, {agents: Agent[]}]} */
   const [{ queue: [escalation] }, { agents }] = await Promise.all([get("v1/queue", { conversation: id }), get("v1/agents")]);
   const route = path`v1/conversations/${id}`;
-  const reply = replyForm(route, new Draft(me.key?.name, id, "reply"));
+  const reply = replyForm(route, new Draft(writer(me), id, "reply"));
   const place = h("div", { class: "stack" });
   let over = false;
   /** @param {Node} why */
@@ -97,7 +97,7 @@ export async function escalationView({ me, item: id, signal }) {
   });
 
   const handBack = handBackForm({
-    conversation: id, agents: agents.filter(({ mode }) => mode !== "guard"), draft: new Draft(me.key?.name, id, "hand-back"),
+    conversation: id, agents: agents.filter(({ mode }) => mode !== "guard"), draft: new Draft(writer(me), id, "hand-back"),
     done: ({ active }) => close(notice("good", h("strong", {}, "Handed back. "), `${active || "The router"} gets the user's next message.`)),
   });
   return fill(place, card("", log, problem, reply.view), h("div", { class: "columns" }, card("Why it is here", ticketView(escalation)), card("Hand back to an agent", handBack)));

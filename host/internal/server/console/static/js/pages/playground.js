@@ -2,6 +2,7 @@ import { go, readAddress, readName } from "../address.js";
 import { get, path, queryString } from "../api.js";
 import { Chat } from "../chat/chat.js";
 import { fill, h } from "../dom.js";
+import { writer } from "../drafts.js";
 import { clip, randomId } from "../format.js";
 import { code, empty, heading, unknownAgent } from "../widgets.js";
 
@@ -16,7 +17,7 @@ const newAddress = () => "#/playground/play-" + randomId();
 /** @type {Page} */
 export async function playgroundPage({ me, item, query, recount, signal }) {
   // The menu leads back to the chat that this tab had.
-  const lastAddress = "baton-playground " + (me.key?.name ?? "");
+  const lastAddress = "baton-playground " + writer(me);
   if (!item) {
     const [address, asked] = [sessionStorage.getItem(lastAddress) ?? newAddress(), queryString(Object.fromEntries(query))];
     history.replaceState(null, "", asked ? address.split("?")[0] + asked : address);

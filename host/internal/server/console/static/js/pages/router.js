@@ -3,7 +3,7 @@ import { get, pageSignal, post } from "../api.js";
 import { select, tabs } from "../controls.js";
 import { confirmed } from "../dialog.js";
 import { fill, h } from "../dom.js";
-import { Draft } from "../drafts.js";
+import { Draft, writer } from "../drafts.js";
 import { count } from "../format.js";
 import { allOrgs, orgFilter, runsTheHost } from "../orgs.js";
 import { timing } from "../timing.js";
@@ -62,7 +62,7 @@ function saveBar(controls, saved) {
 async function groupsView(me, orgs, asked, saved) {
   /** @type {[RouterReview, {agents: Agent[]}]} */
   const [review, { agents }] = await Promise.all([get("v1/router/review", asked, pageSignal(), timing.slow), get("v1/agents")]);
-  const names = agents.filter(({ mode }) => mode !== "guard").map(({ name }) => name), draft = new Draft(me.key?.name, "router");
+  const names = agents.filter(({ mode }) => mode !== "guard").map(({ name }) => name), draft = new Draft(writer(me), "router");
   const agentsOf = (/** @type {ReviewGroup} */ group) => names.filter((name) => !group.org || orgs.find(({ id }) => id === group.org)?.agents.includes(name));
   const controls = runsTheHost(me) ? review.groups.map((group) => draft.keep(decisionFor(group, agentsOf(group)))) : [];
   const basis = `${count(review.turns, "turn")} since ${new Date(review.since).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}`;
