@@ -88,7 +88,7 @@ func (d *postgres) prepare(ctx context.Context) error {
 	}
 	defer func() { _ = tx.Rollback() }()
 	q.runner = tx
-	if err := q.exec(noTimeout); err != nil {
+	if err := q.exec(noTimeout + "; " + endIfFrozen); err != nil {
 		return err
 	}
 	if err := q.exec(`SELECT pg_advisory_xact_lock($1::int, hashtext(current_schema()))`, 0x6261746e); err != nil {
@@ -141,8 +141,11 @@ func (d *postgres) snapshot(ctx context.Context, limit timing, fn func(session) 
 	return d.inTransaction(ctx, begin, fn)
 }
 
-// beginWrite has the server end the transaction if this process freezes while it holds locks.
-const beginWrite = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+const (
+	// endIfFrozen has the server end the transaction if this process freezes, or its machine dies, while it holds locks.
+	endIfFrozen = `SET LOCAL idle_in_transaction_session_timeout = '10s'`
+	beginWrite  = `BEGIN ISOLATION LEVEL READ COMMITTED; ` + endIfFrozen
+)
 
 func (d *postgres) transact(fn func(session) error) error {
 	ctx, done := d.bound(context.Background(), timed)
