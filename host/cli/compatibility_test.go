@@ -44,6 +44,8 @@ func copyRelease(t *testing.T, name string) releaseCopy {
 	return r
 }
 
+func (r releaseCopy) database() store.Options { return store.Options{Dir: ".baton", URL: r.url} }
+
 func (r releaseCopy) unpack(name string) []byte {
 	packed, err := gzip.NewReader(strings.NewReader(r.read(name)))
 	r.check(err)
@@ -95,7 +97,7 @@ func (r releaseCopy) searches() {
 		r.prints("conversations list --search back", `^\[\{"id":"handed",.*"turn":2,"speaker":"user"`)
 		r.prints("conversations list --search forget", `^\[\]`)
 		r.prints("conversations list --search nothing", `^\[\]`)
-		stored, err := store.Open(r.Context(), store.Options{Dir: ".baton", URL: r.url})
+		stored, err := store.Open(r.Context(), r.database())
 		r.check(err)
 		r.check(stored.Index(r.Context()))
 		r.check(stored.Close())
@@ -169,7 +171,7 @@ func TestWhatTheFirstReleaseStoredIsReadFromAReadOnlyFolder(t *testing.T) {
 
 // readsTheStore checks what no command shows: the API key, a kept value, and a signed module's bytes.
 func (r releaseCopy) readsTheStore() {
-	stored, err := store.Open(r.Context(), store.Options{Dir: ".baton", URL: r.url})
+	stored, err := store.Open(r.Context(), r.database())
 	r.check(err)
 	defer stored.Close()
 	ring, err := auth.NewRing(stored, false)
