@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -33,29 +34,32 @@ func fault(id string, seq int64, format string, args ...any) *trail.Fault {
 	return &trail.Fault{Conversation: id, Seq: seq, Reason: fmt.Sprintf(format, args...)}
 }
 
-// indexedTurn is a row of the turns table, or what the chain says that it should be.
+// indexedTurn is the row of the turns table that has an event's turn. Its seq is nil if there is none.
 type indexedTurn struct {
-	number int
-	parent *int
-	seq    int64
-	at     time.Time
+	parent, seq *int64
+	at          time.Time
 }
+
+// selectChain puts that row before each event, so that no list of a chain's turns is needed.
+var selectChain = `SELECT t.parent, t.seq, t.at, ` + strings.TrimPrefix(selectEvents, "SELECT ") + `conversations c CROSS JOIN events e
+	LEFT JOIN turns t ON e.kind = 'turn' AND t.chain = $1 AND t.number = e.turn WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`
 
 // recordFacts are the fields of a turn's record that other tables repeat.
 type recordFacts struct {
-	Parent *int    `json:"parent"`
+	Parent *int64  `json:"parent"`
 	Active *string `json:"active"`
 	Status *string `json:"status"`
 }
 
 // sinceErasure is what a chain says after its last tombstone.
 type sinceErasure struct {
-	events int
-	turns  []indexedTurn
-	last   recordFacts
+	events, turns, lastTurn int
+	last                    recordFacts
+	// misindexed is the first turn that the index has wrong.
+	misindexed error
 }
 
-func (c *sinceErasure) add(e trail.Event) {
+func (c *sinceErasure) add(e trail.Event, indexed indexedTurn) {
 	c.events++
 	switch e.Kind {
 	case trail.KindTombstone:
@@ -65,7 +69,14 @@ func (c *sinceErasure) add(e trail.Event) {
 		if c.last = (recordFacts{}); json.Unmarshal(e.Payload, &c.last) != nil {
 			c.last = recordFacts{}
 		}
-		c.turns = append(c.turns, indexedTurn{number: e.Turn, parent: c.last.Parent, seq: e.Seq, at: e.At})
+		switch {
+		case c.misindexed != nil:
+		case indexed.seq == nil || indexed.parent == nil || c.turns > 0 && e.Turn <= c.lastTurn:
+			c.misindexed = fault(e.Conversation, e.Seq, "turn %d is missing from the index of turns, or out of place", e.Turn)
+		case *indexed.seq != e.Seq || !indexed.at.Equal(e.At) || c.last.Parent != nil && *c.last.Parent != *indexed.parent:
+			c.misindexed = fault(e.Conversation, e.Seq, "the index of turns does not agree with the record of turn %d", e.Turn)
+		}
+		c.turns, c.lastTurn = c.turns+1, e.Turn
 	}
 }
 
@@ -74,13 +85,16 @@ func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 	var chain sinceErasure
 	var previous int64
 	err := q.each(func(scan scanner) error {
-		position, e, err := scanEvent(scan)
+		var indexed indexedTurn
+		position, e, err := scanEvent(func(into ...any) error {
+			return scan(append([]any{&indexed.parent, &indexed.seq, &indexed.at}, into...)...)
+		})
 		if malformed, ok := errors.AsType[*malformedRow](err); ok {
 			return fault(row.ID, verifier.Head().Seq+1, "edited: %v", malformed)
 		} else if err != nil {
 			return err
 		}
-		chain.add(e)
+		chain.add(e, indexed)
 		if err := verifier.Add(e); err != nil {
 			return err
 		}
@@ -91,7 +105,7 @@ func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 		previous = position
 		see(e)
 		return nil
-	}, selectEvents+`conversations c CROSS JOIN events e WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`, row.chain)
+	}, selectChain, row.chain)
 	if err == nil {
 		err = verifier.Finish(row.head)
 	}
@@ -99,7 +113,7 @@ func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 		err = verifyRow(row, chain)
 	}
 	if err == nil {
-		err = verifyIndex(q, row, chain.turns)
+		err = verifyIndex(q, row, chain)
 	}
 	return err
 }
@@ -115,8 +129,8 @@ func verifyRow(row chainRow, chain sinceErasure) error {
 		return fault(row.ID, 0, "it is marked as erased, and its chain does not end with a tombstone")
 	case row.live && chain.events == 0:
 		return fault(row.ID, 0, "its chain ends with a tombstone, and it is not marked as erased")
-	case row.Turns != len(chain.turns):
-		return fault(row.ID, 0, "its row counts %d turns, and its chain %d", row.Turns, len(chain.turns))
+	case row.Turns != chain.turns:
+		return fault(row.ID, 0, "its row counts %d turns, and its chain %d", row.Turns, chain.turns)
 	case differs(chain.last.Active, row.Active) || row.Turns == 0 && row.Active != "":
 		return fault(row.ID, 0, "its row points to the agent %q, and its last turn does not", row.Active)
 	case differs(chain.last.Status, row.Status) || row.Turns == 0 && row.Status != "":
@@ -125,27 +139,15 @@ func verifyRow(row chainRow, chain sinceErasure) error {
 	return nil
 }
 
-func verifyIndex(q session, row chainRow, want []indexedTurn) error {
-	index, err := collect(q, func(scan scanner) (t indexedTurn, err error) {
-		t.parent = new(int)
-		err = scan(&t.number, t.parent, &t.seq, &t.at)
-		return t, err
-	}, `SELECT number, parent, seq, at FROM turns WHERE chain = $1 ORDER BY number`, row.chain)
-	if err != nil {
+func verifyIndex(q session, row chainRow, chain sinceErasure) error {
+	if chain.misindexed != nil {
+		return chain.misindexed
+	}
+	var indexed int
+	if err := q.row(`SELECT count(*) FROM turns WHERE chain = $1`, row.chain)(&indexed); err != nil || indexed == chain.turns {
 		return err
 	}
-	for i, w := range want {
-		if i >= len(index) || index[i].number != w.number {
-			return fault(row.ID, w.seq, "turn %d is missing from the index of turns, or out of place", w.number)
-		}
-		if got := index[i]; got.seq != w.seq || !got.at.Equal(w.at) || w.parent != nil && *w.parent != *got.parent {
-			return fault(row.ID, w.seq, "the index of turns does not agree with the record of turn %d", w.number)
-		}
-	}
-	if len(index) > len(want) {
-		return fault(row.ID, 0, "the index of turns has a turn %d, and the chain does not", index[len(want)].number)
-	}
-	return nil
+	return fault(row.ID, 0, "the index of turns has %d turns, and the chain %d", indexed, chain.turns)
 }
 
 // maxCensusFaults bounds each kind of fault that VerifyCensus reports.
