@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz simulate race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs dist
+.PHONY: build test test-live lint fuzz simulate race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -34,7 +34,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -69,6 +69,10 @@ bench-search:
 # BATON_TEST_POSTGRES adds PostgreSQL.
 bench-words:
 	go test -vet=off -run '^$$' -bench SearchOf100k -benchtime 10x -timeout 30m ./host/internal/storage/store
+
+# It reads /proc, so it needs Linux. BATON_TEST_POSTGRES adds PostgreSQL.
+bench-audit:
+	go test -vet=off -run '^$$' -bench AuditMemory -benchtime 1x -timeout 30m ./host/cli
 
 bench-waits:
 	go test -run '^$$' -bench TenThousandWaiting -benchtime 1x ./host/internal/turn

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/storage/store"
 )
 
 // logRows is how many rows are lined up at a time, so that a long log streams.
@@ -17,7 +18,7 @@ const logRows = 1000
 
 func (a *application) auditLogCommand() *cobra.Command {
 	var filter audit.LogFilter
-	var bundle string
+	var bundle, org string
 	var limit uint
 	command := &cobra.Command{
 		Use:   "log [CONVERSATION]",
@@ -27,7 +28,12 @@ payload. Changes to agents and grants are in the conversation @system.`,
 		Example: "  baton audit log --conversation c1\n  baton audit log --agent billing --kind host_call --since 24h\n  baton audit log --denied --json",
 		Args:    argumentFor("conversation"),
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withSource(command.Context(), bundle, func(source audit.Source) error {
+			return a.withSource(command.Context(), bundle, func(source audit.Source) (err error) {
+				if stored, ok := source.(*store.Store); ok {
+					if filter.Org, err = orgID(command.Context(), stored, org); err != nil {
+						return err
+					}
+				}
 				log := &logPrinter{application: a}
 				defer log.flush()
 				for entry, err := range audit.Log(command.Context(), source, filter) {
@@ -53,7 +59,9 @@ payload. Changes to agents and grants are in the conversation @system.`,
 	flags.BoolVar(&filter.Denied, "denied", false, "only the host calls that were denied")
 	flags.UintVar(&limit, "limit", 0, "stop after this many events")
 	periodFlags(command, &filter.Since, &filter.Until)
+	addOrgFlag(command, &org, "only this organisation's conversations")
 	bundleFlag(command, &bundle)
+	command.MarkFlagsMutuallyExclusive("bundle", "org")
 	return command
 }
 

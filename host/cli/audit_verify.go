@@ -14,7 +14,7 @@ import (
 )
 
 type verifyTrailFlags struct {
-	bundle                    string
+	bundle, org               string
 	keys, kept, conversations []string
 }
 
@@ -42,7 +42,9 @@ some. The strongest check gives checkpoints that were kept out of the host's rea
 	command.Flags().StringArrayVar(&flags.keys, "key", nil, "trust only this public key: a PEM `file`, or an id; may be repeated")
 	command.Flags().StringArrayVar(&flags.conversations, "conversation", nil, "check only this conversation's chain; may be repeated")
 	bundleFlag(command, &flags.bundle)
+	addOrgFlag(command, &flags.org, "check only this organisation's chains")
 	command.MarkFlagsMutuallyExclusive("bundle", "conversation")
+	command.MarkFlagsMutuallyExclusive("bundle", "org")
 	return command
 }
 
@@ -74,6 +76,9 @@ func (a *application) verifyTrail(ctx context.Context, flags verifyTrailFlags) (
 			return usageError{err}
 		}
 		options.Conversations = flags.conversations
+		if options.Org, err = orgID(ctx, stored, flags.org); err != nil {
+			return err
+		}
 		verdict, err = audit.Verify(ctx, stored, options)
 		return err
 	})

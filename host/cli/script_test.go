@@ -38,7 +38,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"baton": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"baton": func() { os.Exit(Main()) }, "baton-peak": mainWithPeak})
 }
 
 func isFullRun() bool { return os.Getenv("BATON_TEST_FULL") != "" }

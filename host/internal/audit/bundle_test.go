@@ -85,6 +85,8 @@ func TestTamperingWithABundleIsNamed(t *testing.T) {
 		{wasm, "other bytes", "edited: its bytes do not match"},
 		{wasm, "", "removed: the bundle does not have it"},
 		{"../notes.txt", "hello", `the file "../notes.txt" was added`},
+		{"chains/2.jsonl", sound[chain], `the file "chains/2.jsonl" was added`},
+		{"chains/01.jsonl", sound[chain], `the file "chains/01.jsonl" was added`},
 		{manifest, strings.Replace(sound[manifest], `"seq":6`, `"seq":4`, 1), "the bundle's manifest: edited"},
 		{manifest, regexp.MustCompile(`,"signature":"[^"]*"`).ReplaceAllString(sound[manifest], ""), "the bundle's manifest: it is not signed"},
 	} {
@@ -110,6 +112,20 @@ func TestABundleIsHeldToKeptCheckpoints(t *testing.T) {
 	must.Contain(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 5: cut off`)
 	l.turns("b")
 	must.Contain(t, verifyBundle(t, l.export("b"), l.options(kept)).Faults, `conversation "b", event 6: rewritten`)
+}
+
+func TestABundleIsHeldToEveryOneOfManyKeptCheckpoints(t *testing.T) {
+	t.Parallel()
+	l, kept := signedLedger(t, storetest.SQLite(t))
+	sound := l.export("b")
+	l.exec(cutLastTurn + `DELETE FROM checkpoints`)
+	cut := l.export("b")
+	// The only checkpoint that knows of the cut is let go of before the last is read.
+	many := audit.RepeatHeads(t, l.checkpoint(), l.key(), audit.MaxHeldPins)
+	options := l.options(kept, save(t, bytes.Repeat(many, 2)))
+	must.Contain(t, verifyBundle(t, cut, options).Faults, `conversation "b", event 5: cut off`)
+	verdict := verifyBundle(t, sound, options)
+	must.Equal(t, []any{verdict.OK, verdict.Kept, verdict.Conversations, len(verdict.Caveats)}, []any{true, 3, 1, 0})
 }
 
 func TestExportSelects(t *testing.T) {

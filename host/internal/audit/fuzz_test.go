@@ -90,11 +90,11 @@ func FuzzCheckpoints(f *testing.F) {
 	signed.sign(fuzzKey)
 	f.Add(signed.Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		all, _ := parseCheckpoints(data)
-		for _, c := range all {
+		_ = parseCheckpoints(bytes.NewReader(data), func(c *Checkpoint) bool {
 			if signer, _ := c.Signer(); signer == keyID(fuzzKey) && (c.Number != 2 || len(c.Heads) != 1 || c.Heads[0].Conversation != "c") {
 				t.Errorf("%+v passes as signed", c)
 			}
-		}
+			return true
+		})
 	})
 }

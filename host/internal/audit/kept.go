@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/moby/sys/atomicwriter"
@@ -22,79 +23,104 @@ import (
 // maxCheckpointFile is the size in bytes of the largest file of checkpoints that is read.
 const maxCheckpointFile = 64 << 20
 
-// Kept yields the checkpoints in files, and in the .json files of folders, holding one file in memory
+// namesAtOnce is how many of a folder's names are read, and put in order, at a time.
+const namesAtOnce = 1000
+
+// Kept yields the checkpoints in files, and in the .json files of folders, holding one checkpoint in memory
 // at a time. A file may have several. An error ends the sequence.
 func Kept(paths ...string) iter.Seq2[*Checkpoint, error] {
 	return func(yield func(*Checkpoint, error) bool) {
 		for _, path := range paths {
-			files := checkpointFiles(path)
-			if files == nil {
+			if !hasCheckpointFiles(path) {
 				yield(nil, fmt.Errorf("%w %s: the folder has no .json file", ErrUnreadable, path))
 				return
 			}
-			for _, file := range files {
-				all, err := readCheckpoints(file)
+			for file, err := range checkpointFiles(path) {
+				more := true
+				if err == nil {
+					err = readCheckpoints(file, func(c *Checkpoint) bool { more = yield(c, nil); return more })
+				}
 				if err != nil {
 					yield(nil, fmt.Errorf("%w %s as checkpoints: %w; name what `baton audit checkpoint` printed", ErrUnreadable, file, err))
-					return
 				}
-				for _, c := range all {
-					if !yield(c, nil) {
-						return
-					}
+				if err != nil || !more {
+					return
 				}
 			}
 		}
 	}
 }
 
-func checkpointFiles(path string) (files []string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return []string{path}
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); name[0] != '.' && strings.HasSuffix(name, ".json") {
-			files = append(files, filepath.Join(path, name))
+// checkpointFiles yields the .json files of a folder, or else the path itself.
+func checkpointFiles(path string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			yield(path, nil)
+			return
+		}
+		folder, err := os.Open(path)
+		if err != nil {
+			yield(path, errors.Unwrap(err))
+			return
+		}
+		defer folder.Close()
+		for err == nil {
+			var names []string
+			names, err = folder.Readdirnames(namesAtOnce)
+			slices.Sort(names)
+			for _, name := range names {
+				if name[0] != '.' && strings.HasSuffix(name, ".json") && !yield(filepath.Join(path, name), nil) {
+					return
+				}
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(path, err)
 		}
 	}
-	return files
 }
 
-func readCheckpoints(path string) ([]*Checkpoint, error) {
+func hasCheckpointFiles(path string) bool {
+	for range checkpointFiles(path) {
+		return true
+	}
+	return false
+}
+
+func readCheckpoints(path string, yield func(*Checkpoint) bool) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return errors.Unwrap(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxCheckpointFile+1))
-	if err != nil {
-		return nil, err
+	// A pipe has no size until it has been read.
+	limited := &io.LimitedReader{R: file, N: maxCheckpointFile + 1}
+	if info, statErr := file.Stat(); statErr == nil && info.Size() > maxCheckpointFile {
+		limited.N = 0
 	}
-	if len(data) > maxCheckpointFile {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxCheckpointFile>>20)
+	stopped := false
+	err = parseCheckpoints(limited, func(c *Checkpoint) bool { stopped = !yield(c); return !stopped })
+	if limited.N == 0 && !stopped {
+		return fmt.Errorf("it is over the limit of %d MiB", maxCheckpointFile>>20)
 	}
-	return parseCheckpoints(data)
+	return err
 }
 
-func parseCheckpoints(data []byte) (all []*Checkpoint, err error) {
-	if data, err = textfile.Decode(data); err != nil {
-		return nil, err
-	}
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+func parseCheckpoints(text io.Reader, yield func(*Checkpoint) bool) error {
+	decoder := json.NewDecoder(textfile.NewReader(text))
+	for first := true; ; first = false {
 		c := new(Checkpoint)
 		switch err := decoder.Decode(c); {
-		case errors.Is(err, io.EOF) && all == nil:
-			return nil, errors.New("it is empty")
+		case errors.Is(err, io.EOF) && first:
+			return errors.New("it is empty")
 		case errors.Is(err, io.EOF):
-			return all, nil
+			return nil
 		case err != nil:
-			return nil, err
+			return err
 		}
-		if err := c.checkShape(formatCheckpoint); err != nil {
-			return nil, err
+		if err := c.checkShape(formatCheckpoint); err != nil || !yield(c) {
+			return err
 		}
-		all = append(all, c)
 	}
 }
 

@@ -124,6 +124,24 @@ func TestTheFolderOfCopiesShowsARollback(t *testing.T) {
 	}
 }
 
+func TestEveryFileOfALargeFolderIsKept(t *testing.T) {
+	t.Parallel()
+	dir, files := t.TempDir(), 1100
+	for n := range files {
+		must.OK(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(n, ".json")), fmt.Appendf(nil, `{"format":"baton-checkpoint-1","number":%d}`, n+1), 0o600))
+	}
+	numbers := map[int64]bool{}
+	for kept, err := range audit.Kept(dir) {
+		must.OK(t, err)
+		numbers[kept.Number] = true
+	}
+	must.Equal(t, len(numbers), files)
+	must.OK(t, os.Truncate(filepath.Join(dir, "0.json"), 65<<20))
+	for _, err := range audit.Kept(filepath.Join(dir, "0.json")) {
+		must.Contain(t, err, "over the limit of 64 MiB")
+	}
+}
+
 func TestKeptCheckpointsAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	l, kept := signedLedger(t, storetest.SQLite(t))

@@ -38,7 +38,7 @@ type VerifyOptions struct {
 func Configured(cfg *config.Config, kept ...string) (VerifyOptions, error) {
 	// The folder is absent or empty until the first checkpoint.
 	dir := cfg.Audit.CheckpointDir
-	if _, err := os.Stat(dir); dir != "" && !errors.Is(err, os.ErrNotExist) && checkpointFiles(dir) != nil {
+	if _, err := os.Stat(dir); dir != "" && !errors.Is(err, os.ErrNotExist) && hasCheckpointFiles(dir) {
 		kept = append(slices.Clone(kept), dir)
 	}
 	keys, err := TrustedKeys(cfg)

@@ -31,8 +31,12 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 	v := &storeExaminer{examiner: x, store: stored}
 	v.soundFiles, _ = lru.New[string, struct{}](maxSoundFiles) // Fails only for a size below one.
 	steps := []func(context.Context) error{v.chains, v.checkpoints, v.kept, v.census, v.modules}
+	whole := v.Conversations == nil && v.Org == ""
+	if !whole {
+		steps = steps[:3]
+	}
 	if v.Conversations != nil {
-		v.only, steps = map[string]bool{}, steps[:3]
+		v.only = map[string]bool{}
 		for _, id := range v.Conversations {
 			v.only[id] = true
 		}
@@ -47,7 +51,7 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 			return nil, noConversation(id)
 		}
 	}
-	if v.only == nil {
+	if whole {
 		v.verdict.Unsigned = max(v.verdict.Events-v.signedEvents, 0)
 	}
 	x.caveat(v.verdict.Unsigned > 0, fmt.Sprintf(
@@ -59,26 +63,19 @@ func Verify(ctx context.Context, stored *store.Store, options VerifyOptions) (*V
 
 func noConversation(id string) error { return fmt.Errorf("conversation %q: %w", id, store.ErrNotFound) }
 
-// confine lists an organisation's chains in Conversations, or checks that those which are listed are its own.
+// confine checks that the listed conversations are the organisation's own.
 func (o *VerifyOptions) confine(ctx context.Context, stored *store.Store) error {
 	if o.Org == "" {
 		return nil
 	}
-	own := []string{}
-	for head, err := range stored.HeadsIn(ctx, o.Org) {
-		if err != nil {
-			return err
-		}
-		own = append(own, head.Conversation)
+	own, err := stored.ChainsIn(ctx, o.Org, o.Conversations)
+	if err != nil {
+		return err
 	}
-	slices.Sort(own)
 	for _, id := range o.Conversations {
-		if _, found := slices.BinarySearch(own, id); !found {
+		if !own[id] {
 			return noConversation(id)
 		}
-	}
-	if o.Conversations == nil {
-		o.Conversations = own
 	}
 	return nil
 }
@@ -105,7 +102,10 @@ func (v *storeExaminer) chains(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(verifyAtOnce)
-	for head, err := range v.store.Heads(ctx) {
+	if v.Org != "" {
+		group.SetLimit(1) // One organisation must leave the others their long reads.
+	}
+	for head, err := range v.store.HeadsIn(ctx, v.Org) {
 		if err != nil {
 			group.Go(func() error { return err })
 			break
@@ -181,7 +181,10 @@ func (v *storeExaminer) kept(ctx context.Context) error {
 }
 
 func (v *storeExaminer) pins(ctx context.Context, by string, c *Checkpoint) error {
-	pins := slices.DeleteFunc(slices.Clone(c.Heads), func(pin trail.Pin) bool { return v.only != nil && !v.only[pin.Conversation] })
+	pins, err := v.concerning(ctx, c.Heads)
+	if err != nil {
+		return err
+	}
 	reached, err := v.store.Reach(ctx, pins)
 	if err != nil {
 		return err
@@ -190,6 +193,19 @@ func (v *storeExaminer) pins(ctx context.Context, by string, c *Checkpoint) erro
 		v.comparePin(by, pin, reached[i])
 	}
 	return nil
+}
+
+// concerning returns the pins of the chains that are being checked.
+func (v *storeExaminer) concerning(ctx context.Context, pins []trail.Pin) (_ []trail.Pin, err error) {
+	wanted := v.only
+	if wanted == nil && v.Org != "" {
+		ids := make([]string, len(pins))
+		for i, pin := range pins {
+			ids[i] = pin.Conversation
+		}
+		wanted, err = v.store.ChainsIn(ctx, v.Org, ids)
+	}
+	return slices.DeleteFunc(slices.Clone(pins), func(pin trail.Pin) bool { return wanted != nil && !wanted[pin.Conversation] }), err
 }
 
 func (v *storeExaminer) census(ctx context.Context) error {

@@ -1,15 +1,19 @@
 package audit
 
 import (
-	"archive/zip"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
+
+// maxHeldPins is how many heads of kept checkpoints wait for their chains. Each such batch costs a reading of those chains.
+const maxHeldPins = 20_000
 
 // Verify checks the bundle's signature, chains, modules and attachments, and that it holds nothing else. Kept
 // checkpoints apply to the chains that it has, as far as they had grown when it was made.
@@ -18,14 +22,12 @@ func (b *Bundle) Verify(ctx context.Context, options VerifyOptions) (*Verdict, e
 	if err != nil {
 		return nil, err
 	}
-	v := &bundleExaminer{examiner: x, bundle: b, pins: map[string][]keptPin{}, seen: map[string]bool{}, unexplained: maps.Clone(b.files)}
-	delete(v.unexplained, manifestName)
-	if err := x.eachKept(v.notePins); err != nil {
+	v := &bundleExaminer{examiner: x, bundle: b, pins: map[string][]keptPin{}, seen: map[string]bool{}, unexplained: b.besideChains()}
+	if err := x.eachKept(func(by string, kept *Checkpoint) error { return v.notePins(ctx, by, kept) }); err != nil {
 		return nil, err
 	}
 	signed := v.signature()
-	for i, head := range b.manifest.Heads {
-		delete(v.unexplained, chainName(i))
+	for _, head := range b.manifest.Heads {
 		if err := v.chain(ctx, head); err != nil {
 			return nil, err
 		}
@@ -40,17 +42,31 @@ func (b *Bundle) Verify(ctx context.Context, options VerifyOptions) (*Verdict, e
 		x.verdict.Unsigned = x.verdict.Events
 	}
 	x.caveat(!signed, "Nobody vouches for the bundle, so it shows only that it agrees with itself.")
-	x.caveat(signed && len(v.pins) == 0, "No checkpoint from elsewhere covers these conversations, so this rests on the word of whoever signed the bundle.")
+	x.caveat(signed && v.pinned == 0, "No checkpoint from elsewhere covers these conversations, so this rests on the word of whoever signed the bundle.")
 	return x.finish(), nil
+}
+
+// besideChains names the files that are neither the manifest nor one of its chains.
+func (b *Bundle) besideChains() map[string]bool {
+	names := map[string]bool{}
+	for name := range b.files {
+		index, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "chains/"), ".jsonl"))
+		if isChain := err == nil && index >= 0 && index < len(b.manifest.Heads) && name == chainName(index); !isChain && name != manifestName {
+			names[name] = true
+		}
+	}
+	return names
 }
 
 type bundleExaminer struct {
 	*examiner
 	bundle      *Bundle
 	pins        map[string][]keptPin
-	unexplained map[string]*zip.File
+	unexplained map[string]bool
 	seen        map[string]bool
 	outgrown    bool
+	// pinned counts the pins that were ever in pins, and held those that are.
+	pinned, held int
 }
 
 type keptPin struct {
@@ -60,10 +76,19 @@ type keptPin struct {
 	early bool
 }
 
-func (v *bundleExaminer) notePins(by string, kept *Checkpoint) error {
+func (v *bundleExaminer) notePins(ctx context.Context, by string, kept *Checkpoint) error {
+	if v.held >= maxHeldPins {
+		for _, id := range slices.Sorted(maps.Keys(v.pins)) {
+			if err := v.holdToPins(ctx, v.bundle.manifest.Heads[v.bundle.chains[id]], func(trail.Event) {}); err != nil {
+				return err
+			}
+		}
+		v.pins, v.held = map[string][]keptPin{}, 0
+	}
 	for _, pin := range kept.Heads {
 		if _, has := v.bundle.chains[pin.Conversation]; has {
 			v.pins[pin.Conversation] = append(v.pins[pin.Conversation], keptPin{pin, by, !kept.At.After(v.bundle.manifest.At)})
+			v.pinned, v.held = v.pinned+1, v.held+1
 		}
 	}
 	return nil
@@ -82,20 +107,10 @@ func (v *bundleExaminer) signature() bool {
 }
 
 func (v *bundleExaminer) chain(ctx context.Context, head trail.Pin) error {
-	pins := map[int64][]keptPin{}
-	for _, pin := range v.pins[head.Conversation] {
-		pins[pin.Seq] = append(pins[pin.Seq], pin)
-	}
 	var last trail.Event
 	defer func() { v.countChain(head.Conversation, last) }()
-	for event, err := range v.bundle.Chain(ctx, head.Conversation) {
-		if err != nil {
-			return v.absorb(err)
-		}
+	return v.holdToPins(ctx, head, func(event trail.Event) {
 		last = event
-		for _, pin := range pins[event.Seq] {
-			v.comparePin(pin.by, pin.Pin, trail.Head{Seq: event.Seq, Hash: event.Hash})
-		}
 		if digest, ok := moduleOf(event); ok {
 			v.module(ctx, digest)
 		} else if digest, ok := fileOf(event); ok {
@@ -104,6 +119,23 @@ func (v *bundleExaminer) chain(ctx context.Context, head trail.Pin) error {
 		if event.Kind == record.KindAttachment && !event.Erased() {
 			v.countAttachment()
 		}
+	})
+}
+
+// holdToPins reads a chain, compares it with the pins that are held, and shows see each sound event.
+func (v *bundleExaminer) holdToPins(ctx context.Context, head trail.Pin, see func(trail.Event)) error {
+	pins := map[int64][]keptPin{}
+	for _, pin := range v.pins[head.Conversation] {
+		pins[pin.Seq] = append(pins[pin.Seq], pin)
+	}
+	for event, err := range v.bundle.Chain(ctx, head.Conversation) {
+		if err != nil {
+			return v.absorb(err)
+		}
+		for _, pin := range pins[event.Seq] {
+			v.comparePin(pin.by, pin.Pin, trail.Head{Seq: event.Seq, Hash: event.Hash})
+		}
+		see(event)
 	}
 	for _, pin := range v.pins[head.Conversation] {
 		if pin.Seq > head.Seq && pin.early {

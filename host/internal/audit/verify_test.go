@@ -75,6 +75,24 @@ func TestTamperingIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnOrganisationIsToldOnlyOfItsOwnChains(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, o store.Options) {
+		l, kept := signedLedger(t, o)
+		l.exec(cutLastTurn + `UPDATE conversations SET org = 'acme' WHERE id IN ('a', 'c'); UPDATE conversations SET org = 'globex' WHERE id = 'b'`)
+		within := func(org string) *audit.Verdict {
+			options := l.options(kept)
+			options.Org = org
+			return must.Get(audit.Verify(t.Context(), l.Store, options))
+		}
+		for org, conversations := range map[string]int{"acme": 2, "initech": 0} {
+			v := within(org)
+			must.Equal(t, []any{v.OK, v.Conversations, v.Modules, v.Unsigned}, []any{true, conversations, 0, int64(0)}, org)
+		}
+		must.Contain(t, within("globex").Faults, `conversation "b", event 5: cut off`)
+	})
+}
+
 func TestARewrittenChainShowsUnlessAllIsSignedAgain(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, o store.Options) {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/baton/baton/host/internal/storage/trail"
 )
@@ -53,6 +54,27 @@ func (s *Store) HeadsIn(ctx context.Context, org string) iter.Seq2[trail.Pin, er
 			next = formatCursor(after)
 		}
 		return page, next, err
+	})
+}
+
+// ChainsIn tells which of some chains are an organisation's, erased or not.
+func (s *Store) ChainsIn(ctx context.Context, org string, ids []string) (map[string]bool, error) {
+	own := map[string]bool{}
+	return own, s.scan(ctx, untimed, func(q session) error {
+		for some := range slices.Chunk(ids, DefaultPage) {
+			f := &filter{}
+			oneOf(f, "id", some)
+			err := q.each(func(scan scanner) error {
+				var id, its string
+				err := scan(&id, &its)
+				own[id] = its == org
+				return err
+			}, `SELECT id, org FROM conversations`+f.where(), f.args...)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
