@@ -20,23 +20,23 @@ the trail, the keys and the installed agents. To restore it, name it baton.db in
 folder. For PostgreSQL, use pg_dump.`,
 		Example: "  baton backup monday.db",
 		Args:    cobra.MaximumNArgs(1),
-		PreRunE: func(*cobra.Command, []string) error {
-			// Opening the store would make an empty database, whose copy would pass for a backup.
+		RunE: func(command *cobra.Command, args []string) error {
 			cfg, err := a.config()
-			if err == nil && lacksDatabase(cfg) {
+			if err != nil {
+				return err
+			}
+			// Opening the store would make an empty database, whose copy would pass for a backup.
+			if lacksDatabase(cfg) {
 				return usagef("there is no database in %s; name the data folder with --data", cfg.Data)
 			}
-			return err
-		},
-		RunE: a.inStore(func(command *cobra.Command, args []string, stored *store.Store) error {
 			path := append(args, time.Now().UTC().Format("baton-20060102-150405.db"))[0]
-			err := stored.Backup(command.Context(), path)
+			err = store.Backup(command.Context(), store.Options{Dir: cfg.Data, URL: cfg.Database, OrReadOnly: true}, path)
 			if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, store.ErrConflict) {
 				return usageError{err}
 			} else if err != nil {
 				return err
 			}
 			return a.report(map[string]string{"backup": path}, func() { a.printf("The backup is in %s.\n", path) })
-		}),
+		},
 	}
 }

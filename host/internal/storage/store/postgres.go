@@ -228,9 +228,9 @@ func (d *postgres) rewrite(ctx context.Context) error {
 	return nil
 }
 
-func (d *postgres) backup(context.Context, string) error {
-	return fmt.Errorf("%w: the data is in PostgreSQL; back it up with pg_dump", errors.ErrUnsupported)
-}
+var errUsePgDump = fmt.Errorf("%w: the data is in PostgreSQL; back it up with pg_dump", errors.ErrUnsupported)
+
+func (d *postgres) backup(context.Context, string) error { return errUsePgDump }
 
 // explainPostgres takes any failure that is not the server's verdict on a statement for an outage.
 func explainPostgres(err error) error {

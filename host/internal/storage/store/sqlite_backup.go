@@ -11,6 +11,40 @@ import (
 	"github.com/baton/baton/host/internal/storage/atomicfile"
 )
 
+// Backup is [Store.Backup] for a database that is not open. It does not migrate one that an earlier release
+// wrote: that release may still be serving from it, and the copy is the operator's way back to it.
+func Backup(ctx context.Context, o Options, path string) error {
+	if o.URL != "" {
+		return errUsePgDump
+	}
+	if earlier := openEarlier(ctx, o.Dir); earlier != nil {
+		defer earlier.close()
+		return earlier.backup(ctx, path)
+	}
+	s, err := Open(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return s.Backup(ctx, path)
+}
+
+// openEarlier opens for reading a database that needs a migration. For any other it returns nil, and
+// leaves any fault to [Open], which explains it.
+func openEarlier(ctx context.Context, dir string) *sqlite {
+	tuneSQLite()
+	path, err := filepath.Abs(filepath.Join(dir, sqliteFile))
+	d := &sqlite{path: path, parameters: "&mode=ro"}
+	if err != nil || d.openReaders() != nil {
+		return nil
+	}
+	if current, err := isCurrent(session{ctx: ctx, runner: d.readStatements}); current || err != nil {
+		d.close()
+		return nil
+	}
+	return d
+}
+
 func (d *sqlite) backup(ctx context.Context, path string) error {
 	return d.copyTo(ctx, path, func(err error) error { return err })
 }
