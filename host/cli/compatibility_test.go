@@ -25,10 +25,30 @@ type releaseCopy struct {
 	*testing.T
 	// url is that of its database, if that is PostgreSQL.
 	url string
+	releaseFacts
+}
+
+// releaseFacts has a pattern for each answer that differs between releases.
+type releaseFacts struct{ conversations, modules, foundFirst, pinnedsVendor, signers string }
+
+var releases = map[string]releaseFacts{
+	"v1": {
+		conversations: `"conversations":3,"erased":1,`,
+		modules:       `"modules":2,"checkpoints":1,"kept":1,`,
+		pinnedsVendor: `"unrecorded:pinned"`,
+		signers:       `\{"vendor":"acme","signer":"ed25519:\w+","turns":2,.*"vendor":"unrecorded:pinned","turns":3,`,
+	},
+	"v2": {
+		conversations: `"conversations":11,"erased":1,`,
+		modules:       `"modules":4,"attachments":1,"checkpoints":\d+,"kept":1,`,
+		foundFirst:    `\{"id":"paying",.*\{"id":"paid",.*`,
+		pinnedsVendor: `"acme"`,
+		signers:       `\{"vendor":"acme","signer":"ed25519:\w+","turns":18,[^}]*\}\]`,
+	},
 }
 
 func copyRelease(t *testing.T, name string) releaseCopy {
-	r, dir := releaseCopy{T: t}, t.TempDir()
+	r, dir := releaseCopy{T: t, releaseFacts: releases[strings.TrimSuffix(name, "-postgres")]}, t.TempDir()
 	r.check(os.CopyFS(dir, os.DirFS(filepath.Join("..", "testdata", name))))
 	t.Chdir(dir)
 	r.check(os.Mkdir(".baton", 0o700))
@@ -67,21 +87,27 @@ func (r releaseCopy) read(name string) string {
 	return string(text)
 }
 
+func (r releaseCopy) runs(command string) (status int, result, notes string) {
+	var stdout, stderr bytes.Buffer
+	env := map[string]string{"BATON_CACHE": "cache", "BATON_DATABASE": r.url, "BANK_URL": os.Getenv("BANK_URL")}
+	a := &application{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
+	status = a.run(r.Context(), strings.Fields(command+" --json"))
+	return status, stdout.String(), stderr.String()
+}
+
 // prints runs a command that must succeed, and whose JSON must match each pattern.
 func (r releaseCopy) prints(command string, patterns ...string) string {
 	r.Helper()
-	var stdout, stderr bytes.Buffer
-	env := map[string]string{"BATON_CACHE": "cache", "BATON_DATABASE": r.url}
-	a := &application{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string { return env[name] }}
-	if status := a.run(r.Context(), strings.Fields(command+" --json")); status != 0 {
-		r.Fatalf("%s exits with %d:\n%s%s", command, status, &stdout, &stderr)
+	status, result, notes := r.runs(command)
+	if status != 0 {
+		r.Fatalf("%s exits with %d:\n%s%s", command, status, result, notes)
 	}
 	for _, pattern := range patterns {
-		if !regexp.MustCompile("(?s)" + pattern).Match(stdout.Bytes()) {
-			r.Errorf("%s lacks %s:\n%s", command, pattern, &stdout)
+		if !regexp.MustCompile("(?s)" + pattern).MatchString(result) {
+			r.Errorf("%s lacks %s:\n%s", command, pattern, result)
 		}
 	}
-	return stdout.String()
+	return result
 }
 
 func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
@@ -93,7 +119,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 // searches before the old turns are in the index, and after.
 func (r releaseCopy) searches() {
 	for range 2 {
-		r.prints("conversations list --search APPROV", `^\[\{"id":"waiting",.*"text":"echo this, once "`)
+		r.prints("conversations list --search APPROV", `^\[`+r.foundFirst+`\{"id":"waiting",.*"text":"echo this, once "`)
 		r.prints("conversations list --search back", `^\[\{"id":"handed",.*"turn":2,"speaker":"user"`)
 		r.prints("conversations list --search forget", `^\[\]`)
 		r.prints("conversations list --search nothing", `^\[\]`)
@@ -104,10 +130,11 @@ func (r releaseCopy) searches() {
 	}
 }
 
+// opensWhole checks what every release stored, and goes on from it.
 func (r releaseCopy) opensWhole() {
 	const trusting = " --key audit.pub --checkpoint checkpoint.json"
-	r.prints("audit verify"+trusting, `"ok":true,"conversations":3,"erased":1,`, `"modules":2,"checkpoints":1,"kept":1,`, `"unsigned_events":0`)
-	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,"conversations":3,"erased":1,`)
+	r.prints("audit verify"+trusting, `"ok":true,`+r.conversations, r.modules, `"unsigned_events":0`)
+	r.prints("audit verify --bundle bundle.zip"+trusting, `"ok":true,`+r.conversations)
 	for _, source := range []string{"", " --bundle bundle.zip"} {
 		r.prints("audit report front"+source, `"constraints":\{"total":2,"rows":\[\{"subject":"Add nothing.","count":2,"names":\["pinned"\]`, `"crossings":\{"total":0`)
 		r.prints("audit report pinned"+source, `"calls":3,`, `"unseen":\[.*was erased`)
@@ -124,15 +151,29 @@ func (r releaseCopy) opensWhole() {
 	r.prints("agents", `"name":"front".*"name":"pinned".*"name":"teller".*"name":"vault"`)
 	r.prints("conversations list", `"handed"`, `"waiting"`)
 	r.searches()
-	r.prints("usage", `"agent":"pinned","vendor":"unrecorded:pinned",[^}]*"turns":3,`, `"from":"front","to":"pinned","via":"transfer","count":1`)
+	r.prints("usage", `"agent":"pinned","vendor":`+r.pinnedsVendor+`,[^}]*"turns":3,`, `"from":"front","to":"pinned","via":"transfer","count":1`)
 	r.readsTheStore()
 
 	r.prints("run --conversation handed again", `"turn":3`, `"via":"pointer"`, `"state":\{"seen":true\}`, `"text":"say it back"`)
-	id := regexp.MustCompile(`apr_\w+`).FindString(r.prints("approvals list", `"to":"vault"`))
-	r.prints("approvals approve "+id, `"agent":"vault"`, `"text":"echo this!"`)
+	r.prints("approvals list", `"to":"vault"`)
+	r.prints("approvals approve "+r.approvalOf("waiting"), `"agent":"vault"`, `"text":"echo this!"`)
 	r.prints("audit verify"+trusting, `"ok":true`)
 	r.prints("replay handed waiting")
-	r.prints("usage --by signer", `"lines":\[\{"vendor":"acme","signer":"ed25519:\w+","turns":2,.*"vendor":"unrecorded:pinned","turns":3,`)
+	r.prints("usage --by signer", `"lines":\[`+r.signers)
+}
+
+// find returns the first group of a pattern in what a command prints.
+func (r releaseCopy) find(command, pattern string) string {
+	r.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(r.prints(command))
+	if match == nil {
+		r.Fatalf("%s lacks %s", command, pattern)
+	}
+	return match[1]
+}
+
+func (r releaseCopy) approvalOf(conversation string) string {
+	return r.find("approvals list", `"id":"(apr_\w+)","conversation":"`+conversation+`"`)
 }
 
 func TestTheFirstReleasesDatabaseTakesLabels(t *testing.T) {

@@ -1,0 +1,58 @@
+;; Keeps the same 8,000 letters as its state in every turn. Its data is the turn, and then what it read of the
+;; turn's first file. This file is never edited.
+(module
+  (import "baton_v1" "read" (func $read (param i32)))
+  (import "baton_v1" "write" (func $write (param i32 i32)))
+  (import "baton_v1" "attachment" (func $attachment (param i32 i32) (result i32)))
+  (memory (export "memory") 2)
+  (data (i32.const 0) "{\"name\":\"clerk\",\"version\":\"1.0.0\",\"needs\":{\"attachments\":[\"text/*\"]},\"config\":{\"type\":\"object\",\"properties\":{\"desk\":{\"type\":\"string\"}}}}")
+  (data (i32.const 256) "{\"topics\":[{\"topic\":\"filing\",\"description\":\"Filing\",\"examples\":[\"file this receipt\",\"file a note\",\"put it in the archive\"]}]}")
+  (data (i32.const 512) "{\"transfers\":[],\"otherwise\":\"router\",\"done\":\"It is filed.\"}")
+  (data (i32.const 1024) "{\"kind\":\"reply\",\"text\":\"Filed.\",\"state\":\"")
+  (data (i32.const 1152) "\",\"data\":[")
+  (data (i32.const 1280) ",")
+  (data (i32.const 1408) "]}")
+  (data (i32.const 1536) "{\"op\":\"read\",\"id\":\"")
+  (data (i32.const 1664) "\"}")
+  (data (i32.const 1792) "[{\"id\":\"")
+
+  ;; These add to the text that begins at 4096.
+  (global $end (mut i32) (i32.const 4096))
+  (func $grow (param $size i32) (global.set $end (i32.add (global.get $end) (local.get $size))))
+  (func $add (param $text i32) (param $size i32)
+    (memory.copy (global.get $end) (local.get $text) (local.get $size))
+    (call $grow (local.get $size)))
+  (func $addPending (param $size i32) (call $read (global.get $end)) (call $grow (local.get $size)))
+  (func $size (result i32) (i32.sub (global.get $end) (i32.const 4096)))
+
+  (func (export "baton_describe") (param i32) (call $write (i32.const 0) (i32.const 136)))
+  (func (export "baton_scope") (param i32) (call $write (i32.const 256) (i32.const 125)))
+  (func (export "baton_transfers") (param i32) (call $write (i32.const 512) (i32.const 59)))
+  (func (export "baton_handle") (param $pending i32)
+    (local $at i32) (local $request i32)
+    (call $add (i32.const 1024) (i32.const 41))
+    (memory.fill (global.get $end) (i32.const 115) (i32.const 8000))
+    (call $grow (i32.const 8000))
+    (call $add (i32.const 1152) (i32.const 10))
+    (local.set $at (global.get $end))
+    (call $addPending (local.get $pending))
+    (block $none
+      ;; The first list of objects with an id is one of files.
+      (loop $next
+        (local.set $at (i32.add (local.get $at) (i32.const 1)))
+        (br_if $none (i32.ge_u (local.get $at) (global.get $end)))
+        (br_if $next (i64.ne (i64.load (local.get $at)) (i64.load (i32.const 1792)))))
+      (local.set $at (i32.add (local.get $at) (i32.const 8)))
+      (call $add (i32.const 1280) (i32.const 1))
+      (local.set $request (global.get $end))
+      (call $add (i32.const 1536) (i32.const 19))
+      (loop $next
+        (call $add (local.get $at) (i32.const 1))
+        (local.set $at (i32.add (local.get $at) (i32.const 1)))
+        (br_if $next (i32.ne (i32.load8_u (local.get $at)) (i32.const 34))))
+      (call $add (i32.const 1664) (i32.const 2))
+      (local.set $pending (call $attachment (local.get $request) (i32.sub (global.get $end) (local.get $request))))
+      (global.set $end (local.get $request))
+      (call $addPending (local.get $pending)))
+    (call $add (i32.const 1408) (i32.const 2))
+    (call $write (i32.const 4096) (call $size))))
