@@ -1,15 +1,10 @@
 // A stacked bar for each day. Across, the drawing is in percentages and not scaled, so its text keeps its size at any width.
 
 import { h, svg } from "./dom.js";
+import { exact, sum } from "./format.js";
 import { quiet, table } from "./widgets.js";
 
 const height = 220, mostDayLabels = 8;
-
-/** @param {number} n */
-export const exact = (n) => n.toLocaleString("en");
-
-/** @param {number[]} values */
-export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** @param {string} day */
 const shortDay = (day) => new Date(day).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });

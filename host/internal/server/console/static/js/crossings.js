@@ -1,15 +1,6 @@
 // Puts flows into words: what a source is, and what stands between it and a sink.
 
-import { count } from "./format.js";
-
-/**
- * @param {string[]} names
- * @param {number} total There may be more than are named.
- */
-export function listed(names, most = 3, total = names.length) {
-  const shown = total > most + 1 ? [...names.slice(0, most), `${total - most} more`] : names;
-  return new Intl.ListFormat("en-GB").format(shown);
-}
+import { count, listed, lowerFirst } from "./format.js";
 
 const wholes = new Map([["message", "What the user writes"], ["attachments", "The user's files"], ["human", "What the staff hand back"]]);
 const kinds = new Map([["context", "The context's"], ["tool", "Results of"], ["http", "Replies from"], ["agent", "The words of"]]);
@@ -27,12 +18,6 @@ export function sourceWords(sources, most = 3, total = undefined) {
   }
   return phrases.map((phrase, i) => (i ? lowerFirst(phrase) : phrase)).join("; ");
 }
-
-/** @param {string} text */
-export const lowerFirst = (text) => text.charAt(0).toLowerCase() + text.slice(1);
-
-/** @param {string} text */
-export const upperFirst = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /**
  * The rules of a flow as clauses, the strongest first.

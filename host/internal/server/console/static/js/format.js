@@ -39,6 +39,33 @@ export const bytes = (n) => (n < 1000 ? count(n, "byte") : n < 1e6 ? `${Math.rou
 /** @returns {string} */
 export const randomId = () => Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
+/** @param {number} n */
+export const exact = (n) => n.toLocaleString("en");
+
+/** @param {number[]} values */
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/**
+ * @param {string[]} names
+ * @param {number} total There may be more than are named.
+ */
+export function listed(names, most = 3, total = names.length) {
+  const shown = total > most + 1 ? [...names.slice(0, most), `${total - most} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}
+
+/** @param {string} text */
+export const lowerFirst = (text) => text.charAt(0).toLowerCase() + text.slice(1);
+
+/** @param {string} text */
+export const upperFirst = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** In milliseconds. */
+export const dayLength = 86_400_000;
+
+/** @param {number} days */
+export const daysAgo = (days) => new Date(Date.now() - days * dayLength);
+
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [["year", 31_536_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
 

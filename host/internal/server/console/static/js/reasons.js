@@ -1,7 +1,7 @@
 // Puts the faults of a declaration, which name a field by its path, into sentences.
 
 import { h } from "./dom.js";
-import { count } from "./format.js";
+import { count, upperFirst } from "./format.js";
 import { code, list } from "./widgets.js";
 
 const wholes = new Map([
@@ -25,7 +25,7 @@ const fieldWords = (field) => field.split(".").map((step, depth) => {
 export const prose = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? code(piece) : piece));
 
 /** @param {string} text */
-export const sentence = (text) => prose(text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : "."));
+export const sentence = (text) => prose(upperFirst(text) + (/[.?!]$/.test(text) ? "" : "."));
 
 /**
  * The host's own reasons are whole sentences, and those of a declaration go on from the field's name.

@@ -2,7 +2,7 @@
 
 import { readNumber, withQuery } from "./address.js";
 import { h } from "./dom.js";
-import { clip, count } from "./format.js";
+import { clip, count, daysAgo } from "./format.js";
 import { firstReason, sentence } from "./reasons.js";
 import { badge, code, quiet, statusBadge } from "./widgets.js";
 
@@ -13,7 +13,7 @@ import { badge, code, quiet, statusBadge } from "./widgets.js";
  */
 export function readPeriod(query) {
   const days = readNumber(query, "days", { least: 1, most: 3650, otherwise: 7 });
-  const start = new Date(Date.now() - days * 86_400_000), day = start.toISOString().slice(0, 10);
+  const start = daysAgo(days), day = start.toISOString().slice(0, 10);
   return { days, day, words: `since ${start.toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" })}` };
 }
 

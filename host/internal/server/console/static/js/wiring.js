@@ -2,9 +2,9 @@
 // Here each source runs down as a rail, each outlet runs across, and the mark where they meet says how the source fares.
 
 import { withQuery } from "./address.js";
-import { clausesOf, fateOf, lowerFirst, passWords, sourceWords, stopWords, verdictsOf } from "./crossings.js";
+import { clausesOf, fateOf, passWords, sourceWords, stopWords, verdictsOf } from "./crossings.js";
 import { h, svg } from "./dom.js";
-import { count } from "./format.js";
+import { count, lowerFirst } from "./format.js";
 
 const fewNames = 4;
 

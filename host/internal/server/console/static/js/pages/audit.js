@@ -2,7 +2,7 @@ import { agentNames, readChoice, readName, readTime } from "../address.js";
 import { ask, download, get } from "../api.js";
 import { confirmed } from "../dialog.js";
 import { h } from "../dom.js";
-import { count } from "../format.js";
+import { count, listed } from "../format.js";
 import {
   action, agentLink, badge, card, code, conversationLink, empty, facts, filters, heading, json, list, notice, pagedTable, quiet, statusBadge, unknownAgent, when,
 } from "../widgets.js";
@@ -53,7 +53,7 @@ async function exportBundle(me, { conversation, agent, kind, since, until, denie
   const agreed = await confirmed("Export a bundle?", [
     h("p", {}, "It will hold ", chosen, ", from the first event to the last: what users and agents said, their files, and the plugins that ran.",
       !among && " It will also hold the record of changes to the host."),
-    ignored.length > 0 && notice("warn", `Your filter by ${new Intl.ListFormat("en-GB").format(ignored)} does not apply, because only a whole conversation can be verified.`),
+    ignored.length > 0 && notice("warn", `Your filter by ${listed(ignored, Infinity)} does not apply, because only a whole conversation can be verified.`),
   ], "Download", "primary");
   if (agreed) await download("v1/audit/export", conversation ? { conversation } : { agent }, "baton-trail.zip");
 }

@@ -2,7 +2,7 @@ import { readChoice, withQuery } from "../address.js";
 import { get, pageSignal, path, queryString } from "../api.js";
 import { tabs } from "../controls.js";
 import { fill, h } from "../dom.js";
-import { clip, count } from "../format.js";
+import { clip, count, daysAgo } from "../format.js";
 import { runsTheHost } from "../orgs.js";
 import { timing } from "../timing.js";
 import { action, badge, card, code, empty, facts, filters, heading, later, list, notice, when } from "../widgets.js";
@@ -61,7 +61,7 @@ function results({ plugins, catalog, warnings, unrouted, partial }, search, mayI
 /** @type {Page} */
 export async function cataloguePage({ me, query }) {
   const unrouted = readChoice(query, "view", ["unrouted"]) !== "", search = unrouted ? "" : query.get("search")?.trim() ?? "";
-  const asked = unrouted ? { unrouted: "true", since: new Date(Date.now() - daysOfMessages * 86_400_000).toISOString() } : { search };
+  const asked = unrouted ? { unrouted: "true", since: daysAgo(daysOfMessages).toISOString() } : { search };
   const find = async (refresh = "") => results(await get("v1/catalog", { ...asked, refresh, limit: mostShown }, pageSignal(), timing.slow), search, runsTheHost(me));
   const body = h("div", { class: "stack" }, later(find)), problem = h("div", { class: "stack" });
   return [

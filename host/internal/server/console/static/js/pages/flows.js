@@ -1,8 +1,8 @@
 import { agentNames, readName, withQuery } from "../address.js";
 import { ApiError, get, isMissing, path } from "../api.js";
-import { listed, sourceWords, upperFirst, verdictsOf } from "../crossings.js";
+import { sourceWords, verdictsOf } from "../crossings.js";
 import { h } from "../dom.js";
-import { count } from "../format.js";
+import { count, listed, upperFirst } from "../format.js";
 import { card, code, empty, filters, heading, list, notice, pagedTable, table, unknownAgent } from "../widgets.js";
 import { arrow, firstFew, holderView, mark, wiringView } from "../wiring.js";
 

@@ -1,10 +1,9 @@
 import { go } from "../address.js";
 import { ApiError, get, path, post, queryString, write } from "../api.js";
-import { exact } from "../chart.js";
 import { formFor } from "../controls.js";
 import { confirmed } from "../dialog.js";
 import { fill, h, keepingPlace } from "../dom.js";
-import { clip, count } from "../format.js";
+import { clip, count, exact } from "../format.js";
 import { keepUp } from "../live.js";
 import { orgFields } from "../orgform.js";
 import { keysCard } from "../orgkeys.js";

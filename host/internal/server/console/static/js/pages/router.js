@@ -4,7 +4,7 @@ import { select, tabs } from "../controls.js";
 import { confirmed } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { Draft, writer } from "../drafts.js";
-import { count } from "../format.js";
+import { count, daysAgo } from "../format.js";
 import { allOrgs, orgFilter, runsTheHost } from "../orgs.js";
 import { timing } from "../timing.js";
 import { action, badge, card, conversationLink, empty, filters, heading, later, notice, pagedTable, quiet, when } from "../widgets.js";
@@ -115,7 +115,7 @@ const labelsView = async (me, org) => card("", await pagedTable(["*Message", "La
 export async function routerPage({ me, query }) {
   const showsLabels = readChoice(query, "view", ["labels"]) !== "", orgs = await allOrgs(me);
   const org = readName(query, "org", orgs.map(({ id }) => id)), days = readNumber(query, "days", { least: 1, most: 3650, otherwise: 30 });
-  const asked = { org, since: new Date(Date.now() - days * 86_400_000).toISOString(), limit: readNumber(query, "limit", { least: 1, most: mostGroups, otherwise: 20 }) };
+  const asked = { org, since: daysAgo(days).toISOString(), limit: readNumber(query, "limit", { least: 1, most: mostGroups, otherwise: 20 }) };
   const fields = [...(showsLabels ? [] : [{ name: "days", label: "Days back", type: "number" }]), ...orgFilter(orgs)];
   const body = h("div", { class: "stack" });
   /** @param {RouterLabel[]} labels */

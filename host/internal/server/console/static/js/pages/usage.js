@@ -1,13 +1,13 @@
 import { AddressError, readChoice, readName, withQuery } from "../address.js";
 import { ApiError, download, get } from "../api.js";
-import { dailyChart, exact, sum } from "../chart.js";
+import { dailyChart } from "../chart.js";
 import { tabs } from "../controls.js";
 import { h } from "../dom.js";
-import { clip, words } from "../format.js";
+import { clip, dayLength, exact, sum, upperFirst, words } from "../format.js";
 import { allOrgs, orgFilter } from "../orgs.js";
 import { action, card, failure, figures, filters, heading, quiet } from "../widgets.js";
 
-const dayLength = 86_400_000, mostSeries = 7;
+const mostSeries = 7;
 
 /** @type {Record<string, (amounts: DailyAmounts) => number>} */
 const measures = {
@@ -71,7 +71,7 @@ function seriesOf(usage, nameOf, shown) {
 function charts(usage, grouping, shown) {
   const { since, until, total } = usage;
   return seriesOf(usage, groupings[grouping].nameOf, shown).map((series, i) => {
-    const measure = words(shown[i]), title = `${measure[0].toUpperCase()}${measure.slice(1)} each day, by ${grouping}`;
+    const measure = words(shown[i]), title = `${upperFirst(measure)} each day, by ${grouping}`;
     if (!series.length) return card(title, quiet(`No ${measure} were counted from ${since} to ${until}.`));
     return card(title,
       shown[i] === "turns" && quiet("A turn counts once for each agent that took part in it."),
