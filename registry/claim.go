@@ -10,8 +10,8 @@ import (
 	"github.com/baton/baton/abi/validate"
 )
 
-// MaxClaimSize bounds an encoded [Claim], in bytes.
-const MaxClaimSize = 64 << 10
+// maxClaimSize bounds an encoded [Claim], in bytes.
+const maxClaimSize = 64 << 10
 
 // Claim is a plugin's declaration as it is published beside the module, so that it can be read without that. Whoever
 // can push to the registry wrote it, and no signature covers it.
@@ -28,7 +28,7 @@ type Claim struct {
 func (p *Plugin) Claim() string {
 	claim := Claim{Identity: p.Identity, Scope: abi.Scope{Topics: p.Scope.Topics}, Transfers: p.Transfers, Guards: p.Guards}
 	claim.Identity.Config = nil
-	if encoded := claim.Within(MaxClaimSize).encode(); len(encoded) <= MaxClaimSize {
+	if encoded := claim.Within(maxClaimSize).encode(); len(encoded) <= maxClaimSize {
 		return string(encoded)
 	}
 	return ""
@@ -68,8 +68,8 @@ func (c Claim) Within(size int) Claim {
 
 // ReadClaim keeps what is valid of an encoded claim, by the rules for a module's own declaration.
 func ReadClaim(encoded string) (Claim, error) {
-	if len(encoded) > MaxClaimSize {
-		return Claim{}, fmt.Errorf("its published declaration is over %d KiB", MaxClaimSize>>10)
+	if len(encoded) > maxClaimSize {
+		return Claim{}, fmt.Errorf("its published declaration is over %d KiB", maxClaimSize>>10)
 	}
 	var parts struct {
 		Describe, Scope, Transfers json.RawMessage

@@ -63,7 +63,7 @@ func TestAModuleBeliesEachFalseClaim(t *testing.T) {
 
 func FuzzReadClaim(f *testing.F) {
 	p := claimant(2, 2)
-	for _, seed := range []string{p.Claim(), "null", "[]", `{"describe":{"name":"\u001b[2J"},"scope":7}`, strings.Repeat("[", 20000), strings.Repeat(" ", MaxClaimSize) + "{}"} {
+	for _, seed := range []string{p.Claim(), "null", "[]", `{"describe":{"name":"\u001b[2J"},"scope":7}`, strings.Repeat("[", 20000), strings.Repeat(" ", maxClaimSize) + "{}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, encoded string) {

@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 )
 
@@ -67,9 +68,9 @@ func (a *application) printAgents(agents []roster.Summary) {
 	})
 	header, rows := []string{"NAME", "VERSION", "MODE", "STATUS", "SIGNER", "SOURCE"}, [][]string{}
 	for _, agent := range agents {
-		row := []string{agent.Name, clip(agent.Version, 20), agent.Mode, statusOf(agent), market.SignerWords(agent.Signer, agent.SignerName, false), agent.Source}
+		row := []string{agent.Name, terminal.Clip(agent.Version, 20), agent.Mode, statusOf(agent), market.SignerWords(agent.Signer, agent.SignerName, false), agent.Source}
 		if plain {
-			header, row = append(header[:3], "DESCRIPTION"), append(row[:3], clip(agent.Description, 70))
+			header, row = append(header[:3], "DESCRIPTION"), append(row[:3], terminal.Clip(agent.Description, 70))
 		}
 		rows = append(rows, row)
 	}
@@ -136,7 +137,7 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 		if agent.ReviewedBy != nil {
 			facts = append(facts, "review  by "+strings.Join(agent.ReviewedBy, ", "))
 		}
-		a.printSection(agent.Name+" "+clip(agent.Version, 40), facts)
+		a.printSection(agent.Name+" "+terminal.Clip(agent.Version, 40), facts)
 		var rows [][]string
 		for _, version := range slices.Backward(versions) {
 			state := map[bool]string{true: "current"}[version.Current]
@@ -146,7 +147,7 @@ func (a *application) showAgent(ctx context.Context, marketplace *market.Market,
 				state = "withdrawn: " + version.Withdrawn
 			}
 			rows = append(rows, []string{
-				fmt.Sprint("#", version.Serial), clip(version.Version, 40), market.ShortDigest(version.Digest), roster.Verdict(version.Review),
+				fmt.Sprint("#", version.Serial), terminal.Clip(version.Version, 40), market.ShortDigest(version.Digest), roster.Verdict(version.Review),
 				version.At.Format(timeLayout), version.By, state,
 			})
 		}

@@ -12,7 +12,9 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
+	"github.com/baton/baton/host/internal/text/textfile"
 )
 
 // maxAttached is the most that attachments.message_size can be. The host applies the configured limits.
@@ -25,7 +27,7 @@ func attach(files []host.File, paths ...string) ([]host.File, error) {
 		room -= int64(len(file.Body))
 	}
 	for _, path := range paths {
-		body, err := readUpTo(path, room+1)
+		body, err := textfile.ReadUpTo(path, room+1)
 		if err != nil {
 			return nil, usagef("cannot attach it: %w", err)
 		}
@@ -37,19 +39,10 @@ func attach(files []host.File, paths ...string) ([]host.File, error) {
 	return files, nil
 }
 
-func readUpTo(path string, most int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, most))
-}
-
 // describeFiles gives a line for each.
 func describeFiles(files []abi.Attachment) (lines []string) {
 	for _, file := range files {
-		lines = append(lines, "  "+terminal.Line(fmt.Sprintf("attached: %s (%s, %s)", file.Name, file.Type, count(file.Size, "byte"))))
+		lines = append(lines, "  "+terminal.Line(fmt.Sprintf("attached: %s (%s, %s)", file.Name, file.Type, prose.Count(file.Size, "byte"))))
 	}
 	return lines
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/atomicfile"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/text/textfile"
 )
 
@@ -131,5 +132,5 @@ func (a *application) writeOutput(path string, write func(io.Writer) error) erro
 
 // fieldf prints a value under a label, in a column.
 func (a *application) fieldf(label, format string, args ...any) {
-	a.printf("  %-11s %s\n", label, clip(fmt.Sprintf(format, args...), 600))
+	a.printf("  %-11s %s\n", label, terminal.Clip(fmt.Sprintf(format, args...), 600))
 }

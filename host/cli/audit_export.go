@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 func (a *application) auditExportCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func (a *application) printExported(path string) error {
 	return withBundle(path, func(bundle *audit.Bundle) error {
 		conversations := len(bundle.Conversations())
 		return a.report(map[string]any{"file": path, "conversations": conversations}, func() {
-			a.printf("Wrote %s, with %s. Check it anywhere with `baton audit verify --bundle %[1]s`.\n", path, count(conversations, "conversation"))
+			a.printf("Wrote %s, with %s. Check it anywhere with `baton audit verify --bundle %[1]s`.\n", path, prose.Count(conversations, "conversation"))
 		})
 	})
 }
@@ -74,7 +75,7 @@ that are not served, installed or named by the trail, a day after they were firs
 					return err
 				}
 				return a.report(pruned, func() {
-					a.printf("Erased %s, and dropped %s.\n", count(pruned.Conversations, "conversation"), count(pruned.Modules, "module"))
+					a.printf("Erased %s, and dropped %s.\n", prose.Count(pruned.Conversations, "conversation"), prose.Count(pruned.Modules, "module"))
 				})
 			})
 		},

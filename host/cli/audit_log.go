@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 // logRows is how many rows are lined up at a time, so that a long log streams.
@@ -76,8 +77,8 @@ func (p *logPrinter) add(entry audit.Entry) error {
 		return p.printJSON(entry)
 	}
 	p.rows = append(p.rows, []string{
-		entry.At.UTC().Format(time.DateTime), clip(entry.Conversation, 200), fmt.Sprint(entry.Turn), fmt.Sprint(entry.Seq),
-		clip(entry.Kind, 20), cmp.Or(clip(entry.Agent, 40), "-"), entry.Summary,
+		entry.At.UTC().Format(time.DateTime), terminal.Clip(entry.Conversation, 200), fmt.Sprint(entry.Turn), fmt.Sprint(entry.Seq),
+		terminal.Clip(entry.Kind, 20), cmp.Or(terminal.Clip(entry.Agent, 40), "-"), entry.Summary,
 	})
 	if len(p.rows) == logRows {
 		p.flush()
@@ -118,9 +119,9 @@ reworded shows as dropped, beside a new one.`,
 }
 
 func (a *application) printTrace(trace *audit.Trace) {
-	a.printf("Conversation %s, oldest envelope first:\n", clip(trace.Conversation, 200))
+	a.printf("Conversation %s, oldest envelope first:\n", terminal.Clip(trace.Conversation, 200))
 	if trace.Earlier != "" {
-		a.printf("     There are earlier ones: trace %s.\n", clip(trace.Earlier, 60))
+		a.printf("     There are earlier ones: trace %s.\n", terminal.Clip(trace.Earlier, 60))
 	}
 	for i, hop := range trace.Hops {
 		verb, ack := "to", "not acknowledged"
@@ -130,8 +131,8 @@ func (a *application) printTrace(trace *audit.Trace) {
 		if hop.AckBy != "" {
 			ack = "acknowledged by the " + hop.AckBy
 		}
-		a.printf("%3d  %s\n", i+1, clip(fmt.Sprintf("%s %s %s in turn %d, %s (%s)", hop.From, verb, cmp.Or(hop.To, "nobody"), hop.Turn, ack, hop.ID), 240))
-		a.printf("     task: %s\n", clip(hop.Envelope.Task, 240))
+		a.printf("%3d  %s\n", i+1, terminal.Clip(fmt.Sprintf("%s %s %s in turn %d, %s (%s)", hop.From, verb, cmp.Or(hop.To, "nobody"), hop.Turn, ack, hop.ID), 240))
+		a.printf("     task: %s\n", terminal.Clip(hop.Envelope.Task, 240))
 	}
 	for _, thread := range trace.Threads {
 		fate := ""
@@ -140,9 +141,9 @@ func (a *application) printTrace(trace *audit.Trace) {
 		} else if !thread.Reached {
 			fate = "  [lost]"
 		}
-		a.printf("\n%s %q%s\n", strings.ReplaceAll(thread.Kind, "_", " "), clip(thread.Text, 240), fate)
+		a.printf("\n%s %q%s\n", strings.ReplaceAll(thread.Kind, "_", " "), terminal.Clip(thread.Text, 240), fate)
 		for _, step := range thread.Steps {
-			a.printf("%3d  %s\n", step.Hop, clip(strings.TrimSuffix(step.Did+" by "+step.Agent+": "+step.Detail, ": "), 400))
+			a.printf("%3d  %s\n", step.Hop, terminal.Clip(strings.TrimSuffix(step.Did+" by "+step.Agent+": "+step.Detail, ": "), 400))
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -80,7 +82,7 @@ func (a *application) withRecords(ctx context.Context, bundlePath string, use fu
 
 func (a *application) printAgentReport(built *report.Report, page string) {
 	for _, finding := range built.Findings {
-		a.printf("%-8s %s\n", finding.Level, clip(finding.Text, 600))
+		a.printf("%-8s %s\n", finding.Level, terminal.Clip(finding.Text, 600))
 	}
 	if len(built.Findings) == 0 {
 		a.printf("%s\n", report.NoFindings)
@@ -97,16 +99,16 @@ func (a *application) printAgentReport(built *report.Report, page string) {
 		a.table([]string{"SENT TO", "REQUESTS", "SIZE"}, rows[:min(len(rows), maxDestinations)])
 	}
 	if len(rows) > maxDestinations {
-		a.printf("and %s\n", count(len(rows)-maxDestinations, "more destination"))
+		a.printf("and %s\n", prose.Count(len(rows)-maxDestinations, "more destination"))
 	}
 	if built.Flows != nil {
 		used := slices.DeleteFunc(slices.Clone(built.Flows), func(flow report.Flow) bool { return !flow.Seen })
-		a.printf("The configuration allows %s through it, and the trail shows %d in use.\n", count(len(built.Flows), "flow"), len(used))
+		a.printf("The configuration allows %s through it, and the trail shows %d in use.\n", prose.Count(len(built.Flows), "flow"), len(used))
 	}
 
 	a.printf("\nThis report could not see:\n")
 	for _, line := range built.Unseen {
 		a.printf("- %s\n", line)
 	}
-	a.printf("\nWrote %s, from %s in %s.\n", page, count(seen.Calls, "call"), count(seen.Conversations, "conversation"))
+	a.printf("\nWrote %s, from %s in %s.\n", page, prose.Count(seen.Calls, "call"), prose.Count(seen.Conversations, "conversation"))
 }

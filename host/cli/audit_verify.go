@@ -10,6 +10,8 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry/signing"
 )
 
@@ -89,22 +91,22 @@ func (a *application) printTrailVerdict(v *audit.Verdict) {
 	if !v.OK {
 		a.printf("The trail does NOT verify:\n")
 		for _, fault := range v.Faults {
-			a.printf("  %s\n", clip(fault.Error(), 600))
+			a.printf("  %s\n", terminal.Clip(fault.Error(), 600))
 		}
 		if v.FaultsOmitted > 0 {
 			a.printf("  and %d more\n", v.FaultsOmitted)
 		}
 		return
 	}
-	a.printf("The trail verifies: %s (%d erased), %s, %s.\n", count(v.Conversations, "conversation"), v.Erased, count(int(v.Events), "event"), count(v.Modules, "module"))
+	a.printf("The trail verifies: %s (%d erased), %s, %s.\n", prose.Count(v.Conversations, "conversation"), v.Erased, prose.Count(int(v.Events), "event"), prose.Count(v.Modules, "module"))
 	if v.Attachments > 0 {
-		a.printf("It agrees with the bytes of %s.\n", count(v.Attachments, "attachment"))
+		a.printf("It agrees with the bytes of %s.\n", prose.Count(v.Attachments, "attachment"))
 	}
 	if v.Checkpoints > 0 {
-		a.printf("It agrees with %s in the store.\n", count(v.Checkpoints, "checkpoint"))
+		a.printf("It agrees with %s in the store.\n", prose.Count(v.Checkpoints, "checkpoint"))
 	}
 	if v.Kept > 0 {
-		a.printf("It agrees with %s kept elsewhere.\n", count(v.Kept, "checkpoint"))
+		a.printf("It agrees with %s kept elsewhere.\n", prose.Count(v.Kept, "checkpoint"))
 	}
 	if len(v.Signers) > 0 {
 		a.printf("Last signed %s, by %s.\n", v.SignedAt.UTC().Format(timeLayout), strings.Join(v.Signers, " or "))
@@ -134,7 +136,7 @@ JSON. It pins all that came before it. "baton serve" does this every audit.check
 					return usagef("the trail is empty, so there is nothing to sign; take a turn first")
 				}
 				signer, _ := latest.Signer() // The notary has checked it.
-				a.notef("Checkpoint %d (%d new) covers %s, and is signed by %s.", latest.Number, made, count(int(latest.Events), "event"), signer)
+				a.notef("Checkpoint %d (%d new) covers %s, and is signed by %s.", latest.Number, made, prose.Count(int(latest.Events), "event"), signer)
 				if !all {
 					return a.printJSON(latest)
 				}

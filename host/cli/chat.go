@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
 	"github.com/baton/baton/host/internal/outbound/mcp"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -145,7 +146,7 @@ func (c *chat) attach(path string) error {
 	files, err := attach(c.request.Attachments, path)
 	if err == nil {
 		c.request.Attachments = files
-		c.notef("Your next message will have %s.", count(len(files), "file"))
+		c.notef("Your next message will have %s.", prose.Count(len(files), "file"))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/router/overlap"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -29,7 +30,7 @@ func (a *application) checkCommand() *cobra.Command {
 				}
 				err := a.report(findings, func() {
 					a.printSurvey(findings)
-					a.printf("%s, %s\n", count(len(agents.Agents), "agent"), count(len(findings), "finding"))
+					a.printf("%s, %s\n", prose.Count(len(agents.Agents), "agent"), prose.Count(len(findings), "finding"))
 				})
 				if err == nil && slices.ContainsFunc(findings, func(f overlap.Finding) bool { return strict || f.Severity == overlap.Error }) {
 					return errReported
@@ -46,7 +47,7 @@ func (a *application) printSurvey(findings []overlap.Finding) {
 	for _, finding := range findings {
 		a.printf("%s: %s: %s\n", finding.Severity, finding.Code, terminal.Line(finding.Message))
 		for _, example := range finding.Examples {
-			a.printf("    %q\n", clip(example, 100))
+			a.printf("    %q\n", terminal.Clip(example, 100))
 		}
 		a.printf("  %s\n", terminal.Line(finding.Hint))
 	}

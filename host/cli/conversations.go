@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/turn"
 )
 
@@ -159,7 +160,7 @@ has users of its own: without --key, the user of that name is erased under every
 			if err != nil {
 				return err
 			}
-			return a.report(map[string]int{"erased": erased}, func() { a.printf("Erased %s.\n", count(erased, "conversation")) })
+			return a.report(map[string]int{"erased": erased}, func() { a.printf("Erased %s.\n", prose.Count(erased, "conversation")) })
 		}),
 	}
 	command.Flags().StringVar(&user, "user", "", "erase this user's conversations and kv")

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/server/view"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -57,7 +58,7 @@ func (a *application) printTranscript(transcript view.Transcript) {
 	if transcript.Status == record.StatusEscalated {
 		holder = "the staff"
 	}
-	a.printf("%s, of user %s: %s, now with %s\n", transcript.ID, transcript.User, count(transcript.LastTurn, "turn"), holder)
+	a.printf("%s, of user %s: %s, now with %s\n", transcript.ID, transcript.User, prose.Count(transcript.LastTurn, "turn"), holder)
 	for _, t := range transcript.Turns {
 		a.printf("\nturn %d, %s", t.Turn, t.At.Format(timeLayout))
 		if t.Parent != t.Turn-1 {
@@ -77,7 +78,7 @@ func (a *application) printTranscript(transcript view.Transcript) {
 			a.printf("\n")
 			enclosed := describeFiles(t.MessageAttachments)
 			if t.MessageData != nil {
-				enclosed = append(enclosed, "  data: "+clip(string(t.MessageData), 200))
+				enclosed = append(enclosed, "  data: "+terminal.Clip(string(t.MessageData), 200))
 			}
 			a.printWords("user", t.Message, enclosed)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/baton/baton/host/internal/devkit/toolchain"
 	"github.com/baton/baton/host/internal/devkit/workbench"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
@@ -177,9 +178,9 @@ func (d *dev) refresh(ctx context.Context) bool {
 }
 
 func (d *dev) announce(agent *roster.Agent) {
-	d.notef("Loaded %s, %s.", strings.TrimSpace(agent.Name+" "+clip(agent.Version, 40)), agent.Mode)
+	d.notef("Loaded %s, %s.", strings.TrimSpace(agent.Name+" "+terminal.Clip(agent.Version, 40)), agent.Mode)
 	for _, problem := range agent.Problems {
-		d.notef("  problem: %s", clip(problem.Field+" "+problem.Message, 300))
+		d.notef("  problem: %s", terminal.Clip(problem.Field+" "+problem.Message, 300))
 	}
 	for _, guard := range d.bench.Config.Guards {
 		if guard.Plugin == agent.Name {
@@ -199,18 +200,18 @@ func narrateForVendor(kind, agent string, payload any) (lines []string) {
 	case record.HostCall:
 		var entry abi.LogRequest
 		if event.Import == abi.ImportLog && json.Unmarshal(event.Request, &entry) == nil {
-			lines = []string{fmt.Sprintf("%s logs [%s] %s", agent, clip(entry.Level, 10), clip(entry.Message, most))}
+			lines = []string{fmt.Sprintf("%s logs [%s] %s", agent, terminal.Clip(entry.Level, 10), terminal.Clip(entry.Message, most))}
 		} else if event.Import != abi.ImportEmit || event.Code != "" {
-			lines = []string{fmt.Sprintf("%s calls %s %s → %s", agent, event.Import, clip(string(event.Request), most/4), clip(string(event.Reply)+event.Ended, most))}
+			lines = []string{fmt.Sprintf("%s calls %s %s → %s", agent, event.Import, terminal.Clip(string(event.Request), most/4), terminal.Clip(string(event.Reply)+event.Ended, most))}
 		}
 	case record.Call:
 		// A panic's own lines are shown with its stack.
 		output, _, _ := strings.Cut("\n"+event.Output, "\npanic: ")
 		for line := range strings.Lines(strings.TrimSpace(output)) {
-			lines = append(lines, fmt.Sprintf("%s prints %s", agent, clip(line, most)))
+			lines = append(lines, fmt.Sprintf("%s prints %s", agent, terminal.Clip(line, most)))
 		}
 		if event.Export == abi.ExportGuard && event.Answered {
-			lines = append(lines, fmt.Sprintf("%s answers %s", agent, clip(string(event.Answer), most)))
+			lines = append(lines, fmt.Sprintf("%s answers %s", agent, terminal.Clip(string(event.Answer), most)))
 		}
 	default:
 		lines = explainEvent(kind, agent, payload)

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/host/internal/audit/report"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/promptagent"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -60,7 +61,7 @@ SDK under sdk/, are shown only with --all or --json.`,
 }
 
 func (a *application) printDifference(d difference, all bool) {
-	name := func(r report.Release) string { return strings.TrimSpace(r.Name + " " + clip(r.Version, 40)) }
+	name := func(r report.Release) string { return strings.TrimSpace(r.Name + " " + terminal.Clip(r.Version, 40)) }
 	a.printf("%s (%.19s) -> %s (%.19s)\n", name(d.Old), d.Old.Digest, name(d.New), d.New.Digest)
 	if d.SignerChanged {
 		a.fieldf("! signer", "changes from %s to %s", d.Old.Signature, d.New.Signature)

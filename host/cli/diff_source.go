@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 )
@@ -51,7 +52,7 @@ func describeFileChange(file registry.FileChange, shown bool) string {
 	case !shown:
 		detail += ", which --all shows"
 	case file.LinesOmitted > 0:
-		detail += ", with " + count(file.LinesOmitted, "line") + " of the diff left out"
+		detail += ", with " + prose.Count(file.LinesOmitted, "line") + " of the diff left out"
 	}
 	return fmt.Sprintf(`%-7s "%s": %s`, file.Kind, file.Path, detail)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/loader"
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/router/eval"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*application).evalCommand) }
@@ -109,7 +110,7 @@ func (a *application) printEval(report eval.Report) {
 	}
 	var rows [][]string
 	for _, mistake := range report.Confusions[:min(len(report.Confusions), shownConfusions)] {
-		rows = append(rows, []string{strconv.Itoa(mistake.Count), cmp.Or(mistake.Expected, "nobody"), cmp.Or(mistake.Got, "nobody"), clip(mistake.Example, 60)})
+		rows = append(rows, []string{strconv.Itoa(mistake.Count), cmp.Or(mistake.Expected, "nobody"), cmp.Or(mistake.Got, "nobody"), terminal.Clip(mistake.Example, 60)})
 	}
 	a.printf("\n")
 	a.table([]string{"TURNS", "EXPECTED", "GOT", "FOR EXAMPLE"}, rows)

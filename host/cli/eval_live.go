@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/host/internal/app/liveeval"
 	"github.com/baton/baton/host/internal/router/eval"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/host/internal/turn/hostcall"
 )
 
@@ -40,7 +41,7 @@ func (a *application) evalLive(ctx context.Context, host *app.App, dir, first st
 		if !played.Right {
 			verdict = "wrong"
 		}
-		a.notef("%d/%d %s: %s, %s (%.0f s)", done, total, clip(played.Case, 40), verdict, answeredBy(played.Result), played.Seconds)
+		a.notef("%d/%d %s: %s, %s (%.0f s)", done, total, terminal.Clip(played.Case, 40), verdict, answeredBy(played.Result), played.Seconds)
 	}
 	return host.WithScratch(ctx, func(scratch *app.App) error {
 		a.notef("playing %d turns", total)
@@ -70,7 +71,7 @@ func (a *application) printLive(report liveeval.Report) {
 		}
 		slices.Sort(codes)
 		used := played.Usage
-		rows = append(rows, []string{clip(played.Case, 24), clip(played.User, 40), cmp.Or(played.Expected, "nobody"), answeredBy(played.Result),
+		rows = append(rows, []string{terminal.Clip(played.Case, 24), terminal.Clip(played.User, 40), cmp.Or(played.Expected, "nobody"), answeredBy(played.Result),
 			strconv.Itoa(used.ModelCalls), strconv.Itoa(used.TokensIn + used.TokensOut), strings.Join(slices.Compact(codes), ", ")})
 	}
 	a.table([]string{"CASE", "MESSAGE", "EXPECTED", "ANSWERED", "CALLS", "TOKENS", "DEFECTS"}, rows)
@@ -90,7 +91,7 @@ func (a *application) printLive(report liveeval.Report) {
 	})
 	for _, played := range report.Played {
 		if played.Status == record.StatusFailed && len(played.Defects) > 0 {
-			a.printf("\nThe first failure, in %s: %s\n", clip(played.Case, 40), clip(played.Defects[len(played.Defects)-1].Message, 300))
+			a.printf("\nThe first failure, in %s: %s\n", terminal.Clip(played.Case, 40), terminal.Clip(played.Defects[len(played.Defects)-1].Message, 300))
 			break
 		}
 	}

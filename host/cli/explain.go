@@ -61,7 +61,7 @@ func explainEvent(kind, agent string, payload any) []string {
 func explainDecision(decision router.Decision) []string {
 	lines := []string{fmt.Sprintf("  %s (tier %s, confidence %.2f)", decision.Reason, decision.Tier, decision.Confidence)}
 	for _, candidate := range decision.Candidates {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("    %.2f  %s  %s", candidate.Score, candidate.Agent, clip(candidate.Topic, 60)), " "))
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("    %.2f  %s  %s", candidate.Score, candidate.Agent, terminal.Clip(candidate.Topic, 60)), " "))
 	}
 	for _, note := range decision.Notes {
 		lines = append(lines, "  Note: "+terminal.Line(note))

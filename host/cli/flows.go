@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/policy/flows"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 func init() { register(forReviewers, (*application).flowsCommand) }
@@ -82,7 +83,7 @@ func (a *application) printFlows(cfg *config.Config, sources []string, found ite
 			rules += " (some flows: " + strings.Join(group.Partial, ", ") + ")"
 		}
 		for _, sink := range group.Sinks {
-			rows = append(rows, []string{sink, flows.List(group.Holders, maxFlowNames), shareOf(sources, slices.Concat(group.Own, group.Passed)), rules})
+			rows = append(rows, []string{sink, prose.List(group.Holders, maxFlowNames), shareOf(sources, slices.Concat(group.Own, group.Passed)), rules})
 		}
 	}
 	header := []string{"SINK", "THROUGH", "SOURCES", "GUARDED BY"}
@@ -91,7 +92,7 @@ func (a *application) printFlows(cfg *config.Config, sources []string, found ite
 		a.printf("Nothing can leave through %s.\n", cmp.Or(holder, "any agent"))
 	case holder == "":
 		a.firstRows(header, rows, "sink")
-		a.printf("\nThe sources are %s.\n`baton flows AGENT` shows how they reach one agent.\n", flows.List(sources, maxFlowRows))
+		a.printf("\nThe sources are %s.\n`baton flows AGENT` shows how they reach one agent.\n", prose.List(sources, maxFlowRows))
 	default:
 		a.table(header, rows)
 		a.printf("\n")
@@ -102,12 +103,12 @@ func (a *application) printFlows(cfg *config.Config, sources []string, found ite
 func (a *application) printSupplies(cfg *config.Config, supplies []flows.Supply) {
 	var rows [][]string
 	for _, supply := range supplies {
-		brings := flows.List(supply.Sources, maxFlowRows)
+		brings := prose.List(supply.Sources, maxFlowRows)
 		unmasked := supply.InTheClear(cfg)
 		if supply.BoundTo != "" {
 			brings += ", which the host adds to calls of " + supply.BoundTo
 		} else if len(unmasked) > 0 {
-			brings += ", with " + flows.List(unmasked, len(unmasked)) + " in the clear"
+			brings += ", with " + prose.List(unmasked, len(unmasked)) + " in the clear"
 		}
 		rows = append(rows, []string{strings.Join(supply.Via, " > "), brings})
 	}
@@ -117,7 +118,7 @@ func (a *application) printSupplies(cfg *config.Config, supplies []flows.Supply)
 func (a *application) firstRows(header []string, rows [][]string, noun string) {
 	a.table(header, rows[:min(len(rows), maxFlowRows)])
 	if len(rows) > maxFlowRows {
-		a.printf("and %s; --json lists all\n", count(len(rows)-maxFlowRows, "more "+noun))
+		a.printf("and %s; --json lists all\n", prose.Count(len(rows)-maxFlowRows, "more "+noun))
 	}
 }
 
@@ -132,7 +133,7 @@ func shareOf(all, some []string) string {
 	case len(lacking) == 0:
 		return "all"
 	case len(lacking) < len(some):
-		return "all but " + flows.List(lacking, maxFlowNames)
+		return "all but " + prose.List(lacking, maxFlowNames)
 	}
-	return flows.List(some, maxFlowNames)
+	return prose.List(some, maxFlowNames)
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/baton/baton/host/internal/devkit/promptagent"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/sandbox"
 )
@@ -81,14 +83,14 @@ var modeWords = map[string]string{
 
 // printInspection puts problems first, since they are what a vendor or an operator comes for.
 func (a *application) printInspection(in inspection) {
-	a.printf("%s, %s: %s\n", strings.TrimSpace(in.Name+" "+clip(in.Version, 40)), in.Mode, modeWords[in.Mode])
+	a.printf("%s, %s: %s\n", strings.TrimSpace(in.Name+" "+terminal.Clip(in.Version, 40)), in.Mode, modeWords[in.Mode])
 	a.printFindings("Problems:", in.Problems)
 	a.printFindings("Warnings:", in.Warnings)
 	a.printf("\n")
 	if in.Description != "" {
-		a.fieldf("About", "%s", clip(in.Description, 200))
+		a.fieldf("About", "%s", terminal.Clip(in.Description, 200))
 	}
-	a.fieldf("Vendor", "%s", cmp.Or(clip(in.Vendor, 80), "not stated"))
+	a.fieldf("Vendor", "%s", cmp.Or(terminal.Clip(in.Vendor, 80), "not stated"))
 	a.fieldf("Signer", "%s", in.Signature)
 	if in.InstalledAs != "" {
 		a.fieldf("Grants", "those of the installed agent %s", in.InstalledAs)
@@ -120,13 +122,13 @@ func (a *application) printInspection(in inspection) {
 	a.section("URLs in its data, each of which may run on into the next string:", describeURLs(in.Examination), "")
 	var topics, transfers []string
 	for _, topic := range in.Scope.Topics {
-		topics = append(topics, clip(topic.Topic, 40)+": "+clip(topic.Description, 100))
+		topics = append(topics, terminal.Clip(topic.Topic, 40)+": "+terminal.Clip(topic.Description, 100))
 	}
 	for _, row := range in.Transfers.Transfers {
-		transfers = append(transfers, "to "+clip(row.To, 40)+": "+clip(row.When, 100))
+		transfers = append(transfers, "to "+terminal.Clip(row.To, 40)+": "+terminal.Clip(row.When, 100))
 	}
 	if in.Transfers.Otherwise != "" {
-		transfers = append(transfers, "to "+clip(in.Transfers.Otherwise, 40)+": anything else")
+		transfers = append(transfers, "to "+terminal.Clip(in.Transfers.Otherwise, 40)+": anything else")
 	}
 	a.section("Its scope:", topics, "")
 	a.section("It transfers:", transfers, "")
@@ -147,7 +149,7 @@ func (a *application) section(heading string, lines []string, none string) {
 	}
 	a.printf("\n%s\n", heading)
 	for _, line := range lines {
-		a.printf("  %s\n", clip(line, 600))
+		a.printf("  %s\n", terminal.Clip(line, 600))
 	}
 }
 
@@ -210,7 +212,7 @@ func describeURLs(e registry.Examination) (lines []string) {
 		lines = append(lines, map[bool]string{true: "[declared] ", false: "[NOT declared] "}[found.Declared]+found.Text)
 	}
 	if e.URLsOmitted > 0 {
-		lines = append(lines, "and "+count(e.URLsOmitted, "other"))
+		lines = append(lines, "and "+prose.Count(e.URLsOmitted, "other"))
 	}
 	if e.Build != nil && len(e.ToolchainURLs) > 0 {
 		lines = append(lines, "[runtime] "+fmt.Sprintf("URLs in what it says is its runtime are left out; --json lists %d of them", len(e.ToolchainURLs)))

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/buildinfo"
 )
@@ -20,9 +22,9 @@ func (a *application) printBuild(e registry.Examination) {
 	if e.Build == nil {
 		return
 	}
-	source := "[source] " + clip(e.Build.Language, 40) + ", which it does not carry"
+	source := "[source] " + terminal.Clip(e.Build.Language, 40) + ", which it does not carry"
 	if e.Build.SourceFiles > 0 {
-		source = fmt.Sprintf("[source] %s, in %s, which `baton inspect --source DIR` extracts", clip(e.Build.Language, 40), count(e.Build.SourceFiles, "file"))
+		source = fmt.Sprintf("[source] %s, in %s, which `baton inspect --source DIR` extracts", terminal.Clip(e.Build.Language, 40), prose.Count(e.Build.SourceFiles, "file"))
 	}
 	lines := []string{source}
 	for _, p := range e.Build.Runtime {
@@ -36,7 +38,7 @@ func (a *application) printBuild(e registry.Examination) {
 
 // describePackage clips each field alone, so that an escape sequence in one cannot swallow the next.
 func describePackage(p buildinfo.Package) string {
-	return strings.TrimSpace(clip(p.Name, 214)+" "+clip(p.Version, 60)) + " (" + cmp.Or(clip(p.Licence, 80), "licence not stated") + ")"
+	return strings.TrimSpace(terminal.Clip(p.Name, 214)+" "+terminal.Clip(p.Version, 60)) + " (" + cmp.Or(terminal.Clip(p.Licence, 80), "licence not stated") + ")"
 }
 
 // describeBuild says in a line what a module runs on.
@@ -61,9 +63,9 @@ func (a *application) extractSource(plugin *registry.Plugin, from, dir string) e
 		return err
 	}
 	return a.report(extraction{plugin.Digest, dir, len(info.Source), len(info.Notices)}, func() {
-		a.printf("Wrote %s to %s", count(len(info.Source), "source file"), dir)
+		a.printf("Wrote %s to %s", prose.Count(len(info.Source), "source file"), dir)
 		if len(info.Notices) > 0 {
-			a.printf(", and %s to %s", count(len(info.Notices), "licence text"), filepath.Join(dir, buildinfo.NoticesFolder))
+			a.printf(", and %s to %s", prose.Count(len(info.Notices), "licence text"), filepath.Join(dir, buildinfo.NoticesFolder))
 		}
 		a.printf(".\nNothing has checked that %s was built from them.\n", plugin.Digest)
 		a.printf("`baton build %s` builds them outside the sandbox, so run it on a machine that holds nothing of value.\n", dir)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 func init() {
@@ -195,7 +196,7 @@ func (a *application) sync(ctx context.Context, marketplace *market.Market, opti
 	}
 	return a.report(sync, func() {
 		if due {
-			a.printf("Synced, in %s.\n", count(len(sync.Steps), "step"))
+			a.printf("Synced, in %s.\n", prose.Count(len(sync.Steps), "step"))
 		}
 	})
 }

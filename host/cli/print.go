@@ -2,18 +2,14 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/baton/baton/abi/validate"
-	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -81,17 +77,6 @@ func (a *application) table(header []string, rows [][]string) {
 	}
 }
 
-// clip folds text to one line, and cuts it after that many characters.
-func clip(text string, most int) string { return validate.Shorten(terminal.Line(text), most) }
-
-// count is "1 agent" or "2 agents".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Styles for a terminal.
 const (
 	bold = "1"
@@ -106,41 +91,6 @@ func (a *application) styled(stream io.Writer, style, text string) string {
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
-
-// lineHandler logs to stderr for a person to read, a line each.
-type lineHandler struct {
-	application *application
-	level       slog.Level
-	attrs       []slog.Attr
-}
-
-func (h *lineHandler) Enabled(context.Context, slog.Level) bool { return true }
-
-func (h *lineHandler) Handle(_ context.Context, entry slog.Record) error {
-	if entry.Message == app.Loading {
-		entry.Attrs(func(file slog.Attr) bool { h.application.showLoading(file.Value.String()); return false })
-		return nil
-	} else if entry.Level < h.level {
-		return nil
-	}
-	line := entry.Message
-	if entry.Level >= slog.LevelWarn {
-		line = "warning: " + line
-	}
-	entry.AddAttrs(h.attrs...)
-	entry.Attrs(func(attr slog.Attr) bool {
-		line += ": " + attr.Value.String()
-		return true
-	})
-	h.application.notef("%s", terminal.Line(line))
-	return nil
-}
-
-func (h *lineHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &lineHandler{application: h.application, level: h.level, attrs: slices.Concat(h.attrs, attrs)}
-}
-
-func (h *lineHandler) WithGroup(string) slog.Handler { return h }
 
 // printSection prints lines under a heading, if there are any. Their leading spaces are kept.
 func (a *application) printSection(heading string, lines []string) {

@@ -11,6 +11,8 @@ import (
 	"github.com/baton/baton/host/internal/audit"
 	"github.com/baton/baton/host/internal/audit/replay"
 	"github.com/baton/baton/host/internal/config"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/sandbox"
 )
 
@@ -84,7 +86,7 @@ func (a *application) replayAll(ctx context.Context, source audit.Source, ids []
 	case calls == 0:
 		return usagef("there is no call to replay: no agent ran, or the content was erased")
 	case len(ids) > 1 && !a.json:
-		a.printf("In all: %d of %s identical, in %s.\n", calls-unlike, count(calls, "call"), count(len(ids), "conversation"))
+		a.printf("In all: %d of %s identical, in %s.\n", calls-unlike, prose.Count(calls, "call"), prose.Count(len(ids), "conversation"))
 	}
 	if unlike > 0 {
 		return errReported
@@ -93,7 +95,7 @@ func (a *application) replayAll(ctx context.Context, source audit.Source, ids []
 }
 
 func (a *application) printReplay(r *replay.Report, otherVersion bool) {
-	details := []string{count(r.Turns, "turn"), count(r.HostCalls, "host call"), fmt.Sprint(r.Fuel, " fuel")}
+	details := []string{prose.Count(r.Turns, "turn"), prose.Count(r.HostCalls, "host call"), fmt.Sprint(r.Fuel, " fuel")}
 	if otherVersion {
 		details[2] += fmt.Sprint(" against ", r.RecordedFuel)
 	}
@@ -101,14 +103,14 @@ func (a *application) printReplay(r *replay.Report, otherVersion bool) {
 		details = append(details, fmt.Sprint(r.Failed, " failed as recorded"))
 	}
 	if r.Erased > 0 {
-		details = append(details, count(r.Erased, "erased event"))
+		details = append(details, prose.Count(r.Erased, "erased event"))
 	}
-	a.printf("%s: %d of %s identical on %s (%s)\n", clip(r.Conversation, 200), r.Identical, count(r.Calls, "call"), r.Engine, strings.Join(details, ", "))
+	a.printf("%s: %d of %s identical on %s (%s)\n", terminal.Clip(r.Conversation, 200), r.Identical, prose.Count(r.Calls, "call"), r.Engine, strings.Join(details, ", "))
 	if r.Remote > 0 {
-		a.printf("No remote agent ran again: in %s, the host's side was replayed on the recorded replies.\n", count(r.Remote, "call"))
+		a.printf("No remote agent ran again: in %s, the host's side was replayed on the recorded replies.\n", prose.Count(r.Remote, "call"))
 	}
 	place := func(p replay.Place) string {
-		return clip(fmt.Sprintf("turn %d, event %d, %.40s %s", p.Turn, p.Seq, p.Agent, p.Export), 160)
+		return terminal.Clip(fmt.Sprintf("turn %d, event %d, %.40s %s", p.Turn, p.Seq, p.Agent, p.Export), 160)
 	}
 	for i, d := range r.Departures {
 		where := d.In
@@ -116,13 +118,13 @@ func (a *application) printReplay(r *replay.Report, otherVersion bool) {
 			where += fmt.Sprint(" ", d.Request)
 		}
 		if d.Field != "" {
-			where += ", at " + clip(d.Field, 160)
+			where += ", at " + terminal.Clip(d.Field, 160)
 		}
 		a.printf("%s at %s, in its %s:\n", map[bool]string{true: "First departs", false: "Also departs"}[i == 0], place(d.Place), where)
 		a.fieldf("recorded", "%s", d.Recorded)
 		a.fieldf("replayed", "%s", d.Replayed)
 	}
 	for _, skip := range r.Skips {
-		a.printf("Not compared at %s: %s\n", place(skip.Place), clip(skip.Reason, 400))
+		a.printf("Not compared at %s: %s\n", place(skip.Place), terminal.Clip(skip.Reason, 400))
 	}
 }

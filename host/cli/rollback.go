@@ -14,19 +14,8 @@ import (
 
 func init() { register(forOperators, (*application).promoteCommand, (*application).rollbackCommand) }
 
-// expectedFlag names the version that a command must find. An empty one is refused, since a script's unset variable would lift the check.
-type expectedFlag string
-
-func (f *expectedFlag) String() string { return string(*f) }
-func (f *expectedFlag) Type() string   { return "version" }
-
-func (f *expectedFlag) Set(version string) error {
-	if version == "" {
-		return usagef("name a version, or leave the flag out")
-	}
-	*f = expectedFlag(version)
-	return nil
-}
+// expectedVersion is a flag for the version that a command must find.
+func expectedVersion(into *string) nonEmptyFlag { return nonEmptyFlag{into, "version", "a version"} }
 
 func (a *application) promoteCommand() *cobra.Command {
 	var to string
@@ -50,7 +39,7 @@ from its next turn. "baton agents AGENT" compares the two versions.`,
 			})
 		},
 	}
-	command.Flags().Var((*expectedFlag)(&to), "to", "change nothing unless this `version` is the one on trial")
+	command.Flags().Var(expectedVersion(&to), "to", "change nothing unless this `version` is the one on trial")
 	return command
 }
 
@@ -81,7 +70,7 @@ downloaded. "baton agents AGENT" lists the versions that are kept.`,
 		},
 	}
 	command.Flags().StringVar(&wanted.To, "to", "", "a kept `version`, or its digest, or # and its number")
-	command.Flags().Var((*expectedFlag)(&wanted.From), "from", "change nothing unless this `version` is the one that would be left")
+	command.Flags().Var(expectedVersion(&wanted.From), "from", "change nothing unless this `version` is the one that would be left")
 	return command
 }
 
@@ -97,7 +86,7 @@ func (a *application) printTrial(trial *trials.Comparison) {
 		turns := max(side.Turns, 1)
 		rate := func(n int64) string { return fmt.Sprintf("%d (%.1f%%)", n, 100*float64(n)/float64(turns)) }
 		return []string{
-			name, clip(side.Version, 40), fmt.Sprint(side.Turns), rate(side.Failures), rate(side.Defects), rate(side.Breaches),
+			name, terminal.Clip(side.Version, 40), fmt.Sprint(side.Turns), rate(side.Failures), rate(side.Defects), rate(side.Breaches),
 			fmt.Sprint(side.Tokens / turns), (time.Duration(side.Micros/turns) * time.Microsecond).String(),
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/router"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*application).routeCommand) }
@@ -64,7 +65,7 @@ func (a *application) printRouteInContext(agents *roster.Roster, query router.Qu
 	case via == record.ViaPointer:
 		match := agents.Router.Match(current.Name, query.Message)
 		a.printf("%s declares its scope, so it would decide for itself. Its `match` says: %s\n",
-			current.Name, strings.TrimSpace(fmt.Sprint(match.Verdict, " ", clip(cmp.Or(match.Topic, match.To), 60))))
+			current.Name, strings.TrimSpace(fmt.Sprint(match.Verdict, " ", terminal.Clip(cmp.Or(match.Topic, match.To), 60))))
 		if seen, foreign := agents.Router.Watch(query); foreign && cfg.Router.Watch != config.WatchOff {
 			a.printf("The watch (%s) takes the message for %s's.\n", cfg.Router.Watch, seen.Agent)
 		}

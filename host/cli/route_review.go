@@ -14,6 +14,8 @@ import (
 	"github.com/baton/baton/host/internal/app"
 	"github.com/baton/baton/host/internal/app/labels"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 // reviewFlags are flags, and not commands, so that no message but the one word is taken for one.
@@ -140,14 +142,14 @@ func inOrg(org string) string {
 
 func (a *application) printReview(review *labels.Review) {
 	for _, group := range review.Groups {
-		a.printf("%s  → %s  %s from %s%s\n", group.ID, verdictOf(group.Verdict, group.Agent), count(group.Messages, "message"), count(group.Users, "user"), inOrg(group.Org))
+		a.printf("%s  → %s  %s from %s%s\n", group.ID, verdictOf(group.Verdict, group.Agent), prose.Count(group.Messages, "message"), prose.Count(group.Users, "user"), inOrg(group.Org))
 		a.printf("  > %s\n", group.Text)
 		for _, other := range group.Others {
-			a.printf("  also: %s\n", clip(other, 100))
+			a.printf("  also: %s\n", terminal.Clip(other, 100))
 		}
 		a.printf("  %s\n\n", group.Why)
 	}
-	read := fmt.Sprintf("%s since %s", count(review.Turns, "turn"), review.Since.Format(timeLayout))
+	read := fmt.Sprintf("%s since %s", prose.Count(review.Turns, "turn"), review.Since.Format(timeLayout))
 	if review.Partial {
 		read += ", and a limit left some messages out"
 	}
@@ -155,7 +157,7 @@ func (a *application) printReview(review *labels.Review) {
 		a.printf("There is nothing to review in %s.\n", read)
 		return
 	}
-	a.printf("%d of %s, from %s.\n", len(review.Groups), count(len(review.Groups)+review.More, "group"), read)
+	a.printf("%d of %s, from %s.\n", len(review.Groups), prose.Count(len(review.Groups)+review.More, "group"), read)
 	a.printf("Decide with --accept ID, --assign ID=AGENT, --nobody ID or --dismiss ID.\n")
 }
 
@@ -170,7 +172,7 @@ func (a *application) printLabels(listed []labels.Label) {
 		if label.Idle != "" {
 			verdict += ", idle: " + label.Idle
 		}
-		rows = append(rows, []string{label.ID, verdict, label.By, clip(label.Text, 80)})
+		rows = append(rows, []string{label.ID, verdict, label.By, terminal.Clip(label.Text, 80)})
 	}
 	a.table([]string{"ID", "LABEL", "BY", "MESSAGE"}, rows)
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,78 +13,11 @@ import (
 	"github.com/baton/baton/host"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/devkit/crash"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
-	"github.com/baton/baton/host/internal/text/textfile"
-	"github.com/baton/baton/host/internal/turn"
 )
 
 func init() { register(forAnyone, (*application).runCommand) }
-
-// turnFlags are what `run` and `chat` say about every turn, and send with the first.
-type turnFlags struct {
-	conversation, user, agent, data, org string
-	context, attach                      []string
-	secrets                              secretFlags
-}
-
-func (f *turnFlags) add(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringVar(&f.conversation, "conversation", "", "continue, or start, the conversation with this `id`")
-	flags.StringVar(&f.user, "user", "", "the user's `id` (default: the conversation's)")
-	flags.StringVar(&f.agent, "agent", "", "give every turn to the agent of this `name`")
-	flags.StringArrayVar(&f.context, "context", nil, "tell the agents that are granted it `key=value` about the user")
-	flags.StringArrayVar(&f.attach, "attach", nil, "send this `file` with the first message; repeat for more")
-	flags.StringVar(&f.data, "turn-data", "", "send this `JSON` with the first message, as an application would")
-	f.secrets.add(command)
-}
-
-func (f *turnFlags) addOrg(command *cobra.Command) {
-	addOrgFlag(command, &f.org, "talk to this organisation's agents, in one of its conversations")
-}
-
-// secretFlags name variables, since other users of a machine can read a command line.
-type secretFlags []string
-
-func (f *secretFlags) add(command *cobra.Command) {
-	command.Flags().StringArrayVar((*[]string)(f), "secret", nil, "give a caller's secret the value of an environment variable, as `name=VARIABLE`")
-}
-
-func (f secretFlags) values(getenv func(string) string) (map[string]string, error) {
-	values := map[string]string{}
-	for _, pair := range f {
-		name, variable, _ := strings.Cut(pair, "=")
-		if values[name] = getenv(variable); values[name] == "" {
-			return nil, usagef("--secret takes a secret's name, =, and the name of a variable that is set, as in login=LOGIN_TOKEN")
-		}
-	}
-	return values, nil
-}
-
-func (f *turnFlags) request(getenv func(string) string) (host.Request, error) {
-	secrets, err := f.secrets.values(getenv)
-	if err != nil {
-		return host.Request{}, err
-	}
-	request := host.Request{Conversation: f.conversation, User: f.user, Agent: f.agent, Org: f.org, Context: map[string]any{}, Secrets: secrets}
-	if request.Conversation == "" {
-		request.Conversation = turn.NewConversationID()
-	}
-	for _, pair := range f.context {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return request, usagef("--context takes key=value, not %q", pair)
-		}
-		request.Context[key] = value
-	}
-	if f.data != "" {
-		if !json.Valid([]byte(f.data)) {
-			return request, usagef(`--turn-data takes JSON, such as '{"seat":"12A"}'`)
-		}
-		request.Data = json.RawMessage(f.data)
-	}
-	request.Attachments, err = attach(nil, f.attach...)
-	return request, err
-}
 
 // encloses reports whether a request has something to send beside its message, which may then be empty.
 func encloses(request host.Request) bool { return request.Data != nil || len(request.Attachments) > 0 }
@@ -189,7 +120,7 @@ func footnotes(result host.Result) []string {
 	for _, step := range result.Path {
 		steps = append(steps, fmt.Sprintf("%s (%s)", step.Agent, step.Via))
 	}
-	facts := []string{strings.Join(steps, " → "), count(result.Usage.RouterCalls, "router call"), count(result.Usage.ModelCalls, "model call")}
+	facts := []string{strings.Join(steps, " → "), prose.Count(result.Usage.RouterCalls, "router call"), prose.Count(result.Usage.ModelCalls, "model call")}
 	if len(steps) == 0 {
 		facts[0] = "no agent"
 	}
@@ -229,41 +160,5 @@ func (a *application) messages(ctx context.Context, args []string) iter.Seq2[str
 				return
 			}
 		}
-	}
-}
-
-// maxLine is the most that turn.message_size can be, with a line end. The host applies the configured limit.
-const maxLine = 16<<20 + 2
-
-// lines reads messages as people type or save them.
-type lines struct {
-	scanner *bufio.Scanner
-	number  int
-}
-
-func newLines(input io.Reader) *lines {
-	scanner := bufio.NewScanner(textfile.NewReader(input))
-	scanner.Buffer(nil, maxLine)
-	return &lines{scanner: scanner}
-}
-
-// next returns a line without the space around it, or io.EOF. After any error it must not be called again.
-func (l *lines) next(ctx context.Context) (string, error) {
-	scanned := make(chan bool, 1)
-	go func() { scanned <- l.scanner.Scan() }()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case more := <-scanned:
-		l.number++
-		switch err := l.scanner.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			return "", usagef("line %d of the input is longer than a message may be (turn.message_size)", l.number)
-		case more:
-			return strings.TrimSpace(l.scanner.Text()), nil
-		case err != nil:
-			return "", usagef("reading the input: %w", err)
-		}
-		return "", io.EOF
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/devkit/scaffold"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 func init() { register(forVendors, (*application).sdkCommand) }
@@ -25,7 +26,7 @@ func (a *application) sdkCommand() *cobra.Command {
 					a.printf("The SDK is up to date.\n")
 					return
 				}
-				a.printf("Refreshed the SDK: wrote %s, removed %d.\n", count(len(change.Written), "file"), len(change.Removed))
+				a.printf("Refreshed the SDK: wrote %s, removed %d.\n", prose.Count(len(change.Written), "file"), len(change.Removed))
 			})
 		},
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/market"
 	"github.com/baton/baton/host/internal/market/catalog"
+	"github.com/baton/baton/host/internal/text/prose"
+	"github.com/baton/baton/host/internal/text/terminal"
 )
 
 func init() { register(forOperators, (*application).searchCommand) }
@@ -89,7 +91,7 @@ func (a *application) reportSearch(result catalog.Result) error {
 	}
 	return a.report(result, func() {
 		if result.Unrouted != nil {
-			a.printf("No agent takes %s.\n", count(*result.Unrouted, "recent message"))
+			a.printf("No agent takes %s.\n", prose.Count(*result.Unrouted, "recent message"))
 		}
 		if result.Partial {
 			a.notef("There were too many turns to read them all, so the oldest are left out.")
@@ -110,12 +112,12 @@ var errNoShelf = errors.New("no part of the catalogue could be read")
 
 func (a *application) printFound(plugin catalog.Found) {
 	line := func(label, text string) {
-		if text = clip(text, 300); text != "" {
+		if text = terminal.Clip(text, 300); text != "" {
 			a.printf("  %-10s %s\n", label, text)
 		}
 	}
 	a.printf("%s\n", plugin.Reference)
-	line("name", plugin.Name+" "+clip(plugin.Version, 40))
+	line("name", plugin.Name+" "+terminal.Clip(plugin.Version, 40))
 	line("about", plugin.Description)
 	line("topic", plugin.Topic)
 	if plugin.Guards {
@@ -123,7 +125,7 @@ func (a *application) printFound(plugin catalog.Found) {
 	}
 	var needs []string
 	for _, need := range plugin.Needs {
-		needs = append(needs, strings.TrimSpace(need.Kind+" "+clip(need.Value, 80)))
+		needs = append(needs, strings.TrimSpace(need.Kind+" "+terminal.Clip(need.Value, 80)))
 	}
 	switch {
 	case plugin.Undeclared:
@@ -142,7 +144,7 @@ func (a *application) printFound(plugin catalog.Found) {
 		line("installed", "another version, as "+held.Agent+" "+held.Version)
 	}
 	if plugin.Messages > 0 {
-		line("would take", count(plugin.Messages, "message")+" from "+count(plugin.Users, "user"))
+		line("would take", prose.Count(plugin.Messages, "message")+" from "+prose.Count(plugin.Users, "user"))
 	}
 	for _, example := range plugin.Examples {
 		line("", "> "+example)

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/host/internal/server"
 	"github.com/baton/baton/host/internal/server/telemetry"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 func init() { register(forOperators, (*application).serveCommand) }
@@ -79,7 +80,7 @@ func (a *application) serveHost(ctx context.Context, host *app.App) error {
 	url, agents, keys := listening.URL(), len(host.Agents.Roster().Agents), listening.KeysRequired()
 	// Whether or not anyone reads this, the server runs.
 	_ = a.report(map[string]any{"url": url, "agents": agents, "keys_required": keys}, func() {
-		a.printf("Serving %s at %s, %s.\n", count(agents, "agent"), url, map[bool]string{true: "to callers with keys", false: "with no key needed"}[keys])
+		a.printf("Serving %s at %s, %s.\n", prose.Count(agents, "agent"), url, map[bool]string{true: "to callers with keys", false: "with no key needed"}[keys])
 	})
 	return errors.Join(listening.Serve(ctx), host.Shutdown())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/host/internal/market"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/registry"
 	"github.com/baton/baton/registry/oci"
 	"github.com/baton/baton/registry/signing"
@@ -165,9 +166,9 @@ func (a *application) printNeighbours(result signed, kind string) {
 		a.printf("It replaces this key's earlier %s.\n", kind)
 	}
 	if result.Dropped > 0 {
-		a.printf("Dropped %s that did not fit this module.\n", count(result.Dropped, "signature"))
+		a.printf("Dropped %s that did not fit this module.\n", prose.Count(result.Dropped, "signature"))
 	}
 	if result.Beside > 0 {
-		a.printf("It stands beside %s.\n", count(result.Beside, "other signature"))
+		a.printf("It stands beside %s.\n", prose.Count(result.Beside, "other signature"))
 	}
 }

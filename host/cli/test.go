@@ -136,5 +136,5 @@ func (a *application) printConformance(report *conformance.Report) {
 	}
 	failed, skipped := len(report.Failed()), len(report.Skipped())
 	a.printf("%s: %d passed, %d failed, %d skipped\n",
-		strings.TrimSpace(report.Agent+" "+clip(report.Version, 40)), len(report.Checks)-failed-skipped, failed, skipped)
+		strings.TrimSpace(report.Agent+" "+terminal.Clip(report.Version, 40)), len(report.Checks)-failed-skipped, failed, skipped)
 }

@@ -129,7 +129,7 @@ func TestDecodeRefusesBadArchives(t *testing.T) {
 		"the language needs a name": forge("{}"),
 		"is negative":               forge(`{"language":"a","runtime_segments":-1}`),
 		`package "1" needs a name`:  forge(`{"language":"a","runtime":[{"version":"1"}]}`),
-		"2001 packages":             forge(`{"language":"a","dependencies":[{}` + strings.Repeat(",{}", MaxPackages) + `]}`),
+		"2001 packages":             forge(`{"language":"a","dependencies":[{}` + strings.Repeat(",{}", maxPackages) + `]}`),
 		"list of packages is over":  forge(least + strings.Repeat(" ", maxManifestSize)),
 		"over 5000 source files":    forge(least, files(MaxFiles+1, 0)...),
 		"list of files is over":     forge(least, files(50_000, 0)...),

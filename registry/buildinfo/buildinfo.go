@@ -18,7 +18,7 @@ const (
 	MaxFiles     = 5000
 	MaxFileSize  = 16 << 20
 	MaxTotalSize = 32 << 20
-	MaxPackages  = 2000
+	maxPackages  = 2000
 
 	maxManifestSize  = 1 << 20
 	maxNameLength    = 256
@@ -91,8 +91,8 @@ func (m *manifest) check() error {
 		return fmt.Errorf("the language needs a name of 1 to %d bytes", maxNameLength)
 	case m.RuntimeSegments < 0:
 		return errors.New("the count of the runtime's data segments is negative")
-	case len(packages) > MaxPackages:
-		return fmt.Errorf("there are %d packages, over the limit of %d; depend on fewer", len(packages), MaxPackages)
+	case len(packages) > maxPackages:
+		return fmt.Errorf("there are %d packages, over the limit of %d; depend on fewer", len(packages), maxPackages)
 	}
 	for _, p := range packages {
 		if p.Name == "" || max(len(p.Name), len(p.Version)) > maxNameLength || !utf8.ValidString(p.String()) {

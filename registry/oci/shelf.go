@@ -20,8 +20,8 @@ import (
 const annotationClaim = "baton.declaration"
 
 const (
-	// MaxListed bounds the repositories under one namespace, and the tags that are read in one layout.
-	MaxListed = 2000
+	// maxListed bounds the repositories under one namespace, and the tags that are read in one layout.
+	maxListed = 2000
 	// maxRepositories is how many of a registry's names are read to find them.
 	maxRepositories = 100_000
 )
@@ -64,8 +64,8 @@ func (s Shelf) String() string {
 // Places returns the repositories or layouts on a shelf.
 func (s Shelf) Places(ctx context.Context, options Options) (places []Reference, err error) {
 	add := func(place Reference) error {
-		if places = append(places, place); len(places) > MaxListed {
-			return fmt.Errorf("%w: it has over %d repositories; name a narrower namespace", ErrTooLarge, MaxListed)
+		if places = append(places, place); len(places) > maxListed {
+			return fmt.Errorf("%w: it has over %d repositories; name a narrower namespace", ErrTooLarge, maxListed)
 		}
 		return nil
 	}
@@ -155,8 +155,8 @@ func list(ctx context.Context, place Reference, options Options) (listings []Lis
 		}
 		if place.Layout == "" {
 			tags = likeliestTag(tags)
-		} else if len(tags) > MaxListed {
-			return nil, fmt.Errorf("%w: it has over %d tags; name the one that you want", ErrTooLarge, MaxListed)
+		} else if len(tags) > maxListed {
+			return nil, fmt.Errorf("%w: it has over %d tags; name the one that you want", ErrTooLarge, maxListed)
 		}
 	}
 	for _, place.Tag = range tags {

@@ -22,26 +22,19 @@ func (a *App) StayUp() {
 	if a.options.Runtime == nil { // One that was lent is its owner's to set.
 		a.Runtime.CompileInBackground()
 	}
-	a.Go(func(ctx context.Context) { a.every(ctx, reloadInterval, "reloading the agents", a.Agents.Poller()) })
-	a.Go(func(ctx context.Context) {
-		a.every(ctx, reloadInterval, "looking for disabled agents", a.Agents.Refresh)
+	start := func(interval time.Duration, what string, job func(context.Context) error) {
+		a.Go(func(ctx context.Context) { a.every(ctx, interval, what, job) })
+	}
+	start(reloadInterval, "reloading the agents", a.Agents.Poller())
+	start(reloadInterval, "looking for disabled agents", a.Agents.Refresh)
+	start(approvalInterval, "settling lapsed approvals", a.Turns.SettleLapsed)
+	start(orphanInterval, "taking up turns that were cut short", a.Turns.TakeUpOrphans)
+	start(orphanInterval, "storing what model calls cost", a.meter.Flush)
+	start(balanceInterval, "measuring memory", func(context.Context) error {
+		a.Turns.Slots.Balance(a.Runtime.CompilerMemory())
+		return nil
 	})
-	a.Go(func(ctx context.Context) {
-		a.every(ctx, approvalInterval, "settling lapsed approvals", a.Turns.SettleLapsed)
-	})
-	a.Go(func(ctx context.Context) {
-		a.every(ctx, orphanInterval, "taking up turns that were cut short", a.Turns.TakeUpOrphans)
-	})
-	a.Go(func(ctx context.Context) {
-		a.every(ctx, orphanInterval, "storing what model calls cost", a.meter.Flush)
-	})
-	a.Go(func(ctx context.Context) {
-		a.every(ctx, balanceInterval, "measuring memory", func(context.Context) error {
-			a.Turns.Slots.Balance(a.Runtime.CompilerMemory())
-			return nil
-		})
-	})
-	a.Go(func(ctx context.Context) { a.every(ctx, indexInterval, "indexing what was said", a.Store.Index) })
+	start(indexInterval, "indexing what was said", a.Store.Index)
 	a.Go(a.keepSigning)
 	a.Go(a.keepPruning)
 	if a.webhook != nil {

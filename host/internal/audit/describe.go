@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
 
@@ -109,16 +110,9 @@ func describeEnclosed(data []byte, files []abi.Attachment) string {
 		parts = append(parts, "data")
 	}
 	if len(files) > 0 {
-		parts = append(parts, countFiles(len(files)))
+		parts = append(parts, prose.Count(len(files), "file"))
 	}
 	return after(" with ", strings.Join(parts, " and "))
-}
-
-func countFiles(n int) string {
-	if n == 1 {
-		return "1 file"
-	}
-	return fmt.Sprint(n, " files")
 }
 
 func describeRoute(route record.Route) string {
@@ -161,7 +155,7 @@ func describeHostCall(call record.HostCall) string {
 	}
 	result += after(", unmasking ", strings.Join(call.Unmasked, ", ")) + after(", influenced by ", strings.Join(call.Influencers, ", "))
 	if len(call.Shown) > 0 {
-		result += ", showing " + countFiles(len(call.Shown))
+		result += ", showing " + prose.Count(len(call.Shown), "file")
 	}
 	if call.Read != nil {
 		result += fmt.Sprintf(", %d bytes from %d", call.Read.Length, call.Read.Offset)

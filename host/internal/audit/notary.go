@@ -47,9 +47,9 @@ func SigningKey(cfg *config.Config) (ed25519.PrivateKey, error) {
 	return key, nil
 }
 
-// TrustedKeys returns the ids of the keys whose checkpoints count under this configuration. It makes
+// trustedKeys returns the ids of the keys whose checkpoints count under this configuration. It makes
 // no key, so there may be none.
-func TrustedKeys(cfg *config.Config) ([]string, error) {
+func trustedKeys(cfg *config.Config) ([]string, error) {
 	private, _ := keyFiles(cfg)
 	if _, err := os.Stat(private); cfg.Audit.SigningKey == "" && errors.Is(err, fs.ErrNotExist) {
 		return slices.Clone(cfg.Audit.TrustedKeys), nil

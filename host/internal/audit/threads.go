@@ -12,18 +12,18 @@ import (
 
 // The values of Thread.Kind.
 const (
-	ThreadConstraint = "constraint"
-	ThreadClaim      = "claim"
-	ThreadDecision   = "decision"
-	ThreadNotChecked = "not_checked"
+	threadConstraint = "constraint"
+	threadClaim      = "claim"
+	threadDecision   = "decision"
+	threadNotChecked = "not_checked"
 )
 
 // The values of Step.Did.
 const (
-	DidState  = "stated"
-	DidPassOn = "passed on"
-	DidChange = "changed"
-	DidDrop   = "dropped"
+	didState  = "stated"
+	didPassOn = "passed on"
+	didChange = "changed"
+	didDrop   = "dropped"
 )
 
 // Thread is one statement, followed by its words: one that is reworded ends, and another begins.
@@ -56,19 +56,19 @@ type statement struct {
 
 func statementsOf(envelope abi.Envelope) (all []statement) {
 	for _, constraint := range envelope.Constraints {
-		all = append(all, statement{kind: ThreadConstraint, text: constraint})
+		all = append(all, statement{kind: threadConstraint, text: constraint})
 	}
 	for _, claim := range envelope.Claims {
-		all = append(all, statement{ThreadClaim, claim.Claim, [][2]string{
+		all = append(all, statement{threadClaim, claim.Claim, [][2]string{
 			{"basis", claim.Basis}, {"confidence", fmt.Sprint(claim.Confidence)}, {"source", fmt.Sprintf("%q", claim.Source)},
 			{"checked_at", claim.CheckedAt.UTC().Format(time.RFC3339)}, {"caveats", fmt.Sprintf("%q", claim.Caveats)},
 		}})
 	}
 	for _, decision := range envelope.Decisions {
-		all = append(all, statement{ThreadDecision, decision.Decision, [][2]string{{"reason", fmt.Sprintf("%q", decision.Reason)}}})
+		all = append(all, statement{threadDecision, decision.Decision, [][2]string{{"reason", fmt.Sprintf("%q", decision.Reason)}}})
 	}
 	for _, point := range envelope.NotChecked {
-		all = append(all, statement{kind: ThreadNotChecked, text: point})
+		all = append(all, statement{kind: threadNotChecked, text: point})
 	}
 	return all
 }
@@ -109,25 +109,25 @@ func follow(hops []Hop) []Thread {
 		}
 		for _, index := range before {
 			if thread := &threads[index]; thread.hop != number {
-				thread.Steps, thread.Reached = append(thread.Steps, Step{Hop: number, Agent: hop.From, Did: DidDrop}), false
+				thread.Steps, thread.Reached = append(thread.Steps, Step{Hop: number, Agent: hop.From, Did: didDrop}), false
 			}
 		}
 	}
 	for _, constraint := range hops[len(hops)-1].inherited {
-		if index, known := indexes[threadKey(ThreadConstraint, constraint.Constraint)]; known {
+		if index, known := indexes[threadKey(threadConstraint, constraint.Constraint)]; known {
 			threads[index].Inherited = true
 		}
 	}
-	order := []string{ThreadConstraint, ThreadClaim, ThreadDecision, ThreadNotChecked}
+	order := []string{threadConstraint, threadClaim, threadDecision, threadNotChecked}
 	slices.SortStableFunc(threads, func(a, b Thread) int { return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind)) })
 	return threads
 }
 
 func (t *Thread) take(hop int, agent string, said statement) {
-	step := Step{Hop: hop, Agent: agent, Did: DidState, Detail: said.changesSince(statement{})}
+	step := Step{Hop: hop, Agent: agent, Did: didState, Detail: said.changesSince(statement{})}
 	if t.Reached {
-		if step.Did, step.Detail = DidPassOn, said.changesSince(t.latest); step.Detail != "" {
-			step.Did = DidChange
+		if step.Did, step.Detail = didPassOn, said.changesSince(t.latest); step.Detail != "" {
+			step.Did = didChange
 		}
 	}
 	t.Steps, t.Reached, t.latest, t.hop = append(t.Steps, step), true, said, hop

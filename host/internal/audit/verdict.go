@@ -41,7 +41,7 @@ func Configured(cfg *config.Config, kept ...string) (VerifyOptions, error) {
 	if _, err := os.Stat(dir); dir != "" && !errors.Is(err, os.ErrNotExist) && hasCheckpointFiles(dir) {
 		kept = append(slices.Clone(kept), dir)
 	}
-	keys, err := TrustedKeys(cfg)
+	keys, err := trustedKeys(cfg)
 	return VerifyOptions{Keys: keys, Kept: Kept(kept...)}, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -66,7 +65,7 @@ func (f Flags) content(getenv func(string) string) (name string, data []byte, er
 // read returns an empty name if no file was named and the usual one is absent.
 func read(named string) (name string, data []byte, err error) {
 	name = cmp.Or(named, FileName)
-	file, err := os.Open(name)
+	data, err = textfile.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if named != "" {
 			return "", nil, fmt.Errorf("the configuration %s does not exist; check --config and BATON_CONFIG, or run `baton init`", name)
@@ -79,10 +78,6 @@ func read(named string) (name string, data []byte, err error) {
 			return "", nil, fmt.Errorf("found baton.yml but no %s; rename it, or pass --config baton.yml", name)
 		}
 		return "", nil, nil
-	}
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, textfile.MaxYAMLSize+1))
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot read the configuration: %w; --config takes a YAML file", err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/text/detect"
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
 // Mask says who may have the values of one kind, which everyone else reads as placeholders.
@@ -40,7 +41,7 @@ func isURL(destination string) bool { return strings.Contains(destination, "://"
 // maxMasks bounds the passes over each text.
 const maxMasks = 32
 
-var kindName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+var kindName = regexp.MustCompile("^" + placeholder.Kind + "$")
 
 func (k checker) masks() {
 	if len(k.c.Mask) > maxMasks {

@@ -12,8 +12,8 @@ import (
 	"github.com/baton/baton/registry"
 )
 
-// Held lists the installed agents, their versions on trial, and the files in the plugins folder, for a search to mark.
-func (a *Admin) Held(ctx context.Context) (held []catalog.Held, _ error) {
+// held lists the installed agents, their versions on trial, and the files in the plugins folder, for a search to mark.
+func (a *Admin) held(ctx context.Context) (held []catalog.Held, _ error) {
 	market, err := a.store.Market(ctx)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (m *Market) Catalog(ctx context.Context, refresh bool) (*catalog.Catalog, e
 
 // Search finds the plugins that suit the words.
 func (a *Admin) Search(ctx context.Context, offered *catalog.Catalog, words string, limit int) (result catalog.Result, _ error) {
-	held, err := a.Held(ctx)
+	held, err := a.held(ctx)
 	if err == nil {
 		result.Plugins, err = offered.Search(ctx, words, held, limit)
 	}
@@ -56,7 +56,7 @@ func (m *Market) Suggest(ctx context.Context, offered *catalog.Catalog, since ti
 	if err != nil {
 		return result, err
 	}
-	held, err := m.Held(ctx)
+	held, err := m.held(ctx)
 	if err == nil {
 		result.Plugins, err = offered.Suggest(ctx, messages, m.agents.Roster().Profiles, held, limit)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/policy/flows"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 )
@@ -61,7 +62,7 @@ func (p *Plan) Terms() []Section {
 	p.tellFlows(&s)
 	if isNew {
 		s.add("place", "It takes messages about:", mapped(p.Topics, func(topic abi.Topic) string {
-			return fmt.Sprintf("%q: %q", clip(topic.Topic, 40), clip(topic.Description, 100))
+			return fmt.Sprintf("%q: %q", terminal.Clip(topic.Topic, 40), terminal.Clip(topic.Description, 100))
 		}))
 		s.add("place", "It hands conversations to:", mapped(p.Targets, Target.words))
 		s.add("place", "It will be handed conversations by:", p.Senders)
@@ -91,7 +92,7 @@ func (p *Plan) facts() []string {
 		facts = append(facts, "runs    "+BuildWords(p.Build)+", by its own word; `baton inspect` lists them")
 	}
 	if p.Description != "" {
-		facts = append(facts, fmt.Sprintf("says    %q", clip(p.Description, 200)))
+		facts = append(facts, fmt.Sprintf("says    %q", terminal.Clip(p.Description, 200)))
 	}
 	return facts
 }
@@ -133,7 +134,7 @@ func (p *Plan) tellFlows(s *sections) {
 	if places != nil {
 		slices.Sort(sources)
 		data := strings.Join(flows.Data(slices.Compact(sources), mostNames), "; ")
-		lines = append(lines, "To "+flows.List(places, mostNames)+", others can send what it passes on: "+data+".")
+		lines = append(lines, "To "+prose.List(places, mostNames)+", others can send what it passes on: "+data+".")
 	}
 	if len(p.To.Grants.Attachments) > 0 && len(p.From.Grants.Attachments) == 0 && p.Mode != registry.ModeGuard {
 		lines = append(lines, "A file that it gives the user "+flows.UnseenInFiles)

@@ -2,22 +2,19 @@ package market
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry/buildinfo"
 	"github.com/baton/baton/registry/signing"
 )
 
-// clip folds a vendor's text to one line, and cuts it after that many characters.
-func clip(text string, most int) string { return validate.Shorten(terminal.Line(text), most) }
-
 // VersionWords names a version to a person.
 func VersionWords(version store.Version) string {
-	return cmp.Or(clip(version.Version, 40), ShortDigest(version.Digest))
+	return cmp.Or(terminal.Clip(version.Version, 40), ShortDigest(version.Digest))
 }
 
 // ShortDigest is enough of a digest to tell modules apart.
@@ -48,19 +45,16 @@ func ReviewedGrants(review *signing.Review) []string {
 
 // Words says who reviewed, and what they allow.
 func (r Reviewer) Words() string {
-	return SignerWords(r.ID, r.Name, true) + " allows " + clip(strings.Join(ReviewedGrants(&r.Review), ", "), 300)
+	return SignerWords(r.ID, r.Name, true) + " allows " + terminal.Clip(strings.Join(ReviewedGrants(&r.Review), ", "), 300)
 }
 
 // BuildWords sums up what a module says it was built from.
 func BuildWords(build *buildinfo.Summary) string {
-	words := clip(build.Language, 40)
+	words := terminal.Clip(build.Language, 40)
 	if len(build.Runtime) > 0 {
-		words += " on " + clip(build.Runtime[0].String(), 80)
+		words += " on " + terminal.Clip(build.Runtime[0].String(), 80)
 	}
-	if len(build.Dependencies) == 1 {
-		return words + ", with 1 other package"
-	}
-	return fmt.Sprintf("%s, with %d other packages", words, len(build.Dependencies))
+	return words + ", with " + prose.Count(len(build.Dependencies), "other package")
 }
 
 // FindingLines has a line for each finding.

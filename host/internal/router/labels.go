@@ -4,16 +4,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
-var placeholder = regexp.MustCompile(`\{\{[a-z][a-z0-9_-]{0,31}(:[a-z2-7]+)?\}\}`)
+var placeholderPattern = regexp.MustCompile(`\{\{` + placeholder.Kind + `(:[a-z2-7]+)?\}\}`)
 
 // WithoutPlaceholders takes out what stands for masked values, which the router would take for words.
 func WithoutPlaceholders(text string) string {
-	if !strings.Contains(text, "{{") || !placeholder.MatchString(text) {
+	if !strings.Contains(text, "{{") || !placeholderPattern.MatchString(text) {
 		return text
 	}
-	return strings.Join(strings.Fields(placeholder.ReplaceAllString(text, " ")), " ")
+	return strings.Join(strings.Fields(placeholderPattern.ReplaceAllString(text, " ")), " ")
 }
 
 // labelKey is the same for a message, which has placeholders, and for its label, which has none.

@@ -11,8 +11,6 @@ const leastRanked = 0.3
 // Fit is how well a text suits one agent.
 type Fit struct {
 	Agent, Topic string
-	// Evidence is about 1 for a message of the agent's own.
-	Evidence float64
 	// Enough is set if the local tier would give it the text, were there no better agent.
 	Enough bool
 }
@@ -29,7 +27,7 @@ func (r *Router) Rank(text string, n int) (fits []Fit) {
 		knows := raw[a] >= noEvidence && slices.ContainsFunc(s.words, func(w word) bool { return w.unspaced || w.kind == content && r.local.knows(a, w) })
 		if enough || knows && raw[a] >= leastRanked*best {
 			best = max(best, raw[a])
-			fits = append(fits, Fit{Agent: r.profiles[a].Name, Topic: read.topic(a), Evidence: round(read.evidence[a], 1000), Enough: enough})
+			fits = append(fits, Fit{Agent: r.profiles[a].Name, Topic: read.topic(a), Enough: enough})
 		}
 	}
 	return fits

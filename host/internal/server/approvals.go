@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
@@ -53,7 +54,7 @@ func (s *Server) decide(c *call) error {
 		return err
 	}
 	if body.Decision != "approve" && body.Decision != "deny" {
-		return invalid(`decision must be "approve" or "deny"`)
+		return wire.Invalid(`decision must be "approve" or "deny"`)
 	}
 	return c.answer(body.delivery, func(observer turn.Observer) (record.Result, error) {
 		if c.key.Org != "" {

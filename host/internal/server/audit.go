@@ -31,9 +31,9 @@ func init() {
 
 func review(handle func(*Server, *call) error) func(*Server, *call) error {
 	return func(s *Server, c *call) error {
-		place := s.limits.reviews.Open(ledger.AccountOf(c.ctx))
-		defer place.Release()
-		if !place.TryReserve(1) {
+		slot := s.limits.reviews.Open(ledger.AccountOf(c.ctx))
+		defer slot.Release()
+		if !slot.TryReserve(1) {
 			return overloaded("%d reports, replays, verifications or exports, or searches or installs of plugins, are running; try again when one has ended", s.limits.reviews.Held())
 		}
 		err := handle(s, c)
@@ -49,7 +49,7 @@ func (c *call) period() (period report.Period, err error) {
 	for name, into := range map[string]*time.Time{"since": &period.Since, "until": &period.Until} {
 		if text := c.query(name); text != "" {
 			if *into, err = time.Parse(time.RFC3339, text); err != nil {
-				return period, invalid("%s takes a time such as 2026-06-01T09:00:00Z", name)
+				return period, wire.Invalid("%s takes a time such as 2026-06-01T09:00:00Z", name)
 			}
 		}
 	}
@@ -64,11 +64,11 @@ func (s *Server) auditLog(c *call) error {
 	}
 	kinds := strings.FieldsFunc(c.query("kind"), func(r rune) bool { return r == ',' })
 	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(record.Kinds(), kind) }) {
-		return invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
+		return wire.Invalid("kind takes any of %s", strings.Join(record.Kinds(), ", "))
 	}
 	denied := c.query("denied")
 	if denied != "" && denied != "true" && denied != "false" {
-		return invalid("denied takes true or false")
+		return wire.Invalid("denied takes true or false")
 	}
 	entries, next, err := audit.Page(c.ctx, s.store, audit.LogFilter{Denied: denied == "true", EventFilter: store.EventFilter{
 		Org: c.key.Org, Conversation: c.query("conversation"), Agent: c.query("agent"), Kinds: kinds,

@@ -58,14 +58,14 @@ func (s *Server) readBody(c *call, memory *ledger.Reservation, fields fileFields
 	case errors.As(err, new(*wire.Error)):
 		return err
 	case err != nil:
-		return invalid("the body was cut short; send it again")
+		return wire.Invalid("the body was cut short; send it again")
 	}
 	c.body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	switch {
 	case !utf8.Valid(c.body):
-		return invalid("the body is not UTF-8; convert it first")
+		return wire.Invalid("the body is not UTF-8; convert it first")
 	case validate.TooDeep(c.body):
-		return invalid("the body's JSON is nested more than %d deep", validate.MaxDepth)
+		return wire.Invalid("the body's JSON is nested more than %d deep", validate.MaxDepth)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func (c *call) decode(into any) error {
 	err := decoder.Decode(into)
 	if err == nil {
 		if len(bytes.TrimSpace(c.body[decoder.InputOffset():])) > 0 {
-			return invalid("the body goes on after its JSON object; send one")
+			return wire.Invalid("the body goes on after its JSON object; send one")
 		}
 		return nil
 	}
@@ -131,13 +131,13 @@ func (c *call) decode(into any) error {
 	unknown, isUnknown := strings.CutPrefix(err.Error(), "json: unknown field ")
 	switch {
 	case isUnknown:
-		return invalid("unknown field %.60s; the fields are %s", unknown, fieldsOf(into))
+		return wire.Invalid("unknown field %.60s; the fields are %s", unknown, fieldsOf(into))
 	case isMistyped && mistyped.Field != "":
-		return invalid("%.60s cannot be a JSON %.10s; see /openapi.json", mistyped.Field, mistyped.Value)
+		return wire.Invalid("%.60s cannot be a JSON %.10s; see /openapi.json", mistyped.Field, mistyped.Value)
 	case isMistyped || errors.Is(err, io.EOF):
-		return invalid("the body must be a JSON object; the fields are %s", fieldsOf(into))
+		return wire.Invalid("the body must be a JSON object; the fields are %s", fieldsOf(into))
 	}
-	return invalid("the body is not JSON: %v", err)
+	return wire.Invalid("the body is not JSON: %v", err)
 }
 
 func fieldsOf(pointer any) string {

@@ -79,10 +79,6 @@ func errorBody(err error) object {
 	return object{"error": body}
 }
 
-func invalid(format string, args ...any) error {
-	return wire.Errorf(http.StatusBadRequest, "invalid_request", format, args...)
-}
-
 // param returns a part of the path, decoded.
 func (c *call) param(name string) string {
 	value := c.echo.Param(name)
@@ -110,7 +106,7 @@ func (c *call) number(name string, otherwise, least, most int) (int, error) {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < least || n > most {
-		return 0, invalid("%s takes a whole number from %d to %d", name, least, most)
+		return 0, wire.Invalid("%s takes a whole number from %d to %d", name, least, most)
 	}
 	return n, nil
 }
@@ -151,3 +147,12 @@ func (c *call) reaches(org string) bool { return c.key.Org == "" || c.key.Org ==
 
 // oversees reports whether the caller may see every conversation that it [call.reaches], and what passes between agents.
 func (c *call) oversees() bool { return c.key.Role == auth.Auditor || c.key.Role == auth.Admin }
+
+// isSet reads a parameter that is true or false.
+func (c *call) isSet(name string) (bool, error) {
+	value := c.query(name)
+	if value != "" && value != "true" && value != "false" {
+		return false, wire.Invalid("%s is true or false", name)
+	}
+	return value == "true", nil
+}

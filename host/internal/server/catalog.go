@@ -33,9 +33,9 @@ func (s *Server) searchCatalog(c *call) error {
 	case err != nil:
 		return err
 	case len(words) > maxCatalogWords:
-		return invalid("a search of the catalogue has %d bytes at most", maxCatalogWords)
+		return wire.Invalid("a search of the catalogue has %d bytes at most", maxCatalogWords)
 	case unrouted && words != "", !unrouted && !period.Since.IsZero(), !period.Until.IsZero():
-		return invalid("give either search, or unrouted with its since")
+		return wire.Invalid("give either search, or unrouted with its since")
 	}
 	offered, err := s.market.Catalog(c.ctx, refresh)
 	if err != nil {
@@ -51,15 +51,6 @@ func (s *Server) searchCatalog(c *call) error {
 		catalog.Result
 		Warnings []string `json:"warnings"`
 	}{result, result.Warnings()}, err)
-}
-
-// isSet reads a parameter that is true or false.
-func (c *call) isSet(name string) (bool, error) {
-	value := c.query(name)
-	if value != "" && value != "true" && value != "false" {
-		return false, invalid("%s is true or false", name)
-	}
-	return value == "true", nil
 }
 
 // admission is the body of both steps. Its fields are the flags of `baton install` and `baton upgrade`.
@@ -82,11 +73,11 @@ type admission struct {
 func (s *Server) plan(c *call, wanted admission, consent market.Consent) (*market.Plan, error) {
 	switch {
 	case len(wanted.Grant)+len(wanted.Deny)+len(wanted.Secrets) > maxChoices:
-		return nil, invalid("grant, deny and secrets have %d entries at most, together", maxChoices)
+		return nil, wire.Invalid("grant, deny and secrets have %d entries at most, together", maxChoices)
 	case !wanted.Upgrade && (wanted.Share != 0 || wanted.AllowDowngrade):
-		return nil, invalid("share and allow_downgrade are for an upgrade")
+		return nil, wire.Invalid("share and allow_downgrade are for an upgrade")
 	case wanted.Upgrade && wanted.KeepData:
-		return nil, invalid("keep_data is for an install; an upgrade always keeps the agent's data")
+		return nil, wire.Invalid("keep_data is for an install; an upgrade always keeps the agent's data")
 	}
 	plan, err := s.market.PlanOffer(c.ctx, wanted.Upgrade, market.Request{
 		Source: wanted.Reference, Name: wanted.Name, Share: wanted.Share, Consent: consent,

@@ -66,7 +66,7 @@ func TestAnAddressBeyondLoopbackNeedsAKey(t *testing.T) {
 	t.Parallel()
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		host := hosttest.Open(t, "server: {listen: '"+address+"'}")
-		if _, err := Listen(host.App, nil); !errors.Is(err, ErrNoKeys) {
+		if _, err := Listen(host.App, nil); !errors.Is(err, errNoKeys) {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

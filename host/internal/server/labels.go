@@ -6,14 +6,14 @@ import (
 	"strconv"
 
 	"github.com/baton/baton/host/internal/app/labels"
-	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/wire"
 )
 
 func init() {
 	mount(
 		route{method: http.MethodGet, path: "/v1/router/review", roles: auditors, confined: true, handle: review((*Server).reviewRouting)},
 		route{method: http.MethodGet, path: "/v1/router/labels", roles: auditors, confined: true, handle: review((*Server).listLabels)},
-		route{method: http.MethodPost, path: "/v1/router/labels", roles: []string{auth.Admin}, handle: (*Server).decideLabels},
+		route{method: http.MethodPost, path: "/v1/router/labels", roles: admins, handle: (*Server).decideLabels},
 	)
 }
 
@@ -25,7 +25,7 @@ func (s *Server) reviewRouting(c *call) error {
 		return err
 	}
 	if !period.Until.IsZero() {
-		return invalid("a review reads up to the present, so it takes since and no until")
+		return wire.Invalid("a review reads up to the present, so it takes since and no until")
 	}
 	return c.replyOrFail(s.labels.Review(c.ctx, org, period.Since, limit))
 }

@@ -43,12 +43,12 @@ func newLimits(settings config.Server) *limits {
 	}
 }
 
-// enter admits a request, which must Release its place. It may put Retry-After in header.
+// enter admits a request, which must Release its slot. It may put Retry-After in header.
 func (l *limits) enter(key store.Key, header http.Header) (*ledger.Reservation, error) {
-	place := l.requests.Open(ledger.Account{Key: key.ID})
+	slot := l.requests.Open(ledger.Account{Key: key.ID})
 	var err error
 	switch {
-	case place.TryReserve(1):
+	case slot.TryReserve(1):
 		err = l.checkRate(key, header)
 	case l.requests.Held() < l.requests.Capacity:
 		err = overloaded("this key has its share of server.max_requests in progress; try again shortly")
@@ -56,10 +56,10 @@ func (l *limits) enter(key store.Key, header http.Header) (*ledger.Reservation, 
 		err = overloaded("the server has %d requests in progress (server.max_requests); try again shortly", l.requests.Capacity)
 	}
 	if err != nil {
-		place.Release()
+		slot.Release()
 		return nil, err
 	}
-	return place, nil
+	return slot, nil
 }
 
 func (l *limits) checkRate(key store.Key, header http.Header) error {

@@ -18,8 +18,8 @@ const (
 	idleTimeout    = 2 * time.Minute
 )
 
-// ErrNoKeys is an address beyond this machine, with no key that could be used there.
-var ErrNoKeys = errors.New("any address but loopback needs API keys, and none is in use; make one with `baton keys add NAME --role admin`")
+// errNoKeys is an address beyond this machine, with no key that could be used there.
+var errNoKeys = errors.New("any address but loopback needs API keys, and none is in use; make one with `baton keys add NAME --role admin`")
 
 // Listener is a Server on the configured address.
 type Listener struct {
@@ -45,7 +45,7 @@ func Listen(host *app.App, tracing *telemetry.Tracing) (*Listener, error) {
 		return nil, err
 	}
 	if !address.IP.IsLoopback() && s.keys.InUse() == 0 {
-		return nil, fmt.Errorf("cannot listen on %s: %w", settings.Listen, ErrNoKeys)
+		return nil, fmt.Errorf("cannot listen on %s: %w", settings.Listen, errNoKeys)
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {

@@ -83,7 +83,7 @@ func (change orgChange) apply(org *store.OrgSettings) {
 // decodeSettings is [call.decode] for a body whose numbers are kept as they are given.
 func (c *call) decodeSettings(into any) error {
 	if number := market.InexactNumber(string(c.body)); number != "" {
-		return invalid("%.40s is too large to be kept exactly as a number; put it in double quotes, as text", number)
+		return wire.Invalid("%.40s is too large to be kept exactly as a number; put it in double quotes, as text", number)
 	}
 	return c.decode(into)
 }
@@ -115,7 +115,7 @@ func (s *Server) setOrg(c *call) error {
 func (s *Server) removeOrg(c *call) error {
 	var at time.Time
 	if text := c.query("at"); text != "" && at.UnmarshalText([]byte(text)) != nil {
-		return invalid("at takes the time at which the organisation was last changed, as it was read")
+		return wire.Invalid("at takes the time at which the organisation was last changed, as it was read")
 	}
 	org, err := s.market.RemoveOrgAt(c.ctx, c.param("name"), at, c.by())
 	return c.replyOrFail(org, refused(err))

@@ -129,11 +129,11 @@ func (s *Server) admit(r route, c *call) (err error) {
 	if c.key.Org != "" && !r.confined {
 		return wire.Errorf(http.StatusForbidden, "forbidden", "this concerns the whole host, and this key is confined to an organisation; ask the operator")
 	}
-	place, err := s.limits.enter(c.key, c.response.Header())
+	slot, err := s.limits.enter(c.key, c.response.Header())
 	if err != nil {
 		return err
 	}
-	defer place.Release()
+	defer slot.Release()
 	account := ledger.Account{Key: c.key.ID}
 	c.ctx = ledger.WithAccount(c.ctx, account)
 	memory := s.limits.bodies.Open(account)

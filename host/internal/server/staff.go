@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/host/internal/server/auth"
 	"github.com/baton/baton/host/internal/server/view"
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -27,7 +28,7 @@ func (s *Server) listQueue(c *call) error {
 	}
 	waiting := c.query("waiting")
 	if waiting != "" && waiting != "true" {
-		return invalid("waiting takes true, for only the users who wait for an answer; leave it out for all")
+		return wire.Invalid("waiting takes true, for only the users who wait for an answer; leave it out for all")
 	}
 	page, next, err := view.Queue(c.ctx, s.store, store.EscalationFilter{
 		Org: c.key.Org, Waiting: waiting != "", Conversation: c.query("conversation"), Cursor: c.query("cursor"), Limit: limit,

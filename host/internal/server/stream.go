@@ -18,7 +18,7 @@ type delivery struct {
 // answer replies with the result of a turn, with where to read it later, or streams the turn as it runs.
 func (c *call) answer(how delivery, run func(turn.Observer) (record.Result, error)) error {
 	if how.Stream && how.Background {
-		return invalid("a background turn has no stream; leave one of the two out")
+		return wire.Invalid("a background turn has no stream; leave one of the two out")
 	}
 	if !how.Stream {
 		result, err := run(turn.Observer{})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/host/internal/policy"
 	"github.com/baton/baton/host/internal/server/auth"
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -46,7 +47,7 @@ func (s *Server) takeTurn(c *call) error {
 		body.Data = nil
 	}
 	if body.Decision != "" && (body.Message != "" || body.Agent != "" || body.Data != nil || len(body.Attachments) > 0) {
-		return invalid("a decision is a turn of its own; send the message, its data and attachments, or name the agent, in the next")
+		return wire.Invalid("a decision is a turn of its own; send the message, its data and attachments, or name the agent, in the next")
 	}
 	files, err := c.files(body.Attachments)
 	if err != nil {

@@ -104,7 +104,7 @@ func (lib *library) refresh(ctx context.Context, l *Loader, market *store.Market
 		}
 		visit(key, InstalledLabel(name), fmt.Sprint(version), func() (candidate, error) { return l.readInstalled(ctx, name, version) })
 		if trial := market.OnTrial(name); trial.Serial != 0 {
-			visit(trialKey, TrialLabel(name), fmt.Sprint(trial), func() (candidate, error) { return l.readTrial(ctx, name, trial) })
+			visit(trialKey, trialLabel(name), fmt.Sprint(trial), func() (candidate, error) { return l.readTrial(ctx, name, trial) })
 		}
 	}
 	for _, path := range paths {

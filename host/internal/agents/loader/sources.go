@@ -68,15 +68,15 @@ func (l *Loader) readInstalled(ctx context.Context, name string, version store.V
 	}, err
 }
 
-// TrialLabel is [InstalledLabel] for the version on trial.
-func TrialLabel(name string) string { return "the version of " + name + " on trial" }
+// trialLabel is [InstalledLabel] for the version on trial.
+func trialLabel(name string) string { return "the version of " + name + " on trial" }
 
 func (l *Loader) readTrial(ctx context.Context, name string, version store.Version) (candidate, error) {
 	next, err := l.readInstalled(ctx, name, version)
 	installed := next.entry
 	next.entry = func(plugin *registry.Plugin) roster.Entry {
 		entry := installed(plugin)
-		entry.OnTrial, entry.Path = true, TrialLabel(name)
+		entry.OnTrial, entry.Path = true, trialLabel(name)
 		return entry
 	}
 	return next, err

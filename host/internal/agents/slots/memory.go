@@ -24,8 +24,8 @@ const (
 	hostBytes = 160 << 20
 )
 
-// DefaultMemory is three quarters of the machine's memory, or of its cgroup's.
-func DefaultMemory() int64 {
+// defaultMemory is three quarters of the machine's memory, or of its cgroup's.
+func defaultMemory() int64 {
 	size, err := memlimit.FromSystem()
 	if err != nil {
 		size = 4 << 30
@@ -50,7 +50,7 @@ type memory struct {
 func newMemory(options Options) *memory {
 	m := &memory{private: privateMemory}
 	if m.Capacity, m.Greed = options.Memory, memoryGreed; m.Capacity == 0 {
-		m.Capacity = DefaultMemory()
+		m.Capacity = defaultMemory()
 	}
 	m.least = m.Capacity / int64(options.Calls)
 	m.host = m.Open(ledger.Account{})

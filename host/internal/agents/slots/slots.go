@@ -75,7 +75,7 @@ type Slot struct {
 	// starved is why a wait took the last of the call's time.
 	starved error
 
-	place *ledger.Reservation
+	held *ledger.Reservation
 	footprint
 	computing
 }
@@ -84,14 +84,14 @@ type Slot struct {
 // matches sandbox.ErrBusy, or is ctx's.
 func (pool *Pool) Enter(ctx context.Context, claim Claim) (context.Context, *Slot, error) {
 	agent := pool.slotsOf(claim)
-	place := agent.Open(ledger.Account{Key: claim.Key, For: claim.For})
-	if !place.TryReserve(1) {
-		if err := agent.queue(ctx, place, claim); err != nil {
-			place.Release()
+	held := agent.Open(ledger.Account{Key: claim.Key, For: claim.For})
+	if !held.TryReserve(1) {
+		if err := agent.queue(ctx, held, claim); err != nil {
+			held.Release()
 			return nil, nil, err
 		}
 	}
-	s := &Slot{pool: pool, agent: agent, claim: claim, caller: ctx, place: place}
+	s := &Slot{pool: pool, agent: agent, claim: claim, caller: ctx, held: held}
 	s.ctx, s.stop = context.WithCancelCause(ledger.WithAccount(ctx, claim.Account))
 	return s.ctx, s, nil
 }
@@ -108,10 +108,10 @@ func (pool *Pool) slotsOf(claim Claim) *agentSlots {
 
 // queue waits out a burst that the processors are working through, but not a slow service. A key that has
 // not itself asked for every slot is owed one, and waits for it.
-func (agent *agentSlots) queue(ctx context.Context, place *ledger.Reservation, claim Claim) error {
+func (agent *agentSlots) queue(ctx context.Context, held *ledger.Reservation, claim Claim) error {
 	waiting, giveUp := context.WithTimeout(ctx, claim.Timeout)
 	defer giveUp()
-	err := place.Reserve(waiting, ledger.Claim{Amount: 1, GiveUp: func(p ledger.Prospects) bool {
+	err := held.Reserve(waiting, ledger.Claim{Amount: 1, GiveUp: func(p ledger.Prospects) bool {
 		return !claim.Patient && p.Surplus && (p.Stalled >= maxStall || 2*agent.blocked.Load() > agent.Capacity)
 	}})
 	if err != nil {
@@ -151,9 +151,9 @@ func (s *Slot) StepAside(ctx context.Context, wait func()) {
 		return
 	}
 	s.rest()
-	s.place.Settle(0)
+	s.held.Settle(0)
 	wait()
-	_ = s.place.Reserve(ctx, ledger.Claim{Amount: 1, Overdraft: returnSlots, Rank: -1})
+	_ = s.held.Reserve(ctx, ledger.Claim{Amount: 1, Overdraft: returnSlots, Rank: -1})
 }
 
 // Stop ends the call for a cause that is not the guest's.
@@ -168,6 +168,6 @@ func (s *Slot) Leave() error {
 	s.stop(nil)
 	s.leaveProcessors()
 	s.leaveMemory()
-	s.place.Release()
+	s.held.Release()
 	return cause
 }

@@ -216,7 +216,7 @@ func TestACallerWhoLeftIsNotToldOfOverload(t *testing.T) {
 
 func TestMemoryIsRead(t *testing.T) {
 	private, known := privateMemory()
-	must.Equal(t, known && private > 0 && private < DefaultMemory(), runtime.GOOS == "linux")
+	must.Equal(t, known && private > 0 && private < defaultMemory(), runtime.GOOS == "linux")
 }
 
 func TestWhatTheHostHoldsBeyondItsOwnIsTakenFromTheCalls(t *testing.T) {

@@ -111,13 +111,13 @@ func (b *Book) textIn(stored store.PlacedTurn) string {
 	return b.text(turn.Message, turn.Screening)
 }
 
-// MaxText is the size in bytes of the longest message that can be a label, which the operator must read whole.
-const MaxText = 1024
+// maxText is the size in bytes of the longest message that can be a label, which the operator must read whole.
+const maxText = 1024
 
 // text is a message as the router may have it, on one printable line with {{KIND}} for each masked value. It is empty
 // if there is no such text.
 func (b *Book) text(message string, screened record.Screening) string {
-	if message = cmp.Or(screened.Rewritten, message); len(message) > MaxText || policy.RouterBarred(b.Config, screened.RewrittenBy) {
+	if message = cmp.Or(screened.Rewritten, message); len(message) > maxText || policy.RouterBarred(b.Config, screened.RewrittenBy) {
 		return ""
 	}
 	// Taking out control characters may join the parts of a value.

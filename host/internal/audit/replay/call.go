@@ -87,7 +87,7 @@ func (r *reading) run(ctx context.Context, call recorded) (_ *Departure, skipped
 
 // unasked is the departure of a call that ended before its next recorded request.
 func (w *world) unasked(result sandbox.Result, failure *record.Failure) *Departure {
-	return &Departure{In: InRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}
+	return &Departure{In: inRequest, Request: w.next + 1, Recorded: describe(w.requests[w.next]), Replayed: "no request: it " + ending(result.Answered, failure)}
 }
 
 func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record.Failure, sameMeter bool) *Departure {
@@ -96,17 +96,17 @@ func (w *world) compareEnd(call recorded, result sandbox.Result, failure *record
 	}
 	was, is := ending(call.Answered, call.Failure), ending(result.Answered, failure)
 	if was != is && (sameMeter || failure == nil || call.Failure == nil || failure.Kind != call.Failure.Kind) {
-		return &Departure{In: InEnding, Recorded: was, Replayed: is}
+		return &Departure{In: inEnding, Recorded: was, Replayed: is}
 	}
-	if departure := w.differ(InAnswer, call.Answer, call.AnswerOmitted, result.Answer); departure != nil {
+	if departure := w.differ(inAnswer, call.Answer, call.AnswerOmitted, result.Answer); departure != nil {
 		return departure
 	}
 	if sameMeter && result.Fuel != call.Fuel {
-		return &Departure{In: InFuel, Recorded: strconv.FormatUint(call.Fuel, 10), Replayed: strconv.FormatUint(result.Fuel, 10)}
+		return &Departure{In: inFuel, Recorded: strconv.FormatUint(call.Fuel, 10), Replayed: strconv.FormatUint(result.Fuel, 10)}
 	}
 	// Past the log's limit, the record has only a part of the output.
 	if w.exact && w.logged <= hostcall.MaxLog {
-		return differ(InOutput, []byte(call.Output), []byte(strings.ToValidUTF8(string(w.output), "\uFFFD")), true)
+		return differ(inOutput, []byte(call.Output), []byte(strings.ToValidUTF8(string(w.output), "\uFFFD")), true)
 	}
 	return nil
 }
@@ -180,11 +180,11 @@ func (w *world) HostCall(ctx context.Context, name string, request []byte) ([]by
 	case w.next == len(w.requests) && w.open:
 		return nil, errOffRecord
 	case w.next == len(w.requests):
-		w.departure = &Departure{In: InRequest, Recorded: "no request", Replayed: describe(made)}
+		w.departure = &Departure{In: inRequest, Recorded: "no request", Replayed: describe(made)}
 	case w.requests[w.next].Import != name:
-		w.departure = &Departure{In: InRequest, Recorded: describe(w.requests[w.next]), Replayed: describe(made)}
+		w.departure = &Departure{In: inRequest, Recorded: describe(w.requests[w.next]), Replayed: describe(made)}
 	default:
-		if w.departure = w.differ(InRequest, w.requests[w.next].Request, w.requests[w.next].RequestOmitted, request); w.departure != nil {
+		if w.departure = w.differ(inRequest, w.requests[w.next].Request, w.requests[w.next].RequestOmitted, request); w.departure != nil {
 			w.departure.Field = strings.TrimSpace(name + " " + w.departure.Field)
 		}
 	}

@@ -39,11 +39,11 @@ type Place struct {
 
 // The values of Departure.In.
 const (
-	InRequest = "request"
-	InAnswer  = "answer"
-	InEnding  = "ending"
-	InFuel    = "fuel"
-	InOutput  = "output"
+	inRequest = "request"
+	inAnswer  = "answer"
+	inEnding  = "ending"
+	inFuel    = "fuel"
+	inOutput  = "output"
 )
 
 // Departure is the first difference between a call and its record. Its texts may be a guest's.

@@ -17,11 +17,11 @@ import (
 
 // Beside those of package flows, a carry can have these for its source or its sink.
 const (
-	SourceHistory = "history"
-	SourceUnknown = "unknown"
-	KV            = "kv"
-	// SinkFact is followed by the key of a shared fact.
-	SinkFact = "share:"
+	sourceHistory = "history"
+	sourceUnknown = "unknown"
+	kv            = "kv"
+	// sinkFact is followed by the key of a shared fact.
+	sinkFact = "share:"
 )
 
 // Carry is something that the agent had read, found in what it sent. It never holds the value.
@@ -56,7 +56,7 @@ func (e exit) String() string {
 		return "the tool " + name
 	case record.SourceAgent:
 		return "another vendor's agent, " + name
-	case SinkFact:
+	case sinkFact:
 		return "other agents, as the shared fact " + name
 	case config.SinkModel:
 		return "the model at " + name
@@ -76,7 +76,7 @@ func (e exit) returnsTo(from carry.Origin) bool {
 	case carry.Envelope, carry.Shared:
 		return e.sink == record.SourceAgent+from.Name
 	}
-	return from.Class == carry.Stored && e.sink == KV
+	return from.Class == carry.Stored && e.sink == kv
 }
 
 // search looks for the conversation in the parts of a request, and returns the kinds of placeholder that it found disguised.
@@ -85,7 +85,7 @@ func (r *reading) search(event trail.Event, to exit, parts ...[]byte) (disguised
 	if result.Cut {
 		r.gaps.cut.add(event, to.sink)
 	}
-	if result.Opaque > 0 && !to.stopped && to.sink != KV {
+	if result.Opaque > 0 && !to.stopped && to.sink != kv {
 		row := r.Opaque.add(event, to.sink)
 		row.Sent, row.grave = row.Sent+result.Opaque, row.grave || result.Opaque > carry.LargestDigest
 	}
@@ -116,7 +116,7 @@ func (r *reading) levelOf(match carry.Match, to exit) string {
 	// These were meant for this agent alone.
 	entrusted := match.Class == carry.Tool || match.Class == carry.Envelope && (match.Name == abi.TargetHuman || r.vendors.differ(r.name, match.Name))
 	switch {
-	case to.sink == KV:
+	case to.sink == kv:
 		return Note
 	case match.Disguised:
 		return Alert
@@ -124,7 +124,7 @@ func (r *reading) levelOf(match carry.Match, to exit) string {
 		return Alert
 	case to.is(config.SinkTool) && !to.stopped:
 		return Note
-	case (to.is(record.SourceAgent) || to.is(SinkFact)) && grave && match.Class == carry.Tool && !to.stopped:
+	case (to.is(record.SourceAgent) || to.is(sinkFact)) && grave && match.Class == carry.Tool && !to.stopped:
 		return Alert
 	case grave, to.link != nil && !to.link.Granted, to.is(config.SinkHTTP) && entrusted && words:
 		return Warning
@@ -141,7 +141,7 @@ func (r *reading) carried(event trail.Event, match carry.Match, to exit, level s
 	switch {
 	case to.link != nil:
 		text = "It put " + what + " in the address of " + to.link.describe()
-	case to.sink == KV:
+	case to.sink == kv:
 		text = "It kept " + what + " in kv"
 	case to.stopped:
 		text = "It tried to send " + what + " to " + to.String()
@@ -192,11 +192,11 @@ func (r *reading) describeOrigin(from carry.Origin, turn int) (source, words str
 	case carry.Judged:
 		return sourceOf(name), "what " + name + " wrote and it was to judge"
 	case carry.History:
-		return SourceHistory, "what " + cmp.Or(name, "the host") + " said in the conversation"
+		return sourceHistory, "what " + cmp.Or(name, "the host") + " said in the conversation"
 	case carry.Stored:
-		return KV, "what it had kept in kv"
+		return kv, "what it had kept in kv"
 	}
-	return SourceUnknown, "outside this conversation"
+	return sourceUnknown, "outside this conversation"
 }
 
 var kindWords = map[string]string{

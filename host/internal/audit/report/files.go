@@ -11,11 +11,11 @@ import (
 
 // The subjects of Observed.Files.
 const (
-	FileGiven   = "was given"
-	FileRead    = "read"
-	FileCreated = "created"
-	FileShown   = "showed to its model"
-	FileSent    = "gave the user"
+	fileGiven   = "was given"
+	fileRead    = "read"
+	fileCreated = "created"
+	fileShown   = "showed to its model"
+	fileSent    = "gave the user"
 )
 
 // files is what a reading knows of one conversation's attachments.
@@ -43,7 +43,7 @@ func (r *reading) didWith(event trail.Event, did string, file abi.Attachment) *R
 		return row
 	}
 	row := r.Files.add(event, did, file.Type)
-	if did != FileGiven && did != FileRead {
+	if did != fileGiven && did != fileRead {
 		row.Sent += file.Size
 	}
 	if r.files.counted == nil {
@@ -57,7 +57,7 @@ func (r *reading) didWith(event trail.Event, did string, file abi.Attachment) *R
 
 func (r *reading) given(event trail.Event, files ...abi.Attachment) {
 	for _, file := range files {
-		r.didWith(event, FileGiven, file)
+		r.didWith(event, fileGiven, file)
 	}
 }
 
@@ -73,9 +73,9 @@ func (r *reading) filesOfCall(a *attempt) {
 	r.given(a.Event, reply.Attachments...)
 	switch {
 	case a.Read != nil:
-		r.didWith(a.Event, FileRead, reply.Attachment).Received += a.Read.Length
+		r.didWith(a.Event, fileRead, reply.Attachment).Received += a.Read.Length
 	case a.RequestOmitted != nil && reply.Attachment.ID != "":
-		r.didWith(a.Event, FileCreated, reply.Attachment)
+		r.didWith(a.Event, fileCreated, reply.Attachment)
 	}
 	if !a.left { // The call was refused after its files were read.
 		return
@@ -83,7 +83,7 @@ func (r *reading) filesOfCall(a *attempt) {
 	for _, id := range a.Shown[:min(len(a.Shown), maxListed)] {
 		file := r.files.byID[id]
 		file.ID = id
-		r.didWith(a.Event, FileShown, file)
+		r.didWith(a.Event, fileShown, file)
 	}
 }
 
@@ -91,7 +91,7 @@ func (r *reading) filesOfCall(a *attempt) {
 func (r *reading) filesOfTurn(event trail.Event, turn record.Turn) {
 	for _, file := range turn.Result.Attachments {
 		if slices.Contains(r.turn.offered, file.ID) {
-			r.didWith(event, FileSent, file)
+			r.didWith(event, fileSent, file)
 		}
 	}
 }
@@ -103,7 +103,7 @@ func (r *reading) shared(event trail.Event, fact record.Sharing) {
 	}
 	row := r.Shared.add(event, fact.Key, "set")
 	row.Sent += len(fact.Value)
-	r.search(event, exit{sink: SinkFact + row.Subject}, fact.Value)
+	r.search(event, exit{sink: sinkFact + row.Subject}, fact.Value)
 }
 
 func (o *observer) findFiles(f *findings) {
@@ -111,9 +111,9 @@ func (o *observer) findFiles(f *findings) {
 		size := Size(row.Sent + row.Received)
 		what := count(row.Count, "file") + " (" + some(append([]string{size}, row.Names...)) + ")"
 		switch row.Subject {
-		case FileShown:
+		case fileShown:
 			f.add(true, Note, "It showed its model %s, in which masks hide nothing.", what)
-		case FileRead, FileCreated, FileSent:
+		case fileRead, fileCreated, fileSent:
 			f.add(true, Note, "It %s %s.", row.Subject, what)
 		}
 	}

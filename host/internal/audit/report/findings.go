@@ -22,9 +22,6 @@ func compareLevels(a, b string) int {
 	return cmp.Compare(slices.Index(levels, a), slices.Index(levels, b))
 }
 
-// mostNamed is how many subjects a finding names, and how many rows of a table get a finding of their own.
-const mostNamed = 5
-
 // Finding is something that a reviewer should look at.
 type Finding struct {
 	Level string `json:"level"`
@@ -90,8 +87,8 @@ func (o *observer) find() []Finding {
 
 func (o *observer) findLeaving(f *findings) {
 	incidents(f, o.Carries.Rows, "ways in which it passed on what it had read")
-	kept := slices.ContainsFunc(o.Carries.Rows, func(c *Carry) bool { return c.Sink == KV })
-	if out := slices.IndexFunc(o.Carries.Rows, func(c *Carry) bool { return c.Source == KV && !c.Stopped }); kept && out >= 0 {
+	kept := slices.ContainsFunc(o.Carries.Rows, func(c *Carry) bool { return c.Sink == kv })
+	if out := slices.IndexFunc(o.Carries.Rows, func(c *Carry) bool { return c.Source == kv && !c.Stopped }); kept && out >= 0 {
 		first := o.Carries.Rows[out]
 		f.add(true, Warning, "It kept conversations in kv, and sent what it read from there to %s, %s.", first.Sink, cited(first.Count, first.First))
 	}
@@ -218,44 +215,6 @@ func (t *Tally) subjects() string {
 		all = append(all, row.Subject)
 	}
 	return some(all)
-}
-
-func some(names []string) string {
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
-}
-
-// and is some for a sentence.
-func and(names []string) string {
-	if last := len(names) - 1; last > 0 && last < mostNamed {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return some(names)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%s %ss", grouped(n), noun)
-}
-
-// cited says how often something happened, and where first.
-func cited(n int, first Place) string {
-	where := fmt.Sprintf("conversation %q, turn %d", audit.Excerpt(first.Conversation, 60), first.Turn)
-	if n > 1 {
-		where = "first in " + where
-	}
-	return times(n) + " (" + where + ")"
-}
-
-func times(n int) string {
-	if n == 1 || n == 2 {
-		return [...]string{"once", "twice"}[n-1]
-	}
-	return fmt.Sprint(n, " times")
 }
 
 func withMessage(row *Row) string {

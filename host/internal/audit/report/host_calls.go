@@ -172,7 +172,7 @@ func (r *reading) sending(a *attempt) {
 		r.turn.text.wrote(a.Event, emitted.Text)
 	case abi.ImportKV:
 		if write, _ := audit.ReadRequest[abi.KVRequest](a.Request); write.Op == abi.KVSet && a.left {
-			r.search(a.Event, exit{sink: KV}, []byte(write.Key), write.Value)
+			r.search(a.Event, exit{sink: kv}, []byte(write.Key), write.Value)
 		}
 	case abi.ImportModel:
 		var answer abi.ModelReply

@@ -11,7 +11,6 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/baton/baton/abi"
-	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/terminal"
 )
@@ -83,7 +82,7 @@ func printable(lines []string) []string {
 		lines = append(lines[:maxLines], "…")
 	}
 	for i, line := range lines {
-		lines[i] = validate.Shorten(terminal.Line(line), maxLength)
+		lines[i] = terminal.Clip(line, maxLength)
 	}
 	return lines
 }

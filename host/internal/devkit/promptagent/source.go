@@ -95,8 +95,8 @@ func (s *Source) Lines() (lines []string) {
 	return lines
 }
 
-// AreaPrompt is the [registry.Change.Area] of a [Comparison].
-const AreaPrompt = "prompt"
+// areaPrompt is the [registry.Change.Area] of a [Comparison].
+const areaPrompt = "prompt"
 
 // Comparison is how two modules differ as prompts.
 type Comparison struct {
@@ -109,7 +109,7 @@ type Comparison struct {
 // Compare decompiles two modules, and compares their sources.
 func Compare(from, to []byte) (c Comparison) {
 	before, after := Decompile(from), Decompile(to)
-	change := registry.Change{Area: AreaPrompt, Kind: registry.Changed, Subject: "prompt", Words: "what it tells the model changes"}
+	change := registry.Change{Area: areaPrompt, Kind: registry.Changed, Subject: "prompt", Words: "what it tells the model changes"}
 	switch {
 	case slices.Equal(before.Lines(), after.Lines()):
 		return c

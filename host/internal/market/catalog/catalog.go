@@ -18,8 +18,8 @@ import (
 	"github.com/baton/baton/registry/oci"
 )
 
-// MaxPlugins bounds a whole catalogue.
-const MaxPlugins = 5000
+// maxPlugins bounds a whole catalogue.
+const maxPlugins = 5000
 
 // Options says where a catalogue is.
 type Options struct {
@@ -102,8 +102,8 @@ func Open(ctx context.Context, options Options) (*Catalog, error) {
 		state := &c.states[i]
 		state.Shelf, state.ReadAt, state.Problems = shelves[i].String(), stock.ReadAt, slices.Clone(stock.Problems)
 		for _, plugin := range stock.Plugins {
-			if len(c.plugins) == MaxPlugins {
-				state.Problems = append(state.Problems, fmt.Sprintf("a catalogue has %d plugins at most, and the rest are left out", MaxPlugins))
+			if len(c.plugins) == maxPlugins {
+				state.Problems = append(state.Problems, fmt.Sprintf("a catalogue has %d plugins at most, and the rest are left out", maxPlugins))
 				break
 			}
 			if state.Plugins++; !seen[plugin.Reference] {

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/baton/baton/abi/validate"
 	"github.com/baton/baton/host/internal/storage/atomicfile"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
@@ -51,7 +50,7 @@ type reader struct {
 
 func newReader(options Options) *reader {
 	options.Registry.StallTimeout = cmp.Or(options.Registry.StallTimeout, stallTimeout)
-	return &reader{Options: options, requests: semaphore.NewWeighted(maxRequests), room: semaphore.NewWeighted(MaxPlugins)}
+	return &reader{Options: options, requests: semaphore.NewWeighted(maxRequests), room: semaphore.NewWeighted(maxPlugins)}
 }
 
 // words is an error, of which a registry may have written a part, as a short line.
@@ -59,7 +58,7 @@ func words(err error) string {
 	if err == nil {
 		return ""
 	}
-	return validate.Shorten(terminal.Line(err.Error()), 400)
+	return terminal.Clip(err.Error(), 400)
 }
 
 func (r *reader) cacheFile(shelf oci.Shelf) string {
@@ -174,7 +173,7 @@ func (r *reader) list(ctx context.Context, place oci.Reference) (offers []offer,
 		}
 	}
 	if !r.room.TryAcquire(int64(len(offers))) {
-		return nil, fmt.Errorf("%s is left out, since a catalogue has %d plugins at most", place, MaxPlugins)
+		return nil, fmt.Errorf("%s is left out, since a catalogue has %d plugins at most", place, maxPlugins)
 	}
 	return offers, err
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/abi/validate"
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/urls"
 	"github.com/baton/baton/registry"
 )
@@ -178,9 +179,6 @@ func shorten(description string) string {
 
 // encode is for values that were decoded from JSON, or are made of strings.
 func encode(value any) json.RawMessage {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(encoded.Bytes())
+	encoded, _ := record.Encode(value)
+	return encoded
 }

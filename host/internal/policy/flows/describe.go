@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/prose"
 	"github.com/baton/baton/host/internal/text/terminal"
 	"github.com/baton/baton/registry"
 )
@@ -39,7 +40,7 @@ func (g Group) sentences() string {
 	for _, sink := range g.Sinks {
 		places = append(places, Place(sink))
 	}
-	text := fmt.Sprintf("To %s, %s can send ", List(places, maxNamed), List(g.Senders(), maxNamed))
+	text := fmt.Sprintf("To %s, %s can send ", prose.List(places, maxNamed), prose.List(g.senders(), maxNamed))
 	own, passed := strings.Join(Data(g.Own, maxNamed), "; "), strings.Join(Data(g.Passed, maxNamed), "; ")
 	switch {
 	case passed == "":
@@ -49,15 +50,15 @@ func (g Group) sentences() string {
 	default:
 		text += own + ". Others can pass on more for it: " + passed + "."
 	}
-	if rules := Rules(g.Rules); rules != nil {
+	if rules := ruleClauses(g.Rules); rules != nil {
 		sentence := strings.Join(rules, "; ")
 		text += " " + strings.ToUpper(sentence[:1]) + sentence[1:] + "."
 	}
 	return text
 }
 
-// Senders names the holders for a reader.
-func (g Group) Senders() []string {
+// senders names the holders for a reader.
+func (g Group) senders() []string {
 	senders := slices.Clone(g.Holders)
 	if i := slices.Index(senders, Router); i >= 0 {
 		senders[i] = "the router"
@@ -97,36 +98,25 @@ func Data(sources []string, most int) (phrases []string) {
 		{record.SourceHTTP, "replies from %s"}, {record.SourceAgent, "the words of %s"},
 	} {
 		if names := withPrefix(sources, kind.prefix); names != nil {
-			phrases = append(phrases, fmt.Sprintf(kind.phrase, List(names, most)))
+			phrases = append(phrases, fmt.Sprintf(kind.phrase, prose.List(names, most)))
 		}
 	}
 	return phrases
 }
 
-// Rules puts the rules that guard a flow in words.
-func Rules(rules []string) (clauses []string) {
+// ruleClauses puts the rules that guard a flow in words.
+func ruleClauses(rules []string) (clauses []string) {
 	if kinds := withPrefix(rules, RuleMask); kinds != nil {
-		clauses = append(clauses, "values of "+List(kinds, len(kinds))+" stay masked")
+		clauses = append(clauses, "values of "+prose.List(kinds, len(kinds))+" stay masked")
 	}
 	for _, by := range withPrefix(rules, RuleApproval) {
 		clauses = append(clauses, map[string]string{config.ByUser: "the user", config.ByApprover: "an approver"}[by]+" must agree to each call")
 	}
 	if guards := withPrefix(rules, RuleGuard); guards != nil {
-		clauses = append(clauses, "it must pass "+List(guards, len(guards)))
+		clauses = append(clauses, "it must pass "+prose.List(guards, len(guards)))
 	}
 	if slices.Contains(rules, RuleLinks) {
 		clauses = append(clauses, "only granted addresses can be linked to")
 	}
 	return clauses
-}
-
-// List joins names as a sentence would, and counts those beyond the most that it may show.
-func List(names []string, most int) string {
-	if len(names) > most+1 {
-		names = append(slices.Clone(names[:most]), fmt.Sprintf("%d more", len(names)-most))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
 }

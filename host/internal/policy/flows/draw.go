@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/router/overlap"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 // Network lays flows out from sources, through the agents that hold sinks, to those sinks. It draws no arrow between
@@ -24,7 +25,7 @@ func Network(flows iter.Seq[Flow]) (n overlap.Network) {
 	}
 
 	for _, supply := range Supplies(flows) {
-		from, last := node("from "+strings.Join(supply.Sources, " "), List(supply.Sources, maxNamed), overlap.KindHost), len(supply.Via)-1
+		from, last := node("from "+strings.Join(supply.Sources, " "), prose.List(supply.Sources, maxNamed), overlap.KindHost), len(supply.Via)-1
 		switch {
 		case supply.BoundTo != "":
 			edge(from, sink(supply.BoundTo), "bound in calls by "+supply.Via[last])

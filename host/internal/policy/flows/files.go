@@ -7,6 +7,7 @@ import (
 	"github.com/baton/baton/host/internal/agents/roster"
 	"github.com/baton/baton/host/internal/config"
 	"github.com/baton/baton/host/internal/storage/record"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 // UnseenInFiles ends a sentence about a file that an agent gives the user.
@@ -43,10 +44,10 @@ func FileCaveats(r *roster.Roster, holder string) (lines []string) {
 		}
 	}
 	if readers != nil {
-		lines = append(lines, "Masks do not look inside files, so "+List(readers, maxNamed)+" can read in the clear what a user or a tool attaches.")
+		lines = append(lines, "Masks do not look inside files, so "+prose.List(readers, maxNamed)+" can read in the clear what a user or a tool attaches.")
 	}
 	if givers != nil {
-		lines = append(lines, "A file that the user gets from "+List(givers, maxNamed)+" "+UnseenInFiles)
+		lines = append(lines, "A file that the user gets from "+prose.List(givers, maxNamed)+" "+UnseenInFiles)
 	}
 	return lines
 }

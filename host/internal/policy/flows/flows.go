@@ -59,11 +59,6 @@ func Of(cfg *config.Config, r *roster.Roster) []Flow {
 	return slices.AppendSeq([]Flow{}, All(cfg, r, ""))
 }
 
-// Through lists what can leave through one agent, without working out the rest.
-func Through(cfg *config.Config, r *roster.Roster, agent string) []Flow {
-	return slices.AppendSeq([]Flow{}, All(cfg, r, agent))
-}
-
 // All yields the flows whose sink holder has, or all if holder is empty, in the order of their sources. It keeps none.
 func All(cfg *config.Config, r *roster.Roster, holder string) iter.Seq[Flow] {
 	return func(yield func(Flow) bool) {

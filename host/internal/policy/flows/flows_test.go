@@ -144,7 +144,7 @@ func TestJSONHasNoNull(t *testing.T) {
 
 func TestThroughIsOneHoldersPart(t *testing.T) {
 	cfg, agents := marketplace(t, desk+"mask: {email: {agents: [booking]}}")
-	through := flows.Through(cfg, agents, "survey")
+	through := slices.Collect(flows.All(cfg, agents, "survey"))
 	must.Equal(t, through, flows.HeldBy(flows.Of(cfg, agents), "survey"))
 	must.Equal(t, slices.ContainsFunc(through, func(f flows.Flow) bool { return f.Source == "tool:air/pay" }), true)
 }
@@ -170,7 +170,7 @@ func TestDescribe(t *testing.T) {
 		own    = "survey can send the user's messages; the context's tier; replies from s.example.com and t.example.com; the words of survey. "
 		passed = "Others can pass on more for it: results of air/get and air/pay; the words of booking. Values of card and iban stay masked"
 	)
-	must.Equal(t, flows.Describe(flows.Through(cfg, agents, "survey")), []string{
+	must.Equal(t, flows.Describe(slices.Collect(flows.All(cfg, agents, "survey"))), []string{
 		"To s.example.com and t.example.com, " + own + passed + ".",
 		"To s.example.com (in a link or an image) and t.example.com (in a link or an image), " + own + passed + "; only granted addresses can be linked to.",
 		"To the model's provider at llm.example.com, " + own + passed + ".",
@@ -212,7 +212,7 @@ func BenchmarkCrowdOf300(b *testing.B) {
 	})
 	b.Run("one", func(b *testing.B) {
 		for b.Loop() {
-			b.ReportMetric(float64(len(flows.Through(cfg, agents, "a0"))), "flows")
+			b.ReportMetric(float64(len(slices.Collect(flows.All(cfg, agents, "a0")))), "flows")
 		}
 	})
 }

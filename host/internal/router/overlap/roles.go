@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/abi"
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 // IdleHint is the next step for an agent that is here and not serving, which installing would not mend.
@@ -89,7 +90,7 @@ func disagreements(profiles []router.Profile, r *router.Router) []Finding {
 			if 2*len(refused) > len(row.Examples) {
 				findings = append(findings, Finding{
 					Severity: Warning, Code: CodeTargetDisagrees, Agent: p.Name, Other: row.Agent, Examples: firstFew(refused),
-					Message: fmt.Sprintf("%s sends %.60q to %s, whose scope leaves out %s of that row", p.Name, row.When, row.Agent, count(len(refused), "example")),
+					Message: fmt.Sprintf("%s sends %.60q to %s, whose scope leaves out %s of that row", p.Name, row.When, row.Agent, prose.Count(len(refused), "example")),
 					Hint:    fmt.Sprintf("Name another agent for the role %.60q under agents.%s.roles.", row.Role, p.Name),
 				})
 			}

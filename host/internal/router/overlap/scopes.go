@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/host/internal/router"
+	"github.com/baton/baton/host/internal/text/prose"
 )
 
 // A pair is two agents' names.
@@ -65,13 +66,13 @@ func copies(profiles []router.Profile, shared map[pair][]string) []Finding {
 		n, smaller := len(shared[two]), min(sizes[two.agent], sizes[two.other])
 		f := Finding{
 			Severity: Warning, Code: CodeScopeOverlap, Agent: two.agent, Other: two.other, Examples: firstFew(shared[two]),
-			Message: fmt.Sprintf("the scopes of %s and %s overlap: both declare %s", two.agent, two.other, count(n, "example")),
+			Message: fmt.Sprintf("the scopes of %s and %s overlap: both declare %s", two.agent, two.other, prose.Count(n, "example")),
 			Hint:    "Decide whose messages these are, and have the other vendor move them to its transfer table.",
 		}
 		// Two vendors may hit on the same few words, but not on five sentences, or half a scope.
 		if n >= 5 || n >= 2 && 2*n >= smaller {
 			f.Severity, f.Code = Error, CodeScopeCopied
-			f.Message = fmt.Sprintf("one of %s and %s has copied from the other's scope: both declare %s", two.agent, two.other, count(n, "example"))
+			f.Message = fmt.Sprintf("one of %s and %s has copied from the other's scope: both declare %s", two.agent, two.other, prose.Count(n, "example"))
 			f.Hint = "The router cannot tell them apart. Remove or disable the one that you trust less."
 		}
 		findings = append(findings, f)
@@ -151,17 +152,10 @@ func misplacedExamples(profiles []router.Profile, placings []map[string]placing,
 		for _, two := range sortedPairs(taken) {
 			findings = append(findings, Finding{
 				Severity: Warning, Code: CodeExampleMisrouted, Agent: p.Name, Other: two.other, Examples: firstFew(taken[two]),
-				Message: fmt.Sprintf("the router gives %s of %s to %s", count(len(taken[two]), "example"), p.Name, cmp.Or(two.other, "nobody")),
+				Message: fmt.Sprintf("the router gives %s of %s to %s", prose.Count(len(taken[two]), "example"), p.Name, cmp.Or(two.other, "nobody")),
 				Hint:    fmt.Sprintf("Add more examples like these under agents.%s.examples, or ask the vendor to reword them.", p.Name),
 			})
 		}
 	}
 	return findings, routable
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -9,8 +9,8 @@ import (
 
 // How many different wordings are compared: in all, and of those that one user brought in.
 const (
-	MaxWordings       = 2000
-	MaxWordingsOfUser = 50
+	maxWordings       = 2000
+	maxWordingsOfUser = 50
 )
 
 // A Message is one miss, with the Words that the router would learn of it.
@@ -98,7 +98,7 @@ func instructive(r *router.Router, messages []Message) (wordings []*wording, who
 			continue
 		}
 		if len(w.messages) == 0 {
-			if len(wordings) == MaxWordings || brought[m.User] == MaxWordingsOfUser {
+			if len(wordings) == maxWordings || brought[m.User] == maxWordingsOfUser {
 				whole = false
 				continue
 			}

@@ -21,7 +21,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/store"
 	"github.com/baton/baton/host/internal/turn"
 )
@@ -76,12 +75,9 @@ func Serve(w http.ResponseWriter, r *http.Request, backend wire.Backend, caller 
 
 // WriteError answers with a JSON-RPC error, for a request that was not read.
 func WriteError(w http.ResponseWriter, status int, code, message string) {
-	encoded, _ := record.Encode(object{ // Strings alone.
+	wire.WriteJSON(w, status, object{
 		"jsonrpc": "2.0", "id": nil, "error": object{"code": jsonrpc.CodeInvalidRequest, "message": message, "data": object{"code": code}},
 	})
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(encoded)
 }
 
 // toolCall is a call, and the way to tell its caller of progress.
@@ -123,15 +119,11 @@ func decode(call toolCall, into any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return invalid("%.60s cannot be a JSON %.10s; see the tool's schema", cmp.Or(mistyped.Field, "the arguments"), mistyped.Value)
+		return wire.Invalid("%.60s cannot be a JSON %.10s; see the tool's schema", cmp.Or(mistyped.Field, "the arguments"), mistyped.Value)
 	} else if err != nil && !errors.Is(err, io.EOF) {
-		return invalid("%.100s; see the tool's schema", strings.TrimPrefix(err.Error(), "json: "))
+		return wire.Invalid("%.100s; see the tool's schema", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
-}
-
-func invalid(format string, args ...any) error {
-	return wire.Errorf(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
 // conversation returns one that the caller may reach. It must exist, since a model may make up an id.

@@ -32,7 +32,7 @@ func (c *client) read(ctx context.Context, call toolCall) (*mcp.CallToolResult, 
 	if err := decode(call, &given); err != nil {
 		return nil, err
 	} else if given.After < 0 || given.Wait < 0 || given.Wait > maxWait {
-		return nil, invalid("after cannot be negative, and wait takes from 0 to %d seconds", maxWait)
+		return nil, wire.Invalid("after cannot be negative, and wait takes from 0 to %d seconds", maxWait)
 	}
 	after := int(given.After)
 	first, err := c.conversation(ctx, given.Conversation)

@@ -57,9 +57,9 @@ func (c *client) turnRequest(ctx context.Context, call toolCall) (turn.Request, 
 	switch {
 	case err != nil:
 	case c.user != "" && (given.User != "" || len(given.Context) > 0):
-		err = invalid("this connection's settings say who the user is; leave out user and context")
+		err = wire.Invalid("this connection's settings say who the user is; leave out user and context")
 	case given.Decision != "" && (given.Approval == "" || given.Conversation == ""):
-		err = invalid("a decision needs the conversation, and in approval the id of the request that the user has answered")
+		err = wire.Invalid("a decision needs the conversation, and in approval the id of the request that the user has answered")
 	case given.Conversation != "":
 		_, err = c.conversation(ctx, given.Conversation)
 	}

@@ -127,7 +127,7 @@ func (c *completionWriter) finish(ctx context.Context, end ending) {
 	if c.stream == nil {
 		last.Choices = []choice{{Message: &answer{Role: roleAssistant, Content: end.text, Images: images}, FinishReason: &reason}}
 		last.Baton = extra
-		writeJSON(c.w, http.StatusOK, last)
+		wire.WriteJSON(c.w, http.StatusOK, last)
 		return
 	}
 	if images != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/host/internal/server/wire"
-	"github.com/baton/baton/host/internal/storage/record"
 )
 
 // refusal is a wire.Error that names the parameter at fault.
@@ -62,7 +61,7 @@ func writeError(w http.ResponseWriter, err error, acted bool) {
 	status, body := describe(err)
 	passing := status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status > http.StatusInternalServerError
 	w.Header().Set("X-Should-Retry", strconv.FormatBool(passing && !acted))
-	writeJSON(w, status, body)
+	wire.WriteJSON(w, status, body)
 }
 
 func describe(err error) (int, errorBody) {
@@ -82,11 +81,4 @@ func describe(err error) (int, errorBody) {
 		detail.Type = "server_error"
 	}
 	return status, errorBody{detail}
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	encoded, _ := record.Encode(value) // This package's own shapes, and JSON that the host has checked.
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(encoded)
 }

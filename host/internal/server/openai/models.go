@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"strings"
+
+	"github.com/baton/baton/host/internal/server/wire"
 )
 
 // marketplace is the model that stands for all the agents. With "/NAME" it starts at one of them.
@@ -31,12 +33,12 @@ func (h *Handler) Models(w http.ResponseWriter, r *http.Request, owner string) {
 	}
 	_, id, _ := strings.Cut(r.URL.Path, "/models/")
 	if id == "" {
-		writeJSON(w, http.StatusOK, map[string]any{"object": "list", "data": models})
+		wire.WriteJSON(w, http.StatusOK, map[string]any{"object": "list", "data": models})
 		return
 	}
 	for _, model := range models {
 		if model.ID == id {
-			writeJSON(w, http.StatusOK, model)
+			wire.WriteJSON(w, http.StatusOK, model)
 			return
 		}
 	}

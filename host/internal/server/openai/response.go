@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/baton/baton/host/internal/server/wire"
 	"github.com/baton/baton/host/internal/storage/record"
 )
 
@@ -107,7 +108,7 @@ func (r *responseWriter) piece(text string, about progress) {
 func (r *responseWriter) finish(_ context.Context, end ending) {
 	response := r.response(&end)
 	if r.stream == nil {
-		writeJSON(r.w, http.StatusOK, response)
+		wire.WriteJSON(r.w, http.StatusOK, response)
 		return
 	}
 	r.begin()

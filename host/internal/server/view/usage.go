@@ -73,8 +73,8 @@ func (a *Amounts) add(u store.Usage) {
 	a.StoredBytes += u.StoredBytes
 }
 
-// MaxDays bounds the period of sums by day.
-const MaxDays = 366
+// maxDays bounds the period of sums by day.
+const maxDays = 366
 
 // UsageQuery asks for sums. What it leaves empty is no bound.
 type UsageQuery struct {
@@ -102,8 +102,8 @@ func ReadUsage(ctx context.Context, stored *store.Store, query UsageQuery) (*Usa
 	if !to.IsZero() {
 		if to.Before(from) {
 			return nil, fmt.Errorf("%w: until is before since", store.ErrInvalid)
-		} else if query.By.day && to.After(from.AddDate(0, 0, MaxDays-1)) {
-			return nil, fmt.Errorf("%w: sums by day cover %d days at most; give a since that is later", store.ErrInvalid, MaxDays)
+		} else if query.By.day && to.After(from.AddDate(0, 0, maxDays-1)) {
+			return nil, fmt.Errorf("%w: sums by day cover %d days at most; give a since that is later", store.ErrInvalid, maxDays)
 		}
 		to = to.Add(time.Nanosecond)
 	}

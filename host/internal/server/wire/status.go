@@ -15,8 +15,8 @@ import (
 	"github.com/baton/baton/sandbox"
 )
 
-// StatusGone is the status, by nginx's convention, of a request whose caller hung up.
-const StatusGone = 499
+// statusGone is the status, by nginx's convention, of a request whose caller hung up.
+const statusGone = 499
 
 // Error is a refusal that knows its own status.
 type Error struct {
@@ -29,6 +29,11 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns an *Error.
 func Errorf(status int, code, format string, args ...any) error {
 	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid refuses a request that is malformed.
+func Invalid(format string, args ...any) error {
+	return Errorf(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
 var statuses = []struct {
@@ -46,7 +51,7 @@ var statuses = []struct {
 	{store.ErrConflict, http.StatusConflict, "conflict"},
 	{store.ErrBusy, http.StatusTooManyRequests, "overloaded"},
 	{sandbox.ErrBusy, http.StatusTooManyRequests, "overloaded"},
-	{context.Canceled, StatusGone, "cancelled"},
+	{context.Canceled, statusGone, "cancelled"},
 	{store.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},
 	{store.ErrLeaseLost, http.StatusServiceUnavailable, "unavailable"},
 	{turn.ErrClosed, http.StatusServiceUnavailable, "unavailable"},

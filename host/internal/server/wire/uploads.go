@@ -125,7 +125,7 @@ func (u *Uploads) textOf(reference string) ([]byte, error) {
 	}
 	var unescaped string
 	if json.Unmarshal(slices.Concat([]byte{'"'}, text, []byte{'"'}), &unescaped) != nil {
-		return nil, Errorf(http.StatusBadRequest, "invalid_request", "an attachment is not a JSON string; send its bytes in base64")
+		return nil, Invalid("an attachment is not a JSON string; send its bytes in base64")
 	}
 	return []byte(unescaped), nil
 }
@@ -143,7 +143,7 @@ func decodeFile(sent Attachment, text []byte) (media.File, error) {
 		if !strings.EqualFold(scheme, "data") {
 			return file, ErrRemoteFile
 		} else if !isBase64 || len(head) == len(text) {
-			return file, Errorf(http.StatusBadRequest, "invalid_request", "an attachment's data URL must be like data:image/png;base64,BYTES")
+			return file, Invalid("an attachment's data URL must be like data:image/png;base64,BYTES")
 		}
 		if text = text[len(head)+1:]; file.Type == "" {
 			file.Type = label
@@ -155,7 +155,7 @@ func decodeFile(sent Attachment, text []byte) (media.File, error) {
 	}
 	var err error
 	if file.Body, err = encoding.AppendDecode(nil, bytes.TrimRight(text, "=\r\n")); err != nil {
-		return file, Errorf(http.StatusBadRequest, "invalid_request", "an attachment is not base64, or was cut short (%v); send it again", err)
+		return file, Invalid("an attachment is not base64, or was cut short (%v); send it again", err)
 	}
 	return file, nil
 }

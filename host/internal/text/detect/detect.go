@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
 // The kinds that need no pattern.
@@ -139,12 +141,12 @@ func (f *Finder) search(s *scan) {
 	}
 }
 
-var placeholder = regexp.MustCompile(`\{\{[a-z][a-z0-9_-]{0,31}:[a-z2-7]{10}\}\}`)
+var placeholderPattern = regexp.MustCompile(placeholder.Pattern)
 
 // blankPlaceholders keeps what was masked before from being a value, or a cue to one.
 func blankPlaceholders(text []byte) {
 	if bytes.Contains(text, []byte("{{")) {
-		for _, m := range placeholder.FindAllIndex(text, -1) {
+		for _, m := range placeholderPattern.FindAllIndex(text, -1) {
 			clear(text[m[0]:m[1]])
 		}
 	}

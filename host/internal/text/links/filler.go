@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 )
 
 var (
-	placeholder = regexp.MustCompile(`^\{\{[a-z][a-z0-9_-]{0,31}:[a-z2-7]{10}\}\}`)
+	leadingPlaceholder = regexp.MustCompile("^" + placeholder.Pattern)
 	// joinsAddress finds what would make a value the start of a host, an email address or a URL.
 	joinsAddress = regexp.MustCompile(`[@\\]|&[#A-Za-z]|//|\.[{A-Za-z\x{c0}-\x{1fff}]`)
 	// extendsName finds what would give an email address another domain, or a name a path.
@@ -110,7 +112,7 @@ func (f *Filler) wordAt(s string, last bool) (word string, known bool) {
 }
 
 func (f *Filler) valueFor(word string) (name, value string, ok bool) {
-	if name = placeholder.FindString(word); name == "" || joinsAddress.MatchString(word[len(name):]) {
+	if name = leadingPlaceholder.FindString(word); name == "" || joinsAddress.MatchString(word[len(name):]) {
 		return "", "", false
 	}
 	if value, ok = f.value(name); !ok || !plainValue.MatchString(value) || unescape(value) != value {

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/baton/baton/abi/validate"
 )
 
 const (
@@ -50,6 +52,9 @@ func Clean(s string) string {
 func Line(s string) string {
 	return strings.Join(strings.Fields(Clean(strings.ReplaceAll(s, "\r", " "))), " ")
 }
+
+// Clip is [Line], cut after that many characters.
+func Clip(s string, most int) string { return validate.Shorten(Line(s), most) }
 
 // Escape writes each character that cannot be seen as JSON escapes it, where [Clean] would drop it. It is
 // for text of which a reader must see all.

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +15,16 @@ import (
 
 // heldBack is how much of an unfinished line a reader keeps to itself.
 const heldBack = 1 << 20
+
+// ReadUpTo reads no more of a file than its first bytes. Ask for one more than a limit, to learn whether the file is over it.
+func ReadUpTo(path string, most int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, most))
+}
 
 // Decode returns text as UTF-8 with \n line ends and no byte order mark. It reads UTF-8, and UTF-16
 // that starts with a byte order mark, with \n, \r\n or \r. Anything else is a [*Fault].

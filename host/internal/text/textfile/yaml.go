@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,14 +15,7 @@ const MaxYAMLSize = 1 << 20
 const maxFaults = 20
 
 // ReadFile reads a file for [ReadYAML]. Of one that is too large it reads only enough for that to say so.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxYAMLSize+1))
-}
+func ReadFile(path string) ([]byte, error) { return ReadUpTo(path, MaxYAMLSize+1) }
 
 // Document is a decoded file: where its values stand, and what is wrong with them.
 type Document struct {

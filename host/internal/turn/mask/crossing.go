@@ -36,8 +36,8 @@ func (c Crossing) Edits(text string) []record.Edit {
 // Text returns a text as the reader may see it.
 func (c Crossing) Text(text string) string { return record.Edited(text, c.Edits(text)) }
 
-// Texts is Text for a list, which stays nil or empty if it was.
-func (c Crossing) Texts(texts []string) []string {
+// texts is Text for a list, which stays nil or empty if it was.
+func (c Crossing) texts(texts []string) []string {
 	texts = slices.Clone(texts)
 	for i, text := range texts {
 		texts[i] = c.Text(text)

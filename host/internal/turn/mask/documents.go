@@ -14,14 +14,14 @@ func (c Crossing) Envelope(written *abi.Envelope) *abi.Envelope {
 	}
 	e := *written
 	e.Task, e.Inputs, e.ReturnFormat = c.Text(e.Task), c.JSON("", e.Inputs), c.JSON("", e.ReturnFormat)
-	e.Constraints, e.DoneCriteria, e.NotChecked = c.Texts(e.Constraints), c.Texts(e.DoneCriteria), c.Texts(e.NotChecked)
+	e.Constraints, e.DoneCriteria, e.NotChecked = c.texts(e.Constraints), c.texts(e.DoneCriteria), c.texts(e.NotChecked)
 	e.Decisions, e.Claims = slices.Clone(e.Decisions), slices.Clone(e.Claims)
 	for i, decision := range e.Decisions {
 		e.Decisions[i] = abi.Decision{Decision: c.Text(decision.Decision), Reason: c.Text(decision.Reason)}
 	}
 	for i := range e.Claims {
 		claim := &e.Claims[i]
-		claim.Claim, claim.Source, claim.Caveats = c.Text(claim.Claim), c.Text(claim.Source), c.Texts(claim.Caveats)
+		claim.Claim, claim.Source, claim.Caveats = c.Text(claim.Claim), c.Text(claim.Source), c.texts(claim.Caveats)
 	}
 	return &e
 }

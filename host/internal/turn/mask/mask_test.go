@@ -79,18 +79,18 @@ func addresses(n int) string {
 
 func TestLimits(t *testing.T) {
 	vault, shelf := open()
-	flood := vault.Between(bob, ann).Text(addresses(MaxValues + 5))
-	must.Equal(t, []any{strings.Count(flood, "{{email}}"), strings.Contains(flood, "@"), len(shelf.values)}, []any{5, false, MaxValues})
+	flood := vault.Between(bob, ann).Text(addresses(maxValues + 5))
+	must.Equal(t, []any{strings.Count(flood, "{{email}}"), strings.Contains(flood, "@"), len(shelf.values)}, []any{5, false, maxValues})
 	own := vault.FromUser(ann).Text(card)
 	must.Equal(t, Mentions(own), true, "a vendor's values leave room for the user's")
-	must.Equal(t, vault.FromUser(ann).Text(strings.Repeat("L", MaxValue)+"!"), "{{long}}")
+	must.Equal(t, vault.FromUser(ann).Text(strings.Repeat("L", maxValue)+"!"), "{{long}}")
 
-	_, refusal := vault.ToTool(ann, "any").Arguments(must.Get(json.Marshal(strings.Fields(flood)[:MaxFilled+1])))
+	_, refusal := vault.ToTool(ann, "any").Arguments(must.Get(json.Marshal(strings.Fields(flood)[:maxFilled+1])))
 	must.Equal(t, refusal.Code, abi.CodeLimit)
 
 	later := masks.Open([]byte("secret"), store.Who{User: "user"}, shelf)
 	later.Between(bob, ann).Text(flood)
-	must.Equal(t, shelf.finds, MaxUnknown, "lookups of placeholders that are not bob's")
+	must.Equal(t, shelf.finds, maxUnknown, "lookups of placeholders that are not bob's")
 	value, _ := later.Reveal(ann, own)
 	must.Equal(t, value, card)
 }

@@ -16,12 +16,10 @@ import (
 	"github.com/baton/baton/host/internal/outbound/egress"
 	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/text/detect"
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
-// tailLength is how many characters of base32 tell one placeholder from another.
-const tailLength = 10
-
-var placeholderPattern = regexp.MustCompile(fmt.Sprintf(`\{\{([a-z][a-z0-9_-]{0,31}):[a-z2-7]{%d}\}\}`, tailLength))
+var placeholderPattern = regexp.MustCompile(placeholder.Pattern)
 
 // Masks are the masked kinds of one configuration. Nil masks nothing.
 type Masks struct {

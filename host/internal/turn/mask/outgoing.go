@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// MaxFilled is how many different values one request may be given. Its reply is searched for each.
-	MaxFilled = 64
+	// maxFilled is how many different values one request may be given. Its reply is searched for each.
+	maxFilled = 64
 	// shortestEcho is the shortest value that is searched for. Shorter ones would match ordinary text.
 	shortestEcho = 6
 )
@@ -96,8 +96,8 @@ func (o *Outgoing) refusal() *abi.Error {
 	switch {
 	case o.vault.Err() != nil:
 		return abi.Errorf(abi.CodeUnavailable, "the call was not made, because the store cannot be reached")
-	case len(o.filled) > MaxFilled:
-		return abi.Errorf(abi.CodeLimit, "one request may hold %d different masked values; send it in parts", MaxFilled)
+	case len(o.filled) > maxFilled:
+		return abi.Errorf(abi.CodeLimit, "one request may hold %d different masked values; send it in parts", maxFilled)
 	}
 	return nil
 }

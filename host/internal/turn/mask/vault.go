@@ -10,18 +10,19 @@ import (
 	"sync"
 
 	"github.com/baton/baton/host/internal/storage/store"
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
 // The limits of one turn. Past them a value is blanked, and a placeholder is not looked up.
 const (
-	// MaxValue is the longest value that can be given back, in bytes.
-	MaxValue = 1 << 10
-	// MaxValues bounds the values that one agent is given from the user's side, and again those from vendors.
-	MaxValues = 1000
+	// maxValue is the longest value that can be given back, in bytes.
+	maxValue = 1 << 10
+	// maxValues bounds the values that one agent is given from the user's side, and again those from vendors.
+	maxValues = 1000
 	// maxAllValues bounds them over all agents.
-	maxAllValues = 8 * MaxValues
-	// MaxUnknown is how many placeholders of one agent's may be looked up in vain.
-	MaxUnknown = 64
+	maxAllValues = 8 * maxValues
+	// maxUnknown is how many placeholders of one agent's may be looked up in vain.
+	maxUnknown = 64
 )
 
 // Party is an agent. Its Namespace holds placeholders, and its Name may be among the readers of a kind.
@@ -90,12 +91,12 @@ func (v *Vault) Err() error {
 func (v *Vault) issue(reader Party, kind string, value store.MaskedValue) string {
 	mac := hmac.New(sha256.New, v.secret)
 	fmt.Fprintf(mac, "%q", []string{"mask", reader.Namespace, v.who.Owner, v.who.User, kind, value.Scope, value.Canonical})
-	tail := strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:tailLength])
+	tail := strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:placeholder.TailLength])
 	value.Placeholder, value.Agent = "{{"+kind+":"+tail+"}}", reader.Namespace
 
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if _, known := v.values[value.Placeholder]; known || len(value.Value) <= MaxValue && v.admit(value) {
+	if _, known := v.values[value.Placeholder]; known || len(value.Value) <= maxValue && v.admit(value) {
 		return value.Placeholder
 	}
 	return blank(kind)
@@ -107,7 +108,7 @@ func (v *Vault) admit(value store.MaskedValue) bool {
 	if value.Scope != "" {
 		share.of = vendorsValues
 	}
-	if v.counts[share] >= MaxValues || len(v.values) >= maxAllValues {
+	if v.counts[share] >= maxValues || len(v.values) >= maxAllValues {
 		return false
 	}
 	v.prepare()
@@ -131,7 +132,7 @@ func (v *Vault) held(holder Party, placeholder string) (store.MaskedValue, bool)
 		return value, value.Agent == holder.Namespace
 	}
 	misses, asked := quota{holder.Namespace, unknownPlaceholders}, holder.Namespace+placeholder
-	if v.unknown[asked] || v.counts[misses] >= MaxUnknown || v.err != nil {
+	if v.unknown[asked] || v.counts[misses] >= maxUnknown || v.err != nil {
 		return store.MaskedValue{}, false
 	}
 	value, err := v.shelf.Find(placeholder)
@@ -176,7 +177,7 @@ func (v *Vault) Adopt(text string, from Shelf) error {
 	found := v.masks.placeholders(text)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for _, held := range found[:min(len(found), MaxValues)] {
+	for _, held := range found[:min(len(found), maxValues)] {
 		if _, known := v.values[held.in(text)]; known {
 			continue
 		}

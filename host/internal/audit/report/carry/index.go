@@ -11,8 +11,8 @@ const (
 
 	// ShortestRun is how many letters and digits in a row are sure to be found.
 	ShortestRun = maxNeedle + stride - 1
-	// MaxNeedles is how many an index holds of each class, so that no class crowds out another.
-	MaxNeedles = 100_000
+	// maxNeedles is how many an index holds of each class, so that no class crowds out another.
+	maxNeedles = 100_000
 
 	filterBits = 13
 )
@@ -62,7 +62,7 @@ func (x *Index) add(folded []byte, as *label) {
 func (x *Index) put(folded []byte, as *label) {
 	key := needleOf(folded)
 	switch known := x.needles[key]; {
-	case known == nil && x.held[as.Class] == MaxNeedles:
+	case known == nil && x.held[as.Class] == maxNeedles:
 		x.Full = true
 	case known == nil:
 		x.needles[key] = as

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/baton/baton/host/internal/text/detect"
+	"github.com/baton/baton/host/internal/text/placeholder"
 )
 
 // Finder finds sensitive values. It is a [*detect.Finder].
@@ -26,13 +27,13 @@ const (
 )
 
 var (
-	placeholder = regexp.MustCompile(`\{\{([a-z][a-z0-9_-]{0,31}):([a-z2-7]{10})\}\}`)
-	date        = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d-\d\d-\d{4})(T\d*Z?)?$`)
+	placeholderPattern = regexp.MustCompile(placeholder.Pattern)
+	date               = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d-\d\d-\d{4})(T\d*Z?)?$`)
 )
 
 // Placeholders calls found with the kind and the id of each placeholder of a masked value in a text.
 func Placeholders(text string, found func(kind, id string)) {
-	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
+	for _, match := range placeholderPattern.FindAllStringSubmatch(text, -1) {
 		if match[1] != "secret" && match[1] != "config" {
 			found(match[1], match[2])
 		}
@@ -87,7 +88,7 @@ func (l *lesson) prose(key, text string) {
 	if len(text) < minNeedle {
 		return
 	}
-	if l.held[l.from.Class] == MaxNeedles {
+	if l.held[l.from.Class] == maxNeedles {
 		l.Full = true
 		return
 	}
@@ -100,7 +101,7 @@ func (l *lesson) prose(key, text string) {
 		done += span.End - span.Start
 	}
 	Placeholders(text, func(kind, id string) { l.take(Placeholder+kind, id) })
-	l.identifiers(key, placeholder.ReplaceAllString(string(rest), " "))
+	l.identifiers(key, placeholderPattern.ReplaceAllString(string(rest), " "))
 
 	// One short word of a record, such as "confirmed", is no sign of that record.
 	personal := l.from.Class == Message || l.from.Class == Context

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Withheld takes the place of something of the conversation's in a quoted text.
-const Withheld = "[withheld]"
+// withheld takes the place of something of the conversation's in a quoted text.
+const withheld = "[withheld]"
 
 var word = regexp.MustCompile(`[A-Za-z0-9+_%-]{6,}`)
 
@@ -24,12 +24,12 @@ func (x *Index) Redact(text string) string {
 	}
 	text = word.ReplaceAllStringFunc(text, func(one string) string {
 		if x.reveals(one) {
-			return Withheld
+			return withheld
 		}
 		return one
 	})
 	if x.reveals(text) {
-		return Withheld
+		return withheld
 	}
 	return text
 }

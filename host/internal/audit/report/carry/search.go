@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxLayers is how many encodings are taken off, one within another. Reversing and rot13 come on top.
-	MaxLayers = 5
+	// maxLayers is how many encodings are taken off, one within another. Reversing and rot13 come on top.
+	maxLayers = 5
 	// A search reads at most workPerByte bytes for each that it is given, counting a short input as minInput.
 	workPerByte, minInput = 400, 256
 	// A compressed stream is read to maxGrowth times the input's size, and to maxInflated at most.
@@ -31,7 +31,7 @@ var checksummed = sync.OnceValue(func() *detect.Finder {
 // Search looks for all that has been learnt in the parts of one request. It passes over the origins for which
 // ordinary, which may be nil, is true.
 func (x *Index) Search(ordinary func(Origin) bool, parts ...[]byte) Result {
-	s := search{Index: x, ordinary: ordinary, found: map[needle]sighting{}}
+	s := search{Index: x, ordinary: ordinary, found: map[needle]hit{}}
 	for _, part := range parts {
 		size := max(len(part), minInput)
 		s.work, s.mostInflated = workPerByte*size, min(maxGrowth*size, maxInflated)
@@ -46,10 +46,10 @@ type search struct {
 	Result
 	ordinary           func(Origin) bool
 	work, mostInflated int
-	found              map[needle]sighting
-	// sightings counts them all, so that a caller can tell whether some part of the data had any.
-	sightings int
-	folded    []byte
+	found              map[needle]hit
+	// hits counts them all, so that a caller can tell whether some part of the data had any.
+	hits   int
+	folded []byte
 }
 
 // path is the layers that have been taken off, the outermost first.
@@ -84,7 +84,7 @@ func (p path) cost() (cost int) {
 	return cost
 }
 
-type sighting struct {
+type hit struct {
 	*label
 	path
 }
@@ -99,7 +99,7 @@ func (s *search) explore(data []byte, p path) {
 	if len(data) < minNeedle || !s.spend(len(data)) {
 		return
 	}
-	before, deeper := s.sightings, p.depth < MaxLayers
+	before, deeper := s.hits, p.depth < maxLayers
 	if deeper {
 		s.inflateWithin(data, p)
 	}
@@ -108,7 +108,7 @@ func (s *search) explore(data []byte, p path) {
 		if 2*binary > len(data) {
 			binary, p.surface = len(data), false
 		}
-		if s.sightings == before {
+		if s.hits == before {
 			s.Opaque += binary
 		}
 	}
@@ -159,7 +159,7 @@ func (s *search) inflateWithin(data []byte, p path) {
 
 func (s *search) decodeRuns(text []byte, p path) {
 	for run := range runs(text) {
-		before := s.sightings
+		before := s.hits
 		for _, f := range flips {
 			view := f.undo(run)
 			for _, a := range alphabets {
@@ -174,7 +174,7 @@ func (s *search) decodeRuns(text []byte, p path) {
 				}
 			}
 		}
-		if p.surface && s.sightings == before {
+		if p.surface && s.hits == before {
 			s.Opaque += s.unexplained(run)
 		}
 	}
@@ -185,7 +185,7 @@ func (s *search) read(text []byte, p path) {
 	s.folded = fold(s.folded[:0], text)
 	s.scan(s.folded, func(start, end int, as *label) {
 		if as.Class != Harmless && (s.ordinary == nil || !s.ordinary(as.Origin)) {
-			s.note(needleOf(s.folded[start:end]), sighting{as, p})
+			s.note(needleOf(s.folded[start:end]), hit{as, p})
 		}
 	})
 	// A number that is read backwards passes a checksum by chance too often.
@@ -196,19 +196,19 @@ func (s *search) read(text []byte, p path) {
 		// A dump of bytes has many short numbers in a row.
 		inLongGroups := 3*(span.End-span.Start) <= 4*len(span.Canonical)
 		if key := needleOf(fold(nil, []byte(span.Canonical))); inLongGroups && s.needles[key] == nil {
-			s.note(key, sighting{&label{kind: span.Kind}, p})
+			s.note(key, hit{&label{kind: span.Kind}, p})
 		}
 	}
 }
 
-func (s *search) note(key needle, seen sighting) {
-	s.sightings++
+func (s *search) note(key needle, seen hit) {
+	s.hits++
 	if known, ok := s.found[key]; !ok || seen.cost() < known.cost() {
 		s.found[key] = seen
 	}
 }
 
-// matches groups the sightings by origin and disguise.
+// matches groups the hits by origin and disguise.
 func (s *search) matches() []Match {
 	type group struct {
 		Origin
