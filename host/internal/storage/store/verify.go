@@ -41,8 +41,10 @@ type indexedTurn struct {
 }
 
 // selectChain puts that row before each event, so that no list of a chain's turns is needed.
-var selectChain = `SELECT t.parent, t.seq, t.at, ` + strings.TrimPrefix(selectEvents, "SELECT ") + `conversations c CROSS JOIN events e
-	LEFT JOIN turns t ON e.kind = 'turn' AND t.chain = $1 AND t.number = e.turn WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`
+func selectChain(q session) string {
+	return `SELECT t.parent, t.seq, t.at, ` + strings.TrimPrefix(selectEvents, "SELECT ") + `conversations c CROSS JOIN events e
+	` + joinTurns(q) + ` WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`
+}
 
 // recordFacts are the fields of a turn's record that other tables repeat.
 type recordFacts struct {
@@ -105,7 +107,7 @@ func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 		previous = position
 		see(e)
 		return nil
-	}, selectChain, row.chain)
+	}, selectChain(q), row.chain)
 	if err == nil {
 		err = verifier.Finish(row.head)
 	}
@@ -116,6 +118,12 @@ func verifyChain(q session, row chainRow, see func(trail.Event)) error {
 		err = verifyIndex(q, row, chain)
 	}
 	return err
+}
+
+// joinTurns looks up each turn by itself. PostgreSQL expects a short chain, and would go through all its turns for each event.
+func joinTurns(q session) string {
+	const itsTurn = `e.kind = 'turn' AND t.chain = e.chain AND t.number = e.turn`
+	return q.pick(`LEFT JOIN turns t ON `+itsTurn, `LEFT JOIN LATERAL (SELECT parent, seq, at FROM turns t WHERE `+itsTurn+` LIMIT 1) t ON true`)
 }
 
 func verifyRow(row chainRow, chain sinceErasure) error {
