@@ -11,6 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+
+	"github.com/baton/baton/sandbox/internal/wasm"
 )
 
 // maxCacheSize is what one engine's compile cache is cut down to on opening.
@@ -41,7 +44,7 @@ func openCache(dir, engine string) (cache, error) {
 	}
 	pruneCache(own, maxCacheSize)
 	// An engine stamps even the empty module with all that its code depends on.
-	flavour := sha256.New()
+	flavour := digestOf(strconv.Itoa(wasm.OptimiserVersion))
 	err := engines[engine].Compile([]byte("\x00asm\x01\x00\x00\x00"), flavour)
 	return cache{own, flavour.Sum(nil)}, err
 }

@@ -56,7 +56,7 @@ func (b *bench) calls() {
 		size       int
 		overNew    float64
 		overReused float64
-	}{{1_000, 40, 3}, {10_000, 3, 3}} {
+	}{{1_000, 70, 3}, {10_000, 3, 3}} {
 		input := work.Turn(test.size)
 		race(input, work.Reply(input), append([]*way{fresh, reused}, ours...)...)
 		fmt.Printf("\nA call to a Go guest with %d bytes of JSON, time-outs on; medians, and ratios of CPU time\n", len(input))

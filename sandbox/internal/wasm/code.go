@@ -141,7 +141,7 @@ func (c Code) WithoutExceptions() (_ Code, err error) {
 	return out, nil
 }
 
-// An instruction's operand is its first: an index, an integer, or a block's type, which is negative unless it is an index.
+// An instruction's operand is an index, an integer, an access's offset, or a block's type, which is negative unless it is an index.
 type instruction struct {
 	opcode  byte
 	operand int64
@@ -186,7 +186,7 @@ func readInstruction(r *reader) instruction {
 	default:
 		if in.opcode >= opFirstAccess && in.opcode <= opLastAccess {
 			r.u32()
-			r.u32()
+			in.operand = int64(r.u32())
 		} else if in.opcode < opFirstNumeric || in.opcode > opLastNumeric {
 			refuse("the module has the opcode %#x, which cannot be linked", in.opcode)
 		}

@@ -14,6 +14,8 @@ type harness struct {
 	runtime wazero.Runtime
 	maxima  map[api.Module]uint32 // of each instance's memory
 	refuels int
+	// plain leaves Optimise out, as wasmtime does.
+	plain bool
 }
 
 var errNeedsImports = errors.New("the module needs imports")
@@ -54,6 +56,9 @@ func (h *harness) compile(binary []byte) (*Module, wazero.CompiledModule, error)
 		return nil, nil, err
 	}
 	compiled, err := h.runtime.CompileModule(context.Background(), rewritten.Binary)
+	if err == nil && !h.plain {
+		compiled, err = h.runtime.CompileModule(context.Background(), Optimise(rewritten.Binary))
+	}
 	return parsed, compiled, err
 }
 

@@ -31,6 +31,8 @@ const (
 	opTableGet     = 0x25
 	opTableSet     = 0x26
 	opFirstAccess  = 0x28 // i32.load
+	opI32Load8U    = 0x2d
+	opFirstStore   = 0x36 // i32.store
 	opLastAccess   = 0x3e // i64.store32
 	opMemorySize   = 0x3f
 	opMemoryGrow   = 0x40
@@ -39,6 +41,11 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45 // i32.eqz
+	opI32Eqz       = 0x45
+	opI32Eq        = 0x46
+	opI64Eqz       = 0x50
+	opI64Eq        = 0x51
+	opI64Ne        = 0x52
 	opI64LtS       = 0x53
 	opF32Eq        = 0x5b
 	opF64Eq        = 0x61
@@ -47,6 +54,7 @@ const (
 	opI64Add       = 0x7c
 	opI64Sub       = 0x7d
 	opI64ShrU      = 0x88
+	opI32Wrap      = 0xa7
 	opI64ExtendU   = 0xad
 	opLastNumeric  = 0xc4 // i64.extend32_s
 	opRefNull      = 0xd0
@@ -80,6 +88,29 @@ const (
 	vectorF64Eq     = 0x47
 	vectorBitselect = 0x52
 )
+
+// accessSize returns how many bytes a load or a store moves.
+func accessSize(opcode byte) int64 {
+	return [...]int64{4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4, 4, 8, 4, 8, 1, 2, 1, 2, 4}[opcode-opFirstAccess]
+}
+
+// pure reports whether an instruction does nothing but take so many operands and give one result.
+func pure(opcode byte) (operands int, ok bool) {
+	within := func(first, last byte) bool { return opcode >= first && opcode <= last }
+	switch {
+	case opcode == opGlobalGet, opcode == opF32Const, opcode == opF64Const:
+		return 0, true
+	case opcode == opSelect:
+		return 3, true
+	case !within(opFirstNumeric, opLastNumeric),
+		within(0x6d, 0x70), within(0x7f, 0x82), within(0xa8, 0xab), within(0xae, 0xb1): // division and truncation may trap
+		return 0, false
+	case opcode == opI32Eqz, opcode == opI64Eqz, within(0x67, 0x69), within(0x79, 0x7b), // counts of bits
+		within(0x8b, 0x91), within(0x99, 0x9f), opcode >= opI32Wrap: // abs to sqrt, and conversions
+		return 1, true
+	}
+	return 2, true
+}
 
 // scalarNaN returns the type of the result if the opcode can make a NaN whose
 // bits depend on the engine or the processor, and otherwise 0.

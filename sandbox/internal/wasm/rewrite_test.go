@@ -254,13 +254,14 @@ func TestNamesAreBoundedAndPrintable(t *testing.T) {
 	}
 }
 
-// FuzzRewrite checks that no input panics, and that what the rewriter makes of
+// FuzzRewrite checks that no input panics, and that what the rewriter and the optimiser make of
 // a module is valid whenever the module is.
 func FuzzRewrite(f *testing.F) {
 	for _, test := range hostileModules() {
 		f.Add([]byte(test.binary))
 	}
 	f.Add(wat.MustAssemble((&generator{Rand: rand.New(rand.NewPCG(1, 1))}).module()))
+	f.Add(wat.MustAssemble(accessingModule(rand.New(rand.NewPCG(1, 1)))))
 	dir := specDir(f)
 	for _, name := range quickScripts {
 		if binary, err := os.ReadFile(filepath.Join(dir, name+".1.wasm")); err == nil {
@@ -275,8 +276,12 @@ func FuzzRewrite(f *testing.F) {
 		if limit := 64*len(binary) + 1024; len(rewritten.Binary) > limit {
 			t.Fatalf("%d bytes became %d", len(binary), len(rewritten.Binary))
 		}
-		if err := validate(t, rewritten.Binary); err != nil && validate(t, withoutCustomSections(binary)) == nil {
-			t.Fatalf("a valid module became invalid: %v", err)
+		if err := validate(t, rewritten.Binary); err != nil {
+			if validate(t, withoutCustomSections(binary)) == nil {
+				t.Fatalf("a valid module became invalid: %v", err)
+			}
+		} else if err := validate(t, Optimise(rewritten.Binary)); err != nil {
+			t.Fatalf("optimising made the module invalid: %v", err)
 		}
 	})
 }
@@ -285,7 +290,8 @@ func FuzzRewrite(f *testing.F) {
 func withoutCustomSections(binary []byte) []byte {
 	kept := []byte(magic + version)
 	for r := (reader{data: binary, pos: len(kept)}); r.left() > 0; {
-		start, id := r.pos, r.byte()
+		start := r.pos
+		id := r.byte()
 		if r.sized(); id != sectionCustom {
 			kept = append(kept, r.since(start)...)
 		}

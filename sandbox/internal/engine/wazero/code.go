@@ -1,6 +1,7 @@
 package wazero
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"reflect"
@@ -30,18 +31,25 @@ func cacheOn(store codeStore) (wazero.CompilationCache, error) {
 	return cache, nil
 }
 
-// capture has nothing, and writes out what wazero compiles: the key, and then the code.
-type capture struct{ out io.Writer }
+// captureCode has nothing, and writes out what wazero compiles.
+type captureCode struct{ out io.Writer }
 
-func (capture) Get(codeKey) (io.ReadCloser, bool, error) { return nil, false, nil }
-func (capture) Delete(codeKey) error                     { return nil }
+func (captureCode) Get(codeKey) (io.ReadCloser, bool, error) { return nil, false, nil }
+func (captureCode) Delete(codeKey) error                     { return nil }
 
-func (c capture) Add(key codeKey, code io.Reader) error {
-	_, err := c.out.Write(key[:])
-	if err == nil {
-		_, err = io.Copy(c.out, code)
-	}
+func (c captureCode) Add(_ codeKey, code io.Reader) error {
+	_, err := io.Copy(c.out, code)
 	return err
+}
+
+// captureKey writes out the key that wazero asks for once it has validated a module, and stops it there.
+type captureKey struct{ captureCode }
+
+var errCaptured = errors.New("only the key was wanted")
+
+func (c captureKey) Get(key codeKey) (io.ReadCloser, bool, error) {
+	_, err := c.out.Write(key[:])
+	return nil, false, cmp.Or(err, errCaptured)
 }
 
 // offers holds a reader for each module that is loading. Anything else is an

@@ -42,12 +42,20 @@ func compile(binary []byte, code io.Writer) (err error) {
 			err = fmt.Errorf("the compiler failed: %v", p)
 		}
 	}()
+	// The code is filed under the module as it was given, so that loading it needs no optimiser.
+	if err := compileTo(captureKey{captureCode{code}}, binary); !errors.Is(err, errCaptured) {
+		return err // The module is invalid, or wazero only interprets here.
+	}
+	return compileTo(captureCode{code}, wasm.Optimise(binary))
+}
+
+func compileTo(store codeStore, binary []byte) error {
 	r := new(runtime)
-	if err := r.open(capture{code}); err != nil {
+	if err := r.open(store); err != nil {
 		return err
 	}
 	defer r.Close()
-	_, err = r.wazero.CompileModule(context.Background(), binary)
+	_, err := r.wazero.CompileModule(context.Background(), binary)
 	return err
 }
 
