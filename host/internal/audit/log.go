@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,7 +39,7 @@ func (b *Bundle) Select(ctx context.Context, by store.EventFilter) iter.Seq2[tra
 }
 
 func matches(by store.EventFilter, e trail.Event) bool {
-	return bytes.Contains(e.Payload, []byte(by.Containing)) && (by.Agent == "" || by.Agent == e.Agent) && (len(by.Kinds) == 0 || slices.Contains(by.Kinds, e.Kind)) &&
+	return (by.Agent == "" || by.Agent == e.Agent) && (len(by.Kinds) == 0 || slices.Contains(by.Kinds, e.Kind)) &&
 		(by.Turn == 0 || by.Turn == e.Turn) && (by.Since.IsZero() || !e.At.Before(by.Since)) && (by.Until.IsZero() || e.At.Before(by.Until))
 }
 
@@ -94,7 +93,7 @@ func Page(ctx context.Context, stored *store.Store, by LogFilter) (entries []Ent
 func (by LogFilter) narrowed() store.EventFilter {
 	filter := by.EventFilter
 	if by.Denied {
-		filter.Containing = `"` + string(abi.CodeDenied) + `"`
+		filter.MaybeDenied = true
 		if len(filter.Kinds) == 0 {
 			filter.Kinds = []string{record.KindHostCall}
 		}

@@ -81,8 +81,10 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 	if input.Delegated {
 		input.Message = input.Envelope.Task
 	} else {
+		v.storedOnce = 0
 		if state := t.session.States[v.agent.Name]; v.admit(state.Sources) {
 			input.State, input.StateVersion = state.Value, state.Version
+			v.storedOnce = t.storeOnce(state)
 		}
 		past, err = t.history(ctx, v)
 		input.HistoryOmitted, input.HistoryAttachments = past.omitted, past.attachments

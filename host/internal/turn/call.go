@@ -142,6 +142,9 @@ func (t *turn) recordCall(ctx context.Context, d *hostcall.Dispatcher, input gue
 		entry.Answer, entry.AnswerOmitted = nil, record.Omit(result.Answer)
 	}
 	t.journal.Record(record.KindCall, d.Agent.Name, entry)
+	if input.visit != nil {
+		t.journal.discount(d.Agent.Name, input.visit.storedOnce)
+	}
 	if t.agents.Plugin(input.author) != nil {
 		t.journal.moveStored(d.Agent.Name, input.author, len(t.journal.encode(entry.Input)))
 	}

@@ -67,7 +67,11 @@ func (t *turn) chargeAuthors(whole *record.Turn) {
 		}
 	}
 	for agent, state := range whole.Session.States {
-		charge(agent, len(state.Value))
+		if size := t.storeOnce(state); size == 0 {
+			charge(agent, len(state.Value))
+		} else if payer != "" {
+			t.journal.discount(payer, size)
+		}
 	}
 	for _, fact := range whole.Session.Facts {
 		charge(fact.From, len(fact.Value))
@@ -75,6 +79,15 @@ func (t *turn) chargeAuthors(whole *record.Turn) {
 	for agent, data := range whole.Result.TransferData {
 		charge(agent, len(data))
 	}
+}
+
+// storeOnce has the store keep a state once, however many calls and turns have it, and returns the bytes that each is
+// spared. The agent has paid for it with the answer that set it.
+func (t *turn) storeOnce(state record.State) int {
+	if !t.journal.lease.StoreOnce(state.Value) {
+		return 0
+	}
+	return len(state.Value)
 }
 
 // finish completes the result, and returns the turn's record.

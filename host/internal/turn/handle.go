@@ -50,6 +50,8 @@ type visit struct {
 	input   []byte
 	outcome abi.Outcome
 	drafts  record.Drafts
+	// storedOnce is how many bytes of input are a state that the store does not keep again.
+	storedOnce int
 	// unheard is what it has emitted in its current call, if its replies must first pass a guard.
 	unheard strings.Builder
 	// routed holds the receivers that the router found for its roles.
@@ -118,7 +120,8 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	case string(outcome.State) == "null":
 		delete(t.session.States, name)
 	case len(outcome.State) > 0:
-		t.session.States[name] = record.State{Value: outcome.State, Version: v.agent.Version, Sources: v.sources}
+		// Encoding makes it compact, as the trail will have it.
+		t.session.States[name] = record.State{Value: t.journal.encode(outcome.State), Version: v.agent.Version, Sources: v.sources}
 	}
 	t.share(v, outcome.Share)
 	return outcome, nil

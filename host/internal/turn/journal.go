@@ -207,6 +207,11 @@ func (j *journal) moveStored(from, author string, size int) {
 	}
 }
 
+// discount takes from an agent's count the bytes of its events that the store does not keep again.
+func (j *journal) discount(agent string, size int) {
+	j.count(agent, func(u *store.Usage) { u.StoredBytes = max(u.StoredBytes-int64(size), 0) })
+}
+
 func (j *journal) usageOf(agent string) *store.Usage {
 	at := slices.IndexFunc(j.usage, func(u store.Usage) bool { return u.Agent == agent })
 	if at < 0 {

@@ -123,8 +123,11 @@ func (s *Store) eraseIf(ctx context.Context, id, reason string, matches func(Con
 }
 
 func eraseRows(q session, r chainRow, digests []string) error {
-	err := q.exec(`UPDATE events SET salt = NULL, payload = NULL WHERE chain = $1 AND kind <> $2 AND payload IS NOT NULL`,
-		r.chain, trail.KindTombstone)
+	err := q.exec(`UPDATE events SET salt = NULL, payload = NULL, pack = NULL, packed = NULL, repeats = NULL
+		WHERE chain = $1 AND kind <> $2 AND payload IS NOT NULL`, r.chain, trail.KindTombstone)
+	if err == nil {
+		err = q.exec(`DELETE FROM repeated_values WHERE chain = $1`, r.chain)
+	}
 	if err == nil {
 		err = q.exec(`DELETE FROM turns WHERE chain = $1`, r.chain)
 	}

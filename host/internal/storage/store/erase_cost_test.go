@@ -61,6 +61,7 @@ func crowd(tb testing.TB, o store.Options) {
 		`outbox (id, conversation, kind, due_at) SELECT t, t, '', 0`,
 		`savepoints (chain, kind, billed, tries, body) SELECT n, t, FALSE, 0, ''`,
 		`masked_values SELECT t, 'key', '', n, '', '', '', ''`,
+		`repeated_values SELECT n, t, ''`,
 		`labels SELECT n, n, t, '', 0, '', 0`,
 	} {
 		must.Get(db.Exec(`WITH RECURSIVE numbers (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 6000),

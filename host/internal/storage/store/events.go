@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	eventColumns    = 10
+	eventColumns    = 13
 	eventsPerInsert = 16
 	maxKinds        = 64
 )
@@ -27,12 +27,12 @@ var insertEventsSQL = func() (texts [eventsPerInsert + 1]string) {
 			placeholders[i] = fmt.Sprint("$", (n-1)*eventColumns+i+1)
 		}
 		rows = append(rows, "("+strings.Join(placeholders, ", ")+")")
-		texts[n] = `INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash, salt, payload) VALUES ` + strings.Join(rows, ", ")
+		texts[n] = `INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash, salt, payload, pack, packed, repeats) VALUES ` + strings.Join(rows, ", ")
 	}
 	return texts
 }()
 
-func insertEvents(q session, chain int64, events []trail.Event) error {
+func insertEvents(q session, chain int64, events []trail.Event, packings []packing) error {
 	// Several rows to a statement save PostgreSQL round trips, but cost SQLite a journal.
 	size := 1
 	if q.postgres {
@@ -42,9 +42,15 @@ func insertEvents(q session, chain int64, events []trail.Event) error {
 	for some := range slices.Chunk(events, size) {
 		args = args[:0]
 		for i := range some {
-			e := &some[i]
-			args = append(args, chain, e.Seq, int64(e.Turn), e.Kind, e.Agent, e.At.UnixMicro(), e.Digest, e.Hash, e.Salt, []byte(e.Payload))
+			e, p := &some[i], &packings[i]
+			payload, ahead := []byte(e.Payload), any(nil)
+			if p.ahead != nil {
+				payload, ahead = []byte{}, *p.ahead
+			}
+			args = append(args, chain, e.Seq, int64(e.Turn), e.Kind, e.Agent, e.At.UnixMicro(), e.Digest, e.Hash, e.Salt,
+				payload, ahead, p.packed, digestsOf(p.repeats))
 		}
+		packings = packings[len(some):]
 		if err := q.exec(insertEventsSQL[len(some)], args...); err != nil {
 			return err
 		}
@@ -52,11 +58,14 @@ func insertEvents(q session, chain int64, events []trail.Event) error {
 	return nil
 }
 
-const selectEvents = `SELECT e.id, c.id, e.seq, e.turn, e.kind, e.agent, e.at, e.digest, e.hash, e.salt, e.payload FROM `
+// selectedEvent is what scanEvent reads of the event e and its conversation c.
+func selectedEvent(q session) string {
+	return `e.id, c.id, e.seq, e.turn, e.kind, e.agent, e.at, e.digest, e.hash, e.salt, ` + payloadColumns(q, "e")
+}
 
 func scanEvent(scan scanner) (id int64, e trail.Event, err error) {
 	var at int64
-	err = scan(&id, &e.Conversation, &e.Seq, &e.Turn, &e.Kind, &e.Agent, &at, &e.Digest, &e.Hash, &e.Salt, &e.Payload)
+	err = scan(&id, &e.Conversation, &e.Seq, &e.Turn, &e.Kind, &e.Agent, &at, &e.Digest, &e.Hash, &e.Salt, whole(&e.Payload))
 	e.At = time.UnixMicro(at).UTC()
 	return id, e, err
 }
@@ -70,8 +79,8 @@ type EventFilter struct {
 	Turn                int
 	// Since is included and Until is not.
 	Since, Until time.Time
-	// Containing is bytes that the payload must have.
-	Containing  string
+	// MaybeDenied leaves out the events that cannot be denials, since their payloads lack the word.
+	MaybeDenied bool
 	NewestFirst bool
 	Cursor      string
 	Limit       int
@@ -123,7 +132,7 @@ func (by EventFilter) query(q session, after int64, limit int) (query string, ar
 	} else {
 		f.add(order+` > ?`, after)
 	}
-	query = selectEvents + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(limit)
+	query = `SELECT ` + selectedEvent(q) + ` FROM ` + tables + f.where() + ` ORDER BY ` + order + ` LIMIT ` + f.bind(limit)
 	return query, f.args
 }
 
@@ -136,8 +145,8 @@ func (by EventFilter) conditions(q session) *filter {
 	if len(by.Kinds) > 0 {
 		oneOf(f, "e.kind", by.Kinds)
 	}
-	if by.Containing != "" {
-		f.add(q.pick(`instr(e.payload, ?) > 0`, `position(?::bytea in e.payload) > 0`), []byte(by.Containing))
+	if by.MaybeDenied {
+		f.add(q.pick(`instr(e.payload, ?) > 0`, `position(?::bytea in e.payload) > 0`), []byte(denialText))
 	}
 	if by.Turn != 0 {
 		f.add(`e.turn = ?`, by.Turn)
@@ -171,7 +180,7 @@ func recordEvents(q session, events ...trail.Event) error {
 	}
 	events = slices.Clone(events)
 	head = trail.Seal(head, trail.System, events)
-	if err := insertEvents(q, 0, events); err != nil {
+	if err := insertEvents(q, 0, events, make([]packing, len(events))); err != nil {
 		return err
 	}
 	return q.exec(`UPDATE conversations SET head_seq = $1, head_hash = $2, updated_at = $3 WHERE chain = 0`, head.Seq, head.Hash, now())

@@ -39,7 +39,7 @@ func (s *Store) Labels(ctx context.Context, dismissals bool, visit func(Label, P
 				return err
 			}
 			return visit(l, t)
-		}, `SELECT `+placedTurnColumns+`, l.verdict, l.agent, l.tenure, l.actor, l.at FROM labels l CROSS JOIN events e CROSS JOIN conversations c
+		}, `SELECT `+placedTurnColumns(q)+`, l.verdict, l.agent, l.tenure, l.actor, l.at FROM labels l CROSS JOIN events e CROSS JOIN conversations c
 			WHERE e.id = l.event AND c.chain = e.chain AND e.payload IS NOT NULL AND (l.verdict <> $1 OR $2)
 			ORDER BY l.at DESC, l.event DESC`, LabelDismissed, dismissals)
 	})

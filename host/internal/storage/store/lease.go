@@ -33,6 +33,8 @@ type Lease struct {
 	// masked and files wait for the next write.
 	masked []MaskedValue
 	files  []keptFile
+	// repeated are the values that its writes store once.
+	repeated []*repeatedValue
 	// failingSince is when the first of the writes began that an outage has kept from being stored.
 	failingSince time.Time
 }
@@ -159,6 +161,7 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		return ErrLeaseLost
 	}
 	next.head = trail.Seal(l.row.head, next.ID, events)
+	packings := pack(events, l.repeated)
 	var lane int64
 	j.leased, j.events, j.owner = true, events, next.Owner
 	for _, f := range l.files {
@@ -175,7 +178,10 @@ func (l *Lease) advance(ctx context.Context, next chainRow, events []trail.Event
 		if err := insertAttachments(q, next.chain, l.files); err != nil {
 			return err
 		}
-		if err := insertEvents(q, next.chain, events); err != nil || also == nil {
+		if err := insertRepeatedValues(q, next.chain, packings); err != nil {
+			return err
+		}
+		if err := insertEvents(q, next.chain, events, packings); err != nil || also == nil {
 			return err
 		}
 		return also(q, next.chain)

@@ -65,7 +65,7 @@ func TestEventFilters(t *testing.T) {
 				c.Events[0].At, c.Events[1].At = start.Add(time.Duration(i)*time.Hour), start.Add(time.Duration(i)*time.Hour)
 			})
 		}
-		must.OK(t, s.Record(t.Context(), trail.Event{Kind: "install", Agent: "billing", At: start, Payload: []byte(`{"by":"100%"}`)}))
+		must.OK(t, s.Record(t.Context(), trail.Event{Kind: "install", Agent: "billing", At: start, Payload: []byte(`{"code":"denied"}`)}))
 		for want, f := range map[string]store.EventFilter{
 			"a1 a2 b1 b2 a3 a4 @system1": {},
 			"a1 a2 a3 a4":                {Conversation: "a"},
@@ -73,7 +73,7 @@ func TestEventFilters(t *testing.T) {
 			"a1 b1 a3 @system1":          {Agent: "billing"},
 			"a2 b2 a4 @system1":          {Kinds: []string{trail.KindTurn, "install"}},
 			"b1 b2":                      {Since: start.Add(time.Hour), Until: start.Add(2 * time.Hour)},
-			"@system1":                   {Containing: `"by":"100%"`},
+			"@system1":                   {MaybeDenied: true},
 			"":                           {Conversation: "unknown"},
 		} {
 			var got []string

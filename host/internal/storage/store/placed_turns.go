@@ -22,13 +22,16 @@ type PlacedTurn struct {
 	Record json.RawMessage
 }
 
-const (
-	placedTurnColumns = `e.id, c.id, c.owner, c.user_id, e.at, e.hash, e.payload`
-	selectPlacedTurns = `SELECT ` + placedTurnColumns + ` FROM events e CROSS JOIN conversations c WHERE c.chain = e.chain AND `
-)
+func placedTurnColumns(q session) string {
+	return `e.id, c.id, c.owner, c.user_id, e.at, e.hash, ` + payloadColumns(q, "e")
+}
+
+func selectPlacedTurns(q session) string {
+	return `SELECT ` + placedTurnColumns(q) + ` FROM events e CROSS JOIN conversations c WHERE c.chain = e.chain AND `
+}
 
 func scanPlacedTurn(scan scanner) (t PlacedTurn, err error) {
-	err = scan(&t.Position, &t.Conversation, &t.Owner, &t.User, &t.At, &t.Hash, &t.Record)
+	err = scan(&t.Position, &t.Conversation, &t.Owner, &t.User, &t.At, &t.Hash, whole(&t.Record))
 	return t, err
 }
 
@@ -37,13 +40,13 @@ func scanPlacedTurn(scan scanner) (t PlacedTurn, err error) {
 func isRemembered(q session) string {
 	return `e.kind = 'turn' AND e.payload IS NOT NULL AND NOT EXISTS (SELECT 1 FROM turns t CROSS JOIN events f
 		WHERE t.chain = e.chain AND t.number > e.turn AND f.chain = t.chain AND f.seq = t.seq AND ` +
-		q.pick(`instr(substr(f.payload, 1, 100), CAST('"cause":"forget"' AS BLOB))`, `position('"cause":"forget"'::bytea IN substr(f.payload, 1, 100))`) + ` > 0)`
+		q.pick(`instr(substr(f.payload, 1, 100), CAST('`+forgetText+`' AS BLOB))`, `position('`+forgetText+`'::bytea IN substr(f.payload, 1, 100))`) + ` > 0)`
 }
 
 // TurnAt returns the turn at a position. The error is [ErrNotFound] if there is none, or it is erased or forgotten.
 func (s *Store) TurnAt(ctx context.Context, position int64) (t PlacedTurn, err error) {
 	err = s.read(ctx, func(q session) error {
-		t, err = scanPlacedTurn(q.row(selectPlacedTurns+`e.id = $1 AND `+isRemembered(q), position))
+		t, err = scanPlacedTurn(q.row(selectPlacedTurns(q)+`e.id = $1 AND `+isRemembered(q), position))
 		return err
 	})
 	return t, err
@@ -66,7 +69,7 @@ func (s *Store) LatestTurns(ctx context.Context, org string) iter.Seq2[PlacedTur
 					return errStop
 				}
 				return err
-			}, selectPlacedTurns+`e.id < $1 AND e.kind = $2 AND $4 IN ('', c.org) ORDER BY e.id DESC LIMIT $3`, before, trail.KindTurn, MaxPage, org)
+			}, selectPlacedTurns(q)+`e.id < $1 AND e.kind = $2 AND $4 IN ('', c.org) ORDER BY e.id DESC LIMIT $3`, before, trail.KindTurn, MaxPage, org)
 		})
 		return page, next, err
 	})

@@ -188,7 +188,7 @@ func (d *postgres) inTransaction(ctx context.Context, begin string, fn func(sess
 // contentTables are those that erasure deletes from.
 var contentTables = []string{
 	"events", "conversations", "turns", "kv", "approvals", "outbox", "savepoints", "masked_values", "labels", "attachments", "attachment_chunks",
-	"search_terms",
+	"search_terms", "repeated_values",
 }
 
 // scrub does what a client can without locking a table: after VACUUM no query reaches the

@@ -41,8 +41,9 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 	if by.Org != "" {
 		f.add(`EXISTS (SELECT 1 FROM conversations c WHERE c.chain = escalations.chain AND c.org = ?)`, by.Org)
 	}
-	query := fmt.Sprintf(selectEscalations, f.where(), f.bind(size+1))
+	limit := f.bind(size + 1)
 	err = s.read(ctx, func(q session) error {
+		query := fmt.Sprintf(selectEscalations, payloadColumns(q, "latest_event"), payloadColumns(q, "asked_event"), f.where(), limit)
 		page, next, bytes = nil, "", 0
 		return q.each(func(scan scanner) error {
 			if len(page) == size || bytes > maxPageBytes {
@@ -51,7 +52,7 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 			}
 			var e Escalation
 			err := scan(&chain, &e.Since, &e.Conversation, &e.Owner, &e.User,
-				&e.Latest.Number, &e.Latest.At, &e.Latest.Record, &e.Asked.Number, &e.Asked.At, &e.Asked.Record)
+				&e.Latest.Number, &e.Latest.At, whole(&e.Latest.Record), &e.Asked.Number, &e.Asked.At, whole(&e.Asked.Record))
 			page, bytes = append(page, e), bytes+len(e.Latest.Record)+len(e.Asked.Record)
 			return err
 		}, query, f.args...)
@@ -60,7 +61,7 @@ func (s *Store) Escalations(ctx context.Context, by EscalationFilter) (page []Es
 }
 
 // selectEscalations cuts the page from an index before it joins anything, so that its cost does not grow with the store.
-const selectEscalations = `SELECT q.chain, q.since, c.id, c.owner, c.user_id, latest.number, latest.at, latest_event.payload, asked.number, asked.at, asked_event.payload
+const selectEscalations = `SELECT q.chain, q.since, c.id, c.owner, c.user_id, latest.number, latest.at, %s, asked.number, asked.at, %s
 		FROM (SELECT chain, since, asked FROM escalations%s ORDER BY since, chain LIMIT %s) AS q
 		CROSS JOIN conversations c CROSS JOIN turns latest CROSS JOIN events latest_event CROSS JOIN turns asked CROSS JOIN events asked_event
 		WHERE c.chain = q.chain

@@ -99,7 +99,11 @@ func (l *Lease) PayloadsAfter(ctx context.Context, seq int64, kind string) (payl
 	chain := l.row.chain
 	l.mu.Unlock()
 	err = l.store.lookUp(ctx, func(q session) error {
-		payloads, err = collect(q, column[[]byte], `SELECT payload FROM events WHERE chain = $1 AND seq > $2 AND kind = $3 ORDER BY seq`, chain, seq, kind)
+		payloads, err = collect(q, func(scan scanner) ([]byte, error) {
+			var payload json.RawMessage
+			err := scan(whole(&payload))
+			return payload, err
+		}, `SELECT `+payloadColumns(q, "e")+` FROM events e WHERE chain = $1 AND seq > $2 AND kind = $3 ORDER BY seq`, chain, seq, kind)
 		return err
 	})
 	return payloads, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/baton/baton/host/internal/storage/record"
@@ -71,8 +72,8 @@ func (s *search) findWords(q session, r chainRow, after int) (snippet *Snippet, 
 	for last := r.Turns; last > after && !ended && err == nil; last -= turnsPerRead {
 		err = q.each(func(scan scanner) error {
 			var number int
-			var payload []byte
-			if err := scan(&number, &payload); err != nil {
+			var payload json.RawMessage
+			if err := scan(&number, whole(&payload)); err != nil {
 				return err
 			}
 			s.bytesRead += len(payload)
@@ -86,8 +87,9 @@ func (s *search) findWords(q session, r chainRow, after int) (snippet *Snippet, 
 				return errStop
 			}
 			return nil
-		}, `SELECT t.number, (SELECT e.payload FROM events e WHERE e.chain = t.chain AND e.seq = t.seq) FROM turns t
-			WHERE t.chain = $1 AND t.number <= $2 ORDER BY t.number DESC LIMIT $3`, r.chain, last, turnsPerRead)
+		}, `SELECT t.number, `+payloadColumns(q, "e")+`
+			FROM (SELECT number, seq FROM turns WHERE chain = $1 AND number <= $2 ORDER BY number DESC LIMIT $3) t CROSS JOIN events e
+			WHERE e.chain = $1 AND e.seq = t.seq ORDER BY t.number DESC`, r.chain, last, turnsPerRead)
 	}
 	if most > 0 && len(missing) == 0 {
 		snippet = &Snippet{Turn: bestTurn, Speaker: best.Speaker, Parts: s.query.Excerpt(best.Text)}

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -80,8 +81,9 @@ func (s *Store) readAdditions(ctx context.Context, after, end int64) (additions 
 		turns, size := 0, 0
 		return q.each(func(scan scanner) error {
 			var position, chain int64
-			var salt, payload []byte
-			if err := scan(&position, &chain, &salt, &payload); err != nil {
+			var salt []byte
+			var payload json.RawMessage
+			if err := scan(&position, &chain, &salt, whole(&payload)); err != nil {
 				return err
 			}
 			if additions[chain] == nil {
@@ -100,7 +102,7 @@ func (s *Store) readAdditions(ctx context.Context, after, end int64) (additions 
 				return errStop
 			}
 			return nil
-		}, `SELECT e.id, e.chain, (SELECT c.salt FROM conversations c WHERE c.chain = e.chain), e.payload FROM events e
+		}, `SELECT e.id, e.chain, (SELECT c.salt FROM conversations c WHERE c.chain = e.chain), `+payloadColumns(q, "e")+` FROM events e
 			WHERE e.id > $1 AND e.id <= $2 AND e.kind = 'turn' AND e.payload IS NOT NULL ORDER BY e.id LIMIT $3`, after, end, stepTurns)
 	})
 	return additions, through, err

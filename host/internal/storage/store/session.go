@@ -75,8 +75,9 @@ func (q session) each(fn func(scanner) error, query string, args ...any) error {
 		return q.explain(err)
 	}
 	defer rows.Close()
+	var open openPack
 	scan := func(into ...any) error {
-		if err := scanRow(rows, into); err != nil {
+		if err := scanRow(rows, into, &open); err != nil {
 			return q.explainScan(err)
 		}
 		return nil
@@ -199,24 +200,29 @@ func encode(args []any) []any {
 	return values
 }
 
-func scanRow(rows *sql.Rows, into []any) error {
-	targets := make([]any, len(into))
-	for i, target := range into {
+func scanRow(rows *sql.Rows, into []any, open *openPack) error {
+	targets := make([]any, 0, len(into))
+	for _, target := range into {
 		switch v := target.(type) {
 		case *time.Time:
-			targets[i] = (*storedTime)(v)
+			targets = append(targets, (*storedTime)(v))
 		case *json.RawMessage:
-			targets[i] = (*[]byte)(v)
+			targets = append(targets, (*[]byte)(v))
+		case *wholePayload:
+			targets = append(targets, &v.plain, &v.ahead, &v.packed, &v.repeats)
 		default:
-			targets[i] = target
+			targets = append(targets, target)
 		}
 	}
 	if err := rows.Scan(targets...); err != nil {
 		return err
 	}
 	for _, target := range into {
-		if text, ok := target.(*string); ok {
-			*text = unescape(*text)
+		switch v := target.(type) {
+		case *string:
+			*v = unescape(*v)
+		case *wholePayload:
+			*v.into = open.payload(v)
 		}
 	}
 	return nil

@@ -107,12 +107,13 @@ func keyDigest(key string) []byte {
 }
 
 // CROSS JOIN fixes the order of the loops on SQLite.
-const selectTurns = `SELECT t.number, t.parent, t.at, e.payload
-	FROM conversations c CROSS JOIN turns t CROSS JOIN events e
-	WHERE c.id = $1 AND t.chain = c.chain AND e.chain = t.chain AND e.seq = t.seq`
+func selectTurns(q session) string {
+	return `SELECT t.number, t.parent, t.at, ` + payloadColumns(q, "e") + ` FROM conversations c CROSS JOIN turns t CROSS JOIN events e
+		WHERE c.id = $1 AND t.chain = c.chain AND e.chain = t.chain AND e.seq = t.seq`
+}
 
 func scanTurn(scan scanner) (t TurnRow, err error) {
-	err = scan(&t.Number, &t.Parent, &t.At, &t.Record)
+	err = scan(&t.Number, &t.Parent, &t.At, whole(&t.Record))
 	return t, err
 }
 
@@ -124,7 +125,7 @@ func (s *Store) Turns(ctx context.Context, id string, numbers []int) (turns []Tu
 		for some := range slices.Chunk(numbers, 32) {
 			f := filter{args: []any{id}}
 			oneOf(&f, "t.number", some)
-			found, err := collect(q, scanTurn, selectTurns+` AND `+f.conditions[0]+` ORDER BY t.number`, f.args...)
+			found, err := collect(q, scanTurn, selectTurns(q)+` AND `+f.conditions[0]+` ORDER BY t.number`, f.args...)
 			if err != nil {
 				return err
 			}
@@ -143,7 +144,7 @@ func (s *Store) TurnsAfter(ctx context.Context, id string, after, limit int) (tu
 		rows = 1 << 62
 	}
 	err = s.read(ctx, func(q session) error {
-		turns, err = collect(q, scanTurn, selectTurns+` AND t.number > $2 ORDER BY t.number LIMIT $3`, id, after, rows)
+		turns, err = collect(q, scanTurn, selectTurns(q)+` AND t.number > $2 ORDER BY t.number LIMIT $3`, id, after, rows)
 		return err
 	})
 	return turns, err
@@ -152,7 +153,7 @@ func (s *Store) TurnsAfter(ctx context.Context, id string, after, limit int) (tu
 // TurnByIdempotencyKey returns the turn that was committed with key, or [ErrNotFound].
 func (s *Store) TurnByIdempotencyKey(ctx context.Context, id, key string) (turn TurnRow, err error) {
 	err = s.lookUp(ctx, func(q session) error {
-		turn, err = scanTurn(q.row(selectTurns+` AND t.idempotency_key = $2`, id, keyDigest(key)))
+		turn, err = scanTurn(q.row(selectTurns(q)+` AND t.idempotency_key = $2`, id, keyDigest(key)))
 		return err
 	})
 	return turn, err

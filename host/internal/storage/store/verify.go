@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/baton/baton/host/internal/storage/trail"
@@ -42,8 +41,8 @@ type indexedTurn struct {
 
 // selectChain puts that row before each event, so that no list of a chain's turns is needed.
 func selectChain(q session) string {
-	return `SELECT t.parent, t.seq, t.at, ` + strings.TrimPrefix(selectEvents, "SELECT ") + `conversations c CROSS JOIN events e
-	` + joinTurns(q) + ` WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`
+	return `SELECT t.parent, t.seq, t.at, ` + selectedEvent(q) + ` FROM conversations c CROSS JOIN events e
+		` + joinTurns(q) + ` WHERE c.chain = $1 AND e.chain = c.chain ORDER BY e.seq`
 }
 
 // recordFacts are the fields of a turn's record that other tables repeat.

@@ -1,0 +1,13 @@
+package store
+
+// packDictionary has the keys that most payloads have. Stored packs cannot be read without it, so it never changes.
+const packDictionary = `{"call":"","import":"http","request":{"method":"GET","url":"https://","headers":{},"body":""},"reply":{"ok":{"status":200,"sink":"","sent":"influencers":[""]}
+{"call":"","import":"tool","request":{"name":"","arguments":{}},"reply":{"error":{"code":"","message":""}}}
+{"call":"","import":"model","request":{"messages":[{"role":"system","content":""},{"role":"user","content":""},{"role":"assistant","tool_calls":[{"id":"call_","name":"","arguments":""}]},{"role":"tool","tool_call_id":""}],"tools":[{"name":"","description":"","parameters":{"type":"object"
+{"via":"pointer","from":"","watch":{"agent":"","tier":"local","confidence":0.,"reason":"The message is in the scope of , and not in that of ","candidates":[{"agent":"","topic":"","score":0.
+{"call":"","import":"kv","request":{"op":"get","key":""},"reply":{"ok":{"found":false}}}
+{"call":"","import":"match","request":{"text":""},"reply":{"ok":{"verdict":"mine","topic":"","confidence":0.
+{"role":"","to":"","tokens":{"from":"","envelope":"env_","ack_by":"host"}
+{"id":"","export":"baton_handle","digest":"sha256:","engine":"wazero","rewriter":1,"memory":67108864,"fuel_limit":1000000000,"history":{"turns":[1,2,3]},"began":1,"clock":[],"answered":true,"fuel":,"us":,"input":{"id":"","conversation":"","user":"","message":"","envelope":{"version":1,"task":"","inputs":{},"constraints":[],"done_criteria":[""],"claims":[{"claim":"","basis":"observed","confidence":1,"source":"","checked_at":"","caveats":[]}],"not_checked":[""],"provenance":{"id":"env_","from":"","version":"1.0.0","digest":"sha256:","turn":1,"input_hash":"","parent":"env_","at":""}},"inherited":[{"from":"","constraint":""}],"targets":{"":{"accepts":{"type":"object","required":[""],"properties":{"":{"type":"string","description":""}}}}},"state":{},"state_version":"1.0.0","can":["model","kv"]},"answer":{"kind":"transfer","to":""},"answer":{"kind":"reply","text":""},"sources":["agent:"]}
+{"parent":1,"at":"","cause":"message","message":"","parts":[{"agent":"","transferred_to":""},{"agent":"","text":""}],"result":{"conversation":"","turn":2,"status":"ok","agent":"","active":"","text":"","path":[{"agent":"","via":"transfer"}],"defects":[],"usage":{"model_calls":0,"router_calls":0,"router_model_calls":0,"tokens_in":0,"tokens_out":0}},"session":{"active":"","envelope":{"states":{"":{"value":{},"version":"1.0.0","sources":[{"name":"agent:","vendor":"unsigned:"}]}},"threads":{"*":{"turns":[1,2],"messages":4}},"envelope_sources":[{"name":"agent:"}],"inherited_sources":{}},"sources":{"
+`
