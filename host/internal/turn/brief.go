@@ -38,7 +38,7 @@ func (t *turn) brief(ctx context.Context, v *visit) (input *abi.Turn, frame *rec
 		}
 		frame, messages = v.newFrame(recorded, past.ref), past.messages
 	}
-	input.History = messages
+	input.History, v.storedOnce = messages, t.storeOnce(input.State)
 	v.input, err = record.WithHistory(frame.Input, messages)
 	return input, frame, err
 }
@@ -81,10 +81,8 @@ func (t *turn) input(ctx context.Context, v *visit) (_ *abi.Turn, past history, 
 	if input.Delegated {
 		input.Message = input.Envelope.Task
 	} else {
-		v.storedOnce = 0
 		if state := t.session.States[v.agent.Name]; v.admit(state.Sources) {
 			input.State, input.StateVersion = state.Value, state.Version
-			v.storedOnce = t.storeOnce(state)
 		}
 		past, err = t.history(ctx, v)
 		input.HistoryOmitted, input.HistoryAttachments = past.omitted, past.attachments

@@ -67,7 +67,7 @@ func (t *turn) chargeAuthors(whole *record.Turn) {
 		}
 	}
 	for agent, state := range whole.Session.States {
-		if size := t.storeOnce(state); size == 0 {
+		if size := t.storeOnce(state.Value); size == 0 {
 			charge(agent, len(state.Value))
 		} else if payer != "" {
 			t.journal.discount(payer, size)
@@ -83,11 +83,11 @@ func (t *turn) chargeAuthors(whole *record.Turn) {
 
 // storeOnce has the store keep a state once, however many calls and turns have it, and returns the bytes that each is
 // spared. The agent has paid for it with the answer that set it.
-func (t *turn) storeOnce(state record.State) int {
-	if !t.journal.lease.StoreOnce(state.Value) {
+func (t *turn) storeOnce(state []byte) int {
+	if !t.journal.lease.StoreOnce(state) {
 		return 0
 	}
-	return len(state.Value)
+	return len(state)
 }
 
 // finish completes the result, and returns the turn's record.

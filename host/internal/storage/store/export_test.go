@@ -69,3 +69,11 @@ func (s *Store) ReadForIndex(ctx context.Context) (write func() error, _ error) 
 	additions, through, err := s.readAdditions(ctx, after, end)
 	return func() error { return s.storeAdditions(ctx, additions, after, through) }, errors.Join(errAfter, errEnd, err)
 }
+
+const PackDictionary = packDictionary
+
+func PackOf(content []byte) []byte { return packer().EncodeAll(content, nil) }
+
+func Unpack(packed, repeats []byte, ahead int64) []byte {
+	return new(openPack).payload(&wholePayload{plain: []byte{}, packed: packed, repeats: repeats, ahead: &ahead})
+}

@@ -125,7 +125,7 @@ func (o *openPack) payload(row *wholePayload) []byte {
 			o.payloads = bytes.SplitN(content, []byte(payloadEnd), packEvents)
 		}
 	}
-	if *row.ahead < 0 || *row.ahead >= int64(len(o.payloads)) || len(row.plain) > 0 {
+	if *row.ahead < 0 || *row.ahead >= int64(len(o.payloads)) || row.plain == nil || len(row.plain) > 0 {
 		return damagedPayload
 	}
 	payload, ok := withRepeats(o.payloads[len(o.payloads)-1-int(*row.ahead)], row.repeats)

@@ -82,7 +82,7 @@ func repeatsColumn(q session, e string) string {
 	return `CASE WHEN ` + q.pick(
 		`json_valid(`+e+`.repeats) THEN (SELECT group_concat(`+value+`, char(1) ORDER BY r.key) FROM json_each(`+e+`.repeats) r)`,
 		e+`.repeats IS NOT NULL THEN (SELECT string_agg(`+value+`, '\x01'::bytea ORDER BY r.key)
-			FROM json_array_elements_text(`+e+`.repeats::json) WITH ORDINALITY r (value, key))`) + ` END`
+			FROM unnest(string_to_array(translate(`+e+`.repeats, '["]', ''), ',')) WITH ORDINALITY r (value, key))`) + ` END`
 }
 
 // digestsOf returns what an event's column "repeats" holds.

@@ -16,13 +16,17 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// client is one connection. It speaks HTTP by hand, because net/http's client would take a good
+// client has a connection to each server, and uses them in rotation. It speaks HTTP by hand, because net/http's client would take a good
 // part of the cores that it shares with the server.
 type client struct {
-	conn   net.Conn
-	reader *bufio.Reader
+	conns  []connection
 	buffer []byte
 	took   []time.Duration
+}
+
+type connection struct {
+	net.Conn
+	reader *bufio.Reader
 }
 
 // step is a turn's request, and what its answer must hold.
@@ -41,15 +45,15 @@ func say(message, agent string) step {
 func newID() string { return rand.Text() }
 
 func (c *client) turn(conversation string, s step) error {
-	began := time.Now()
+	began, conn := time.Now(), c.conns[len(c.took)%len(c.conns)]
 	c.buffer = fmt.Appendf(c.buffer[:0], "POST /v1/conversations/%s/turns HTTP/1.1\r\nHost: localhost\r\n"+
 		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", conversation, len(s.body), s.body)
-	if _, err := c.conn.Write(c.buffer); err != nil {
+	if _, err := conn.Write(c.buffer); err != nil {
 		return err
 	}
 	length := 0
 	for {
-		line, err := c.reader.ReadSlice('\n')
+		line, err := conn.reader.ReadSlice('\n')
 		if err != nil {
 			return err
 		}
@@ -60,7 +64,7 @@ func (c *client) turn(conversation string, s step) error {
 		}
 	}
 	c.buffer = slices.Grow(c.buffer[:0], length)[:length]
-	if _, err := io.ReadFull(c.reader, c.buffer); err != nil {
+	if _, err := io.ReadFull(conn.reader, c.buffer); err != nil {
 		return err
 	}
 	if !bytes.Contains(c.buffer, s.expect) {
@@ -78,7 +82,7 @@ type measurement struct {
 	cpuSeconds float64
 }
 
-// measure runs work on that many connections at once.
+// measure runs work with that many clients at once, on the server and its replicas.
 func (p *process) measure(ctx context.Context, connections int, work func(i int, c *client) error) (measurement, error) {
 	cpuBefore, err := p.cpuSeconds()
 	if err != nil {
@@ -88,12 +92,15 @@ func (p *process) measure(ctx context.Context, connections int, work func(i int,
 	clients, began := make([]client, connections), time.Now()
 	for i := range clients {
 		group.Go(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.address)
-			if err != nil {
-				return err
+			servers := p.withReplicas()
+			for n := range servers {
+				conn, err := new(net.Dialer).DialContext(ctx, "tcp", servers[(i+n)%len(servers)].address)
+				if err != nil {
+					return err
+				}
+				context.AfterFunc(ctx, func() { conn.Close() })
+				clients[i].conns = append(clients[i].conns, connection{conn, bufio.NewReader(conn)})
 			}
-			context.AfterFunc(ctx, func() { conn.Close() })
-			clients[i] = client{conn: conn, reader: bufio.NewReader(conn)}
 			return work(i, &clients[i])
 		})
 	}
@@ -111,8 +118,15 @@ func (p *process) measure(ctx context.Context, connections int, work func(i int,
 // cpuPerTurn is in milliseconds.
 func (m measurement) cpuPerTurn() float64 { return 1000 * m.cpuSeconds / float64(len(m.took)) }
 
+// rate is in turns a second.
+func (m measurement) rate() float64 { return float64(len(m.took)) / m.wall.Seconds() }
+
+// percentile is in milliseconds.
+func (m measurement) percentile(percent int) float64 {
+	return 1000 * m.took[len(m.took)*percent/100].Seconds()
+}
+
 func (m measurement) String() string {
-	milliseconds := func(percent int) float64 { return 1000 * m.took[len(m.took)*percent/100].Seconds() }
 	return fmt.Sprintf("%.0f turns/s, p50 %.1f ms, p99 %.1f ms, %.3f ms of the server's CPU a turn (%d turns)",
-		float64(len(m.took))/m.wall.Seconds(), milliseconds(50), milliseconds(99), m.cpuPerTurn(), len(m.took))
+		m.rate(), m.percentile(50), m.percentile(99), m.cpuPerTurn(), len(m.took))
 }

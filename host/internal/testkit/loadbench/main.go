@@ -2,7 +2,8 @@
 //
 //	go run ./host/internal/testkit/loadbench
 //	go run ./host/internal/testkit/loadbench -only throughput -profile cpu.out
-//	go run ./host/internal/testkit/loadbench -only throughput,peer
+//	go run ./host/internal/testkit/loadbench -only peer
+//	go run ./host/internal/testkit/loadbench -only replicas -database "$(.ci/postgres start)"
 //
 // The load comes from this process, on the same machine. The server's CPU and memory are its own
 // figures, from /metrics. Any answer but the expected one fails the run.
@@ -44,13 +45,15 @@ var scenarios = []scenario{
 	{"long", (*bench).longConversations},
 	{"stored", (*bench).manyStored},
 	{"strict", (*bench).strict},
+	{"size", (*bench).size},
 	{"peer", (*bench).peer},
+	{"replicas", (*bench).replicas},
 	{"neighbours", (*bench).neighbours},
 }
 
 func main() {
 	var b bench
-	only := flag.String("only", "throughput,strict,waiting,long,stored", "the scenarios to run; there are also neighbours, and peer, which needs Node and npm")
+	only := flag.String("only", "throughput,size,strict,waiting,long,stored", "the scenarios to run; there are also neighbours, replicas, and peer, which needs Node and npm")
 	flag.StringVar(&b.baton, "baton", "", "the `binary` to measure (default: build ./cmd/baton)")
 	flag.StringVar(&b.engine, "engine", "wazero", "the engine, which is also the build tag")
 	flag.StringVar(&b.database, "database", "", "`URL` of a PostgreSQL database to fill, in place of SQLite")

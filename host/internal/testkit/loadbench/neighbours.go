@@ -175,7 +175,7 @@ func (p *process) repeat(ctx context.Context, s step, pause time.Duration) ([]ti
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	c := client{conn: conn, reader: bufio.NewReader(conn)}
+	c := client{conns: []connection{{conn, bufio.NewReader(conn)}}}
 	for ; ; time.Sleep(pause) {
 		began := time.Now()
 		if err := c.turn(newID(), s); ctx.Err() != nil {

@@ -18,13 +18,21 @@ import (
 type process struct {
 	address string
 	pid     int
+	// replicas share its load, and count in its CPU time.
+	replicas []*process
 }
 
+func (p *process) withReplicas() []*process { return append([]*process{p}, p.replicas...) }
+
 // withServer runs a server on a new data folder, with more lines of baton.yaml, for the length of use.
-func (b *bench) withServer(ctx context.Context, settings string, use func(*process) error) (err error) {
+func (b *bench) withServer(ctx context.Context, settings string, use func(*process) error) error {
 	data := filepath.Join(b.dir, newID())
-	file := data + ".yaml"
 	defer os.RemoveAll(data)
+	return b.withServerIn(ctx, data, settings, use)
+}
+
+func (b *bench) withServerIn(ctx context.Context, data, settings string, use func(*process) error) (err error) {
+	file := data + ".yaml"
 	settings += "\nentry: intake\nserver: {max_requests: 100000, log: {level: error}}\n"
 	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
 		return err
@@ -68,7 +76,16 @@ func (p *process) metric(name string) (float64, error) {
 	return figure(string(text), name+" ")
 }
 
-func (p *process) cpuSeconds() (float64, error) { return p.metric("process_cpu_seconds_total") }
+func (p *process) cpuSeconds() (total float64, _ error) {
+	for _, server := range p.withReplicas() {
+		seconds, err := server.metric("process_cpu_seconds_total")
+		if err != nil {
+			return 0, err
+		}
+		total += seconds
+	}
+	return total, nil
+}
 
 // memory describes what the server holds now.
 func (p *process) memory() (string, error) {

@@ -7,7 +7,10 @@ import (
 	"time"
 )
 
-const noModel = "defaults: {grants: {kv: true}}"
+const (
+	noModel           = "defaults: {grants: {kv: true}}"
+	strictWithNoModel = noModel + "\nstrict: true"
+)
 
 // billingConversation has two handoffs: from intake to billing, and from billing to account.
 var billingConversation = []step{
@@ -48,13 +51,13 @@ func (b *bench) withWarmServer(ctx context.Context, settings string, use func(*p
 }
 
 func (b *bench) throughput(ctx context.Context) error {
-	return b.withWarmServer(ctx, noModel, func(server *process) error {
+	return b.withWarmServer(ctx, strictWithNoModel, func(server *process) error {
 		m, err := b.converse(ctx, server, b.duration)
 		if err != nil {
 			return err
 		}
 		memory, err := server.memory()
-		fmt.Printf("throughput: four-turn conversations, %d connections, no model\n  %s\n  %s\n", b.connections, m, memory)
+		fmt.Printf("throughput: four-turn conversations, %d connections, strict, no model\n  %s\n  %s\n", b.connections, m, memory)
 		return err
 	})
 }

@@ -12,7 +12,7 @@ func (b *bench) strict(ctx context.Context) error {
 	withCard := slices.Clone(billingConversation)
 	withCard[0] = say("I want to end my subscription, paid with 4111 1111 1111 1111", "billing")
 	return b.withWarmServer(ctx, noModel, func(open *process) error {
-		return b.withWarmServer(ctx, noModel+"\nstrict: true", func(strict *process) error {
+		return b.withWarmServer(ctx, strictWithNoModel, func(strict *process) error {
 			fmt.Println("strict: the CPU of a turn with strict, against without")
 			err := b.compareInRounds(ctx, "the same conversation", billingConversation, open, strict)
 			if err == nil {
@@ -37,7 +37,12 @@ func (b *bench) compareInRounds(ctx context.Context, name string, conversation [
 		}
 		ratios = append(ratios, cpu[other]/cpu[base])
 	}
-	slices.Sort(ratios)
-	fmt.Printf("  %-34s %.2f times (%.2f to %.2f over %d rounds)\n", name, ratios[rounds/2], ratios[0], ratios[rounds-1], rounds)
+	fmt.Printf("  %-34s %s times, over %d rounds\n", name, spread("%.2f", ratios), rounds)
 	return nil
+}
+
+// spread writes the median of some figures, and their range.
+func spread(format string, figures []float64) string {
+	sorted := slices.Sorted(slices.Values(figures))
+	return fmt.Sprintf(format+" ("+format+" to "+format+")", sorted[len(sorted)/2], sorted[0], sorted[len(sorted)-1])
 }

@@ -1,11 +1,13 @@
 // Holds the billing conversation in the OpenAI Agents SDK, with a scripted model in this process: no
-// HTTP, sandbox, storage or tracing. Prints the turns taken, and the CPU that they cost.
+// HTTP, sandbox, storage or tracing. For each line of input, it runs for that many seconds and prints
+// the milliseconds of CPU that a turn cost.
+import { createInterface } from "node:readline";
 import { Agent, Runner, Usage, user } from "@openai/agents-core";
 
 /** @import { AgentInputItem, AgentOutputItem, Model } from "@openai/agents-core" */
 
-/** @type {{seconds: number, connections: number, steps: {message: string, agent: string}[]}} */
-const { seconds, connections, steps } = JSON.parse(process.argv[2]);
+/** @type {{connections: number, steps: {message: string, agent: string}[]}} */
+const { connections, steps } = JSON.parse(process.argv[2]);
 
 /** @type {(name: string) => Model} */
 const scripted = (name) => ({
@@ -56,7 +58,7 @@ async function converse() {
   }
 }
 
-/** @type {(duration: number) => Promise<{turns: number, cpu_seconds: number}>} */
+/** @type {(duration: number) => Promise<number>} */
 async function measure(duration) {
   const [end, before] = [Date.now() + 1000 * duration, process.cpuUsage()];
   let turns = 0;
@@ -68,9 +70,9 @@ async function measure(duration) {
   };
   await Promise.all(Array.from({ length: connections }, talk));
   const used = process.cpuUsage(before);
-  return { turns, cpu_seconds: (used.user + used.system) / 1e6 };
+  return (used.user + used.system) / 1e3 / turns;
 }
 
-// The first half lets the JIT warm up.
-await measure(seconds / 2);
-console.log(JSON.stringify(await measure(seconds / 2)));
+for await (const seconds of createInterface({ input: process.stdin })) {
+  console.log(String(await measure(Number(seconds))));
+}
