@@ -12,8 +12,8 @@ import (
 	"github.com/baton/baton/host/internal/storage/store"
 )
 
-// MaxReason is the longest reason that a person may give for a decision, in bytes.
-const MaxReason = 2000
+// maxReason is the longest reason that a person may give for a decision, in bytes.
+const maxReason = 2000
 
 // Decision is an approver's answer to a pending approval.
 type Decision struct {
@@ -34,8 +34,8 @@ var refusalCodes = map[string]abi.Code{store.ApprovalDenied: abi.CodeApprovalDen
 // any agent runs, and what it allows runs at most once. The error is store.ErrNotFound for an unknown
 // id, and ErrConflict for an approval that was decided, has expired, was cancelled, or is the user's.
 func (r *Runner) Decide(ctx context.Context, decision Decision) (record.Result, error) {
-	if len(decision.Reason) > MaxReason {
-		return record.Result{}, fmt.Errorf("%w: a reason may have %d bytes", ErrTooLarge, MaxReason)
+	if len(decision.Reason) > maxReason {
+		return record.Result{}, fmt.Errorf("%w: a reason may have %d bytes", ErrTooLarge, maxReason)
 	}
 	return r.settle(ctx, decision, statusFor(decision.Approve))
 }

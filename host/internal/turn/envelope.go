@@ -14,9 +14,9 @@ import (
 	"github.com/baton/baton/host/internal/turn/mask"
 )
 
-// MaxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an
+// maxInherited bounds the text of the constraints in force, in bytes. None is ever dropped, so an
 // envelope that would pass it is refused.
-const MaxInherited = 32 << 10
+const maxInherited = 32 << 10
 
 // crossing is an envelope on its way to a known receiver.
 type crossing struct {
@@ -73,9 +73,9 @@ func (t *turn) checkCrossing(sender *visit, c crossing) (validate.Checked, []abi
 	for _, constraint := range policy.Inherit(sender.inherited, sender.agent.Name, &checked.Envelope) {
 		size += len(constraint.From) + len(constraint.Constraint)
 	}
-	if size > MaxInherited {
+	if size > maxInherited {
 		return checked, problem(abi.CodeEnvelopeTooLarge, "constraints",
-			"with these, the constraints in force would pass %d KiB; state only new ones", MaxInherited>>10)
+			"with these, the constraints in force would pass %d KiB; state only new ones", maxInherited>>10)
 	}
 	return checked, t.recheck(sender.agent, c.to, checked.Envelope.Inputs)
 }

@@ -124,7 +124,7 @@ func (t *turn) askGuard(ctx context.Context, name string, p *passage) (none abi.
 		return none, nil, err
 	}
 	verdict, problems := validate.GuardAnswer(answer, p.At)
-	most := MaxText
+	most := maxText
 	if p.At == abi.AtMessage && verdict.Verdict == abi.VerdictRewrite {
 		most = int(t.Config.Turn.MessageSize)
 	}

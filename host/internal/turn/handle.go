@@ -90,7 +90,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	outcome, err := t.ask(ctx, v, func(text string) *abi.Error {
 		switch {
 		case !t.budget.ReserveText(v.spender(), len(text)):
-			return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", MaxText>>10)
+			return abi.Errorf(abi.CodeLimit, "a turn's text may have %d KiB", maxText>>10)
 		case guarded:
 			v.unheard.WriteString(text)
 		default:
@@ -114,7 +114,7 @@ func (t *turn) handle(ctx context.Context, v *visit) (abi.Outcome, error) {
 	case outcome.Kind == abi.KindReply && strings.TrimSpace(outcome.Text) == "" && !t.transcript.spoke(name) && !v.spokeBefore:
 		return outcome, failed(abi.CodeOutcomeInvalid, "text", "the reply is empty, and nothing was streamed")
 	case !fits:
-		return outcome, failed(abi.CodeOutcomeInvalid, "text", "a turn's text may have %d KiB", MaxText>>10)
+		return outcome, failed(abi.CodeOutcomeInvalid, "text", "a turn's text may have %d KiB", maxText>>10)
 	case len(outcome.State) > MaxState:
 		return outcome, failed(abi.CodeOutcomeInvalid, "state", "has %d bytes, and the limit is %d KiB; keep larger data in kv", len(outcome.State), MaxState>>10)
 	case string(outcome.State) == "null":

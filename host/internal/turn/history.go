@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxHistory bounds the text of the history that an agent is given, in bytes. Older messages go first.
-	MaxHistory = 256 << 10
+	// maxHistory bounds the text of the history that an agent is given, in bytes. Older messages go first.
+	maxHistory = 256 << 10
 	// maxEdits is how many edits to one message are stored one by one. More would be larger than its text.
 	maxEdits = 64
 	// withheld stands for a message that a rule under forbid keeps from its reader.
@@ -42,7 +42,7 @@ func (t *turn) history(ctx context.Context, v *visit) (history, error) {
 	written := ref.Written(agent.Name, turns)
 	ref.Skip = len(written)
 	for size := 0; ref.Skip > 0 && len(written)-ref.Skip < last; ref.Skip-- {
-		if size += len(written[ref.Skip-1].Text); size > MaxHistory {
+		if size += len(written[ref.Skip-1].Text); size > maxHistory {
 			break
 		}
 	}

@@ -36,10 +36,10 @@ func IsCommand(message string) bool {
 }
 
 const (
-	// MaxID is the longest conversation id, user id or idempotency key, in bytes.
-	MaxID = 200
-	// MaxContext bounds a request's context, and its secrets, in bytes.
-	MaxContext = 32 << 10
+	// maxID is the longest conversation id, user id or idempotency key, in bytes.
+	maxID = 200
+	// maxContext bounds a request's context, and its secrets, in bytes.
+	maxContext = 32 << 10
 	// MaxData bounds a request's data, in bytes.
 	MaxData = 32 << 10
 )
@@ -184,14 +184,17 @@ func (r *Request) Encloses() bool { return len(r.Data) > 0 || len(r.Attachments)
 func (r *Request) isEmpty() bool { return strings.TrimSpace(r.Message) == "" && !r.Encloses() }
 
 func (r *Request) checkData() error {
-	var parsed any
-	switch {
-	case len(r.Data) == 0:
-	case len(r.Data) > MaxData:
+	if len(r.Data) == 0 {
+		return nil
+	}
+	if len(r.Data) > MaxData {
 		return fmt.Errorf("%w: data has %d bytes, and the limit is %d KiB; send a larger document as an attachment", ErrTooLarge, len(r.Data), MaxData>>10)
-	case validate.Decode(r.Data, &parsed) != nil:
-		return fmt.Errorf("%w: data cannot be read: %w", ErrInvalid, validate.Decode(r.Data, &parsed))
-	case parsed == nil:
+	}
+	var parsed any
+	if err := validate.Decode(r.Data, &parsed); err != nil {
+		return fmt.Errorf("%w: data cannot be read: %w", ErrInvalid, err)
+	}
+	if parsed == nil {
 		r.Data = nil
 	}
 	return nil
@@ -200,7 +203,7 @@ func (r *Request) checkData() error {
 func (r *Request) checkExtras(cfg *config.Config) error {
 	size := 0
 	for key, value := range r.Context {
-		if size += len(key) + len(value); size <= MaxContext && (!utf8.Valid(value) || !json.Valid(value)) {
+		if size += len(key) + len(value); size <= maxContext && (!utf8.Valid(value) || !json.Valid(value)) {
 			return fmt.Errorf("%w: context key %.40q does not hold JSON", ErrInvalid, key)
 		}
 	}
@@ -210,8 +213,8 @@ func (r *Request) checkExtras(cfg *config.Config) error {
 		}
 		size += len(value)
 	}
-	if size > MaxContext {
-		return fmt.Errorf("%w: context and secrets may have %d KiB together", ErrTooLarge, MaxContext>>10)
+	if size > maxContext {
+		return fmt.Errorf("%w: context and secrets may have %d KiB together", ErrTooLarge, maxContext>>10)
 	}
 	return nil
 }
@@ -221,8 +224,8 @@ func CheckID(what, id string) error {
 	switch {
 	case id == "":
 		return fmt.Errorf("%w: the %s id is empty", ErrInvalid, what)
-	case len(id) > MaxID:
-		return fmt.Errorf("%w: the %s id is longer than %d bytes", ErrInvalid, what, MaxID)
+	case len(id) > maxID:
+		return fmt.Errorf("%w: the %s id is longer than %d bytes", ErrInvalid, what, maxID)
 	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
 		return fmt.Errorf("%w: the %s id must be text without control characters", ErrInvalid, what)
 	}

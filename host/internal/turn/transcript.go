@@ -9,8 +9,8 @@ import (
 	"github.com/baton/baton/host/internal/turn/budget"
 )
 
-// MaxText is the most that agents may say to the user in one turn, in bytes.
-const MaxText = budget.MaxText
+// maxText is the most that agents may say to the user in one turn, in bytes.
+const maxText = budget.MaxText
 
 // transcript is what the user hears in a turn, and who said it. Only the agent that holds the turn
 // writes to it.

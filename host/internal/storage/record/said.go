@@ -7,9 +7,9 @@ import (
 
 // The values of Saying.Speaker. The assistant is the agents, and the host where it answers for them.
 const (
-	SpeakerUser      = "user"
-	SpeakerAssistant = "assistant"
-	SpeakerStaff     = "staff"
+	speakerUser      = "user"
+	speakerAssistant = "assistant"
+	speakerStaff     = "staff"
 )
 
 // Saying is one side of a turn, as the user wrote or read it.
@@ -31,9 +31,9 @@ func Said(payload []byte) []Saying {
 	}
 	switch t.Cause {
 	case CauseReply, CauseHandBack:
-		return []Saying{{SpeakerStaff, t.Result.Text}}
+		return []Saying{{speakerStaff, t.Result.Text}}
 	case CauseApproval: // Its message repeats an earlier turn's.
 		t.Message = t.Answer
 	}
-	return []Saying{{SpeakerUser, t.Message}, {SpeakerAssistant, t.Result.Text}}
+	return []Saying{{speakerUser, t.Message}, {speakerAssistant, t.Result.Text}}
 }

@@ -21,7 +21,7 @@ func (l *Lease) ReadAttachment(ctx context.Context, digest string, offset, lengt
 	if i < 0 {
 		return l.store.ReadAttachment(ctx, digest, offset, length)
 	}
-	start, end, err := clip(offset, length, files[i].Size)
+	start, end, err := clampRange(offset, length, files[i].Size)
 	return slices.Clone(files[i].body[start:end]), err
 }
 
@@ -33,7 +33,7 @@ func (s *Store) ReadAttachment(ctx context.Context, digest string, offset, lengt
 		if err := q.row(`SELECT size FROM attachments WHERE digest = $1 LIMIT 1`, digest)(&size); err != nil {
 			return err
 		}
-		start, end, err := clip(offset, length, max(size, 0))
+		start, end, err := clampRange(offset, length, max(size, 0))
 		if err != nil || start == end {
 			return err
 		}
@@ -63,7 +63,7 @@ func (s *Store) ReadAttachment(ctx context.Context, digest string, offset, lengt
 	return body, nil
 }
 
-func clip(offset, length, size int) (start, end int, _ error) {
+func clampRange(offset, length, size int) (start, end int, _ error) {
 	if offset < 0 || length < 0 {
 		return 0, 0, fmt.Errorf("%w: an offset and a length cannot be negative", ErrInvalid)
 	}

@@ -40,7 +40,7 @@ type Lease struct {
 }
 
 // Acquire waits for the conversation's lease, in order of arrival within a process, and
-// returns [ErrBusy] if [MaxWaiting] callers are waiting already. It stores nothing for a
+// returns [ErrBusy] if maxWaiting callers are waiting already. It stores nothing for a
 // new id. The caller must Release the lease, which outlives ctx.
 func (s *Store) Acquire(ctx context.Context, id string) (*Lease, error) {
 	return s.acquire(ctx, id, true)

@@ -21,9 +21,7 @@ func (l *Lease) KeepMaskedValue(value MaskedValue) {
 
 // MaskedValue returns a value from any of a user's conversations, and from this one if it can, or [ErrNotFound].
 func (l *Lease) MaskedValue(ctx context.Context, who Who, placeholder string) (value MaskedValue, err error) {
-	l.mu.Lock()
-	chain := l.row.chain
-	l.mu.Unlock()
+	chain, _ := l.kept()
 	value.Placeholder = placeholder
 	err = l.store.lookUp(ctx, func(q session) error {
 		return q.row(`SELECT agent, scope, canonical, value FROM masked_values WHERE user_id = $1 AND owner = $2 AND placeholder = $3

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// MaxWaiting is how many callers in one process may wait for one conversation.
-const MaxWaiting = 64
+// maxWaiting is how many callers in one process may wait for one conversation.
+const maxWaiting = 64
 
 const (
 	longestPoll = 16 * time.Millisecond
@@ -46,9 +46,9 @@ func (qs *queues) enter(ctx context.Context, id string, wait bool) error {
 		qs.mu.Unlock()
 		return ErrBusy
 	}
-	if len(l.waiting) >= MaxWaiting {
+	if len(l.waiting) >= maxWaiting {
 		qs.mu.Unlock()
-		return fmt.Errorf("%w: %d turns are waiting for conversation %q; send the next when they are answered", ErrBusy, MaxWaiting, id)
+		return fmt.Errorf("%w: %d turns are waiting for conversation %q; send the next when they are answered", ErrBusy, maxWaiting, id)
 	}
 	front := make(chan struct{})
 	l.waiting = append(l.waiting, front)

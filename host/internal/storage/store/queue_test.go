@@ -17,7 +17,7 @@ func TestTheQueueIsOrderedAndBounded(t *testing.T) {
 		}
 		impatient, giveUp := context.WithCancel(t.Context())
 		var served, want []int
-		for i := range MaxWaiting {
+		for i := range maxWaiting {
 			ctx := impatient
 			if i%5 != 0 {
 				ctx, want = t.Context(), append(want, i)

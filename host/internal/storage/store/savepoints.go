@@ -95,9 +95,7 @@ func (l *Lease) Seq() int64 {
 
 // PayloadsAfter returns, in order, the payloads of one kind of event after a place on the conversation's trail.
 func (l *Lease) PayloadsAfter(ctx context.Context, seq int64, kind string) (payloads [][]byte, err error) {
-	l.mu.Lock()
-	chain := l.row.chain
-	l.mu.Unlock()
+	chain, _ := l.kept()
 	err = l.store.lookUp(ctx, func(q session) error {
 		payloads, err = collect(q, func(scan scanner) ([]byte, error) {
 			var payload json.RawMessage

@@ -194,14 +194,14 @@ func (s *Store) UsageOf(ctx context.Context, f UsageFilter, byOrg bool) ([]Usage
 // usageKeys says what is kept apart. Build stands for agent, signer and version.
 type usageKeys struct{ Day, Org, Build bool }
 
-// MaxDailyLines bounds [Store.DailyUsage], whose lines multiply with days, organisations and versions.
-const MaxDailyLines = 100_000
+// maxDailyLines bounds [Store.DailyUsage], whose lines multiply with days, organisations and versions.
+const maxDailyLines = 100_000
 
 // DailyUsage is [Store.UsageOf] each day. Too many lines are [ErrInvalid].
 func (s *Store) DailyUsage(ctx context.Context, f UsageFilter, byOrg, byBuild bool) ([]UsageLine, error) {
-	lines, err := s.usageBy(ctx, f, usageKeys{Day: true, Org: byOrg, Build: byBuild}, MaxDailyLines+1)
-	if len(lines) > MaxDailyLines {
-		return nil, fmt.Errorf("%w: that is over %d sums; ask for fewer days, or for one organisation", ErrInvalid, MaxDailyLines)
+	lines, err := s.usageBy(ctx, f, usageKeys{Day: true, Org: byOrg, Build: byBuild}, maxDailyLines+1)
+	if len(lines) > maxDailyLines {
+		return nil, fmt.Errorf("%w: that is over %d sums; ask for fewer days, or for one organisation", ErrInvalid, maxDailyLines)
 	}
 	return lines, err
 }
