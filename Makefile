@@ -1,4 +1,4 @@
-.PHONY: build test test-live lint fuzz simulate race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit dist
+.PHONY: build test test-live lint fuzz simulate race bench bench-sandbox bench-languages bench-router bench-patterns bench-load bench-peer bench-replicas bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit dist
 
 build:
 	go build -o baton ./cmd/baton
@@ -34,7 +34,7 @@ fuzz:
 	.ci/fuzz $(FUZZTIME)
 
 # Run these on a quiet machine. docs/figures.md has the results.
-bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit
+bench: bench-sandbox bench-languages bench-router bench-patterns bench-load bench-peer bench-replicas bench-neighbours bench-tricks bench-waits bench-search bench-words bench-orgs bench-audit
 
 bench-sandbox:
 	cd sandbox/bench && go run -tags wasmtime . calls && go run -tags wasmtime . scale
@@ -51,6 +51,14 @@ bench-patterns:
 
 bench-load:
 	go run ./host/internal/testkit/loadbench
+
+# It needs npm.
+bench-peer:
+	go run ./host/internal/testkit/loadbench -only peer
+
+# It needs Linux, and PostgreSQL's programs.
+bench-replicas:
+	trap '.ci/postgres stop' EXIT; go run ./host/internal/testkit/loadbench -only replicas -database "$$(.ci/postgres start)"
 
 # It reads /proc, so it needs Linux.
 bench-neighbours:

@@ -20,7 +20,7 @@ func TestAnUnchangedStateIsNeitherStoredNorCountedAgain(t *testing.T) {
 	}
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		keeper := doing("flights")
-		keeper.Rules = []rule{{Outcome: object{"kind": "reply", "text": "Kept.", "state": notes.String()}}}
+		keeper.Rules = []rule{{Outcome: object{"kind": "reply", "text": "Kept.", "state": object{"denied": notes.String(), "cause": "forget"}}}}
 		a := newAirline(t, askUser, hosttest.Wasm(keeper)...)
 		a.cfg.Data, a.cfg.Database = database.Dir, database.URL
 		a.restart()

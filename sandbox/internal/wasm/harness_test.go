@@ -20,9 +20,11 @@ type harness struct {
 
 var errNeedsImports = errors.New("the module needs imports")
 
-func newHarness(tb testing.TB) *harness {
+func newHarness(tb testing.TB) *harness { return newHarnessOn(tb, wazero.NewRuntimeConfig()) }
+
+func newHarnessOn(tb testing.TB, config wazero.RuntimeConfig) *harness {
 	ctx := context.Background()
-	h := &harness{runtime: wazero.NewRuntime(ctx), maxima: map[api.Module]uint32{}}
+	h := &harness{runtime: wazero.NewRuntimeWithConfig(ctx, config), maxima: map[api.Module]uint32{}}
 	tb.Cleanup(func() { h.runtime.Close(ctx) })
 	// Fuel comes in small slices, so that the hook runs in all sorts of places.
 	refuel := func(_ context.Context, m api.Module) {

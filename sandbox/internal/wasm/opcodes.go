@@ -51,8 +51,10 @@ const (
 	opF64Eq        = 0x61
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
+	opI32And       = 0x71
 	opI64Add       = 0x7c
 	opI64Sub       = 0x7d
+	opI64And       = 0x83
 	opI64ShrU      = 0x88
 	opI32Wrap      = 0xa7
 	opI64ExtendU   = 0xad

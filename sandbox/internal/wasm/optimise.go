@@ -8,7 +8,7 @@ import "slices"
 // that, since an instance that has trapped is thrown away.
 
 // OptimiserVersion changes whenever Optimise does, so that what an older one made is compiled again.
-const OptimiserVersion = 1
+const OptimiserVersion = 2
 
 // Optimise takes the Binary of a Rewritten that has been validated. It changes only the bodies of functions,
 // and returns as it is a module that metering took beyond the limits of Parse.
@@ -36,7 +36,13 @@ func Optimise(metered []byte) []byte {
 	return out
 }
 
+// maxOptimised is the largest body that is optimised, since that takes about fifty times its size in memory.
+const maxOptimised = 256 << 10
+
 func optimiseFunction(body reader, params int) []byte {
+	if body.left() > maxOptimised {
+		return body.bytes(body.left())
+	}
 	r, locals := body, uint32(params)
 	groups := r.u32()
 	start := r.pos

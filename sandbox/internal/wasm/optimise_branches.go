@@ -14,11 +14,16 @@ var opposite = func() (table [256]byte) {
 }()
 
 // foldNegations makes one comparison of a comparison and its negation, which is how Go writes most conditions.
+//
+// After an `and` it does the reverse. wazero 1.12 compiles a branch on the order of 0 and a&b to a test of bits,
+// and gets the order wrong. It does not look through a negation.
 func foldNegations(code []operation) []operation {
-	out := code[:0]
+	out, afterAnd := make([]operation, 0, len(code)+len(code)/16), false
 	for _, in := range code {
 		last := len(out) - 1
 		switch {
+		case afterAnd && comparesOrder(in.opcode):
+			out = append(out, bare(opposite[in.opcode]), bare(opI32Eqz))
 		case in.opcode != opI32Eqz || last < 0:
 			out = append(out, in)
 		case opposite[out[last].opcode] != 0:
@@ -28,8 +33,18 @@ func foldNegations(code []operation) []operation {
 		default:
 			out = append(out, in)
 		}
+		switch in.opcode {
+		case opI32And, opI64And:
+			afterAnd = true
+		case opIf, opBrIf, opEnd:
+			afterAnd = false
+		}
 	}
 	return out
+}
+
+func comparesOrder(opcode byte) bool {
+	return opposite[opcode] != 0 && !slices.Contains([]byte{opI32Eq, opI32Eq + 1, opI64Eq, opI64Ne}, opcode)
 }
 
 // chargeCode is what function.charge writes, and so how every loop begins.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/baton/baton/sandbox/wat"
@@ -68,7 +69,8 @@ func TestOptimisedProgramsGiveTheSameResultsTrapsAndFuel(t *testing.T) {
 	if os.Getenv("BATON_TEST_FULL") == "1" {
 		programs = 2000
 	}
-	plain, optimised := newHarness(t), newHarness(t)
+	// The interpreter is the reference, since the compiler has faults of its own.
+	plain, optimised := newHarnessOn(t, wazero.NewRuntimeConfigInterpreter()), newHarness(t)
 	plain.plain = true
 	memory := make([]byte, PageSize)
 	endings := map[string]int{}
@@ -127,6 +129,39 @@ func outcome(t *testing.T, m *metered, memory []byte, x int32) (ending, []byte) 
 	}
 	after, _ := m.Memory().Read(0, PageSize)
 	return ending{result: results[0], fuel: m.get(GlobalFuel)}, after
+}
+
+func TestABranchOnTheOrderOfZeroAndSomeBitsGoesTheRightWay(t *testing.T) {
+	var conditions []string
+	for _, typ := range []string{"i32", "i64"} {
+		bits, zero := fmt.Sprintf("(%s.and (local.get $%[1]s) (%[1]s.const -2))", typ), "("+typ+".const 0)"
+		for comparison := range strings.FieldsSeq("eq ne lt_s lt_u gt_s gt_u le_s le_u ge_s ge_u") {
+			for _, operands := range []string{bits + zero, zero + bits} {
+				condition := "(" + typ + "." + comparison + " " + operands + ")"
+				conditions = append(conditions, condition, "(i32.eqz "+condition+")")
+			}
+		}
+	}
+	source := "(module"
+	for n, condition := range conditions {
+		source += fmt.Sprintf(`(func (export "f%d") (param $i32 i32) (param $i64 i64) (result i32) nop
+			(if %s (then (return (i32.const 1)))) (i32.const 0))`, n, condition)
+	}
+	binary := wat.MustAssemble(source + ")")
+	reference, errReference := newHarnessOn(t, wazero.NewRuntimeConfigInterpreter()).runtime.Instantiate(t.Context(), binary)
+	optimised, err := newHarness(t).rewritten(binary)
+	if err != nil || errReference != nil {
+		t.Fatal(err, errReference)
+	}
+	for n, condition := range conditions {
+		for _, x := range []int32{-2, 0, 2} {
+			want, _ := reference.ExportedFunction(fmt.Sprint("f", n)).Call(t.Context(), api.EncodeI32(x), uint64(x))
+			got, err := optimised.export(fmt.Sprint("f", n)).Call(t.Context(), api.EncodeI32(x), uint64(x))
+			if err != nil || uint32(got[0]) != uint32(want[0]) {
+				t.Errorf("%s of %d is %v, %v; want %v", condition, x, got, err, want)
+			}
+		}
+	}
 }
 
 func TestAccessesAFixedDistanceApartShareOneCheck(t *testing.T) {

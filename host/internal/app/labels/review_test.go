@@ -135,8 +135,8 @@ func TestAReviewReadsOnlySoMuch(t *testing.T) {
 	must.Equal(t, []any{review.Turns, review.Groups[0].Text, review.More, review.Partial}, []any{2, handed, 1, false})
 
 	must.Get(storetest.SQL(t, store.Options{Dir: h.Config.Data}).Exec(`WITH RECURSIVE numbers (n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM numbers WHERE n < 20100)
-		INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash, payload)
-		SELECT chain, n, n, kind, agent, at, digest, hash, payload FROM numbers, (SELECT * FROM events WHERE kind = $1 ORDER BY id DESC LIMIT 1)`, trail.KindTurn))
+		INSERT INTO events (chain, seq, turn, kind, agent, at, digest, hash, payload, pack, packed, repeats)
+		SELECT chain, n, n, kind, agent, at, digest, hash, payload, pack, packed, repeats FROM numbers, (SELECT * FROM events WHERE kind = $1 ORDER BY id DESC LIMIT 1)`, trail.KindTurn))
 	start := time.Now()
 	review = must.Get(h.Labels.Review(t.Context(), "", time.Time{}, 5))
 	t.Log("it took", time.Since(start))

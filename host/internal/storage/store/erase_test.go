@@ -229,10 +229,14 @@ func TestPostgresKeepsNoSamplesOfContent(t *testing.T) {
 			c.Outbox = []store.Notice{{Body: []byte("SECRET")}}
 		})
 		remember(t, s, "key", "SECRET", fmt.Sprint("SECRET", i), "SECRET")
+		turnRepeating(t, s, fmt.Sprint(i), strings.Repeat("SECRET", 50), strings.Repeat("SECRET", 50))
 	}
 	must.OK(t, s.Index(t.Context()))
-	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox, search_terms`)
+	_, err := db.Exec(`ANALYZE conversations, events, turns, kv, approvals, outbox, search_terms, repeated_values`)
 	must.OK(t, err)
+	var sampled int
+	must.OK(t, db.QueryRow(`SELECT count(*) FROM pg_stats WHERE schemaname = current_schema() AND attname IN ('packed', 'repeats')`).Scan(&sampled))
+	must.Equal(t, sampled, 0, "columns of packs")
 	var samples string
 	must.OK(t, db.QueryRow(`SELECT string_agg(s::text, '') FROM pg_stats s WHERE schemaname = current_schema()`).Scan(&samples))
 	must.Equal(t, strings.Contains(samples, "billing"), true)

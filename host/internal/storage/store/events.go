@@ -79,7 +79,7 @@ type EventFilter struct {
 	Turn                int
 	// Since is included and Until is not.
 	Since, Until time.Time
-	// MaybeDenied leaves out the events that cannot be denials, since their payloads lack the word.
+	// MaybeDenied leaves out the host calls that cannot be denials, since their payloads lack the word, and most other events.
 	MaybeDenied bool
 	NewestFirst bool
 	Cursor      string

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/baton/baton/host/internal/storage/record"
 	"github.com/baton/baton/host/internal/storage/trail"
 )
 
@@ -22,8 +23,9 @@ const (
 	// JSON has neither of these bytes. One comes between a pack's payloads, and the other stands for a repeated value.
 	payloadEnd, repeatMark = "\x00", "\x01"
 
-	// SQL looks for these in payloads, so one that has them is stored as it is.
+	// SQL looks for the first in host calls, and for the second near the start of turns, so those are stored as they are.
 	denialText, forgetText = `"denied"`, `"cause":"forget"`
+	forgetWithin           = 100
 )
 
 // These fail only for an invalid option.
@@ -48,8 +50,10 @@ type packing struct {
 	repeats []*repeatedValue
 }
 
-func mustStayPlain(payload []byte) bool {
-	return bytes.Contains(payload, []byte(denialText)) || bytes.Contains(payload, []byte(forgetText)) ||
+func mustStayPlain(kind string, payload []byte) bool {
+	return kind == trail.KindTombstone ||
+		kind == record.KindHostCall && bytes.Contains(payload, []byte(denialText)) ||
+		kind == trail.KindTurn && bytes.Contains(payload[:min(len(payload), forgetWithin)], []byte(forgetText)) ||
 		bytes.Contains(payload, []byte(payloadEnd)) || bytes.Contains(payload, []byte(repeatMark))
 }
 
@@ -70,7 +74,7 @@ func pack(events []trail.Event, repeated []*repeatedValue) []packing {
 		members, content, cut = members[:0], content[:0], false
 	}
 	for i := range events {
-		if events[i].Kind == trail.KindTombstone || mustStayPlain(events[i].Payload) {
+		if mustStayPlain(events[i].Kind, events[i].Payload) {
 			continue
 		}
 		payload, repeats := withoutRepeats(&events[i], repeated)
@@ -92,7 +96,7 @@ func pack(events []trail.Event, repeated []*repeatedValue) []packing {
 
 // payloadColumns selects what [wholePayload] needs of the event that has this alias.
 func payloadColumns(q session, e string) string {
-	return e + `.payload, ` + e + `.pack, CASE WHEN ` + e + `.pack > 0 THEN (SELECT p.packed FROM events p WHERE p.chain = ` +
+	return e + `.kind, ` + e + `.payload, ` + e + `.pack, CASE WHEN ` + e + `.pack > 0 THEN (SELECT p.packed FROM events p WHERE p.chain = ` +
 		e + `.chain AND p.seq = ` + e + `.seq + ` + e + `.pack) ELSE ` + e + `.packed END, ` + repeatsColumn(q, e)
 }
 
@@ -100,6 +104,7 @@ func payloadColumns(q session, e string) string {
 type wholePayload struct {
 	into *json.RawMessage
 
+	kind                   string
 	plain, packed, repeats []byte
 	ahead                  *int64
 }
@@ -130,7 +135,7 @@ func (o *openPack) payload(row *wholePayload) []byte {
 	}
 	payload, ok := withRepeats(o.payloads[len(o.payloads)-1-int(*row.ahead)], row.repeats)
 	// To pack what must stay plain would hide it from the queries that look for it.
-	if !ok || len(payload) == 0 || mustStayPlain(payload) {
+	if !ok || len(payload) == 0 || mustStayPlain(row.kind, payload) {
 		return damagedPayload
 	}
 	return payload

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,11 +72,11 @@ func TestEveryPayloadComesBackAsItWasWritten(t *testing.T) {
 			if must.OK(t, err); !bytes.Equal(e.Payload, want[e.Seq-1]) {
 				t.Fatalf("event %d has %.200q, want %.200q", e.Seq, e.Payload, want[e.Seq-1])
 			}
-			if bytes.Contains(e.Payload, []byte(`"denied"`)) {
+			if e.Kind == "host_call" && bytes.Contains(e.Payload, []byte(`"denied"`)) {
 				denials++
 			}
 		}
-		must.Equal(t, len(events(t, s, store.EventFilter{MaybeDenied: true})), denials)
+		must.Equal(t, len(events(t, s, store.EventFilter{MaybeDenied: true, Kinds: []string{"host_call"}})), denials)
 		must.Equal(t, verifyAll(t, s), 2)
 	})
 }
@@ -169,7 +170,7 @@ func TestTamperingWithAPackIsNamed(t *testing.T) {
 
 func TestFindEventLooksInsidePacks(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
-		for _, word := range []string{"first", "second", "third"} {
+		for _, word := range slices.Concat(slices.Repeat([]string{"first"}, 40), []string{"second", "third"}) {
 			turn(t, s, word, strings.Repeat(word+" ", 100))
 		}
 		e, position, err := s.FindEvent(t.Context(), "call", "second second", 0)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"math"
 	"time"
@@ -38,9 +39,10 @@ func scanPlacedTurn(scan scanner) (t PlacedTurn, err error) {
 // isRemembered is the condition that the event e is a turn, is not erased, and has no /forget after it. A turn's
 // record gives its cause before anything that a user or an agent wrote.
 func isRemembered(q session) string {
+	start := fmt.Sprintf(`substr(f.payload, 1, %d)`, forgetWithin)
 	return `e.kind = 'turn' AND e.payload IS NOT NULL AND NOT EXISTS (SELECT 1 FROM turns t CROSS JOIN events f
 		WHERE t.chain = e.chain AND t.number > e.turn AND f.chain = t.chain AND f.seq = t.seq AND ` +
-		q.pick(`instr(substr(f.payload, 1, 100), CAST('`+forgetText+`' AS BLOB))`, `position('`+forgetText+`'::bytea IN substr(f.payload, 1, 100))`) + ` > 0)`
+		q.pick(`instr(`+start+`, CAST('`+forgetText+`' AS BLOB))`, `position('`+forgetText+`'::bytea IN `+start+`)`) + ` > 0)`
 }
 
 // TurnAt returns the turn at a position. The error is [ErrNotFound] if there is none, or it is erased or forgotten.

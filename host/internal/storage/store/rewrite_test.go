@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,8 +31,14 @@ func TestRewriteLeavesNothingInPostgresTables(t *testing.T) {
 	turn(t, s, "goes", "XYLOPHONE")
 	must.OK(t, s.Index(t.Context()))
 	must.Equal(t, filesWith("xylophone"), 2, "the terms and their index")
+	state := strings.Repeat("-+-", 100)
+	turnRepeating(t, s, "goes", state, state)
+	var packed []byte
+	must.OK(t, db.QueryRow(`SELECT packed FROM events WHERE packed IS NOT NULL`).Scan(&packed))
+	must.Equal(t, []int{filesWith(state), filesWith(string(packed))}, []int{1, 1})
 	must.OK(t, s.Erase(t.Context(), "goes", "asked"))
 	must.OK(t, s.Rewrite(t.Context()))
+	must.Equal(t, []int{filesWith(state), filesWith(string(packed))}, []int{0, 0})
 	must.Equal(t, filesWith("xylophone"), 0)
 	must.Equal(t, []int{filesWith("a message that goes"), filesWith("a user who goes"), filesWith("a message that stays")}, []int{0, 0, 1})
 	must.Equal(t, verifyAll(t, s), 3)

@@ -87,14 +87,19 @@ func (s *search) findWords(q session, r chainRow, after int) (snippet *Snippet, 
 				return errStop
 			}
 			return nil
-		}, `SELECT t.number, `+payloadColumns(q, "e")+`
-			FROM (SELECT number, seq FROM turns WHERE chain = $1 AND number <= $2 ORDER BY number DESC LIMIT $3) t CROSS JOIN events e
-			WHERE e.chain = $1 AND e.seq = t.seq ORDER BY t.number DESC`, r.chain, last, turnsPerRead)
+		}, `SELECT t.number, `+payloadColumns(q, "e")+` FROM turns t `+joinRecord(q)+`
+			WHERE t.chain = $1 AND t.number <= $2 ORDER BY t.number DESC LIMIT $3`, r.chain, last, turnsPerRead)
 	}
 	if most > 0 && len(missing) == 0 {
 		snippet = &Snippet{Turn: bestTurn, Speaker: best.Speaker, Parts: s.query.Excerpt(best.Text)}
 	}
 	return snippet, err
+}
+
+// joinRecord finds the event e of each turn t by its key. PostgreSQL would otherwise read the whole chain for a few turns.
+func joinRecord(q session) string {
+	const itsEvent = `e.chain = t.chain AND e.seq = t.seq`
+	return q.pick(`CROSS JOIN events e ON `+itsEvent, `CROSS JOIN LATERAL (SELECT * FROM events e WHERE `+itsEvent+` LIMIT 1) e`)
 }
 
 // lowerASCII folds case as both databases do.

@@ -209,7 +209,7 @@ func scanRow(rows *sql.Rows, into []any, open *openPack) error {
 		case *json.RawMessage:
 			targets = append(targets, (*[]byte)(v))
 		case *wholePayload:
-			targets = append(targets, &v.plain, &v.ahead, &v.packed, &v.repeats)
+			targets = append(targets, &v.kind, &v.plain, &v.ahead, &v.packed, &v.repeats)
 		default:
 			targets = append(targets, target)
 		}

@@ -163,6 +163,9 @@ defaults: {grants: {http: ["URL/"], secrets: {key: ours, token: theirs}}}`, "URL
 		content, _ := os.ReadFile(file)
 		kept = append(kept, content...)
 	}
+	for _, event := range h.Events() { // The files have them compressed.
+		kept = append(kept, event.Payload...)
+	}
 	if !bytes.Contains(kept, []byte("{{secret:token}}")) || bytes.Contains(kept, []byte(operators)) || bytes.Contains(kept, []byte(shoppers)) {
 		t.Error("the guest, the log and the database should hold the placeholders, and neither value")
 	}
