@@ -36,7 +36,7 @@ func foldNegations(code []operation) []operation {
 		switch in.opcode {
 		case opI32And, opI64And:
 			afterAnd = true
-		case opIf, opBrIf, opEnd:
+		case opIf, opBrIf, opEnd, opLoop:
 			afterAnd = false
 		}
 	}
@@ -57,7 +57,7 @@ const maxLikelyTargets = 6
 // It tests first for the values that the backward jumps set, and then for zero, which is where a call starts.
 func testLikelyTargets(code []operation) []operation {
 	loop := slices.IndexFunc(code, func(o operation) bool { return o.opcode == opLoop })
-	if loop < 0 {
+	if loop < 0 || !startsWith(code[loop+1:], chargeCode...) {
 		return code
 	}
 	at := loop + 1 + len(chargeCode)
@@ -123,7 +123,7 @@ func moveRefuellingOut(code []operation) []operation {
 	for i := 0; i < len(code); i++ {
 		switch in := code[i]; in.opcode {
 		case opBlock, opIf, opLoop:
-			if in.opcode == opLoop && in.operand == noResult {
+			if in.opcode == opLoop && in.operand == noResult && startsWith(code[i+1:], chargeCode...) {
 				charge := code[i+1:][:len(chargeCode)]
 				frames = append(frames, frame{level + 2, charge})
 				out = append(append(append(out, block, in, block), charge[:7]...), indexed(opBrIf, 0), block)

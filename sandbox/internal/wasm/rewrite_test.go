@@ -54,7 +54,7 @@ func (g *generator) smallLoop(body string, exits []string) string {
 	if len(exits) > 0 && g.IntN(2) == 0 {
 		body += `(if (i32.eqz (i32.and (local.get $x) (i32.const 7))) (then ` + exits[g.IntN(len(exits))] + `))`
 	}
-	return `(block $out (block $skip (loop $small ` + body + []string{
+	return `(local.set $x (i32.and (local.get $x) (i32.const -3))) (block $out (block $skip (loop $small ` + body + []string{
 		`(br_if $small ` + more + `)`,
 		`(br_if $out (i32.eqz ` + more + `)) (br $small)`,
 		`(block $on (br_table $skip $small $on $small $small $small $out $small ` + more + `))`,
