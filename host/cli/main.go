@@ -62,8 +62,12 @@ func (a *application) root() *cobra.Command {
 		Example:       "  baton demo",
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		// Whatever fails before this is a wrong call.
-		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+		// Whatever fails up to here is a wrong call. Cobra would check the flags that exclude each other only afterwards.
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := command.ValidateFlagGroups()
+			a.parsed = err == nil
+			return err
+		},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.flags.Config, "config", "", "configuration `file` (default ./baton.yaml, if there is one)")
