@@ -17,7 +17,7 @@ GUESTS = ./plugins/sdk/... $(dir $(wildcard ./plugins/examples/*/main.go)) ./plu
 LINT_GUESTS = GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused
 
 lint:
-	golangci-lint run --build-tags wasmtime,live ./...
+	golangci-lint run --build-tags wasmtime,live,browser ./...
 	$(LINT_GUESTS) $(GUESTS)
 	cd sandbox/bench && golangci-lint run --build-tags wasmtime . && $(LINT_GUESTS) ./guest/...
 	shellcheck .ci/run .ci/dist .ci/check-dist .ci/fuzz .ci/postgres .ci/live-model .ci/live/build-llama .ci/steps/*
@@ -27,7 +27,7 @@ simulate:
 	BATON_SIMULATE_FAULTS=1 go test -count 1 -v -timeout 60m -run PlantedFaults ./host/internal/testkit/simulation
 
 race:
-	go test -race -timeout 60m ./...
+	go test -race -tags wasmtime -timeout 60m ./...
 
 FUZZTIME ?= 5m
 fuzz:

@@ -22,6 +22,9 @@ import (
 )
 
 func TestTheBillHoldsOverHangUpsKillsAndAFullDisk(t *testing.T) {
+	if !isFullRun() {
+		t.Skip("takes ten seconds: set BATON_TEST_FULL")
+	}
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
 		t.Parallel()

@@ -1,3 +1,5 @@
+//go:build browser
+
 package console_test
 
 import (
@@ -17,7 +19,6 @@ import (
 
 func TestInstallingFromTheCatalogue(t *testing.T) {
 	t.Parallel()
-	needsChromium(t)
 	registry, cache := ocitest.Start(t), t.TempDir()
 	host := hosttest.OpenFolder(t, app.Options{
 		Config: hosttest.Config(t, "catalog: ['"+registry.Host+"/acme/*']\nsecrets: {forecasts: {env: FORECASTS, for: 'https://api.example.com/'}}"),

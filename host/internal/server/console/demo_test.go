@@ -1,3 +1,5 @@
+//go:build browser
+
 package console_test
 
 import (
@@ -12,7 +14,6 @@ import (
 )
 
 func TestTheDemoHasSomethingOnEachPage(t *testing.T) {
-	needsChromium(t)
 	dir := t.TempDir()
 	must.OK(t, showcase.Build(t.Context(), dir, nil))
 	options := must.Get(showcase.Options(dir))

@@ -1,3 +1,5 @@
+//go:build browser
+
 package console_test
 
 import (
@@ -48,15 +50,8 @@ type site struct {
 	timings map[string]time.Duration
 }
 
-func needsChromium(t *testing.T) {
-	if os.Getenv("BATON_TEST_FULL") == "" {
-		t.Skip("needs chromium; set BATON_TEST_FULL=1")
-	}
-}
-
 // open serves the named examples and further plugins, under the demo's configuration with any changes.
 func open(t *testing.T, examples []string, files map[string][]byte, changes ...func(*app.Options)) *browser {
-	needsChromium(t)
 	cfg := demo.Config(t.TempDir())
 	must.OK(t, os.Mkdir(cfg.Plugins, 0o700))
 	if examples != nil {
@@ -76,7 +71,6 @@ func open(t *testing.T, examples []string, files map[string][]byte, changes ...f
 
 // openAgents serves hosttest's agents under a baton.yaml. It builds nothing, unless one of them needs the sandbox.
 func openAgents(t *testing.T, yaml string, agents []hosttest.Agent, changes ...func(*app.Options)) *browser {
-	needsChromium(t)
 	options := app.Options{Config: hosttest.Config(t, yaml)}
 	for _, change := range changes {
 		change(&options)
@@ -86,7 +80,6 @@ func openAgents(t *testing.T, yaml string, agents []hosttest.Agent, changes ...f
 
 // openOn serves the host that openHost returns, which is called again for each restart.
 func openOn(t *testing.T, openHost func() *app.App) *browser {
-	needsChromium(t)
 	s := &site{
 		openHost: openHost, holds: map[*string]chan struct{}{}, underWay: map[*http.Request]string{},
 		// A slow machine must not time out, and a test should not wait for the next look.

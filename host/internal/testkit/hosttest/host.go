@@ -67,6 +67,7 @@ func OpenWith(tb testing.TB, options app.Options, agents ...Agent) *Host {
 // OpenPlugins opens a host with no puppet, on the plugins that options name.
 func OpenPlugins(tb testing.TB, options app.Options) *Host {
 	tb.Helper()
+	placeDatabase(tb, options.Config)
 	opened, err := app.Open(tb.Context(), options)
 	must.OK(tb, err)
 	tb.Cleanup(func() { must.OK(tb, opened.Close()) })
