@@ -130,9 +130,10 @@ func (s *Servers) Call(ctx context.Context, request Request) (abi.ToolReply, *ab
 	}
 	progressToken, stop := server.followProgress(request)
 	defer stop()
+	identifies := server.config.Identifies() // Read here, because an abandoned request outlives this call.
 	result, failed := use(ctx, server, func(ctx context.Context, session *mcp.ClientSession) (*mcp.CallToolResult, error) {
 		params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
-		if server.config.Identifies() {
+		if identifies {
 			params.Meta = mcp.Meta{callerKey: request.Caller}
 		}
 		if progressToken != "" {

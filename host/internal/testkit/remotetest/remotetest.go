@@ -74,9 +74,10 @@ func Serve(tb testing.TB, script Script) *Server {
 			_ = json.NewEncoder(w).Encode(Object{"jsonrpc": "2.0", "id": "1", "result": result})
 		}
 	})
-	s.Server = httptest.NewServer(mux)
+	s.Server = httptest.NewUnstartedServer(mux)
+	s.card = Card("http://" + s.Listener.Addr().String() + "/rpc")
+	s.Start()
 	tb.Cleanup(s.Close)
-	s.card = Card(s.URL + "/rpc")
 	return s
 }
 
