@@ -277,13 +277,44 @@ func FuzzRewrite(f *testing.F) {
 			t.Fatalf("%d bytes became %d", len(binary), len(rewritten.Binary))
 		}
 		if err := validate(t, rewritten.Binary); err != nil {
-			if validate(t, withoutCustomSections(binary)) == nil {
+			if !mayPadVectorOpcode(binary) && validate(t, withoutCustomSections(binary)) == nil {
 				t.Fatalf("a valid module became invalid: %v", err)
 			}
 		} else if err := validate(t, Optimise(rewritten.Binary)); err != nil {
 			t.Fatalf("optimising made the module invalid: %v", err)
 		}
 	})
+}
+
+// mayPadVectorOpcode finds the modules that wazero misreads, so that its word on their validity is worth nothing.
+func mayPadVectorOpcode(binary []byte) bool {
+	for rest, found := binary, true; found; {
+		_, rest, found = bytes.Cut(rest, []byte{prefixVector})
+		if last := slices.IndexFunc(rest, func(b byte) bool { return b < 0x80 }); last > 0 && rest[last] == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func TestAPaddedVectorOpcodeIsReadAsTheSpecificationReadsIt(t *testing.T) {
+	const splat = "\xfd\x94\x00" // f64x2.splat, which wazero takes for another instruction and an unreachable
+	for name, test := range map[string]struct {
+		body  string
+		valid bool
+	}{
+		"of a float, and dropped":   {"\x00\x44" + strings.Repeat("\x00", 8) + splat + "\x1a\x0b", true},
+		"and then taken as a float": {"\x00\x00" + splat + "\x65\x1a\x0b", false},
+	} {
+		binary := []byte(withBody(test.body))
+		rewritten, err := rewrite(binary)
+		if err != nil || !mayPadVectorOpcode(binary) {
+			t.Fatalf("%s: %v, or the padding was not found", name, err)
+		}
+		if err := validate(t, rewritten.Binary); (err == nil) != test.valid {
+			t.Errorf("%s: validation gave %v, want valid to be %v", name, err, test.valid)
+		}
+	}
 }
 
 // withoutCustomSections spares the engine the counts that Parse does not bound.
